@@ -1,0 +1,53 @@
+"""Files as values. Contents live in an object store and are named by their git blob id.
+
+A path is relative to the project's root, has `/` between its parts, and comes from `os.fsdecode`: bytes that are not
+UTF-8 are lone surrogates.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import BinaryIO, Protocol
+
+
+class Mode(IntEnum):
+    FILE = 0o100644
+    EXECUTABLE = 0o100755
+    SYMLINK = 0o120000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What is at a path. A symlink's content is its target."""
+
+    mode: Mode
+    oid: str
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A path that differs between two trees. `None` means that nothing is there."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Blobs(Protocol):
+    """Contents by id."""
+
+    def put(self, content: bytes) -> str: ...
+
+    def put_file(self, file: BinaryIO, size: int) -> str:
+        """Stores the next `size` bytes of a file in bounded memory. Raises `EOFError` if it has fewer."""
+
+    def read(self, oid: str) -> bytes: ...
+
+    def chunks(self, oid: str) -> Iterator[bytes]:
+        """The content in pieces of bounded size."""
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()

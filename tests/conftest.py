@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    if "FANLANE_DEV_TOOLS" not in os.environ:
+        pytest.exit("Run the tests with ./dev test, which keeps them off the network and installs their tools.", 2)
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """The folder in which ./dev installed the editors, the agents and Node."""
+    return Path(os.environ["FANLANE_DEV_TOOLS"])

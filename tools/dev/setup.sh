@@ -1,0 +1,160 @@
+# shellcheck shell=bash
+# What ./dev installs. Each need_* does nothing when its part is in place.
+
+if [ "$(id -u)" = 0 ]; then
+  # The tests run as another user, who cannot read root's home.
+  tools=${FANLANE_DEV_TOOLS:-/opt/fanlane-dev}
+else
+  tools=${FANLANE_DEV_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/fanlane-dev}
+fi
+agreed=no
+uv=$tools/uv/bin/uv
+umask 022
+
+say() { printf 'dev: %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+fail() {
+  say "$@"
+  exit 1
+}
+
+as_root() {
+  local purpose=$1 answer
+  shift
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+    return
+  fi
+  have sudo || fail "root is needed to $purpose, and sudo is missing. As root, run: $*"
+  if [ "$agreed" != yes ]; then
+    [ -t 0 ] || fail "sudo is needed to $purpose. Run again in a terminal, or agree with ./dev --yes."
+    read -rp "dev: use sudo to $purpose? [y/N] " answer
+    [[ $answer == [yY]* ]] || fail "stopped without sudo. As root, run: $*"
+  fi
+  sudo "$@"
+}
+
+# Runs the command after STAMP and INPUT unless it last succeeded with the same INPUT.
+once() {
+  local stamp=$1 digest
+  digest=$(cksum <<<"$2")
+  shift 2
+  [ "$(cat "$stamp" 2>/dev/null)" = "$digest" ] && return
+  "$@"
+  echo "$digest" >"$stamp"
+}
+
+# Takes PROGRAM:PACKAGE pairs, and installs the packages of the programs that are missing.
+need_system() {
+  local pair missing=()
+  for pair; do
+    PATH=$PATH:/usr/sbin:/sbin have "${pair%%:*}" || missing+=("${pair#*:}")
+  done
+  [ ${#missing[@]} -eq 0 ] && return
+  have apt-get || fail "install these with your system's package manager, then run again: ${missing[*]}"
+  say "installing system packages: ${missing[*]}"
+  as_root "install ${missing[*]}" sh -c 'apt-get update -qq &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null' sh "${missing[@]}"
+}
+
+conda_create() {
+  local folder=$1 installer
+  shift
+  installer=$(command -v micromamba mamba conda | head -n 1) || true
+  [ -n "$installer" ] || fail "$* comes from conda-forge. Install micromamba, mamba or conda, then run again."
+  say "installing $* from conda-forge into $folder"
+  rm -rf "$folder"
+  MAMBA_ROOT_PREFIX=$tools/mamba "$installer" create -qy -p "$folder" --override-channels -c conda-forge "$@" >/dev/null ||
+    fail "could not install $*. For the reason, run: $installer create --dry-run -n probe -c conda-forge $*"
+}
+
+need_conda() {
+  local folder=$tools/$1
+  shift
+  once "$folder/.installed" "$*" conda_create "$folder" "$@"
+}
+
+need_uv() {
+  [ -x "$uv" ] && return
+  mkdir -p "$tools/uv/bin"
+  if have uv; then
+    cp "$(command -v uv)" "$uv"
+    return
+  fi
+  python3 -m pip --version >/dev/null 2>&1 || need_system pip3:python3-pip
+  say "installing uv into $tools/uv"
+  python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$tools/uv" uv 2>&1 |
+    { grep -v '^WARNING' >&2 || true; }
+}
+
+# Prints the path of a Python 3.12 or newer.
+find_python() {
+  local candidate
+  for candidate in "$tools/python/bin/python3" /usr/bin/python3.{12,13,14}; do
+    [ -x "$candidate" ] && echo "$candidate" && return
+  done
+  [ "$(id -u)" != 0 ] && "$uv" python find --system --no-project '>=3.12' 2>/dev/null && return
+  if have micromamba || have mamba || have conda; then
+    need_conda python python=3.12
+    echo "$tools/python/bin/python3"
+    return
+  fi
+  say "installing Python 3.12 into $tools/pythons"
+  export UV_PYTHON_INSTALL_DIR=$tools/pythons
+  "$uv" python install --quiet --no-bin 3.12 ||
+    fail "uv could not download Python. Install Python 3.12 or newer, or micromamba, then run again."
+  "$uv" python find --managed-python --no-project 3.12
+}
+
+install_python_packages() {
+  local python
+  need_uv
+  if ! .venv/bin/python -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null; then
+    python=$(find_python)
+    "$uv" venv --quiet --clear --python "$python" .venv
+  fi
+  say "installing fanlane and its Python dependencies into .venv"
+  "$uv" pip install --quiet --python .venv --compile-bytecode --link-mode copy --constraints constraints.txt -e . "$@"
+}
+
+need_product() {
+  need_system git:git
+  .venv/bin/python -c '' 2>/dev/null || rm -f .venv/.installed*
+  once .venv/.installed "$(pwd; cat pyproject.toml constraints.txt)" install_python_packages
+}
+
+need_sandbox() {
+  have bwrap && return
+  .venv/bin/fanlane doctor >/dev/null 2>&1 || need_system bwrap:bubblewrap
+}
+
+# Installs the packages of FOLDER/package.json into the tools folder, as NAME.
+install_node_packages() {
+  say "installing the packages of $1/package.json into $tools/$2"
+  mkdir -p "$tools/$2"
+  cp "$1/package.json" "$tools/$2/"
+  (cd "$tools/$2" && PATH=$tools/node/bin:$PATH npm install --silent --no-audit --no-fund --no-package-lock)
+}
+
+test_user() {
+  if [ "$(id -u)" = 0 ]; then echo fanlane-test; else id -un; fi
+}
+
+need_test_tools() {
+  need_product
+  once .venv/.installed-dev "$(cat pyproject.toml constraints.txt)" install_python_packages --group dev
+  need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \
+    curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs rg:ripgrep cc:gcc chromium:chromium
+  need_conda node nodejs=22
+  need_conda nvim-0.11 nvim=0.11
+  need_conda nvim-0.12 nvim=0.12
+  need_conda bubblewrap bubblewrap=0.11
+  need_conda selene selene=0.29
+  need_conda code-server code-server=4.114
+  once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents
+  if ! id "$(test_user)" >/dev/null 2>&1; then
+    say "adding the user $(test_user), so that the tests run without root"
+    useradd --no-create-home --shell /usr/sbin/nologin "$(test_user)"
+  fi
+}
