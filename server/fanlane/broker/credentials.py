@@ -1,0 +1,169 @@
+"""The credentials that need no configuration, and reading a credential's key on the host."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+
+from fanlane.model.errors import UsageError
+from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
+from fanlane.model.text import one_line
+
+COMMAND_SECONDS = 60
+"""Long enough to unlock a password manager."""
+LONGEST_KEY = 16_384
+
+# Batches are left out, here and for Google: their cost never passes the meter.
+_ANTHROPIC = ("POST /v1/messages$", "POST /v1/messages/count_tokens$", "GET /v1/models")
+_GOOGLE_CALLS = ("generateContent", "streamGenerateContent", "countTokens", "embedContent", "batchEmbedContents")
+
+BUILT_IN: Mapping[str, Credential] = {
+    credential.name: credential
+    for credential in (
+        Credential("anthropic", "ANTHROPIC_API_KEY", ("api.anthropic.com",), _ANTHROPIC),
+        Credential(
+            "openai",
+            "OPENAI_API_KEY",
+            ("api.openai.com",),
+            (
+                "/v1/responses$",
+                "POST /v1/responses/compact$",
+                "POST /v1/responses/input_tokens$",
+                "POST /v1/chat/completions$",
+                "POST /v1/embeddings$",
+                "GET /v1/models",
+            ),
+            FromVariable(also=("CODEX_API_KEY",)),
+        ),
+        Credential(
+            "google",
+            "GEMINI_API_KEY",
+            ("generativelanguage.googleapis.com",),
+            ("GET /v1*/models", *(f"POST /v1*/models/*:{call}$" for call in _GOOGLE_CALLS)),
+            FromVariable(also=("GOOGLE_API_KEY",)),
+        ),
+        # It only reads: a lane's work comes back as a diff, not as a push.
+        Credential(
+            "github",
+            "GITHUB_TOKEN",
+            ("github.com", "api.github.com"),
+            (
+                "GET /repos",
+                "GET /search",
+                "GET /user$",
+                "GET /rate_limit$",
+                "GET /*/*/info/refs$",
+                "POST /*/*/git-upload-pack$",
+            ),
+            FromVariable(also=("GH_TOKEN",)),
+        ),
+        Credential(
+            "claude-subscription", "CLAUDE_CODE_OAUTH_TOKEN", ("api.anthropic.com",), _ANTHROPIC, subscription=True
+        ),
+        Credential(
+            "chatgpt-subscription",
+            "CHATGPT_ACCESS_TOKEN",
+            ("chatgpt.com",),
+            (
+                "/backend-api/codex/responses$",
+                "POST /backend-api/codex/responses/compact$",
+                "GET /backend-api/codex/models$",
+                "GET /backend-api/wham/accounts/check$",
+            ),
+            subscription=True,
+        ),
+    )
+}
+
+
+def is_available(credential: Credential, environ: Mapping[str, str]) -> bool:
+    """Runs no command and opens no keyring: the user who configured one is taken at their word."""
+    source = credential.source
+    return not isinstance(source, FromVariable) or _variable(credential, source, environ) is not None
+
+
+def payer(credential: Credential, environ: Mapping[str, str] | None = None) -> str:
+    """Whose key it is, for display. With `environ`, it names the variable that is really used."""
+    return f"{credential.name}, from {_origin(credential, environ or {})}"
+
+
+def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
+    """May block, on a command or on the keyring. No error holds any part of what was read."""
+    match credential.source:
+        case FromVariable() as source:
+            variable = _variable(credential, source, environ)
+            if variable is None:
+                names = " or ".join((credential.env, *source.also))
+                raise UsageError(f"The credential '{credential.name}' has no key. Set {names}.")
+            key = environ[variable]
+        case FromCommand(command):
+            key = _from_command(credential.name, command, environ)
+        case FromKeyring(service, user):
+            key = _from_keyring(credential.name, service, user)
+    key = key.strip()
+    if not key:
+        fault = "is empty"
+    elif "\n" in key or "\r" in key:
+        fault = "has several lines"
+    elif not (key.isascii() and key.isprintable()) or len(key) > LONGEST_KEY:
+        fault = "cannot be sent in a header"
+    else:
+        return key
+    raise UsageError(
+        f"The key for '{credential.name}', from {_origin(credential, environ)}, {fault}. "
+        "It must be the key alone, as one line of ASCII."
+    )
+
+
+def _variable(credential: Credential, source: FromVariable, environ: Mapping[str, str]) -> str | None:
+    return next((name for name in (credential.env, *source.also) if environ.get(name, "").strip()), None)
+
+
+def _origin(credential: Credential, environ: Mapping[str, str]) -> str:
+    match credential.source:
+        case FromVariable() as source:
+            return f"${_variable(credential, source, environ) or credential.env}"
+        case FromCommand():
+            # Not the command's text, which may hold a secret.
+            return "its command"
+        case FromKeyring(service, user):
+            return f"the keyring ({one_line(service)}, {one_line(user)})"
+
+
+def _from_command(name: str, command: str, environ: Mapping[str, str]) -> str:
+    fix = f"Run the `command` of [credentials.{name}] yourself to see why."
+    with subprocess.Popen(
+        ["/bin/sh", "-c", command],
+        # Not the project's folder, where a relative name could mean a file that a lane wrote.
+        cwd=home if os.path.isdir(home := environ.get("HOME", "/")) else "/",
+        env=environ,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        try:
+            printed, _ = process.communicate(timeout=COMMAND_SECONDS)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise UsageError(f"The command for the key '{name}' took over {COMMAND_SECONDS} s. {fix}") from None
+    if process.returncode:
+        raise UsageError(f"The command for the key '{name}' ended with status {process.returncode}. {fix}")
+    return printed.decode(errors="replace")
+
+
+def _from_keyring(name: str, service: str, user: str) -> str:
+    import keyring
+
+    try:
+        key = keyring.get_password(service, user)
+    except Exception as error:  # Each backend has errors of its own.
+        raise UsageError(
+            f"The system keyring did not give the key '{name}' ({type(error).__name__}). "
+            f"Unlock it, or give [credentials.{name}] a `command` instead."
+        ) from None
+    if key is None:
+        raise UsageError(f"The system keyring has no key for '{name}'. Store one: keyring set {service} {user}")
+    return key

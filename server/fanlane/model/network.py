@@ -1,0 +1,248 @@
+"""What a lane may reach, what it has spent, and what the broker tells of it. No value here ever holds a key."""
+
+import ipaddress
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from fanlane.model.errors import UsageError
+from fanlane.model.text import one_line
+
+WEB_PORTS = (443, 80)
+"""The ports that a host without a port stands for."""
+
+_NAME = re.compile(r"(?!.{254})[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*")
+_HOST_AND_PORT = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:\[\]]+))(?::([0-9]{1,5}))?")
+_PATH = re.compile(r"([A-Z]+ )?/[!-~]*")
+
+
+@dataclass(frozen=True)
+class FromVariable:
+    """The key is in the credential's own variable, or else in one of `also`."""
+
+    also: tuple[str, ...] = ()
+    kind: Literal["variable"] = "variable"
+
+
+@dataclass(frozen=True)
+class FromCommand:
+    """The key is what `sh -c command` prints."""
+
+    command: str
+    kind: Literal["command"] = "command"
+
+
+@dataclass(frozen=True)
+class FromKeyring:
+    service: str
+    user: str
+    kind: Literal["keyring"] = "keyring"
+
+
+type Source = FromVariable | FromCommand | FromKeyring
+
+
+@dataclass(frozen=True)
+class Credential:
+    name: str
+    env: str
+    """The variable in which a lane finds its placeholder."""
+    hosts: tuple[str, ...]
+    """Granting the credential allows these hosts. The key goes to no other."""
+    paths: tuple[str, ...] = ()
+    """Where on those hosts the key goes, as `check_path` describes. None means anywhere but to login endpoints."""
+    source: Source = FromVariable()
+    subscription: bool = False
+    """Such a credential is used only when the user names it."""
+
+
+@dataclass(frozen=True)
+class NetworkPolicy:
+    """One lane's grants."""
+
+    hosts: tuple[str, ...] = ()
+    credentials: tuple[Credential, ...] = ()
+    ports: tuple[int, ...] = ()
+    """Services on the host's loopback, each reached at the same port of the lane's."""
+    budget: float | None = None
+    """In USD."""
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        """Every host that the lane may reach, its credentials' included."""
+        return tuple(dict.fromkeys((*self.hosts, *(host for granted in self.credentials for host in granted.hosts))))
+
+
+@dataclass(frozen=True)
+class Price:
+    """USD per million tokens. Without a price of their own, cached tokens cost the same as other input."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """How one run's broker reaches the world."""
+
+    routes: Mapping[str, str] = field(default_factory=dict)
+    """From a host to the address that serves it, as `check_route` returns them. A route allows nothing."""
+    ca_file: Path | None = None
+    proxy: str | None = None
+    """As `check_proxy` returns it, so without a login."""
+    no_proxy: tuple[str, ...] = ()
+    """The entries of NO_PROXY."""
+    prices: Mapping[str, Price] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    """All that the model read, cached tokens included."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    requests: int = 0
+    cost: float | None = 0.0
+    """In USD. `None` once any request had no known price."""
+    estimated: bool = False
+    """Whether some reply ended without the vendor's own count."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.requests + other.requests,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class HostDenied:
+    """Told once for each lane and host. `host` is in the form that would allow it."""
+
+    lane: str
+    host: str
+
+
+@dataclass(frozen=True)
+class UsageUpdated:
+    lane: str
+    usage: Usage
+    """The lane's total."""
+
+
+@dataclass(frozen=True)
+class BudgetReached:
+    """A lane asked for a model call that its budget does not cover. It gets no more."""
+
+    lane: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class VendorRefused:
+    """A model call, or a request with a key, got 401, 403, 429 or 5xx. Told again only when the status changes."""
+
+    lane: str
+    host: str
+    status: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class VendorRecovered:
+    lane: str
+    host: str
+
+
+@dataclass(frozen=True)
+class BrokerTrouble:
+    reason: str
+    lane: str | None = None
+    fatal: bool = False
+    """Whether the broker has given up, so that no lane has a network for the rest of the run."""
+
+
+type Event = HostDenied | UsageUpdated | BudgetReached | VendorRefused | VendorRecovered | BrokerTrouble
+
+
+def split_host(text: str) -> tuple[str, int | None]:
+    """The name, in the one spelling that is compared, and the port. Raises `ValueError` for anything else."""
+    found = _HOST_AND_PORT.fullmatch(text.lower())
+    if not found:
+        raise ValueError("not a host")
+    port = int(found[3]) if found[3] else None
+    if port is not None and not 0 < port < 65536:
+        raise ValueError("not a port")
+    if found[1]:
+        return str(ipaddress.IPv6Address(found[1])), port
+    name = found[2].removesuffix(".")
+    if not _NAME.fullmatch(name.removeprefix("*.")):
+        raise ValueError("not a name")
+    return name, port
+
+
+def join_host(name: str, port: int | None) -> str:
+    return (f"[{name}]" if ":" in name else name) + ("" if port is None else f":{port}")
+
+
+def check_host(text: str) -> str:
+    """Returns `name`, `name:port` or `*.suffix` in its usual spelling."""
+    try:
+        name, port = split_host(text if text.isascii() else text.encode("idna").decode())
+    except ValueError:
+        raise UsageError(
+            f"'{one_line(text, 80)}' is not a host. Write it without a scheme or a path, "
+            "like docs.example.test, docs.example.test:8443 or *.example.test."
+        ) from None
+    return join_host(name, port)
+
+
+def covers(patterns: Iterable[str], name: str, port: int) -> bool:
+    """Whether any of the hosts stands for this name and port. `*.suffix` does not stand for `suffix` itself."""
+    for pattern in patterns:
+        wanted, wanted_port = split_host(pattern)
+        named = name.endswith(wanted[1:]) if wanted.startswith("*.") else name == wanted
+        if named and (port in WEB_PORTS if wanted_port is None else port == wanted_port):
+            return True
+    return False
+
+
+def check_route(host: str, target: str) -> tuple[str, str]:
+    """A target is a name or an address. Without a port it keeps the one that the lane asked for."""
+    checked = check_host(target)
+    if checked.startswith("*"):
+        raise UsageError(f"The route to '{checked}' leads to no one place. Give an address, like 127.0.0.1:8443.")
+    return check_host(host), checked
+
+
+def check_path(text: str) -> str:
+    """A path and all below it. `*` matches within one segment, a final `$` ends it, and a method may come first."""
+    if not _PATH.fullmatch(text) or "?" in text:
+        raise UsageError(f"'{one_line(text, 80)}' is not a path. Write it like /v1, /v1/messages$ or 'GET /repos/*'.")
+    return text
+
+
+def check_port(port: int) -> int:
+    if not 0 < port < 65536:
+        raise UsageError(f"{port} is not a port. Give a number from 1 to 65535.")
+    return port
+
+
+def check_proxy(text: str) -> str:
+    """Returns a proxy's URL with its port and without its login, which the broker takes from HTTPS_PROXY itself."""
+    try:
+        url = urlsplit(text if "://" in text else f"http://{text}")
+        name, port = split_host(url.netloc.rpartition("@")[2])
+        return f"{url.scheme}://{join_host(name, port or {'http': 80, 'https': 443}[url.scheme])}"
+    except (ValueError, KeyError):
+        # The text is not repeated: it may hold a password.
+        raise UsageError(
+            "The proxy in [network] or HTTPS_PROXY is not an HTTP proxy. Write it like http://proxy.example.test:3128."
+        ) from None
