@@ -1,0 +1,148 @@
+"""Keeps a lane as a new folder outside the project: a plain one, or a git worktree on a new branch."""
+
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.files import Blobs, Change
+from fanlane.model.text import counted, shown_path
+from fanlane.workspace.keep import disk
+from fanlane.workspace.keep.branch import BranchPlan, described, make_branch, plan_branch
+from fanlane.workspace.keep.git import GITLINK, Git
+from fanlane.workspace.keep.names import check_paths
+from fanlane.workspace.keep.tree import fill, listing
+
+
+@dataclass(frozen=True, slots=True)
+class ExportPlan:
+    destination: Path
+    tree: Path
+    changes: tuple[Change, ...]
+    branch: BranchPlan | None
+    """Makes the folder a worktree."""
+    lines: tuple[str, ...]
+
+
+def plan_export(
+    root: Path,
+    *,
+    tree: Path,
+    changes: Sequence[Change],
+    private: Collection[str] = (),
+    destination: Path | None = None,
+) -> ExportPlan:
+    check_paths(changes)
+    destination = _destination(root.resolve(), destination)
+    files = sum(not stat.S_ISDIR(mode) for mode in listing(tree).values())
+    lines = [f"Create {shown_path(str(destination))} with the {counted(files, 'file')} that the lane started from."]
+    if private:
+        lines.append(f"That includes what git ignores: {', '.join(map(shown_path, sorted(private)))}.")
+    if changes:
+        ordered = sorted(changes, key=lambda change: change.path)
+        lines += [f"Make the lane's changes there, {counted(len(changes), 'file')}:", *described(ordered)]
+    return ExportPlan(destination, tree, tuple(changes), None, tuple(lines))
+
+
+def plan_worktree(
+    root: Path,
+    name: str | None = None,
+    *,
+    head: str | None,
+    tree: Path,
+    changes: Sequence[Change],
+    private: Collection[str] = (),
+    message: str = "Keep the work of a lane",
+    destination: Path | None = None,
+) -> ExportPlan:
+    """Without a name, the branch is named after the folder."""
+    folder = plan_export(root, tree=tree, changes=changes, private=private, destination=destination)
+    name = _free_branch(root, folder.destination) if name is None else name
+    branch = plan_branch(root, name, head=head, tree=tree, changes=changes, private=private, message=message)
+    lines = (*branch.lines, *folder.lines, f"Register that folder as a worktree with {shown_path(name)} checked out.")
+    return ExportPlan(folder.destination, tree, folder.changes, branch, lines)
+
+
+def export(plan: ExportPlan, blobs: Blobs) -> Path:
+    """Carries out either plan. The folder appears whole or not at all, and replaces nothing."""
+    destination = plan.destination
+    try:
+        with _beside(destination) as staging:
+            draft = staging / destination.name
+            if plan.branch:
+                _make_worktree(plan, plan.branch, draft, blobs)
+            else:
+                draft.mkdir()
+                fill(draft, plan.tree, plan.changes, blobs)
+                _publish(draft, destination)
+    except OSError as error:
+        raise FanlaneError(
+            f"{shown_path(str(destination))} cannot be made ({error.strerror}). Put that right, or choose another folder."
+        ) from error
+    return destination
+
+
+def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path, blobs: Blobs) -> None:
+    user, tip, place = Git(branch.root), make_branch(branch, blobs), draft
+    try:
+        # A checkout would run smudge filters of the lane's choosing, among the lane's files.
+        user.run("worktree", "add", "--quiet", "--no-checkout", "--", str(draft), branch.name)
+        fill(draft, plan.tree, plan.changes, blobs)
+        git = Git(draft)
+        git.run("read-tree", tip)
+        absent = {path: entry for path, entry in git.entries().items() if not os.path.lexists(draft / path)}
+        sparse = git.ask("config", "--type=bool", "core.sparseCheckout") == "true"
+        for path, entry in absent.items():
+            if entry.mode == GITLINK and not sparse:
+                (draft / path).mkdir(parents=True)
+        git.update_index("--skip-worktree", paths=(path for path in absent if not os.path.lexists(draft / path)))
+        _publish(draft, plan.destination)
+        place = plan.destination
+        user.run("worktree", "repair", str(place))
+    except BaseException:
+        if place == draft:
+            user.ask("worktree", "remove", "--force", "--force", str(draft))
+            user.ask("update-ref", "-d", f"refs/heads/{branch.name}", tip)
+        raise
+
+
+def _publish(draft: Path, destination: Path) -> None:
+    with disk.opened(draft.parent, "") as source, disk.opened(destination.parent, "") as folder:
+        disk.move(source, draft.name, folder, destination.name)
+
+
+@contextmanager
+def _beside(destination: Path) -> Iterator[Path]:
+    staging = destination.with_name(f".fanlane-export-{secrets.token_hex(6)}")
+    staging.mkdir(mode=0o700)
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _destination(root: Path, chosen: Path | None) -> Path:
+    if chosen is None:
+        boxes = (root.parent / f"{root.name}-box{number}" for number in count(1))
+        chosen = next(box for box in boxes if not os.path.lexists(box))
+    shown = shown_path(str(chosen))
+    if os.path.lexists(chosen):
+        raise FanlaneError(f"{shown} already exists, and an export replaces nothing. Choose a new folder.")
+    chosen = Path(os.path.realpath(chosen))
+    if chosen.is_relative_to(root):
+        raise UsageError(f"{shown} is inside the project. Choose a folder outside it, or accept the lane.")
+    if not os.path.isdir(chosen.parent) or not os.access(chosen.parent, os.W_OK | os.X_OK):
+        raise FanlaneError(f"{shown} cannot be made: the folder above it is missing or read-only. Choose another.")
+    return chosen
+
+
+def _free_branch(root: Path, destination: Path) -> str:
+    stem = "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in destination.name).strip("-")
+    names = ((stem or "lane") + (f"-{number}" if number > 1 else "") for number in count(1))
+    return next(name for name in names if Git(root).ask("show-ref", "--verify", f"refs/heads/{name}") is None)
