@@ -1,0 +1,66 @@
+"""The units of review. An id hashes content and place, so the same change from several lanes is one hunk."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fanlane.model.files import Change, Entry
+
+type Flag = Literal["secret", "runs-on-host", "outside-folder", "bulk"]
+type FileAction = Literal["create", "delete", "replace", "mode", "rename", "bulk"]
+type HunkState = Literal["pending", "accepted", "rejected", "conflict"]
+
+
+@dataclass(frozen=True, slots=True)
+class LinesHunk:
+    """Lines `start` to `end` of the snapshot's file become `text`. Lines count from 0, and `end` is excluded."""
+
+    id: str
+    path: str
+    base: Entry
+    start: int
+    end: int
+    text: str
+    flags: tuple[Flag, ...] = ()
+    kind: Literal["lines"] = "lines"
+
+
+@dataclass(frozen=True, slots=True)
+class FileHunk:
+    """A decision about whole files.
+
+    A rename's changes are the removal, then the creation. Renames and mode changes leave the content to other hunks.
+    """
+
+    id: str
+    path: str
+    action: FileAction
+    changes: tuple[Change, ...]
+    summary: str
+    is_text: bool
+    flags: tuple[Flag, ...] = ()
+    kind: Literal["file"] = "file"
+
+
+type Hunk = LinesHunk | FileHunk
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A hunk, who proposes it, and what the user said of it."""
+
+    hunk: Hunk
+    lanes: tuple[str, ...]
+    former_lanes: tuple[str, ...] = ()
+    """Lanes that proposed it in an earlier turn, or were discarded after it was accepted."""
+    accepted: int | None = None
+    """The number of the accept that took it. Later accepts have higher numbers."""
+    rejected: bool = False
+    rejected_lanes: tuple[str, ...] = ()
+    """Rejecting a whole lane must not take a shared hunk away from the lanes that agree with it."""
+
+    def is_rejected(self, lane: str | None = None) -> bool:
+        return self.rejected or set(self.rejected_lanes) >= set((lane,) if lane else self.lanes)
+
+    def revises(self, earlier: "Offer") -> bool:
+        """Whether this is a lane's later word on what it proposed before."""
+        return not set(self.lanes).isdisjoint(earlier.former_lanes)

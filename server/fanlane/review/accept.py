@@ -1,0 +1,183 @@
+"""Works out what the project holds once some hunks are accepted, or an accept is taken back."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change, Mode
+from fanlane.model.hunk import FileHunk, LinesHunk, Offer
+from fanlane.model.text import counted, shown_path
+from fanlane.review.document import Document
+from fanlane.review.draft import Draft
+from fanlane.review.lines import TEXT_LIMIT, apply, diff, is_text, split
+from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode
+
+_NOW = 1 << 62
+"""Stands for the accept being planned, which is newer than every other."""
+
+
+class Conflict(FanlaneError):
+    """Something is in the way of a chosen hunk."""
+
+
+@dataclass
+class Step:
+    """What an accept does to one file of the snapshot."""
+
+    source: str
+    target: str
+    """Differs from `source` after a rename."""
+    taken: list[str] = field(default_factory=list)
+    displaced: list[str] = field(default_factory=list)
+    """Hunks that were accepted before, and give way."""
+
+
+def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, theirs: bool = False) -> list[Step]:
+    """Lays the chosen hunks into `draft`. With `theirs`, the lane's side wins over whatever is in the way."""
+    steps, blocked = [], list[Placed]()
+    for group in by_origin(offers).values():
+        if any(offer.hunk.id in chosen for offer in group):
+            step = _accept_in_file(group, chosen, draft, theirs, blocked)
+            steps += [step] if step.taken else []
+    if blocked:
+        rows = [f"  {each.id}  {_where(each)}: {each.reason}" for each in blocked[:10]]
+        raise Conflict(
+            "\n".join(
+                [
+                    f"Nothing was written: {counted(len(blocked), 'hunk')} cannot go in as it is."
+                    if len(blocked) == 1
+                    else f"Nothing was written: {len(blocked):,} hunks cannot go in as they are.",
+                    *rows,
+                    "Take the lane's side (--theirs), keep yours (reject the hunk), or accept the other hunks by id.",
+                ]
+            )
+        )
+    return steps
+
+
+def _where(placed: Placed) -> str:
+    return shown_path(placed.path) + (f":{placed.start + 1}" if placed.offer.hunk.kind == "lines" else "")
+
+
+def _accept_in_file(
+    offers: Sequence[Offer], chosen: Collection[str], draft: Draft, theirs: bool, blocked: list[Placed]
+) -> Step:
+    review = FileReview(offers, draft)
+    step = Step(review.path, review.path)
+    wanted = [each for each in review.place() if each.id in chosen and each.state != "accepted"]
+    _refuse_rivals(wanted)
+    if not theirs and any(each.reason for each in wanted):
+        blocked += [each for each in wanted if each.reason]
+        return step
+    # Hunks with nothing in their way go in together. Each of the others changes what the next one meets.
+    plain = {
+        each.id: review.edits[each.id]
+        for each in wanted
+        if isinstance(hunk := each.offer.hunk, LinesHunk) and not each.reason and not review.displaced_by(hunk)
+    }
+    if plain and review.document:
+        landed = [review.document.land(edit).edit for edit in sorted(plain.values(), key=lambda edit: edit.span)]
+        _rewrite(draft, review.path, review.document.with_edits(landed))
+        step.taken += plain
+    for each in sorted(wanted, key=_moves_file):
+        if each.id in plain:
+            continue
+        hunk = each.offer.hunk
+        if isinstance(hunk, LinesHunk):
+            _force_lines(FileReview(_after(step, offers), draft), hunk, draft, step)
+        else:
+            _take_file(hunk, draft, step)
+        step.taken.append(each.id)
+    if any(isinstance(each.offer.hunk, FileHunk) for each in wanted):
+        step.displaced += [rival for each in wanted for rival in each.rivals]
+    return step
+
+
+def _moves_file(placed: Placed) -> bool:
+    return isinstance(placed.offer.hunk, FileHunk) and placed.offer.hunk.action == "rename"
+
+
+def _refuse_rivals(wanted: Sequence[Placed]) -> None:
+    by_id = {each.id: each for each in wanted}
+    for each in wanted:
+        for rival in filter(None, map(by_id.get, each.rivals)):
+            one, other = (f"{side.id} (lane {', '.join(side.offer.lanes)})" for side in (each, rival))
+            raise Conflict(
+                f"Nothing was written: {one} and {other} are alternatives at {_where(each)}. "
+                "Name one lane, or one of the two hunks."
+            )
+
+
+def _after(step: Step, offers: Sequence[Offer]) -> list[Offer]:
+    numbers = dict.fromkeys(step.displaced, None) | dict.fromkeys(step.taken, _NOW)
+    return [replace(offer, accepted=numbers.get(offer.hunk.id, offer.accepted)) for offer in offers]
+
+
+def _rewrite(draft: Draft, path: str, content: bytes, mode: Mode = Mode.FILE) -> None:
+    now = draft.entry(path)
+    draft.write(path, content, now.mode if now and now.mode != Mode.SYMLINK else mode)
+
+
+def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: Step) -> None:
+    edit = review.edits[hunk.id]
+    if review.document:
+        step.displaced += review.displaced_by(hunk)
+        content = review.document.with_edits([review.document.land(edit).edit])
+    else:
+        content = b"".join(apply(split(review.base), [edit]))
+    _rewrite(draft, review.path, content, hunk.base.mode)
+
+
+def _take_file(hunk: FileHunk, draft: Draft, step: Step) -> None:
+    change, path = hunk.changes[-1], step.target
+    if hunk.action == "bulk":
+        for each in hunk.changes:
+            draft.set(each.path, each.new)
+    elif hunk.action == "rename":
+        draft.set(hunk.path, draft.hold(path) or change.new)
+        draft.set(path, None)
+        step.target = hunk.path
+    else:
+        now = draft.hold(path) if hunk.action == "mode" else draft.entry(path)
+        new = change.new
+        if new and now and now.mode != Mode.SYMLINK:
+            if hunk.action == "mode":
+                new = replace(now, mode=new.mode)
+            elif keeps_mode(change):
+                new = replace(new, mode=now.mode)
+        draft.set(path, new)
+
+
+def take_back(changes: Sequence[Change], draft: Draft) -> None:
+    """Lays the reverse of an accept into `draft`. Later edits stay; where they would not, it refuses."""
+    edited = []
+    for change in changes:
+        now = draft.entry(change.path)
+        if now == change.new:
+            draft.set(change.path, change.old)
+        elif now != change.old and not _take_back_lines(change, draft):
+            edited.append(change.path)
+    if edited:
+        names = ", ".join(map(shown_path, edited[:5])) + (" and more" if len(edited) > 5 else "")
+        raise Conflict(
+            f"Nothing was written: undoing would destroy later edits to {names}. "
+            "Take those edits out first, or revert the change by hand."
+        )
+
+
+def _take_back_lines(change: Change, draft: Draft) -> bool:
+    current = draft.text(change.path)
+    if not (change.old and change.new and current is not None and keeps_mode(change)):
+        return False
+    if max(change.old.size, change.new.size) > TEXT_LIMIT:
+        return False
+    old, new = draft.read(change.old.oid), draft.read(change.new.oid)
+    if not all(map(is_text, (old, new, current))):
+        return False
+    document = Document(new, [], current)
+    landings = [document.land(edit) for edit in diff(split(new), split(old))]
+    needed = [landing for landing in landings if not document.holds(landing)]
+    if any(landing.meets_typing for landing in needed):
+        return False
+    _rewrite(draft, change.path, document.with_edits(landing.edit for landing in needed))
+    return True

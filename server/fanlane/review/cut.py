@@ -1,0 +1,183 @@
+"""Cuts one lane's changes into hunks."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fanlane.model.files import Blobs, Change, Entry, Mode
+from fanlane.model.hunk import FileAction, FileHunk, Flag, Hunk, LinesHunk
+from fanlane.model.text import byte_size, counted, shown_path
+from fanlane.review.bulk import Fold, fold
+from fanlane.review.hazards import runs_on_host
+from fanlane.review.lines import BOM, TEXT_LIMIT, apply, diff, is_text, line_ending, split, with_ending
+from fanlane.review.renames import find_renames
+from fanlane.review.secrets import has_secret
+
+
+@dataclass(frozen=True)
+class Cut:
+    changes: tuple[Change, ...]
+    """The lane's changes as they are offered, which is what every way of keeping them writes."""
+    hunks: tuple[Hunk, ...]
+    added: int
+    removed: int
+    notes: tuple[str, ...]
+
+
+def cut(changes: Sequence[Change], blobs: Blobs, folder: str = "") -> Cut:
+    """`folder` is where the user started the run. Changes elsewhere are flagged."""
+    cutter = _Cutter(blobs, folder)
+    folds, collected = fold(changes)
+    loose = [cutter.in_own_ending(change) for change in collected]
+    hunks: list[Hunk] = [cutter.bulk(group) for group in folds]
+    renames = find_renames(loose, blobs)
+    for gone, new in renames:
+        hunks += cutter.rename(gone, new)
+    renamed = {change for pair in renames for change in pair}
+    for change in loose:
+        if change not in renamed:
+            hunks += cutter.change(change)
+    offered = sorted([*loose, *(change for group in folds for change in group.changes)], key=lambda each: each.path)
+    notes = tuple(
+        f"{shown_path(after.path)}: the lane's new lines were given the file's CRLF ending"
+        for before, after in zip(collected, loose, strict=True)
+        if before != after
+    )
+    return Cut(tuple(offered), tuple(hunks), cutter.added, cutter.removed, notes)
+
+
+def _id(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
+
+
+def _entry_key(entry: Entry | None) -> object:
+    return entry and (int(entry.mode), entry.oid)
+
+
+class _Cutter:
+    def __init__(self, blobs: Blobs, folder: str) -> None:
+        self.blobs, self.folder = blobs, folder.strip("/")
+        self.added = self.removed = 0
+
+    def content(self, entry: Entry | None) -> bytes | None:
+        return self.blobs.read(entry.oid) if entry and entry.size <= TEXT_LIMIT else None
+
+    def text(self, entry: Entry | None) -> bytes | None:
+        content = self.content(entry)
+        return content if content is not None and is_text(content) else None
+
+    def in_own_ending(self, change: Change) -> Change:
+        """Shell tools add LF lines to a CRLF file. Nobody wants the mixed file that this leaves."""
+        if not (change.old and change.new) or Mode.SYMLINK in (change.old.mode, change.new.mode):
+            return change
+        old = self.text(change.old)
+        if old is None or line_ending(old) != "crlf":
+            return change
+        new = self.text(change.new)
+        if new is None or line_ending(new) != "mixed":
+            return change
+        base = split(old)
+        edits = [
+            replace(edit, new=tuple(with_ending(line, "crlf") for line in edit.new)) for edit in diff(base, split(new))
+        ]
+        if any(edit.new == tuple(base[edit.start : edit.end]) for edit in edits):
+            return change  # It changed nothing there but the ending, so it meant to.
+        content = b"".join(apply(base, edits))
+        return replace(change, new=Entry(change.new.mode, self.blobs.put(content), len(content)))
+
+    def flags(self, paths: Sequence[str], added: bytes) -> tuple[Flag, ...]:
+        text = "" if b"\0" in added[:8000] else added.decode(errors="replace")
+        found: dict[Flag, bool] = {
+            "secret": bool(text) and has_secret(paths[-1], text),
+            "runs-on-host": any(runs_on_host(path, text) for path in paths),
+            "outside-folder": bool(self.folder) and not all(path.startswith(self.folder + "/") for path in paths),
+        }
+        return tuple(flag for flag, raised in found.items() if raised)
+
+    def whole(self, action: FileAction, summary: str, *changes: Change, added: bytes = b"") -> FileHunk:
+        keys = [(change.path, _entry_key(change.old), _entry_key(change.new)) for change in changes]
+        last = changes[-1]
+        textual = self.text(last.new or last.old) is not None
+        flags = self.flags([change.path for change in changes], added)
+        return FileHunk(_id(action, keys), last.path, action, changes, summary, textual, flags)
+
+    def bulk(self, group: Fold) -> FileHunk:
+        changes = tuple(sorted(group.changes, key=lambda change: change.path))
+        size = sum(entry.size for change in changes if (entry := change.new or change.old))
+        flags: dict[Flag, None] = {"bulk": None}
+        for change in changes:
+            flags |= dict.fromkeys(self.flags([change.path], self._added(change)))
+        keys = [(change.path, _entry_key(change.old), _entry_key(change.new)) for change in changes]
+        summary = f"{counted(len(changes), group.what + ' file')}, {byte_size(size)}"
+        return FileHunk(_id("bulk", keys), group.folder or "./", "bulk", changes, summary, False, tuple(flags))
+
+    def _added(self, change: Change) -> bytes:
+        old, new = self.content(change.old) or b"", self.content(change.new) or b""
+        return b"".join(line for edit in diff(split(old), split(new)) for line in edit.new)
+
+    def rename(self, gone: Change, new: Change) -> Iterator[Hunk]:
+        yield self.whole("rename", f"renamed from {shown_path(gone.path)}", gone, Change(new.path, None, gone.old))
+        if gone.old != new.new:
+            yield from self.change(Change(gone.path, gone.old, new.new), becomes=new.path)
+
+    def change(self, change: Change, becomes: str | None = None) -> Iterator[Hunk]:
+        old, new = change.old, change.new
+        if old and new and Mode.SYMLINK not in (old.mode, new.mode):
+            if old.mode != new.mode:
+                summary = "made executable" if new.mode == Mode.EXECUTABLE else "no longer executable"
+                yield self.whole("mode", summary, Change(change.path, old, replace(old, mode=new.mode)))
+            if old.oid != new.oid:
+                yield from self.edit(change.path, old, replace(new, mode=old.mode), becomes or change.path)
+            return
+        self.added += len(split(self.text(new) or b""))
+        self.removed += len(split(self.text(old) or b""))
+        if new is None:
+            yield self.whole("delete", f"deleted {self.describe(old)}", change)
+        elif old is None:
+            yield self.whole("create", f"new {self.describe(new)}", change, added=self.content(new) or b"")
+        else:
+            summary = f"{self.describe(old)} replaced by {self.describe(new)}"
+            yield self.whole("replace", summary, change, added=self.content(new) or b"")
+
+    def describe(self, entry: Entry | None) -> str:
+        assert entry
+        if entry.mode == Mode.SYMLINK:
+            return f"symlink to {shown_path(self.blobs.read(entry.oid).decode(errors='surrogateescape'))}"
+        noun = "executable file" if entry.mode == Mode.EXECUTABLE else "file"
+        if not entry.size:
+            return f"empty {noun}"
+        text = self.text(entry)
+        return f"{noun}, {byte_size(entry.size) if text is None else counted(len(split(text)), 'line')}"
+
+    def edit(self, path: str, old: Entry, new: Entry, becomes: str) -> Iterator[Hunk]:
+        before, after = self.content(old), self.content(new)
+        if reason := _why_whole(before, after):
+            change = Change(path, old, new)
+            summary = f"whole file, {byte_size(new.size)}: {reason}"
+            yield self.whole("replace", summary, change, added=self._added(change))
+            return
+        assert before is not None and after is not None
+        for edit in diff(split(before), split(after)):
+            added = b"".join(edit.new)
+            self.added += len(edit.new)
+            self.removed += edit.end - edit.start
+            text = added.decode()
+            identity = _id(path, old.oid, edit.start, edit.end, text)
+            yield LinesHunk(identity, path, old, edit.start, edit.end, text, self.flags([path, becomes], added))
+
+
+def _why_whole(before: bytes | None, after: bytes | None) -> str | None:
+    if before is None or after is None:
+        return f"it is larger than {byte_size(TEXT_LIMIT)}"
+    if b"\0" in before or b"\0" in after:
+        return "it is binary"
+    if not (is_text(before) and is_text(after)):
+        return "it is not UTF-8"
+    if {line_ending(before), line_ending(after)} == {"lf", "crlf"} or with_ending(before, "lf") == with_ending(
+        after, "lf"
+    ):
+        return "its line endings change"
+    if before and after and before.startswith(BOM) != after.startswith(BOM):
+        return "its byte order mark changes"
+    return None

@@ -1,0 +1,102 @@
+"""Lines and edits to them. Only LF ends a line, and each line keeps its ending."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+type Lines = Sequence[bytes]
+
+BOM = b"\xef\xbb\xbf"
+TEXT_LIMIT = 8 << 20
+"""A larger file is a whole-file decision, and is never held in memory."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    start: int
+    end: int
+    new: tuple[bytes, ...]
+
+    @property
+    def growth(self) -> int:
+        return len(self.new) - (self.end - self.start)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    def collides(self, other: "Edit") -> bool:
+        """Whether the two have no single obvious result together. Mere neighbours do not collide."""
+        return (
+            self.span == other.span
+            or (self.start < other.end and other.start < self.end)
+            or self._runs_into(other)
+            or other._runs_into(self)
+        )
+
+    def _runs_into(self, other: "Edit") -> bool:
+        # Text that follows a line with no ending would be glued to it.
+        return bool(self.new) and not self.new[-1].endswith(b"\n") and other.start >= self.end
+
+
+def split(content: bytes) -> list[bytes]:
+    *whole, rest = content.split(b"\n")
+    return [line + b"\n" for line in whole] + ([rest] if rest else [])
+
+
+def is_text(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in content
+
+
+def line_ending(content: bytes) -> Literal["lf", "crlf", "mixed", "none"]:
+    feeds, pairs = content.count(b"\n"), content.count(b"\r\n")
+    if not feeds:
+        return "none"
+    return "crlf" if pairs == feeds else "mixed" if pairs else "lf"
+
+
+def with_ending(content: bytes, ending: Literal["lf", "crlf"]) -> bytes:
+    plain = content.replace(b"\r\n", b"\n")
+    return plain.replace(b"\n", b"\r\n") if ending == "crlf" else plain
+
+
+def diff(old: Lines, new: Lines) -> list[Edit]:
+    """The edits that turn `old` into `new`, in order, with no context."""
+    if old == new:
+        return []
+    if not old or not new:
+        return [Edit(0, len(old), tuple(new))]
+    from pygit2 import Patch
+    from pygit2.enums import DiffOption
+
+    # A patch points into these buffers, so they need names that outlive it.
+    before, after = b"".join(old), b"".join(new)
+    options = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
+    patch = Patch.create_from(before, after, flag=options, context_lines=0, interhunk_lines=0)
+    edits = []
+    for hunk in patch.hunks:
+        # An empty range names the line before it.
+        start = hunk.old_start - 1 if hunk.old_lines else hunk.old_start
+        first = hunk.new_start - 1 if hunk.new_lines else hunk.new_start
+        edits.append(Edit(start, start + hunk.old_lines, tuple(new[first : first + hunk.new_lines])))
+    return edits
+
+
+def distance(old: Lines, new: Lines) -> int:
+    """How many lines must be added, removed or rewritten."""
+    return sum(max(edit.end - edit.start, len(edit.new)) for edit in diff(old, new))
+
+
+def apply(lines: Lines, edits: Iterable[Edit]) -> list[bytes]:
+    """Applies edits that do not collide."""
+    result: list[bytes] = []
+    done = 0
+    for edit in sorted(edits, key=lambda edit: edit.span):
+        result += lines[done : edit.start]
+        result += edit.new
+        done = edit.end
+    return result + list(lines[done:])
