@@ -1,0 +1,96 @@
+"""Runs one turn of any agent in a sandbox."""
+
+import asyncio
+import contextlib
+import importlib
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from fanlane.agents import headless
+from fanlane.agents.launch import Launch
+from fanlane.agents.process import Tail, ended, exit_status, pieces, texts
+from fanlane.agents.turn import Turn
+from fanlane.model.agent import Event, Outcome, Output, Question
+from fanlane_providers.api import ProviderError, Sandbox
+
+# The kernel's limit for one environment variable is 128 KiB.
+_LONGEST_TASK = 131_000
+
+
+async def converse(
+    launch: Launch,
+    sandbox: Sandbox,
+    *,
+    workdir: Path,
+    prompt: str,
+    session: str | None,
+    lane_env: Mapping[str, str],
+    tell: Callable[[Event], None],
+    ask: Callable[[Question], Awaitable[str]],
+    unattended: bool,
+) -> Outcome:
+    """Gives the agent a prompt and waits for the end of its turn. Whatever the agent does, the result is an outcome.
+
+    `ask` is called for one question at a time, and is cancelled if the agent stops waiting. The caller ends the
+    sandbox afterwards, and with it whatever the agent left running.
+    """
+    turn = Turn(workdir, prompt, session, tell, ask, unattended)
+    env = {alias: lane_env[name] for alias, name in launch.env_aliases.items() if name in lane_env} | dict(launch.env)
+    if launch.protocol == "command":
+        if "\0" in prompt or len(prompt.encode(errors="replace")) > _LONGEST_TASK:
+            return turn.failed("the task does not fit in FANLANE_TASK: keep it under 128 KB, with no NUL character")
+        env["FANLANE_TASK"] = prompt
+    try:
+        process = await sandbox.exec(headless.command_line(launch, session), env)
+    except (ProviderError, OSError) as error:
+        return turn.failed(f"the agent did not start: {error}")
+    if launch.protocol == "command":
+        return await _run_command(process, turn)
+
+    stderr = asyncio.create_task(turn.stderr.follow(pieces(process, process.stderr)))
+    try:
+        outcome = await _drive(launch, process, turn)
+        if outcome is None:
+            status = await exit_status(process)
+            await stderr
+            outcome = turn.failed_with(f"the agent {ended(status, turn.stderr)}")
+        if not outcome.ok and turn.stderr.text.strip():
+            tell(Output(turn.stderr.text))
+        return outcome
+    finally:
+        stderr.cancel()
+
+
+async def _drive(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
+    """`None` means that the process exited without ending its turn."""
+    if launch.protocol != "acp":
+        return await headless.run(launch, process, turn)
+    # The SDK takes a second to import: the agent starts meanwhile, and other lanes go on.
+    await asyncio.to_thread(importlib.import_module, "fanlane.agents.acp_client")
+    from fanlane.agents import acp_client
+
+    outcome = await acp_client.run(launch, process, turn)
+    # An agent saves its conversation as it exits, which it does at the end of its input.
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(5):
+            await exit_status(process)
+    if outcome is None and process.returncode is None:
+        return turn.failed("the agent stopped speaking ACP before the end of its turn")
+    return outcome
+
+
+async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> Outcome:
+    assert process.stdin is not None
+    process.stdin.close()
+
+    async def relay(stream: asyncio.StreamReader | None, tail: Tail) -> None:
+        async for text in texts(pieces(process, stream)):
+            tail.add(text)
+            turn.tell(Output(text))
+
+    stdout = Tail()
+    await asyncio.gather(relay(process.stdout, stdout), relay(process.stderr, turn.stderr))
+    status = await exit_status(process)
+    if status == 0:
+        return turn.finished()
+    return turn.failed(f"the command {ended(status, turn.stderr if turn.stderr.last_line else stdout)}")

@@ -1,0 +1,161 @@
+"""Fills a lane's home with the user's instructions and settings for an agent, and with none of their secrets.
+
+After a lane's first turn its home is the lane's work, so nothing here follows a link in it.
+"""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import stat
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from fanlane.agents.launch import Setting
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import shown_path
+
+_LARGEST_FILE = 2 << 20
+_MOST_BYTES = 50 << 20
+_MOST_ENTRIES = 5000
+_SKIPPED = re.compile(r"\.git|node_modules|\.venv|__pycache__|\.system|\.ssh|\.aws|\.gnupg")
+_SECRET_FILE = re.compile(
+    r"\.env(\..*)?|\.(netrc|npmrc|pypirc|mcp\.json|claude\.json)|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|env)"
+    r"|\.?(git-)?credentials|.*(auth|cred|secret|token).*\.(json|toml|ya?ml|txt|pickle)",
+    re.IGNORECASE,
+)
+_SECRET_NAME = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|(^|_)PAT$", re.IGNORECASE)
+_SECRET_TEXT = re.compile(
+    rb"-----BEGIN [A-Z ]*PRIVATE KEY"
+    rb"|\b(sk-[\w-]{32}|gh[pousr]_\w{30}|github_pat_\w{30}|AIza[\w-]{35}|xox[bp]-[\w-]{20})"
+)
+
+
+def copy_own(setting: Setting, source: Path, target: str, names: Iterable[str]) -> None:
+    """Copies the named files and folders of one of the user's folders. What the lane already has stays."""
+    secrets = _secret_values(setting.environ)
+    room = _MOST_BYTES
+    for name in names:
+        for path in _files(source / name):
+            content = _read(path)
+            if content is None or len(content) > room or _holds_secret(content, secrets):
+                continue
+            room -= len(content)
+            mode = 0o700 if os.access(path, os.X_OK) else 0o600
+            with contextlib.suppress(FileExistsError):
+                _create(setting.home, f"{target}/{path.relative_to(source)}", content, mode, replace=False)
+
+
+def write(setting: Setting, target: str, text: str) -> None:
+    """Writes a file of fanlane's own, in place of whatever the lane left there."""
+    _create(setting.home, target, text.encode(), 0o600, replace=True)
+
+
+def make_folders(setting: Setting, targets: Iterable[str]) -> None:
+    for target in targets:
+        with _folder(setting.home, PurePosixPath(target)):
+            pass
+
+
+def own_settings(setting: Setting, path: Path, keys: Iterable[str]) -> dict[str, Any]:
+    """The named keys of one of the user's settings files. Naming what is safe keeps out what a new version adds."""
+    content = _read(path)
+    if content is None or not content.strip():
+        return {}
+    try:
+        text = content.decode("utf-8-sig")
+        settings = tomllib.loads(text) if path.suffix == ".toml" else json.loads(_plain_json(text))
+        if not isinstance(settings, dict):
+            raise ValueError("it is not an object")
+    except ValueError as error:
+        raise FanlaneError(f"Your settings in {path} cannot be read: {error}. Fix that file.") from error
+    if isinstance(settings.get("env"), dict):
+        settings["env"] = {name: value for name, value in settings["env"].items() if _is_switch(name, str(value))}
+    secrets = _secret_values(setting.environ)
+    return {
+        key: settings[key]
+        for key in keys
+        if key in settings and not _holds_secret(json.dumps(settings[key], default=str).encode(), secrets)
+    }
+
+
+def _is_switch(name: str, value: str) -> bool:
+    """Only a number or a truth value is surely no secret. One that picks another vendor would find no key."""
+    is_plain = re.fullmatch(r"\d{1,7}|true|false", value, re.IGNORECASE) is not None
+    return is_plain and not _SECRET_NAME.search(name) and "_USE_" not in name and "TELEMETRY" not in name
+
+
+def _plain_json(text: str) -> str:
+    """Without the comments and trailing commas that some agents allow."""
+    string = r'("(?:[^"\\]|\\.)*")'
+    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
+        text = re.sub(f"{string}|{extra}", lambda match: match[1] or "", text, flags=re.DOTALL)
+    return text
+
+
+def _secret_values(environ: Mapping[str, str]) -> list[bytes]:
+    return [os.fsencode(value) for name, value in environ.items() if _SECRET_NAME.search(name) and len(value) >= 12]
+
+
+def _holds_secret(content: bytes, secrets: list[bytes]) -> bool:
+    return _SECRET_TEXT.search(content) is not None or any(secret in content for secret in secrets)
+
+
+def _files(top: Path) -> Iterator[Path]:
+    """Follows the user's links, which dotfile tools make, but not in circles."""
+    waiting, seen = [(top, frozenset[str]())], 0
+    while waiting and (seen := seen + 1) <= _MOST_ENTRIES:
+        path, above = waiting.pop()
+        real = os.path.realpath(path)
+        names = (path.name, os.path.basename(real))
+        if not os.path.isdir(real):
+            if not any(map(_SECRET_FILE.fullmatch, names)):
+                yield path
+        elif not any(map(_SKIPPED.fullmatch, names)) and not any(Path(up).is_relative_to(real) for up in above):
+            with contextlib.suppress(OSError):
+                waiting += [(child, above | {real}) for child in path.iterdir()]
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        status = path.stat()
+        return path.read_bytes() if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE else None
+    except OSError:
+        return None
+
+
+def _create(home: Path, target: str, content: bytes, mode: int, *, replace: bool) -> None:
+    path = PurePosixPath(target)
+    with _folder(home, path.parent) as folder:
+        if replace:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path.name, dir_fd=folder)
+        with open(os.open(path.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as file:
+            file.write(content)
+
+
+@contextlib.contextmanager
+def _folder(home: Path, path: PurePosixPath) -> Iterator[int]:
+    """Opens a folder in the home, making it if need be. A link or a file in its way is removed."""
+    with contextlib.ExitStack() as opened:
+        try:
+            folder = os.open(home, os.O_RDONLY | os.O_DIRECTORY)
+            opened.callback(os.close, folder)
+            for name in path.parts:
+                try:
+                    os.mkdir(name, 0o700, dir_fd=folder)
+                except FileExistsError:
+                    if not stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode):
+                        os.unlink(name, dir_fd=folder)
+                        os.mkdir(name, 0o700, dir_fd=folder)
+                folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+                opened.callback(os.close, folder)
+            yield folder
+        except OSError as error:
+            if error.errno == errno.EEXIST:
+                raise
+            where = shown_path(str(home / path))
+            raise FanlaneError(f"Could not set up {where}: {error.strerror}. Fix that, or start a new run.") from error

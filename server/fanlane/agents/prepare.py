@@ -1,0 +1,52 @@
+"""Sets an agent up for one turn in one lane."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from fanlane.agents.launch import Launch, Setting
+from fanlane.agents.setups import claude, codex, gemini, opencode
+from fanlane.model.agent import AgentKind, Installed
+
+
+def prepare(
+    installed: Installed,
+    *,
+    model: str | None,
+    credential: str | None,
+    home: Path,
+    lane_home: Path,
+    user_home: Path,
+    environ: Mapping[str, str],
+    project: Path,
+    nested: bool,
+) -> Launch:
+    """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
+    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested)
+    launch = _SETUPS[installed.definition.kind](setting)
+    chosen = {"FANLANE_MODEL": model} if model else {}
+    return replace(launch, env={**launch.env, **chosen, **installed.definition.env})
+
+
+def _command(setting: Setting) -> Launch:
+    return Launch("command", setting.argv_with_model, {}, "none: a plain command")
+
+
+def _other_agent(setting: Setting) -> Launch:
+    return Launch(
+        "acp",
+        setting.argv_with_model,
+        {},
+        "unknown: fanlane does not set this agent up",
+        session_model=None if setting.installed.definition.model_args else setting.model,
+    )
+
+
+_SETUPS: Mapping[AgentKind, Callable[[Setting], Launch]] = {
+    "claude": claude.prepare,
+    "codex": codex.prepare,
+    "opencode": opencode.prepare,
+    "gemini": gemini.prepare,
+    "acp": _other_agent,
+    "command": _command,
+}

@@ -1,0 +1,1 @@
+"""What each built-in agent needs in a lane: its files, its variables and its own sandbox. One module an agent."""

@@ -1,0 +1,82 @@
+"""Claude Code."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fanlane.agents import home
+from fanlane.agents.launch import CACHES, NOT_NESTED, Launch, Setting
+
+_OWN_FILES = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles")
+_OWN_SETTINGS = (
+    "model",
+    "effortLevel",
+    "alwaysThinkingEnabled",
+    "outputStyle",
+    "language",
+    "attribution",
+    "includeCoAuthoredBy",
+    "env",
+    "permissions",
+)
+_ENV = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "4",
+}
+
+
+def prepare(setting: Setting) -> Launch:
+    installed = setting.installed
+    own = Path(setting.environ.get("CLAUDE_CONFIG_DIR") or setting.user_home / ".claude")
+    home.copy_own(setting, own, ".claude", _OWN_FILES)
+    home.make_folders(setting, CACHES)
+    home.write(setting, ".claude/settings.json", json.dumps(_user_settings(setting, own), indent=2))
+
+    # Settings given on the command line come before the project's.
+    forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500}
+    env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
+    inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
+    launch = Launch("acp", installed.argv, env, inner_sandbox)
+    if installed.mode == "headless":
+        argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
+        argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]
+        argv += [f"--add-dir={setting.project}", *([f"--model={setting.model}"] if setting.model else [])]
+        return replace(launch, protocol="claude-headless", argv=tuple(argv))
+    if installed.agent_program:
+        env["CLAUDE_CODE_EXECUTABLE"] = installed.agent_program
+    options = {
+        "settings": forced,
+        "additionalDirectories": [str(setting.project)],
+        "allowDangerouslySkipPermissions": False,
+        "promptSuggestions": False,
+    }
+    return replace(
+        launch,
+        session_meta={"claudeCode": {"options": options}},
+        session_mode="default",
+        writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
+    )
+
+
+def _user_settings(setting: Setting, own: Path) -> dict[str, Any]:
+    settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS)
+    # An allow rule also opens paths of the sandbox, and often quotes a command with a token in it.
+    if isinstance(permissions := settings.pop("permissions", None), dict):
+        settings["permissions"] = {key: permissions[key] for key in ("deny", "ask") if key in permissions}
+    return settings
+
+
+def _sandbox(setting: Setting) -> dict[str, Any]:
+    if not setting.nested:
+        return {"enabled": False}
+    return {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "autoAllowBashIfSandboxed": True,
+        "filesystem": {"allowWrite": [str(folder) for folder in setting.scratch_folders]},
+        # Which hosts may be reached is the broker's decision.
+        "network": {"allowedDomains": ["*"], "allowAllUnixSockets": True},
+    }

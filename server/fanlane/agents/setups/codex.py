@@ -1,0 +1,72 @@
+"""Codex."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from fanlane.agents import home
+from fanlane.agents.launch import CACHES, NOT_NESTED, Launch, Setting
+
+_OWN_FILES = ("AGENTS.md", "AGENTS.override.md", "prompts", "skills")
+_OWN_SETTINGS = (
+    "model",
+    "model_reasoning_effort",
+    "model_reasoning_summary",
+    "model_verbosity",
+    "personality",
+    "developer_instructions",
+    "project_doc_max_bytes",
+    "project_doc_fallback_filenames",
+)
+_PROFILE = "fanlane"
+
+
+def prepare(setting: Setting) -> Launch:
+    installed = setting.installed
+    own = Path(setting.environ.get("CODEX_HOME") or setting.user_home / ".codex")
+    home.copy_own(setting, own, ".codex", _OWN_FILES)
+    home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
+    home.make_folders(setting, CACHES)
+    forced = _forced(setting)
+    config = home.own_settings(setting, own / "config.toml", _OWN_SETTINGS) | forced
+    home.write(setting, ".codex/config.toml", tomli_w.dumps(config))
+
+    inner_sandbox = "on: Codex's, around shell commands and edits" if setting.nested else NOT_NESTED
+    launch = Launch("acp", installed.argv, {}, inner_sandbox, env_aliases={"CODEX_API_KEY": "OPENAI_API_KEY"})
+    if installed.mode == "headless":
+        argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
+        return replace(launch, protocol="codex-headless", argv=argv)
+    # The adapter trusts the project's own .codex/config.toml. Only these overrides come before it.
+    env = {"CODEX_CONFIG": json.dumps(forced), "NO_BROWSER": "1"}
+    if installed.agent_program:
+        env["CODEX_PATH"] = installed.agent_program
+    return replace(
+        launch,
+        env=env,
+        auth_method="api-key",
+        session_mode=f"permission-profile:{_PROFILE}" if setting.nested else "agent-full-access",
+        writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
+        asks_only_to_escape=True,
+    )
+
+
+def _forced(setting: Setting) -> dict[str, Any]:
+    config: dict[str, Any] = {
+        "approval_policy": "never",
+        "check_for_update_on_startup": False,
+        "cli_auth_credentials_store": "file",
+        "analytics": {"enabled": False},
+        "feedback": {"enabled": False},
+        "features": {"plugins": False, "apps": False},
+    }
+    if setting.model:
+        config["model"] = setting.model
+    if not setting.nested:
+        return config | {"sandbox_mode": "danger-full-access"}
+    writable = {str(folder): "write" for folder in (setting.project, *setting.scratch_folders)}
+    # The lane's only network is its loopback, and which hosts may be reached is the broker's decision.
+    profile = {"filesystem": {":root": "read"} | writable, "network": {"enabled": True}}
+    return config | {"default_permissions": _PROFILE, "permissions": {_PROFILE: profile}}

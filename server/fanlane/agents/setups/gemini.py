@@ -1,0 +1,35 @@
+"""Gemini CLI."""
+
+import json
+
+from fanlane.agents import home
+from fanlane.agents.launch import Launch, Setting
+
+_OWN_FILES = ("GEMINI.md", "commands", "skills", "agents")
+_OWN_SETTINGS = ("model", "context")
+_FORCED = {
+    "general": {
+        "enableAutoUpdate": False,
+        "enableAutoUpdateNotification": False,
+        "maxAttempts": 3,
+        "sessionRetention": {"enabled": False},
+    },
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+_ENV = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_SANDBOX": "false"}
+
+
+def prepare(setting: Setting) -> Launch:
+    own = setting.user_home / ".gemini"
+    home.copy_own(setting, own, ".gemini", _OWN_FILES)
+    home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
+    settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS) | _FORCED
+    home.write(setting, ".gemini/settings.json", json.dumps(settings, indent=2))
+    return Launch(
+        "acp",
+        setting.argv_with_model,
+        _ENV,
+        "off: Gemini CLI's needs a container engine, which a lane does not have",
+    )

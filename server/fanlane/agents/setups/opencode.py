@@ -1,0 +1,41 @@
+"""OpenCode."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from fanlane.agents import home
+from fanlane.agents.launch import Launch, Setting
+
+_OWN_FILES = ("AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills")
+_OWN_SETTINGS = ("model", "instructions", "default_agent", "command", "compaction", "permission")
+_ENV = {
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+}
+_VENDORS = ("anthropic", "openai", "google")
+
+
+def prepare(setting: Setting) -> Launch:
+    own = Path(setting.environ.get("XDG_CONFIG_HOME") or setting.user_home / ".config") / "opencode"
+    home.copy_own(setting, own, ".config/opencode", _OWN_FILES)
+    config: dict[str, Any] = {"permission": {"edit": "ask", "bash": "ask"}}
+    for name in ("opencode.json", "opencode.jsonc"):
+        config |= home.own_settings(setting, own / name, _OWN_SETTINGS)
+    config |= {"autoupdate": False, "share": "disabled", "snapshot": False}
+    if setting.credential in _VENDORS:
+        # Left to itself, OpenCode may pick a free model of its own service.
+        config["enabled_providers"] = [setting.credential]
+        if not str(config.get("model")).startswith(f"{setting.credential}/"):
+            config.pop("model", None)
+    home.write(setting, ".config/opencode/opencode.json", json.dumps(config, indent=2))
+    return Launch(
+        "acp",
+        setting.installed.argv,
+        _ENV,
+        "none: OpenCode has no sandbox of its own",
+        env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
+        session_model=setting.model,
+    )

@@ -1,0 +1,56 @@
+"""One turn of a conversation, as each protocol's driver sees it."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fanlane.agents.process import Tail
+from fanlane.model.agent import Event, Outcome, Question, SessionStarted
+from fanlane.model.text import counted, one_line
+
+# The first that matches an agent's own words names the cause.
+_CAUSES = (
+    ("out of quota or credit", r"credit balance|insufficient.quota|usage.?limit|billing"),
+    ("rate limited", r"\b429\b|rate.?limit|too many requests|resource.exhausted"),
+    ("the key was refused", r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,8}key|key not valid"),
+    ("TLS failed", r"certificate|\bssl\b|\btls\b"),
+    ("the API is overloaded", r"\b(503|529)\b|overloaded"),
+)
+
+
+@dataclass
+class Turn:
+    workdir: Path
+    prompt: str
+    session: str | None
+    tell: Callable[[Event], None]
+    ask: Callable[[Question], Awaitable[str]]
+    unattended: bool
+    stderr: Tail = field(default_factory=Tail)
+    denied_edit: str | None = None
+    failed_edit: str | None = None
+    """An edit that failed, until a later edit or command has worked."""
+    denials: int = 0
+
+    def started(self, session: str) -> None:
+        # The id comes from the lane, and goes back on a command line.
+        if re.fullmatch(r"[!-,.-~][!-~]{0,255}", session):
+            self.session = session
+            self.tell(SessionStarted(session))
+
+    def finished(self) -> Outcome:
+        """The outcome of a turn that the agent calls a success."""
+        if self.denied_edit is not None:
+            return self.failed(f"an edit was denied: {self.denied_edit}")
+        if self.failed_edit is not None:
+            return self.failed(f"its last edit failed: {self.failed_edit}")
+        return Outcome(True, f"{counted(self.denials, 'request')} denied" if self.denials else "", self.session)
+
+    def failed(self, reason: str) -> Outcome:
+        return Outcome(False, one_line(reason), self.session)
+
+    def failed_with(self, error: str) -> Outcome:
+        """The outcome of an error in the agent's words, led by its cause in fanlane's."""
+        cause = next((cause for cause, pattern in _CAUSES if re.search(pattern, error[:4000], re.IGNORECASE)), None)
+        return self.failed(f"{cause}: {error}" if cause else error or "the agent failed and gave no reason")

@@ -1,0 +1,120 @@
+"""Agents as values: how one is defined and found, what it says and asks, and how its turn ends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fanlane.model.errors import UsageError
+from fanlane.model.text import one_line
+
+type AgentKind = Literal["claude", "codex", "opencode", "gemini", "acp", "command"]
+
+
+@dataclass(frozen=True)
+class AgentDefinition:
+    name: str
+    kind: AgentKind
+    """One of the programs that fanlane knows how to set up, any other ACP agent, or a plain command."""
+    argv: tuple[str, ...]
+    credentials: tuple[str, ...] = ()
+    """The credentials that it can use, in order of preference. A lane needs one of them."""
+    hosts: tuple[str, ...] = ()
+    """What it must reach besides its credential's hosts."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    model_args: tuple[str, ...] = ()
+    """Added to `argv` when a model is chosen, with `{model}` filled in. Without them, the model is set over ACP."""
+
+
+def command_agent(shell: str, name: str = "command") -> AgentDefinition:
+    return AgentDefinition(name, "command", ("sh", "-c", shell))
+
+
+@dataclass(frozen=True)
+class Installed:
+    """An agent as it was found on this machine."""
+
+    definition: AgentDefinition
+    mode: Literal["acp", "headless", "command"]
+    argv: tuple[str, ...]
+    programs: tuple[str, ...] = ()
+    """Absolute paths of the host's programs that a lane must see, with their folders on its PATH in this order."""
+    version: str | None = None
+    agent_program: str | None = None
+    """The user's own `claude` or `codex`, when an adapter drives it."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that an agent waits for. Its text is the lane's, made printable."""
+
+    id: str
+    text: str
+    options: tuple[str, ...]
+    free_text: bool = False
+    """Whether an answer that is none of the options will do."""
+
+    def choose(self, answer: str) -> str:
+        """The answer that the user means: an option by its text or its number from 1, or else their own words."""
+        wanted = answer.strip()
+        by_number = {str(number): option for number, option in enumerate(self.options, 1)}
+        by_text = {option.casefold(): option for option in self.options}
+        if wanted in self.options:
+            return wanted
+        if chosen := by_text.get(wanted.casefold()) or by_number.get(wanted):
+            return chosen
+        if self.free_text and wanted:
+            return wanted
+        ways = [f"{number} ({option})" for number, option in by_number.items()] + ["your own words"] * self.free_text
+        raise UsageError(f"'{one_line(answer, 60)}' does not answer the question. Answer with: {', '.join(ways)}.")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ok: bool
+    reason: str
+    """One printable line. It is empty for a plain success."""
+    session: str | None = None
+    """What a later turn needs to go on with this conversation."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """A piece of what the agent says. Pieces join without a separator, as do those of `Thought` and `Output`."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str
+
+
+@dataclass(frozen=True)
+class Action:
+    """The agent has begun to use a tool."""
+
+    title: str
+
+
+@dataclass(frozen=True)
+class Output:
+    """A piece of what a tool or a command printed."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that fanlane has to say about the turn: a retry, a refusal, an answer."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class SessionStarted:
+    """The conversation has an id, so it can be resumed however this turn ends."""
+
+    session: str
+
+
+type Event = Message | Thought | Action | Output | Notice | SessionStarted
