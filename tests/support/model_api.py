@@ -1,0 +1,213 @@
+"""A scripted model behind the Anthropic, OpenAI and Gemini APIs, on one TLS port of the loopback.
+
+    with ModelApi(folder) as api:
+        config_toml.write_text(api.config)      # trusts the server, and routes the vendors' hosts to it
+        environ |= api.keys                     # the only keys that it takes
+        ...                                     # run agents, then look at api.requests
+
+The server keeps no conversation. The script is in the prompt, as steps that the model takes in order before it says
+"Done.". Other text is ignored. The latest prompt that has steps counts, so a follow-up brings its own.
+
+    <<edit PATH OLD NEW>>       replaces the line OLD with the agent's own edit tool; OLD must occur once in the file
+    <<write PATH LINE>>         makes a new file of one line with the agent's own tool
+    <<run COMMAND>>             runs the rest of the step with the agent's own shell tool
+    <<escape COMMAND>>          the same, but Claude Code and Codex ask to leave their own sandbox for it
+    <<ask QUESTION OPTION...>>  asks the user with the agent's own tool; give two or three options
+    <<call TOOL JSON>>          calls any tool
+
+These end a script:
+
+    <<say TEXT>>                says TEXT in place of "Done."
+    <<loop>>                    runs a harmless command, again and again
+    <<hang>>                    never answers
+    <<fail STATUS>>             answers every request with that HTTP status, such as 429 or 401
+    <<refuse>>                  the model refuses
+    <<overflow>>                the model runs out of output tokens
+
+Arguments are split as by a shell, except COMMAND, JSON and TEXT. A step that starts with `WHO:` is only for that agent
+(claude, codex, opencode, gemini), or for models with WHO in their name:
+
+    Shout. <<claude: edit a.txt one ONE>> <<codex: edit a.txt 'line two' TWO>> <<haiku: fail 429>>
+
+Every reply reports INPUT_TOKENS and OUTPUT_TOKENS. To edit, Claude Code and OpenCode first read, in one more request.
+"""
+
+import asyncio
+import json
+import secrets
+import threading
+from dataclasses import dataclass
+
+from aiohttp import WSMsgType, web
+
+from tests.support import model_formats as formats
+from tests.support.model_formats import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.model_script import Fail, Hang, next_move
+from tests.support.tls import make_certificates
+
+__all__ = ["INPUT_TOKENS", "OUTPUT_TOKENS", "ModelApi", "Request"]
+
+# Any vendor's key is taken at models.example.test, which stands for a gateway or a local model.
+_KEY_NAMES = {
+    "api.anthropic.com": "ANTHROPIC_API_KEY",
+    "api.openai.com": "OPENAI_API_KEY",
+    "chatgpt.com": "OPENAI_API_KEY",
+    "generativelanguage.googleapis.com": "GEMINI_API_KEY",
+    "models.example.test": None,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    host: str
+    path: str
+    agent: str
+    key: str
+    body: dict
+    model: str | None = None
+    move: object = None
+    """What the script made of it, if it was a call of the model with a good key."""
+
+    @property
+    def text(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+
+class ModelApi:
+    def __init__(self, folder):
+        self._certificates = make_certificates(folder, _KEY_NAMES)
+        self._changed = threading.Condition()
+        self.ca = self._certificates.ca
+        self.requests = []
+        self.keys = {
+            "ANTHROPIC_API_KEY": f"sk-ant-api03-made-up-{secrets.token_hex(16)}",
+            "OPENAI_API_KEY": f"sk-made-up-{secrets.token_hex(16)}",
+            "GEMINI_API_KEY": f"made-up-{secrets.token_hex(16)}",
+        }
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    @property
+    def routes(self):
+        return dict.fromkeys(_KEY_NAMES, f"127.0.0.1:{self.port}")
+
+    @property
+    def config(self):
+        """For the end of a user's config.toml."""
+        routes = "".join(f'"{host}" = "{target}"\n' for host, target in self.routes.items())
+        return f"[network]\nca_file = {json.dumps(str(self.ca))}\n\n[network.routes]\n{routes}"
+
+    def wait_for(self, wanted, timeout=240):
+        """Blocks until there is a request for which `wanted` is true, and returns it."""
+        with self._changed:
+            found = self._changed.wait_for(lambda: next(filter(wanted, self.requests), None), timeout)
+        assert found, f"no such request among {[(request.path, request.move) for request in self.requests]}"
+        return found
+
+    def wait_for_hang(self, agent):
+        return self.wait_for(lambda request: request.agent == agent and request.move == Hang())
+
+    async def _start(self):
+        self._stopping = asyncio.Event()
+        app = web.Application(client_max_size=1 << 26)
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._certificates.context).start()
+        self.port = self._runner.addresses[0][1]
+
+    async def _stop(self):
+        self._stopping.set()
+        await self._runner.cleanup()
+
+    def _record(self, request, body, model=None, move=None):
+        with self._changed:
+            self.requests.append(
+                Request(request.url.host, request.path, _agent(request), _key(request), body, model, move)
+            )
+            self._changed.notify_all()
+
+    def _decide(self, request, api, body):
+        model = body.get("model") or request.path.rpartition("/")[2].partition(":")[0]
+        move = next_move(api.history(body), formats.tools(body), _agent(request), model)
+        self._record(request, body, model, move)
+        return model, move
+
+    async def _handle(self, request):
+        api = formats.for_path(request.path)
+        body = await request.json() if api and request.method == "POST" else {}
+        name = _KEY_NAMES.get(request.url.host)
+        if _key(request) not in ([self.keys[name]] if name else self.keys.values()):
+            self._record(request, body)
+            return _failure(api or formats.Responses, 401)
+        if api is formats.Responses and request.headers.get("upgrade", "").lower() == "websocket":
+            return await self._websocket(request)
+        if not body:
+            self._record(request, body)
+            if request.path.endswith("/wham/accounts/check"):
+                return web.json_response(formats.CHATGPT_ACCOUNTS)
+            return _failure(formats.Responses, 404)
+        model, move = self._decide(request, api, body)
+        if move == Hang():
+            await self._stopping.wait()
+            move = Fail(503)
+        if isinstance(move, Fail):
+            return _failure(api, move.status)
+        if not (body.get("stream") or request.path.endswith(":streamGenerateContent")):
+            return web.json_response(api.whole(model, move))
+        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await response.prepare(request)
+        for event in api.events(model, move):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            await response.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+        return response
+
+    async def _websocket(self, request):
+        socket = web.WebSocketResponse(max_msg_size=0)
+        await socket.prepare(request)
+        earlier = []
+        async for message in socket:
+            if message.type is not WSMsgType.TEXT:
+                break
+            # A frame that names the last response holds only what is new since.
+            body = message.json()
+            body["input"] = earlier = (earlier if body.get("previous_response_id") else []) + body["input"]
+            if body.get("generate") is False:
+                events = formats.Responses.events(body["model"], None)
+            else:
+                model, move = self._decide(request, formats.Responses, body)
+                if move == Hang():
+                    continue
+                if isinstance(move, Fail):
+                    events = [{"type": "error", "status": move.status} | formats.Responses.error(move.status)]
+                else:
+                    events = formats.Responses.events(model, move)
+            for event in events:
+                await socket.send_json(event)
+        return socket
+
+
+def _key(request):
+    headers = request.headers
+    bearer = headers.get("authorization", "").removeprefix("Bearer ")
+    return headers.get("x-api-key") or headers.get("x-goog-api-key") or bearer
+
+
+def _agent(request):
+    said = request.headers.get("user-agent", "").lower()
+    return next((name for name in ("opencode", "claude", "codex", "gemini") if name in said), said)
+
+
+def _failure(api, status):
+    return web.json_response(api.error(status), status=status, headers={"retry-after": "1"} if status == 429 else {})
