@@ -140,7 +140,7 @@ class ModelApi:
 
     def _decide(self, request, api, body):
         model = body.get("model") or request.path.rpartition("/")[2].partition(":")[0]
-        move = next_move(api.history(body), formats.tools(body), _agent(request), model)
+        move = formats.side_answer(body) or next_move(api.history(body), formats.tools(body), _agent(request), model)
         self._record(request, body, model, move)
         return model, move
 

@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from tests.support.model_script import TOOL_RESULT, Call
+from tests.support.model_script import TOOL_RESULT, Call, Say
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
 
@@ -32,6 +32,19 @@ def tools(body):
         if name := tool.get("function", tool).get("name"):
             found[name] = tool
     return found
+
+
+def side_answer(body):
+    """Agents ask on the side for such things as a title, and Codex offers its tools even then."""
+    schema = (
+        body.get("text", {}).get("format", {}).get("schema")
+        or body.get("output_config", {}).get("format", {}).get("schema")
+        or body.get("generationConfig", {}).get("responseJsonSchema")
+    )
+    if schema:
+        kinds = {name: str(field.get("type")).lower() for name, field in schema["properties"].items()}
+        return Say(json.dumps({name: "A scripted task" if kind == "string" else 1 for name, kind in kinds.items()}))
+    return None if tools(body) else Say("A scripted task")
 
 
 def _id(prefix):

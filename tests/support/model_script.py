@@ -43,9 +43,6 @@ def next_move(history, tools, agent, model):
             taken += 1
         elif found := _STEP.findall(entry):
             steps, taken = found, 0
-    if not tools:
-        # Agents ask on the side for such things as a title.
-        return Say("A scripted task")
     moves = []
     for who, verb, rest in steps:
         if who == agent or who in model:
