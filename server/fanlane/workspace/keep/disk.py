@@ -28,6 +28,16 @@ def no_folder(error: OSError) -> bool:
 
 
 @contextmanager
+def unless_gone() -> Iterator[None]:
+    """Skips the rest of the block if a folder that it opens is no longer there."""
+    try:
+        yield
+    except OSError as error:
+        if not no_folder(error):
+            raise
+
+
+@contextmanager
 def opened(root: Path, folder: str) -> Iterator[int]:
     descriptor = os.open(root, _FOLDER)
     try:

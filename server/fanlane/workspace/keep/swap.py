@@ -67,15 +67,12 @@ class Swap:
 
     def retreat(self, kept: Blobs) -> None:
         """Puts back what was there, unless the user has since put something else there."""
-        try:
-            with (
-                disk.opened(self.root, self.step.home) as home,
-                disk.opened(self.root, parent(self.step.path)) as folder,
-            ):
-                self._retreat(home, folder, kept)
-        except OSError as error:
-            if not disk.no_folder(error):
-                raise
+        with (
+            disk.unless_gone(),
+            disk.opened(self.root, self.step.home) as home,
+            disk.opened(self.root, parent(self.step.path)) as folder,
+        ):
+            self._retreat(home, folder, kept)
 
     def _retreat(self, home: int, folder: int, kept: Blobs) -> None:
         step, name = self.step, basename(self.step.path)
@@ -87,7 +84,7 @@ class Swap:
         # On a volume that folds case, the name could also open what another step has yet to move.
         here = _look(folder, name) if staged is None and Present(self.root).status(step.path) else None
         done = staged is None and here == step.new
-        if done and step.old and not displaced:
+        if step.old and not displaced and staged is None and here in (step.new, None):
             # The temporary files have been swept away, by `git clean` for one.
             _remove(home, self._rebuilt)
             _make(home, self._rebuilt, step.old, step.had, kept, sync=True)
@@ -100,30 +97,25 @@ class Swap:
                 disk.move(home, self._displaced, folder, name)
 
     def drop_staged(self) -> None:
-        try:
-            with disk.opened(self.root, self.step.home) as home:
-                _remove(home, self._staged)
-        except OSError as error:
-            if not disk.no_folder(error):
-                raise
+        with disk.unless_gone(), disk.opened(self.root, self.step.home) as home:
+            _remove(home, self._staged)
 
-    def tidy(self) -> list[str]:
-        """Deletes the temporary files. One that holds anything unforeseen gets a visible name, which is returned."""
-        rescued = []
-        try:
-            with disk.opened(self.root, self.step.home) as home:
-                _remove(home, self._rebuilt)
-                for name in (self._staged, self._displaced):
-                    found = _look(home, name)
-                    if found in (None, self.step.old, self.step.new):
-                        _remove(home, name)
-                        continue
-                    visible = f"{basename(self.step.path)[:40]}.saved-{self.label}-{name[-3:]}"
-                    disk.move(home, name, home, visible)
-                    rescued.append(os.path.join(self.step.home, visible))
-        except OSError as error:
-            if not disk.no_folder(error):
-                raise
+    def tidy(self, landed: bool) -> list[str]:
+        """Deletes the temporary files. One that holds work of the user's gets a visible name, which is returned."""
+        step, rescued = self.step, []
+        with disk.unless_gone(), disk.opened(self.root, step.home) as home:
+            _remove(home, self._rebuilt)
+            for name in (self._staged, self._displaced):
+                found = _look(home, name)
+                # A write that did not land has no undo, so an earlier version that could not go back must stay.
+                if found in (None, FOLDER, step.new) or (
+                    found == step.old and (landed or Present(self.root).entry(step.path) == found)
+                ):
+                    _remove(home, name)
+                    continue
+                visible = f"{basename(step.path)[:40]}.saved-{self.label}-{name[-3:]}"
+                disk.move(home, name, home, visible)
+                rescued.append(os.path.join(step.home, visible))
         return rescued
 
 

@@ -52,7 +52,7 @@ class Outcome:
     edited: tuple[str, ...]
     """Files of a write that did not land which the user has changed since, and which were left as they are."""
     rescued: tuple[str, ...]
-    """New files in the project, holding what was saved to a file in the instant that it was replaced."""
+    """New files in the project: earlier versions of `edited` files, and saves made in the instant of a swap."""
 
 
 def write(
@@ -178,8 +178,9 @@ def _finish(record: Record, kept: Blobs) -> list[str]:
         _sync(record)
         record.enter(Phase.REVERTED)
     if record.phase in (Phase.COMMITTED, Phase.REVERTED):
-        rescued = [path for swap in swaps for path in swap.tidy()]
-        record.enter(Phase.LANDED if record.phase is Phase.COMMITTED else Phase.FAILED)
+        landed = record.phase is Phase.COMMITTED
+        rescued = [path for swap in swaps for path in swap.tidy(landed)]
+        record.enter(Phase.LANDED if landed else Phase.FAILED)
     return rescued
 
 
@@ -188,12 +189,8 @@ def _sync(record: Record) -> None:
         disk.sync_volume(record.root)
         return
     for path in {folder for step in record.steps for folder in (step.home, parent(step.path))}:
-        try:
-            with disk.opened(record.root, path) as folder:
-                disk.sync(folder)
-        except OSError as error:
-            if not disk.no_folder(error):
-                raise
+        with disk.unless_gone(), disk.opened(record.root, path) as folder:
+            disk.sync(folder)
 
 
 def _keep_contents(root: Path, step: Step, blobs: Blobs, kept: Blobs) -> None:
