@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.user import User
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -19,3 +21,10 @@ def pytest_sessionstart():
 def tools():
     """The folder in which ./dev installed the editors, the agents and Node."""
     return Path(os.environ["FANLANE_DEV_TOOLS"])
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path)
+    yield user
+    user.leave()

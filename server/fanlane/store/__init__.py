@@ -1,1 +1,4 @@
-"""Everything that outlives a process: facts in SQLite, contents as git blobs. It decides nothing."""
+"""Everything that fanlane remembers: facts in SQLite, contents in a private object store, and where files live.
+
+It decides nothing, and knows neither sandboxes nor front ends.
+"""

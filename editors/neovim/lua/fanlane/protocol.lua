@@ -1,0 +1,465 @@
+-- Generated from the server's models by `./dev types`. Do not edit.
+---@meta
+
+---@class fanlane.Check
+---@field state "passed"|"failed"|"error"
+---@field passed integer|nil
+---@field failed integer|nil
+---@field summary string One line for display.
+
+---@class fanlane.Question
+---@field text string
+---@field options string[]
+---@field free_text boolean
+
+---@class fanlane.Footprint
+---@field method string overlay, reflink, copy or direct.
+---@field seconds number
+---@field bytes_allocated integer
+
+---@class fanlane.Lane
+---@field id string
+---@field agent string
+---@field model string|nil
+---@field provider string
+---@field image string|nil
+---@field state "queued"|"preparing"|"running"|"blocked"|"checking"|"done"|"failed"|"cancelled"|"timed_out"|"interrupted"
+---@field reason string
+---@field action string What it did last.
+---@field added integer
+---@field removed integer
+---@field files integer
+---@field check fanlane.Check|nil
+---@field seconds number
+---@field tokens integer
+---@field cost number|nil In USD. Null if a model had no known price.
+---@field payers string[]
+---@field turn integer
+---@field parent string|nil The lane that it was forked from.
+---@field question fanlane.Question|nil
+---@field denied_hosts string[]
+---@field workspace fanlane.Footprint|nil
+---@field notes string[]
+---@field open_hunks integer
+---@field headline string Its state, time, diff size and last action or reason, as one line.
+---@field transcript string The file URI of a text file that grows while the lane runs.
+
+---@class fanlane.Snapshot
+---@field files integer
+---@field bytes integer
+---@field seconds number
+---@field bytes_allocated integer
+---@field unsaved string[]
+---@field included string[]
+---@field left_out string[]
+
+---@class fanlane.Run
+---@field id string
+---@field task string
+---@field state "running"|"finished"
+---@field runner_pid integer|nil
+---@field lanes fanlane.Lane[]
+---@field project string
+---@field created number Seconds since 1970.
+---@field direct boolean
+---@field snapshot fanlane.Snapshot
+---@field check_command string|nil
+---@field mix "untested"|"passed"|"failed"|"error"|nil The check of the project with its accepted hunks. Null until a hunk is accepted or the mix is checked.
+---@field notes string[]
+---@field summary string How its lanes stand, as one line.
+
+---@class fanlane.Hunk
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field new_text string|nil Null for the deletion of a file, and for content that is not text.
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way to `new_text`. They count from 0; `end` is excluded.
+---@field old_text string
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field rivals string[] The hunks that cannot be taken together with this one.
+---@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
+
+---@class fanlane.Row
+---@field label string
+---@field value string
+
+---@class fanlane.Section
+---@field title string
+---@field rows fanlane.Row[]
+
+---@class fanlane.TableRow
+---@field lane string|nil
+---@field cells string[]
+
+---@class fanlane.Table
+---@field columns string[]
+---@field rows fanlane.TableRow[]
+
+---@class fanlane.Verdict
+---@field lane string
+---@field reason string
+
+---@class fanlane.Comparison
+---@field order string[] Lane ids, best first.
+---@field verdicts fanlane.Verdict[] In that order, why each lane stands where it does.
+---@field same string[][] Groups of lanes with the same result.
+---@field table fanlane.Table
+---@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
+---@field notes string[]
+
+---@class fanlane.Node
+---@field id string
+---@field kind "task"|"snapshot"|"cache"|"broker"|"lane"|"review"
+---@field label string
+---@field detail string
+---@field lane string|nil
+
+---@class fanlane.Edge
+---@field source string
+---@field target string
+---@field label string What crosses it.
+
+---@class fanlane.Lineage
+---@field nodes fanlane.Node[]
+---@field edges fanlane.Edge[]
+
+---@class fanlane.Input
+---@field argument string The name under which the user's answer is added to the action's arguments.
+---@field prompt string
+---@field kind "line"|"text"|"choice"|"file" `text` may have several lines. `file` is an absolute path.
+---@field options string[]
+
+--- Something that the user can do. An editor offers it without knowing what it means.
+---@class fanlane.Action
+---@field id string Stable, so that a key or a button can be bound to it.
+---@field title string
+---@field command string
+---@field arguments table<string, any>
+---@field input fanlane.Input|nil
+---@field confirm boolean Run it with `dry_run` first, show that reply, and go on only if the user agrees.
+
+---@class fanlane.Document
+---@field title string
+---@field language "diff"|"markdown"|"text"
+---@field text string
+
+--- What came of a command. An editor shows each part that is there.
+---@class fanlane.Reply
+---@field message string
+---@field lines string[] Detail below the message. For a dry run, exactly what would be written.
+---@field document fanlane.Document|nil To be shown read-only.
+---@field file string|nil The URI of a file to open read-only, and to follow as it grows.
+---@field terminal string[]|nil A program and its arguments, to run in a terminal with no shell between.
+---@field actions fanlane.Action[] What the user may want next.
+
+--- The `data` of a failed command's error.
+---@class fanlane.Refusal
+---@field actions fanlane.Action[] The ways forward, such as taking the lane's side of a conflict.
+
+---@class fanlane.Menu
+---@field actions fanlane.Action[]
+
+--- What to fan a task out to.
+---@class fanlane.Choice
+---@field agents string[] Each is NAME or NAME:MODEL.
+---@field commands string[]
+---@field count integer|nil
+---@field mix string|nil
+---@field template string|nil
+---@field providers string[]
+---@field network string|nil
+---@field check string|nil
+---@field time_limit string|nil
+---@field budget number|nil
+---@field ask boolean|nil
+
+---@class fanlane.AgentOption
+---@field name string
+---@field usable boolean
+---@field detail string Its version and whose key pays, or what is missing and the fix.
+---@field models string[] Those that the tiers name. Any other may be typed.
+
+---@class fanlane.Options
+---@field project string
+---@field choice fanlane.Choice The project's last one, or else the default. It has no lanes if no agent is usable.
+---@field agents fanlane.AgentOption[]
+---@field tiers string[]
+---@field templates string[]
+---@field providers string[]
+---@field networks string[]
+
+--- What a run would be. Nothing has been spent.
+---@class fanlane.Plan
+---@field lanes integer
+---@field rows fanlane.Row[]
+---@field notes string[]
+---@field actions fanlane.Action[] Such as trusting the project's file. Plan again after one.
+
+---@class fanlane.ChangedFile
+---@field path string For display, and for `fanlane.content`.
+---@field uri string Of the user's own file, which need not exist.
+---@field change "added"|"modified"|"deleted"
+
+---@class fanlane.LaneDetail
+---@field card fanlane.Section[]
+---@field files fanlane.ChangedFile[] The first 500.
+---@field more_files integer
+---@field tests fanlane.Row[]
+---@field network fanlane.Table The latest requests.
+---@field actions fanlane.Action[]
+
+---@class fanlane.Content
+---@field text string For a file that is not text, a line that says so.
+
+--- All that is drawn of one run.
+---@class fanlane.RunView
+---@field run fanlane.Run
+---@field title string
+---@field lineage fanlane.Lineage
+---@field comparison fanlane.Comparison
+
+---@class fanlane.Overview
+---@field runs string[] The workspace's latest runs, newest first. Forget any other.
+---@field status string For a status line. Empty when nothing runs or waits for review.
+---@field level "idle"|"working"|"blocked"|"ready"
+
+---@class fanlane.ReviewState
+---@field run string|nil Null when nothing is under review.
+---@field lane string|nil
+---@field files string[] The URIs of the files with open hunks, in order. Forget the hunks of any other.
+---@field open integer
+---@field summary string
+
+--- The open hunks of one file under review, in order.
+---@class fanlane.FileHunks
+---@field run string
+---@field uri string
+---@field path string
+---@field exists boolean
+---@field version integer|nil That of the text in which they were placed. Null if that was the file on disk.
+---@field hunks fanlane.Hunk[]
+
+--- Sent once, when a lane blocks, is denied a host or fails, and when lanes finish.
+---@class fanlane.Attention
+---@field run string
+---@field lane string|nil
+---@field level "info"|"warning"|"error"
+---@field message string
+---@field actions fanlane.Action[]
+
+--- fanlane has changed these files on disk. Reload their unmodified buffers.
+---@class fanlane.Written
+---@field uris string[]
+
+---@class fanlane.Provider
+---@field name string
+---@field usable boolean
+---@field reason string
+---@field checks any[]
+
+---@class fanlane.Params
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+
+---@class fanlane.Selection
+---@field uri string
+---@field start integer Its first line, from 0.
+---@field text string
+
+---@class fanlane.StartParams
+---@field agents? string[] Each is NAME or NAME:MODEL.
+---@field commands? string[]
+---@field count? integer|nil
+---@field mix? string|nil
+---@field template? string|nil
+---@field providers? string[]
+---@field network? string|nil
+---@field check? string|nil
+---@field time_limit? string|nil
+---@field budget? number|nil
+---@field ask? boolean|nil
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field task string
+---@field selection? fanlane.Selection|nil Added to the task as context.
+---@field images? string[]
+---@field allow_hosts? string[]
+---@field allow_ports? integer[]
+---@field credentials? string[]
+---@field include? string[]
+---@field setup? string|nil
+---@field memory? string|nil
+---@field revision? string|nil
+---@field direct? boolean
+
+---@class fanlane.RunParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+
+---@class fanlane.LanesParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+
+---@class fanlane.LaneParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+
+---@class fanlane.ActionsParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string|nil
+---@field lane? string|nil
+
+---@class fanlane.ReviewParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field stop? boolean
+
+---@class fanlane.HunksParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field hunks? string[]
+---@field files? string[] URIs, or paths from the project's root.
+
+---@class fanlane.AcceptParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field hunks? string[]
+---@field files? string[] URIs, or paths from the project's root.
+---@field agreed? boolean Take what most lanes agree on.
+---@field theirs? boolean Take the lane's side of a conflict.
+---@field allow_secrets? boolean
+---@field dry_run? boolean
+
+---@class fanlane.DiscardParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field dry_run? boolean
+
+---@class fanlane.TextParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field text string
+
+---@class fanlane.LaneTextParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field text string
+
+---@class fanlane.AllowParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field host string
+
+---@class fanlane.BranchParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field name string
+---@field dry_run? boolean
+
+---@class fanlane.ExportParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field worktree? boolean
+---@field patch? boolean
+---@field to? string|nil
+---@field dry_run? boolean
+
+---@class fanlane.DiffParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane? string|nil Without one, every lane.
+---@field against? string|nil
+---@field hunk? string|nil One hunk, rather than a lane.
+
+---@class fanlane.LogParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field network? boolean
+---@field check? boolean
+
+---@class fanlane.ContentParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field path string
+---@field base? boolean The file as the snapshot has it, rather than as the lane left it.
+
+---@class fanlane.CheckParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field check? string|nil A command other than the run's.
+
+---@class fanlane.ImportParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field patch string The path of a patch, or of a folder whose .patch and .diff files each become a lane.
+
+---@class fanlane.TrustParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field digest? string|nil Refuse if the file is no longer the one that was shown.
+---@field dry_run? boolean
+
+---@class fanlane.InstallParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field agent string
+
+---@class fanlane.ConfirmParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field action fanlane.Action
+
+---@alias fanlane.Command
+---| "fanlane.options" # fanlane.Params -> fanlane.Options
+---| "fanlane.plan" # fanlane.StartParams -> fanlane.Plan
+---| "fanlane.run" # fanlane.StartParams -> fanlane.Run
+---| "fanlane.status" # fanlane.RunParams -> fanlane.Run
+---| "fanlane.actions" # fanlane.ActionsParams -> fanlane.Menu
+---| "fanlane.inspect" # fanlane.LaneParams -> fanlane.LaneDetail
+---| "fanlane.content" # fanlane.ContentParams -> fanlane.Content
+---| "fanlane.review" # fanlane.ReviewParams -> fanlane.Reply
+---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply
+---| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
+---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
+---| "fanlane.undo" # fanlane.Params -> fanlane.Reply
+---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply
+---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
+---| "fanlane.answer" # fanlane.LaneTextParams -> fanlane.Reply
+---| "fanlane.allow" # fanlane.AllowParams -> fanlane.Reply
+---| "fanlane.followUp" # fanlane.TextParams -> fanlane.Reply
+---| "fanlane.fork" # fanlane.LaneTextParams -> fanlane.Reply
+---| "fanlane.shell" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.branch" # fanlane.BranchParams -> fanlane.Reply
+---| "fanlane.export" # fanlane.ExportParams -> fanlane.Reply
+---| "fanlane.diff" # fanlane.DiffParams -> fanlane.Reply
+---| "fanlane.log" # fanlane.LogParams -> fanlane.Reply
+---| "fanlane.authority" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.compare" # fanlane.RunParams -> fanlane.Reply
+---| "fanlane.check" # fanlane.CheckParams -> fanlane.Reply
+---| "fanlane.import" # fanlane.ImportParams -> fanlane.Reply
+---| "fanlane.stats" # fanlane.Params -> fanlane.Reply
+---| "fanlane.trust" # fanlane.TrustParams -> fanlane.Reply
+---| "fanlane.agents" # fanlane.Params -> fanlane.Reply
+---| "fanlane.install" # fanlane.InstallParams -> fanlane.Reply
+---| "fanlane.doctor" # fanlane.Params -> fanlane.Reply
+---| "fanlane.confirm" # fanlane.ConfirmParams -> fanlane.Reply
+
+---@alias fanlane.Notification
+---| "fanlane/overview" # fanlane.Overview
+---| "fanlane/run" # fanlane.RunView
+---| "fanlane/review" # fanlane.ReviewState
+---| "fanlane/hunks" # fanlane.FileHunks
+---| "fanlane/attention" # fanlane.Attention
+---| "fanlane/written" # fanlane.Written

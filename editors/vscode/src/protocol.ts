@@ -1,0 +1,614 @@
+// Generated from the server's models by `./dev types`. Do not edit.
+
+export interface Check {
+  state: "passed" | "failed" | "error";
+  passed: number | null;
+  failed: number | null;
+  /** One line for display. */
+  summary: string;
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+  free_text: boolean;
+}
+
+export interface Footprint {
+  /** overlay, reflink, copy or direct. */
+  method: string;
+  seconds: number;
+  bytes_allocated: number;
+}
+
+export interface Lane {
+  id: string;
+  agent: string;
+  model: string | null;
+  provider: string;
+  image: string | null;
+  state: "queued" | "preparing" | "running" | "blocked" | "checking" | "done" | "failed" | "cancelled" | "timed_out" | "interrupted";
+  reason: string;
+  /** What it did last. */
+  action: string;
+  added: number;
+  removed: number;
+  files: number;
+  check: Check | null;
+  seconds: number;
+  tokens: number;
+  /** In USD. Null if a model had no known price. */
+  cost: number | null;
+  payers: string[];
+  turn: number;
+  /** The lane that it was forked from. */
+  parent: string | null;
+  question: Question | null;
+  denied_hosts: string[];
+  workspace: Footprint | null;
+  notes: string[];
+  open_hunks: number;
+  /** Its state, time, diff size and last action or reason, as one line. */
+  headline: string;
+  /** The file URI of a text file that grows while the lane runs. */
+  transcript: string;
+}
+
+export interface Snapshot {
+  files: number;
+  bytes: number;
+  seconds: number;
+  bytes_allocated: number;
+  unsaved: string[];
+  included: string[];
+  left_out: string[];
+}
+
+export interface Run {
+  id: string;
+  task: string;
+  state: "running" | "finished";
+  runner_pid: number | null;
+  lanes: Lane[];
+  project: string;
+  /** Seconds since 1970. */
+  created: number;
+  direct: boolean;
+  snapshot: Snapshot;
+  check_command: string | null;
+  /** The check of the project with its accepted hunks. Null until a hunk is accepted or the mix is checked. */
+  mix: "untested" | "passed" | "failed" | "error" | null;
+  notes: string[];
+  /** How its lanes stand, as one line. */
+  summary: string;
+}
+
+export interface Hunk {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  /** Null for the deletion of a file, and for content that is not text. */
+  new_text: string | null;
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way to `new_text`. They count from 0; `end` is excluded. */
+  end: number;
+  old_text: string;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** The hunks that cannot be taken together with this one. */
+  rivals: string[];
+  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
+  place: number;
+}
+
+export interface Row {
+  label: string;
+  value: string;
+}
+
+export interface Section {
+  title: string;
+  rows: Row[];
+}
+
+export interface TableRow {
+  lane: string | null;
+  cells: string[];
+}
+
+export interface Table {
+  columns: string[];
+  rows: TableRow[];
+}
+
+export interface Verdict {
+  lane: string;
+  reason: string;
+}
+
+export interface Comparison {
+  /** Lane ids, best first. */
+  order: string[];
+  /** In that order, why each lane stands where it does. */
+  verdicts: Verdict[];
+  /** Groups of lanes with the same result. */
+  same: string[][];
+  table: Table;
+  /** A row for each lane's new tests, and a column for each result that they were run on. */
+  grid: Table | null;
+  notes: string[];
+}
+
+export interface Node {
+  id: string;
+  kind: "task" | "snapshot" | "cache" | "broker" | "lane" | "review";
+  label: string;
+  detail: string;
+  lane: string | null;
+}
+
+export interface Edge {
+  source: string;
+  target: string;
+  /** What crosses it. */
+  label: string;
+}
+
+export interface Lineage {
+  nodes: Node[];
+  edges: Edge[];
+}
+
+export interface Input {
+  /** The name under which the user's answer is added to the action's arguments. */
+  argument: string;
+  prompt: string;
+  /** `text` may have several lines. `file` is an absolute path. */
+  kind: "line" | "text" | "choice" | "file";
+  options: string[];
+}
+
+/** Something that the user can do. An editor offers it without knowing what it means. */
+export interface Action {
+  /** Stable, so that a key or a button can be bound to it. */
+  id: string;
+  title: string;
+  command: string;
+  arguments: Record<string, unknown>;
+  input: Input | null;
+  /** Run it with `dry_run` first, show that reply, and go on only if the user agrees. */
+  confirm: boolean;
+}
+
+export interface Document {
+  title: string;
+  language: "diff" | "markdown" | "text";
+  text: string;
+}
+
+/** What came of a command. An editor shows each part that is there. */
+export interface Reply {
+  message: string;
+  /** Detail below the message. For a dry run, exactly what would be written. */
+  lines: string[];
+  /** To be shown read-only. */
+  document: Document | null;
+  /** The URI of a file to open read-only, and to follow as it grows. */
+  file: string | null;
+  /** A program and its arguments, to run in a terminal with no shell between. */
+  terminal: string[] | null;
+  /** What the user may want next. */
+  actions: Action[];
+}
+
+/** The `data` of a failed command's error. */
+export interface Refusal {
+  /** The ways forward, such as taking the lane's side of a conflict. */
+  actions: Action[];
+}
+
+export interface Menu {
+  actions: Action[];
+}
+
+/** What to fan a task out to. */
+export interface Choice {
+  /** Each is NAME or NAME:MODEL. */
+  agents: string[];
+  commands: string[];
+  count: number | null;
+  mix: string | null;
+  template: string | null;
+  providers: string[];
+  network: string | null;
+  check: string | null;
+  time_limit: string | null;
+  budget: number | null;
+  ask: boolean | null;
+}
+
+export interface AgentOption {
+  name: string;
+  usable: boolean;
+  /** Its version and whose key pays, or what is missing and the fix. */
+  detail: string;
+  /** Those that the tiers name. Any other may be typed. */
+  models: string[];
+}
+
+export interface Options {
+  project: string;
+  /** The project's last one, or else the default. It has no lanes if no agent is usable. */
+  choice: Choice;
+  agents: AgentOption[];
+  tiers: string[];
+  templates: string[];
+  providers: string[];
+  networks: string[];
+}
+
+/** What a run would be. Nothing has been spent. */
+export interface Plan {
+  lanes: number;
+  rows: Row[];
+  notes: string[];
+  /** Such as trusting the project's file. Plan again after one. */
+  actions: Action[];
+}
+
+export interface ChangedFile {
+  /** For display, and for `fanlane.content`. */
+  path: string;
+  /** Of the user's own file, which need not exist. */
+  uri: string;
+  change: "added" | "modified" | "deleted";
+}
+
+export interface LaneDetail {
+  card: Section[];
+  /** The first 500. */
+  files: ChangedFile[];
+  more_files: number;
+  tests: Row[];
+  /** The latest requests. */
+  network: Table;
+  actions: Action[];
+}
+
+export interface Content {
+  /** For a file that is not text, a line that says so. */
+  text: string;
+}
+
+/** All that is drawn of one run. */
+export interface RunView {
+  run: Run;
+  title: string;
+  lineage: Lineage;
+  comparison: Comparison;
+}
+
+export interface Overview {
+  /** The workspace's latest runs, newest first. Forget any other. */
+  runs: string[];
+  /** For a status line. Empty when nothing runs or waits for review. */
+  status: string;
+  level: "idle" | "working" | "blocked" | "ready";
+}
+
+export interface ReviewState {
+  /** Null when nothing is under review. */
+  run: string | null;
+  lane: string | null;
+  /** The URIs of the files with open hunks, in order. Forget the hunks of any other. */
+  files: string[];
+  open: number;
+  summary: string;
+}
+
+/** The open hunks of one file under review, in order. */
+export interface FileHunks {
+  run: string;
+  uri: string;
+  path: string;
+  exists: boolean;
+  /** That of the text in which they were placed. Null if that was the file on disk. */
+  version: number | null;
+  hunks: Hunk[];
+}
+
+/** Sent once, when a lane blocks, is denied a host or fails, and when lanes finish. */
+export interface Attention {
+  run: string;
+  lane: string | null;
+  level: "info" | "warning" | "error";
+  message: string;
+  actions: Action[];
+}
+
+/** fanlane has changed these files on disk. Reload their unmodified buffers. */
+export interface Written {
+  uris: string[];
+}
+
+export interface Provider {
+  name: string;
+  usable: boolean;
+  reason: string;
+  checks: unknown[];
+}
+
+export interface Params {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+}
+
+export interface Selection {
+  uri: string;
+  /** Its first line, from 0. */
+  start: number;
+  text: string;
+}
+
+export interface StartParams {
+  /** Each is NAME or NAME:MODEL. */
+  agents?: string[];
+  commands?: string[];
+  count?: number | null;
+  mix?: string | null;
+  template?: string | null;
+  providers?: string[];
+  network?: string | null;
+  check?: string | null;
+  time_limit?: string | null;
+  budget?: number | null;
+  ask?: boolean | null;
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  task: string;
+  /** Added to the task as context. */
+  selection?: Selection | null;
+  images?: string[];
+  allow_hosts?: string[];
+  allow_ports?: number[];
+  credentials?: string[];
+  include?: string[];
+  setup?: string | null;
+  memory?: string | null;
+  revision?: string | null;
+  direct?: boolean;
+}
+
+export interface RunParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+}
+
+export interface LanesParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+}
+
+export interface LaneParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+}
+
+export interface ActionsParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string | null;
+  lane?: string | null;
+}
+
+export interface ReviewParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  stop?: boolean;
+}
+
+export interface HunksParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  hunks?: string[];
+  /** URIs, or paths from the project's root. */
+  files?: string[];
+}
+
+export interface AcceptParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  hunks?: string[];
+  /** URIs, or paths from the project's root. */
+  files?: string[];
+  /** Take what most lanes agree on. */
+  agreed?: boolean;
+  /** Take the lane's side of a conflict. */
+  theirs?: boolean;
+  allow_secrets?: boolean;
+  dry_run?: boolean;
+}
+
+export interface DiscardParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  dry_run?: boolean;
+}
+
+export interface TextParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  text: string;
+}
+
+export interface LaneTextParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  text: string;
+}
+
+export interface AllowParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  host: string;
+}
+
+export interface BranchParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  name: string;
+  dry_run?: boolean;
+}
+
+export interface ExportParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  worktree?: boolean;
+  patch?: boolean;
+  to?: string | null;
+  dry_run?: boolean;
+}
+
+export interface DiffParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Without one, every lane. */
+  lane?: string | null;
+  against?: string | null;
+  /** One hunk, rather than a lane. */
+  hunk?: string | null;
+}
+
+export interface LogParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  network?: boolean;
+  check?: boolean;
+}
+
+export interface ContentParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  path: string;
+  /** The file as the snapshot has it, rather than as the lane left it. */
+  base?: boolean;
+}
+
+export interface CheckParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** A command other than the run's. */
+  check?: string | null;
+}
+
+export interface ImportParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** The path of a patch, or of a folder whose .patch and .diff files each become a lane. */
+  patch: string;
+}
+
+export interface TrustParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** Refuse if the file is no longer the one that was shown. */
+  digest?: string | null;
+  dry_run?: boolean;
+}
+
+export interface InstallParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  agent: string;
+}
+
+export interface ConfirmParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  action: Action;
+}
+
+export interface Commands {
+  "fanlane.options": { params: Params; result: Options };
+  "fanlane.plan": { params: StartParams; result: Plan };
+  "fanlane.run": { params: StartParams; result: Run };
+  "fanlane.status": { params: RunParams; result: Run };
+  "fanlane.actions": { params: ActionsParams; result: Menu };
+  "fanlane.inspect": { params: LaneParams; result: LaneDetail };
+  "fanlane.content": { params: ContentParams; result: Content };
+  "fanlane.review": { params: ReviewParams; result: Reply };
+  "fanlane.accept": { params: AcceptParams; result: Reply };
+  "fanlane.reject": { params: HunksParams; result: Reply };
+  "fanlane.restore": { params: HunksParams; result: Reply };
+  "fanlane.undo": { params: Params; result: Reply };
+  "fanlane.cancel": { params: LanesParams; result: Reply };
+  "fanlane.discard": { params: DiscardParams; result: Reply };
+  "fanlane.answer": { params: LaneTextParams; result: Reply };
+  "fanlane.allow": { params: AllowParams; result: Reply };
+  "fanlane.followUp": { params: TextParams; result: Reply };
+  "fanlane.fork": { params: LaneTextParams; result: Reply };
+  "fanlane.shell": { params: LaneParams; result: Reply };
+  "fanlane.branch": { params: BranchParams; result: Reply };
+  "fanlane.export": { params: ExportParams; result: Reply };
+  "fanlane.diff": { params: DiffParams; result: Reply };
+  "fanlane.log": { params: LogParams; result: Reply };
+  "fanlane.authority": { params: LaneParams; result: Reply };
+  "fanlane.compare": { params: RunParams; result: Reply };
+  "fanlane.check": { params: CheckParams; result: Reply };
+  "fanlane.import": { params: ImportParams; result: Reply };
+  "fanlane.stats": { params: Params; result: Reply };
+  "fanlane.trust": { params: TrustParams; result: Reply };
+  "fanlane.agents": { params: Params; result: Reply };
+  "fanlane.install": { params: InstallParams; result: Reply };
+  "fanlane.doctor": { params: Params; result: Reply };
+  "fanlane.confirm": { params: ConfirmParams; result: Reply };
+}
+
+export interface Notifications {
+  "fanlane/overview": Overview;
+  "fanlane/run": RunView;
+  "fanlane/review": ReviewState;
+  "fanlane/hunks": FileHunks;
+  "fanlane/attention": Attention;
+  "fanlane/written": Written;
+}

@@ -1,0 +1,149 @@
+"""What a configuration file may hold. Every key is optional."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from fanlane.model import network, quantities
+from fanlane.model.errors import UsageError
+
+
+def _checked[T, R](check: Callable[[T], R]) -> Callable[[T], R]:
+    def validate(value: T) -> R:
+        try:
+            return check(value)
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+
+    return validate
+
+
+def _matching(pattern: str, wanted: str) -> AfterValidator:
+    def validate(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"It must be {wanted}.")
+        return text
+
+    return AfterValidator(validate)
+
+
+def _from_text[R](parse: Callable[[str], R]) -> BeforeValidator:
+    return BeforeValidator(_checked(lambda value: parse(str(value))), json_schema_input_type=str)
+
+
+type Preset = Literal["none", "model", "github", "registries"]
+Text = Annotated[str, _matching(r"[^\0]*\S[^\0]*", "some text, with no NUL character")]
+Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "a name of letters, digits, dots and dashes")]
+Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable, not its value")]
+Host = Annotated[str, AfterValidator(_checked(network.check_host))]
+Port = Annotated[int, AfterValidator(_checked(network.check_port))]
+Seconds = Annotated[float, _from_text(quantities.seconds)]
+Size = Annotated[int, _from_text(quantities.memory_size)]
+Dollars = Annotated[float, AfterValidator(_checked(quantities.dollars))]
+Count = Annotated[int, Field(gt=0)]
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+class KeyringEntry(Table):
+    service: Text
+    user: Text
+
+
+class CredentialTable(Table):
+    """What is left out of a built-in credential's table keeps its built-in value."""
+
+    env: Variable | None = None
+    hosts: list[Host] | None = Field(None, min_length=1)
+    paths: list[Annotated[str, AfterValidator(_checked(network.check_path))]] | None = None
+    command: Text | None = None
+    keyring: KeyringEntry | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.command and self.keyring:
+            raise ValueError("A key comes from `command` or from `keyring`. Remove one of them.")
+        return self
+
+
+class NetworkTable(Table):
+    preset: Preset | None = None
+    allow: list[Host] = []
+    ports: list[Port] = []
+    ca_file: Text | None = None
+    proxy: Annotated[str, AfterValidator(_checked(network.check_proxy))] | None = None
+    routes: dict[str, str] = {}
+
+    @field_validator("routes")
+    @classmethod
+    def _routes(cls, routes: dict[str, str]) -> dict[str, str]:
+        return dict(map(_checked(lambda route: network.check_route(*route)), routes.items()))
+
+
+class AgentTable(Table):
+    """Without `acp` or `command`, it adjusts the built-in agent of the same name."""
+
+    acp: list[Text] | None = Field(None, min_length=1)
+    command: Text | None = None
+    credentials: list[Name] | None = None
+    hosts: list[Host] = []
+    env: dict[Variable, str] = {}
+    model_args: list[str] | None = None
+
+    @model_validator(mode="after")
+    def _one_program(self) -> Self:
+        if self.acp and self.command:
+            raise ValueError("An agent has `acp` or `command`. Remove one of them.")
+        return self
+
+
+class PriceTable(Table):
+    input: Rate
+    output: Rate
+    cached: Rate | None = None
+
+
+class TemplateTable(Table):
+    agents: list[Text] = []
+    commands: list[Text] = []
+    count: Count | None = None
+    mix: Text | None = None
+    check: Text | None = None
+    providers: list[Name] = []
+    images: list[Text] = []
+    network: Preset | None = None
+    allow_hosts: list[Host] = []
+    credentials: list[Name] = []
+    time_limit: Seconds | None = None
+    memory: Size | None = None
+    budget: Dollars | None = None
+
+
+class Config(Table):
+    provider: Name = "auto"
+    image: Text | None = None
+    lanes: list[Text] = []
+    check: Text | Literal[False] | None = None
+    setup: Text | None = None
+    include: list[Text] = []
+    mounts: list[Text] = []
+    time_limit: Seconds = 1800.0
+    memory: Size = 4 << 30
+    processes: Count = 2048
+    cpus: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    budget: Dollars | None = None
+    parallel: Count | None = None
+    ask: bool = False
+    direct: bool = False
+    """Read only so that the user can be told that it has no effect."""
+    network: NetworkTable = Field(default_factory=NetworkTable)
+    credentials: dict[Name, CredentialTable] = {}
+    agents: dict[Name, AgentTable] = {}
+    tiers: dict[Name, list[Text]] = {}
+    templates: dict[Name, TemplateTable] = {}
+    prices: dict[str, PriceTable] = {}

@@ -1,0 +1,139 @@
+"""A lane: what it was asked to be, what it is doing, and the states that it may pass through."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from fanlane.model.agent import Installed, Question
+from fanlane.model.check import Check
+from fanlane.model.network import NetworkPolicy, Usage
+
+type LaneState = Literal[
+    "queued", "preparing", "running", "blocked", "checking", "done", "failed", "cancelled", "timed_out", "interrupted"
+]
+
+_STOPPED: frozenset[LaneState] = frozenset({"failed", "cancelled", "timed_out", "interrupted"})
+ENDED: frozenset[LaneState] = _STOPPED | {"done"}
+_NEXT: dict[LaneState, frozenset[LaneState]] = {
+    "queued": _STOPPED | {"preparing"},
+    "preparing": ENDED | {"running", "checking"},
+    "running": ENDED | {"blocked", "checking"},
+    "blocked": ENDED | {"running", "checking"},
+    "checking": ENDED,
+    **dict.fromkeys(ENDED, frozenset({"queued"})),
+}
+
+
+def lane_id(position: int) -> str:
+    """0 is A, 25 is Z, 26 is AA."""
+    higher, letter = divmod(position, 26)
+    return (lane_id(higher - 1) if higher else "") + chr(ord("A") + letter)
+
+
+@dataclass(frozen=True)
+class LaneSpec:
+    """What a request resolved to for one lane."""
+
+    agent: str
+    installed: Installed | None
+    """`None` for a lane that was imported from a patch."""
+    provider: str
+    model: str | None = None
+    image: str | None = None
+    credential: str | None = None
+    """The one of its agent's own credentials that pays, or that the paying one stands in for."""
+    payers: tuple[str, ...] = ()
+    policy: NetworkPolicy = NetworkPolicy()  # noqa: RUF009
+
+    @property
+    def label(self) -> str:
+        return f"{self.agent}:{self.model}" if self.model else self.agent
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A line of an authority card."""
+
+    topic: Literal["Files", "Network", "Credentials", "Isolation"]
+    label: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What it took to give a lane its own copy of the project."""
+
+    method: str
+    seconds: float
+    allocated: int
+
+
+@dataclass(frozen=True)
+class Lane:
+    id: str
+    spec: LaneSpec
+    prompt: str
+    """What its latest turn was asked."""
+    runner: str = ""
+    """The lease under which its latest turn runs."""
+    state: LaneState = "queued"
+    reason: str = ""
+    action: str = ""
+    turn: int = 1
+    parent: str | None = None
+    session: str | None = None
+    question: Question | None = None
+    started: float | None = None
+    """When the turn that is running began."""
+    seconds: float = 0.0
+    """How long its finished turns took."""
+    added: int = 0
+    removed: int = 0
+    files: int = 0
+    usage: Usage = Usage()  # noqa: RUF009
+    denied: tuple[str, ...] = ()
+    check: Check | None = None
+    facts: tuple[Fact, ...] = ()
+    footprint: Footprint | None = None
+    stubs: tuple[str, ...] = ()
+    """Empty files that its agent's own sandbox leaves behind when killed."""
+    notes: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    """The branches and folders that were made of it."""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ENDED
+
+    def entering(self, state: LaneState, reason: str = "") -> Self:
+        if state != self.state and state not in _NEXT[self.state]:
+            raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
+        return replace(self, state=state, reason=reason, question=None)
+
+    def stopped_at(self, now: float) -> Self:
+        """With the clock of its turn stopped."""
+        return replace(self, seconds=self.elapsed(now), started=None)
+
+    def elapsed(self, now: float) -> float:
+        return self.seconds + (max(0.0, now - self.started) if self.started is not None else 0.0)
+
+
+@dataclass(frozen=True)
+class Cancel:
+    kind: Literal["cancel"] = "cancel"
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    kind: Literal["answer"] = "answer"
+
+
+@dataclass(frozen=True)
+class Allow:
+    host: str
+    kind: Literal["allow"] = "allow"
+
+
+type Order = Cancel | Answer | Allow
+"""What a user tells a lane that is under way."""

@@ -1,0 +1,145 @@
+"""A run: one task, one snapshot, and its lanes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fanlane.model.check import Check, Evidence
+from fanlane.model.errors import UsageError
+from fanlane.model.files import Change
+from fanlane.model.lane import Lane
+from fanlane.model.network import NetworkPolicy, Upstream
+from fanlane.model.snapshot import Snapshot
+from fanlane.model.text import one_line
+
+DIRECT_LABEL = "writes directly to original"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all lanes of a run share."""
+
+    time_limit: float
+    """For each turn of a lane, and for each run of the setup or the check."""
+    memory: int
+    processes: int
+    cpus: float | None
+    parallel: int
+    preset: str
+    keyless: NetworkPolicy
+    """What the setup and the checks may reach."""
+    upstream: Upstream
+    env: Mapping[str, str] = field(default_factory=dict)
+    mounts: tuple[Path, ...] = ()
+    check: str | None = None
+    setup: str | None = None
+    ask: bool = False
+    direct: bool = False
+
+
+@dataclass(frozen=True)
+class Lease:
+    """A process that works for a run. It holds a file lock for life, and labels its sandboxes with the token."""
+
+    token: str
+    run: str
+    pid: int | None
+    drives: bool
+    """Whether it is a runner, rather than a shell or a check of the user's."""
+
+
+@dataclass(frozen=True)
+class MixCheck:
+    check: Check
+    decisions: int
+    """The run's `decisions` when it was made. Any later accept or undo makes it stale."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What the user has said of one lane's hunks."""
+
+    offered: int = 0
+    accepted: int = 0
+    rejected: int = 0
+
+    @property
+    def open(self) -> int:
+        return self.offered - self.accepted - self.rejected
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    task: str
+    created: float
+    snapshot: Snapshot
+    settings: Settings
+    notes: tuple[str, ...] = ()
+    activity: str = ""
+    """What the runner is doing that belongs to no one lane."""
+    evidence: Evidence | None = None
+    mix: MixCheck | None = None
+    decisions: int = 0
+    """How often the project has been changed by this run's accepts and their undoing."""
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    facts: RunFacts
+    lanes: tuple[Lane, ...]
+    leases: tuple[Lease, ...]
+    tallies: Mapping[str, Tally]
+    revision: int
+    """Grows with every change to the run."""
+    review_revision: int
+    """Grows when its hunks or the decisions on them change."""
+
+    @property
+    def root(self) -> Path:
+        return self.facts.snapshot.project.root
+
+    @property
+    def is_running(self) -> bool:
+        return any(lease.drives for lease in self.leases)
+
+    @property
+    def runner_pid(self) -> int | None:
+        return next((lease.pid for lease in reversed(self.leases) if lease.drives), None)
+
+    def lane(self, name: str) -> Lane:
+        for lane in self.lanes:
+            if lane.id == name.upper():
+                return lane
+        known = ", ".join(lane.id for lane in self.lanes)
+        raise UsageError(f"Run {self.id} has no lane '{one_line(name, 40)}'. Its lanes are: {known}.")
+
+    def chosen(self, name: str | None) -> tuple[Lane, ...]:
+        """One lane, or all."""
+        return self.lanes if name is None or name == "all" else (self.lane(name),)
+
+
+@dataclass(frozen=True)
+class Accept:
+    """One entry of a project's undo log."""
+
+    run: str
+    summary: str
+    changes: tuple[Change, ...]
+    taken: tuple[str, ...]
+    displaced: Mapping[str, int]
+    """Hunks that gave way, with the accept that had taken each."""
+    receipt: str | None = None
+    """What the guarded write needs to restore modes and folders, for the part that went to disk."""
+
+
+@dataclass(frozen=True)
+class Outturn:
+    """What is remembered of a lane for the statistics, even once it is discarded."""
+
+    agent: str
+    model: str | None
+    offered: int
+    kept: int
+    seconds: float
+    cost: float | None

@@ -1,0 +1,186 @@
+"""The commands of the language server: each one's single argument and its result. And its notifications."""
+
+from pydantic import ConfigDict
+
+from fanlane.protocol import wire
+
+
+class Params(wire.Wire):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    folder: str | None = None
+    """The URI of a file or folder, which picks one of several workspace folders. The first is the default."""
+
+
+class Selection(wire.Wire):
+    uri: str
+    start: int
+    """Its first line, from 0."""
+    text: str
+
+
+class StartParams(Params, wire.Choice):
+    task: str
+    selection: Selection | None = None
+    """Added to the task as context."""
+    images: list[str] = []
+    allow_hosts: list[str] = []
+    allow_ports: list[int] = []
+    credentials: list[str] = []
+    include: list[str] = []
+    setup: str | None = None
+    memory: str | None = None
+    revision: str | None = None
+    direct: bool = False
+
+
+class RunParams(Params):
+    run: str = "last"
+
+
+class LanesParams(RunParams):
+    lane: str | None = None
+    """Without one, every lane."""
+
+
+class LaneParams(RunParams):
+    lane: str
+
+
+class ActionsParams(Params):
+    run: str | None = None
+    lane: str | None = None
+
+
+class ReviewParams(LanesParams):
+    stop: bool = False
+
+
+class HunksParams(LanesParams):
+    hunks: list[str] = []
+    files: list[str] = []
+    """URIs, or paths from the project's root."""
+
+
+class AcceptParams(HunksParams):
+    agreed: bool = False
+    """Take what most lanes agree on."""
+    theirs: bool = False
+    """Take the lane's side of a conflict."""
+    allow_secrets: bool = False
+    dry_run: bool = False
+
+
+class DiscardParams(LanesParams):
+    dry_run: bool = False
+
+
+class TextParams(LanesParams):
+    text: str
+
+
+class LaneTextParams(LaneParams):
+    text: str
+
+
+class AllowParams(LaneParams):
+    host: str
+
+
+class BranchParams(LaneParams):
+    name: str
+    dry_run: bool = False
+
+
+class ExportParams(LaneParams):
+    worktree: bool = False
+    patch: bool = False
+    to: str | None = None
+    dry_run: bool = False
+
+
+class DiffParams(LanesParams):
+    against: str | None = None
+    hunk: str | None = None
+    """One hunk, rather than a lane."""
+
+
+class LogParams(LaneParams):
+    network: bool = False
+    check: bool = False
+
+
+class ContentParams(LaneParams):
+    path: str
+    base: bool = False
+    """The file as the snapshot has it, rather than as the lane left it."""
+
+
+class CheckParams(RunParams):
+    check: str | None = None
+    """A command other than the run's."""
+
+
+class ImportParams(Params):
+    patch: str
+    """The path of a patch, or of a folder whose .patch and .diff files each become a lane."""
+
+
+class TrustParams(Params):
+    digest: str | None = None
+    """Refuse if the file is no longer the one that was shown."""
+    dry_run: bool = False
+
+
+class InstallParams(Params):
+    agent: str
+
+
+class ConfirmParams(Params):
+    action: wire.Action
+
+
+COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
+    "fanlane.options": (Params, wire.Options),
+    "fanlane.plan": (StartParams, wire.Plan),
+    "fanlane.run": (StartParams, wire.Run),
+    "fanlane.status": (RunParams, wire.Run),
+    "fanlane.actions": (ActionsParams, wire.Menu),
+    "fanlane.inspect": (LaneParams, wire.LaneDetail),
+    "fanlane.content": (ContentParams, wire.Content),
+    "fanlane.review": (ReviewParams, wire.Reply),
+    "fanlane.accept": (AcceptParams, wire.Reply),
+    "fanlane.reject": (HunksParams, wire.Reply),
+    "fanlane.restore": (HunksParams, wire.Reply),
+    "fanlane.undo": (Params, wire.Reply),
+    "fanlane.cancel": (LanesParams, wire.Reply),
+    "fanlane.discard": (DiscardParams, wire.Reply),
+    "fanlane.answer": (LaneTextParams, wire.Reply),
+    "fanlane.allow": (AllowParams, wire.Reply),
+    "fanlane.followUp": (TextParams, wire.Reply),
+    "fanlane.fork": (LaneTextParams, wire.Reply),
+    "fanlane.shell": (LaneParams, wire.Reply),
+    "fanlane.branch": (BranchParams, wire.Reply),
+    "fanlane.export": (ExportParams, wire.Reply),
+    "fanlane.diff": (DiffParams, wire.Reply),
+    "fanlane.log": (LogParams, wire.Reply),
+    "fanlane.authority": (LaneParams, wire.Reply),
+    "fanlane.compare": (RunParams, wire.Reply),
+    "fanlane.check": (CheckParams, wire.Reply),
+    "fanlane.import": (ImportParams, wire.Reply),
+    "fanlane.stats": (Params, wire.Reply),
+    "fanlane.trust": (TrustParams, wire.Reply),
+    "fanlane.agents": (Params, wire.Reply),
+    "fanlane.install": (InstallParams, wire.Reply),
+    "fanlane.doctor": (Params, wire.Reply),
+    "fanlane.confirm": (ConfirmParams, wire.Reply),
+}
+
+NOTIFICATIONS: dict[str, type[wire.Wire]] = {
+    "fanlane/overview": wire.Overview,
+    "fanlane/run": wire.RunView,
+    "fanlane/review": wire.ReviewState,
+    "fanlane/hunks": wire.FileHunks,
+    "fanlane/attention": wire.Attention,
+    "fanlane/written": wire.Written,
+}

@@ -1,0 +1,63 @@
+"""Each project's undo log, and the intents that let a write and its record agree after a kill."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.model.run import Accept
+from fanlane.store.codec import decode, encode
+from fanlane.store.database import Database
+
+UNDO_DEPTH = 200
+
+
+@dataclass(frozen=True)
+class Intent:
+    """An accept, or the undoing of one, that is about to be written."""
+
+    project: Path
+    accept: Accept
+    undoes: int | None = None
+
+
+class Accepts:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def push(self, project: Path, accept: Accept) -> int:
+        with self._db.transaction():
+            body = encode(Accept, accept)
+            self._db.execute("INSERT INTO accepts (project, body) VALUES (?, ?)", os.fsencode(project), body)
+            number: int = self._db.value("SELECT last_insert_rowid()")
+            self._db.execute(
+                """DELETE FROM accepts WHERE number IN
+                (SELECT number FROM accepts WHERE project = ? ORDER BY number DESC LIMIT -1 OFFSET ?)""",
+                *(os.fsencode(project), UNDO_DEPTH),
+            )
+        return number
+
+    def last(self, project: Path) -> tuple[int, Accept] | None:
+        query = "SELECT number, body FROM accepts WHERE project = ? ORDER BY number DESC LIMIT 1"
+        rows = self._db.rows(query, os.fsencode(project))
+        return (rows[0][0], decode(Accept, rows[0][1])) if rows else None
+
+    def drop(self, number: int) -> None:
+        self._db.execute("DELETE FROM accepts WHERE number = ?", number)
+
+    def projects(self) -> list[Path]:
+        return [Path(os.fsdecode(project)) for (project,) in self._db.rows("SELECT DISTINCT project FROM accepts")]
+
+    def contents(self) -> set[str]:
+        """The ids of all that an undo could need."""
+        bodies = self._db.rows("SELECT body FROM accepts UNION ALL SELECT body FROM intents")
+        changes = (change for (body,) in bodies for change in decode(Accept, body).changes)
+        return {entry.oid for change in changes for entry in (change.old, change.new) if entry}
+
+    def intend(self, token: str, intent: Intent) -> None:
+        values = (token, os.fsencode(intent.project), intent.undoes, encode(Accept, intent.accept))
+        self._db.execute("INSERT INTO intents VALUES (?, ?, ?, ?)", *values)
+
+    def take_intent(self, token: str) -> Intent | None:
+        rows = self._db.rows("SELECT project, body, undoes FROM intents WHERE token = ?", token)
+        self._db.execute("DELETE FROM intents WHERE token = ?", token)
+        return Intent(Path(os.fsdecode(rows[0][0])), decode(Accept, rows[0][1]), rows[0][2]) if rows else None

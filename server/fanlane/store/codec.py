@@ -1,0 +1,26 @@
+"""Frozen values as JSON."""
+
+import json
+import os
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+# Pydantic's own JSON refuses the lone surrogates that stand for a file name's odd bytes. The standard library's keeps them.
+def encode(shape: Any, value: object) -> str:
+    return json.dumps(_adapter(shape).dump_python(value), default=_plain, separators=(",", ":"))
+
+
+def decode(shape: Any, text: str) -> Any:
+    return _adapter(shape).validate_python(json.loads(text))
+
+
+def _plain(value: Any) -> object:
+    return sorted(value) if isinstance(value, frozenset) else os.fspath(value)

@@ -1,0 +1,85 @@
+"""Where things are kept."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.store.objects import Objects
+
+
+@dataclass(frozen=True)
+class Home:
+    state: Path
+    cache: Path
+
+    @property
+    def database(self) -> Path:
+        return self.state / "state.db"
+
+    @property
+    def snapshots(self) -> Path:
+        return self.state / "snapshots"
+
+    @property
+    def providers(self) -> Path:
+        return self.state / "providers"
+
+    @property
+    def adapters(self) -> Path:
+        return self.cache / "agents"
+
+    @property
+    def journal(self) -> Path:
+        return self.state / "undo/journal"
+
+    @property
+    def kept(self) -> Objects:
+        """The contents that undo needs. They outlive the run that they came from."""
+        return Objects(self.state / "undo/objects")
+
+    @property
+    def runs(self) -> Path:
+        return self.state / "runs"
+
+    def run(self, run: str) -> Path:
+        return self.runs / run
+
+    def objects(self, run: str) -> Objects:
+        return Objects(self.run(run) / "objects")
+
+    def status_page(self, run: str) -> Path:
+        return self.run(run) / f"run-{run}.md"
+
+    def setup_log(self, run: str) -> Path:
+        return self.run(run) / "setup.log"
+
+    def runner_log(self, run: str) -> Path:
+        return self.run(run) / "runner.log"
+
+    def lease(self, run: str, token: str) -> Path:
+        """A folder for the lock and the passing files of one process."""
+        return self.run(run) / "leases" / token
+
+    def lane(self, run: str, lane: str) -> "LaneHome":
+        return LaneHome(self.run(run) / "lanes" / lane, lane)
+
+
+@dataclass(frozen=True)
+class LaneHome:
+    folder: Path
+    lane: str
+
+    @property
+    def workspace(self) -> Path:
+        return self.folder / "workspace"
+
+    @property
+    def home(self) -> Path:
+        return self.folder / "home"
+
+    @property
+    def transcript(self) -> Path:
+        return self.folder / f"lane-{self.lane}.log"
+
+    @property
+    def network_log(self) -> Path:
+        return self.folder / "network.jsonl"

@@ -1,0 +1,97 @@
+"""What lanes propose, and what the user has said of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from fanlane.model.files import Change
+from fanlane.model.hunk import Hunk, Offer
+from fanlane.store.codec import decode, encode
+from fanlane.store.database import Database
+
+_CHANGES = tuple[Change, ...]
+
+
+class Hunks:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def propose(self, run: str, lane: str, changes: Sequence[Change], hunks: Sequence[Hunk]) -> None:
+        """Replaces a lane's result. Decisions on the hunks that it still proposes stand."""
+        rows = [(run, hunk.id, encode(Hunk, hunk)) for hunk in hunks]
+        body = encode(_CHANGES, tuple(changes))
+        with self._db.transaction():
+            self._db.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", run, lane, body)
+            self._db.execute("UPDATE proposals SET current = 0 WHERE run = ? AND lane = ?", run, lane)
+            self._db.execute_many("INSERT OR IGNORE INTO hunks (run, id, body) VALUES (?, ?, ?)", rows)
+            self._db.execute_many(
+                "INSERT INTO proposals (run, hunk, lane) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET current = 1",
+                [(run, hunk.id, lane) for hunk in hunks],
+            )
+            self._drop_orphans(run)
+
+    def withdraw(self, run: str, lane: str) -> None:
+        with self._db.transaction():
+            self._db.execute("UPDATE proposals SET current = 0 WHERE run = ? AND lane = ?", run, lane)
+            self._drop_orphans(run)
+
+    def _drop_orphans(self, run: str) -> None:
+        # An accepted hunk stays: without it, its lines would look like the user's typing.
+        self._db.execute(
+            """DELETE FROM hunks WHERE run = ?1 AND accepted IS NULL
+            AND id NOT IN (SELECT hunk FROM proposals WHERE run = ?1 AND current)""",
+            run,
+        )
+        self._touch(run)
+
+    def result(self, run: str, lane: str) -> tuple[Change, ...]:
+        body = self._db.value("SELECT changes FROM results WHERE run = ? AND lane = ?", run, lane)
+        return decode(_CHANGES, body) if body else ()
+
+    def offers(self, run: str) -> list[Offer]:
+        with self._db.transaction(write=False):
+            hunks = self._db.rows("SELECT id, body, accepted, rejected FROM hunks WHERE run = ? ORDER BY rowid", run)
+            query = "SELECT hunk, lane, current, rejected FROM proposals WHERE run = ? ORDER BY length(lane), lane"
+            proposals = defaultdict(list)
+            for hunk, *proposal in self._db.rows(query, run):
+                proposals[hunk].append(proposal)
+        return [
+            Offer(
+                decode(Hunk, body),
+                lanes=tuple(lane for lane, current, _ in proposals[hunk] if current),
+                former_lanes=tuple(lane for lane, current, _ in proposals[hunk] if not current),
+                accepted=accepted,
+                rejected=bool(rejected),
+                rejected_lanes=tuple(lane for lane, _, refused in proposals[hunk] if refused),
+            )
+            for hunk, body, accepted, rejected in hunks
+        ]
+
+    def set_accepted(self, run: str, accepts: Mapping[str, int | None]) -> None:
+        """Taking a hunk also lifts its rejection, so that undo offers it again."""
+        with self._db.transaction():
+            rows = [(number, run, hunk) for hunk, number in accepts.items()]
+            self._db.execute_many("UPDATE hunks SET accepted = ? WHERE run = ? AND id = ?", rows)
+            self.restore(run, [hunk for hunk, number in accepts.items() if number is not None])
+
+    def reject(self, run: str, hunks: Collection[str], lane: str | None = None) -> None:
+        """With a lane, only that lane's proposal of each hunk is rejected."""
+        with self._db.transaction():
+            if lane:
+                statement = "UPDATE proposals SET rejected = 1 WHERE run = ? AND hunk = ? AND lane = ?"
+                self._db.execute_many(statement, [(run, hunk, lane) for hunk in hunks])
+            else:
+                statement = "UPDATE hunks SET rejected = 1 WHERE run = ? AND id = ?"
+                self._db.execute_many(statement, [(run, hunk) for hunk in hunks])
+            self._touch(run)
+
+    def restore(self, run: str, hunks: Collection[str]) -> None:
+        rows = [(run, hunk) for hunk in hunks]
+        with self._db.transaction():
+            self._db.execute_many("UPDATE hunks SET rejected = 0 WHERE run = ? AND id = ?", rows)
+            self._db.execute_many("UPDATE proposals SET rejected = 0 WHERE run = ? AND hunk = ?", rows)
+            self._touch(run)
+
+    def _touch(self, run: str) -> None:
+        self._db.execute(
+            "UPDATE runs SET revision = revision + 1, review_revision = review_revision + 1 WHERE id = ?", run
+        )

@@ -1,0 +1,42 @@
+"""The one handle on all stored state."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from fanlane.model.run import Outturn
+from fanlane.store.accepts import Accepts
+from fanlane.store.codec import decode, encode
+from fanlane.store.database import Database
+from fanlane.store.home import Home
+from fanlane.store.hunks import Hunks
+from fanlane.store.runs import Runs
+
+type Memory = Literal["trusted-config", "last-choice", "under-review"]
+
+
+class Store:
+    def __init__(self, home: Home, *, durable: bool = True) -> None:
+        self.home = home
+        self.database = Database(home.database, durable=durable)
+        self.runs = Runs(self.database)
+        self.hunks = Hunks(self.database)
+        self.accepts = Accepts(self.database)
+
+    def recall(self, project: Path, key: Memory) -> str | None:
+        query = "SELECT value FROM projects WHERE project = ? AND key = ?"
+        value: str | None = self.database.value(query, os.fsencode(project), key)
+        return value
+
+    def remember(self, project: Path, key: Memory, value: str | None) -> None:
+        if value is None:
+            self.database.execute("DELETE FROM projects WHERE project = ? AND key = ?", os.fsencode(project), key)
+        else:
+            self.database.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?)", os.fsencode(project), key, value)
+
+    def add_outturn(self, outturn: Outturn) -> None:
+        self.database.execute("INSERT INTO outturns VALUES (?)", encode(Outturn, outturn))
+
+    def outturns(self) -> list[Outturn]:
+        """Those of the lanes that have been discarded."""
+        return [decode(Outturn, body) for (body,) in self.database.rows("SELECT body FROM outturns")]
