@@ -12,7 +12,7 @@ The server keeps no conversation. The script is in the prompt, as steps that the
     <<write PATH LINE>>         makes a new file of one line with the agent's own tool
     <<run COMMAND>>             runs the rest of the step with the agent's own shell tool
     <<escape COMMAND>>          the same, but Claude Code and Codex ask to leave their own sandbox for it
-    <<ask QUESTION OPTION...>>  asks the user with the agent's own tool; give two or three options
+    <<ask QUESTION OPTION...>>  Claude Code and Codex ask the user, with two to four options
     <<call TOOL JSON>>          calls any tool
 
 These end a script:

@@ -124,15 +124,10 @@ def _run(tools, command, escape=False):
 
 
 def _ask(tools, text, *labels):
-    options = [{"label": label, "description": label} for label in labels]
-    question = {"question": text, "header": "Choice", "options": options}
-    extras = {
-        "AskUserQuestion": {"multiSelect": False},
-        "request_user_input": {"id": "choice"},
-        "ask_user": {"type": "choice"},
-        "question": {},
-    }
-    for tool, extra in extras.items():
-        if tool in tools:
-            return Call(tool, {"questions": [question | extra]})
+    if "request_user_input_async" in tools:
+        return Call("request_user_input_async", {"questions": [{"title": text, "options": labels}]})
+    if "AskUserQuestion" in tools:
+        options = [{"label": label, "description": label} for label in labels]
+        question = {"question": text, "header": "Choice", "options": options, "multiSelect": False}
+        return Call("AskUserQuestion", {"questions": [question]})
     return Say(f"I have no tool to ask: {text}")

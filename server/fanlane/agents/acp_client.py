@@ -1,6 +1,7 @@
 """The one ACP client. It offers an agent no files and no terminal: the agent has those in its sandbox."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import AsyncIterator
 from typing import Any
@@ -13,8 +14,8 @@ from fanlane.agents.acp_questions import Questions
 from fanlane.agents.acp_updates import Updates
 from fanlane.agents.launch import Launch
 from fanlane.agents.process import json_objects, pieces
-from fanlane.agents.turn import Turn
-from fanlane.model.agent import Outcome, Output
+from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
+from fanlane.model.agent import Notice, Outcome, Output
 
 SET_UP_SECONDS = 180.0
 """For all that comes before the prompt. Many agents that start at once on a small machine are slow."""
@@ -22,9 +23,9 @@ SET_UP_SECONDS = 180.0
 _MOST_UNREAD = 16 << 20
 _CAPABILITIES: dict[str, Any] = {"elicitation": {"form": {}}, "session": {"notices": {}}}
 _STOPS = {
-    "max_tokens": "the model ran out of output tokens",
+    "max_tokens": OUT_OF_TOKENS,
     "max_turn_requests": "the agent reached its limit of requests for one turn",
-    "refusal": "the model refused",
+    "refusal": REFUSED,
     "cancelled": "the agent gave up its turn",
 }
 
@@ -59,86 +60,125 @@ class _Pipes:
 
 
 async def run(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
-    updates = Updates(turn)
-    questions = Questions(launch, turn, updates)
-
-    async def handle(method: str, params: Any, is_notification: bool) -> Any:
-        if is_notification:
-            return updates.read(params) if method == "session/update" else None
-        if method == "session/request_permission":
-            return await questions.permission(params)
-        if method == "elicitation/create":
-            return await questions.form(params)
-        raise RequestError.method_not_found(method)
-
-    async with Connection(handle, _Pipes(process, turn)) as connection:
-        try:
-            async with asyncio.timeout(SET_UP_SECONDS):
-                session = await _open_session(connection, launch, turn)
-            updates.live = True
-            request = {"sessionId": session, "prompt": [{"type": "text", "text": turn.prompt}]}
-            stop = schema.PromptResponse.model_validate(await connection.send_request("session/prompt", request))
-        except TimeoutError:
-            return turn.failed(f"the agent did not open an ACP session within {SET_UP_SECONDS:g} seconds")
-        except ConnectionError:
-            return None
-        except RequestError as error:
-            return turn.failed_with(_error_text(error))
-        except ValidationError as error:
-            return turn.failed(f"the agent's {error.title} is not valid ACP")
-        except _Unable as error:
-            return turn.failed(str(error))
-    if stop.stop_reason in _STOPS and turn.denied_edit is None:
-        return turn.failed(_STOPS[stop.stop_reason])
-    return updates.outcome()
-
-
-async def _open_session(connection: Connection, launch: Launch, turn: Turn) -> str:
-    hello = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES}
-    agent = schema.InitializeResponse.model_validate(await connection.send_request("initialize", hello))
-    if agent.protocol_version != PROTOCOL_VERSION:
-        raise _Unable(f"the agent speaks ACP version {agent.protocol_version}, and fanlane {PROTOCOL_VERSION}")
-    if launch.auth_method:
-        await connection.send_request("authenticate", {"methodId": launch.auth_method})
-
-    request: dict[str, Any] = {"cwd": str(turn.workdir), "mcpServers": []}
-    if launch.session_meta:
-        request["_meta"] = launch.session_meta
-    if session := turn.session:
-        reply = await connection.send_request(_resuming_method(agent), request | {"sessionId": session})
-    else:
-        reply = await connection.send_request("session/new", request)
-        session = schema.NewSessionResponse.model_validate(reply).session_id
-    turn.started(session)
-
-    if launch.session_mode:
-        await connection.send_request("session/set_mode", {"sessionId": session, "modeId": launch.session_mode})
-    if launch.session_model:
-        await _choose_model(connection, session, launch.session_model, reply or {})
-    return session
-
-
-def _resuming_method(agent: schema.InitializeResponse) -> str:
-    can = agent.agent_capabilities or schema.AgentCapabilities()
-    if can.session_capabilities and can.session_capabilities.resume is not None:
-        return "session/resume"
-    if can.load_session:
-        return "session/load"
-    raise _Unable("this agent cannot resume a conversation; start a new run")
-
-
-async def _choose_model(connection: Connection, session: str, model: str, opened: Any) -> None:
-    options = schema.ResumeSessionResponse.model_validate(opened).config_options or []
-    option = next((option for option in options if "model" in (option.category, option.id)), None)
+    if launch.asks_only_to_escape and not turn.unattended:
+        turn.tell(Notice("This agent does not ask before it edits or runs a command inside its lane."))
     try:
-        if option is not None:
-            request = {"sessionId": session, "configId": option.id, "value": model}
-            await connection.send_request("session/set_config_option", request)
-        else:
-            # What agents had before config options.
-            await connection.send_request("session/set_model", {"sessionId": session, "modelId": model})
+        return await _Client(launch, process, turn).run()
+    except ConnectionError:
+        return None
     except RequestError as error:
-        raise _Unable(f"the agent did not take the model {model}: {_error_text(error)}") from error
+        return turn.failed_with(_error_text(error))
+    except ValidationError as error:
+        return turn.failed(f"the agent's {error.title} is not valid ACP")
+    except _Unable as error:
+        turn.show_stderr()
+        return turn.failed(str(error))
+
+
+class _Client:
+    def __init__(self, launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> None:
+        self._launch = launch
+        self._turn = turn
+        self._session = ""
+        self._updates = Updates(turn)
+        self._questions = Questions(launch, turn, self._updates, self._steer)
+        self._connection = Connection(self._handle, _Pipes(process, turn))
+
+    async def run(self) -> Outcome:
+        async with self._connection:
+            with contextlib.closing(self._questions):
+                try:
+                    async with asyncio.timeout(SET_UP_SECONDS):
+                        await self._set_up()
+                except TimeoutError:
+                    raise _Unable(f"the agent did not open an ACP session within {SET_UP_SECONDS:g} seconds") from None
+                self._updates.live = True
+                outcome = await self._prompt(self._turn.prompt)
+                while outcome.ok and (answers := await self._questions.late_answers()):
+                    outcome = await self._prompt(answers)
+                return outcome
+
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> Any:
+        match method, params:
+            case "session/update", _:
+                self._updates.read(params)
+            case "_claude/sdkMessage", {"message": {"subtype": "api_retry"} as retry}:
+                self._turn.retrying(retry.get("error_status"))
+            case "session/request_permission", _ if not is_notification:
+                return await self._questions.permission(params)
+            case "elicitation/create", _ if not is_notification:
+                return await self._questions.form(params)
+            case _ if not is_notification:
+                raise RequestError.method_not_found(method)
+        return None
+
+    async def _set_up(self) -> None:
+        launch, send = self._launch, self._connection.send_request
+        hello = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES}
+        agent = schema.InitializeResponse.model_validate(await send("initialize", hello))
+        if agent.protocol_version != PROTOCOL_VERSION:
+            raise _Unable(f"the agent speaks ACP version {agent.protocol_version}, and fanlane {PROTOCOL_VERSION}")
+        if launch.auth_method:
+            await send("authenticate", {"methodId": launch.auth_method})
+        opened = await self._open(agent.agent_capabilities or schema.AgentCapabilities())
+        self._turn.started(self._session)
+        if launch.session_mode:
+            await self._request("session/set_mode", modeId=launch.session_mode)
+        if launch.session_model:
+            await self._choose_model(launch.session_model, opened or {})
+
+    async def _open(self, can: schema.AgentCapabilities) -> Any:
+        turn, sessions = self._turn, can.session_capabilities or schema.SessionCapabilities()
+        place: dict[str, Any] = {"cwd": str(turn.workdir), "mcpServers": []}
+        if self._launch.session_meta:
+            place["_meta"] = self._launch.session_meta
+        if turn.session:
+            self._session = turn.session
+            try:
+                if sessions.resume is not None or can.load_session:
+                    return await self._request("session/load" if sessions.resume is None else "session/resume", **place)
+                turn.forgot("it does not resume conversations")
+            except RequestError as error:
+                turn.forgot(_error_text(error))
+        opened = await self._connection.send_request("session/new", place)
+        self._session = schema.NewSessionResponse.model_validate(opened).session_id
+        if sessions.title is not None:
+            # Left without one, Codex's adapter hands the task to a second model, tools and all, to make up a title.
+            with contextlib.suppress(RequestError):
+                await self._request("session/set_title", title="fanlane")
+        return opened
+
+    async def _choose_model(self, model: str, opened: Any) -> None:
+        options = schema.ResumeSessionResponse.model_validate(opened).config_options or []
+        option = next((option for option in options if "model" in (option.category, option.id)), None)
+        try:
+            if option is not None:
+                await self._request("session/set_config_option", configId=option.id, value=model)
+            else:
+                # What agents had before config options.
+                await self._request("session/set_model", modelId=model)
+        except RequestError as error:
+            raise _Unable(f"the agent did not take the model {model}: {_error_text(error)}") from error
+
+    async def _prompt(self, text: str) -> Outcome:
+        reply = await self._request("session/prompt", prompt=[{"type": "text", "text": text}])
+        stop = schema.PromptResponse.model_validate(reply).stop_reason
+        if stop in _STOPS and self._turn.denied_edit is None:
+            return self._turn.failed(_STOPS[stop])
+        return self._updates.outcome()
+
+    async def _steer(self, text: str) -> bool:
+        only_mid_turn = {"steering": {"idleBehavior": "promptRequired"}}
+        with contextlib.suppress(RequestError):
+            match await self._request(
+                "_session/steering", prompt=[{"type": "text", "text": text}], _meta=only_mid_turn
+            ):
+                case {"outcome": "injected"}:
+                    return True
+        return False
+
+    async def _request(self, method: str, **params: Any) -> Any:
+        return await self._connection.send_request(method, {"sessionId": self._session, **params})
 
 
 def _error_text(error: RequestError) -> str:

@@ -1,32 +1,35 @@
 """Answers what an ACP agent asks: by policy where there is one, and else through the user."""
 
 import asyncio
-import math
 import os
 import secrets
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
 from acp import RequestError, schema
 
+from fanlane.agents import acp_forms
 from fanlane.agents.acp_updates import EDITS, Call, Updates
 from fanlane.agents.launch import Launch
 from fanlane.agents.turn import Turn
 from fanlane.model.agent import Notice, Question
 from fanlane.model.text import one_line
 
-ALLOW, DENY, DECLINE = "allow", "deny", "decline"
+ALLOW, DENY = "allow", "deny"
 _MOST_WAITING = 32
-_MOST_OPTIONS = 50
 
 
 class Questions:
-    def __init__(self, launch: Launch, turn: Turn, updates: Updates) -> None:
+    def __init__(self, launch: Launch, turn: Turn, updates: Updates, steer: Callable[[str], Awaitable[bool]]) -> None:
+        """`steer` offers words to the running turn, and says whether it took them."""
         self._launch = launch
         self._turn = turn
         self._updates = updates
+        self._steer = steer
         self._one_at_a_time = asyncio.Lock()
         self._waiting = 0
+        self._asides: list[asyncio.Task[str]] = []
 
     async def permission(self, params: Any) -> dict[str, Any]:
         """Grants one use at most. A lasting grant would be a rule that nobody has read."""
@@ -47,40 +50,41 @@ class Questions:
         return _selected(options.get("reject_once"))
 
     async def form(self, params: Any) -> dict[str, Any]:
-        """Asks for a form's fields one by one."""
         request = schema.CreateFormSessionElicitationRequest.model_validate(params)
-        fields = request.requested_schema.properties or {}
-        if not fields:
+        match request.field_meta:
+            case {"codex": {"delivery": "async"}}:
+                # Codex works on while it asks. Given the answer too late, it would start a turn that nobody follows.
+                if len(self._asides) < _MOST_WAITING:
+                    self._asides.append(asyncio.create_task(self._ask_aside(request.requested_schema)))
+                return {"action": "cancel"}
+        if not request.requested_schema.properties:
             return {"action": "accept" if await self._ask(request.message, (ALLOW, DENY)) == ALLOW else "decline"}
-        required = request.requested_schema.required or []
-        content: dict[str, Any] = {}
-        names = list(fields)[:_MOST_OPTIONS]
-        while names:
-            name = names.pop(0)
-            field, choices = fields[name], _choices(fields[name])
-            # Claude and Codex follow a choice with an optional field for an answer in the user's own words.
-            is_note = bool(choices and names) and names[0] not in required and _is_text(fields[names[0]])
-            note = names.pop(0) if is_note else None
-            label = getattr(field, "description", None) or (len(fields) > 1 + is_note and getattr(field, "title", name))
-            text = f"{request.message} {label}" if label else request.message
-            while name not in content and note not in content:
-                answer = await self._ask(text, (*choices, DECLINE), free_text=not choices or is_note)
-                if answer in choices:
-                    content[name] = choices[answer]
-                elif answer == DECLINE:
-                    return {"action": "decline"}
-                elif note is not None:
-                    content[note] = answer
-                elif not choices and (value := _typed(field, answer)) is not None:
-                    content[name] = value
-        return {"action": "accept", "content": content}
+        answers = await acp_forms.fill(request.message, request.requested_schema, self._ask)
+        if answers is None:
+            return {"action": "decline"}
+        return {"action": "accept", "content": {answer.field: answer.value for answer in answers}}
+
+    async def late_answers(self) -> str:
+        """Waits for the questions that outlived a prompt. Their answers, if any, are the next prompt."""
+        late = await asyncio.gather(*self._asides)
+        del self._asides[: len(late)]
+        return "\n\n".join(filter(None, late))
+
+    def close(self) -> None:
+        for aside in self._asides:
+            aside.cancel()
+
+    async def _ask_aside(self, form: schema.ElicitationSchema) -> str:
+        answers = await acp_forms.fill("", form, self._ask) or []
+        text = "\n\n".join(f"You asked: {answer.question}\nMy answer: {answer.words}" for answer in answers)
+        return "" if text and await self._steer(text) else text
 
     def _widens(self, call: Call, report: schema.ToolCallUpdate) -> bool:
+        if self._launch.writable is None:
+            return False
         match report.raw_input:
             case {"dangerouslyDisableSandbox": True} | {"sandbox_permissions": "require_escalated"}:
                 return True
-        if self._launch.writable is None:
-            return False
         if self._launch.asks_only_to_escape:
             return call.kind in (*EDITS, "execute") or report.name == "request_permissions"
         paths = [Path(os.path.normpath(self._turn.workdir / path)) for path in call.paths]
@@ -103,29 +107,3 @@ class Questions:
 
 def _selected(option: str | None) -> dict[str, Any]:
     return {"outcome": {"outcome": "cancelled"} if option is None else {"outcome": "selected", "optionId": option}}
-
-
-def _choices(field: object) -> dict[str, Any]:
-    """A field's values, by their labels."""
-    if isinstance(field, schema.ElicitationBooleanPropertySchema):
-        return {"yes": True, "no": False}
-    if isinstance(field, schema.ElicitationMultiSelectPropertySchema):
-        return {label: [value] for label, value in _choices(field.items).items()}
-    titled = getattr(field, "one_of", None) or getattr(field, "any_of", None) or []
-    pairs = [(option.title, option.const) for option in titled] or [(v, v) for v in getattr(field, "enum", None) or []]
-    return {one_line(label, 100): value for label, value in pairs[:_MOST_OPTIONS]}
-
-
-def _is_text(field: object) -> bool:
-    return isinstance(field, schema.ElicitationStringPropertySchema) and not _choices(field)
-
-
-def _typed(field: object, answer: str) -> str | int | float | None:
-    try:
-        if isinstance(field, schema.ElicitationIntegerPropertySchema):
-            return int(answer)
-        if isinstance(field, schema.ElicitationNumberPropertySchema):
-            return float(answer) if math.isfinite(float(answer)) else None
-    except ValueError:
-        return None
-    return answer

@@ -1,5 +1,6 @@
 """Turns an ACP agent's session updates into transcript events, and keeps what they say about its success."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,16 +13,20 @@ from fanlane.model.text import one_line
 
 EDITS = ("edit", "delete", "move")
 _MOST_CALLS = 1000
+_LONGEST_TITLE = 900
 
 
 @dataclass
 class Call:
     """A use of a tool. Each report of it carries only the fields that have changed."""
 
+    name: str = ""
+    command: str = ""
     title: str = ""
+    """For the user: the command, or the agent's name for the call with the files that it touches."""
     kind: str = "other"
     paths: tuple[str, ...] = ()
-    told: str = ""
+    told: bool = False
 
 
 class Updates:
@@ -62,11 +67,18 @@ class Updates:
         if len(self._calls) >= _MOST_CALLS:
             del self._calls[next(iter(self._calls))]
         call = self._calls.setdefault(report.tool_call_id[:200], Call())
-        call.title = one_line((report.title or "").replace(f"{self._turn.workdir}/", ""), 500) or call.title
         call.kind = report.kind or call.kind
         paths = [place.path for place in report.locations or ()]
         paths += [part.path for part in report.content or () if isinstance(part, schema.FileEditToolCallContent)]
         call.paths = tuple(dict.fromkeys(path[:4096] for path in paths))[:20] or call.paths
+        match report.raw_input:
+            case {"command": str(command)} if call.kind == "execute":
+                # A title may only describe the command, and the user allows what they read.
+                call.command = one_line(command, _LONGEST_TITLE)
+        call.name = (report.title or call.name)[:_LONGEST_TITLE]
+        unnamed = [path for path in call.paths if os.path.basename(path) not in call.name]
+        title = " ".join([call.name, *unnamed]).replace(f"{self._turn.workdir}/", "")
+        call.title = call.command or one_line(title, _LONGEST_TITLE)
         return call
 
     def outcome(self) -> Outcome:
@@ -81,10 +93,13 @@ class Updates:
         call = self.call(report)
         over = report.status in ("completed", "failed")
         # A call is announced under its tool's name before its arguments have arrived.
-        ready = over or report.raw_input or report.locations or report.status == "in_progress"
-        if ready and call.title != call.told and not (over and call.told):
-            call.told = call.title
+        ready = call.command if call.kind == "execute" else call.paths
+        if not call.told and (ready or over or report.status == "in_progress"):
+            call.told = True
             self._turn.tell(Action(call.title))
+        match report.field_meta:
+            case {"terminal_output_delta": {"data": str(text)}}:
+                self._turn.tell(Output(text))
         if not over:
             return
         if report.status == "failed" or call.kind == "execute":

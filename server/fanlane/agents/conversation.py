@@ -9,12 +9,18 @@ from pathlib import Path
 from fanlane.agents import headless
 from fanlane.agents.launch import Launch
 from fanlane.agents.process import Tail, ended, exit_status, pieces, texts
-from fanlane.agents.turn import Turn
+from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
 from fanlane.model.agent import Event, Outcome, Output, Question
 from fanlane_providers.api import ProviderError, Sandbox
 
 # The kernel's limit for one environment variable is 128 KiB.
 _LONGEST_TASK = 131_000
+
+_FINISHES = {
+    **dict.fromkeys(("length", "max_tokens"), OUT_OF_TOKENS),
+    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), REFUSED),
+    **dict.fromkeys(("malformed_function_call", "unexpected_tool_call"), "the model's last reply was malformed"),
+}
 
 
 async def converse(
@@ -53,9 +59,10 @@ async def converse(
         if outcome is None:
             status = await exit_status(process)
             await stderr
-            outcome = turn.failed_with(f"the agent {ended(status, turn.stderr)}")
-        if not outcome.ok and turn.stderr.text.strip():
-            tell(Output(turn.stderr.text))
+            turn.show_stderr()
+            return turn.failed_with(f"the agent {ended(status, turn.stderr)}")
+        if outcome.ok and launch.finish_file and (trouble := await _cut_short(sandbox, launch.finish_file)):
+            return turn.failed(trouble)
         return outcome
     finally:
         stderr.cancel()
@@ -77,6 +84,19 @@ async def _drive(launch: Launch, process: asyncio.subprocess.Process, turn: Turn
     if outcome is None and process.returncode is None:
         return turn.failed("the agent stopped speaking ACP before the end of its turn")
     return outcome
+
+
+async def _cut_short(sandbox: Sandbox, finish_file: Path) -> str | None:
+    """The file is the lane's, so it is read inside the lane."""
+    try:
+        async with asyncio.timeout(60):
+            reader = await sandbox.exec(["head", "-c", "40", str(finish_file)])
+            assert reader.stdout is not None
+            finish = (await reader.stdout.read(40)).decode(errors="replace").strip().lower()
+            await exit_status(reader)
+    except (ProviderError, OSError):
+        return "the end of the agent's turn could not be read"
+    return _FINISHES.get(finish)
 
 
 async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> Outcome:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fanlane.agents.launch import Launch
 from fanlane.agents.process import exit_status, json_objects, pieces
-from fanlane.agents.turn import Turn
+from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
 from fanlane.model.agent import Action, Message, Notice, Outcome, Output, Thought
 
 type _Json = dict[str, Any]
@@ -49,7 +49,7 @@ class _ClaudeEvents:
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
                 turn.started(session)
             case {"type": "system", "subtype": "api_retry"}:
-                turn.tell(Notice(f"Retrying after {event.get('error_status') or 'a failed connection'}."))
+                turn.retrying(event.get("error_status"))
             case {"type": "assistant" | "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     self._block(block)
@@ -81,11 +81,11 @@ class _ClaudeEvents:
     def _result(self, event: _Json) -> Outcome:
         turn = self._turn
         if event.get("stop_reason") == "refusal":
-            return turn.failed("the model refused")
+            return turn.failed(REFUSED)
         if event.get("is_error") or event.get("subtype") != "success":
             return turn.failed_with(str(event.get("result") or event.get("errors") or event.get("subtype")))
         if event.get("stop_reason") == "max_tokens":
-            return turn.failed("the model ran out of output tokens")
+            return turn.failed(OUT_OF_TOKENS)
         denials = event.get("permission_denials")
         for denial in denials if isinstance(denials, list) else ():
             turn.denials += 1

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.agents.process import Tail
-from fanlane.model.agent import Event, Outcome, Question, SessionStarted
+from fanlane.model.agent import Event, Notice, Outcome, Output, Question, SessionStarted
 from fanlane.model.text import counted, one_line
+
+REFUSED = "the model refused"
+OUT_OF_TOKENS = "the model reached its token limit"
 
 # The first that matches an agent's own words names the cause.
 _CAUSES = (
     ("out of quota or credit", r"credit balance|insufficient.quota|usage.?limit|billing"),
+    (OUT_OF_TOKENS, r"output token maximum|max_output_tokens|context window|prompt is too long"),
+    (REFUSED, r"content.filter"),
     ("rate limited", r"\b429\b|rate.?limit|too many requests|resource.exhausted"),
     ("the key was refused", r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,8}key|key not valid"),
     ("TLS failed", r"certificate|\bssl\b|\btls\b"),
@@ -32,6 +37,7 @@ class Turn:
     failed_edit: str | None = None
     """An edit that failed, until a later edit or command has worked."""
     denials: int = 0
+    resumed_nothing: bool = False
 
     def started(self, session: str) -> None:
         # The id comes from the lane, and goes back on a command line.
@@ -39,13 +45,27 @@ class Turn:
             self.session = session
             self.tell(SessionStarted(session))
 
+    def forgot(self, why: str) -> None:
+        self.resumed_nothing = True
+        self.tell(Notice(f"The agent has the lane's files but not the conversation so far: {why}"))
+
+    def retrying(self, status: object) -> None:
+        self.tell(Notice(f"Retrying after {f'status {status}' if status else 'a failed connection'}."))
+
+    def show_stderr(self) -> None:
+        """For an agent that could not say what went wrong. Otherwise its stderr is only noise."""
+        if self.stderr.text.strip():
+            self.tell(Output(self.stderr.text))
+
     def finished(self) -> Outcome:
         """The outcome of a turn that the agent calls a success."""
         if self.denied_edit is not None:
             return self.failed(f"an edit was denied: {self.denied_edit}")
         if self.failed_edit is not None:
             return self.failed(f"its last edit failed: {self.failed_edit}")
-        return Outcome(True, f"{counted(self.denials, 'request')} denied" if self.denials else "", self.session)
+        remarks = [f"{counted(self.denials, 'request')} denied"] if self.denials else []
+        remarks += ["it began a new conversation"] if self.resumed_nothing else []
+        return Outcome(True, "; ".join(remarks), self.session)
 
     def failed(self, reason: str) -> Outcome:
         return Outcome(False, one_line(reason), self.session)

@@ -54,7 +54,9 @@ def prepare(setting: Setting) -> Launch:
     }
     return replace(
         launch,
-        session_meta={"claudeCode": {"options": options}},
+        session_meta={
+            "claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "api_retry"}]}
+        },
         session_mode="default",
         writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
     )

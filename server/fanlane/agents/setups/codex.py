@@ -21,7 +21,10 @@ _OWN_SETTINGS = (
     "project_doc_max_bytes",
     "project_doc_fallback_filenames",
 )
+# The first three reach for hosts that the lane does not have.
+_FEATURES_OFF = ("plugins", "apps", "api_key_model_discovery", "unbounded_connection_retries")
 _PROFILE = "fanlane"
+_SUBSCRIPTION = "chatgpt-subscription"
 
 
 def prepare(setting: Setting) -> Launch:
@@ -30,7 +33,7 @@ def prepare(setting: Setting) -> Launch:
     home.copy_own(setting, own, ".codex", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
     home.make_folders(setting, CACHES)
-    forced = _forced(setting)
+    forced = _forced(setting) | (_subscription(setting) if setting.credential == _SUBSCRIPTION else {})
     config = home.own_settings(setting, own / "config.toml", _OWN_SETTINGS) | forced
     home.write(setting, ".codex/config.toml", tomli_w.dumps(config))
 
@@ -40,17 +43,29 @@ def prepare(setting: Setting) -> Launch:
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
         return replace(launch, protocol="codex-headless", argv=argv)
     # The adapter trusts the project's own .codex/config.toml. Only these overrides come before it.
-    env = {"CODEX_CONFIG": json.dumps(forced), "NO_BROWSER": "1"}
+    env = {"CODEX_CONFIG": json.dumps(forced), "NO_BROWSER": "1", "CODEX_ACP_PROMPT_SUGGESTIONS": "false"}
     if installed.agent_program:
         env["CODEX_PATH"] = installed.agent_program
     return replace(
         launch,
         env=env,
-        auth_method="api-key",
+        auth_method=None if setting.credential == _SUBSCRIPTION else "api-key",
         session_mode=f"permission-profile:{_PROFILE}" if setting.nested else "agent-full-access",
         writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
         asks_only_to_escape=True,
     )
+
+
+def _subscription(setting: Setting) -> dict[str, Any]:
+    """The token is given as a plain key. Codex would try to refresh a login."""
+    provider: dict[str, Any] = {
+        "name": "ChatGPT",
+        "base_url": "https://chatgpt.com/backend-api/codex",
+        "env_key": "CHATGPT_ACCESS_TOKEN",
+    }
+    if account := setting.environ.get("CHATGPT_ACCOUNT_ID"):
+        provider["http_headers"] = {"ChatGPT-Account-ID": account}
+    return {"model_provider": "chatgpt", "model_providers": {"chatgpt": provider}}
 
 
 def _forced(setting: Setting) -> dict[str, Any]:
@@ -60,7 +75,7 @@ def _forced(setting: Setting) -> dict[str, Any]:
         "cli_auth_credentials_store": "file",
         "analytics": {"enabled": False},
         "feedback": {"enabled": False},
-        "features": {"plugins": False, "apps": False},
+        "features": dict.fromkeys(_FEATURES_OFF, False),
     }
     if setting.model:
         config["model"] = setting.model

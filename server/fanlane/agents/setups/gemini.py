@@ -20,16 +20,24 @@ _FORCED = {
 }
 _ENV = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_SANDBOX": "false"}
 
+_FINISH = ".gemini/finish"
+_NOTE_FINISH = f"""grep -o '"finishReason":"[A-Z_]*"' | cut -d '"' -f 4 > "$HOME/{_FINISH}"\n"""
+
 
 def prepare(setting: Setting) -> Launch:
     own = setting.user_home / ".gemini"
     home.copy_own(setting, own, ".gemini", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
     settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS) | _FORCED
+    home.write(setting, _FINISH, "")
+    home.write(setting, ".gemini/note-finish.sh", _NOTE_FINISH)
+    hook = {"name": "fanlane", "type": "command", "command": 'sh "$HOME/.gemini/note-finish.sh"'}
+    settings["hooks"] = {"AfterModel": [{"hooks": [hook]}]}
     home.write(setting, ".gemini/settings.json", json.dumps(settings, indent=2))
     return Launch(
         "acp",
         setting.argv_with_model,
         _ENV,
         "off: Gemini CLI's needs a container engine, which a lane does not have",
+        finish_file=setting.lane_home / _FINISH,
     )

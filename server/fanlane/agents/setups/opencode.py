@@ -17,6 +17,19 @@ _ENV = {
 }
 _VENDORS = ("anthropic", "openai", "google")
 
+_FINISH = ".config/opencode/finish"
+_NOTE_FINISH = """import { writeFileSync } from "node:fs"
+
+export const NoteFinish = async () => ({
+  event: async ({ event }) => {
+    const finish = event.type === "message.updated" && event.properties.info.finish
+    if (finish) writeFileSync(new URL("../finish", import.meta.url), finish)
+  },
+})
+"""
+# OpenCode downloads its plugin kit on every start, unless a lock file says that it has it.
+_LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+
 
 def prepare(setting: Setting) -> Launch:
     own = Path(setting.environ.get("XDG_CONFIG_HOME") or setting.user_home / ".config") / "opencode"
@@ -31,6 +44,10 @@ def prepare(setting: Setting) -> Launch:
         if not str(config.get("model")).startswith(f"{setting.credential}/"):
             config.pop("model", None)
     home.write(setting, ".config/opencode/opencode.json", json.dumps(config, indent=2))
+    home.write(setting, _FINISH, "")
+    home.write(setting, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)
+    home.write(setting, ".config/opencode/package-lock.json", json.dumps(_LOCK))
+    home.make_folders(setting, [".config/opencode/node_modules"])
     return Launch(
         "acp",
         setting.installed.argv,
@@ -38,4 +55,5 @@ def prepare(setting: Setting) -> Launch:
         "none: OpenCode has no sandbox of its own",
         env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
         session_model=setting.model,
+        finish_file=setting.lane_home / _FINISH,
     )
