@@ -40,6 +40,8 @@ _NEWER_SHAPES = (
 )
 
 _WORD = re.compile(r"(?<![\w.-])[\w.-]{20,}", re.ASCII)
+# Most long words are names in code, and ruling them out first spares most hunks the import of detect-secrets.
+_NAME = re.compile(r"[A-Z]*+(?:_[A-Z]*+)++|(?:[._-]*+[A-Z]{0,4}+[a-z]{2,}+)++[._-]*+")
 # Keys that are more than one word, each with a text that is quick to rule out.
 _PHRASES = (
     ("AccountKey=", re.compile(r"AccountKey=[A-Za-z0-9+/=]{88}")),
@@ -49,7 +51,8 @@ _PHRASES = (
 # Matched against lower-cased text, which is several times quicker than ignoring case.
 _ASSIGNMENT = re.compile(
     r"""(?:secret|passw(?:or)?d|token|(?:api|access|secret|private|auth)[_-]?key)["']?\]?[ \t]{0,40}"""
-    r"""(?::[ ]?str[ ]?=|:=|=>|[:=])[ \t]{0,40}(?:b?["'`]([^\s"'`]{16,256})["'`]|([\w+/=-]{16,256})[ \t\r]{0,40}$)""",
+    r"""(?::[ ]?str[ ]?=|:=|=>|[:=])[ \t]{0,40}+"""
+    r"""(?:b?["'`]([^\s"'`]{16,256}+)["'`]|([\w+/=-]{16,256}+)[ \t\r]{0,40}+$)""",
     re.ASCII | re.MULTILINE,
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:([^\s:/@]{10,256})@")
@@ -57,7 +60,7 @@ _KEY_HEADER = re.compile(r"BEGIN (?:[A-Z0-9]{2,9} ){0,2}PRIVATE KEY(?: BLOCK)? ?
 _KEY_BODY = re.compile(r"""(?:\\[rn]|[\s"'`+,#*\\])*(?:[A-Za-z0-9+/]{40}|Proc-Type:|Version:|Comment:|Encryption:)""")
 _LINE_END_ONLY = re.compile(r"[ \t\r]*(?:\Z|\n(?!\s*(?:[.…<\[({$*]|-----END|[Xx]{3}|[Yy][Oo][Uu][Rr]|\w+\.\.\.)))")
 _MADE_UP = re.compile(
-    r"fanlane-placeholder|example|placeholder|sample|dummy|redacted|changeme|your[_-]|[_-]here|fake[_-]|xxxxx|00000000"
+    r"example|placeholder|sample|dummy|redacted|changeme|your[_-]|[_-]here|fake[_-]|xxxxx|00000000"
     r"|1234567|abcdefg|\.\.\.|\$\{|\{\{|%\(|<\w+>",
     re.IGNORECASE,
 )
@@ -74,7 +77,7 @@ def has_secret(path: str, added_text: str) -> bool:
         or any(_is_vendor_key(candidate) for candidate in set(_candidates(text)))
         or any(_is_random(match[1]) for match in _URL_PASSWORD.finditer(text))
         # A lock file pairs hashes with package names, which may well end in "token".
-        or (not _LOCK_FILE.search(path) and any(map(_is_random, _assigned_values(text))))
+        or (not _LOCK_FILE.search(path) and any(map(_is_random, set(_assigned_values(text)))))
     )
 
 
@@ -92,7 +95,7 @@ def _has_private_key(text: str) -> bool:
 def _candidates(text: str) -> Iterator[str]:
     for word in _WORD.finditer(text):
         # In base64, such as an inlined image, anything follows a plus sign sooner or later.
-        if text[word.end() : word.end() + 1] != "+":
+        if text[word.end() : word.end() + 1] != "+" and not _NAME.fullmatch(word[0]):
             yield word[0][:_LONGEST].strip(".-")
     for hint, phrase in _PHRASES:
         if hint in text:

@@ -2,22 +2,18 @@
 
 import errno
 import os
-import signal
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
 from fanlane.model.errors import FanlaneError
 from fanlane.workspace.keep import disk
+from tests.workspace.keep.moments import happening, killed
 from tests.workspace.keep.trees import Link, Project, Script, look, permissions, plant
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
 BEFORE = {"edit": b"old", "gone": b"deleted", "file": Script(b"was a file"), "folder/f": b"was in a folder"}
 AFTER = {"edit": Script(b"new"), "file/f": b"is in a folder", "folder": b"is a file", "link": Link(b"edit")}
-OPERATIONS = [(os, name) for name in ("mkdir", "rmdir", "unlink", "rename", "replace", "symlink", "fsync", "fchmod")]
-OPERATIONS += [(disk, "writer"), (disk, "move"), (disk, "exchange")]
 
 
 @pytest.fixture(params=["with rename flags", "without"])
@@ -44,39 +40,6 @@ def projects(tmp_path, monkeypatch):
 
     folders = count()
     return each
-
-
-@contextmanager
-def happening(moment, event):
-    calls, happened = count(), []
-
-    def preceded(operation):
-        def call(*arguments, **options):
-            if next(calls) == moment:
-                happened.append(moment)
-                event()
-            return operation(*arguments, **options)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        for module, name in OPERATIONS:
-            patch.setattr(module, name, preceded(getattr(module, name)))
-        yield happened
-
-
-def killed(moment, action, *arguments):
-    """Runs the action in a child process. False if it finished before that moment came."""
-    if not (child := os.fork()):
-        try:
-            with happening(moment, lambda: os.kill(os.getpid(), signal.SIGKILL)):
-                action(*arguments)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status in (0, -signal.SIGKILL)
-    return status != 0
 
 
 def landed(project):

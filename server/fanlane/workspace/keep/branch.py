@@ -89,7 +89,7 @@ def plan_branch(
 
 def make_branch(plan: BranchPlan, blobs: Blobs) -> str:
     """Returns the id of the branch's last commit."""
-    user, dirty, tip = Git(plan.root), plan.uncommitted, plan.base
+    user, dirty, tip = Git.at(plan.root), plan.uncommitted, plan.base
     _check_name(user, plan.name)
     with _scratch() as scratch:
         git = user.with_index(scratch / "index", plan.tree)
@@ -119,7 +119,7 @@ def folded(lines: list[str]) -> list[str]:
 
 
 def _repository(root: Path) -> Git:
-    git = Git(root.absolute())
+    git = Git.at(root.absolute())
     if git.ask("rev-parse", "--show-cdup") == "":
         return git
     if (root / ".git").exists():

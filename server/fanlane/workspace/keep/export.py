@@ -5,8 +5,8 @@ import secrets
 import shutil
 import stat
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -23,6 +23,8 @@ from fanlane.workspace.keep.tree import fill, listing
 @dataclass(frozen=True, slots=True)
 class ExportPlan:
     destination: Path
+    permissions: int
+    """The project folder's, so that a private project stays private."""
     tree: Path
     changes: tuple[Change, ...]
     branch: BranchPlan | None
@@ -47,7 +49,7 @@ def plan_export(
     if changes:
         ordered = sorted(changes, key=lambda change: change.path)
         lines += [f"Make the lane's changes there, {counted(len(changes), 'file')}:", *described(ordered)]
-    return ExportPlan(destination, tree, tuple(changes), None, tuple(lines))
+    return ExportPlan(destination, root.stat().st_mode & 0o777 | stat.S_IRWXU, tree, tuple(changes), None, tuple(lines))
 
 
 def plan_worktree(
@@ -66,7 +68,7 @@ def plan_worktree(
     name = _free_branch(root, folder.destination) if name is None else name
     branch = plan_branch(root, name, head=head, tree=tree, changes=changes, private=private, message=message)
     lines = (*branch.lines, *folder.lines, f"Register that folder as a worktree with {shown_path(name)} checked out.")
-    return ExportPlan(folder.destination, tree, folder.changes, branch, lines)
+    return replace(folder, branch=branch, lines=lines)
 
 
 def export(plan: ExportPlan, blobs: Blobs) -> Path:
@@ -80,7 +82,7 @@ def export(plan: ExportPlan, blobs: Blobs) -> Path:
             else:
                 draft.mkdir()
                 fill(draft, plan.tree, plan.changes, blobs)
-                _publish(draft, destination)
+                _publish(draft, plan)
     except OSError as error:
         raise FanlaneError(
             f"{shown_path(str(destination))} cannot be made ({error.strerror}). Put that right, or choose another folder."
@@ -89,12 +91,12 @@ def export(plan: ExportPlan, blobs: Blobs) -> Path:
 
 
 def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path, blobs: Blobs) -> None:
-    user, tip, place = Git(branch.root), make_branch(branch, blobs), draft
+    user, tip = Git.at(branch.root), make_branch(branch, blobs)
     try:
         # A checkout would run smudge filters of the lane's choosing, among the lane's files.
         user.run("worktree", "add", "--quiet", "--no-checkout", "--", str(draft), branch.name)
         fill(draft, plan.tree, plan.changes, blobs)
-        git = Git(draft)
+        git = Git.at(draft)
         git.run("read-tree", tip)
         absent = {path: entry for path, entry in git.entries().items() if not os.path.lexists(draft / path)}
         sparse = git.ask("config", "--type=bool", "core.sparseCheckout") == "true"
@@ -102,19 +104,22 @@ def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path, blobs: Blo
             if entry.mode == GITLINK and not sparse:
                 (draft / path).mkdir(parents=True)
         git.update_index("--skip-worktree", paths=(path for path in absent if not os.path.lexists(draft / path)))
-        _publish(draft, plan.destination)
-        place = plan.destination
-        user.run("worktree", "repair", str(place))
+        registration = Path(git.run("rev-parse", "--absolute-git-dir"), "gitdir")
+        _publish(draft, plan)
     except BaseException:
-        if place == draft:
-            user.ask("worktree", "remove", "--force", "--force", str(draft))
-            user.ask("update-ref", "-d", f"refs/heads/{branch.name}", tip)
+        user.ask("worktree", "remove", "--force", "--force", str(draft))
+        user.ask("update-ref", "-d", f"refs/heads/{branch.name}", tip)
         raise
+    # `git worktree repair` would also rewrite the user's other worktrees, and `move` refuses submodules.
+    registration.write_bytes(bytes(plan.destination / ".git") + b"\n")
 
 
-def _publish(draft: Path, destination: Path) -> None:
-    with disk.opened(draft.parent, "") as source, disk.opened(destination.parent, "") as folder:
-        disk.move(source, draft.name, folder, destination.name)
+def _publish(draft: Path, plan: ExportPlan) -> None:
+    # Some volumes have no permissions.
+    with suppress(OSError):
+        draft.chmod(plan.permissions)
+    with disk.opened(draft.parent, "") as source, disk.opened(plan.destination.parent, "") as folder:
+        disk.move(source, draft.name, folder, plan.destination.name)
 
 
 @contextmanager
@@ -145,4 +150,5 @@ def _destination(root: Path, chosen: Path | None) -> Path:
 def _free_branch(root: Path, destination: Path) -> str:
     stem = "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in destination.name).strip("-")
     names = ((stem or "lane") + (f"-{number}" if number > 1 else "") for number in count(1))
-    return next(name for name in names if Git(root).ask("show-ref", "--verify", f"refs/heads/{name}") is None)
+    user = Git.at(root)
+    return next(name for name in names if user.ask("show-ref", "--verify", f"refs/heads/{name}") is None)

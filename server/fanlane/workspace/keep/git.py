@@ -22,6 +22,7 @@ _SETTINGS = (
     "i18n.commitEncoding=UTF-8",
     "protocol.allow=never",
     "user.useConfigOnly=true",
+    "worktree.useRelativePaths=false",
 )
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 # Other variables, such as the GIT_DIR and GIT_INDEX_FILE that a hook inherits, would send git elsewhere.
@@ -43,6 +44,14 @@ class Git:
     folder: Path
     variables: Mapping[str, str] = field(default_factory=dict)
     settings: tuple[str, ...] = ()
+
+    @staticmethod
+    def at(folder: Path) -> "Git":
+        """Recent git also has hooks that are settings, which `core.hooksPath` does not turn off."""
+        keys = Git(folder).ask("config", "--name-only", "--get-regexp", r"^hook\..+\.event$") or ""
+        return Git(
+            folder, settings=tuple(f"{key.removesuffix('event')}enabled=false" for key in keys.split("\n") if key)
+        )
 
     def run(self, *arguments: str, feed: Iterable[bytes] = ()) -> str:
         done = self._run(arguments, feed)
@@ -80,7 +89,8 @@ class Git:
         """The same repository, with an index and files that are not the user's."""
         git_dir = self.run("rev-parse", "--absolute-git-dir")
         variables = {"GIT_DIR": git_dir, "GIT_INDEX_FILE": str(index), "GIT_WORK_TREE": str(work_tree)}
-        return Git(work_tree, variables, ("core.sparseCheckout=false", "index.sparse=false", "core.ignoreCase=false"))
+        settings = (*self.settings, "core.sparseCheckout=false", "index.sparse=false", "core.ignoreCase=false")
+        return Git(work_tree, variables, settings)
 
     def with_setting(self, setting: str) -> "Git":
         return replace(self, settings=(*self.settings, setting))

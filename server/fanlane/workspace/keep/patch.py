@@ -87,11 +87,15 @@ def _literal(side: Entry | None, blobs: Blobs) -> Iterator[bytes]:
 
 
 def _base85(data: bytes) -> bytes:
-    lines = (data[start : start + _LINE] for start in range(0, len(data), _LINE))
-    return b"".join(b"%c%b\n" % (_LENGTHS[len(line)], base64.b85encode(line, pad=True)) for line in lines)
+    text, width = base64.b85encode(data, pad=True), _LINE // 4 * 5
+    return b"".join(
+        b"%c%b\n" % (_LENGTHS[min(len(data) - start, _LINE)], text[line * width : (line + 1) * width])
+        for line, start in enumerate(range(0, len(data), _LINE))
+    )
 
 
 def _quoted(name: str) -> bytes:
     raw = os.fsencode(name)
     escaped = _NEEDS_ESCAPE.sub(lambda match: _ESCAPES.get(match[0], b"\\%03o" % match[0][0]), raw)
-    return raw if escaped == raw else b'"%b"' % escaped
+    # Older git cannot find the end of a bare name in which a folder ends with a space.
+    return raw if escaped == raw and b" /" not in raw else b'"%b"' % escaped
