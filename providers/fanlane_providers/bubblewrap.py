@@ -1,0 +1,78 @@
+"""Sandboxes made by bubblewrap: namespaces and nothing else, and the quickest to start."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from fanlane_providers.api import Bind, Mount, Overlay, Probe, ProviderError
+from fanlane_providers.linux import identity, probing
+from fanlane_providers.linux.layout import HOSTNAME
+from fanlane_providers.linux.processes import Child, Handle
+from fanlane_providers.linux.program import BOOTSTRAP
+from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider
+from fanlane_providers.linux.scripts import script
+
+_FIRST_WITH_OVERLAYS = (0, 11)
+_FIX = "If this is a container, start it with the right to make user namespaces and to mount /proc."
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup"),
+    *("--hostname", HOSTNAME, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/"),
+)
+_KERNEL_FOLDERS = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
+# Where root's stand-in finds the assembled root: it cannot enter root's own folders.
+_OPEN_TO_ALL = Path("/run")
+
+
+class Bubblewrap(LinuxProvider):
+    name = "bubblewrap"
+    hardening = ("own user, mount, process, network, IPC and host name namespaces", "read-only root")
+
+    async def probe(self) -> Probe:
+        return await probing.probe(self, [], _FIX)
+
+    async def version(self) -> str:
+        program = _program()
+        return await probing.remembered(
+            self.folder / "version.json", [program], lambda: probing.first_line(program, "--version")
+        )
+
+    async def _image(self, name: str) -> Path:
+        raise ProviderError(f"bubblewrap cannot run the image {name}. Use the podman provider, or no image.")
+
+    async def _launch(self, launch: Launch) -> Child:
+        def command(*mounts: str) -> list[str]:
+            return [_program(), *_ISOLATION, *mounts, *_KERNEL_FOLDERS, *INIT]
+
+        mounts = launch.layout.mounts
+        version = tuple(map(int, re.findall(r"\d+", await self.version())))
+        lacks_overlays = version < _FIRST_WITH_OVERLAYS and any(isinstance(mount, Overlay) for mount in mounts)
+        if identity.stand_in() or lacks_overlays:
+            root = launch.folder / "root"
+            root.mkdir()
+            shown = _OPEN_TO_ALL if identity.stand_in() else root
+            assemble = launch.layout.assembler(root, new_namespace=True, unprivileged_at=_OPEN_TO_ALL)
+            argv = [*assemble, *command("--bind", str(shown), "/")]
+        else:
+            argv = command(*(word for mount in mounts for word in _options(mount)))
+        child = Child(argv, {}, [launch.channel])
+        launch.undo.push_async_callback(child.kill)
+        return child
+
+    def _enter(self, engine: str | None, init: Handle, descriptors: Sequence[int]) -> Child:
+        return Child(
+            [*script("enter"), str(identity.stand_in() or ""), *BOOTSTRAP], {}, [*descriptors, init.descriptor]
+        )
+
+
+def _program() -> str:
+    program = probing.find_program("bwrap")
+    if not program:
+        raise ProviderError("bwrap is not installed. Install the package bubblewrap.")
+    return program
+
+
+def _options(mount: Mount) -> list[str]:
+    if isinstance(mount, Bind):
+        return ["--bind" if mount.writable else "--ro-bind", os.fspath(mount.source), os.fspath(mount.target)]
+    return ["--overlay-src", str(mount.lower), "--overlay", str(mount.upper), str(mount.work), str(mount.target)]

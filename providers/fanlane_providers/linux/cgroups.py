@@ -1,0 +1,41 @@
+"""Reads back what a process's cgroups enforce. Engines accept limits that they then ignore."""
+
+from pathlib import Path
+
+_ROOT = Path("/sys/fs/cgroup")
+
+
+class Cgroups:
+    def __init__(self, pid: int) -> None:
+        self._folders: list[Path] = []
+        ours = Path("/proc/self/cgroup").read_text().splitlines()
+        for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            # A cgroup that we share is no limit of the sandbox's own.
+            if line not in ours:
+                self._folders.append(_ROOT / controllers / path.lstrip("/"))
+
+    def _read(self, *names: str) -> list[str]:
+        for path in (folder / name for folder in self._folders for name in names):
+            try:
+                return path.read_text().split()
+            except OSError:
+                continue
+        return []
+
+    def _number(self, *names: str) -> int | None:
+        words = self._read(*names)
+        return int(words[0]) if words and words[0].isdigit() else None
+
+    def caps_memory(self, most: int) -> bool:
+        return 0 < (self._number("memory.max", "memory.limit_in_bytes") or 0) <= most
+
+    def caps_processes(self, most: int) -> bool:
+        return 0 < (self._number("pids.max") or 0) <= most
+
+    def caps_cpus(self) -> bool:
+        return self._number("cpu.max", "cpu.cfs_quota_us") is not None
+
+    def ran_out_of_memory(self) -> bool:
+        words = self._read("memory.events", "memory.oom_control")
+        return dict(zip(words[::2], words[1::2], strict=False)).get("oom_kill", "0") != "0"

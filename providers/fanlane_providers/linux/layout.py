@@ -1,0 +1,199 @@
+"""Turns a spec into the full list of mounts that makes a sandbox's root, parents first."""
+
+import marshal
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from fanlane_providers.api import Bind, Mount, Overlay, ProviderError, SandboxSpec
+from fanlane_providers.linux import identity
+from fanlane_providers.linux.scripts import script
+
+_ROOT = Path("/")
+_KERNEL = ("proc", "dev", "sys")
+_HOST = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")
+# Patterns of what the programs of /usr need from /etc. None of it is secret: /etc/ssl/private is not here.
+_HOST_ETC = (
+    *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "protocols", "services"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted", "crypto-policies"),
+    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"),
+    *("mime.types", "fonts", "terminfo", "java", "java-*"),
+)
+_LONGEST_CHAIN_OF_LINKS = 40
+HOSTNAME = "sandbox"
+
+
+class Layout:
+    """Builds its files in `folder`. No target in `mounts` leads through a link or lacks a place to be mounted on."""
+
+    def __init__(self, spec: SandboxSpec, folder: Path, image: Path | None = None) -> None:
+        self._folder = folder
+        self._mounts: dict[Path, Mount] = {}
+        self._frames: set[Path] = set()
+        """Targets of the read-only folders that were made here, in which mount points can be made."""
+        self._system: set[Path] = set()
+        frame = self._frame(_ROOT)
+        _write_own_files(frame, spec.env.get("HOME", "/"))
+        if image:
+            self._show(image / "etc", Path("/etc"), _entries(image / "etc"))
+            self._show(image, _ROOT, _entries(image))
+        else:
+            self._show(_ROOT, _ROOT, (_ROOT / name for name in _HOST))
+            self._show(Path("/etc"), Path("/etc"), (path for each in _HOST_ETC for path in Path("/etc").glob(each)))
+            self._system = set(self._mounts) - {_ROOT}
+        for name in ("tmp", "var/tmp"):
+            private = folder / name.replace("/", "-")
+            private.mkdir()
+            private.chmod(0o1777)
+            self._add(Bind(private, _ROOT / name, writable=True))
+        for mount in sorted(spec.mounts, key=lambda mount: len(mount.target.parts)):
+            self._add(mount)
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return sorted(self._mounts.values(), key=lambda mount: len(mount.target.parts))
+
+    def has_folder(self, path: Path) -> bool:
+        resolved = self._resolve(path, mounting=False)
+        found = self._find(resolved)
+        return found.is_dir() if found else any(target.is_relative_to(resolved) for target in self._mounts)
+
+    def assembler(
+        self, root: Path, *, new_namespace: bool, tmpfs: Path | None = None, unprivileged_at: Path | None = None
+    ) -> list[str]:
+        """A command that mounts all this at `root`, then runs whatever is appended to it."""
+        mounts = [
+            (str(mount.target), [os.path.realpath(path) for path in sources(mount)], _writable(mount), is_system)
+            for mount in self.mounts
+            for is_system in [mount.target in self._system]
+        ]
+        arguments = {
+            "root": str(root),
+            "mounts": mounts,
+            "spare": str(self._folder / "spare"),
+            "stand_in": identity.stand_in(),
+            "new_namespace": new_namespace,
+            "tmpfs": tmpfs and str(tmpfs),
+            "unprivileged_at": unprivileged_at and str(unprivileged_at),
+        }
+        plan = self._folder / "plan"
+        plan.write_bytes(marshal.dumps(arguments))
+        return [*script("assemble"), str(plan)]
+
+    def _frame(self, target: Path) -> Path:
+        frame = Path(tempfile.mkdtemp(prefix="frame-", dir=self._folder))
+        frame.chmod(0o755)
+        self._mounts[target] = Bind(frame, target)
+        self._frames.add(target)
+        return frame
+
+    def _show(self, source: Path, target: Path, entries: Iterable[Path]) -> None:
+        """Shows entries of `source` in the frame that holds `target`, but for those that it has already."""
+        for entry in entries:
+            shown = target / entry.relative_to(source)
+            place = self._on_host(shown)[0]
+            if os.path.lexists(place) or not os.path.lexists(entry):
+                continue
+            place.parent.mkdir(parents=True, exist_ok=True)
+            if entry.is_symlink():
+                place.symlink_to(entry.readlink())
+            else:
+                _make_mount_point(place, entry)
+                self._mounts.setdefault(shown, Bind(entry, shown))
+
+    def _add(self, mount: Mount) -> None:
+        target = self._resolve(mount.target)
+        if target == _ROOT or target.parts[1] in _KERNEL:
+            raise ProviderError(f"cannot mount at {target}, which the sandbox itself needs. Choose another place.")
+        source = sources(mount)[0]
+        existing = next(path for path in (target, *target.parents) if self._find(path))
+        found = self._find(existing)
+        assert found
+        if found.is_dir() != (existing != target or source.is_dir()):
+            kind = "folder" if found.is_dir() else "file"
+            raise ProviderError(f"cannot mount {source} at {target}: {existing} is a {kind}. Choose another place.")
+        holder = self._holder(existing)
+        if existing != target and not _writable(holder):
+            if holder.target not in self._frames:
+                # Nothing can be made in a read-only folder of the host, so a frame with the same entries replaces it.
+                self._frame(existing)
+                self._show(found, existing, _entries(found))
+            _make_mount_point(self._on_host(target)[0], source)
+        for hidden in [path for path in self._mounts if path.is_relative_to(target)]:
+            del self._mounts[hidden]
+            self._frames.discard(hidden)
+            self._system.discard(hidden)
+        self._mounts[target] = type(mount)(**{**vars(mount), "target": target})
+
+    def _holder(self, path: Path) -> Mount:
+        return next(self._mounts[each] for each in (path, *path.parents) if each in self._mounts)
+
+    def _on_host(self, path: Path) -> list[Path]:
+        """Where a path of the sandbox may be on the host, the top layer first."""
+        holder = self._holder(path)
+        layers = [holder.source] if isinstance(holder, Bind) else [holder.upper, holder.lower]
+        return [Path(os.path.realpath(layer)) / path.relative_to(holder.target) for layer in layers]
+
+    def _find(self, path: Path) -> Path | None:
+        found = next((each for each in self._on_host(path) if os.path.lexists(each)), None)
+        is_whiteout = found and isinstance(self._holder(path), Overlay) and found.is_char_device()
+        return None if is_whiteout and found and not found.is_symlink() else found
+
+    def _resolve(self, target: Path, mounting: bool = True) -> Path:
+        """Follows links as the sandbox would. A backend would follow them while it can still see the host."""
+        resolved, left, links = _ROOT, list(target.parts[1:]), 0
+        while left:
+            name = left.pop(0)
+            resolved = resolved.parent if name == ".." else resolved / name
+            found = self._find(resolved)
+            if not found or not found.is_symlink():
+                continue
+            links += 1
+            planted = _writable(self._holder(resolved)) and found == self._on_host(resolved)[0]
+            if (planted and mounting) or links > _LONGEST_CHAIN_OF_LINKS:
+                raise ProviderError(f"cannot mount at {target}: {resolved} is a symbolic link. Remove {found}.")
+            left = [*(resolved.parent / found.readlink()).parts[1:], *left]
+            resolved = _ROOT
+        return resolved
+
+
+def sources(mount: Mount) -> list[Path]:
+    return [mount.source] if isinstance(mount, Bind) else [mount.lower, mount.upper, mount.work]
+
+
+def _writable(mount: Mount) -> bool:
+    return isinstance(mount, Overlay) or mount.writable
+
+
+def _entries(folder: Path) -> list[Path]:
+    return list(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []
+
+
+def _make_mount_point(place: Path, source: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        place.mkdir()
+    else:
+        place.touch()
+
+
+def _write_own_files(root: Path, home: str) -> None:
+    for name in (*_KERNEL, "etc", "run", "tmp"):
+        (root / name).mkdir()
+    user, group = identity.user_and_group()
+    # The format has no way to quote these.
+    home = "/" if ":" in home or "\n" in home else home
+    files = {
+        "etc/passwd": f"root:x:0:0::/root:/bin/sh\nlane:x:{user}:{group}::{home}:/bin/sh\nnobody:x:65534:65534::/:\n",
+        "etc/group": f"root:x:0:\nlane:x:{group}:\nnogroup:x:65534:\n",
+        "etc/hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n",
+        "etc/hostname": f"{HOSTNAME}\n",
+        "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+        "etc/resolv.conf": "",
+        # Container engines mount over this one.
+        "run/.containerenv": "",
+    }
+    for name, text in files.items():
+        (root / name).write_bytes(os.fsencode(text))
+    (root / "etc/mtab").symlink_to("/proc/mounts")

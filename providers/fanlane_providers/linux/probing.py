@@ -1,0 +1,128 @@
+"""Finds out what a backend can do by starting sandboxes, and remembers a good answer."""
+
+import asyncio
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from fanlane_providers.api import Bind, Mount, Overlay, Probe, ProviderError, SandboxSpec
+from fanlane_providers.linux.ledger import remove_tree
+from fanlane_providers.linux.processes import boot
+from fanlane_providers.linux.provider import LinuxProvider
+
+_PATIENCE_SECONDS = 120
+_SWITCHES = {
+    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
+    "kernel.unprivileged_userns_clone": ("0", "1"),
+    "user.max_user_namespaces": ("0", "15000"),
+}
+_TRIAL = """echo written > file || exit
+rm -r folder && mkdir folder || exit
+"$1" --unshare-all --ro-bind / / --proc /proc --dev /dev true && echo nested
+exit 0"""
+
+
+def find_program(name: str) -> str | None:
+    """Also in the system's folders: an editor may start us with a bare PATH. Never in the project's."""
+    folders = [*os.get_exec_path(), "/usr/local/bin", "/usr/bin", "/usr/local/sbin", "/usr/sbin"]
+    return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, folders)))
+
+
+async def remembered[T](file: Path, programs: Iterable[str | None], learn: Callable[[], Awaitable[T]]) -> T:
+    """What `learn` last returned for these very programs, this user and this boot. A failure is never kept."""
+    stamps = [f"{path} {(s := os.stat(path)).st_ino} {s.st_ctime_ns}" for path in (*programs, __file__) if path]
+    key = [*stamps, os.uname().release, os.geteuid(), boot(), namespace_fix()]
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(file.read_bytes())
+        if kept["key"] == key:
+            value: T = kept["value"]
+            return value
+    value = await learn()
+    with contextlib.suppress(OSError):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A reader that sees half of it only learns the value again.
+        file.write_text(json.dumps({"key": key, "value": value}))
+    return value
+
+
+async def first_line(*argv: str) -> str:
+    pipe = asyncio.subprocess.PIPE
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *argv, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        )
+    except OSError as error:
+        raise ProviderError(f"cannot run {argv[0]}: {error.strerror}. Install it again.") from None
+    output, errors = await process.communicate()
+    if process.returncode != 0:
+        raise ProviderError(f"{argv[0]} does not run: {errors.decode(errors='replace').strip()}. Install it again.")
+    return output.decode(errors="replace").partition("\n")[0]
+
+
+def namespace_fix() -> str | None:
+    for name, (closed, opened) in _SWITCHES.items():
+        with contextlib.suppress(OSError):
+            if Path("/proc/sys", name.replace(".", "/")).read_text().strip() == closed:
+                return f"This system restricts user namespaces. Allow them with: sudo sysctl -w {name}={opened}"
+    return None
+
+
+async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: str, images: bool = False) -> Probe:
+    async def learn() -> dict[str, object]:
+        mode = "as root, with an unprivileged stand-in" if os.geteuid() == 0 else "rootless"
+        usable = Probe(True, f"{await provider.version()}, {mode}", images=images)
+        try:
+            return asdict(replace(usable, overlay=True, nested=await _trial(provider, overlay=True)))
+        except ProviderError:
+            pass
+        try:
+            return asdict(replace(usable, nested=await _trial(provider, overlay=False)))
+        except (ProviderError, OSError) as error:
+            raise ProviderError(f"{str(error).rstrip('.')}. {namespace_fix() or fix}") from None
+
+    if sys.platform != "linux":
+        return Probe(False, f"{provider.name} runs on Linux only. Use a Linux machine or VM.")
+    try:
+        found = await remembered(provider.folder / "probe.json", [*programs, find_program("bwrap")], learn)
+    except ProviderError as error:
+        return Probe(False, str(error))
+    except OSError as error:
+        return Probe(False, f"cannot use {error.filename}: {error.strerror}. Make it writable, or free some space.")
+    return Probe(**found)  # type: ignore[arg-type]
+
+
+async def _trial(provider: LinuxProvider, overlay: bool) -> bool:
+    """Writes through a mount of a real sandbox. Returns whether bubblewrap could be nested in it."""
+    name = f"probe-{secrets.token_hex(6)}"
+    folder, target, bwrap = provider.folder / name, Path("/trial"), find_program("bwrap")
+    lower, upper, work = folder / "lower", folder / "upper", folder / "work"
+    mounts: list[Mount] = [Overlay(lower, target, upper, work) if overlay else Bind(lower, target, writable=True)]
+    if bwrap and not bwrap.startswith("/usr/"):
+        # With its prefix, for its libraries.
+        prefix = Path(bwrap).resolve().parent.parent
+        mounts += [Bind(prefix / each, prefix / each) for each in ("bin", "lib") if (prefix / each).is_dir()]
+    try:
+        provider.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for each in (lower / "folder/inside", upper, work):
+            each.mkdir(parents=True)
+        spec = SandboxSpec(name, "probe", folder, tuple(mounts), target, {"PATH": "/usr/bin:/bin"}, {3128: folder})
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            sandbox = await provider.create(spec)
+            try:
+                process = await sandbox.exec(["sh", "-c", _TRIAL, "sh", os.path.realpath(bwrap or "/bin/false")])
+                output, errors = await process.communicate()
+            finally:
+                await sandbox.hand_back()
+        if process.returncode != 0 or not ((upper if overlay else lower) / "file").exists():
+            raise ProviderError(f"a program in its sandbox cannot write: {errors.decode(errors='replace').strip()}")
+        return output == b"nested\n"
+    except TimeoutError:
+        raise ProviderError(f"{provider.name} started no sandbox in {_PATIENCE_SECONDS} s") from None
+    finally:
+        remove_tree(str(folder))

@@ -1,0 +1,126 @@
+"""Processes of the host, held by pidfd so that a reused pid is never signalled."""
+
+import asyncio
+import contextlib
+import ctypes
+import fcntl
+import os
+import signal
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fanlane_providers.api import ProviderError
+
+# Pythons built against an old libc, such as conda-forge's, have no os.pidfd_open.
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _syscall(*arguments: int) -> int:
+    result: int = _libc.syscall(*map(ctypes.c_long, arguments))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+async def readable(descriptor: int) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(descriptor)
+
+
+def birth(pid: int) -> str | None:
+    """What tells a process from every other that has had, or will have, its pid."""
+    try:
+        ticks = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return f"{boot()} {ticks.decode()}"
+
+
+def boot() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+
+
+class Handle:
+    """Any process. The handle closes itself when the process ends."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.descriptor = _syscall(_PIDFD_OPEN, pid, 0)
+        self.ended = False
+        self._ending = asyncio.Event()
+        asyncio.get_running_loop().add_reader(self.descriptor, self._end)
+
+    def _end(self) -> None:
+        asyncio.get_running_loop().remove_reader(self.descriptor)
+        os.close(self.descriptor)
+        self.ended = True
+        self._ending.set()
+
+    def send(self, number: int) -> None:
+        if not self.ended:
+            with contextlib.suppress(ProcessLookupError):
+                _syscall(_PIDFD_SEND_SIGNAL, self.descriptor, number, 0, 0)
+
+    async def wait(self) -> None:
+        await self._ending.wait()
+
+    async def kill(self) -> None:
+        self.send(signal.SIGKILL)
+        await self.wait()
+
+
+class Child(Handle):
+    """A program in a process group of its own, given `descriptors` as 3, 4 and so on, and no other of ours."""
+
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
+        self.status: int | None = None
+        self.output = ""
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            super().__init__(_spawn(argv, env, [self._log.fileno(), self._log.fileno(), *descriptors]))
+        except OSError as error:
+            self._log.close()
+            raise ProviderError(f"cannot run {argv[0]}: {error.strerror}") from None
+
+    def _end(self) -> None:
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        self.status = status if status >= 0 else 128 - status
+        with self._log as log:
+            self.output = os.pread(log.fileno(), 1 << 16, 0).decode(errors="replace")
+        super()._end()
+
+    async def failure(self) -> str:
+        """Why it ended, in its own last words."""
+        await self.wait()
+        lines = self.output.strip().splitlines()
+        return lines[-1].rstrip(".") if lines else f"it ended with status {self.status}"
+
+
+def _spawn(argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:
+    # subprocess cannot choose the numbers of descriptors above 2, and both sh and Podman need low ones.
+    with contextlib.ExitStack() as stack:
+        actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_CLOSE, each) for each in _inheritable()]
+        actions.append((os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0))
+        for number, descriptor in enumerate(descriptors, 1):
+            copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, len(descriptors) + 1)
+            stack.callback(os.close, copy)
+            actions.append((os.POSIX_SPAWN_DUP2, copy, number))
+        signals = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+        return os.posix_spawn(
+            argv[0], list(argv), env, file_actions=actions, setpgroup=0, setsigdef=signals, setsigmask=()
+        )
+
+
+def _inheritable() -> list[int]:
+    found = []
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            if os.get_inheritable(descriptor):
+                found.append(descriptor)
+    return found

@@ -1,0 +1,121 @@
+"""Starts a program in a sandbox through the sandbox's own sh.
+
+A backend only has to run `BOOTSTRAP` inside with descriptors 3 to 6: three streams and a channel. The shell greets
+over the channel, which makes the kernel tell its pid on the host, then reads from it a script with the environment
+and the command. So neither is ever on a command line or on disk, and no relay stands in the program's streams.
+"""
+
+import asyncio
+import os
+import shlex
+import signal
+import socket
+import struct
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fanlane_providers.linux.processes import Child, Handle, readable
+
+BOOTSTRAP = ("/bin/sh", "-c", "echo >&6; exec /bin/sh <&6 >&4 2>&5 4>&- 5>&- 6>&-")
+_CREDENTIALS = struct.Struct("iII")
+
+
+def channel() -> tuple[socket.socket, socket.socket]:
+    """Our end, and the sandbox's."""
+    ours, theirs = socket.socketpair()
+    ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+    ours.setblocking(False)
+    return ours, theirs
+
+
+async def greeter(ours: socket.socket, launcher: Child) -> Handle | None:
+    """The process that writes to the channel, or None if the launcher fails first."""
+
+    async def failure() -> None:
+        await launcher.wait()
+        if launcher.status == 0:
+            await asyncio.Future()
+
+    # A backend's other processes may keep the channel open after a failure.
+    waits = [asyncio.create_task(readable(ours.fileno())), asyncio.create_task(failure())]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for each in waits:
+            each.cancel()
+        await asyncio.wait(waits)
+    try:
+        greeting, details, _, _ = ours.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+        return Handle(_CREDENTIALS.unpack(details[0][2])[0]) if greeting else None
+    except (BlockingIOError, ConnectionError, ProcessLookupError):
+        return None
+
+
+def shell_script(
+    argv: Sequence[str], env: Mapping[str, str], workdir: Path, most_processes: int | None, terminal: str | None
+) -> bytes:
+    lines = [f"cd {shlex.quote(str(workdir))} || exit 126", "unset OLDPWD HOME HOSTNAME TERM container"]
+    if most_processes:
+        # dash calls it -p.
+        lines.append(f"ulimit -u {most_processes} 2>/dev/null || ulimit -p {most_processes} 2>/dev/null")
+    # `command` keeps a variable that this shell holds read-only from ending it.
+    lines += [f"command export {name}={shlex.quote(value)}" for name, value in env.items()]
+    # The shell leads a session, so a terminal that it opens becomes the controlling one.
+    streams = f"<>{terminal} >&0 2>&0" if terminal else "<&3"
+    lines.append(f"exec {shlex.join(argv)} {streams} 3<&-")
+    # In braces, a script that was cut short does nothing.
+    return os.fsencode("{ " + "\n".join(lines) + "\n}\n")
+
+
+class Program(asyncio.subprocess.Process):
+    """Signals reach the program itself, and `wait` does not wait for whoever else holds its streams.
+
+    A program that a signal ended has the status 128 plus its number, as in a shell.
+    """
+
+    def __init__(self, launcher: Child, inside: Handle) -> None:
+        self._launcher, self._inside = launcher, inside
+        self._loop = asyncio.get_running_loop()
+        self.pid = inside.pid
+
+    async def connect(self, stdin: int, stdout: int, stderr: int) -> None:
+        """Takes over our ends of the three pipes."""
+        files = open(stdin, "wb", 0), open(stdout, "rb", 0), open(stderr, "rb", 0)  # noqa: SIM115
+        protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader())
+        transport, _ = await self._loop.connect_write_pipe(lambda: protocol, files[0])
+        self.stdin = asyncio.StreamWriter(transport, protocol, None, self._loop)
+        self.stdout, self.stderr = await self._reader(files[1]), await self._reader(files[2])
+
+    async def _reader(self, file: object) -> asyncio.StreamReader:
+        reader = asyncio.StreamReader()
+        await self._loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
+        return reader
+
+    def __repr__(self) -> str:
+        return f"<Program {self.pid}>"
+
+    @property
+    def returncode(self) -> int | None:
+        return self._launcher.status
+
+    async def wait(self) -> int:
+        await self._launcher.wait()
+        assert self._launcher.status is not None
+        return self._launcher.status
+
+    async def communicate(self, input: bytes | bytearray | memoryview | None = None) -> tuple[bytes, bytes]:
+        assert self.stdin and self.stdout and self.stderr
+        self.stdin.write(input or b"")
+        self.stdin.close()
+        output, errors = await asyncio.gather(self.stdout.read(), self.stderr.read())
+        await self.wait()
+        return output, errors
+
+    def send_signal(self, signal: int) -> None:
+        self._inside.send(signal)
+
+    def terminate(self) -> None:
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)

@@ -1,0 +1,163 @@
+"""The life of a sandbox: record it, start its init, open its ways out, and undo all that."""
+
+import asyncio
+import contextlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fanlane_providers.api import Authority, Overlay, Probe, ProviderError, Sandbox, SandboxSpec
+from fanlane_providers.linux import identity
+from fanlane_providers.linux.forwarding import Forwarder
+from fanlane_providers.linux.layout import Layout
+from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
+from fanlane_providers.linux.limits import Watch
+from fanlane_providers.linux.processes import Child, Handle, birth
+from fanlane_providers.linux.program import channel, greeter
+from fanlane_providers.linux.sandbox import RunningSandbox
+from fanlane_providers.linux.validation import check_name, check_spec
+
+# Process 1, in shell builtins alone. It greets on descriptor 3, reaps orphans while it waits, outlives a `kill -9 -1`,
+# and ends, taking every process with it, when the other end of that descriptor closes.
+INIT = ("/bin/sh", "-c", "exec <&3 >/dev/null 2>&1; echo >&3; until (read -r _; exit 0); do :; done")
+
+
+@dataclass(frozen=True)
+class Launch:
+    spec: SandboxSpec
+    layout: Layout
+    folder: Path
+    engine: str | None
+    channel: int
+    """To be descriptor 3 of `INIT`."""
+    undo: AsyncExitStack
+    """Unwound when the sandbox ends, or fails to start."""
+
+
+class LinuxProvider(ABC):
+    name: str
+    hardening: tuple[str, ...]
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute() / self.name
+        self._ledger = Ledger(self.folder / "sandboxes")
+
+    @abstractmethod
+    async def probe(self) -> Probe: ...
+
+    @abstractmethod
+    async def version(self) -> str:
+        """The backend's name and version. Raises ProviderError if it is not installed."""
+
+    @abstractmethod
+    async def _launch(self, launch: Launch) -> Child:
+        """Starts `INIT` in a new sandbox."""
+
+    @abstractmethod
+    def _enter(self, engine: str | None, init: Handle, descriptors: Sequence[int]) -> Child:
+        """Starts `BOOTSTRAP` in a sandbox. The child ends when it does, with its status."""
+
+    @abstractmethod
+    async def _image(self, name: str) -> Path:
+        """A folder with an image's files."""
+
+    def _name_engine(self) -> str | None:
+        return None
+
+    async def _remove_engine(self, engine: str) -> None:
+        raise NotImplementedError
+
+    async def create(self, spec: SandboxSpec) -> Sandbox:
+        check_spec(spec)
+        try:
+            async with AsyncExitStack() as undo:
+                return await self._create(spec, undo)
+        except OSError as error:
+            raise ProviderError(f"{self.name} cannot start a sandbox: {error}") from error
+
+    async def _create(self, spec: SandboxSpec, undo: AsyncExitStack) -> Sandbox:
+        backend = await self.version()
+        image = await self._image(spec.image) if spec.image is not None else None
+        folder = spec.scratch / spec.name
+        # The kernel makes `work` inside each work folder, with a mode that lets nobody in.
+        leftovers = [folder, *(mount.work / "work" for mount in spec.mounts if isinstance(mount, Overlay))]
+        record = Record(spec.owner, [str(path) for path in leftovers], self._name_engine())
+        self._ledger.add(spec.name, record)
+        undo.push_async_callback(self._forget, spec.name, record)
+        folder.mkdir(mode=0o700, parents=True)
+        forwarder = Forwarder(spec.sockets) if spec.sockets else None
+        if forwarder:
+            undo.push_async_callback(forwarder.close)
+
+        lifeline, theirs = channel()
+        undo.enter_context(lifeline)
+        with theirs:
+            layout = Layout(spec, folder, image)
+            launcher = await self._launch(Launch(spec, layout, folder, record.engine, theirs.fileno(), undo))
+        init = await greeter(lifeline, launcher)
+        if not init:
+            raise ProviderError(f"{self.name} cannot start a sandbox: {await launcher.failure()}")
+        undo.push_async_callback(init.kill)
+        self._ledger.update(spec.name, replace(record, init=init.pid, birth=birth(init.pid)))
+        if not layout.has_folder(spec.workdir):
+            raise ProviderError(f"the sandbox has no folder {spec.workdir} to work in. Mount one there.")
+        if forwarder:
+            await forwarder.attach(init.pid)
+        await self._ready(launcher)
+
+        watch = Watch(init, spec.limits)
+        ports = ", ".join(map(str, sorted(spec.sockets)))
+        authority = Authority(
+            backend=backend,
+            kernel="shared",
+            user=identity.describe(),
+            root=f"the image {spec.image}, read-only" if image else "the host's /usr, read-only",
+            network="an empty network namespace" + (f"; ways out: port {ports}" if ports else " with no way out"),
+            hardening=(*self.hardening, *_restrictions(init.pid)),
+            limits=watch.enforced,
+            mounts=spec.mounts,
+        )
+        enter = partial(self._enter, record.engine, init)
+        return RunningSandbox(spec, authority, init, watch, enter, undo.pop_all().aclose)
+
+    async def _ready(self, launcher: Child) -> None:
+        """Waits until the backend can start a program in the sandbox."""
+        return
+
+    async def list(self, owner: str) -> Sequence[str]:
+        return self._ledger.names(owner)
+
+    async def destroy(self, name: str) -> None:
+        check_name(name)
+        record = self._ledger.read(name)
+        if not record:
+            return self._ledger.remove(name)
+        if record.init:
+            with contextlib.suppress(ProcessLookupError):
+                if birth(record.init) == record.birth:
+                    await Handle(record.init).kill()
+        if record.engine:
+            await self._remove_engine(record.engine)
+        await self._forget(name, record)
+
+    async def _forget(self, name: str, record: Record) -> None:
+        for folder in record.leftovers:
+            if os.path.lexists(folder):
+                await asyncio.to_thread(remove_tree, folder)
+        self._ledger.remove(name)
+
+
+def _restrictions(pid: int) -> list[str]:
+    """As the kernel reports them."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    status = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    found = {
+        "no capabilities": int(status["CapPrm"], 16) == 0,
+        "no new privileges": status["NoNewPrivs"] == "1",
+        "seccomp filter": status.get("Seccomp") == "2",
+    }
+    return [name for name, holds in found.items() if holds]
