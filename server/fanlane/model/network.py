@@ -14,6 +14,8 @@ from fanlane.model.text import one_line
 WEB_PORTS = (443, 80)
 """The ports that a host without a port stands for."""
 
+type Preset = Literal["none", "model", "github", "registries"]
+
 _NAME = re.compile(r"(?!.{254})[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*")
 _HOST_AND_PORT = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:\[\]]+))(?::([0-9]{1,5}))?")
 _PATH = re.compile(r"([A-Z]+ )?/[!-~]*")
@@ -172,6 +174,24 @@ class BrokerTrouble:
 type Event = HostDenied | UsageUpdated | BudgetReached | VendorRefused | VendorRecovered | BrokerTrouble
 
 
+@dataclass(frozen=True)
+class LogEntry:
+    """One line of a lane's network log. It holds no header, query or body."""
+
+    time: float
+    """Seconds since the epoch."""
+    outcome: Literal["allowed", "denied", "failed"]
+    method: str
+    host: str
+    path: str = ""
+    status: int | None = None
+    sent: int = 0
+    received: int = 0
+    credential: str | None = None
+    """Whose key went with the request."""
+    reason: str = ""
+
+
 def split_host(text: str) -> tuple[str, int | None]:
     """The name, in the one spelling that is compared, and the port. Raises `ValueError` for anything else."""
     found = _HOST_AND_PORT.fullmatch(text.lower())
@@ -190,6 +210,18 @@ def split_host(text: str) -> tuple[str, int | None]:
 
 def join_host(name: str, port: int | None) -> str:
     return (f"[{name}]" if ":" in name else name) + ("" if port is None else f":{port}")
+
+
+def shown_host(name: str, port: int) -> str:
+    """In the form that would allow it."""
+    return join_host(name, None if port in WEB_PORTS else port)
+
+
+def is_loopback(name: str) -> bool:
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return f".{name}".endswith(".localhost")
 
 
 def check_host(text: str) -> str:

@@ -1,0 +1,78 @@
+"""What a lane is given so that its tools find the broker and trust it."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.model.errors import UsageError
+from fanlane.model.network import Credential, NetworkPolicy
+
+TRUST_TARGET = Path("/run/fanlane-trust")
+"""Where a lane must see the folder `LaneAccess.trust`."""
+CA_NAME = "ca.pem"
+
+_PROXY_PORT = 19128
+"""Below the ephemeral range, and no well-known server's."""
+_PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
+_CA_VARIABLES = (
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "REQUESTS_CA_BUNDLE",
+    "PIP_CERT",
+    "NODE_EXTRA_CA_CERTS",
+    "CARGO_HTTP_CAINFO",
+    "CODEX_CA_CERTIFICATE",
+    "DENO_CERT",
+    "AWS_CA_BUNDLE",
+)
+# Agents tell one kind of key from another by its first letters.
+_PREFIXES = {"ANTHROPIC_API_KEY": "sk-ant-api03-", "CLAUDE_CODE_OAUTH_TOKEN": "sk-ant-oat01-", "OPENAI_API_KEY": "sk-"}
+
+
+@dataclass(frozen=True)
+class LaneAccess:
+    sockets: Mapping[int, Path]
+    """From a port on the lane's loopback to the unix socket behind it. The first is the proxy."""
+    trust: Path
+    """A folder with the broker's certificate, to be shown read-only at `TRUST_TARGET`."""
+    env: Mapping[str, str]
+
+
+def proxy_port(policy: NetworkPolicy) -> int:
+    return next(port for port in range(_PROXY_PORT, 65536) if port not in policy.ports)
+
+
+def make_placeholders(policy: NetworkPolicy) -> dict[str, str]:
+    """By credential name. Each is new, and only this lane's socket knows it."""
+    owners: dict[str, str] = {}
+    for credential in policy.credentials:
+        if (other := owners.setdefault(credential.env, credential.name)) != credential.name:
+            raise UsageError(
+                f"The credentials '{other}' and '{credential.name}' both use {credential.env}. Grant one of them."
+            )
+    return {
+        name: f"{_PREFIXES.get(env, '')}fanlane-placeholder-{secrets.token_hex(16)}" for env, name in owners.items()
+    }
+
+
+def lane_environment(policy: NetworkPolicy, placeholders: Mapping[str, str]) -> dict[str, str]:
+    env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{proxy_port(policy)}")
+    env |= dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
+    env |= dict.fromkeys(_CA_VARIABLES, str(TRUST_TARGET / CA_NAME))
+    env["NODE_USE_ENV_PROXY"] = "1"
+    for credential in policy.credentials:
+        env[credential.env] = placeholders[credential.name]
+        if credential.env == "GITHUB_TOKEN":
+            env |= _git_login(credential, placeholders[credential.name])
+    return env
+
+
+def _git_login(credential: Credential, placeholder: str) -> dict[str, str]:
+    """Git reads no token from a variable of its own."""
+    helper = f"!f() {{ echo username=x-access-token; echo password={placeholder}; }}; f"
+    env = {"GIT_CONFIG_COUNT": str(len(credential.hosts))}
+    for index, host in enumerate(credential.hosts):
+        env |= {f"GIT_CONFIG_KEY_{index}": f"credential.https://{host}.helper", f"GIT_CONFIG_VALUE_{index}": helper}
+    return env

@@ -1,0 +1,3 @@
+from fanlane.broker.child.serve import main
+
+main()

@@ -1,0 +1,233 @@
+"""One request and its reply, or one WebSocket, from the decision to the line in the log."""
+
+import json
+import time
+from collections import deque
+from http import HTTPStatus
+from typing import Literal
+
+from mitmproxy import connection, http
+from mitmproxy.websocket import WebSocketMessage
+
+from fanlane.broker.child import dial, gate, meter
+from fanlane.broker.child.lane import Lane
+from fanlane.broker.child.refusal import Refusal
+from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
+from fanlane.broker.child.unpack import Filter, unpacking
+from fanlane.model.network import Credential, LogEntry, shown_host
+
+_TOKEN_TYPES = ("application/json", "application/x-www-form-urlencoded")
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
+
+
+class Exchange:
+    def __init__(self, lane: Lane, flow: http.HTTPFlow) -> None:
+        self._lane = lane
+        self._flow = flow
+        self._began = time.time()
+        self._host = shown_host(flow.request.host, flow.request.port)
+        self._target = flow.request.path
+        """As the lane sent it, so without a key."""
+        self._path = self._target.partition("?")[0]
+        self._credential: Credential | None = None
+        self._key = ""
+        self._guarded = False
+        """Whether the host is one that knows a key."""
+        self._calls: deque[meter.Call] = deque()
+        self._model_socket = False
+        self._filters: list[Filter] = []
+        self._own_reply: http.Response | None = None
+        self._sent = len(flow.request.raw_content or b"")
+        self._received = 0
+        self._outcome: Literal["allowed", "denied", "failed"] = "allowed"
+        self._reason = ""
+
+    def connect(self) -> None:
+        """A tunnel is only a promise. Each request inside it is decided again."""
+        try:
+            gate.check_target(self._lane, self._flow.request)
+        except Refusal as refusal:
+            self._flow.response = self._refuse(refusal)
+            self.finish()
+
+    async def request(self) -> None:
+        try:
+            await self._send()
+        except Refusal as refusal:
+            self._flow.response = self._refuse(refusal)
+
+    async def _send(self) -> None:
+        lane, request = self._lane, self._flow.request
+        name, port = gate.check_target(lane, request)
+        gate.check_names(self._flow, name, port)
+        credential = gate.choose_credential(lane, request, name, port)
+        self._guarded = bool(lane.credentials_for(name, port))
+        upgrading = request.headers.get("upgrade", "").lower() == "websocket"
+        for field in ("proxy-authorization", "proxy-connection", *(() if upgrading else ("upgrade", "http2-settings"))):
+            request.headers.pop(field, None)
+        if known := meter.format_of(self._path):
+            format_, model = known
+            if request.method == "POST":
+                await self._admit(format_, model, request.get_content(strict=False) or b"", credential is not None)
+            elif upgrading and format_ is meter.RESPONSES:
+                self._model_socket = True
+                lane.budget.check()
+        if self._guarded or self._calls:
+            request.headers["accept-encoding"] = "identity"
+        self._flow.server_conn = connection.Server(address=(name, port), via=dial.proxy_for(lane.upstream, name, port))
+        if credential:
+            self._credential, self._key = credential, lane.keys[credential.name]
+            gate.put_key(request, lane.placeholders[credential.name], self._key)
+
+    async def _admit(self, format_: meter.Format, model: str, body: bytes, paid: bool) -> None:
+        fields = meter.as_object(meter.parse(body))
+        model = model or str(fields.get("model") or "")
+        # Other services have a /messages too.
+        if model or (paid and fields.keys() & {"messages", "input", "prompt"}):
+            call = meter.Call(format_, model, fields, len(body), self._flow.request.host, self._lane.upstream.prices)
+            await self._lane.budget.admit(call)
+            self._calls.append(call)
+
+    async def response_headers(self) -> None:
+        lane, response = self._lane, self._flow.response
+        assert response
+        if self._outcome == "denied":
+            return
+        if self._credential and response.status_code != HTTPStatus.UNAUTHORIZED:
+            lane.keys.accepted(self._credential.name, self._key)
+        elif self._credential and await lane.keys.renew(lane.name, self._credential, self._key):
+            # A 401 would make the agent log out. This makes it send the same request again.
+            self._own_reply = http.Response.make(307, headers={"location": f"https://{self._host}{self._target}"})
+            self._reason = "The key had expired, and was read again."
+            return
+        if self._credential or self._calls or self._model_socket:
+            lane.tell_status(self._host, response.status_code)
+        if self._guarded or self._calls:
+            try:
+                self._filters = unpacking(self._flow.request, response)
+            except Refusal as refusal:
+                self._own_reply = self._refuse(refusal)
+                return
+        if self._guarded:
+            self._guard(response)
+        if response.status_code != HTTPStatus.SWITCHING_PROTOCOLS:
+            response.stream = self._pass_on
+
+    def _guard(self, response: http.Response) -> None:
+        secrets = self._lane.keys.secrets
+        self._filters.append(KeyFilter(secrets))
+        # A model may well write about an access_token.
+        if not self._calls and response.headers.get("content-type", "").lower().startswith(_TOKEN_TYPES):
+            self._filters.append(TokenFilter())
+        if self._credential:
+            response.headers.pop("set-cookie", None)  # A session is as good as the key that opened it.
+        response.data.reason = hide(response.data.reason, secrets)
+        self._hide_in(response.headers)
+
+    def _hide_in(self, headers: http.Headers) -> None:
+        secrets = self._lane.keys.secrets
+        headers.fields = tuple((hide(name, secrets), hide(value, secrets)) for name, value in headers.fields)
+
+    def _pass_on(self, data: bytes) -> list[bytes]:
+        last = not data
+        self._received += len(data)
+        for step in self._filters:
+            data = step(data, last)
+        if self._calls:
+            self._calls[0].feed(data)
+        # An empty piece would end a chunked body.
+        return [data] if data else []
+
+    def response(self) -> None:
+        response = self._flow.response
+        assert response
+        if self._guarded and response.trailers:
+            self._hide_in(response.trailers)
+        if self._own_reply:
+            self._settle_all(billed=self._was_billed())
+            self._flow.response = self._own_reply
+
+    async def message(self, message: WebSocketMessage) -> bool:
+        """Whether the socket may stay open."""
+        if not message.from_client:
+            self._received += len(message.content)
+            if self._guarded:
+                message.content = hide(message.content, self._lane.keys.secrets)
+            if self._calls:
+                self._see(meter.as_object(meter.parse(message.content)))
+            return True
+        self._sent += len(message.content)
+        if not self._model_socket or meter.as_object(meter.parse(message.content)).get("type") != "response.create":
+            return True
+        try:
+            if self._calls and self._lane.budget.is_committed:
+                # Waiting here would hold up the very reply that is waited for.
+                raise Refusal("So near the budget, a socket's calls must come one at a time.")
+            await self._admit(meter.RESPONSES, "", message.content, paid=True)
+        except Refusal as refusal:
+            self._outcome, self._reason = "denied", str(refusal)
+            message.drop()
+            return False
+        return True
+
+    def _see(self, event: meter.Json) -> None:
+        self._calls[0].see(event)
+        if event.get("type") in _LAST_EVENTS:
+            failed = event["type"] == "error"
+            self._lane.budget.settle(self._calls.popleft(), billed=not failed)
+            if isinstance(status := event.get("status") if failed else HTTPStatus.OK, int):
+                self._lane.tell_status(self._host, status)
+
+    def fail(self, reason: str) -> None:
+        if self._outcome == "denied":
+            return
+        if reason.startswith(dial.REFUSED):
+            self._outcome, self._reason = "denied", reason.removeprefix(dial.REFUSED)
+            return
+        if "certificate verify failed" in reason.lower():
+            reason += ". If the host's authority is one to trust, name it in `ca_file` under [network]."
+        self._outcome, self._reason = "failed", reason
+        if (self._credential or self._calls) and not self._reached_server() and self._flow.client_conn.connected:
+            self._lane.tell_status(self._host, HTTPStatus.BAD_GATEWAY.value, self._lane.keys.hide_in_text(reason))
+
+    def finish(self) -> None:
+        self._settle_all(billed=self._was_billed())
+        response = self._flow.response
+        keyed = self._credential and self._reached_server()
+        self._lane.log(
+            LogEntry(
+                self._began,
+                self._outcome,
+                self._flow.request.method,
+                self._host,
+                self._path,
+                response.status_code if response else None,
+                self._sent,
+                self._received,
+                self._credential.name if self._credential and keyed else None,
+                self._reason,
+            )
+        )
+
+    def _reached_server(self) -> bool:
+        server = self._flow.server_conn
+        return server.tls_established or server.connected or server.peername is not None
+
+    def _was_billed(self) -> bool:
+        """A call that the lane walked away from is paid for all the same."""
+        response = self._flow.response
+        return response.status_code < HTTPStatus.MULTIPLE_CHOICES if response else self._reached_server()
+
+    def _settle_all(self, billed: bool) -> None:
+        while self._calls:
+            self._lane.budget.settle(self._calls.popleft(), billed)
+
+    def _refuse(self, refusal: Refusal) -> http.Response:
+        self._outcome, self._reason = "denied", str(refusal)
+        text = f"fanlane: {refusal}"
+        # In the shape of the vendors' errors, which agents show. Of a refused tunnel, tools show only the status line.
+        body = json.dumps({"type": "error", "error": {"type": "fanlane_refused", "message": text}}) + "\n"
+        response = http.Response.make(refusal.status.value, body, {"content-type": "application/json"})
+        if self._flow.request.method == "CONNECT":
+            response.reason = text
+        return response

@@ -1,0 +1,145 @@
+"""Decides whether a request may leave, and whether a key goes with it."""
+
+import base64
+import re
+from collections.abc import Callable
+from urllib.parse import quote, unquote
+
+from mitmproxy import http
+
+from fanlane.broker.child.dial import Address, proxy_address
+from fanlane.broker.child.lane import Lane
+from fanlane.broker.child.refusal import Refusal
+from fanlane.model.network import Credential, HostDenied, covers, is_loopback, join_host, shown_host, split_host
+
+# Only a field that is meant for a key gets one. Any other might be stored or shown by the vendor.
+_KEY_FIELD = re.compile(r"auth|key|token|secret|credential|password", re.I)
+_LOGIN_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+_METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
+_LOGIN_PATH = re.compile(r"/(oauth2?|login|signin|logout|refresh|revoke|(access_)?tokens?|api[_-]?keys?)([/.]|$)", re.I)
+# A server may read these as another path than the one that was checked.
+_AMBIGUOUS_PATH = re.compile(r"/\.\.?(/|$)|//|[\\;#%?\x00-\x1f]")
+
+
+def check_target(lane: Lane, request: http.Request) -> Address:
+    """`request.host` is where the connection will go. The Host header is only the lane's claim."""
+    try:
+        name, port = split_host(join_host(request.host.encode("idna").decode(), request.port))
+    except ValueError:
+        raise Refusal("That is not a host name.") from None
+    if port is None or name.startswith("*"):
+        raise Refusal("That is not a host name.")
+    host = shown_host(name, port)
+    if lane.upstream.proxy and (name, port) == proxy_address(lane.upstream.proxy):
+        raise Refusal(f"{host} is the broker's own proxy, which no lane may address.")
+    if covers(lane.policy.allowed, name, port):
+        return name, port
+    if is_loopback(name):
+        raise Refusal(
+            f"Port {port} of the user's machine is closed to this lane. The user can give --allow-port {port}"
+        )
+    lane.report(HostDenied(lane.name, host))
+    raise Refusal(
+        f"{host} is not allowed for this lane. "
+        f"The user can run `fanlane allow RUN {lane.name} {host}`, or give --allow-host {host}"
+    )
+
+
+def check_names(flow: http.HTTPFlow, name: str, port: int) -> None:
+    """A server that hosts many sites picks one by these, so each must name the host that was allowed."""
+    request = flow.request
+    claims = [*request.headers.get_all("host"), *filter(None, (request.authority, flow.client_conn.sni))]
+    try:
+        agree = all(split_host(claim) in ((name, None), (name, port)) for claim in claims)
+    except ValueError:
+        agree = False
+    if not agree or not request.path.startswith("/"):
+        raise Refusal(f"The request names another host than {name}, to which it was sent.")
+
+
+def choose_credential(lane: Lane, request: http.Request, name: str, port: int) -> Credential | None:
+    """The credential whose placeholder the request carries, if its key may go there."""
+    own = lane.credentials_for(name, port)
+    if not own:
+        return None
+    if not covers(lane.policy.hosts, name, port):
+        _refuse_other_keys(request, name, [lane.placeholders[credential.name] for credential in own])
+    fields = [_readable(value) for field, value in request.headers.items(multi=True) if _KEY_FIELD.search(field)]  # type: ignore[no-untyped-call]
+    fields += [value for field, value in _query(request) if _KEY_FIELD.search(field)]
+    for credential in own:
+        if any(lane.placeholders[credential.name] in value for value in fields):
+            if request.scheme != "https":
+                raise Refusal(f"The key '{credential.name}' travels only over TLS. Use https://{name}.")
+            if not may_carry(credential, request.method, request.path.partition("?")[0]):
+                raise Refusal(
+                    f"The key '{credential.name}' is not sent with this method and path. "
+                    f"The user can add them to `paths` in [credentials.{credential.name}]."
+                )
+            return credential
+    return None
+
+
+def may_carry(credential: Credential, method: str, path: str) -> bool:
+    decoded = unquote(path)
+    if _AMBIGUOUS_PATH.search(decoded) or method == "TRACE":
+        return False
+    if not credential.paths:
+        return not _LOGIN_PATH.search(decoded)
+    return any(_matches(rule, method, path) and _matches(rule, method, decoded) for rule in credential.paths)
+
+
+def put_key(request: http.Request, placeholder: str, key: str) -> None:
+    for field in _METHOD_OVERRIDES:
+        request.headers.pop(field, None)
+    for field in filter(_KEY_FIELD.search, list(request.headers)):
+        values = request.headers.get_all(field)
+        request.headers.set_all(
+            field, [_within(value, lambda text: text.replace(placeholder, key)) for value in values]
+        )
+    if query := _query(request):
+        # Piece by piece, so that the rest of the query keeps its spelling.
+        pieces = request.path.partition("?")[2].split("&")
+        request.path = f"{request.path.partition('?')[0]}?" + "&".join(
+            piece.replace(placeholder, quote(key, "")) if _KEY_FIELD.search(field) else piece
+            for (field, _), piece in zip(query, pieces, strict=True)
+        )
+
+
+def _refuse_other_keys(request: http.Request, name: str, placeholders: list[str]) -> None:
+    """Another key would bill someone else, or carry the project into someone else's account."""
+    logins = [_readable(value) for field in _LOGIN_HEADERS for value in request.headers.get_all(field)]
+    logins += [value for field, value in _query(request) if unquote(field) == "key"]
+    if any(login and not any(placeholder in login for placeholder in placeholders) for login in logins):
+        raise Refusal(
+            f"The request to {name} has a key that is not this lane's. Use the one in the lane's environment. "
+            f"The user can permit other keys with --allow-host {name}"
+        )
+
+
+def _matches(rule: str, method: str, path: str) -> bool:
+    only_method, _, pattern = rule.rpartition(" ")
+    start = re.escape(pattern.removesuffix("$") if pattern.endswith("$") else pattern.rstrip("/"))
+    below = "" if pattern.endswith("$") else "(/.*)?"
+    return only_method in ("", method) and re.fullmatch(start.replace(r"\*", "[^/]*") + below, path) is not None
+
+
+def _query(request: http.Request) -> list[tuple[str, str]]:
+    query = request.path.partition("?")[2]
+    return [piece.partition("=")[::2] for piece in query.split("&")] if query else []
+
+
+def _basic_login(value: str) -> str | None:
+    scheme, _, encoded = value.partition(" ")
+    try:
+        return base64.b64decode(encoded.strip(), validate=True).decode() if scheme.lower() == "basic" else None
+    except ValueError:
+        return None
+
+
+def _readable(value: str) -> str:
+    return _basic_login(value) or value
+
+
+def _within(value: str, change: Callable[[str], str]) -> str:
+    login = _basic_login(value)
+    return change(value) if login is None else f"Basic {base64.b64encode(change(login).encode()).decode()}"

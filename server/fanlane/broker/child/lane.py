@@ -1,0 +1,68 @@
+"""What the child knows of one lane."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from http import HTTPStatus
+
+from fanlane.broker.channel import Logged, Report
+from fanlane.broker.child.budget import Budget
+from fanlane.broker.child.keys import Keys
+from fanlane.model.network import (
+    BrokerTrouble,
+    Credential,
+    LogEntry,
+    NetworkPolicy,
+    Upstream,
+    VendorRecovered,
+    VendorRefused,
+    covers,
+)
+
+_REFUSALS: Mapping[int, str] = {
+    HTTPStatus.UNAUTHORIZED: "the key was not accepted",
+    HTTPStatus.FORBIDDEN: "the key may not do this",
+    HTTPStatus.TOO_MANY_REQUESTS: "rate limited",
+}
+
+
+@dataclass
+class Lane:
+    name: str
+    policy: NetworkPolicy
+    placeholders: Mapping[str, str]
+    upstream: Upstream
+    keys: Keys
+    budget: Budget
+    report: Callable[[Report], None]
+    _refusing: dict[str, int] = field(default_factory=dict)
+
+    def allow(self, host: str) -> None:
+        self.policy = replace(self.policy, hosts=(*self.policy.hosts, host))
+
+    def credentials_for(self, name: str, port: int) -> list[Credential]:
+        return [credential for credential in self.policy.credentials if covers(credential.hosts, name, port)]
+
+    def log(self, entry: LogEntry) -> None:
+        hide = self.keys.hide_in_text
+        self.report(Logged(self.name, replace(entry, path=hide(entry.path), reason=hide(entry.reason))))
+
+    def tell_status(self, host: str, status: int, reason: str = "") -> None:
+        """The vendor's own words are not passed on: they often quote part of the key."""
+        if status in _REFUSALS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            if self._refusing.get(host) != status:
+                self._refusing[host] = status
+                reason = reason or _REFUSALS.get(status, "the service failed or is overloaded")
+                self.report(VendorRefused(self.name, host, status, reason))
+        elif status < HTTPStatus.BAD_REQUEST and self._refusing.pop(host, None):
+            self.report(VendorRecovered(self.name, host))
+
+    def tell_bug(self, error: BaseException) -> None:
+        # Only its type: its text could quote a key.
+        reason = f"The broker cut a connection after an error of its own ({type(error).__name__})."
+        self.log(LogEntry(time.time(), "failed", "", "", reason=reason))
+        self.report(BrokerTrouble(reason, self.name))
+
+
+LANE: ContextVar[Lane] = ContextVar("lane")
