@@ -6,7 +6,7 @@ from pathlib import Path
 from fanlane_providers.api import Probe, Provider, ProviderError
 
 # In the order in which `choose` prefers them.
-_BACKENDS = {"bubblewrap": "Bubblewrap"}
+_BACKENDS = {"podman": "Podman", "bubblewrap": "Bubblewrap"}
 
 
 def names() -> tuple[str, ...]:

@@ -1,8 +1,20 @@
 """Reads back what a process's cgroups enforce. Engines accept limits that they then ignore."""
 
+import os
 from pathlib import Path
 
 _ROOT = Path("/sys/fs/cgroup")
+
+
+def delegated_controllers() -> set[str]:
+    """Those with which systemd lets this ordinary user limit their own processes. It takes cgroups v2."""
+    user = os.geteuid()
+    if user == 0 or not os.path.exists(f"/run/user/{user}/bus"):
+        return set()
+    try:
+        return set((_ROOT / f"user.slice/user-{user}.slice/user@{user}.service/cgroup.controllers").read_text().split())
+    except OSError:
+        return set()
 
 
 class Cgroups:
