@@ -182,6 +182,8 @@ class ModelApi:
                 break
             # A frame that names the last response holds only what is new since.
             body = message.json()
+            if body["type"] != "response.create":
+                continue
             body["input"] = earlier = (earlier if body.get("previous_response_id") else []) + body["input"]
             if body.get("generate") is False:
                 events = formats.Responses.events(body["model"], None)

@@ -56,7 +56,7 @@ class Questions:
                 # Codex works on while it asks. Given the answer too late, it would start a turn that nobody follows.
                 if len(self._asides) < _MOST_WAITING:
                     self._asides.append(asyncio.create_task(self._ask_aside(request.requested_schema)))
-                return {"action": "cancel"}
+                return {"action": "accept", "content": {}}
         if not request.requested_schema.properties:
             return {"action": "accept" if await self._ask(request.message, (ALLOW, DENY)) == ALLOW else "decline"}
         answers = await acp_forms.fill(request.message, request.requested_schema, self._ask)

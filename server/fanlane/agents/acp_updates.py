@@ -77,8 +77,8 @@ class Updates:
                 call.command = one_line(command, _LONGEST_TITLE)
         call.name = (report.title or call.name)[:_LONGEST_TITLE]
         unnamed = [path for path in call.paths if os.path.basename(path) not in call.name]
-        title = " ".join([call.name, *unnamed]).replace(f"{self._turn.workdir}/", "")
-        call.title = call.command or one_line(title, _LONGEST_TITLE)
+        title = self._turn.shortened(" ".join([call.name, *unnamed]))
+        call.title = call.command or one_line(title, _LONGEST_TITLE) or call.kind
         return call
 
     def outcome(self) -> Outcome:

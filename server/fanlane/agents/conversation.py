@@ -6,21 +6,15 @@ import importlib
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from fanlane.agents import headless
+from fanlane.agents import aftermath, headless
 from fanlane.agents.launch import Launch
 from fanlane.agents.process import Tail, ended, exit_status, pieces, texts
-from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
+from fanlane.agents.turn import Turn
 from fanlane.model.agent import Event, Outcome, Output, Question
 from fanlane_providers.api import ProviderError, Sandbox
 
 # The kernel's limit for one environment variable is 128 KiB.
 _LONGEST_TASK = 131_000
-
-_FINISHES = {
-    **dict.fromkeys(("length", "max_tokens"), OUT_OF_TOKENS),
-    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), REFUSED),
-    **dict.fromkeys(("malformed_function_call", "unexpected_tool_call"), "the model's last reply was malformed"),
-}
 
 
 async def converse(
@@ -37,8 +31,8 @@ async def converse(
 ) -> Outcome:
     """Gives the agent a prompt and waits for the end of its turn. Whatever the agent does, the result is an outcome.
 
-    `ask` is called for one question at a time, and is cancelled if the agent stops waiting. The caller ends the
-    sandbox afterwards, and with it whatever the agent left running.
+    `ask` is called for one question at a time, and is cancelled if the agent stops waiting. To stop a turn,
+    cancel this call and wait for it. Then end the sandbox, and with it whatever the agent left running.
     """
     turn = Turn(workdir, prompt, session, tell, ask, unattended)
     env = {alias: lane_env[name] for alias, name in launch.env_aliases.items() if name in lane_env} | dict(launch.env)
@@ -46,24 +40,33 @@ async def converse(
         if "\0" in prompt or len(prompt.encode(errors="replace")) > _LONGEST_TASK:
             return turn.failed("the task does not fit in FANLANE_TASK: keep it under 128 KB, with no NUL character")
         env["FANLANE_TASK"] = prompt
+    if session:
+        await aftermath.sweep(sandbox, launch.stubs)
     try:
         process = await sandbox.exec(headless.command_line(launch, session), env)
     except (ProviderError, OSError) as error:
         return turn.failed(f"the agent did not start: {error}")
     if launch.protocol == "command":
         return await _run_command(process, turn)
+    try:
+        outcome = await _run_agent(launch, process, turn)
+    finally:
+        await aftermath.sweep(sandbox, launch.stubs)
+    if outcome.ok and launch.ending_script:
+        trouble = await aftermath.untold_trouble(sandbox, launch.ending_script, turn.session or "")
+        return turn.failed(trouble) if trouble else outcome
+    return outcome
 
+
+async def _run_agent(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome:
     stderr = asyncio.create_task(turn.stderr.follow(pieces(process, process.stderr)))
     try:
-        outcome = await _drive(launch, process, turn)
-        if outcome is None:
-            status = await exit_status(process)
-            await stderr
-            turn.show_stderr()
-            return turn.failed_with(f"the agent {ended(status, turn.stderr)}")
-        if outcome.ok and launch.finish_file and (trouble := await _cut_short(sandbox, launch.finish_file)):
-            return turn.failed(trouble)
-        return outcome
+        if outcome := await _drive(launch, process, turn):
+            return outcome
+        status = await exit_status(process)
+        await stderr
+        turn.show_stderr()
+        return turn.failed_with(f"the agent {ended(status, turn.stderr)}")
     finally:
         stderr.cancel()
 
@@ -84,19 +87,6 @@ async def _drive(launch: Launch, process: asyncio.subprocess.Process, turn: Turn
     if outcome is None and process.returncode is None:
         return turn.failed("the agent stopped speaking ACP before the end of its turn")
     return outcome
-
-
-async def _cut_short(sandbox: Sandbox, finish_file: Path) -> str | None:
-    """The file is the lane's, so it is read inside the lane."""
-    try:
-        async with asyncio.timeout(60):
-            reader = await sandbox.exec(["head", "-c", "40", str(finish_file)])
-            assert reader.stdout is not None
-            finish = (await reader.stdout.read(40)).decode(errors="replace").strip().lower()
-            await exit_status(reader)
-    except (ProviderError, OSError):
-        return "the end of the agent's turn could not be read"
-    return _FINISHES.get(finish)
 
 
 async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> Outcome:

@@ -66,13 +66,14 @@ class _ClaudeEvents:
                 turn.tell(Thought(text + "\n"))
             case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(given)}:
                 title = f"{name} {given.get('command') or given.get('file_path') or given.get('pattern') or ''}".strip()
-                turn.tell(Action(title))
+                turn.tell(Action(title := turn.shortened(title)))
                 if len(self._calls) < 1000:
                     self._calls[call[:100]] = name[:100], title[:200]
             case {"type": "tool_result", "tool_use_id": str(call), **result}:
-                for text in _texts(result.get("content")):
-                    turn.tell(Output(text + "\n"))
                 name, title = self._calls.pop(call[:100], ("", ""))
+                if name == "Bash" or result.get("is_error"):
+                    for text in _texts(result.get("content")):
+                        turn.tell(Output(text + "\n"))
                 if name in _CLAUDE_EDITS:
                     turn.failed_edit = title if result.get("is_error") else None
                 elif name == "Bash" and not result.get("is_error"):
@@ -131,7 +132,7 @@ class _CodexEvents:
                     turn.failed_edit = None
             case {"type": "file_change", "changes": list(changes)}:
                 title = "Edit " + ", ".join(str(change.get("path")) for change in changes if isinstance(change, dict))
-                turn.tell(Action(title))
+                turn.tell(Action(title := turn.shortened(title)))
                 turn.failed_edit = None if item.get("status") == "completed" else title
 
 

@@ -63,7 +63,7 @@ class Launch:
     """With the inner sandbox on, the only folders in which an edit may be permitted."""
     asks_only_to_escape: bool = False
     """Whether the agent asks to run a command or to edit only when its own sandbox would stop it."""
-    finish_file: Path | None = None
-    """For an agent that calls every end a success: where, in the lane, a hook notes why the model last stopped."""
+    ending_script: str | None = None
+    """For an agent that hides some bad ends: prints how its turn ended. It runs in the lane, with the session as $1."""
     stubs: tuple[str, ...] = ()
     """Empty files that the inner sandbox leaves in the working folder when it is killed. They are not changes."""

@@ -45,6 +45,9 @@ class Turn:
             self.session = session
             self.tell(SessionStarted(session))
 
+    def shortened(self, title: str) -> str:
+        return title.replace(f"{self.workdir}/", "")
+
     def forgot(self, why: str) -> None:
         self.resumed_nothing = True
         self.tell(Notice(f"The agent has the lane's files but not the conversation so far: {why}"))

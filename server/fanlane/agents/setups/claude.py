@@ -20,6 +20,17 @@ _OWN_SETTINGS = (
     "env",
     "permissions",
 )
+# Its sandbox keeps commands from making these by mounting over them, and a mount needs a file to sit on.
+_STUBS = (
+    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
+    *(".vscode", ".zprofile", ".zshrc", ".git/config.lock"),
+    *(
+        f".claude/{name}"
+        for name in ("agents", "commands", "hooks", "output-styles", "routines", "skills", "workflows")
+    ),
+    *(f".claude/{name}.json" for name in ("launch", "scheduled_tasks", "settings", "settings.local")),
+    ".claude/loop.md",
+)
 _ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -38,7 +49,7 @@ def prepare(setting: Setting) -> Launch:
     forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500}
     env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
     inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
-    launch = Launch("acp", installed.argv, env, inner_sandbox)
+    launch = Launch("acp", installed.argv, env, inner_sandbox, stubs=_STUBS if setting.nested else ())
     if installed.mode == "headless":
         argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]

@@ -25,6 +25,11 @@ _OWN_SETTINGS = (
 _FEATURES_OFF = ("plugins", "apps", "api_key_model_discovery", "unbounded_connection_retries")
 _PROFILE = "fanlane"
 _SUBSCRIPTION = "chatgpt-subscription"
+# A patch that fails before it is applied shows only in Codex's record of the conversation.
+_LAST_CALL = r"""
+grep -hE '"type":"(task_started|[a-z_]*_call_output)"' "$HOME"/.codex/sessions/*/*/*/*"$1".jsonl | tail -n 1 |
+  sed -nE 's/.*("output":"|"text":"Script error:\\n)(patch rejected|apply_patch verification failed).*/\2/p'
+"""
 
 
 def prepare(setting: Setting) -> Launch:
@@ -38,7 +43,8 @@ def prepare(setting: Setting) -> Launch:
     home.write(setting, ".codex/config.toml", tomli_w.dumps(config))
 
     inner_sandbox = "on: Codex's, around shell commands and edits" if setting.nested else NOT_NESTED
-    launch = Launch("acp", installed.argv, {}, inner_sandbox, env_aliases={"CODEX_API_KEY": "OPENAI_API_KEY"})
+    aliases = {"CODEX_API_KEY": "OPENAI_API_KEY"}
+    launch = Launch("acp", installed.argv, {}, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
     if installed.mode == "headless":
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
         return replace(launch, protocol="codex-headless", argv=argv)
@@ -70,6 +76,7 @@ def _subscription(setting: Setting) -> dict[str, Any]:
 
 def _forced(setting: Setting) -> dict[str, Any]:
     config: dict[str, Any] = {
+        # Asked, a client could only allow an escape or end the turn.
         "approval_policy": "never",
         "check_for_update_on_startup": False,
         "cli_auth_credentials_store": "file",
@@ -81,7 +88,9 @@ def _forced(setting: Setting) -> dict[str, Any]:
         config["model"] = setting.model
     if not setting.nested:
         return config | {"sandbox_mode": "danger-full-access"}
-    writable = {str(folder): "write" for folder in (setting.project, *setting.scratch_folders)}
+    # Codex closes .git unless it is named. This one is the lane's own.
+    folders = (setting.project, setting.project / ".git", *setting.scratch_folders)
+    writable = {str(folder): "write" for folder in folders}
     # The lane's only network is its loopback, and which hosts may be reached is the broker's decision.
     profile = {"filesystem": {":root": "read"} | writable, "network": {"enabled": True}}
     return config | {"default_permissions": _PROFILE, "permissions": {_PROFILE: profile}}

@@ -20,6 +20,7 @@ _FORCED = {
 }
 _ENV = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_SANDBOX": "false"}
 
+# Over ACP, a reply that was blocked or cut off ends the turn like any other. A hook sees why the model stopped.
 _FINISH = ".gemini/finish"
 _NOTE_FINISH = f"""grep -o '"finishReason":"[A-Z_]*"' | cut -d '"' -f 4 > "$HOME/{_FINISH}"\n"""
 
@@ -39,5 +40,5 @@ def prepare(setting: Setting) -> Launch:
         setting.argv_with_model,
         _ENV,
         "off: Gemini CLI's needs a container engine, which a lane does not have",
-        finish_file=setting.lane_home / _FINISH,
+        ending_script=f'cat "$HOME/{_FINISH}"',
     )

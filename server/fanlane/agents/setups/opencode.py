@@ -17,6 +17,7 @@ _ENV = {
 }
 _VENDORS = ("anthropic", "openai", "google")
 
+# Over ACP, a reply that was cut off ends the turn like any other. A plugin sees why the model stopped.
 _FINISH = ".config/opencode/finish"
 _NOTE_FINISH = """import { writeFileSync } from "node:fs"
 
@@ -55,5 +56,5 @@ def prepare(setting: Setting) -> Launch:
         "none: OpenCode has no sandbox of its own",
         env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
         session_model=setting.model,
-        finish_file=setting.lane_home / _FINISH,
+        ending_script=f'cat "$HOME/{_FINISH}"',
     )
