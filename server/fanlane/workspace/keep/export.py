@@ -85,7 +85,7 @@ def export(plan: ExportPlan, blobs: Blobs) -> Path:
                 _publish(draft, plan)
     except OSError as error:
         raise FanlaneError(
-            f"{shown_path(str(destination))} cannot be made ({error.strerror}). Put that right, or choose another folder."
+            f"{shown_path(str(destination))} cannot be made ({error.strerror}). Put that right, or choose another."
         ) from error
     return destination
 

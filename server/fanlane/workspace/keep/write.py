@@ -67,7 +67,7 @@ def write(
 ) -> Receipt:
     """Makes every change or, raising `FanlaneError`, none. Only a write that returns needs to be settled.
 
-    With `undoing`, files and folders get back the attributes in that receipt, and only folders that it made are removed.
+    With `undoing`, files and folders get back the attributes in that receipt, and only folders it made are removed.
     """
     root = root.absolute()
     with locked(journal):
@@ -246,5 +246,5 @@ def _explained(path: str) -> Iterator[None]:
 def _stuck(record: Record, error: OSError) -> FanlaneError:
     return FanlaneError(
         f"A write to {shown_path(str(record.root))} was interrupted and cannot be cleared up yet ({error.strerror}). "
-        "Leave its .fanlane-* files, which hold your earlier versions. Put that right, and the next command will finish."
+        "Leave its .fanlane-* files, which hold your earlier versions. Put that right, then try again."
     )
