@@ -41,7 +41,7 @@ _NEWER_SHAPES = (
 
 _WORD = re.compile(r"(?<![\w.-])[\w.-]{20,}", re.ASCII)
 # Most long words are names in code, and ruling them out first spares most hunks the import of detect-secrets.
-_NAME = re.compile(r"[A-Z]*+(?:_[A-Z]*+)++|(?:[._-]*+[A-Z]{0,6}+[a-z]{2,}+)++[._-]*+")
+_NAME = re.compile(r"[A-Z]*+(?:_[A-Z]*+)++|(?:[._-]*+[A-Z]{0,6}+(?:[a-z]{2,}+|[a-z]_))++[._-]*+")
 # Keys that are more than one word, each with a text that is quick to rule out.
 _PHRASES = (
     ("AccountKey=", re.compile(r"AccountKey=[A-Za-z0-9+/=]{88}")),
