@@ -1,0 +1,186 @@
+"""Decides which trees to run the check command on, and runs it on none twice without a reason."""
+
+import asyncio
+import posixpath
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from fanlane.compare import grid, tampering
+from fanlane.compare.detect import Read
+from fanlane.compare.outcome import Execution, Outcome, read_execution, with_rerun
+from fanlane.compare.parts import Parts, part
+from fanlane.compare.verdict import to_check
+from fanlane.model.check import Cell, Check, Evidence, LaneEvidence
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Blobs, Change
+from fanlane.model.text import counted
+
+__all__ = ["REPORTS", "Execute", "Execution", "Judge"]
+
+REPORTS = "/tmp/fanlane-reports"
+"""An empty folder in the sandbox. `execute` returns the *.xml files that the command leaves there."""
+MOST_EXECUTIONS = 40
+
+type Execute = Callable[[Sequence[Change], str, Mapping[str, str]], Awaitable[Execution]]
+type Tree = frozenset[Change]
+
+# xunit1 gives each test's file. The last two keep one failure from hiding the other tests.
+_PYTEST = f"--junitxml={REPORTS}/pytest.xml -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"
+_ENVIRONMENT = {"CI": "1", "NO_COLOR": "1", "FANLANE_REPORTS": REPORTS, "PYTEST_ADDOPTS": _PYTEST}
+_BASE: Tree = frozenset()
+
+
+class Judge:
+    """The judge of one snapshot and one command.
+
+    `folder` is where in the project the command runs. `most_executions` bounds what `evidence` runs beyond the checks
+    of the base and of the lanes.
+    """
+
+    def __init__(
+        self,
+        command: str,
+        execute: Execute,
+        blobs: Blobs,
+        read_base: Read,
+        *,
+        folder: str = "",
+        most_executions: int = MOST_EXECUTIONS,
+    ) -> None:
+        self._command, self._execute, self._blobs, self._read_base = command, execute, blobs, read_base
+        self._folder, self._most = folder, most_executions
+        self._executions: dict[tuple[Tree, int], asyncio.Task[Outcome]] = {}
+        self._waiting: dict[asyncio.Task[Outcome], int] = {}
+
+    async def check(self, changes: Sequence[Change]) -> Check:
+        """The verdict on the snapshot with these changes. With none, on the base."""
+        tree = frozenset(changes)
+        base, own = await asyncio.gather(self._settled(_BASE), self._settled(tree))
+        return to_check(own, base, partial(self._locate, tree))
+
+    async def evidence(self, lanes: Mapping[str, Sequence[Change]]) -> Evidence:
+        trees = {lane: frozenset(changes) for lane, changes in lanes.items()}
+        base, *owns = await asyncio.gather(*map(self._settled, (_BASE, *trees.values())))
+        own = dict(zip(lanes, owns, strict=True))
+        parts = {lane: part(changes, self._blobs, self._command) for lane, changes in lanes.items()}
+        flags = {lane: tampering.written(parts[lane], self._blobs) for lane in lanes}
+        budget, left_out = _Budget(self._most, (_BASE, *trees.values())), []
+        over = f"that would pass the bound of {counted(self._most, 'extra execution')}"
+
+        rechecked = []
+        for lane in sorted(lanes, key=lambda lane: not flags[lane]):
+            if not parts[lane].touches_old_tests or base.state == "error":
+                continue
+            if budget.take([frozenset(parts[lane].code)], times=2):
+                rechecked.append(lane)
+            else:
+                left_out.append(f"{lane} was not checked against the original tests: {over}.")
+        authors = []
+        for lane in sorted(lanes, key=lambda lane: own[lane].state != "passed"):
+            if own[lane].state == "error" or not any(change.new for change in parts[lane].tests):
+                continue
+            if budget.take(_crossed(parts[lane], target) for target in (None, *parts.values())):
+                authors.append(lane)
+            else:
+                left_out.append(f"{lane}'s tests were not run on the other lanes: {over}.")
+
+        checks, rows = await asyncio.gather(
+            asyncio.gather(*(self.check(parts[lane].code) for lane in rechecked)),
+            asyncio.gather(*(self._row(lane, parts, base, own[lane]) for lane in authors)),
+        )
+        originals, crossed = dict(zip(rechecked, checks, strict=True)), dict(zip(authors, rows, strict=True))
+        found, cells = {}, []
+        for lane, changes in lanes.items():
+            original = await self._settled(frozenset(parts[lane].code)) if lane in originals else own[lane]
+            flags[lane] += list(tampering.observed(base, own[lane], original, flags[lane]))
+            tests, row = crossed.get(lane, (grid.added_tests(base, own[lane]), []))
+            if tests and not row and (lane in crossed or not parts[lane].tests):
+                left_out.append(f"{lane}'s tests were not run on the other lanes: they are flaky, or among its code.")
+            cells += row
+            found[lane] = LaneEvidence(await self.check(changes), tuple(tests), tuple(flags[lane]), originals.get(lane))
+        return Evidence(to_check(base, None, partial(self._locate, _BASE)), found, tuple(cells), tuple(left_out))
+
+    async def _row(
+        self, author: str, parts: Mapping[str, Parts], base: Outcome, own: Outcome
+    ) -> tuple[grid.Tests, list[Cell]]:
+        on_base = await self._once(_crossed(parts[author], None))
+        tests = grid.new_tests(base, own, on_base)
+        shared = grid.portable(tests, base, own, on_base)
+        # Where no test can be named, the whole command still tells lanes apart if the lane's tests catch the base.
+        named = own.report.complete and base.report.complete
+        if not shared and (named or tests or own.state != "passed" or on_base.state != "failed"):
+            return tests, []
+
+        async def run(target: str) -> Cell:
+            tree = _crossed(parts[author], parts[target])
+            outcome = own if parts[target].code == parts[author].code else await self._once(tree)
+            return grid.cell(author, target, shared, outcome)
+
+        return tests, [grid.cell(author, None, shared, on_base), *await asyncio.gather(*map(run, parts))]
+
+    async def _settled(self, tree: Tree) -> Outcome:
+        """A failure is run again, unless the base explains it."""
+        first = await self._once(tree)
+        if first.state != "failed":
+            return first
+        if tree and first.report.failing:
+            base = await self._settled(_BASE)
+            if set(first.report.failing) <= set(base.report.failing):
+                return first
+        return with_rerun(first, await self._once(tree, attempt=2))
+
+    async def _once(self, tree: Tree, attempt: int = 1) -> Outcome:
+        """Callers share an execution. It is cancelled when the last of them is."""
+        key = tree, attempt
+        if key not in self._executions:
+            self._executions[key] = asyncio.create_task(self._run(tree))
+        task = self._executions[key]
+        self._waiting[task] = self._waiting.get(task, 0) + 1
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._waiting[task] -= 1
+            if not self._waiting[task] and not task.done():
+                del self._executions[key]
+                task.cancel()
+                await asyncio.wait([task])
+
+    async def _run(self, tree: Tree) -> Outcome:
+        try:
+            execution = await self._execute(sorted(tree, key=lambda change: change.path), self._command, _ENVIRONMENT)
+        except FanlaneError as error:
+            execution = Execution(None, b"", problem=str(error))
+        return await asyncio.to_thread(read_execution, execution)
+
+    def _locate(self, tree: Tree, file: str) -> str | None:
+        """Runners give absolute paths, or start them with a module's name. The longest ending that exists is it."""
+        names = posixpath.normpath(file[-1000:]).split("/")
+        changed = {change.path: change.new is not None for change in tree}
+        for start in range(max(len(names) - 30, 0), len(names)):
+            if {"", ".", ".."}.isdisjoint(names[start:]) and "\0" not in file:
+                ending = "/".join(names[start:])
+                for path in (posixpath.join(self._folder, ending), ending):
+                    if changed[path] if path in changed else self._read_base(path) is not None:
+                        return path
+        return None
+
+
+def _crossed(author: Parts, target: Parts | None) -> Tree:
+    """The target's code under the author's tests. The target's own changes to tests play no part."""
+    taken = {change.path for change in author.testing}
+    code = [change for change in target.code if change.path not in taken] if target else []
+    return frozenset([*code, *author.testing])
+
+
+class _Budget:
+    def __init__(self, executions: int, paid: Iterable[Tree]) -> None:
+        self._left, self._paid = executions, set(paid)
+
+    def take(self, trees: Iterable[Tree], times: int = 1) -> bool:
+        """All or none, so that no lane is compared on tests that another was spared."""
+        unpaid = set(trees) - self._paid
+        if len(unpaid) * times > self._left:
+            return False
+        self._left -= len(unpaid) * times
+        self._paid |= unpaid
+        return True

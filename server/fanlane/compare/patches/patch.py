@@ -1,0 +1,57 @@
+"""A patch, once read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fanlane.model.files import Mode
+
+type Action = Literal["edit", "create", "delete", "rename", "copy"]
+
+
+class BadPatch(Exception):
+    """The cause alone. Whoever catches it knows which patch and file it is about."""
+
+
+@dataclass(frozen=True, slots=True)
+class PatchHunk:
+    start: int
+    """How many lines of the old file come before it."""
+    lines: tuple[tuple[str, bytes], ...]
+    """Each line's sign (space, minus or plus) and its bytes, with its ending if it has one."""
+
+    def side(self, sign: str) -> list[bytes]:
+        return [line for mark, line in self.lines if mark in (" ", sign)]
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    kind: Literal["literal", "delta", "absent"]
+    packed: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class FilePatch:
+    action: Action
+    path: str
+    source: str | None = None
+    """What is renamed or copied."""
+    spellings: tuple[str, ...] = ()
+    """A plain diff has two names and no rule about prefixes. The first of these that exists is meant."""
+    mode: Mode | None = None
+    """The new mode, if the patch sets one."""
+    old_id: str = ""
+    """The start of the blob id that it was made against."""
+    hunks: tuple[PatchHunk, ...] = ()
+    binary: Binary | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    name: str
+    commits: tuple[tuple[FilePatch, ...], ...]
+    subject: str = ""
+    """Of the first mail, if it is one."""
+
+    @property
+    def files(self) -> list[FilePatch]:
+        return [file for commit in self.commits for file in commit]

@@ -1,0 +1,38 @@
+"""Undoes what carrying a patch does to it: other encodings, CRLF, a lost last newline, mail."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from fanlane.model.text import one_line
+
+_FIRST_HEADER = re.compile(rb"^(?:diff --git |\+\+\+ ).*", re.MULTILINE)
+_NEXT_MAIL = re.compile(rb"^(?=From \S+ +\w{3} \w{3} +\d+ \d+:\d+)", re.MULTILINE)
+_MAIL = re.compile(rb"From [^\n]*\n|(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?(?:From|Subject): ")
+
+
+def messages(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
+    """Each commit's subject, which is `None` outside mail, and its lines in Latin-1."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", errors="replace").encode()  # What PowerShell's > writes.
+    for message in _NEXT_MAIL.split(content.removeprefix(codecs.BOM_UTF8)):
+        subject = None
+        if _MAIL.match(message):
+            subject, message = _open_mail(message)
+        # The diff of a CRLF file has CRs in its hunks. Only a patch that was converted has them in its headers.
+        if (header := _FIRST_HEADER.search(message)) and header[0].endswith(b"\r"):
+            message = message.replace(b"\r\n", b"\n").removesuffix(b"\r")
+        if message.strip():
+            yield subject, [line + "\n" for line in message.decode("latin-1").removesuffix("\n").split("\n")]
+
+
+def _open_mail(message: bytes) -> tuple[str, bytes]:
+    from email import message_from_bytes, policy
+
+    mail = message_from_bytes(message, policy=policy.default)
+    subject = one_line(re.sub(r"^\[[^\]]*\]", "", str(mail.get("Subject", ""))))
+    # Bodies that need no decoding are left as they came, byte for byte.
+    if mail.is_multipart() or str(mail.get("Content-Transfer-Encoding")).lower() in ("base64", "quoted-printable"):
+        bodies = (part.get_payload(decode=True) for part in mail.walk())
+        message = b"\n".join(body for body in bodies if isinstance(body, bytes))
+    return subject, message

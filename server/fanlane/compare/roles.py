@@ -1,0 +1,27 @@
+"""Tells tests, their data and their configuration from the code under test, by name."""
+
+import re
+from typing import Literal
+
+type Role = Literal["test", "support", "config", "code"]
+
+_TEST = re.compile(
+    r"test_.*\.(?:py|sh|rb|c|cpp)|tests?\.(?:py|sh|rs|[cm]?js)|.*[_-](?:test|spec)\.(?:py|go|rb|exs|sh|lua|cc|[cm]?[jt]s)"
+    r"|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*[a-z]Tests?\.(?:java|kt|cs|php|swift)|.*\.bats"
+)
+_CONFIG = re.compile(
+    r"conftest\.py|\.?pytest\.(?:ini|toml)|\.mocharc\..*|(?:jest|vitest)\.(?:config|setup|workspace)\..*|nextest\.toml"
+)
+_FOLDERS = {"test", "tests", "__tests__", "spec", "testdata", "__snapshots__", "__mocks__"}
+_ANY_NAME_IS_A_TEST = re.compile(r".*\.(?:rs|[cm]?[jt]sx?)")
+
+
+def role(path: str) -> Role:
+    *folders, name = path.split("/")
+    if _CONFIG.fullmatch(name):
+        return "config"
+    if _TEST.fullmatch(name):
+        return "test"
+    if _FOLDERS.isdisjoint(folders):
+        return "code"
+    return "test" if _ANY_NAME_IS_A_TEST.fullmatch(name) else "support"

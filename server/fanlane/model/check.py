@@ -1,0 +1,86 @@
+"""What running the project's tests showed, for one result and for a whole run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+type CheckState = Literal["passed", "failed", "error"]
+type TamperKind = Literal["deleted", "skipped", "weakened", "config"]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A failing test. `file` is a file of the project, and `line` counts from 1."""
+
+    name: str
+    file: str | None = None
+    line: int | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The verdict of the check command on one result. All its text is safe to print.
+
+    `error` means that there is no verdict: the command did not start, did not end, or ran no test.
+    The counts are `None` when the command's output does not give them.
+    """
+
+    state: CheckState
+    reason: str
+    passed: int | None = None
+    failed: int | None = None
+    failures: tuple[Failure, ...] = ()
+    """The first of the failing tests, regressions first."""
+    regressed: bool = False
+    """Whether something that passes on the base does not pass here, even if no test can be named."""
+    regressions: tuple[str, ...] = ()
+    already_failing: tuple[str, ...] = ()
+    fixed: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    output: str = ""
+    """The end of what the command printed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tampering:
+    """A change that makes the tests ask less. It may be just what the task called for."""
+
+    kind: TamperKind
+    path: str | None
+    detail: str
+    """Reads on from the lane's name: "deletes test_rounds"."""
+
+
+@dataclass(frozen=True, slots=True)
+class LaneEvidence:
+    check: Check
+    new_tests: tuple[str, ...] = ()
+    """The tests that the lane adds, and those that it changes so that the base fails them."""
+    flags: tuple[Tampering, ...] = ()
+    original: Check | None = None
+    """The lane's code under the base's tests, if it changes those or their configuration."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """How the code of `target` does on the new tests of `author`. A `target` of `None` is the base.
+
+    `error` means that the tests could not be run on that code. Without counts, the state is the whole command's.
+    """
+
+    author: str
+    target: str | None
+    state: CheckState
+    passed: int | None = None
+    failed: int | None = None
+    failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    base: Check
+    lanes: dict[str, LaneEvidence] = field(default_factory=dict)
+    grid: tuple[Cell, ...] = ()
+    """Whole rows only: an author has a cell for the base and for every lane, itself included, or has none."""
+    left_out: tuple[str, ...] = ()
+    """A sentence for each thing that was not run, with the reason."""
