@@ -1,0 +1,161 @@
+"""Turns what a lane left into changes against its snapshot. The lane may still be running."""
+
+import hashlib
+import io
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from fanlane.model.files import Blobs, Change, Entry, Mode
+from fanlane.model.snapshot import Collected, Snapshot
+from fanlane.model.text import byte_size
+from fanlane.workspace.copying import explained, locked
+from fanlane.workspace.ignore import FrozenRules
+from fanlane.workspace.keep.names import basename
+from fanlane.workspace.layer import Layer, load_stamps
+from fanlane.workspace.layout import find_lane, open_lane
+from fanlane.workspace.notes import listed
+from fanlane.workspace.shelf import layer_of, mode_of, record_of
+from fanlane.workspace.touched import find_touched
+from fanlane.workspace.untrusted import Untrusted
+
+LARGEST_FILE = 2 << 30
+
+_CHUNK = 1 << 20
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+# An agent's own sandbox guards these names by mounting over them, and makes an empty file for each that is missing.
+_STUB_NAMES = frozenset(
+    ".bash_profile .bashrc .profile .zprofile .zshrc .gitconfig .gitmodules .ripgreprc .mcp.json "  # noqa: SIM905
+    ".vscode .idea .claude .codex .agents".split()
+)
+_BARE_STUB_NAMES = frozenset(("HEAD", "config", "hooks", "objects", "refs"))
+
+_IGNORED = "Ignored, so not offered"
+_STUBS = "Empty files left by the agent's own sandbox, so not offered"
+_SPECIAL = "Neither files nor links, so not offered"
+_UNREADABLE = "Could not be read, so not offered"
+_TOO_LARGE = f"Larger than {byte_size(LARGEST_FILE)}, so not offered"
+_POINTERS = "Replaced by their Git LFS pointers, so not offered"
+_REPOSITORIES = "New repositories, of which only the files are offered"
+
+
+def fingerprint(folder: Path) -> int:
+    """Changes whenever the lane's files do. It reads no content and starts no process."""
+    with explained("The lane's files cannot be read"):
+        lane = find_lane(folder)
+        return hash(frozenset(lane.stamps().items())) if lane else 0
+
+
+def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
+    """Stores the old and the new content of each change in `blobs`. A lane that was never made has no changes."""
+    with explained("The lane's changes cannot be collected"):
+        if find_lane(folder) is None:
+            return Collected(())
+        with locked(folder):
+            lane, base = open_lane(folder), layer_of(snapshot)
+            origin = lane.origin(snapshot)
+            start = {"overlay": None, "direct": base.stamps}.get(lane.method)
+            if lane.method in ("copy", "reflink"):
+                start = load_stamps(lane.place)
+            rules = FrozenRules(snapshot.location / "rules", record_of(snapshot).tops)
+            with Untrusted(lane.files, unlock=lane.method != "direct") as files:
+                touched = find_touched(lane, files, base, origin, start, rules)
+                left: defaultdict[str, set[str]] = defaultdict(set)
+                left |= {_IGNORED: touched.ignored, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
+                left[_UNREADABLE] = {path or "." for path in touched.unreadable}
+                changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
+                for path, found in sorted(touched.present.items()):
+                    match _examine(path, found, files, base, origin, blobs):
+                        case Change() as change:
+                            changes.append(change)
+                        case str(reason):
+                            left[reason].add(path)
+    notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
+    return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes)
+
+
+@dataclass(frozen=True, slots=True)
+class _Open:
+    mode: Mode
+    size: int
+    file: BinaryIO
+
+    def store(self, blobs: Blobs) -> Entry:
+        self.file.seek(0)
+        return Entry(self.mode, blobs.put_file(self.file, self.size), self.size)
+
+    def digest(self) -> bytes:
+        self.file.seek(0)
+        digest, left = hashlib.sha256(), self.size
+        while chunk := self.file.read(min(left, _CHUNK)):
+            digest.update(chunk)
+            left -= len(chunk)
+        return digest.digest()
+
+    def is_pointer(self) -> bool:
+        self.file.seek(0)
+        return self.size < 1024 and self.file.read(len(_LFS_POINTER)) == _LFS_POINTER
+
+
+def _examine(
+    path: str, found: os.stat_result, files: Untrusted, base: Layer, origin: Layer, blobs: Blobs
+) -> Change | str | None:
+    """The change, or the reason to leave it out, or `None` if there is none."""
+    if not origin.holds_file(path) and not base.holds_file(path) and _is_stub(path, found):
+        return _STUBS
+    try:
+        new = _open_new(files, path, found)
+    except OSError:
+        return _UNREADABLE
+    with new.file:
+        for layer in {base, origin}:
+            if layer.holds_file(path):
+                with _open_old(layer, path) as old:
+                    if (old.mode, old.size) == (new.mode, new.size) and old.digest() == new.digest():
+                        return None
+                    # Git in a lane has no filter, so it checks out the pointer. That must never replace the content.
+                    if new.is_pointer() and not old.is_pointer():
+                        return _POINTERS
+        if new.size > LARGEST_FILE:
+            return _TOO_LARGE
+        try:
+            entry = new.store(blobs)
+        except EOFError:
+            return _UNREADABLE
+    return Change(path, _store_old(base, path, blobs) if base.holds_file(path) else None, entry)
+
+
+def _is_stub(path: str, found: os.stat_result) -> bool:
+    if found.st_size or not stat.S_ISREG(found.st_mode):
+        return False
+    # Bubblewrap makes its mount points read-only, which tells them from a lane's own empty files.
+    guarded = path.startswith(".") or "/." in path or basename(path) in _BARE_STUB_NAMES
+    return basename(path) in _STUB_NAMES or (guarded and not found.st_mode & 0o222)
+
+
+def _open_new(files: Untrusted, path: str, found: os.stat_result) -> _Open:
+    if stat.S_ISLNK(found.st_mode):
+        target = files.readlink(path)
+        return _Open(Mode.SYMLINK, len(target), io.BytesIO(target))
+    file = files.open(path)
+    found = os.fstat(file.fileno())
+    return _Open(mode_of(found.st_mode), found.st_size, file)
+
+
+@contextmanager
+def _open_old(layer: Layer, path: str) -> Iterator[_Open]:
+    place = layer.locate(path)
+    found = os.lstat(place)
+    link = stat.S_ISLNK(found.st_mode)
+    with io.BytesIO(os.fsencode(os.readlink(place))) if link else open(place, "rb") as file:
+        yield _Open(mode_of(found.st_mode), found.st_size, file)
+
+
+def _store_old(base: Layer, path: str, blobs: Blobs) -> Entry:
+    with _open_old(base, path) as old:
+        return old.store(blobs)

@@ -1,0 +1,83 @@
+"""What is in a lane's folder.
+
+FOLDER/METHOD/lane.json
+FOLDER/METHOD/0/files       an overlay's upper layer, or the whole copy
+FOLDER/overlay/N/files      the upper layer of the Nth folder that is mounted apart
+FOLDER/METHOD/stamps.json   a copy's files as they were before the lane ran
+"""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.snapshot import Method, Snapshot
+from fanlane.model.text import shown_path
+from fanlane.workspace.keep.names import basename
+from fanlane.workspace.layer import Layer, Stamps, shared, stamp
+from fanlane.workspace.shelf import layer_of
+from fanlane.workspace.untrusted import Untrusted
+
+# An overlay comes last: a kill can leave one beside the copy that was made from it.
+_METHODS: tuple[Method, ...] = ("direct", "reflink", "copy", "overlay")
+
+
+@dataclass(frozen=True)
+class Lane:
+    place: Path
+    method: Method
+    root: str
+    setup: str | None
+    """The name of the snapshot's set-up that it started from."""
+    apart: tuple[str, ...]
+    """Folders that are no part of its changes: `.git` and the dependencies."""
+    allocated: int = 0
+
+    @property
+    def files(self) -> Path:
+        return Path(self.root) if self.method == "direct" else self.upper(0)
+
+    def upper(self, number: int) -> Path:
+        return self.place / str(number) / "files"
+
+    def work(self, number: int) -> Path:
+        return self.place / str(number) / "work"
+
+    def lower(self, snapshot: Snapshot, path: str) -> Path:
+        """What one of the folders `apart` starts as."""
+        return snapshot.location / "git" if path == ".git" else snapshot.project.root / path
+
+    def origin(self, snapshot: Snapshot) -> Layer:
+        """The files that it started with."""
+        return shared(Layer(snapshot.location / "setups" / self.setup)) if self.setup else layer_of(snapshot)
+
+    def stamps(self) -> Stamps:
+        """Of what is in `files` now."""
+        apart = set(self.apart)
+        with Untrusted(self.files, unlock=False) as files:
+            walk = files.walk(lambda folder: folder not in apart and basename(folder) != ".git")
+            return {path: stamp(found) for path, found in walk}
+
+    def make_part(self, number: int) -> None:
+        self.upper(number).mkdir(parents=True)
+        if self.method == "overlay":
+            self.work(number).mkdir()
+
+    def publish(self) -> "Lane":
+        facts = {key: value for key, value in asdict(self).items() if key not in ("place", "method")}
+        (self.place / "lane.json").write_text(json.dumps(facts))
+        return replace(self, place=self.place.rename(self.place.with_name(self.method)))
+
+
+def find_lane(folder: Path) -> Lane | None:
+    for method in _METHODS:
+        if (folder / method / "lane.json").exists():
+            facts = json.loads((folder / method / "lane.json").read_bytes())
+            return Lane(folder.resolve() / method, method, **facts | {"apart": tuple(facts["apart"])})
+    return None
+
+
+def open_lane(folder: Path) -> Lane:
+    if lane := find_lane(folder):
+        return lane
+    raise FanlaneError(f"The lane's files are no longer in {shown_path(str(folder))}. Start a new run.")

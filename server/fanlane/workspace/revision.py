@@ -1,0 +1,82 @@
+"""Puts a commit's files in place of the working tree's, for a run that starts from a revision."""
+
+import os
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from fanlane.model.errors import UsageError
+from fanlane.model.text import shown_path
+from fanlane.workspace.copying import BLOCK, Content, Copier, require_room
+from fanlane.workspace.keep.git import GITLINK
+from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
+from fanlane.workspace.layer import FOLDER
+from fanlane.workspace.repository import Reader, Repository
+from fanlane.workspace.scan import Scan, repository_part
+from fanlane.workspace.untrusted import joined
+
+# Git LFS then uses the content that is already here, and downloads none.
+_SETTINGS = ("core.sparseCheckout=false", "index.sparse=false", "lfs.fetchexclude=*", "submodule.recurse=false")
+
+
+def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
+    """The dependency folders and the included files are still those of `present`."""
+    repository = present.parts[0].repository
+    if repository is None:
+        raise UsageError(f"{shown_path(str(present.source))} is not a git repository. Leave out --from.")
+    commit = _commit(repository, revision)
+    if commit is None:
+        raise UsageError(f"'{shown_path(revision)}' names no commit here. Give --from a branch, a tag or a commit id.")
+    scan = Scan(scratch / "checkout", ignored=present.ignored, notes=present.notes)
+    _check_out(scan, present, "", repository, commit)
+
+    def is_free(path: str) -> bool:
+        return path not in scan.stamps and all(scan.stamps.get(above, FOLDER) == FOLDER for above in ancestors(path))
+
+    scan.dependencies = [path for path in present.dependencies if is_free(path)]
+    scan.included = [path for path in present.included if is_free(path)]
+    included, copier = set(scan.included), Copier()
+    for path, stamp in present.stamps.items():
+        if included and enclosing(path, included) and stamp != FOLDER:
+            (scan.source / path).parent.mkdir(parents=True, exist_ok=True)
+            copier.copy(present.source / path, scan.source / path)
+            scan.add_folder(parent(path))
+            scan.stamps[path] = stamp
+    return scan
+
+
+def _commit(repository: Repository, revision: str) -> str | None:
+    if not revision or revision.startswith(("-", "^")) or "\0" in revision:
+        return None
+    named = repository.git.ask("rev-parse", "--quiet", "--verify", revision)
+    return named and repository.git.ask("rev-parse", "--quiet", "--verify", f"{named}^{{commit}}")
+
+
+def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, commit: str) -> None:
+    scratch, folder = scan.source.parent, scan.source / top
+    rows = [line.split("\t", 1) for line in repository.git.names("ls-tree", "-r", "-z", "--long", commit)]
+    entries = {joined(top, path): facts.split() for facts, path in rows}
+    size = sum(int(facts[3]) for facts in entries.values() if facts[3].isdigit())
+    require_room(scratch, 2 * (size + BLOCK * len(entries)), "A snapshot of that commit", "leave out --from")
+
+    index = scratch / f"index-{len(scan.parts)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    variables = {"GIT_DIR": str(repository.git_dir), "GIT_INDEX_FILE": str(index), "GIT_WORK_TREE": str(folder)}
+    git = Reader(folder, variables, _SETTINGS)
+    git.read("read-tree", commit)
+    git.read("checkout-index", "--all", "--index")
+    part = replace(repository_part(top, repository), checkout=(commit, index))
+    scan.parts.append(part)
+    scan.size += size
+
+    nested = {other.top: other.repository for other in present.parts}
+    for path, (mode, _, oid, _) in entries.items():
+        scan.add_folder(path if mode == GITLINK else parent(path))
+        if mode != GITLINK:
+            scan.stamps[path] = zlib.crc32(commit.encode()) << 64 | int(oid[:16], 16)
+            if basename(path) == ".gitignore" and not os.path.islink(scan.source / path):
+                part.rules[part.inner(path)] = Content((scan.source / path).read_bytes())
+        elif (submodule := nested.get(path)) and _commit(submodule, oid):
+            _check_out(scan, present, path, submodule, oid)
+        else:
+            scan.notes.append(f"The submodule {shown_path(path)} is empty: its commit {oid[:12]} is not here.")

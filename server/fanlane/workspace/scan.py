@@ -1,0 +1,204 @@
+"""Finds what belongs in a snapshot: the files that the user sees and git does not ignore."""
+
+import os
+import stat
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import shown_path
+from fanlane.workspace.copying import Content, Copier, read_content
+from fanlane.workspace.ignore import PLAIN_FOLDER_RULES, bare_rules, ignored, rules_reader, write_files
+from fanlane.workspace.keep.names import ancestors, basename, parent
+from fanlane.workspace.layer import FOLDER, UNSURE, Stamps, stamp
+from fanlane.workspace.repository import Reader, Repository, open_repository
+from fanlane.workspace.untrusted import is_content, joined
+
+_DEPENDENCY_NAMES = frozenset(
+    "node_modules bower_components .yarn .pnpm-store .venv venv .tox .nox .pixi __pypackages__ "  # noqa: SIM905
+    "target vendor deps _build .build Pods .gradle .dart_tool .stack-work dist-newstyle elm-stuff _opam".split()
+)
+_DEPENDENCY_MARKS = ("pyvenv.cfg", "conda-meta")
+_TICK_NS, _SECOND_NS = 20_000_000, 1_000_000_000
+
+
+@dataclass
+class Part:
+    """A repository within the project, or the project's root if that is a plain folder."""
+
+    top: str
+    repository: Repository | None
+    git: Reader
+    rules: dict[str, Content]
+    """By path from `top`: each `.gitignore`, and a `.git` with the other rules."""
+    checkout: tuple[str, Path] | None = None
+    """A commit and its index, if the files are that commit's."""
+
+    def inner(self, path: str) -> str:
+        return path[len(self.top) + 1 :] if self.top else path
+
+
+@dataclass
+class Scan:
+    source: Path
+    """The folder that the files are read from."""
+    stamps: Stamps = field(default_factory=dict)
+    size: int = 0
+    made: dict[str, Content] = field(default_factory=dict)
+    """Files of `stamps` that are not read from `source`."""
+    parts: list[Part] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)
+    included: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def part_of(self, path: str) -> Part:
+        holders = (part for part in self.parts if not part.top or path.startswith(f"{part.top}/"))
+        return max(holders, key=lambda part: len(part.top))
+
+    def add_folder(self, path: str) -> None:
+        self.stamps.update(dict.fromkeys(filter(None, (path, *ancestors(path))), FOLDER))
+
+
+def repository_part(top: str, repository: Repository) -> Part:
+    rules = bare_rules(repository.excludes(), ignore_case=repository.settings.get("core.ignorecase") == "true")
+    return Part(top, repository, repository.git, {f".git/{name}": content for name, content in rules.items()})
+
+
+def scan_project(root: Path, chosen: Collection[str], scratch: Path) -> Scan:
+    """`chosen` are paths to take even if they are ignored."""
+    if os.path.isfile(root / ".git") or os.path.lexists(root / ".git/HEAD"):
+        part = repository_part("", open_repository(root))
+    else:
+        rules = {f".git/{name}": content for name, content in bare_rules(PLAIN_FOLDER_RULES).items()}
+        write_files(rules, scratch, Copier())
+        part = Part("", None, rules_reader(scratch / ".git", root), rules)
+    scan = Scan(root)
+    walk = _Walk(scan, frozenset(chosen))
+    walk.run(part)
+    return scan
+
+
+class _Walk:
+    """Goes one depth at a time, so that git is asked once per depth and no ignored folder is entered."""
+
+    def __init__(self, scan: Scan, chosen: frozenset[str]) -> None:
+        self._scan, self._chosen = scan, chosen
+        self._leading = {folder for path in chosen for folder in ancestors(path)}
+        self._started = time.time_ns()
+
+    def run(self, part: Part) -> None:
+        self._scan.parts.append(part)
+        tracked = {joined(part.top, name) for name in part.git.names("ls-files", "-z")} if part.repository else set()
+        for folder in {path.rpartition("/")[0] for path in tracked}:
+            tracked.update((folder, *ancestors(folder)))
+        level = [part.top]
+        while level:
+            deeper: list[str] = []
+            unknown: dict[str, dict[str, os.stat_result]] = {}
+            for folder in level:
+                unknown[folder] = self._list(part, folder, tracked, deeper)
+            left_out = ignored(part.git, [part.inner(path) for entries in unknown.values() for path in entries])
+            for folder, entries in unknown.items():
+                out = {path for path in entries if part.inner(path) in left_out}
+                if folder != part.top and folder not in tracked and self._ignores_itself(folder, entries, out):
+                    del self._scan.stamps[folder]
+                    self._leave_out(folder, os.lstat(self._scan.source / folder))
+                    continue
+                for path, found in entries.items():
+                    # Without a `.gitignore` that ignores itself, git in a lane would ignore less than the user's.
+                    if path in out and basename(path) != ".gitignore":
+                        self._leave_out(path, found)
+                    elif self._take(path, found):
+                        deeper.append(path)
+            level = deeper
+
+    def _list(self, part: Part, folder: str, tracked: set[str], deeper: list[str]) -> dict[str, os.stat_result]:
+        """Takes the folder's tracked entries, and returns the others."""
+        entries, unknown = self._entries(folder), {}
+        if entries.pop(joined(folder, ".git"), None) and folder != part.top and self._run_nested(folder):
+            return {}
+        rules = joined(folder, ".gitignore")
+        if rules in entries and stat.S_ISREG(entries[rules].st_mode):
+            with suppress(OSError):
+                part.rules[part.inner(rules)] = Content(read_content(self._scan.source / rules).data)
+        for path, found in entries.items():
+            if path not in tracked:
+                unknown[path] = found
+            elif self._take(path, found):
+                deeper.append(path)
+        return unknown
+
+    def _entries(self, folder: str) -> dict[str, os.stat_result]:
+        entries, prefix = {}, joined(folder, "")
+        try:
+            here = os.open(self._scan.source / folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                for name in os.listdir(here):
+                    try:  # noqa: SIM105  # `suppress` would be a tenth of a warm snapshot's time.
+                        entries[prefix + name] = os.lstat(name, dir_fd=here)
+                    except FileNotFoundError:
+                        pass
+            finally:
+                os.close(here)
+        except OSError:
+            if not folder:
+                raise
+            self._scan.unreadable.append(folder)
+        return entries
+
+    def _run_nested(self, folder: str) -> bool:
+        try:
+            repository = open_repository(self._scan.source / folder)
+        except FanlaneError:
+            self._scan.notes.append(f"Git cannot read {shown_path(folder)}/.git, so lanes get only the files there.")
+            return False
+        self.run(repository_part(folder, repository))
+        return True
+
+    def _take(self, path: str, found: os.stat_result) -> bool:
+        """Returns whether it is a folder."""
+        if is_content(found):
+            # A write within the clock's present tick would leave the times as they are.
+            tick = _TICK_NS if found.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
+            self._scan.stamps[path] = UNSURE if abs(found.st_ctime_ns - self._started) < tick else stamp(found)
+            self._scan.size += found.st_size
+            return False
+        if stat.S_ISDIR(found.st_mode):
+            self._scan.stamps[path] = FOLDER
+            return True
+        return False
+
+    def _ignores_itself(self, folder: str, entries: Collection[str], out: set[str]) -> bool:
+        """As a virtualenv or a tool's cache does, with a `.gitignore` of its own that says `*`."""
+        return len(out) == len(entries) and f"{folder}/.gitignore" in out
+
+    def _leave_out(self, path: str, found: os.stat_result) -> None:
+        is_folder = stat.S_ISDIR(found.st_mode)
+        if path in self._chosen or not self._chosen.isdisjoint(ancestors(path)):
+            self._scan.included.append(path)
+            self._scan.add_folder(parent(path))
+            self._take_whole(path, found)
+        elif is_folder and self._is_dependency(path):
+            self._scan.dependencies.append(path)
+        elif is_folder and path in self._leading:
+            for inner, entry in self._entries(path).items():
+                self._leave_out(inner, entry)
+        else:
+            self._scan.ignored.append(f"{path}/" if is_folder else path)
+
+    def _take_whole(self, path: str, found: os.stat_result) -> None:
+        pending = [(path, found)]
+        while pending:
+            path, found = pending.pop()
+            if basename(path) != ".git" and self._take(path, found):
+                pending += self._entries(path).items()
+
+    def _is_dependency(self, path: str) -> bool:
+        folder = self._scan.source / path
+        known = basename(path) in _DEPENDENCY_NAMES or any(os.path.lexists(folder / mark) for mark in _DEPENDENCY_MARKS)
+        return known and os.access(folder, os.R_OK | os.X_OK)

@@ -1,0 +1,67 @@
+"""Keeps what a set-up command made of a snapshot, for every lane to start from.
+
+The command runs in an ordinary lane. That lane is then flattened into one tree, because an overlay has one lower layer.
+"""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from fanlane.model.snapshot import Setup, Snapshot
+from fanlane.workspace.copying import Copier, building, explained, is_real_folder, locked
+from fanlane.workspace.layer import save_stamps, stamp
+from fanlane.workspace.layout import Lane, open_lane
+from fanlane.workspace.remove import remove_tree
+from fanlane.workspace.untrusted import Untrusted
+
+
+def find_setup(snapshot: Snapshot, command: str) -> Setup | None:
+    """`command` is only a key. Add to it whatever else the result depends on, such as an image."""
+    location = _location(snapshot, command)
+    return Setup(location) if location.exists() else None
+
+
+def keep_setup(snapshot: Snapshot, command: str, folder: Path) -> Setup:
+    """Keeps the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
+    location = _location(snapshot, command)
+    with explained("The result of the set-up cannot be kept"), locked(location.parent):
+        if not location.exists():
+            with building(location.with_name("building")) as draft:
+                live = _flatten(snapshot, open_lane(folder), draft / "files")
+                with Untrusted(draft / "files", unlock=False) as files:
+                    save_stamps(draft, {path: stamp(found) for path, found in files.walk()})
+                (draft / "live.json").write_text(json.dumps(live))
+                draft.rename(location)
+    return Setup(location)
+
+
+def live_dependencies(setup: Setup) -> list[str]:
+    """The dependency folders that the command did not touch, which lanes still take from the project."""
+    live: list[str] = json.loads((setup.location / "live.json").read_bytes())
+    return live
+
+
+def _location(snapshot: Snapshot, command: str) -> Path:
+    return snapshot.location / "setups" / hashlib.sha256(os.fsencode(command)).hexdigest()[:16]
+
+
+def _flatten(snapshot: Snapshot, lane: Lane, target: Path) -> list[str]:
+    copier, live = Copier(), []
+    if lane.method == "overlay":
+        origin = lane.origin(snapshot)
+        origin.lay_out(target, copier, copier.link)
+        copier.apply_upper(lane.files, target, seeded=dict(origin.written))
+        for number, path in enumerate(lane.apart, 1):
+            if path == ".git" or not is_real_folder(target / path):
+                continue
+            if not os.listdir(lane.upper(number)):
+                live.append(path)
+            else:
+                copier.copy_folder(lane.lower(snapshot, path), target / path, ours=False)
+                copier.apply_upper(lane.upper(number), target / path)
+    else:
+        copier.copy_folder(lane.files, target, ours=True)
+    # Each lane gets the snapshot's own.
+    remove_tree(target / ".git")
+    return live
