@@ -82,7 +82,7 @@ class GuardedLoop(asyncio.SelectorEventLoop):
     Rewriting the address in a hook instead would defeat mitmproxy's reuse of connections, and then hang it.
     """
 
-    async def create_connection(self, protocol_factory: Any, host: Any = None, port: Any = None, **_: Any) -> Any:  # type: ignore[override]
+    async def create_connection(self, protocol_factory: Any, host: Any = None, port: Any = None, **_: Any) -> Any:
         lane = LANE.get()
         name = split_host(join_host(host, None))[0]
         proxy = lane.upstream.proxy

@@ -116,8 +116,9 @@ class Exchange:
     def _guard(self, response: http.Response) -> None:
         secrets = self._lane.keys.secrets
         self._filters.append(KeyFilter(secrets))
+        has_fields = response.headers.get("content-type", "").lower().startswith(_TOKEN_TYPES)
         # A model may well write about an access_token.
-        if not self._calls and response.headers.get("content-type", "").lower().startswith(_TOKEN_TYPES):
+        if not self._calls and (has_fields or gate.is_login(self._path)):
             self._filters.append(TokenFilter())
         if self._credential:
             response.headers.pop("set-cookie", None)  # A session is as good as the key that opened it.
@@ -166,7 +167,7 @@ class Exchange:
             await self._admit(meter.RESPONSES, "", message.content, paid=True)
         except Refusal as refusal:
             self._outcome, self._reason = "denied", str(refusal)
-            message.drop()
+            message.dropped = True
             return False
         return True
 
@@ -187,13 +188,13 @@ class Exchange:
         if "certificate verify failed" in reason.lower():
             reason += ". If the host's authority is one to trust, name it in `ca_file` under [network]."
         self._outcome, self._reason = "failed", reason
-        if (self._credential or self._calls) and not self._reached_server() and self._flow.client_conn.connected:
+        lane_left = not self._flow.client_conn.connected or reason.startswith("stream reset by client")
+        if (self._credential or self._calls) and not self._reached_server() and not lane_left:
             self._lane.tell_status(self._host, HTTPStatus.BAD_GATEWAY.value, self._lane.keys.hide_in_text(reason))
 
     def finish(self) -> None:
         self._settle_all(billed=self._was_billed())
         response = self._flow.response
-        keyed = self._credential and self._reached_server()
         self._lane.log(
             LogEntry(
                 self._began,
@@ -204,7 +205,7 @@ class Exchange:
                 response.status_code if response else None,
                 self._sent,
                 self._received,
-                self._credential.name if self._credential and keyed else None,
+                self._credential.name if self._credential and self._reached_server() else None,
                 self._reason,
             )
         )

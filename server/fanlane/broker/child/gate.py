@@ -84,8 +84,12 @@ def may_carry(credential: Credential, method: str, path: str) -> bool:
     if _AMBIGUOUS_PATH.search(decoded) or method == "TRACE":
         return False
     if not credential.paths:
-        return not _LOGIN_PATH.search(decoded)
+        return not is_login(path)
     return any(_matches(rule, method, path) and _matches(rule, method, decoded) for rule in credential.paths)
+
+
+def is_login(path: str) -> bool:
+    return _LOGIN_PATH.search(unquote(path)) is not None
 
 
 def put_key(request: http.Request, placeholder: str, key: str) -> None:

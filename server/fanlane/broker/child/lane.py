@@ -55,7 +55,8 @@ class Lane:
                 self._refusing[host] = status
                 reason = reason or _REFUSALS.get(status, "the service failed or is overloaded")
                 self.report(VendorRefused(self.name, host, status, reason))
-        elif status < HTTPStatus.BAD_REQUEST and self._refusing.pop(host, None):
+        elif status < HTTPStatus.BAD_REQUEST and host in self._refusing:
+            del self._refusing[host]
             self.report(VendorRecovered(self.name, host))
 
     def tell_bug(self, error: BaseException) -> None:

@@ -89,7 +89,7 @@ class Call:
         """Takes the reply's body in any pieces. Its first byte tells JSON from an event stream."""
         if len(self._unread) < _LONGEST_EVENT:
             self._unread += data
-        if self._unread[:64].lstrip()[:1] in (b"{", b"[") or b"\n" not in data:
+        if self._unread[:64].lstrip().startswith((b"{", b"[")) or b"\n" not in data:
             return
         *lines, self._unread = self._unread.split(b"\n")
         for line in lines:

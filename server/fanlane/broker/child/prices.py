@@ -18,10 +18,10 @@ def cost_of(
 
     for model in models:
         if price := own.get(model):
-            cached = counts.cache_read_tokens
+            cached, written = int(counts.cache_read_tokens), int(counts.output_tokens)
             cached_price = price.input if price.cached is None else price.cached
-            fresh = counts.input_tokens - cached
-            return float(fresh * price.input + cached * cached_price + counts.output_tokens * price.output) / 1e6
+            fresh = int(counts.input_tokens) - cached
+            return (fresh * price.input + cached * cached_price + written * price.output) / 1e6
     for model in filter(None, models):
         # A gateway's host says nothing, but the model's name still may.
         for url in (f"https://{host}/", None):

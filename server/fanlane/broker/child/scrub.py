@@ -9,8 +9,10 @@ from urllib.parse import quote
 SHORTEST_SECRET = 8
 """A shorter key is a stand-in such as `none`, and hiding it would spoil ordinary text."""
 
-_TOKEN_NAME = rb"(?:(?:access|refresh|id|session|clone)_?token|(?:api|raw)_?key|client_?secret)"
-_TOKEN = re.compile(rb'(%s"\s*:\s*")([^"\\]*(?:\\.[^"\\]*)*)|(%s=)([^&"\s\\]*)' % (_TOKEN_NAME, _TOKEN_NAME), re.I)
+_TOKEN_NAME = rb"(?:(?:access|refresh|id|session|temp_clone)_?token|(?:api|raw)_?key|client_?secret)"
+_IN_JSON = rb'("%s"\s*:\s*")([^"\\]*(?:\\.[^"\\]*)*)' % _TOKEN_NAME
+_IN_FORM = rb'((?:^|[&?])%s=)([^&"\s\\]*)' % _TOKEN_NAME
+_TOKEN = re.compile(_IN_JSON + b"|" + _IN_FORM, re.I)
 _LONGEST_FIELD = 1 << 20
 
 
