@@ -1,0 +1,110 @@
+/** Performs any action that the server offers and shows any reply, without knowing what either means. */
+
+import * as vscode from "vscode";
+import { ResponseError } from "vscode-languageclient/node";
+import type { Reading } from "../documents/reading";
+import type { TextPage } from "../pages/textPage";
+import type { Action, Attention, Refusal, Reply } from "../protocol";
+import type { Server } from "../server/server";
+import { plain } from "../text";
+import { agree, ask } from "./ask";
+
+/** More lines than this are hard to read in a notification. */
+const NOTIFICATION_LINES = 3;
+
+/** Returns undefined to leave the action to the server. */
+type View = (action: Action) => Promise<unknown> | undefined;
+
+export function actionOf(command: string, args: object): Action {
+  return { id: command, title: command, command, arguments: { ...args }, input: null, confirm: false };
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export class Actions {
+  private readonly views = new Map<string, View>();
+  private readonly performed = new vscode.EventEmitter<Action>();
+  readonly onPerformed = this.performed.event;
+
+  constructor(
+    private readonly server: Server,
+    private readonly reading: Reading,
+    private readonly textPage: TextPage,
+  ) {
+    server.on("fanlane/attention", ({ level, message, actions }) => this.notify(level, message, actions));
+    server.onCommand(({ command, argument }) => this.perform(actionOf(command, argument ?? {})));
+  }
+
+  /** Shows a view of VS Code's own in place of the text that the server would send for this command. */
+  showAs(command: string, view: View): void {
+    this.views.set(command, view);
+  }
+
+  /** Registers a command whose failure is shown as a refusal is. */
+  command(name: string, run: (argument: never) => unknown): vscode.Disposable {
+    return vscode.commands.registerCommand(name, (argument) => this.attempt(() => run(argument as never)));
+  }
+
+  async attempt(work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      const ways = error instanceof ResponseError ? ((error.data as Refusal | undefined)?.actions ?? []) : [];
+      this.notify(ways.length ? "warning" : "error", messageOf(error), ways);
+    }
+  }
+
+  perform(action: Action): Promise<void> {
+    return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action));
+  }
+
+  private async send(action: Action): Promise<void> {
+    const args = { ...action.arguments };
+    if (action.input) {
+      const answer = await ask(action, action.input, this.textPage);
+      if (answer === undefined) return;
+      args[action.input.argument] = answer;
+    }
+    if (action.confirm) {
+      const preview = await this.execute(action, { ...args, dry_run: true });
+      if (preview.document) await this.reading.showDocument(preview.document);
+      if (!(await agree(action, preview))) return;
+    }
+    const reply = await this.execute(action, args);
+    this.textPage.forget(action);
+    await this.show(reply);
+    this.performed.fire(action);
+  }
+
+  private async execute(action: Action, args: object): Promise<Reply> {
+    const reply = vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Fanlane" }, () =>
+      this.server.execute(action.command, args),
+    );
+    return (await reply) as Reply;
+  }
+
+  private async show({ message, lines, document, file, terminal, actions }: Reply): Promise<void> {
+    if (document) await this.reading.showDocument(document);
+    if (file) await this.reading.follow(vscode.Uri.parse(file));
+    if (terminal) {
+      const [shellPath, ...shellArgs] = terminal;
+      vscode.window.createTerminal({ name: "Fanlane", shellPath, shellArgs, isTransient: true }).show();
+    }
+    const long = lines.length > NOTIFICATION_LINES;
+    if (long) {
+      await this.reading.showDocument({ title: "Fanlane", language: "text", text: [message, "", ...lines].join("\n") });
+    }
+    if (actions.length || (lines.length && !long)) this.notify("info", [message, ...(long ? [] : lines)].join(" "), actions);
+    else if (message) vscode.window.setStatusBarMessage(plain(message), 6000);
+  }
+
+  /** Notifications never take the focus, and nothing waits for them. */
+  private notify(level: Attention["level"], message: string, actions: Action[]): void {
+    const { showInformationMessage, showWarningMessage, showErrorMessage } = vscode.window;
+    const show = { info: showInformationMessage, warning: showWarningMessage, error: showErrorMessage }[level];
+    const buttons = actions.map((action) => ({ title: plain(action.title), action }));
+    void show(plain(message), ...buttons).then((button) => button && this.perform(button.action));
+  }
+}

@@ -1,0 +1,41 @@
+/** The questions that come before an action. */
+
+import * as vscode from "vscode";
+import type { TextPage } from "../pages/textPage";
+import type { Action, Input, Reply } from "../protocol";
+import { plain } from "../text";
+
+const PREVIEW_LINES = 20;
+
+export async function ask(action: Action, input: Input, textPage: TextPage): Promise<string | undefined> {
+  const title = plain(action.title);
+  switch (input.kind) {
+    case "text":
+      return textPage.ask(action, input);
+    case "line":
+      return vscode.window.showInputBox({ title, prompt: plain(input.prompt), ignoreFocusOut: true });
+    case "choice": {
+      const items = input.options.map((option) => ({ label: plain(option), option }));
+      const options = { title: plain(input.prompt), placeHolder: title, ignoreFocusOut: true };
+      return (await vscode.window.showQuickPick(items, options))?.option;
+    }
+    case "file":
+      return (await vscode.window.showOpenDialog({ title: plain(input.prompt) }))?.[0]?.fsPath;
+  }
+}
+
+export async function agree(action: Action, { message, lines }: Reply): Promise<boolean> {
+  const yes = plain(action.title);
+  // A dialog cannot scroll, so a long list goes where it can.
+  if (lines.length > PREVIEW_LINES) {
+    const items = [
+      { label: `$(check) ${yes}` },
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      ...lines.map((line) => ({ label: "", description: plain(line) })),
+    ];
+    const chosen = await vscode.window.showQuickPick(items, { title: plain(message), ignoreFocusOut: true });
+    return chosen === items[0];
+  }
+  const options = { modal: true, detail: lines.join("\n") };
+  return (await vscode.window.showInformationMessage(plain(message), options, yes)) === yes;
+}

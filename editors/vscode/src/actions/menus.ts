@@ -1,0 +1,48 @@
+/**
+ * The commands `fanlane.SCOPE.ID` of package.json. Each performs the server's action of that id on a lane, a run or
+ * the workspace; `more` lists all of them, so a new action needs no change here.
+ */
+
+import * as vscode from "vscode";
+import type { ActionsParams } from "../protocol";
+import { pickLane, pickRun } from "../runs/pick";
+import type { Runs, Subject } from "../runs/runs";
+import { chooseFolder } from "../server/folder";
+import type { Server } from "../server/server";
+import { plain } from "../text";
+import type { Actions } from "./actions";
+
+interface Manifest {
+  contributes: { commands: { command: string; title: string }[] };
+}
+
+export function registerMenus(
+  extension: vscode.Extension<unknown>,
+  server: Server,
+  runs: Runs,
+  actions: Actions,
+): vscode.Disposable[] {
+  async function scopeOf(scope: string, given?: Partial<Subject>): Promise<ActionsParams | undefined> {
+    if (scope === "lane") return given?.lane ? { run: given.run, lane: given.lane } : pickLane(runs);
+    if (scope === "run") return given?.run ? { run: given.run } : pickRun(runs);
+    const folder = await chooseFolder();
+    return folder ? { folder } : undefined;
+  }
+
+  return (extension.packageJSON as Manifest).contributes.commands.flatMap(({ command, title }) => {
+    const [, scope, id] = /^fanlane\.(lane|run|workspace)\.(.+)$/.exec(command) ?? [];
+    if (!scope) return [];
+    return actions.command(command, async (given?: Partial<Subject>) => {
+      const params = await scopeOf(scope, given);
+      if (!params) return;
+      const menu = (await server.call("fanlane.actions", params)).actions;
+      let action = menu.find((offered) => offered.id === id);
+      if (!action) {
+        const items = menu.map((offered) => ({ label: plain(offered.title), offered }));
+        const placeHolder = id === "more" ? title : `"${title}" does not apply now. These do:`;
+        action = (await vscode.window.showQuickPick(items, { placeHolder }))?.offered;
+      }
+      if (action) await actions.perform(action);
+    });
+  });
+}

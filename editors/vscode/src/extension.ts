@@ -1,0 +1,70 @@
+/** Wires the parts together. The extension draws what the server sends; it never diffs and never decides. */
+
+import type * as vscode from "vscode";
+import { Actions } from "./actions/actions";
+import { registerMenus } from "./actions/menus";
+import { LaneDiff } from "./documents/laneDiff";
+import { Reading } from "./documents/reading";
+import { RunPage } from "./pages/runPage";
+import { registerStart } from "./pages/startPage";
+import { TextPage } from "./pages/textPage";
+import type { DiffParams } from "./protocol";
+import { registerReviewCommands } from "./review/commands";
+import { showLenses } from "./review/lenses";
+import { showMarks } from "./review/marks";
+import { Review } from "./review/review";
+import { showReviewStatus } from "./review/status";
+import { Threads } from "./review/threads";
+import { showReviewTree } from "./review/tree";
+import { provideHunkDiffs } from "./review/wholeFile";
+import { Runs } from "./runs/runs";
+import { showStatus } from "./runs/status";
+import { showRunsTree } from "./runs/tree";
+import { Server } from "./server/server";
+import { superviseServer } from "./server/setup";
+
+const server = new Server();
+
+export function activate(context: vscode.ExtensionContext): void {
+  const runs = new Runs(server);
+  const review = new Review(server);
+  const reading = new Reading();
+  const actions = new Actions(server, reading, new TextPage(context));
+  const laneDiff = new LaneDiff(server, runs);
+  const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
+  const threads = new Threads(review, runs, context.extensionUri);
+
+  for (const command of ["fanlane.compare", "fanlane.authority"]) {
+    actions.showAs(command, (action) => {
+      const { run, lane } = action.arguments as DiffParams;
+      return run ? runPage.show({ run, lane: lane ?? undefined }) : undefined;
+    });
+  }
+  actions.showAs("fanlane.diff", (action) => {
+    const { run, lane, against, hunk } = action.arguments as DiffParams;
+    return run && lane && !against && !hunk && !action.input ? laneDiff.showAll(run, lane) : undefined;
+  });
+
+  context.subscriptions.push(
+    server.log,
+    ...reading.register(),
+    laneDiff.register(),
+    ...runPage.register(),
+    registerStart(context, server, actions),
+    ...registerMenus(context.extension, server, runs, actions),
+    ...showRunsTree(runs),
+    ...showStatus(server, runs),
+    ...threads.register(),
+    ...showMarks(review),
+    showLenses(review),
+    provideHunkDiffs(server),
+    ...showReviewTree(review),
+    ...showReviewStatus(review),
+    ...registerReviewCommands(review, threads, actions),
+    ...superviseServer(server, context.extensionUri),
+  );
+}
+
+export function deactivate(): Promise<void> {
+  return server.stop();
+}

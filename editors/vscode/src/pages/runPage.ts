@@ -1,0 +1,103 @@
+/** The page of one run: its live lineage, the comparison, and the detail of the chosen lane. */
+
+import * as vscode from "vscode";
+import { type Actions, messageOf } from "../actions/actions";
+import type { LaneDiff } from "../documents/laneDiff";
+import type { Runs, Subject } from "../runs/runs";
+import type { Server } from "../server/server";
+import type { RunEvent, RunState } from "./messages";
+import { createPanel, Page } from "./page";
+
+export class RunPage {
+  private page: Page<RunState, RunEvent> | undefined;
+  private fetching = false;
+  private outdated = false;
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly server: Server,
+    private readonly runs: Runs,
+    private readonly actions: Actions,
+    private readonly laneDiff: LaneDiff,
+  ) {}
+
+  register(): vscode.Disposable[] {
+    return [
+      this.runs.onChange(() => this.refresh()),
+      this.actions.command("fanlane.show", (given?: Partial<Subject>) => {
+        const run = given?.run ?? this.runs.overview.runs[0];
+        if (!run) throw new Error("There is no run yet. Start one with Fanlane: New Run.");
+        return this.show({ run, lane: given?.lane });
+      }),
+      vscode.window.registerWebviewPanelSerializer("fanlane.run", {
+        deserializeWebviewPanel: (panel, saved: Subject | undefined) => {
+          if (saved && !this.isOpen()) return this.show({ run: saved.run }, panel);
+          panel.dispose();
+          return Promise.resolve();
+        },
+      }),
+    ];
+  }
+
+  show({ run, lane }: Subject, restored?: vscode.WebviewPanel): Promise<void> {
+    const view = this.runs.view(run) ?? null;
+    const state: RunState = { page: "run", run, view, actions: [], lane: lane ?? null, detail: null };
+    if (this.page && this.isOpen()) {
+      this.page.update(state);
+      this.page.panel.reveal();
+    } else {
+      const panel = restored ?? createPanel("run", "Lanes");
+      this.page = new Page(panel, this.extension, state, (event) => this.actions.attempt(() => this.handle(event)));
+      panel.onDidChangeViewState(() => this.refresh());
+    }
+    return this.refresh();
+  }
+
+  private isOpen(): boolean {
+    return this.page?.closed === false;
+  }
+
+  private async handle(event: RunEvent): Promise<void> {
+    if (!this.page) return;
+    const { run, lane, detail, actions } = this.page.state;
+    switch (event.kind) {
+      case "select":
+        if (event.lane !== lane) this.page.update({ lane: event.lane, detail: null });
+        return this.refresh();
+      case "perform": {
+        const menu = event.lane ? await this.server.call("fanlane.actions", { run, lane: event.lane }) : { actions };
+        const action = menu.actions.find(({ id }) => id === event.id);
+        if (action) return this.actions.perform(action);
+        return vscode.commands.executeCommand(`fanlane.${event.lane ? "lane" : "run"}.more`, { run, lane: event.lane });
+      }
+      case "open": {
+        const file = detail?.files.find(({ path }) => path === event.path);
+        if (lane && file) await this.laneDiff.showFile(run, lane, file);
+      }
+    }
+  }
+
+  /** Draws what was pushed at once. What must be asked for follows, one request at a time. */
+  private async refresh(): Promise<void> {
+    const page = this.page;
+    if (!page || page.closed || !page.panel.visible) return;
+    const { run, lane } = page.state;
+    const view = this.runs.view(run) ?? null;
+    page.update({ view });
+    this.outdated = this.fetching;
+    if (!view || this.fetching) return;
+    this.fetching = true;
+    try {
+      const [{ actions }, detail] = await Promise.all([
+        this.server.call("fanlane.actions", { run }),
+        this.runs.lane(run, lane ?? undefined) && lane ? this.server.call("fanlane.inspect", { run, lane }) : null,
+      ]);
+      if (page.state.run === run && page.state.lane === lane) page.update({ actions, detail });
+    } catch (error) {
+      // The run may have been discarded since it was pushed.
+      this.server.log.warn(messageOf(error));
+    }
+    this.fetching = false;
+    if (this.outdated) await this.refresh();
+  }
+}

@@ -1,0 +1,38 @@
+/** The line of commands above each hunk. */
+
+import * as vscode from "vscode";
+import { plain } from "../text";
+import type { Place, Review } from "./review";
+import { HUNK_SCHEME, placesIn } from "./wholeFile";
+
+export function showLenses(review: Review): vscode.Disposable {
+  return vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: HUNK_SCHEME }], {
+    onDidChangeCodeLenses: review.onChange,
+    provideCodeLenses: async (document, token) => {
+      // While this waits, the editor keeps the earlier lenses and moves them with the text.
+      if (!(await review.caughtUp(document, token))) return undefined;
+      return placesIn(review, document).flatMap((place) => lensesOf(place, document));
+    },
+  });
+}
+
+function lensesOf(place: Place, document: vscode.TextDocument): vscode.CodeLens[] {
+  const { shown, alternatives } = place;
+  const inDiff = document.uri.scheme === HUNK_SCHEME;
+  const line = inDiff || shown.kind === "file" ? 0 : shown.start;
+  const range = document.validateRange(new vscode.Range(line, 0, line, 0));
+  const lens = (title: string, command: string, tooltip: string) =>
+    new vscode.CodeLens(range, { title, command, tooltip, arguments: [place] });
+
+  const lenses = [
+    lens("$(check) Accept", "fanlane.hunk.accept", "Accept this hunk"),
+    lens("$(close) Reject", "fanlane.hunk.reject", "Reject this hunk"),
+  ];
+  if (alternatives.length > 1) {
+    const title = `$(arrow-swap) Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
+    lenses.push(lens(title, "fanlane.hunk.cycle", "Show the next alternative"));
+  }
+  const hasThread = !inDiff && shown.kind === "lines" && shown.new_text;
+  if (!hasThread) lenses.push(lens(plain(shown.label), inDiff ? "" : "fanlane.hunk.diff", "Show as a diff"));
+  return lenses;
+}

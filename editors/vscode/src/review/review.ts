@@ -1,0 +1,90 @@
+/** The hunks under review as the server last placed them, and which alternative the user is looking at. */
+
+import * as vscode from "vscode";
+import type { FileHunks, Hunk, ReviewState } from "../protocol";
+import type { Server } from "../server/server";
+
+/** One spot in a file, with what the lanes propose for it. */
+export interface Place {
+  /** The same for as long as the place has the same first alternative. */
+  key: string;
+  file: FileHunks;
+  uri: vscode.Uri;
+  alternatives: Hunk[];
+  shown: Hunk;
+}
+
+const NOTHING: ReviewState = { run: null, lane: null, files: [], open: 0, summary: "" };
+
+/** The server and the editor escape URIs differently. */
+const normal = (uri: string) => vscode.Uri.parse(uri).toString();
+
+export class Review {
+  state = NOTHING;
+  private readonly hunks = new Map<string, FileHunks>();
+  private readonly chosen = new Set<string>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onChange = this.changed.event;
+
+  constructor(server: Server) {
+    server.on("fanlane/hunks", (file) => this.hunks.set(normal(file.uri), file));
+    server.on("fanlane/review", (state) => this.take(state));
+    server.onStatus((status) => {
+      if (status !== "running") this.take(NOTHING);
+    });
+  }
+
+  files(): vscode.Uri[] {
+    return this.state.files.map((uri) => vscode.Uri.parse(uri));
+  }
+
+  places(uri: vscode.Uri): Place[] {
+    const file = this.hunks.get(uri.toString());
+    if (!file) return [];
+    const places = new Map<number, Place>();
+    for (const hunk of file.hunks) {
+      const place = places.get(hunk.place) ?? { key: hunk.id, file, uri, alternatives: [], shown: hunk };
+      place.alternatives.push(hunk);
+      if (this.chosen.has(hunk.id)) place.shown = hunk;
+      places.set(hunk.place, place);
+    }
+    return [...places.values()];
+  }
+
+  placeOf(uri: vscode.Uri, hunk: string): Place | undefined {
+    return this.places(uri).find((place) => place.alternatives.some(({ id }) => id === hunk));
+  }
+
+  showNextAlternative({ alternatives, shown }: Place): void {
+    for (const { id } of alternatives) this.chosen.delete(id);
+    this.chosen.add((alternatives[(alternatives.indexOf(shown) + 1) % alternatives.length] ?? shown).id);
+    this.changed.fire();
+  }
+
+  /** False between a keystroke and the server's answer to it. The editor moves what is drawn in the meantime. */
+  isCurrent(document: vscode.TextDocument): boolean {
+    const file = this.hunks.get(document.uri.toString());
+    return !file || (file.version === null ? !document.isDirty : file.version === document.version);
+  }
+
+  /** Resolves to whether the hunks caught up with the document before the token was cancelled. */
+  caughtUp(document: vscode.TextDocument, token: vscode.CancellationToken): Promise<boolean> {
+    if (this.isCurrent(document)) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const check = () => {
+        if (!this.isCurrent(document) && !token.isCancellationRequested) return;
+        waiting.dispose();
+        resolve(this.isCurrent(document));
+      };
+      const waiting = vscode.Disposable.from(this.onChange(check), token.onCancellationRequested(check));
+    });
+  }
+
+  private take(state: ReviewState): void {
+    if (state.run !== this.state.run) this.chosen.clear();
+    this.state = state;
+    const kept = new Set(state.files.map(normal));
+    for (const uri of this.hunks.keys()) if (!kept.has(uri)) this.hunks.delete(uri);
+    this.changed.fire();
+  }
+}

@@ -1,0 +1,77 @@
+/** Shows each hunk's new lines in a comment thread below the lines that they replace. The file is not touched. */
+
+import * as vscode from "vscode";
+import { agentOf } from "../labels";
+import type { Runs } from "../runs/runs";
+import { codeBlock } from "../text";
+import type { Place, Review } from "./review";
+
+interface Drawn {
+  thread: vscode.CommentThread;
+  place: Place;
+  /** What the thread shows. Setting the same content again would make it flicker. */
+  content: string;
+}
+
+export class Threads {
+  private readonly controller = vscode.comments.createCommentController("fanlane", "Fanlane");
+  private readonly drawn = new Map<string, Drawn>();
+
+  constructor(
+    private readonly review: Review,
+    private readonly runs: Runs,
+    private readonly extension: vscode.Uri,
+  ) {}
+
+  register(): vscode.Disposable[] {
+    const draw = () => this.draw();
+    return [this.controller, this.review.onChange(draw), vscode.window.onDidChangeVisibleTextEditors(draw)];
+  }
+
+  placeOf(thread: unknown): Place | undefined {
+    return [...this.drawn.values()].find((drawn) => drawn.thread === thread)?.place;
+  }
+
+  private draw(): void {
+    const wanted = new Set<string>();
+    for (const { document } of vscode.window.visibleTextEditors) {
+      for (const place of this.review.places(document.uri)) {
+        if (place.shown.kind !== "lines" || !place.shown.new_text) continue;
+        wanted.add(place.key);
+        if (this.review.isCurrent(document)) this.drawPlace(document, place);
+      }
+    }
+    for (const [key, { thread }] of this.drawn) {
+      if (wanted.has(key)) continue;
+      thread.dispose();
+      this.drawn.delete(key);
+    }
+  }
+
+  private drawPlace(document: vscode.TextDocument, place: Place): void {
+    const { shown, alternatives, file } = place;
+    // An empty range, because the editor would tint the lines of any other over their red.
+    const anchor = document.validatePosition(new vscode.Position(Math.max(shown.end - 1, 0), Number.MAX_SAFE_INTEGER));
+    const range = new vscode.Range(anchor, anchor);
+    const before = this.drawn.get(place.key);
+    const thread = before?.thread ?? this.controller.createCommentThread(document.uri, range, []);
+    // Without a range, a thread stands above the first line.
+    thread.range = shown.end === 0 ? undefined : range;
+    const content = [shown.id, shown.label, alternatives.length, document.languageId].join("\n");
+    this.drawn.set(place.key, { thread, place, content });
+    if (content === before?.content) return;
+    const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
+    const icon = shown.state === "conflict" ? "media/conflict.svg" : "media/added.svg";
+    thread.label = shown.label;
+    thread.canReply = false;
+    thread.contextValue = alternatives.length > 1 ? "alternatives" : "single";
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    thread.comments = [
+      {
+        author: { name: [...agents].join(", "), iconPath: vscode.Uri.joinPath(this.extension, icon) },
+        body: codeBlock(shown.new_text ?? "", document.languageId),
+        mode: vscode.CommentMode.Preview,
+      },
+    ];
+  }
+}

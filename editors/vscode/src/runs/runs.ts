@@ -1,0 +1,48 @@
+/** The workspace's runs, as the server last sent them. */
+
+import * as vscode from "vscode";
+import type { Lane, Overview, RunView } from "../protocol";
+import type { Server } from "../server/server";
+
+/** A run, or one of its lanes. */
+export interface Subject {
+  run: string;
+  lane?: string;
+}
+
+const NOTHING: Overview = { runs: [], status: "", level: "idle" };
+
+export class Runs {
+  overview = NOTHING;
+  private readonly views = new Map<string, RunView>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onChange = this.changed.event;
+
+  constructor(server: Server) {
+    server.on("fanlane/run", (view) => this.views.set(view.run.id, view));
+    server.on("fanlane/overview", (overview) => this.take(overview));
+    server.onStatus((status) => {
+      if (status !== "running") this.take(NOTHING);
+    });
+  }
+
+  /** Newest first. */
+  all(): RunView[] {
+    return this.overview.runs.flatMap((id) => this.views.get(id) ?? []);
+  }
+
+  view(run: string): RunView | undefined {
+    return this.views.get(run);
+  }
+
+  lane(run: string, id: string | undefined): Lane | undefined {
+    return this.view(run)?.run.lanes.find((lane) => lane.id === id);
+  }
+
+  private take(overview: Overview): void {
+    this.overview = overview;
+    for (const id of this.views.keys()) if (!overview.runs.includes(id)) this.views.delete(id);
+    void vscode.commands.executeCommand("setContext", "fanlane.hasRuns", overview.runs.length > 0);
+    this.changed.fire();
+  }
+}
