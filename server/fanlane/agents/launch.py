@@ -30,11 +30,10 @@ class Setting:
     nested: bool
 
     @property
-    def argv_with_model(self) -> tuple[str, ...]:
+    def model_args(self) -> tuple[str, ...]:
         if self.model is None:
-            return self.installed.argv
-        extra = (argument.replace("{model}", self.model) for argument in self.installed.definition.model_args)
-        return (*self.installed.argv, *extra)
+            return ()
+        return tuple(argument.replace("{model}", self.model) for argument in self.installed.definition.model_args)
 
     @property
     def scratch_folders(self) -> tuple[Path, ...]:

@@ -48,7 +48,8 @@ def locate(definition: AgentDefinition, environ: Mapping[str, str], adapters: Pa
         raise _missing(definition)
     package = AGENT_PACKAGES.get(definition.kind)
     programs = _with_node(program, package, folders)
-    return Installed(definition, "acp", (program, *definition.argv[1:]), programs, _version(program))
+    # Node is named, since the first on the lane's PATH may be too old.
+    return Installed(definition, "acp", (*programs, *definition.argv[1:]), programs, _version(program))
 
 
 def search_folders(environ: Mapping[str, str], adapters: Path) -> list[str]:
@@ -96,12 +97,11 @@ def _with_adapter(definition: AgentDefinition, folders: list[str], adapters: Pat
             if agent is None:
                 raise
         else:
-            programs += (agent,) if agent else ()
-            argv = (*programs[:2],) if _is_node_script(adapter) else (adapter,)
-            return Installed(definition, "acp", argv, programs + tools, _version(agent or adapter), agent)
+            needed = (*programs, *filter(None, [agent]), *tools)
+            return Installed(definition, "acp", programs, needed, _version(agent or adapter), agent)
     assert agent is not None
     programs = _with_node(agent, AGENT_PACKAGES[definition.kind], folders)
-    return Installed(definition, "headless", (agent,), programs + tools, _version(agent))
+    return Installed(definition, "headless", programs, programs + tools, _version(agent))
 
 
 def _claude_sandbox_tools(folders: list[str]) -> tuple[str, ...]:

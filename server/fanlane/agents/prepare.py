@@ -1,5 +1,6 @@
 """Sets an agent up for one turn in one lane."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -29,16 +30,19 @@ def prepare(
 
 
 def _command(setting: Setting) -> Launch:
-    return Launch("command", setting.argv_with_model, {}, "none: a plain command")
+    *shell, script = setting.installed.argv
+    if setting.model_args:
+        script = f"{script.rstrip()} {shlex.join(setting.model_args)}"
+    return Launch("command", (*shell, script), {}, "none: a plain command")
 
 
 def _other_agent(setting: Setting) -> Launch:
     return Launch(
         "acp",
-        setting.argv_with_model,
+        (*setting.installed.argv, *setting.model_args),
         {},
         "unknown: fanlane does not set this agent up",
-        session_model=None if setting.installed.definition.model_args else setting.model,
+        session_model=None if setting.model_args else setting.model,
     )
 
 

@@ -37,7 +37,7 @@ def prepare(setting: Setting) -> Launch:
     home.write(setting, ".gemini/settings.json", json.dumps(settings, indent=2))
     return Launch(
         "acp",
-        setting.argv_with_model,
+        (*setting.installed.argv, *setting.model_args),
         _ENV,
         "off: Gemini CLI's needs a container engine, which a lane does not have",
         ending_script=f'cat "$HOME/{_FINISH}"',

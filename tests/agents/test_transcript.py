@@ -1,0 +1,58 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fanlane.agents.transcript import Transcript
+from fanlane.model.agent import Action, Message, Notice, Outcome, Output, Thought
+from fanlane.model.text import printable
+
+
+def written(path, events, limit=1 << 20):
+    with Transcript(path, limit) as transcript:
+        transcript.begin("Fix it")
+        for event in events:
+            transcript.tell(event)
+        transcript.end(Outcome(True, ""))
+    return path.read_bytes().decode(), transcript.last_action
+
+
+def test_pieces_join_and_turns_add_up(tmp_path):
+    events = [
+        Thought("Hm"),
+        Message("I will "),
+        Message("test.\nNow"),
+        Action("pytest"),
+        Output("1 pas"),
+        Output("sed"),
+    ]
+    turn = "> Fix it\n\n  ~ Hm\n  I will test.\n  Now\n* pytest\n  | 1 passed\n= done\n"
+    assert written(tmp_path / "log", events) == (turn, "pytest")
+    assert written(tmp_path / "log", events)[0] == f"{turn}\n{turn}"
+    assert (tmp_path / "log").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_commands_last_action_is_its_last_line(tmp_path):
+    assert written(tmp_path / "log", [Output("one\ntw"), Output("o\n"), Output("\n")])[1] == "two"
+
+
+def test_a_full_transcript_keeps_actions_and_the_end(tmp_path):
+    flood = [Output(f"line {number}\n") for number in range(5000)]
+    text, _ = written(tmp_path / "log", [*flood, Notice("Retrying.")], limit=1000)
+    assert "! The transcript is full." in text
+    assert "! Retrying.\n" in text
+    assert "line 2000\n" not in text
+    assert text.endswith("  | line 4999\n= done\n")
+
+
+def test_the_bound_is_in_bytes_whatever_is_printed(tmp_path):
+    written(tmp_path / "log", [Output("\U0001f600\x00" * 900 + "\n"), Action("\x00" * 5000)] * 2000, limit=10_000)
+    assert (tmp_path / "log").stat().st_size < 400_000
+
+
+pieces = st.lists(st.sampled_from(["\n", "\r", "= done", "> ", "! x", "\x1b", "\udcff", "\u2028", "a"])).map("".join)
+
+
+@given(st.lists(st.builds(lambda kind, text: kind(text), st.sampled_from([Message, Thought, Output]), pieces)))
+def test_no_line_of_a_lanes_can_pass_for_one_of_fanlanes(tmp_path_factory, events):
+    text, _ = written(tmp_path_factory.mktemp("transcript") / "log", events)
+    assert printable(text) == text
+    assert [line for line in text.splitlines() if line and not line.startswith("  ")] == ["> Fix it", "= done"]
