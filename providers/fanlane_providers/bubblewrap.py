@@ -1,12 +1,13 @@
-"""Sandboxes made by bubblewrap: namespaces and nothing else, and the quickest to start."""
+"""Sandboxes made by bubblewrap: the quickest to start, and with the least to install."""
 
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount, Overlay, Probe, ProviderError
-from fanlane_providers.linux import identity, probing
+from fanlane_providers.linux import identity, probing, seccomp
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.processes import Child, Handle
 from fanlane_providers.linux.program import BOOTSTRAP
@@ -14,6 +15,7 @@ from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider
 from fanlane_providers.linux.scripts import script
 
 _FIRST_WITH_OVERLAYS = (0, 11)
+_FILTER = "seccomp"
 _FIX = "If this is a container, start it with the right to make user namespaces and to mount /proc."
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup"),
@@ -42,7 +44,7 @@ class Bubblewrap(LinuxProvider):
 
     async def _launch(self, launch: Launch) -> Child:
         def command(*mounts: str) -> list[str]:
-            return [_program(), *_ISOLATION, *mounts, *_KERNEL_FOLDERS, *INIT]
+            return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, *_KERNEL_FOLDERS, *INIT]
 
         mounts = launch.layout.mounts
         version = tuple(map(int, re.findall(r"\d+", await self.version())))
@@ -55,18 +57,20 @@ class Bubblewrap(LinuxProvider):
             argv = [*assemble, *command("--bind", str(shown), "/")]
         else:
             argv = command(*(word for mount in mounts for word in _options(mount)))
-        child = Child(argv, {}, [launch.channel])
+        (launch.folder / _FILTER).write_bytes(seccomp.bpf_program())
+        with (launch.folder / _FILTER).open("rb") as program:
+            child = Child(argv, {}, [launch.channel, program.fileno()])
         launch.undo.push_async_callback(child.kill)
         return child
 
-    def _enter(self, engine: str | None, init: Handle, descriptors: Sequence[int]) -> Child:
-        return Child(
-            [*script("enter"), str(identity.stand_in() or ""), *BOOTSTRAP], {}, [*descriptors, init.descriptor]
-        )
+    def _enter(self, launch: Launch, init: Handle, descriptors: Sequence[int]) -> Child:
+        argv = [*script("enter"), str(identity.stand_in() or ""), str(launch.folder / _FILTER), *BOOTSTRAP]
+        return Child(argv, {}, [*descriptors, init.descriptor])
 
 
 def _program() -> str:
-    program = probing.find_program("bwrap")
+    # Root's stand-in may not be able to reach one that root has installed for itself.
+    program = (identity.stand_in() and shutil.which("bwrap", path=os.defpath)) or probing.find_program("bwrap")
     if not program:
         raise ProviderError("bwrap is not installed. Install the package bubblewrap.")
     return program
@@ -74,5 +78,5 @@ def _program() -> str:
 
 def _options(mount: Mount) -> list[str]:
     if isinstance(mount, Bind):
-        return ["--bind" if mount.writable else "--ro-bind", os.fspath(mount.source), os.fspath(mount.target)]
+        return ["--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target)]
     return ["--overlay-src", str(mount.lower), "--overlay", str(mount.upper), str(mount.work), str(mount.target)]

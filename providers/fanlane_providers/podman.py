@@ -4,6 +4,7 @@ Each sandbox has a Podman of its own, with a configuration and a store in one sm
 up, no setting of the user's can widen a sandbox, sandboxes share no lock, and removing one needs no Podman.
 """
 
+import contextlib
 import json
 import os
 import resource
@@ -13,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fanlane_providers.api import Limits, Probe, ProviderError
-from fanlane_providers.linux import identity, probing
+from fanlane_providers.linux import identity, probing, seccomp
 from fanlane_providers.linux.cgroups import delegated_controllers
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.limits import process_ceiling
@@ -65,8 +66,10 @@ class Podman(LinuxProvider):
         _post_warden(launch)
         _configure(engine)
         run = [
-            *(_program(), "run", "--detach", f"--name={_CONTAINER}", "--preserve-fds=1", *_ISOLATION),
+            *_podman(engine),
+            *("run", "--detach", f"--name={_CONTAINER}", "--preserve-fds=1", *_ISOLATION),
             *_identity_options(engine),
+            *_seccomp_options(engine),
             *_limit_options(launch.spec.limits),
             *("--rootfs", str(engine / "root"), *INIT),
         ]
@@ -84,10 +87,10 @@ class Podman(LinuxProvider):
         if launcher.status != 0:
             raise ProviderError(f"podman cannot start a sandbox: {await launcher.failure()}")
 
-    def _enter(self, engine: str | None, init: Handle, descriptors: Sequence[int]) -> Child:
-        assert engine
-        argv = [_program(), "exec", f"--preserve-fds={len(descriptors)}", _CONTAINER, *BOOTSTRAP]
-        return _start(argv, Path(engine), descriptors)
+    def _enter(self, launch: Launch, init: Handle, descriptors: Sequence[int]) -> Child:
+        assert launch.engine
+        argv = [*_podman(Path(launch.engine)), "exec", f"--preserve-fds={len(descriptors)}", _CONTAINER, *BOOTSTRAP]
+        return _start(argv, Path(launch.engine), descriptors)
 
     async def _remove_engine(self, engine: str) -> None:
         await _swept(Child([*script("sweep"), engine], {}))
@@ -98,6 +101,10 @@ def _program() -> str:
     if not program:
         raise ProviderError("podman is not installed. Install the packages podman, runc and uidmap.")
     return program
+
+
+def _podman(engine: Path) -> list[str]:
+    return [_program(), f"--runtime-flag=root={engine}/run/runtime"]
 
 
 def _runtime() -> str:
@@ -133,9 +140,10 @@ async def _swept(sweeper: Child) -> None:
 
 
 def _configure(engine: Path) -> None:
-    engine.mkdir(mode=0o711)
-    for name, mode in (("store", 0o711), ("root", 0o711), ("run", 0o700), ("home", 0o700)):
-        (engine / name).mkdir(mode=mode)
+    # A rootless container is set up by a subordinate id, which has to reach its root and its store.
+    for name, mode in ((".", 0o711), ("store", 0o711), ("root", 0o711), ("run", 0o700), ("home", 0o700)):
+        (engine / name).mkdir(mode=0o700)
+        (engine / name).chmod(mode)
     (engine / "storage.conf").write_text(f"""\
 [storage]
 driver = "vfs"
@@ -178,9 +186,21 @@ def _identity_options(engine: Path) -> list[str]:
     if not identity.stand_in():
         return [user, "--userns=keep-id"]
     # Podman would raise these for root, which fails without CAP_SYS_RESOURCE.
-    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
-    kept = [f"--ulimit={name}={(most := resource.getrlimit(number)[1])}:{most}" for name, number in limits.items()]
+    files, processes = (resource.getrlimit(each)[1] for each in (resource.RLIMIT_NOFILE, resource.RLIMIT_NPROC))
+    pids = int(Path("/proc/sys/kernel/pid_max").read_text())
+    files, processes = min(files, 1 << 20), pids if processes == resource.RLIM_INFINITY else min(processes, pids)
+    kept = [f"--ulimit=nofile={files}:{files}", f"--ulimit=nproc={processes}:{processes}"]
     return [user, *kept, f"--cgroup-parent=/{engine.name}", "--cgroupns=private"]
+
+
+def _seccomp_options(engine: Path) -> list[str]:
+    prefix = Path(_program()).resolve().parent.parent
+    for folder in (Path("/etc"), prefix / "share", Path("/usr/share")):
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
+            profile = json.loads((folder / "containers/seccomp.json").read_bytes())
+            (engine / "seccomp.json").write_text(json.dumps(seccomp.narrowed(profile)))
+            return [f"--security-opt=seccomp={engine}/seccomp.json"]
+    return []
 
 
 def _limit_options(limits: Limits) -> list[str]:

@@ -1,5 +1,6 @@
 """The providers by name. A backend is imported only when it is asked for."""
 
+import contextlib
 from importlib import import_module
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def load(name: str, folder: Path) -> Provider:
 async def probe_afresh(name: str, folder: Path) -> Probe:
     """Starts a sandbox even if an earlier probe succeeded, and replaces what was remembered."""
     provider = load(name, folder)
-    (folder / name / "probe.json").unlink(missing_ok=True)
+    # The probe itself reports a folder that cannot be used.
+    with contextlib.suppress(OSError):
+        (folder / name / "probe.json").unlink()
     return await provider.probe()
 
 

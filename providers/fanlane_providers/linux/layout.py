@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import stat
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,7 +33,8 @@ class Layout:
         self._mounts: dict[Path, Mount] = {}
         self._frames: set[Path] = set()
         """Targets of the read-only folders that were made here, in which mount points can be made."""
-        self._system: set[Path] = set()
+        self._system: set[Mount] = set()
+        """The host's own files, which the sandbox reads with no more rights than any user has."""
         frame = self._frame(_ROOT)
         _write_own_files(frame, spec.env.get("HOME", "/"))
         if image:
@@ -41,13 +43,13 @@ class Layout:
         else:
             self._show(_ROOT, _ROOT, (_ROOT / name for name in _HOST))
             self._show(Path("/etc"), Path("/etc"), (path for each in _HOST_ETC for path in Path("/etc").glob(each)))
-            self._system = set(self._mounts) - {_ROOT}
+            self._system = {mount for mount in self._mounts.values() if mount.target != _ROOT}
         for name in ("tmp", "var/tmp"):
             private = folder / name.replace("/", "-")
             private.mkdir()
             private.chmod(0o1777)
             self._add(Bind(private, _ROOT / name, writable=True))
-        for mount in sorted(spec.mounts, key=lambda mount: len(mount.target.parts)):
+        for mount in sorted(spec.mounts, key=lambda mount: len(self._resolve(mount.target).parts)):
             self._add(mount)
 
     @property
@@ -64,9 +66,8 @@ class Layout:
     ) -> list[str]:
         """A command that mounts all this at `root`, then runs whatever is appended to it."""
         mounts = [
-            (str(mount.target), [os.path.realpath(path) for path in sources(mount)], _writable(mount), is_system)
+            (str(mount.target), [str(path) for path in sources(mount)], _writable(mount), mount in self._system)
             for mount in self.mounts
-            for is_system in [mount.target in self._system]
         ]
         arguments = {
             "root": str(root),
@@ -119,12 +120,13 @@ class Layout:
                 # Nothing can be made in a read-only folder of the host, so a frame with the same entries replaces it.
                 self._frame(existing)
                 self._show(found, existing, _entries(found))
+                if holder in self._system:
+                    self._system |= {Bind(entry, existing / entry.name) for entry in _entries(found)}
             _make_mount_point(self._on_host(target)[0], source)
-        for hidden in [path for path in self._mounts if path.is_relative_to(target)]:
+        for hidden in [path for path in self._mounts if path.parts[: len(target.parts)] == target.parts]:
             del self._mounts[hidden]
             self._frames.discard(hidden)
-            self._system.discard(hidden)
-        self._mounts[target] = type(mount)(**{**vars(mount), "target": target})
+        self._mounts[target] = _with_real_sources(mount, target)
 
     def _holder(self, path: Path) -> Mount:
         return next(self._mounts[each] for each in (path, *path.parents) if each in self._mounts)
@@ -133,12 +135,13 @@ class Layout:
         """Where a path of the sandbox may be on the host, the top layer first."""
         holder = self._holder(path)
         layers = [holder.source] if isinstance(holder, Bind) else [holder.upper, holder.lower]
-        return [Path(os.path.realpath(layer)) / path.relative_to(holder.target) for layer in layers]
+        return [layer.joinpath(*path.parts[len(holder.target.parts) :]) for layer in layers]
 
     def _find(self, path: Path) -> Path | None:
         found = next((each for each in self._on_host(path) if os.path.lexists(each)), None)
-        is_whiteout = found and isinstance(self._holder(path), Overlay) and found.is_char_device()
-        return None if is_whiteout and found and not found.is_symlink() else found
+        if found and isinstance(self._holder(path), Overlay) and stat.S_ISCHR(found.lstat().st_mode):
+            return None  # An overlay's mark of a deletion.
+        return found
 
     def _resolve(self, target: Path, mounting: bool = True) -> Path:
         """Follows links as the sandbox would. A backend would follow them while it can still see the host."""
@@ -160,6 +163,12 @@ class Layout:
 
 def sources(mount: Mount) -> list[Path]:
     return [mount.source] if isinstance(mount, Bind) else [mount.lower, mount.upper, mount.work]
+
+
+def _with_real_sources(mount: Mount, target: Path) -> Mount:
+    if isinstance(mount, Bind):
+        return Bind(mount.source.resolve(), target, mount.writable)
+    return Overlay(mount.lower.resolve(), target, mount.upper.resolve(), mount.work.resolve())
 
 
 def _writable(mount: Mount) -> bool:

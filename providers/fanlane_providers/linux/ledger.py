@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import stat
 import subprocess
 from dataclasses import asdict, dataclass
@@ -61,16 +62,17 @@ class Ledger:
 
 def remove_tree(folder: str) -> None:
     """Removes what a sandbox wrote, at any depth and with any modes, following no link."""
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(OSError, RecursionError):
         if stat.S_ISDIR(os.lstat(folder).st_mode):
             os.chmod(folder, 0o700)
-        if _run("rm", "-rf", "--", folder):
-            _run("chmod", "-R", "u+rwX", "--", folder)
-            if (error := _run("rm", "-rf", "--", folder)) and os.path.lexists(folder):
-                raise ProviderError(f"cannot remove {folder}: {error}. Remove it by hand.")
+        shutil.rmtree(folder)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        # Unlike shutil, these can go deeper than Python's stack and the longest path.
+        _run("chmod", "-R", "u+rwX", "--", folder)
+        if (error := _run("rm", "-rf", "--", folder)) and os.path.lexists(folder):
+            raise ProviderError(f"cannot remove {folder}: {error}. Remove it by hand.")
 
 
 def _run(*argv: str) -> str:
-    # shutil.rmtree recurses, and a sandbox can nest folders deeper than Python's stack.
     done = subprocess.run(argv, env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)
     return done.stderr.decode(errors="replace").strip().rpartition("\n")[2][-200:]

@@ -65,10 +65,10 @@ class Watch:
         while (self._limits.memory or self._limits.processes) and not self._init.ended and not self.breach():
             # The sandbox may end in the middle of a look.
             with contextlib.suppress(OSError):
-                self._look()
+                await self._look()
             await asyncio.sleep(POLL_SECONDS)
 
-    def _look(self) -> None:
+    async def _look(self) -> None:
         memory, processes = self._limits.memory, self._limits.processes
         statuses = {pid: self._figures(pid, "status") for pid in os.listdir(f"{self._root}/proc") if pid.isdigit()}
         if processes and sum(each.get(b"Threads", 0) for each in statuses.values()) - _OWN_PROCESSES > processes:
@@ -76,7 +76,7 @@ class Watch:
         # Resident sizes are quick to read, but count a page once for each fork that shares it.
         elif memory and self._memory(statuses.values()) > memory:
             shares = (self._figures(pid, "smaps_rollup") or status for pid, status in statuses.items())
-            if self._memory(shares) > memory:
+            if await asyncio.to_thread(self._memory, shares) > memory:
                 self._end(_too_much_memory(memory))
 
     def _figures(self, pid: str, name: str) -> dict[bytes, int]:

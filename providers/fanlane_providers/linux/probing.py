@@ -6,7 +6,6 @@ import json
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -86,8 +85,8 @@ async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: st
         except (ProviderError, OSError) as error:
             raise ProviderError(f"{str(error).rstrip('.')}. {namespace_fix() or fix}") from None
 
-    if sys.platform != "linux":
-        return Probe(False, f"{provider.name} runs on Linux only. Use a Linux machine or VM.")
+    if os.uname().sysname != "Linux":
+        return Probe(False, f"{provider.name} sandboxes need Linux. Run this on a Linux machine or VM.")
     try:
         found = await remembered(provider.folder / "probe.json", [*programs, find_program("bwrap")], learn)
     except ProviderError as error:
@@ -97,9 +96,17 @@ async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: st
     return Probe(**found)  # type: ignore[arg-type]
 
 
+async def _remove_abandoned_trials(provider: LinuxProvider) -> None:
+    for folder in provider.folder.glob("probe-*-*"):
+        if not Path("/proc", folder.name.split("-")[1]).exists():
+            await provider.destroy(folder.name)
+            remove_tree(str(folder))
+
+
 async def _trial(provider: LinuxProvider, overlay: bool) -> bool:
     """Writes through a mount of a real sandbox. Returns whether bubblewrap could be nested in it."""
-    name = f"probe-{secrets.token_hex(6)}"
+    await _remove_abandoned_trials(provider)
+    name = f"probe-{os.getpid()}-{secrets.token_hex(4)}"
     folder, target, bwrap = provider.folder / name, Path("/trial"), find_program("bwrap")
     lower, upper, work = folder / "lower", folder / "upper", folder / "work"
     mounts: list[Mount] = [Overlay(lower, target, upper, work) if overlay else Bind(lower, target, writable=True)]

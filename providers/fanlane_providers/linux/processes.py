@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import fcntl
 import os
+import resource
 import signal
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -22,6 +23,12 @@ def _syscall(*arguments: int) -> int:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
+
+
+def allow_many_descriptors() -> None:
+    """Fifty sandboxes and their connections need more than the usual soft limit of 1024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 1 << 16)), hard))
 
 
 async def readable(descriptor: int) -> None:

@@ -13,6 +13,7 @@ import socket
 import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from fanlane_providers.linux.processes import Child, Handle, readable
 
@@ -55,6 +56,8 @@ def shell_script(
     argv: Sequence[str], env: Mapping[str, str], workdir: Path, most_processes: int | None, terminal: str | None
 ) -> bytes:
     lines = [f"cd {shlex.quote(str(workdir))} || exit 126", "unset OLDPWD HOME HOSTNAME TERM container"]
+    # If the machine runs out of memory, the kernel should end this before the user's own programs.
+    lines.append("echo 500 2>/dev/null >/proc/self/oom_score_adj")
     if most_processes:
         # dash calls it -p.
         lines.append(f"ulimit -u {most_processes} 2>/dev/null || ulimit -p {most_processes} 2>/dev/null")
@@ -78,15 +81,14 @@ class Program(asyncio.subprocess.Process):
         self._loop = asyncio.get_running_loop()
         self.pid = inside.pid
 
-    async def connect(self, stdin: int, stdout: int, stderr: int) -> None:
+    async def connect(self, stdin: BinaryIO, stdout: BinaryIO, stderr: BinaryIO) -> None:
         """Takes over our ends of the three pipes."""
-        files = open(stdin, "wb", 0), open(stdout, "rb", 0), open(stderr, "rb", 0)  # noqa: SIM115
         protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader())
-        transport, _ = await self._loop.connect_write_pipe(lambda: protocol, files[0])
+        transport, _ = await self._loop.connect_write_pipe(lambda: protocol, stdin)
         self.stdin = asyncio.StreamWriter(transport, protocol, None, self._loop)
-        self.stdout, self.stderr = await self._reader(files[1]), await self._reader(files[2])
+        self.stdout, self.stderr = await self._reader(stdout), await self._reader(stderr)
 
-    async def _reader(self, file: object) -> asyncio.StreamReader:
+    async def _reader(self, file: BinaryIO) -> asyncio.StreamReader:
         reader = asyncio.StreamReader()
         await self._loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
         return reader

@@ -16,7 +16,7 @@ from fanlane_providers.linux.forwarding import Forwarder
 from fanlane_providers.linux.layout import Layout
 from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
 from fanlane_providers.linux.limits import Watch
-from fanlane_providers.linux.processes import Child, Handle, birth
+from fanlane_providers.linux.processes import Child, Handle, allow_many_descriptors, birth
 from fanlane_providers.linux.program import channel, greeter
 from fanlane_providers.linux.sandbox import RunningSandbox
 from fanlane_providers.linux.validation import check_name, check_spec
@@ -58,7 +58,7 @@ class LinuxProvider(ABC):
         """Starts `INIT` in a new sandbox."""
 
     @abstractmethod
-    def _enter(self, engine: str | None, init: Handle, descriptors: Sequence[int]) -> Child:
+    def _enter(self, launch: Launch, init: Handle, descriptors: Sequence[int]) -> Child:
         """Starts `BOOTSTRAP` in a sandbox. The child ends when it does, with its status."""
 
     @abstractmethod
@@ -66,13 +66,16 @@ class LinuxProvider(ABC):
         """A folder with an image's files."""
 
     def _name_engine(self) -> str | None:
+        """A name for what the backend makes beside the sandbox's processes. It is recorded before that is made."""
         return None
 
     async def _remove_engine(self, engine: str) -> None:
-        raise NotImplementedError
+        """Removes what `_name_engine` named, from any process."""
+        return
 
     async def create(self, spec: SandboxSpec) -> Sandbox:
         check_spec(spec)
+        allow_many_descriptors()
         try:
             async with AsyncExitStack() as undo:
                 return await self._create(spec, undo)
@@ -97,7 +100,8 @@ class LinuxProvider(ABC):
         undo.enter_context(lifeline)
         with theirs:
             layout = Layout(spec, folder, image)
-            launcher = await self._launch(Launch(spec, layout, folder, record.engine, theirs.fileno(), undo))
+            launch = Launch(spec, layout, folder, record.engine, theirs.fileno(), undo)
+            launcher = await self._launch(launch)
         init = await greeter(lifeline, launcher)
         if not init:
             raise ProviderError(f"{self.name} cannot start a sandbox: {await launcher.failure()}")
@@ -121,7 +125,7 @@ class LinuxProvider(ABC):
             limits=watch.enforced,
             mounts=spec.mounts,
         )
-        enter = partial(self._enter, record.engine, init)
+        enter = partial(self._enter, launch, init)
         return RunningSandbox(spec, authority, init, watch, enter, undo.pop_all().aclose)
 
     async def _ready(self, launcher: Child) -> None:
@@ -135,7 +139,8 @@ class LinuxProvider(ABC):
         check_name(name)
         record = self._ledger.read(name)
         if not record:
-            return self._ledger.remove(name)
+            self._ledger.remove(name)
+            return
         if record.init:
             with contextlib.suppress(ProcessLookupError):
                 if birth(record.init) == record.birth:

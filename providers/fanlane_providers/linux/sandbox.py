@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from typing import BinaryIO
 
 from fanlane_providers.api import Authority, ProviderError, SandboxSpec
 from fanlane_providers.linux import identity
@@ -33,25 +34,24 @@ class RunningSandbox:
         return self._watch.breach()
 
     async def exec(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> asyncio.subprocess.Process:
-        stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
-        ours, theirs = (stdin[1], stdout[0], stderr[0]), (stdin[0], stdout[1], stderr[1])
-        try:
-            for descriptor in theirs:
-                identity.lend(descriptor)
-            program = Program(*await self._start(argv, env, theirs))
-        except BaseException:
-            _close(ours)
-            raise
-        finally:
-            _close(theirs)
-        await program.connect(*ours)
+        with self._errors(), contextlib.ExitStack() as ours:
+            stdin, stdout, stderr = _pipe(ours), _pipe(ours), _pipe(ours)
+            with stdin[0], stdout[1], stderr[1]:
+                theirs = [each.fileno() for each in (stdin[0], stdout[1], stderr[1])]
+                program = Program(*await self._start(argv, env, theirs))
+            try:
+                await program.connect(stdin[1], stdout[0], stderr[0])
+            except BaseException:
+                program.kill()
+                raise
+            ours.pop_all()
         return program
 
     async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
         from fanlane_providers.linux.terminal import Terminal
 
         self._check_running()
-        with Terminal(self._init.pid) as terminal:
+        with self._errors(), Terminal(self._init.pid) as terminal:
             program = Program(*await self._start(argv, env, [terminal.peer] * 3, terminal.path))
             await terminal.relay(until=program.wait())
             return await program.wait()
@@ -66,6 +66,13 @@ class RunningSandbox:
         await self._remove()
         for launcher in self._launchers:
             await launcher.wait()
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ProviderError(f"cannot start a program in the sandbox {self._spec.name}: {error}") from error
 
     def _check_running(self) -> None:
         if self._init.ended or self._removal or self.breach:
@@ -94,6 +101,8 @@ class RunningSandbox:
         return launcher, shell
 
 
-def _close(descriptors: Sequence[int]) -> None:
-    for descriptor in descriptors:
-        os.close(descriptor)
+def _pipe(stack: contextlib.ExitStack) -> tuple[BinaryIO, BinaryIO]:
+    reading, writing = os.pipe()
+    ends = stack.enter_context(open(reading, "rb", 0)), stack.enter_context(open(writing, "wb", 0))  # noqa: SIM115
+    identity.lend(reading)
+    return ends
