@@ -147,6 +147,7 @@ need_test_tools() {
   need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \
     curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs rg:ripgrep cc:gcc chromium:chromium
   need_conda node nodejs=22
+  need_conda rust rust=1.90
   need_conda nvim-0.11 nvim=0.11
   need_conda nvim-0.12 nvim=0.12
   need_conda bubblewrap bubblewrap=0.11
