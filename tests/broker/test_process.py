@@ -41,14 +41,16 @@ async def test_one_child_starts_at_the_first_connection_and_holds_the_key_only_i
 
 
 RUNNER = """
-import asyncio, pathlib, sys
+import asyncio, os, pathlib, sys
 from fanlane.broker import Broker
 from fanlane.model.network import NetworkPolicy, Upstream, Usage
 
 async def main(folder):
     async with Broker(folder, Upstream(), {}, lambda event: None) as broker:
         access = await broker.open_lane("A", NetworkPolicy(), folder / "log", Usage())
-        reader, writer = await asyncio.open_unix_connection(*access.sockets.values())
+        (path,) = access.sockets.values()
+        os.chdir(path.parent)
+        reader, writer = await asyncio.open_unix_connection(path.name)
         writer.write(b"CONNECT denied.test:443 HTTP/1.1\\r\\n\\r\\n")
         print((await reader.readline()).split()[1].decode(), "mitmproxy" in sys.modules, flush=True)
         await asyncio.Event().wait()
@@ -57,9 +59,10 @@ asyncio.run(main(pathlib.Path(sys.argv[1])))
 """
 
 
-async def test_child_ends_when_its_parent_is_killed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("b")
-    runner = await asyncio.create_subprocess_exec(sys.executable, "-c", RUNNER, folder, stdout=asyncio.subprocess.PIPE)
+async def test_child_ends_when_its_parent_is_killed(tmp_path):
+    runner = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", RUNNER, tmp_path, stdout=asyncio.subprocess.PIPE
+    )
     try:
         assert await runner.stdout.readline() == b"403 False\n"
         (child,) = children(runner.pid)

@@ -2,6 +2,7 @@ import asyncio
 import json
 
 import aiohttp
+import genai_prices
 import psutil
 import pytest
 from aiohttp import web
@@ -74,18 +75,23 @@ def test_each_format_is_counted(path, body, piece):
 
 
 @pytest.mark.parametrize(
-    ("path", "body", "model", "host", "per_million"),
+    ("path", "body", "asked_for", "host", "priced_as"),
     [
-        ("/v1/messages", sse(*anthropic("claude-sonnet-4-5")), "alias", "api.anthropic.com", (3, 0.3, 15)),
-        ("/v1/responses", sse(RESPONSE), "gpt-5", "gateway.test", (1.25, 0.125, 10)),
-        ("/v1/responses", sse(RESPONSE | {"service_tier": "priority"}), "gpt-5", "api.openai.com", (2.5, 0.25, 20)),
-        ("/v1/models/gemini-2.5-pro:generateContent", sse(*GEMINI), "", "gateway.test", (1.25, 0.125, 10)),
+        ("/v1/messages", sse(*anthropic("claude-sonnet-4-5")), "alias", "api.anthropic.com", "claude-sonnet-4-5"),
+        ("/v1/responses", sse(RESPONSE), "gpt-5", "gateway.test", "gpt-5"),
+        ("/v1/models/gemini-2.5-pro:generateContent", sse(*GEMINI), "", "gateway.test", "gemini-2.5-pro"),
     ],
-    ids=["anthropic", "gateway", "priority", "gemini"],
+    ids=["named by the reply", "by the request", "by the path"],
 )
-def test_list_prices(path, body, model, host, per_million):
-    fresh, cached, output = per_million
-    assert metered(path, body, model, host).cost == pytest.approx((60 * fresh + 40 * cached + 10 * output) / 1e6)
+def test_list_price_is_that_of_the_model(path, body, asked_for, host, priced_as):
+    counts = genai_prices.Usage(input_tokens=100, cache_read_tokens=40, output_tokens=10)
+    listed = float(genai_prices.calc_price(counts, priced_as).total_price)
+    assert 0 < metered(path, body, asked_for, host).cost == pytest.approx(listed)
+
+
+def test_a_faster_tier_costs_more():
+    usual, faster = (metered("/responses", sse(RESPONSE | {"service_tier": t}), "gpt-5") for t in ("auto", "priority"))
+    assert faster.cost > usual.cost
 
 
 def test_own_price_comes_first_and_an_unknown_one_stays_unknown():

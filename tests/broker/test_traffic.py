@@ -6,6 +6,7 @@ import io
 import json
 import ssl
 import subprocess
+import sys
 import tarfile
 import zipfile
 from dataclasses import replace
@@ -84,7 +85,7 @@ async def test_each_event_arrives_before_the_next_is_sent(rig, proxied):
 
 async def test_git_clones_with_the_key_that_it_never_sees(rig, proxied):
     origin = rig.folder / "origin"
-    make = "git init -q -b main . && echo cloned > f && git add f && git -c user.name=t -c user.email=t@a.test commit -qm t"
+    make = "git init -q . && echo cloned > f && git add f && git -c user.name=t -c user.email=t@a.test commit -m t"
     origin.mkdir()
     subprocess.run(make, shell=True, cwd=origin, check=True)
 
@@ -134,6 +135,12 @@ async def test_pip_and_npm_install(rig, proxied, tools):
     script = f"{pip} https://other.test/simple && {npm} https://other.test && cat site/*.py node_modules/sample/*.js"
     assert await lane.sh(script, PATH=path) == (0, "from pip\nfrom npm\n")
     assert "denied.test is not allowed" in (await lane.sh(f"{pip} https://denied.test/simple -vv", PATH=path))[1]
+
+
+async def test_node_and_python_need_no_settings_of_their_own(lane, tools):
+    node = f"""{tools}/node/bin/node -e 'fetch("https://other.test").then(r => r.text()).then(console.log)'"""
+    python = f"""{sys.executable} -c 'import urllib.request as r; print(r.urlopen("https://other.test").read())'"""
+    assert await lane.sh(f"{node} && {python}") == (0, "hello\nb'hello'\n")
 
 
 async def test_http2_from_end_to_end(rig):

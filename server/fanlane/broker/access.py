@@ -61,7 +61,8 @@ def lane_environment(policy: NetworkPolicy, placeholders: Mapping[str, str]) -> 
     env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{proxy_port(policy)}")
     env |= dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
     env |= dict.fromkeys(_CA_VARIABLES, str(TRUST_TARGET / CA_NAME))
-    env["NODE_USE_ENV_PROXY"] = "1"
+    # With the first alone, every Node 22 process warns on stderr. Older ones refuse the option that names one warning.
+    env |= {"NODE_USE_ENV_PROXY": "1", "NODE_NO_WARNINGS": "1"}
     for credential in policy.credentials:
         env[credential.env] = placeholders[credential.name]
         if credential.env == "GITHUB_TOKEN":

@@ -132,16 +132,20 @@ class Connection(server.ConnectionHandler):
             if not self._is_cut:
                 await super().hook_task(hook)
         except Exception as error:
-            self._cut()
-            self._lane.tell_bug(error)
+            self._fail(error)
         finally:
             self._hooks.discard(task)
+
+    async def open_connection(self, command: commands.OpenConnection) -> None:
+        try:
+            await super().open_connection(command)
+        except Exception as error:  # mitmproxy would leave the lane waiting.
+            self._fail(error)
 
     def log(self, message: str, level: int = logging.INFO, exc_info: object = None) -> None:
         """mitmproxy reports an exception in its layers, and so in a stream's filter, only by logging it."""
         if level >= logging.ERROR:
-            self._cut()
-            self._lane.tell_bug(sys.exception() or RuntimeError())
+            self._fail(sys.exception() or RuntimeError())
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
         with self.timeout_watchdog.disarm():
@@ -195,6 +199,10 @@ class Connection(server.ConnectionHandler):
                 "Point it at the file in $SSL_CERT_FILE."
             )
             self._lane.report(BrokerTrouble(reason, self._lane.name))
+
+    def _fail(self, error: BaseException) -> None:
+        self._cut()
+        self._lane.tell_bug(error)
 
     def _cut(self) -> None:
         """Nothing more is written to either side."""
