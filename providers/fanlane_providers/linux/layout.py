@@ -91,9 +91,10 @@ class Layout:
 
     def _show(self, source: Path, target: Path, entries: Iterable[Path]) -> None:
         """Shows entries of `source` in the frame that holds `target`, but for those that it has already."""
+        frame = self._on_host(target)[0]
         for entry in entries:
-            shown = target / entry.relative_to(source)
-            place = self._on_host(shown)[0]
+            relative = entry.relative_to(source)
+            shown, place = target / relative, frame / relative
             if os.path.lexists(place) or not os.path.lexists(entry):
                 continue
             place.parent.mkdir(parents=True, exist_ok=True)
@@ -190,6 +191,8 @@ def _make_mount_point(place: Path, source: Path) -> None:
 def _write_own_files(root: Path, home: str) -> None:
     for name in (*_KERNEL, "etc", "run", "tmp"):
         (root / name).mkdir()
+        # runc gives what it mounts here the same mode, and another owner.
+        (root / name).chmod(0o755)
     user, group = identity.user_and_group()
     # The format has no way to quote these.
     home = "/" if ":" in home or "\n" in home else home

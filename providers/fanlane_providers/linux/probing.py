@@ -107,13 +107,12 @@ async def _trial(provider: LinuxProvider, overlay: bool) -> bool:
     """Writes through a mount of a real sandbox. Returns whether bubblewrap could be nested in it."""
     await _remove_abandoned_trials(provider)
     name = f"probe-{os.getpid()}-{secrets.token_hex(4)}"
-    folder, target, bwrap = provider.folder / name, Path("/trial"), find_program("bwrap")
+    folder, target = provider.folder / name, Path("/trial")
     lower, upper, work = folder / "lower", folder / "upper", folder / "work"
     mounts: list[Mount] = [Overlay(lower, target, upper, work) if overlay else Bind(lower, target, writable=True)]
-    if bwrap and not bwrap.startswith("/usr/"):
-        # With its prefix, for its libraries.
-        prefix = Path(bwrap).resolve().parent.parent
-        mounts += [Bind(prefix / each, prefix / each) for each in ("bin", "lib") if (prefix / each).is_dir()]
+    inner = Path(find_program("bwrap") or "/bin/false").resolve()
+    if not inner.is_relative_to("/usr"):
+        mounts += [Bind(path, path) for path in (inner, inner.parent.parent / "lib") if path.exists()]
     try:
         provider.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for each in (lower / "folder/inside", upper, work):
@@ -122,7 +121,7 @@ async def _trial(provider: LinuxProvider, overlay: bool) -> bool:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             sandbox = await provider.create(spec)
             try:
-                process = await sandbox.exec(["sh", "-c", _TRIAL, "sh", os.path.realpath(bwrap or "/bin/false")])
+                process = await sandbox.exec(["sh", "-c", _TRIAL, "sh", str(inner)])
                 output, errors = await process.communicate()
             finally:
                 await sandbox.hand_back()

@@ -55,7 +55,7 @@ async def greeter(ours: socket.socket, launcher: Child) -> Handle | None:
 def shell_script(
     argv: Sequence[str], env: Mapping[str, str], workdir: Path, most_processes: int | None, terminal: str | None
 ) -> bytes:
-    lines = [f"cd {shlex.quote(str(workdir))} || exit 126", "unset OLDPWD HOME HOSTNAME TERM container"]
+    lines = [f"cd {shlex.quote(str(workdir))} || exit 126", "umask 022", "unset OLDPWD HOME HOSTNAME TERM container"]
     # If the machine runs out of memory, the kernel should end this before the user's own programs.
     lines.append("echo 500 2>/dev/null >/proc/self/oom_score_adj")
     if most_processes:
