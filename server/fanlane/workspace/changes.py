@@ -59,9 +59,9 @@ def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
         with locked(folder):
             lane, base = open_lane(folder), layer_of(snapshot)
             origin = lane.origin(snapshot)
-            start = {"overlay": None, "direct": base.stamps}.get(lane.method)
-            if lane.method in ("copy", "reflink"):
-                start = load_stamps(lane.place)
+            start = None
+            if lane.method != "overlay":
+                start = base.stamps if lane.method == "direct" else load_stamps(lane.place)
             rules = FrozenRules(snapshot.location / "rules", record_of(snapshot).tops)
             with Untrusted(lane.files, unlock=lane.method != "direct") as files:
                 touched = find_touched(lane, files, base, origin, start, rules)

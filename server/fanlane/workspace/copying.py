@@ -53,6 +53,16 @@ def require_room(place: Path, needed: int, what: str, fix: str) -> None:
         )
 
 
+def require_room_to_copy(folders: Iterable[Path], target: Path, what: str, fix: str) -> None:
+    needed, reflinks = 0, can_reflink(target)
+    for folder in filter(is_real_folder, folders):
+        # A reflink takes only an inode.
+        shared = reflinks and folder.stat().st_dev == target.stat().st_dev
+        with Untrusted(folder, unlock=False) as files:
+            needed += sum(BLOCK // 4 if shared else on_disk(found.st_size) for _, found in files.walk())
+    require_room(target, needed, what, fix)
+
+
 @contextmanager
 def explained(what: str) -> Iterator[None]:
     """Turns a failure of the disk into one that the user can act on."""

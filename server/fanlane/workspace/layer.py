@@ -6,6 +6,7 @@ Snapshots share a tree until they differ from it by too much, so that one edit c
 import json
 import os
 import stat
+import threading
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ type Stamps = dict[str, int]
 FOLDER = 0
 UNSURE = 1
 """Stands for a stamp that might stay the same through a write. Only the content can tell."""
+
+# The lanes of a run end together, and each would load the same stamps.
+_loading = threading.Lock()
 
 
 def stamp(found: os.stat_result) -> int:
@@ -51,8 +55,13 @@ class Layer:
     def lower(self) -> Path:
         return self.tree / "files"
 
-    @cached_property
+    @property
     def stamps(self) -> Stamps:
+        with _loading:
+            return self._stamps
+
+    @cached_property
+    def _stamps(self) -> Stamps:
         stamps = load_stamps(self.tree)
         for path in self.removed:
             del stamps[path]
@@ -92,5 +101,5 @@ class Layer:
 
 @lru_cache(maxsize=2)
 def shared(layer: Layer) -> Layer:
-    """The lanes of a run read the same stamps, so they are loaded once."""
+    """An equal layer that may have its stamps loaded already."""
     return layer

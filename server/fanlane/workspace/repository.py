@@ -63,7 +63,9 @@ class Repository:
 
     def excludes(self) -> bytes:
         """The ignore rules that are in no `.gitignore`, weakest first."""
-        return self._personal("core.excludesfile", "ignore") + b"\n" + _bytes(self.common_dir / "info/exclude")
+        default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+        personal = self.git.folder / os.path.expanduser(self.settings.get("core.excludesfile", default))
+        return _bytes(personal) + b"\n" + _bytes(self.common_dir / "info/exclude")
 
     def object_folders(self) -> list[Path]:
         """Its own, then those that it borrows from."""
@@ -106,15 +108,10 @@ class Repository:
                 files[name] = Content(file.read(), stat.S_IFREG | 0o644, os.fstat(file.fileno()).st_mtime_ns)
         return files
 
-    def _personal(self, key: str, default: str) -> bytes:
-        if key in self.settings:
-            return _bytes(self.git.folder / os.path.expanduser(self.settings[key]))
-        return _bytes(Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", default))
-
 
 def open_repository(folder: Path) -> Repository:
     """The repository whose top is `folder`."""
-    # Named outright, or git would pass over a broken `.git` and answer for a repository further up.
+    # Without a ceiling, git would pass over a broken `.git` and answer for a repository further up.
     git = Reader(folder, {"GIT_CEILING_DIRECTORIES": str(folder.parent), "GIT_WORK_TREE": str(folder)})
     git_dir, common_dir = (
         (folder / git.read("rev-parse", option).removesuffix("\n")).resolve()

@@ -165,7 +165,7 @@ class _Walk:
         if is_content(found):
             # A write within the clock's present tick would leave the times as they are.
             tick = _TICK_NS if found.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
-            self._scan.stamps[path] = UNSURE if abs(found.st_ctime_ns - self._started) < tick else stamp(found)
+            self._scan.stamps[path] = UNSURE if found.st_ctime_ns > self._started - tick else stamp(found)
             self._scan.size += found.st_size
             return False
         if stat.S_ISDIR(found.st_mode):

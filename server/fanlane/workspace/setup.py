@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from fanlane.model.snapshot import Setup, Snapshot
-from fanlane.workspace.copying import Copier, building, explained, is_real_folder, locked
+from fanlane.workspace.copying import Copier, building, explained, is_real_folder, locked, require_room_to_copy
 from fanlane.workspace.layer import save_stamps, stamp
 from fanlane.workspace.layout import Lane, open_lane
 from fanlane.workspace.remove import remove_tree
@@ -48,6 +48,9 @@ def _location(snapshot: Snapshot, command: str) -> Path:
 
 def _flatten(snapshot: Snapshot, lane: Lane, target: Path) -> list[str]:
     copier, live = Copier(), []
+    touched = [path for number, path in enumerate(lane.apart, 1) if _has_entries(lane.upper(number))]
+    sources = [lane.place, *(lane.lower(snapshot, path) for path in touched)]
+    require_room_to_copy(sources, target.parent, "The result of the set-up", "leave out the set-up command")
     if lane.method == "overlay":
         origin = lane.origin(snapshot)
         origin.lay_out(target, copier, copier.link)
@@ -55,7 +58,7 @@ def _flatten(snapshot: Snapshot, lane: Lane, target: Path) -> list[str]:
         for number, path in enumerate(lane.apart, 1):
             if path == ".git" or not is_real_folder(target / path):
                 continue
-            if not os.listdir(lane.upper(number)):
+            if path not in touched:
                 live.append(path)
             else:
                 copier.copy_folder(lane.lower(snapshot, path), target / path, ours=False)
@@ -65,3 +68,10 @@ def _flatten(snapshot: Snapshot, lane: Lane, target: Path) -> list[str]:
     # Each lane gets the snapshot's own.
     remove_tree(target / ".git")
     return live
+
+
+def _has_entries(upper: Path) -> bool:
+    if not upper.exists():
+        return False
+    with Untrusted(upper, unlock=True) as files:
+        return bool(files.entries(""))

@@ -1,32 +1,25 @@
 """Takes a snapshot, copying only what differs from the project's last one."""
 
-import filecmp
 import hashlib
-import os
-import secrets
 import shutil
-import stat
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.snapshot import Project, Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.choices import add_buffers, expand_includes
-from fanlane.workspace.copying import BLOCK, Content, Copier, building, explained, locked, read_content, require_room
+from fanlane.workspace.copying import Content, Copier, building, explained, locked
+from fanlane.workspace.delta import store_files
 from fanlane.workspace.ignore import write_files
 from fanlane.workspace.keep.names import ancestors, parent
-from fanlane.workspace.layer import FOLDER, UNSURE, Layer, save_stamps
+from fanlane.workspace.layer import FOLDER, UNSURE
 from fanlane.workspace.notes import listed
 from fanlane.workspace.revision import scan_revision
 from fanlane.workspace.scan import Scan, scan_project
 from fanlane.workspace.shelf import Record, lease, save_record
-
-# Every overlay lane gets its own copy of a delta, so a larger difference becomes a tree of its own.
-DELTA_PATHS, DELTA_BYTES = 64, 384 << 10
 
 _HISTORY = Path("/run/git-objects")
 
@@ -72,9 +65,8 @@ def _store(
 ) -> Snapshot:
     home, copier = trees.parent.parent, Copier()
     _add_starting_folder(scan, project.folder)
-    files = sum(map(bool, scan.stamps.values()))
     git, history = _add_private_git(scan)
-    delta = _delta(scan, trees, scratch, copier)
+    delta = store_files(scan, trees, scratch, copier)
     if scan.unreadable:
         scan.notes.append(listed("These cannot be read, so lanes do not have them", scan.unreadable))
 
@@ -100,7 +92,7 @@ def _store(
         id="",
         project=project,
         location=Path(),
-        files=files,
+        files=sum(stamp != FOLDER and "/.git/" not in path for path, stamp in scan.stamps.items()),
         size=scan.size,
         seconds=0,
         allocated=0,
@@ -164,97 +156,6 @@ def _add_private_git(scan: Scan) -> tuple[dict[str, Content], dict[str, str]]:
             scan.add_folder(parent(path))
             scan.stamps[path], scan.made[path] = int(_digest(_facts(path, content)), 16), content
     return root, history
-
-
-@dataclass(frozen=True)
-class _Delta:
-    tree: Path
-    files: dict[str, Content]
-    folders: list[str]
-    removed: list[str]
-
-
-def _delta(scan: Scan, trees: Path, scratch: Path, copier: Copier) -> _Delta:
-    """The difference from the project's newest tree, after making a new tree if that is too far off."""
-    names = [name for name in os.listdir(trees) if not name.startswith(".")]
-    last = Layer(trees / max(names)) if names else None
-    known = last.stamps if last else {}
-    changed = {path for path, stamp in scan.stamps.items() if known.get(path) != stamp or stamp == UNSURE}
-    if last:
-        changed -= {path for path in changed if known.get(path) == UNSURE and _is_same(scan, path, last.locate(path))}
-    size = _weigh(scan, changed)
-    changed.intersection_update(scan.stamps)
-    removed = sorted(known.keys() - scan.stamps.keys())
-    if last and len(changed) + len(removed) <= DELTA_PATHS and size <= DELTA_BYTES:
-        files = {}
-        for path in sorted(path for path in changed if scan.stamps[path] != FOLDER):
-            try:
-                files[path] = scan.made.get(path) or read_content(scan.source / path)
-            except (FileNotFoundError, PermissionError) as error:
-                _drop(scan, path, error)
-                removed += [path] * (path in known)
-        return _Delta(last.tree, files, sorted(path for path in changed if scan.stamps.get(path) == FOLDER), removed)
-
-    require_room(trees, size + BLOCK * len(changed) // 2, "The snapshot", "have git ignore what lanes do not need")
-    draft = scratch / "tree"
-    draft.mkdir()
-    _fill(draft / "files", scan, changed, last, copier)
-    copier.allocated += save_stamps(draft, scan.stamps)
-    # Numbered, because the clock may be set back. The rest of the name is never used twice, even after pruning.
-    tree = trees / f"{int(max(names, default='0')[:8]) + 1:08}-{secrets.token_hex(6)}"
-    draft.rename(tree)
-    return _Delta(tree, {}, [], [])
-
-
-def _fill(target: Path, scan: Scan, changed: set[str], last: Layer | None, copier: Copier) -> None:
-    copier.folder(target)
-    for path in sorted(scan.stamps):
-        if scan.stamps[path] == FOLDER:
-            copier.folder(f"{target}/{path}")
-        elif last and path not in changed:
-            copier.link(last.locate(path), f"{target}/{path}")
-        elif path in scan.made:
-            copier.write(scan.made[path], target / path)
-        else:
-            try:
-                copier.copy(f"{scan.source}/{path}", f"{target}/{path}")
-            except (FileNotFoundError, PermissionError) as error:
-                _drop(scan, path, error)
-
-
-def _weigh(scan: Scan, paths: Iterable[str]) -> int:
-    size = 0
-    for path in paths:
-        if path in scan.made:
-            size += len(scan.made[path].data)
-        elif scan.stamps[path] != FOLDER:
-            try:
-                size += os.lstat(f"{scan.source}/{path}").st_size
-            except OSError as error:
-                _drop(scan, path, error)
-    return size
-
-
-def _drop(scan: Scan, path: str, error: OSError) -> None:
-    del scan.stamps[path]
-    if not isinstance(error, FileNotFoundError):
-        scan.unreadable.append(path)
-
-
-def _is_same(scan: Scan, path: str, stored: str) -> bool:
-    with suppress(OSError):
-        kept = os.lstat(stored)
-        if made := scan.made.get(path):
-            return kept.st_size == len(made.data) and made == replace(read_content(Path(stored)), mtime_ns=None)
-        source = scan.source / path
-        found = source.lstat()
-        if (found.st_mode, found.st_mtime_ns) != (kept.st_mode, kept.st_mtime_ns):
-            return False
-        if stat.S_ISLNK(found.st_mode):
-            return os.readlink(source) == os.readlink(stored)
-        filecmp.clear_cache()
-        return filecmp.cmp(source, stored, shallow=False)
-    return False
 
 
 def _facts(path: str, content: Content) -> tuple[object, ...]:

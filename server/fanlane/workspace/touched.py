@@ -4,7 +4,9 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from fanlane.workspace.copying import read_content
 from fanlane.workspace.ignore import FrozenRules
 from fanlane.workspace.keep.names import basename, enclosing
 from fanlane.workspace.layer import FOLDER, Layer, stamp
@@ -43,7 +45,7 @@ def find_touched(
             except OSError:
                 touched.unreadable.add(folder)
                 continue
-            if folder and folder not in base.stamps and _is_cache(files, folder, entries):
+            if folder and folder not in base.stamps and _is_cache(files, folder, entries, origin):
                 touched.ignored.add(folder)
             else:
                 found |= entries
@@ -76,12 +78,15 @@ def find_touched(
     return touched
 
 
-def _is_cache(files: Untrusted, folder: str, entries: Mapping[str, os.stat_result]) -> bool:
-    """Whether a new folder is a virtualenv or a tool's cache that has told git to ignore all of it."""
-    if not any(f"{folder}/{mark}" in entries for mark in _CACHE_MARKS):
+def _is_cache(files: Untrusted, folder: str, entries: Mapping[str, os.stat_result], origin: Layer) -> bool:
+    """Whether a folder that the lane or its set-up made is a virtualenv or a cache that has git ignore all of it."""
+    if not any(f"{folder}/{mark}" in entries or origin.holds_file(f"{folder}/{mark}") for mark in _CACHE_MARKS):
         return False
+    rules = f"{folder}/.gitignore"
     try:
-        with files.open(f"{folder}/.gitignore") as rules:
-            return b"*" in rules.read(4096).splitlines()
+        if rules not in entries and origin.holds_file(rules):
+            return b"*" in read_content(Path(origin.locate(rules))).data.splitlines()
+        with files.open(rules) as file:
+            return b"*" in file.read(4096).splitlines()
     except OSError:
         return False

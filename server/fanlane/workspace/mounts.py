@@ -1,0 +1,53 @@
+"""Says where a lane's folders appear in its sandbox."""
+
+import os
+from pathlib import Path
+
+from fanlane.model.snapshot import Snapshot
+from fanlane.workspace.copying import (
+    is_real_folder,
+)
+from fanlane.workspace.keep.names import ancestors
+from fanlane.workspace.layout import Lane
+from fanlane.workspace.shelf import record_of
+from fanlane_providers.api import Bind, Mount, Overlay
+
+
+def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
+    root, record = snapshot.project.root, record_of(snapshot)
+    if lane.method == "direct":
+        # Each nested repository's folder is a mount too, or it could be renamed and another put in its place.
+        writable = sorted({root / path for top in record.tops for path in (top, *ancestors(top))})
+        borrowed = [source for place, source in record.history.items() if place == source]
+        in_ignored = [f"{root}/{path}/.git" for path in lane.apart]
+        guarded = {Path(folder) for folder in (*record.git_folders, *borrowed, *in_ignored) if os.path.exists(folder)}
+        outermost = sorted(folder for folder in guarded if guarded.isdisjoint(folder.parents))
+        return (
+            *(Bind(folder, folder, writable=True) for folder in writable if is_real_folder(folder)),
+            *(Bind(folder, folder) for folder in outermost),
+        )
+    history = [Bind(Path(source), Path(place)) for place, source in record.history.items() if os.path.isdir(source)]
+    if lane.method != "overlay":
+        return (Bind(lane.files, root, writable=True), *history)
+    overlays = [Overlay(lane.origin(snapshot).lower, root, lane.files, lane.work(0))]
+    for number, path in enumerate(lane.apart, 1):
+        # The lane may have put a link in the mount's place, and the user may have removed their folder.
+        if is_real_folder(lane.files / path):
+            lower = lane.lower(snapshot, path)
+            if not is_real_folder(lower):
+                lower = lane.upper(number).with_name("empty")
+                lower.mkdir(exist_ok=True)
+            overlays.append(Overlay(lower, root / path, lane.upper(number), lane.work(number)))
+    return (*overlays, *history)
+
+
+def workdir_of(snapshot: Snapshot, lane: Lane) -> Path:
+    """The root, if the lane has removed the folder that it started in."""
+    root, folder = snapshot.project.root, snapshot.project.folder
+    for path in sorted(filter(None, (folder, *ancestors(folder)))):
+        place = lane.files / path
+        if lane.method == "overlay" and not os.path.lexists(place):
+            return root / folder if is_real_folder(lane.origin(snapshot).lower / folder) else root
+        if not is_real_folder(place):
+            return root
+    return root / folder
