@@ -1,0 +1,190 @@
+-- The connection to `fanlane lsp`: starts it on first use, attaches the workspace's files, and runs commands.
+local config = require('fanlane.config')
+local notify = require('fanlane.ui.notify')
+local workspace = require('fanlane.workspace')
+
+local M = {}
+
+---@class fanlane.Connection
+---@field id integer
+---@field workspace fanlane.Workspace
+---@field waiting function[]? Nil once the server has sent its first state.
+---@field failures table<function, true> Of the commands that have no reply yet.
+
+---@type fanlane.Connection?
+local connection
+
+--- Neovim 0.12 decodes a JSON null as vim.NIL, which is true.
+local function without_nulls(value)
+  if type(value) == 'table' then
+    for key, each in pairs(value) do
+      value[key] = without_nulls(each)
+    end
+  end
+  if value ~= vim.NIL then
+    return value
+  end
+end
+
+local function attach(buf)
+  if connection and vim.api.nvim_buf_is_loaded(buf) and workspace.holds(connection.workspace, buf) then
+    vim.lsp.buf_attach_client(buf, connection.id)
+  end
+end
+
+local function attach_all()
+  vim.iter(vim.api.nvim_list_bufs()):each(attach)
+  -- vim.lsp.enable() would miss files that have no file type.
+  vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost' }, {
+    group = vim.api.nvim_create_augroup('fanlane.client', {}),
+    callback = function(event)
+      attach(event.buf)
+    end,
+  })
+end
+
+local function is_current(id)
+  return connection ~= nil and connection.id == id
+end
+
+local function become_ready()
+  local waiting = connection and connection.waiting
+  if waiting then
+    connection.waiting = nil
+    for _, callback in ipairs(waiting) do
+      callback()
+    end
+  end
+end
+
+local function lsp_handlers()
+  local handlers = {}
+  for method, handle in pairs(require('fanlane.handlers').methods) do
+    handlers[method] = function(err, params, context)
+      if not is_current(context.client_id) then
+        return vim.NIL
+      end
+      local result = handle(without_nulls(params), context, without_nulls(err))
+      if method == 'fanlane/review' then
+        become_ready()
+      end
+      return result
+    end
+  end
+  return handlers
+end
+
+local function forget()
+  local failures = connection and connection.failures or {}
+  connection = nil
+  require('fanlane.handlers').disconnected()
+  return failures
+end
+
+local function exited(code, id)
+  if not is_current(id) or vim.v.exiting ~= vim.NIL then
+    return
+  end
+  local message = ('The server ended with status %d. Lanes go on, and :Fanlane connects again.'):format(code)
+  local failures = forget()
+  for fail in pairs(failures) do
+    fail({ message = message })
+  end
+  if not next(failures) then
+    notify.warn(message)
+  end
+end
+
+local function start()
+  local cmd = config.options.cmd
+  if vim.fn.executable(cmd[1]) == 0 then
+    return notify.error(('Cannot run %s. Install it, or set `cmd`: see :help fanlane-install'):format(cmd[1]))
+  end
+  require('fanlane.ui.highlights').define()
+  local chosen = workspace.choose()
+  local id = vim.lsp.start({
+    name = 'fanlane',
+    cmd = cmd,
+    root_dir = chosen.folder,
+    init_options = { plugin = true },
+    handlers = lsp_handlers(),
+    on_exit = vim.schedule_wrap(function(code, _, ended)
+      exited(code, ended)
+    end),
+  }, {
+    attach = false,
+    reuse_client = function()
+      return false
+    end,
+  })
+  if id then
+    connection = { id = id, workspace = chosen, waiting = {}, failures = {} }
+    attach_all()
+  end
+end
+
+function M.disconnect()
+  local client = connection and vim.lsp.get_client_by_id(connection.id)
+  forget()
+  if client then
+    client:stop()
+  end
+end
+
+--- Calls back once the server has said how the workspace stands, and never if it cannot start.
+---@param callback function
+function M.connect(callback)
+  if connection and workspace.was_left(connection.workspace) then
+    M.disconnect()
+  end
+  if not connection then
+    start()
+  end
+  if connection and connection.waiting then
+    table.insert(connection.waiting, callback)
+  elseif connection then
+    callback()
+  end
+end
+
+---@return fanlane.Workspace?
+function M.workspace()
+  return connection and connection.workspace
+end
+
+---@class fanlane.Failure
+---@field message string
+---@field data? fanlane.Refusal
+
+---@param command fanlane.Command
+---@param arguments table
+---@param on_result fun(result: any)
+---@param on_failure? fun(failure: fanlane.Failure) By default its message is shown.
+function M.execute(command, arguments, on_result, on_failure)
+  M.connect(function()
+    local failures = connection.failures
+    local function fail(failure)
+      if on_failure then
+        return on_failure(failure)
+      end
+      notify.error(failure.message)
+    end
+    failures[fail] = true
+    local params = { command = command, arguments = { next(arguments) and arguments or vim.empty_dict() } }
+    local client = vim.lsp.get_client_by_id(connection.id)
+    if not client then
+      return -- It has just ended, and exited() is about to say so.
+    end
+    -- With no buffer named, Neovim first sends the unsent changes of every buffer.
+    client:request('workspace/executeCommand', params, function(err, result)
+      failures[fail] = nil
+      if err then
+        fail(without_nulls(err))
+      else
+        on_result(without_nulls(result))
+      end
+    end)
+  end)
+end
+
+return M

@@ -1,0 +1,141 @@
+-- Reads the arguments of :Fanlane, and hands them on.
+local actions = require('fanlane.actions')
+local client = require('fanlane.client')
+local dashboard = require('fanlane.dashboard')
+local menu = require('fanlane.menu')
+local notify = require('fanlane.ui.notify')
+local review = require('fanlane.review')
+local start = require('fanlane.start')
+local state = require('fanlane.state')
+local subcommands = require('fanlane.subcommands')
+
+local M = {}
+
+local NO_RUN = 'This workspace has no run yet. Start one with :Fanlane run'
+
+---@class fanlane.Call
+---@field name string
+---@field scope fanlane.Scope
+---@field rest string? What is left after the run and the lane.
+---@field range { first: integer, last: integer }? Lines from 1, both included.
+---@field mods table
+---@field count integer
+
+---@param call fanlane.Call
+local function decide(call)
+  if call.rest == 'file' then
+    review.decide_file(call.name)
+  elseif call.scope.lane then
+    menu.perform(call.name, call.scope)
+  elseif call.rest then
+    notify.error(('Use :Fanlane %s alone for the hunk here, or add `file` or a lane such as A.'):format(call.name))
+  else
+    review.decide_here(call.name, call.range)
+  end
+end
+
+---@type table<string, fun(call: fanlane.Call)>
+local own = {
+  dashboard = function(call)
+    dashboard.open(call.scope.run, call.mods)
+  end,
+  actions = function(call)
+    menu.open(call.scope)
+  end,
+  restart = function()
+    client.disconnect()
+    client.connect(function()
+      notify.info('Connected again.')
+    end)
+  end,
+  review = function(call)
+    actions.run('fanlane.review', call.scope)
+  end,
+  ['stop-review'] = function()
+    actions.run('fanlane.review', { run = state.review.run, stop = true })
+  end,
+  next = function(call)
+    review.step(call.count)
+  end,
+  prev = function(call)
+    review.step(-call.count)
+  end,
+  cycle = review.cycle,
+  preview = review.preview,
+  quickfix = review.quickfix,
+  accept = decide,
+  reject = decide,
+}
+
+local function take(text, pattern)
+  local word, rest = text:match('^%s*(%S+)%s*(.*)')
+  if word and word:match(pattern) then
+    return word, rest
+  end
+  return nil, text
+end
+
+--- Takes the run and the lane off the front of `call.rest`.
+---@param call fanlane.Call
+---@return string? problem
+local function read_scope(call, takes)
+  local run, rest = take(call.rest or '', '^%d+$')
+  if not run then
+    run, rest = take(rest, '^last$')
+    run = run and state.overview.runs[1]
+  end
+  local lane
+  if takes ~= 'run' then
+    lane, rest = take(rest, '^%u%u?$')
+  end
+  run = run or takes == 'hunks' and state.review.run or state.current_run()
+  call.scope, call.rest = { run = run, lane = lane }, rest ~= '' and rest or nil
+  if not run and call.name ~= 'dashboard' and call.name ~= 'actions' then
+    return NO_RUN
+  end
+  if state.runs[run] then
+    state.focus = run
+  end
+end
+
+---@param call fanlane.Call
+local function dispatch(call)
+  local takes = subcommands[call.name]
+  local problem = takes ~= 'none' and takes ~= 'workspace' and read_scope(call, takes)
+  if problem then
+    notify.error(problem)
+  elseif own[call.name] and call.rest and takes ~= 'hunks' then
+    notify.error((':Fanlane %s does not take "%s". See :help :Fanlane-%s'):format(call.name, call.rest, call.name))
+  elseif own[call.name] then
+    own[call.name](call)
+  elseif takes == 'lane' then
+    menu.perform_on_lane(call.name, call.scope, call.rest)
+  else
+    menu.perform(call.name, call.scope, call.rest)
+  end
+end
+
+---@param command vim.api.keyset.create_user_command.command_args
+function M.run(command)
+  local name, rest = command.args:match('^%s*(%S*)%s*(.-)%s*$')
+  local call = {
+    name = name == '' and 'dashboard' or name,
+    scope = {},
+    rest = rest ~= '' and rest or nil,
+    range = command.range > 0 and { first = command.line1, last = command.line2 } or nil,
+    mods = command.smods,
+    count = vim.v.count1,
+  }
+  if not subcommands[call.name] then
+    notify.error(('There is no subcommand "%s". Press <Tab> after :Fanlane for a list.'):format(name))
+  elseif call.name == 'run' then
+    -- Writing the task need not wait for the server.
+    start.begin(call.rest, call.range)
+  else
+    client.connect(function()
+      dispatch(call)
+    end)
+  end
+end
+
+return M

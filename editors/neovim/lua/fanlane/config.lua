@@ -1,0 +1,42 @@
+-- The user's options, checked and laid over the defaults.
+local M = {}
+
+---@class fanlane.Config
+---@field cmd? string[] Starts the language server.
+---@field keys? table<"next"|"prev"|"accept"|"reject"|"cycle", string|false>|false For buffers with open hunks.
+
+local defaults = {
+  cmd = { 'fanlane', 'lsp' },
+  keys = { next = ']h', prev = '[h', accept = 'do', reject = 'dx', cycle = 'dc' },
+}
+
+M.options = defaults
+
+local function refuse_unknown(given, known, what)
+  for name in pairs(given) do
+    if known[name] == nil then
+      local names = vim.fn.sort(vim.tbl_keys(known))
+      error(('fanlane: there is no %s %q. Use one of: %s.'):format(what, name, table.concat(names, ', ')), 0)
+    end
+  end
+end
+
+---@param options fanlane.Config
+function M.set(options)
+  vim.validate('options', options, 'table')
+  refuse_unknown(options, defaults, 'option')
+  vim.validate('cmd', options.cmd, function(cmd)
+    return vim.islist(cmd) and type(cmd[1]) == 'string'
+  end, true, "a list such as { 'fanlane', 'lsp' }")
+  vim.validate('keys', options.keys or nil, 'table', true)
+  refuse_unknown(options.keys or {}, defaults.keys, 'key')
+  for name, keys in pairs(options.keys or {}) do
+    vim.validate('keys.' .. name, keys or nil, 'string', true)
+  end
+  M.options = {
+    cmd = options.cmd or defaults.cmd,
+    keys = options.keys == false and {} or vim.tbl_extend('force', defaults.keys, options.keys or {}),
+  }
+end
+
+return M

@@ -1,0 +1,80 @@
+-- Lays a run out as the dashboard's page.
+local Page = require('fanlane.ui.page')
+local lineage = require('fanlane.dashboard.lineage')
+local state = require('fanlane.state')
+local tabulate = require('fanlane.dashboard.tabulate')
+local text = require('fanlane.ui.text')
+
+local M = {}
+
+local MARGIN = { ' ' }
+
+---@param page fanlane.Page
+local function heading(page, title)
+  page:line()
+  page:line({ MARGIN, { title .. ' ', 'FanlaneTitle' }, { ('─'):rep(page.width - #title - 2), 'FanlaneGraph' } })
+end
+
+---@param page fanlane.Page
+local function notes(page, all)
+  for _, note in ipairs(all) do
+    page:hang({ MARGIN, { '! ', 'FanlaneBlocked' } }, { note })
+  end
+end
+
+---@param page fanlane.Page
+---@param view fanlane.RunView
+local function title(page, view)
+  local runs = state.overview.runs
+  local position = #runs > 1 and ('  [[ %d/%d ]]'):format(#runs - vim.fn.index(runs, view.run.id), #runs) or ''
+  local summary = text.cut(view.run.summary, math.floor(page.width / 2))
+  local room = page.width - 1 - text.width(summary .. position)
+  local words = text.pad(text.cut(text.one_line(view.title), room - 2), room)
+  page:line({ MARGIN, { words, 'FanlaneTitle' }, { summary }, { position, 'FanlaneMuted' } })
+  notes(page, view.run.notes)
+end
+
+---@param page fanlane.Page
+---@param comparison fanlane.Comparison
+local function compare(page, comparison)
+  heading(page, 'Comparison')
+  tabulate.add(page, comparison.table, MARGIN)
+  if comparison.grid then
+    heading(page, "Each lane's new tests, on each result")
+    tabulate.add(page, comparison.grid, MARGIN)
+  end
+  if #comparison.verdicts > 0 then
+    heading(page, 'Ranking')
+  end
+  local digits = #tostring(#comparison.verdicts)
+  for rank, verdict in ipairs(comparison.verdicts) do
+    local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
+    page:hang({ MARGIN, number, { text.pad(verdict.lane, 3), 'FanlaneTitle' } }, { verdict.reason }, { lane = verdict.lane })
+  end
+  for _, note in ipairs(comparison.notes) do
+    page:hang({ MARGIN }, { note, 'FanlaneMuted' })
+  end
+end
+
+---@param view fanlane.RunView?
+---@param cards table<string, fanlane.LaneDetail> Those to show, by lane.
+---@param width integer
+---@return fanlane.Page
+function M.page(view, cards, width)
+  local page = Page.new(math.max(width, 40))
+  page:line()
+  if not view then
+    local is_connected = require('fanlane.client').workspace() ~= nil
+    page:line({ MARGIN, { is_connected and 'No runs in this workspace yet.' or 'Not connected.', 'FanlaneTitle' } })
+    local hint = is_connected and 'Press N to give a task to some agents.' or ':Fanlane connects again.'
+    page:line({ MARGIN, { hint, 'FanlaneMuted' } })
+    return page
+  end
+  title(page, view)
+  heading(page, 'Lineage')
+  lineage.add(page, view, cards)
+  compare(page, view.comparison)
+  return page
+end
+
+return M

@@ -1,0 +1,95 @@
+-- What happens when the server speaks: the state changes, and what shows it is drawn again.
+local actions = require('fanlane.actions')
+local dashboard = require('fanlane.dashboard')
+local edits = require('fanlane.buffers.edits')
+local notify = require('fanlane.ui.notify')
+local review = require('fanlane.review')
+local state = require('fanlane.state')
+local workspace = require('fanlane.workspace')
+local written = require('fanlane.buffers.written')
+
+local M = { methods = {} }
+local on = M.methods
+
+local function status_changed()
+  vim.api.nvim_exec_autocmds('User', { pattern = 'FanlaneStatus', modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+---@param view fanlane.RunView
+on['fanlane/run'] = function(view)
+  state.runs[view.run.id] = view
+end
+
+---@param overview fanlane.Overview
+on['fanlane/overview'] = function(overview)
+  local before = state.overview
+  state.overview = overview
+  for id in pairs(state.runs) do
+    if not vim.list_contains(overview.runs, id) then
+      state.runs[id] = nil
+    end
+  end
+  dashboard.refresh()
+  if before.status ~= overview.status or before.level ~= overview.level then
+    status_changed()
+  end
+end
+
+---@param file fanlane.FileHunks
+on['fanlane/hunks'] = function(file)
+  state.files[workspace.path_of_uri(file.uri)] = file
+end
+
+---@param now fanlane.ReviewState
+on['fanlane/review'] = function(now)
+  local files = {}
+  for _, uri in ipairs(now.files) do
+    local path = workspace.path_of_uri(uri)
+    files[path] = state.files[path]
+  end
+  state.review, state.files = now, files
+  review.refresh()
+end
+
+---@param attention fanlane.Attention
+on['fanlane/attention'] = function(attention)
+  state.offered = attention.actions
+  local level = attention.level == 'info' and vim.log.levels.INFO or vim.log.levels.WARN
+  notify.in_passing(attention.message, #attention.actions > 0 and ':Fanlane actions' or nil, level)
+end
+
+---@param files fanlane.Written
+on['fanlane/written'] = function(files)
+  vim.iter(files.uris):each(written.take_in)
+end
+
+on['workspace/applyEdit'] = function(params, context)
+  return edits.apply(params.edit, assert(vim.lsp.get_client_by_id(context.client_id)))
+end
+
+-- The reply to a command that Neovim sent itself, for a code action.
+on['workspace/executeCommand'] = function(reply, _, failure)
+  if failure then
+    actions.refused(failure)
+  else
+    actions.show(reply)
+  end
+end
+
+-- The server's hints are its hunks, which are already drawn.
+on['textDocument/publishDiagnostics'] = function(params, context)
+  params.diagnostics = vim.tbl_filter(function(diagnostic)
+    return diagnostic.severity ~= vim.lsp.protocol.DiagnosticSeverity.Hint
+  end, params.diagnostics)
+  vim.lsp.diagnostic.on_publish_diagnostics(nil, params, context)
+end
+
+function M.disconnected()
+  state.reset()
+  review.refresh()
+  dashboard.refresh()
+  status_changed()
+end
+
+return M

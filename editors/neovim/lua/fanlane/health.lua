@@ -1,0 +1,56 @@
+-- :checkhealth fanlane
+local M = {}
+
+local health = vim.health
+local PATIENCE_MS = 60000
+
+local function check_sandboxes(cmd)
+  health.start('Sandboxes')
+  local doctor = vim.list_extend(vim.list_slice(cmd, 1, #cmd - 1), { 'doctor', '--json' })
+  local done = vim.system(doctor, { text = true }):wait(PATIENCE_MS)
+  local ok, report = pcall(vim.json.decode, done.stdout or '')
+  if not (ok and type(report) == 'table' and report.providers) then
+    return health.error(('`%s` failed: %s'):format(table.concat(doctor, ' '), vim.trim(done.stderr or '')))
+  end
+  local any_usable = false
+  for _, provider in ipairs(report.providers) do
+    any_usable = any_usable or provider.usable
+    local say = provider.usable and health.ok or health.info
+    say(provider.name .. (provider.reason ~= '' and ': ' .. provider.reason or ''))
+  end
+  if not any_usable then
+    health.error('No sandbox is usable, so no lane can start.', 'Make one of the fixes above.')
+  end
+end
+
+local function check_connection()
+  health.start('This editor')
+  local workspace = require('fanlane.client').workspace()
+  if workspace then
+    health.ok(('Connected for %s. Runs: %d.'):format(workspace.folder, #require('fanlane.state').overview.runs))
+  else
+    health.info('Not connected. The first :Fanlane command starts the server.')
+  end
+  for name, keys in vim.spairs(require('fanlane.config').options.keys) do
+    if keys and require('fanlane.review.keys').is_taken(keys) then
+      health.warn(
+        ('%s is already mapped, so it will not be the key for "%s" in a review.'):format(keys, name),
+        ('Choose another: :help fanlane-config. Or map <Plug>(fanlane-%s).'):format(name)
+      )
+    end
+  end
+end
+
+function M.check()
+  health.start('Server')
+  local cmd = require('fanlane.config').options.cmd
+  if vim.fn.executable(cmd[1]) == 0 then
+    return health.error(('Cannot run %s.'):format(cmd[1]), 'Install it, or set `cmd`: :help fanlane-install')
+  end
+  health.ok(('%s is %s'):format(cmd[1], vim.fn.exepath(cmd[1])))
+  health.info('Its log: ' .. vim.lsp.log.get_filename())
+  check_sandboxes(cmd)
+  check_connection()
+end
+
+return M

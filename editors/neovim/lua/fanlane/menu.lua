@@ -1,0 +1,109 @@
+-- Finds an action among those that the server offers now: by its id, or by asking the user.
+local actions = require('fanlane.actions')
+local client = require('fanlane.client')
+local notify = require('fanlane.ui.notify')
+local state = require('fanlane.state')
+
+local M = {}
+
+---@alias fanlane.Scope { run?: string, lane?: string } With neither, the workspace.
+
+---@param scopes fanlane.Scope[]
+---@param callback fun(found: fanlane.Action[])
+local function gather(scopes, callback, found)
+  if #scopes == 0 then
+    return callback(found)
+  end
+  client.execute('fanlane.actions', scopes[1], function(menu)
+    gather(vim.list_slice(scopes, 2), callback, vim.list_extend(found or {}, menu.actions))
+  end)
+end
+
+---@param callback fun(lane: string)
+local function pick_lane(run, callback)
+  local lanes = state.lanes(run)
+  if #lanes == 1 then
+    return callback(lanes[1].id)
+  end
+  vim.ui.select(lanes, {
+    prompt = ('Which lane of run %s?'):format(run),
+    kind = 'fanlane',
+    format_item = function(lane)
+      return ('%s  %s  %s'):format(lane.id, lane.agent, lane.headline)
+    end,
+  }, function(lane)
+    if lane then
+      callback(lane.id)
+    end
+  end)
+end
+
+---@param scope fanlane.Scope
+local function describe(scope)
+  local run = scope.run and 'run ' .. scope.run
+  return scope.lane and ('lane %s of %s'):format(scope.lane, run) or run or 'this workspace'
+end
+
+---@param id string
+---@param scope fanlane.Scope
+---@param answer? string
+function M.perform(id, scope, answer)
+  gather({ scope }, function(offered)
+    local matching = vim.tbl_filter(function(action)
+      return action.id == id
+    end, offered)
+    if #matching == 0 then
+      notify.error(('Just now, %s has no "%s". :Fanlane actions lists what it has.'):format(describe(scope), id))
+    elseif #matching == 1 then
+      actions.perform(matching[1], { answer = answer })
+    else
+      M.choose(matching, describe(scope))
+    end
+  end)
+end
+
+--- The same for an action of lanes, which first asks for the lane if the scope has none.
+function M.perform_on_lane(id, scope, answer)
+  if scope.lane then
+    return M.perform(id, scope, answer)
+  end
+  pick_lane(scope.run, function(lane)
+    M.perform(id, { run = scope.run, lane = lane }, answer)
+  end)
+end
+
+---@param offered fanlane.Action[]
+---@param subject string
+function M.choose(offered, subject)
+  vim.ui.select(offered, {
+    prompt = ('Actions for %s'):format(subject),
+    kind = 'fanlane',
+    format_item = function(action)
+      return action.title
+    end,
+  }, function(action)
+    if action then
+      actions.perform(action)
+    end
+  end)
+end
+
+--- A lane's actions. Without a lane: what was last offered, then the run's actions, then the workspace's.
+---@param scope fanlane.Scope
+function M.open(scope)
+  local scopes = (scope.lane or not scope.run) and { scope } or { scope, {} }
+  gather(scopes, function(found)
+    local offered = scope.lane and {} or vim.list_slice(state.offered)
+    for _, action in ipairs(found) do
+      local is_listed = vim.iter(offered):any(function(other)
+        return other.command == action.command and vim.deep_equal(other.arguments, action.arguments)
+      end)
+      if not is_listed then
+        table.insert(offered, action)
+      end
+    end
+    M.choose(offered, describe(scope))
+  end)
+end
+
+return M

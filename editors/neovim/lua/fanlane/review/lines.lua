@@ -1,0 +1,127 @@
+-- Builds the virtual lines of a place: a heading, and the lines that the hunk adds.
+local syntax = require('fanlane.review.syntax')
+local text = require('fanlane.ui.text')
+local windows = require('fanlane.ui.windows')
+
+local M = {}
+
+local MOST_LINES = 400
+
+---@class fanlane.Layout
+---@field width integer The cells for text in the narrowest window.
+---@field gutter integer The cells to its left, if they are the same in every window, or else 0.
+---@field tabstop integer
+---@field filetype string
+---@field crlf boolean
+
+--- Lays chunks on a background that reaches the right edge of any window.
+---@param chunks fanlane.Chunk[]
+---@param sign fanlane.Chunk
+---@param layout fanlane.Layout
+local function band(chunks, background, sign, layout)
+  local line = { { text.pad(layout.gutter > 1 and sign[1] or '', layout.gutter), sign[2] } }
+  for _, chunk in ipairs(chunks) do
+    table.insert(line, { chunk[1], { background, chunk[2] } })
+  end
+  table.insert(line, { (' '):rep(vim.o.columns), background })
+  return line
+end
+
+--- Virtual lines neither wrap nor expand tabs, and nothing that would be accepted may be out of sight.
+---@param chunks fanlane.Chunk[]
+---@param layout fanlane.Layout
+---@return fanlane.Chunk[][]
+local function fold(chunks, layout)
+  local rows, column, room = { {} }, 0, layout.width
+  local function add(piece, group)
+    column = column + text.width(piece)
+    while piece ~= '' and #rows <= MOST_LINES do
+      local head, tail = text.split_at(piece, room)
+      table.insert(rows[#rows], { head, group })
+      room, piece = room - text.width(head), tail
+      if tail ~= '' then
+        table.insert(rows, {})
+        room = layout.width
+      end
+    end
+  end
+  for _, chunk in ipairs(chunks) do
+    for piece, tab in chunk[1]:gmatch('([^\t]*)(\t?)') do
+      add(vim.fn.strtrans(piece), chunk[2])
+      add((' '):rep(#tab * (layout.tabstop - column % layout.tabstop)), chunk[2])
+    end
+  end
+  return rows
+end
+
+local function lacks_newline(content)
+  return content ~= '' and not vim.endswith(content, '\n')
+end
+
+---@param hunk fanlane.Hunk
+---@param layout fanlane.Layout
+---@return fanlane.Chunk[][]
+function M.added(hunk, layout)
+  local lines = {}
+  local function remark(words)
+    table.insert(lines, band({ { words, 'FanlaneMuted' } }, 'FanlaneHunk', { '' }, layout))
+  end
+  local content = hunk.kind == 'lines' and hunk.new_text or ''
+  if content == '' then
+    return lines
+  end
+  local source = content:gsub(layout.crlf and '\r\n' or '\n', '\n'):gsub('\n$', '')
+  source = hunk.start == 0 and source:gsub('^\239\187\191', '') or source
+  for _, chunks in ipairs(syntax.colour(vim.list_slice(vim.split(source, '\n'), 1, MOST_LINES + 1), layout.filetype)) do
+    for index, row in ipairs(fold(chunks, layout)) do
+      if #lines == MOST_LINES then
+        remark('… and more. :Fanlane preview shows it all.')
+        return lines
+      end
+      table.insert(lines, band(row, 'FanlaneAdd', { index == 1 and '+' or '↪', 'FanlaneAddSign' }, layout))
+    end
+  end
+  if lacks_newline(content) ~= lacks_newline(hunk.old_text) then
+    remark(lacks_newline(content) and '\\ No newline at end of file' or '\\ Adds the newline at end of file')
+  end
+  return lines
+end
+
+--- Who proposes the hunk, and which alternative it is.
+---@param place fanlane.Place
+---@param layout fanlane.Layout
+---@param keys? table<string, string> Given for the place at the cursor.
+---@return fanlane.Chunk[][]
+function M.heading(place, layout, keys)
+  local hunk = place.hunk
+  local needs_care = hunk.state == 'conflict' or #hunk.flags > 0
+  local group = needs_care and 'FanlaneBlocked' or keys and 'FanlaneTitle' or 'FanlaneMuted'
+  local rows = vim.tbl_map(function(row)
+    return { { row, group } }
+  end, text.wrap(text.one_line(hunk.label), layout.width))
+  local last = rows[#rows]
+  if #place.hunks > 1 then
+    local count = { ('  ‹ %d/%d ›'):format(place.index, #place.hunks), 'FanlaneKey' }
+    if text.width_of(last) + text.width(count[1]) > layout.width then
+      last = {}
+      table.insert(rows, last)
+    end
+    table.insert(last, count)
+  end
+  local hints = {}
+  for _, name in ipairs({ 'accept', 'reject', 'cycle', 'next' }) do
+    if keys and keys[name] and (name ~= 'cycle' or #place.hunks > 1) then
+      table.insert(hints, { key = keys[name], label = name })
+    end
+  end
+  hints = windows.key_hints(hints)
+  local gap = layout.width - text.width_of(last) - text.width_of(hints)
+  if gap > 0 then
+    vim.list_extend(vim.list_extend(last, { { (' '):rep(gap) } }), hints)
+  end
+  return vim.tbl_map(function(row)
+    return band(row, 'FanlaneHunk', { keys and '▸' or '', 'FanlaneKey' }, layout)
+  end, rows)
+end
+
+return M

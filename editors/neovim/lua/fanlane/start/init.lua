@@ -1,0 +1,164 @@
+-- Starts a run in two steps: write the task, then confirm the lanes.
+local Page = require('fanlane.ui.page')
+local actions = require('fanlane.actions')
+local choice = require('fanlane.start.choice')
+local client = require('fanlane.client')
+local compose = require('fanlane.ui.compose')
+local dashboard = require('fanlane.dashboard')
+local dialog = require('fanlane.ui.dialog')
+local notify = require('fanlane.ui.notify')
+local text = require('fanlane.ui.text')
+local windows = require('fanlane.ui.windows')
+local workspace = require('fanlane.workspace')
+
+local M = {}
+
+local DRAFT = 'task'
+local TASK_LINES = 4
+
+---@class fanlane.Start
+---@field selection fanlane.Selection?
+---@field context string? The selection, in a few words.
+---@field options fanlane.Options? Nil until the server has answered.
+---@field choice table? All of the run's arguments but its task and selection.
+---@field failure fanlane.Failure? Why it gave no options.
+---@field is_written boolean?
+
+local write, plan
+
+---@param start fanlane.Start
+local function arguments_of(start)
+  return vim.tbl_extend('force', start.choice, { task = compose.text(DRAFT), selection = start.selection })
+end
+
+---@param start fanlane.Start
+---@param outcome { plan?: fanlane.Plan, failure?: fanlane.Failure }
+local function describe(start, outcome)
+  local page, task = Page.new(windows.float_width()), vim.split(compose.text(DRAFT), '\n')
+  for _, line in ipairs(vim.list_slice(task, 1, TASK_LINES)) do
+    page:line({ { text.cut(text.one_line(line), page.width), 'FanlaneTitle' } })
+  end
+  if #task > TASK_LINES then
+    page:line({ { '…', 'FanlaneMuted' } })
+  end
+  if start.context then
+    page:line({ { 'with ' .. start.context, 'FanlaneMuted' } })
+  end
+  page:line()
+  if outcome.plan then
+    page:rows(outcome.plan.rows, { '' })
+    for index, note in ipairs(outcome.plan.notes) do
+      if index == 1 then
+        page:line()
+      end
+      page:hang({ { '! ', 'FanlaneBlocked' } }, { note })
+    end
+  else
+    for line in vim.gsplit(outcome.failure.message, '\n') do
+      page:hang({}, { line, 'FanlaneFailed' })
+    end
+  end
+  return page
+end
+
+---@param start fanlane.Start
+---@param outcome { plan?: fanlane.Plan, failure?: fanlane.Failure }
+local function confirm(start, outcome)
+  local function again()
+    plan(start)
+  end
+  local function key(keys, label, callback, ...)
+    local arguments = { ... }
+    return {
+      key = keys,
+      label = label,
+      run = function()
+        callback(unpack(arguments))
+      end,
+    }
+  end
+  local function launch()
+    client.execute('fanlane.run', arguments_of(start), function(run)
+      compose.forget(DRAFT)
+      dashboard.open(run.id)
+    end, function(failure)
+      confirm(start, { failure = failure })
+    end)
+  end
+
+  local keys = actions.as_keys((outcome.plan or outcome.failure.data or {}).actions or {}, again)
+  if outcome.plan then
+    table.insert(keys, key('<CR>', 'start', launch))
+  end
+  vim.list_extend(keys, {
+    key('a', 'agents', choice.change_lanes, start.choice, start.options, again),
+    key('o', 'options', choice.change_options, start.choice, start.options, again),
+    key('e', 'edit task', write, start),
+  })
+  local lanes = outcome.plan and outcome.plan.lanes
+  local title = not lanes and 'Cannot start yet' or lanes == 1 and 'Start 1 lane?' or ('Start %d lanes?'):format(lanes)
+  dialog.open_page(title, describe(start, outcome), keys)
+end
+
+---@param start fanlane.Start
+function plan(start)
+  client.execute('fanlane.plan', arguments_of(start), function(result)
+    confirm(start, { plan = result })
+  end, function(failure)
+    confirm(start, { failure = failure })
+  end)
+end
+
+--- Asking for the options also starts the snapshot.
+---@param start fanlane.Start
+local function ask_for_options(start)
+  client.execute('fanlane.options', {}, function(options)
+    start.options, start.choice = options, vim.deepcopy(options.choice)
+    if start.is_written then
+      plan(start)
+    end
+  end, function(failure)
+    start.failure = failure
+    if start.is_written then
+      notify.error(failure.message)
+    end
+  end)
+end
+
+---@param start fanlane.Start
+function write(start)
+  local title = start.context and 'Task, with ' .. start.context or 'Task'
+  compose.open({ draft = DRAFT, title = title, verb = 'go on' }, function()
+    start.is_written = true
+    if start.options then
+      plan(start)
+    elseif start.failure then
+      ask_for_options(start)
+    end
+  end)
+end
+
+---@param task? string Skips the first step, unless there is a draft, to which it is added.
+---@param range? { first: integer, last: integer }
+function M.begin(task, range)
+  local start = {}
+  if range then
+    if not workspace.path_of(0) then
+      return notify.error('Only lines of a file can be context. Leave the range out, and paste them into the task.')
+    end
+    local lines = vim.api.nvim_buf_get_lines(0, range.first - 1, range.last, true)
+    start.selection = { uri = vim.uri_from_bufnr(0), start = range.first - 1, text = table.concat(lines, '\n') .. '\n' }
+    start.context = ('%s:%d-%d'):format(vim.fn.expand('%:~:.'), range.first, range.last)
+  end
+  local draft = compose.text(DRAFT)
+  if task and task ~= draft then
+    compose.append(DRAFT, task)
+  end
+  start.is_written = task ~= nil and compose.text(DRAFT) == task
+  ask_for_options(start)
+  if not start.is_written then
+    write(start)
+  end
+end
+
+return M

@@ -1,0 +1,32 @@
+-- What the server last said, and the few choices that are this editor's own.
+local M = {}
+
+function M.reset()
+  ---@type fanlane.Overview
+  M.overview = { runs = {}, status = '', level = 'idle' }
+  ---@type table<string, fanlane.RunView>
+  M.runs = {}
+  ---@type fanlane.ReviewState
+  M.review = { files = {}, open = 0, summary = '' }
+  ---@type table<string, fanlane.FileHunks> By the file's absolute path.
+  M.files = {}
+  ---@type string? The run that the user last started, opened or reviewed.
+  M.focus = nil
+  ---@type fanlane.Action[] What the last reply or call for attention offered.
+  M.offered = {}
+end
+
+--- The run that a command means when it names none.
+---@return string?
+function M.current_run()
+  return M.runs[M.focus] and M.focus or M.overview.runs[1]
+end
+
+---@return fanlane.Lane[]
+function M.lanes(run)
+  return M.runs[run] and M.runs[run].run.lanes or {}
+end
+
+M.reset()
+
+return M

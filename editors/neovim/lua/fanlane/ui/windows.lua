@@ -1,0 +1,128 @@
+-- Makes and ends the plugin's own buffers and windows.
+local text = require('fanlane.ui.text')
+
+local M = {}
+
+--- A read-only buffer that goes when its last window does. It replaces any other of that name.
+---@param name? string
+function M.scratch(name)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].bufhidden = 'wipe'
+  vim.bo[buf].undolevels = -1
+  vim.bo[buf].modifiable = false
+  if name then
+    name = 'fanlane://' .. name
+    for _, other in ipairs(vim.api.nvim_list_bufs()) do
+      if vim.api.nvim_buf_get_name(other) == name then
+        for _, win in ipairs(vim.fn.win_findbuf(other)) do
+          vim.api.nvim_win_set_buf(win, buf)
+        end
+        if vim.api.nvim_buf_is_valid(other) then
+          vim.api.nvim_buf_delete(other, { force = true })
+        end
+      end
+    end
+    vim.api.nvim_buf_set_name(buf, name)
+  end
+  return buf
+end
+
+---@param lines string[]
+function M.set_lines(buf, first, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first, -1, true, lines)
+  vim.bo[buf].modifiable = false
+end
+
+--- Ends a buffer and keeps its windows, which go to another file.
+function M.wipe(buf)
+  local function is_other_file(other)
+    return other > 0 and other ~= buf and vim.bo[other].buflisted
+  end
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local alternate = vim.api.nvim_win_call(win, function()
+      return vim.fn.bufnr('#')
+    end)
+    local other = vim.iter({ alternate, unpack(vim.api.nvim_list_bufs()) }):find(is_other_file)
+    vim.api.nvim_win_set_buf(win, other or vim.api.nvim_create_buf(true, false))
+  end
+  if vim.api.nvim_buf_is_valid(buf) then
+    vim.api.nvim_buf_delete(buf, {})
+  end
+end
+
+--- Closes the current window. The last one cannot close, so it goes to a file.
+function M.close()
+  if not pcall(vim.api.nvim_win_close, 0, false) then
+    M.wipe(vim.api.nvim_get_current_buf())
+  end
+end
+
+function M.map(buf, keys, description, callback)
+  vim.keymap.set('n', keys, callback, { buffer = buf, nowait = true, desc = description })
+end
+
+--- How wide the text of a floating window is.
+function M.float_width()
+  return math.max(math.min(vim.o.columns - 6, 92), 10)
+end
+
+---@param keys { key: string, label: string }[]
+---@return fanlane.Chunk[]
+function M.key_hints(keys)
+  local chunks = {}
+  for _, each in ipairs(keys) do
+    vim.list_extend(chunks, { { ' ' .. each.key, 'FanlaneKey' }, { (' %s '):format(each.label), 'FanlaneMuted' } })
+  end
+  return chunks
+end
+
+--- Opens a floating window in the middle of the screen, and enters it.
+---@param options { title: string, height: integer, keys: { key: string, label: string }[] }
+function M.float(buf, options)
+  local width = M.float_width() + 2
+  local height = math.max(math.min(options.height, vim.o.lines - 6), 1)
+  local win = vim.api.nvim_open_win(buf, true, {
+    relative = 'editor',
+    row = math.floor((vim.o.lines - height - 2) * 0.4),
+    col = math.floor((vim.o.columns - width - 2) / 2),
+    width = width,
+    height = height,
+    style = 'minimal',
+    border = vim.list_contains({ '', 'none', 'shadow' }, vim.o.winborder) and 'rounded' or nil,
+    title = { { (' %s '):format(text.cut(text.one_line(options.title), width - 2)), 'FloatTitle' } },
+    footer = vim.tbl_map(function(chunk)
+      return { chunk[1], { 'FloatBorder', chunk[2] } }
+    end, M.key_hints(options.keys)),
+    footer_pos = 'right',
+  })
+  vim.wo[win][0].statuscolumn = ' '
+  vim.wo[win].winfixbuf = true
+  return win
+end
+
+--- Moves to a window that can show a file, and makes one if there is none.
+function M.go_to_file_window()
+  local function can_show_file(win)
+    local buf = vim.api.nvim_win_get_buf(win)
+    return vim.fn.win_gettype(win) == ''
+      and not vim.wo[win].winfixbuf
+      and (vim.bo[buf].buftype == '' or vim.b[buf].fanlane_hunk ~= nil)
+  end
+  local candidates = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr('#')) }
+  vim.list_extend(candidates, vim.api.nvim_tabpage_list_wins(0))
+  local last_tab = vim.fn.tabpagenr('#')
+  if last_tab > 0 then
+    table.insert(candidates, vim.fn.win_getid(vim.fn.tabpagewinnr(last_tab), last_tab))
+  end
+  local found = vim.iter(candidates):find(function(win)
+    return win ~= 0 and can_show_file(win)
+  end)
+  if found then
+    vim.api.nvim_set_current_win(found)
+  else
+    vim.cmd.tabnew()
+  end
+end
+
+return M
