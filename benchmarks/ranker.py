@@ -8,6 +8,7 @@ Each line of the data is one task: {"task": NAME, "candidates": [{"patch": TEXT,
 import argparse
 import json
 import random
+import re
 import sys
 from collections.abc import Sequence
 from fractions import Fraction
@@ -24,11 +25,12 @@ OURS, OVERLAP, RANDOM = "fanlane rank", "plain line overlap", "random"
 
 def line_overlap(texts: Sequence[str]) -> list[int]:
     """The baseline: the patches with the highest mean Jaccard overlap of changed lines, whitespace removed."""
-    changed = [
-        {"".join(line.split()) for line in text.split("\n") if line[:1] in "+-" and line[:3] not in ("+++", "---", "")}
-        for text in texts
+    signed = [re.findall(r"^(?!\+\+\+|---)[+-].*", text, re.MULTILINE) for text in texts]
+    changed = [{"".join(line.split()) for line in lines if line[1:].strip()} for lines in signed]
+    totals = [
+        sum(Fraction(len(one & other), len(one | other) or 1) for other in changed if other is not one)
+        for one in changed
     ]
-    totals = [sum(Fraction(len(one & other), len(one | other) or 1) for other in changed) for one in changed]
     return [index for index, total in enumerate(totals) if total == max(totals)]
 
 

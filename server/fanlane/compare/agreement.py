@@ -1,5 +1,6 @@
 """How far lanes, or patches, made the same change."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +12,7 @@ from fanlane.model.files import Blobs, Change
 from fanlane.model.hunk import Offer
 
 _MOST_FILES = 300
+_BLANK_OR_COMMENT = re.compile(r"\s*+(?:$|#(?:\s|$)|//)")
 
 type Footprint = frozenset[tuple[str, str, str]]
 """What a change does, as (path, sign, text), without the parts in which right answers may differ."""
@@ -66,11 +68,9 @@ def patch_footprint(patch: Patch) -> Footprint:
 def _footprint(edits: Sequence[_Edit]) -> Footprint:
     found = set()
     for edit in [edit for edit in edits if role(edit.path) == "code"] or edits:
-        lines = [
-            (sign, "".join(line.split())) for sign, side in (("-", edit.removed), ("+", edit.added)) for line in side
-        ]
-        lines = [(sign, text) for sign, text in lines if text and not text.startswith(("#", "//"))] or lines
-        found |= {(edit.path, sign, text) for sign, text in lines or [("", edit.whole)]}
+        lines = [("-", line) for line in edit.removed] + [("+", line) for line in edit.added]
+        lines = [(sign, line) for sign, line in lines if not _BLANK_OR_COMMENT.match(line)] or lines
+        found |= {(edit.path, sign, "".join(line.split())) for sign, line in lines or [("", edit.whole)]}
     return frozenset(found)
 
 

@@ -2,14 +2,15 @@
 
 import asyncio
 import posixpath
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from fanlane.compare import grid, tampering
 from fanlane.compare.detect import Read
 from fanlane.compare.outcome import Execution, Outcome, read_execution, with_rerun
 from fanlane.compare.parts import Parts, part
-from fanlane.compare.verdict import to_check
+from fanlane.compare.roles import role
+from fanlane.compare.verdict import Locate, to_check
 from fanlane.model.check import Cell, Check, Evidence, LaneEvidence
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change
@@ -56,14 +57,15 @@ class Judge:
         """The verdict on the snapshot with these changes. With none, on the base."""
         tree = frozenset(changes)
         base, own = await asyncio.gather(self._settled(_BASE), self._settled(tree))
-        return to_check(own, base, partial(self._locate, tree))
+        new_tests = {change.path for change in tree if change.old is None and role(change.path) == "test"}
+        return to_check(own, base, self._locator(tree), new_tests)
 
     async def evidence(self, lanes: Mapping[str, Sequence[Change]]) -> Evidence:
         trees = {lane: frozenset(changes) for lane, changes in lanes.items()}
         base, *owns = await asyncio.gather(*map(self._settled, (_BASE, *trees.values())))
         own = dict(zip(lanes, owns, strict=True))
         parts = {lane: part(changes, self._blobs, self._command) for lane, changes in lanes.items()}
-        flags = {lane: tampering.written(parts[lane], self._blobs) for lane in lanes}
+        flags = {lane: await asyncio.to_thread(tampering.written, parts[lane], self._blobs) for lane in lanes}
         budget, left_out = _Budget(self._most, (_BASE, *trees.values())), []
         over = f"that would pass the bound of {counted(self._most, 'extra execution')}"
 
@@ -98,7 +100,7 @@ class Judge:
                 left_out.append(f"{lane}'s tests were not run on the other lanes: they are flaky, or among its code.")
             cells += row
             found[lane] = LaneEvidence(await self.check(changes), tuple(tests), tuple(flags[lane]), originals.get(lane))
-        return Evidence(to_check(base, None, partial(self._locate, _BASE)), found, tuple(cells), tuple(left_out))
+        return Evidence(to_check(base, None, self._locator(_BASE)), found, tuple(cells), tuple(left_out))
 
     async def _row(
         self, author: str, parts: Mapping[str, Parts], base: Outcome, own: Outcome
@@ -152,17 +154,23 @@ class Judge:
             execution = Execution(None, b"", problem=str(error))
         return await asyncio.to_thread(read_execution, execution)
 
-    def _locate(self, tree: Tree, file: str) -> str | None:
-        """Runners give absolute paths, or start them with a module's name. The longest ending that exists is it."""
-        names = posixpath.normpath(file[-1000:]).split("/")
+    def _locator(self, tree: Tree) -> Locate:
         changed = {change.path: change.new is not None for change in tree}
-        for start in range(max(len(names) - 30, 0), len(names)):
-            if {"", ".", ".."}.isdisjoint(names[start:]) and "\0" not in file:
-                ending = "/".join(names[start:])
-                for path in (posixpath.join(self._folder, ending), ending):
-                    if changed[path] if path in changed else self._read_base(path) is not None:
-                        return path
-        return None
+
+        def exists(path: str) -> bool:
+            return changed[path] if path in changed else self._read_base(path) is not None
+
+        return cache(lambda file: next(filter(exists, _endings(file, self._folder)), None))
+
+
+def _endings(file: str, folder: str) -> Iterator[str]:
+    """The project's paths that a runner may mean, longest first. It may give an absolute path, or a module's."""
+    if len(file) > 1000 or "\0" in file:
+        return
+    names = [name for name in posixpath.normpath(file).split("/") if name not in ("", ".", "..")][-30:]
+    for start in range(len(names)):
+        yield posixpath.join(folder, *names[start:])
+        yield "/".join(names[start:])
 
 
 def _crossed(author: Parts, target: Parts | None) -> Tree:

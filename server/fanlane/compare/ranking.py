@@ -89,18 +89,21 @@ def _missed(cell: Cell) -> Fraction:
 
 def _key(standing: _Standing) -> tuple[float | Fraction, ...]:
     lane, found = standing.lane, standing.evidence
-    regressions, still_failing = 0.0, math.inf
+    regressions, unloaded, still_failing, fixed = 0.0, math.inf, math.inf, 0
     if found:
         # The base's tests are the ones that no lane had a hand in.
         check = found.original or found.check
         regressions = len(check.regressions) or (math.inf if check.regressed else 0)
         if check.state == "passed" or check.failures:
-            still_failing = len(check.already_failing)
+            unloaded = sum(failure.unloaded and failure.name in check.already_failing for failure in check.failures)
+            still_failing, fixed = len(check.already_failing), len(check.fixed)
     return (
         not lane.changes,
         lane.state != "done",
         regressions,
+        unloaded,
         still_failing,
+        -fixed,
         sum(map(_missed, standing.cells), Fraction(0)),
         bool(found and found.check.state != "passed"),
         bool(found and found.flags),

@@ -1,6 +1,6 @@
 """Sets an outcome against the base's, and says what changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from fanlane.compare.outcome import Outcome
 from fanlane.compare.wording import listed
@@ -9,14 +9,19 @@ from fanlane.model.text import counted, one_line
 
 _MOST_FAILURES = 100
 
+type Locate = Callable[[str], str | None]
+"""Turns a runner's name for a file into the project's."""
 
-def to_check(own: Outcome, base: Outcome | None, locate: Callable[[str], str | None]) -> Check:
-    """Without `base`, `own` is the base. `locate` turns a runner's name for a file into the project's."""
+
+def to_check(own: Outcome, base: Outcome | None, locate: Locate, new_tests: Collection[str] = ()) -> Check:
+    """Without `base`, `own` is the base. `new_tests` are the files of tests that the base lacks."""
     failing = own.report.failing
     regressions = _regressions(own, base) if base else []
-    before = dict.fromkeys(base.report.failing) if base else {}
-    already = [name for name in before if name in own.report.cases and own.verdict(name) == "failed"]
-    fixed = [name for name in before if base and _is_fixed(name, own, base)]
+    if base and new_tests and not base.report.complete:
+        # The runner does not say which tests the base has, but a new file's are not among them.
+        regressions = [name for name in regressions if locate(_file(name, own)) not in new_tests]
+    already = [name for name in failing if base and _failed_before(name, own, base)]
+    fixed = [name for name in base.report.failing if _is_fixed(name, own, base)] if base else []
     flaky = {*own.flaky, *(set(base.flaky).intersection(failing) if base else ())}
     # Failures that have names are accounted for: they are regressions, flaky, or the lane's own new tests.
     regressed = bool(regressions) or bool(base and base.state == "passed" and own.state != "passed" and not failing)
@@ -25,7 +30,7 @@ def to_check(own: Outcome, base: Outcome | None, locate: Callable[[str], str | N
     for name in sorted(failing, key=lambda name: name not in first)[:_MOST_FAILURES]:
         case = own.report.cases[name]
         file = locate(case.file) if case.file else None
-        failures.append(Failure(name, file, case.line if file else None, one_line(case.message, 300)))
+        failures.append(Failure(name, file, case.line if file else None, one_line(case.message, 300), case.unloaded))
 
     notes = [_totals(own)]
     if regressions:
@@ -81,4 +86,18 @@ def _regressions(own: Outcome, base: Outcome) -> list[str]:
 
 def _is_fixed(name: str, own: Outcome, base: Outcome) -> bool:
     case = base.report.cases[name]
-    return not case.unloaded and own.verdict(name, case.suite) == "passed"
+    if not case.unloaded:
+        return own.verdict(name, case.suite) == "passed"
+    verdicts = {each.verdict for each in own.report.cases.values() if each.suite == case.suite}
+    return "passed" in verdicts and "failed" not in verdicts
+
+
+def _failed_before(name: str, own: Outcome, base: Outcome) -> bool:
+    """All the tests of a suite that did not load count as having failed."""
+    verdict = base.verdict(name, suite := own.report.cases[name].suite)
+    return verdict == "failed" or (verdict is None and base.report.unloaded(suite))
+
+
+def _file(name: str, own: Outcome) -> str:
+    case = own.report.cases.get(name)
+    return (case and case.file) or ""

@@ -15,6 +15,8 @@ class Failure:
     file: str | None = None
     line: int | None = None
     message: str = ""
+    unloaded: bool = False
+    """It is a whole file or package that could not be imported or compiled."""
 
 
 @dataclass(frozen=True, slots=True)

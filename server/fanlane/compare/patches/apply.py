@@ -1,7 +1,8 @@
 """Turns a patch into changes to the snapshot, as if a lane had made them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from fanlane.compare.patches.binary import apply_binary
 from fanlane.compare.patches.hunks import apply_hunks
@@ -14,13 +15,17 @@ type ReadFile = Callable[[str], tuple[Mode, bytes] | None]
 """The mode and content of the snapshot's file or symlink at a path, or `None`. It must follow no symlink."""
 
 
-def apply_patch(patch: Patch, read_base: ReadFile, blobs: Blobs) -> tuple[Change, ...]:
-    """All of the patch, or a `FanlaneError` that names the file and the hunk. Both sides are put in `blobs`."""
+def apply_patch(patch: Patch, read_base: ReadFile, blobs: Blobs, paths: Collection[str] = ()) -> tuple[Change, ...]:
+    """All of the patch, or a `FanlaneError` that names the file and the hunk. Both sides are put in `blobs`.
+
+    `paths` are the snapshot's files. They show where its folders are, which no file may replace.
+    """
     tree = _Tree(read_base, blobs)
     for number, commit in enumerate(patch.commits, 1):
         try:
             for step in _steps(commit):
                 tree.apply(step)
+            tree.refuse_clashes(paths)
         except BadPatch as error:
             where = f" in commit {number} of {len(patch.commits)}" if len(patch.commits) > 1 else ""
             fix = "Check out the version that it was made for, or make the patch again."
@@ -64,11 +69,17 @@ class _Tree:
                 raise BadPatch(f"{shown_path(file.path)} already exists")
             if result:
                 self._now[file.path] = result
-        for file, result in zip(files, results, strict=True):
-            folder = file.path
-            while result and (folder := folder.rpartition("/")[0]):
-                if self._entry(folder):
-                    raise BadPatch(f"{shown_path(file.path)} is below {shown_path(folder)}, which is not a folder")
+
+    def refuse_clashes(self, paths: Collection[str]) -> None:
+        """No name may be both a file and a folder. This also keeps a patch from writing through a symlink."""
+        created = {path for path, entry in self._now.items() if entry and not self._base[path]}
+        for path in sorted(created):
+            for folder in filter(self._entry, _folders(path)):
+                raise BadPatch(f"{shown_path(path)} is below {shown_path(folder)}, which is not a folder")
+        for path in paths if created else ():
+            for folder in created.intersection(_folders(path)):
+                if self._entry(path):
+                    raise BadPatch(f"{shown_path(folder)} is a folder")
 
     def _entry(self, path: str) -> Entry | None:
         if path not in self._base:
@@ -94,6 +105,11 @@ class _Tree:
         if mode == Mode.SYMLINK and (not content or b"\0" in content or len(content) > 4095):
             raise BadPatch(f"{shown_path(file.path)} would be a symlink with an impossible target")
         return self._store(mode, content)
+
+
+def _folders(path: str) -> Iterator[str]:
+    """From the outside in."""
+    return accumulate(path.split("/")[:-1], "{}/{}".format)
 
 
 def _content(file: FilePatch, old: bytes) -> bytes:

@@ -48,13 +48,14 @@ def _problem(path: str) -> str | None:
 
 def git_path(names: str) -> str | None:
     """The one path in what follows `diff --git`, or `None` if it gives two. Names may hold spaces, and " b/"."""
-    if len(names) > 8 * _LONGEST:
+    if len(names) > 2 * _LONGEST:
         raise BadPatch("a path is too long")
     if match := re.fullmatch(f"({_QUOTED}) ({_QUOTED})", names):
-        pairs = [(match[1], match[2])]
+        gaps = [match.end(1)]
     else:
-        pairs = [(names[: space.start()], names[space.end() :]) for space in re.finditer(" ", names[: 2 * _LONGEST])]
-    for old, new in pairs:
+        gaps = [space.start() for space in re.finditer(" ", names)]
+    for gap in gaps:
+        old, new = names[:gap], names[gap + 1 :]
         if old == new:
             return checked(unquoted(new))
         if (rest := old.partition("/")[2]) and rest == new.partition("/")[2]:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from fanlane.compare.patches.patch import BadPatch
 from fanlane.model.text import one_line
 
 _FIRST_HEADER = re.compile(rb"^(?:diff --git |\+\+\+ ).*", re.MULTILINE)
@@ -18,7 +19,10 @@ def messages(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
     for message in _NEXT_MAIL.split(content.removeprefix(codecs.BOM_UTF8)):
         subject = None
         if _MAIL.match(message):
-            subject, message = _open_mail(message)
+            try:
+                subject, message = _open_mail(message)
+            except (ValueError, LookupError, RecursionError) as error:
+                raise BadPatch("its mail headers are damaged") from error
         # The diff of a CRLF file has CRs in its hunks. Only a patch that was converted has them in its headers.
         if (header := _FIRST_HEADER.search(message)) and header[0].endswith(b"\r"):
             message = message.replace(b"\r\n", b"\n").removesuffix(b"\r")

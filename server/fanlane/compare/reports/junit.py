@@ -43,6 +43,8 @@ def _case(test: "TestCase", group: str) -> Case:
 
     attributes = test._elem.attrib  # junitparser has no accessor for `file` and `line`.
     name, owner, file = test.name or "", test.classname or "", attributes.get("file")
+    if owner == "test":
+        owner = ""  # Node gives every test this class, so only its suites tell namesakes apart.
     line = int(given) if re.fullmatch("[0-9]{1,9}", given := attributes.get("line", "")) else None
     problem = next((result for result in test.result if not isinstance(result, Skipped)), None)
     text = (problem.text or "") if problem is not None else ""
@@ -53,8 +55,7 @@ def _case(test: "TestCase", group: str) -> Case:
         if unloaded:
             message = text.strip().rpartition("\n")[2].removeprefix("E").strip()
     else:
-        # Node gives every test the class "test", so only its suites tell namesakes apart.
-        name = " > ".join(filter(None, (group if owner in ("", "test") else owner, name)))
+        name = " > ".join(filter(None, (owner or group, name)))
     suite = file or ""
     if problem is None:
         return Case(name, "skipped" if test.is_skipped else "passed", suite)

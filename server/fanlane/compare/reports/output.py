@@ -8,6 +8,7 @@ from fanlane.compare.reports.python import read_pytest, read_unittest
 from fanlane.compare.reports.report import Report, combined
 
 _MOST_READ = 8 << 20
+_MOST_LINES = 200_000
 _LONGEST_LINE = 1000
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-Z])|\x0f")
 _READERS = (read_pytest, read_unittest, read_jest, read_vitest, read_node_tap, read_node_spec, read_go, read_cargo)
@@ -16,7 +17,7 @@ _READERS = (read_pytest, read_unittest, read_jest, read_vitest, read_node_tap, r
 def plain_lines(output: bytes) -> list[str]:
     """The end of the output as a terminal would leave it, without colour."""
     text = _ESCAPE.sub("", output[-_MOST_READ:].decode(errors="replace"))
-    return [line.rstrip().rpartition("\r")[2][:_LONGEST_LINE] for line in text.split("\n")]
+    return [line.rstrip().rpartition("\r")[2][:_LONGEST_LINE] for line in text.rsplit("\n", _MOST_LINES)[-_MOST_LINES:]]
 
 
 def read_output(output: bytes) -> Report:
