@@ -9,6 +9,8 @@ export default defineConfig({ ignores: ["dist"] }, js.configs.recommended, {
   rules: {
     "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
     "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+    // VS Code's API is declared with classes, and takes any object of the same shape.
+    "@typescript-eslint/no-unsafe-class-instance-assignment": "off",
     "no-restricted-syntax": [
       "error",
       {

@@ -137,6 +137,24 @@ install_node_packages() {
   (cd "$tools/$2" && PATH=$tools/node/bin:$PATH npm install --silent --no-audit --no-fund --no-package-lock)
 }
 
+vscode_npm() {
+  (cd editors/vscode && PATH=$tools/node/bin:$PATH npm "$@")
+}
+
+need_vscode_packages() {
+  need_conda node nodejs=22
+  once editors/vscode/node_modules/.installed "$(cat editors/vscode/package.json)" \
+    vscode_npm install --silent --no-audit --no-fund --no-package-lock
+}
+
+need_vsix() {
+  local sources
+  need_vscode_packages
+  sources=$(cd editors/vscode && find src webview media ./*.{json,mjs,md} -type f -exec cksum {} +)
+  [ -f editors/vscode/fanlane.vsix ] || rm -f editors/vscode/node_modules/.packaged
+  once editors/vscode/node_modules/.packaged "$sources" vscode_npm run --silent vsix >/dev/null
+}
+
 test_user() {
   if [ "$(id -u)" = 0 ]; then echo fanlane-test; else id -un; fi
 }

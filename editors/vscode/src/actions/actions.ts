@@ -96,7 +96,8 @@ export class Actions {
     if (long) {
       await this.reading.showDocument({ title: "Fanlane", language: "text", text: [message, "", ...lines].join("\n") });
     }
-    if (actions.length || (lines.length && !long)) this.notify("info", [message, ...(long ? [] : lines)].join(" "), actions);
+    if (actions.length || (lines.length && !long))
+      this.notify("info", [message, ...(long ? [] : lines)].join(" "), actions);
     else if (message) vscode.window.setStatusBarMessage(plain(message), 6000);
   }
 

@@ -66,7 +66,9 @@ async function tail(path: string): Promise<string> {
     const { size } = await file.stat();
     const position = Math.max(0, size - TAIL_BYTES);
     const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(size - position), position });
-    return (position ? `[The start is left out. All of it is in ${path}]\n` : "") + buffer.toString("utf8", 0, bytesRead);
+    return (
+      (position ? `[The start is left out. All of it is in ${path}]\n` : "") + buffer.toString("utf8", 0, bytesRead)
+    );
   } finally {
     await file.close();
   }

@@ -29,11 +29,7 @@ export interface StartState {
 }
 
 export type StartEvent =
-  | Draft
-  | { kind: "unselect" }
-  | { kind: "plan"; choice: Choice }
-  | { kind: "perform"; id: string }
-  | { kind: "start" };
+  Draft | { kind: "unselect" } | { kind: "plan"; choice: Choice } | { kind: "perform"; id: string } | { kind: "start" };
 
 export interface TextState {
   page: "text";

@@ -15,7 +15,7 @@ export async function ensureRunning(server: Server): Promise<boolean> {
   const obstacle = OBSTACLES[server.status];
   if (!obstacle) return true;
   const [message, button, command] = obstacle;
-  const configured = vscode.workspace.getConfiguration("fanlane").get("serverPath", "");
+  const configured = vscode.workspace.getConfiguration("fanlane").get<string>("serverPath", "");
   const cause = server.status === "missing" && configured ? ` The setting fanlane.serverPath is ${configured}.` : "";
   void vscode.window
     .showWarningMessage(message + cause, button)

@@ -1,0 +1,23 @@
+/** The pages. All text goes through JSX, which never reads it as markup. */
+
+import { render } from "preact";
+import type { PageState } from "../src/pages/messages";
+import "./base.css";
+import { send } from "./host";
+import { RunPage } from "./run/RunPage";
+import { StartPage } from "./start/StartPage";
+import { TextPage } from "./start/TextPage";
+
+function pageOf(state: PageState) {
+  switch (state.page) {
+    case "run":
+      return <RunPage key={state.run} {...state} />;
+    case "start":
+      return <StartPage {...state} />;
+    case "text":
+      return <TextPage {...state} />;
+  }
+}
+
+addEventListener("message", ({ data }: MessageEvent<PageState>) => render(pageOf(data), document.body));
+send({ kind: "ready" });

@@ -1,0 +1,60 @@
+import { useEffect } from "preact/hooks";
+import type { RunState } from "../../src/pages/messages";
+import { Notes } from "../Facts";
+import { remember, send } from "../host";
+import { Buttons } from "./Buttons";
+import { Graph } from "./Graph";
+import { LaneSheet } from "./LaneSheet";
+import "./run.css";
+import { PlainTable, Ranking } from "./Tables";
+
+export function RunPage({ run, view, actions, lane: selected, detail }: RunState) {
+  useEffect(() => remember(run), [run]);
+  useEffect(() => {
+    // The sheet may have opened over the lane that was clicked.
+    if (selected && document.activeElement?.matches("[data-lane]")) {
+      document.activeElement.scrollIntoView({ block: "nearest" });
+    }
+  }, [selected]);
+  if (!view)
+    return <p class="gone muted">This run is not available. It was discarded, or the server is not running.</p>;
+
+  const { comparison } = view;
+  const lane = view.run.lanes.find(({ id }) => id === selected);
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Escape" || !lane) return;
+    document.querySelector<HTMLElement>('.graph [aria-pressed="true"]')?.focus();
+    send({ kind: "select", lane: null });
+  };
+  return (
+    <div class="run" onKeyDown={onKeyDown}>
+      <main>
+        <header>
+          <div>
+            <h1 title={view.run.task}>{view.title}</h1>
+            <p class="muted" aria-live="polite">
+              {view.run.summary}
+            </p>
+          </div>
+          <Buttons lane={null} actions={actions} featured={["review", "check", "cancel"]} />
+        </header>
+        <section aria-label="Lineage">
+          <Graph view={view} selected={selected} />
+          <Notes notes={view.run.notes} />
+        </section>
+        <section>
+          <h2>Comparison, best first</h2>
+          <Ranking view={view} selected={selected} />
+          <Notes notes={comparison.notes} />
+        </section>
+        {comparison.grid && (
+          <section>
+            <h2>Each lane's new tests, run on every result</h2>
+            <PlainTable table={comparison.grid} label="Cross-tests" />
+          </section>
+        )}
+      </main>
+      {lane && <LaneSheet lane={lane} detail={detail} />}
+    </div>
+  );
+}

@@ -1,0 +1,151 @@
+/** Edits a Choice. The server judges it: a bad value comes back as the plan's error. */
+
+import { useState } from "preact/hooks";
+import type { AgentOption, Choice, Options } from "../../src/protocol";
+import { Field, Pick } from "./fields";
+
+interface Props {
+  options: Options;
+  choice: Choice;
+  onChoice: (choice: Choice) => void;
+}
+
+const nameOf = (agent: string) => agent.split(":")[0];
+const parts = (text: string, separator: string) => text.split(separator).flatMap((part) => part.trim() || []);
+/** Anything that is not a number goes as it was typed, for the server to refuse. */
+const numeric = (text: string) => (text ? (Number.isFinite(Number(text)) ? Number(text) : (text as never)) : null);
+
+export function LanesForm({ options, choice, onChoice }: Props) {
+  const set = (change: Partial<Choice>) => onChoice({ ...choice, ...change });
+  const setAgent = (name: string, lanes: string[]) => {
+    const order = (agent: string) => options.agents.findIndex((option) => option.name === nameOf(agent));
+    const agents = [...choice.agents.filter((agent) => nameOf(agent) !== name), ...lanes];
+    set({ agents: agents.sort((a, b) => order(a) - order(b)) });
+  };
+  const extras = choice.commands.length > 0 || choice.mix !== null || choice.budget !== null || choice.ask !== null;
+  const [unfolded] = useState(extras);
+  return (
+    <section aria-label="Lanes">
+      <h2>Agents</h2>
+      {options.agents.map((option) => (
+        <Agent
+          key={option.name}
+          option={option}
+          lanes={choice.agents.filter((agent) => nameOf(agent) === option.name)}
+          onLanes={(lanes) => setAgent(option.name, lanes)}
+        />
+      ))}
+      <div class="fields">
+        <Field label="Lanes" hint="one each" value={choice.count} onText={(text) => set({ count: numeric(text) })} />
+        <Pick
+          label="Provider"
+          values={options.providers}
+          value={choice.providers.join(" + ")}
+          onPick={(value) => set({ providers: parts(value, " + ") })}
+        />
+        <Pick
+          label="Network"
+          values={options.networks}
+          value={choice.network}
+          onPick={(value) => set({ network: value || null })}
+        />
+        <Field label="Time limit" value={choice.time_limit} onText={(text) => set({ time_limit: text || null })} />
+        <Field label="Test command" wide value={choice.check} onText={(text) => set({ check: text || null })} />
+      </div>
+      <details open={unfolded}>
+        <summary>More</summary>
+        <div class="fields">
+          <Field label="Budget, USD" value={choice.budget} onText={(text) => set({ budget: numeric(text) })} />
+          <Pick
+            label="Agents may ask you"
+            values={["yes", "no"]}
+            value={choice.ask === null ? null : choice.ask ? "yes" : "no"}
+            onPick={(value) => set({ ask: value ? value === "yes" : null })}
+          />
+          <Field
+            label="Mix of tiers"
+            hint={options.tiers.map((tier) => `${tier}=…`).join(",")}
+            value={choice.mix}
+            onText={(text) => set({ mix: text || null })}
+          />
+          <Pick
+            label="Template"
+            values={options.templates}
+            value={choice.template}
+            onPick={(value) => set({ template: value || null })}
+          />
+          <Commands commands={choice.commands} onCommands={(commands) => set({ commands })} />
+        </div>
+      </details>
+    </section>
+  );
+}
+
+function Agent({
+  option,
+  lanes,
+  onLanes,
+}: {
+  option: AgentOption;
+  lanes: string[];
+  onLanes: (lanes: string[]) => void;
+}) {
+  const { name, usable, detail, models } = option;
+  const [text, setText] = useState(lanes.flatMap((lane) => lane.slice(name.length + 1) || []).join(", "));
+  const lanesOf = (typed: string) => (typed.trim() ? parts(typed, ",").map((model) => `${name}:${model}`) : [name]);
+  const chosen = lanes.length > 0;
+  return (
+    <div class="agent">
+      <label>
+        <input
+          type="checkbox"
+          aria-label={name}
+          checked={chosen}
+          disabled={!usable && !chosen}
+          onChange={() => onLanes(chosen ? [] : lanesOf(text))}
+        />
+        <b class={usable ? "" : "muted"}>{name}</b>
+        <span class="muted">{detail}</span>
+      </label>
+      {chosen && models.length > 0 && (
+        <>
+          <input
+            aria-label={`Models of ${name}`}
+            title="Separate several models with commas, for a lane each"
+            placeholder="default model"
+            list={`models-${name}`}
+            value={text}
+            onInput={({ currentTarget: { value } }) => {
+              setText(value);
+              onLanes(lanesOf(value));
+            }}
+          />
+          <datalist id={`models-${name}`}>
+            {models.map((model) => (
+              <option value={model} />
+            ))}
+          </datalist>
+        </>
+      )}
+    </div>
+  );
+}
+
+function Commands({ commands, onCommands }: { commands: string[]; onCommands: (commands: string[]) => void }) {
+  const [texts, setTexts] = useState(commands);
+  const boxes = texts.at(-1) === "" ? texts : [...texts, ""];
+  return boxes.map((text, index) => (
+    <label class="wide">
+      {index === 0 && "Shell commands, each as a lane"}
+      <textarea
+        aria-label={`Shell command ${index + 1}`}
+        value={text}
+        onInput={({ currentTarget: { value } }) => {
+          const next = boxes.with(index, value);
+          setTexts(next);
+          onCommands(next.filter((command) => command.trim()));
+        }}
+      />
+    </label>
+  ));
+}

@@ -1,0 +1,92 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { counted } from "../../src/labels";
+import type { StartState } from "../../src/pages/messages";
+import type { Choice } from "../../src/protocol";
+import { Facts, Notes } from "../Facts";
+import { send } from "../host";
+import { LanesForm } from "./LanesForm";
+import "./start.css";
+import { SUBMIT_KEYS, TaskBox, useSubmitKeys } from "./TaskBox";
+
+export function StartPage({ draft, selection, options, plan, error, busy }: StartState) {
+  const [task, setTask] = useState(draft);
+  const [confirming, setConfirming] = useState(false);
+  const [edited, setEdited] = useState<Choice>();
+  const choice = edited ?? options?.choice;
+
+  useLayoutEffect(() => {
+    if (confirming && choice) send({ kind: "plan", choice });
+  }, [confirming, JSON.stringify(choice)]);
+
+  const ready = confirming ? plan !== null && !busy : task.trim() !== "";
+  const advance = () => {
+    if (ready && confirming) send({ kind: "start" });
+    else if (ready) setConfirming(true);
+  };
+  useSubmitKeys(advance);
+
+  const failure = error && (
+    <p class="error" role="alert">
+      {error}
+    </p>
+  );
+  const context = selection && (
+    <p class="context">
+      <span class="muted">With the selection</span> {selection}
+      {!confirming && (
+        <button class="link" onClick={() => send({ kind: "unselect" })}>
+          Leave out
+        </button>
+      )}
+    </p>
+  );
+
+  if (!confirming) {
+    return (
+      <main class="form" key="task">
+        <h2>Step 1 of 2</h2>
+        <h1>What should the agents do?</h1>
+        <TaskBox label="Task" text={task} onText={setTask} />
+        {context}
+        {!options && failure}
+        <div class="buttons">
+          <button class="button primary" disabled={!ready} onClick={advance}>
+            Choose lanes
+          </button>
+          <span class="muted">{SUBMIT_KEYS}</span>
+        </div>
+      </main>
+    );
+  }
+  return (
+    <main class="form wide" key="lanes">
+      <h2>Step 2 of 2</h2>
+      <h1>Confirm the lanes</h1>
+      <blockquote tabIndex={0}>{task}</blockquote>
+      {context}
+      <div class="columns">
+        {options && choice && <LanesForm options={options} choice={choice} onChoice={setEdited} />}
+        <section class="plan" aria-label="Plan" aria-busy={busy} aria-live="polite">
+          <h2>What will run</h2>
+          {plan ? <Facts rows={plan.rows} /> : !error && <p class="muted">Planning…</p>}
+          {plan && <Notes notes={plan.notes} />}
+          {failure}
+          <div class="buttons">
+            <button class="button primary" disabled={!ready} onClick={advance}>
+              {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"}
+            </button>
+            {plan?.actions.map(({ id, title }) => (
+              <button class="button" onClick={() => send({ kind: "perform", id })}>
+                {title}
+              </button>
+            ))}
+            <button class="button" onClick={() => setConfirming(false)}>
+              Edit task
+            </button>
+            <span class="muted">{SUBMIT_KEYS}</span>
+          </div>
+        </section>
+      </div>
+    </main>
+  );
+}
