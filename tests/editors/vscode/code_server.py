@@ -1,0 +1,102 @@
+"""Real VS Code, as code-server with the packaged extension, and a browser to look at it with."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+from tests.editors.vscode.window import KEYS, Window
+from tests.support.user import eventually
+
+VSIX = Path(__file__).parents[3] / "editors/vscode/fanlane.vsix"
+PATIENCE_MS = 90_000
+SETTINGS = {
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "extensions.autoCheckUpdates": False,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
+    "workbench.tips.enabled": False,
+    "chat.disableAIFeatures": True,
+    "git.enabled": False,
+    "editor.minimap.enabled": False,
+    "editor.quickSuggestions": {"other": "off"},
+    "editor.unusualLineTerminators": "off",
+    # code-server saves by itself, which would hide every fault with unsaved buffers.
+    "files.autoSave": "off",
+    "security.workspace.trust.enabled": False,
+}
+
+
+@contextlib.contextmanager
+def chromium(env=None):
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path="/usr/bin/chromium", env=os.environ | (env or {}))
+        yield browser
+        browser.close()
+
+
+class CodeServer:
+    def __init__(self, user, browser, settings=None):
+        self.user, self._browser = user, browser
+        self._data = user.root / "code-server"
+        (self._data / "User").mkdir(parents=True)
+        self.configure(settings or {})
+        keys = [{"key": key.lower(), "command": command} for command, key in KEYS.items()]
+        (self._data / "User/keybindings.json").write_text(json.dumps(keys))
+
+    def configure(self, settings):
+        (self._data / "User/settings.json").write_text(json.dumps(SETTINGS | settings))
+
+    def __enter__(self):
+        home = Path(os.environ["FANLANE_DEV_TOOLS"], "code-server")
+        program = [home / "bin/node", home / "share/code-server/out/node/entry.js"]
+        program += ["--user-data-dir", self._data, "--extensions-dir", self._data / "extensions"]
+        subprocess.run([*program, "--install-extension", VSIX], env=self.user.env, check=True, capture_output=True)
+        options = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
+        log = self._data / "output.log"
+        with log.open("w") as output:
+            self._process = psutil.Popen(
+                [*program, *options, "--disable-proxy"],
+                env=self.user.env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        self._url = eventually(lambda: re.search(r"listening on (http\S+)", log.read_text()), "code-server")[1]
+        return self
+
+    def __exit__(self, *_):
+        for process in [self._process, *self._process.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._process.wait()
+
+    def window(self, path, **view):
+        """Opens a folder or a .code-workspace file."""
+        context = self._browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | view)
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("dialog", lambda leaving: leaving.accept())
+        query = urlencode({"folder" if path.is_dir() else "workspace": path}, quote_via=quote)
+        page.goto(f"{self._url}?{query}")
+        return Window(page, path)
+
+    def language_servers(self):
+        found = []
+        for process in self._process.children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if process.cmdline()[-1:] == ["lsp"] and process.parent().cmdline()[-1:] != ["lsp"]:
+                    found.append(process)
+        return found
+
+    def logs(self):
+        return "\n".join(path.read_text() for path in sorted(self._data.glob("logs/*/*/fanlane.fanlane/*.log")))

@@ -1,0 +1,139 @@
+"""One VS Code window, used only as a person could use it: by keys, by clicks and by what is on the screen."""
+
+import re
+
+from playwright.sync_api import expect
+
+KEYS = {
+    "workbench.action.files.saveFiles": "F6",
+    "workbench.action.closeAllEditors": "F7",
+    "workbench.action.revertAndCloseActiveEditor": "F8",
+    "notifications.clearAll": "F9",
+    "workbench.action.focusActiveEditorGroup": "F10",
+}
+
+
+def exactly(text):
+    return re.compile(rf"^\s*{re.escape(text)}\s*$")
+
+
+class Window:
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+        self.press = page.keyboard.press
+        self.status = page.locator('[id="fanlane.fanlane.runs"]')
+        self.review_status = page.locator('[id="fanlane.fanlane.review"]')
+        self.sidebar = page.locator(".part.sidebar")
+        self.tabs = page.locator(".tabs-container .tab")
+        self.tab = page.locator(".tabs-container .tab.active")
+        self.unsaved = page.locator(".tabs-container .tab.dirty")
+        self.editor = page.locator(".editor-instance > .monaco-editor")
+        self.threads = self.editor.locator(".review-widget:visible")
+        self.removed = self.editor.locator('.view-overlays [class*="TextEditorDecorationType"]')
+        self.toasts = page.locator(".notification-toast")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.picker = page.locator(".quick-input-widget")
+
+    def ready(self):
+        expect(self.status).to_be_visible()
+        return self
+
+    def reload(self):
+        self.page.reload()
+        self.ready()
+
+    def do(self, command):
+        self.press(KEYS[command])
+
+    def palette(self, title):
+        self.press("F1")
+        self.picker.locator("input[type=text]").fill(f">{title}")
+        self._row(exactly(title)).click()
+
+    def pick(self, label):
+        """Chooses in the quick pick that a command has opened."""
+        expect(self.picker.locator("input[type=text]")).to_have_value("")
+        self.picker.locator("input[type=text]").fill(label)
+        self._row(re.compile(f"^{re.escape(label)}")).first.click()
+
+    def _row(self, label):
+        return self.picker.locator(".monaco-list-row .label-name").filter(has_text=label)
+
+    def show_sidebar(self):
+        if not self.sidebar.locator(".title-label", has_text="Fanlane").is_visible():
+            self.page.locator('.activitybar [aria-label^="Fanlane"]').first.click()
+
+    def row(self, text):
+        """Of either of the extension's trees."""
+        return self.sidebar.get_by_role("treeitem", name=text)
+
+    def open(self, name):
+        path = self.folder / name
+        self.press("Control+p")
+        self.picker.locator("input[type=text]").fill(str(path))
+        self._row(exactly(path.name)).first.click()
+        self.expect_editor(name)
+
+    def expect_editor(self, name):
+        expect(self.editor).to_have_attribute("data-uri", re.compile(f"/{re.escape(name)}($|[?])"))
+        expect(self.editor).to_have_class(re.compile(r"\bfocused\b"))
+
+    def go_to(self, line):
+        self.do("workbench.action.focusActiveEditorGroup")
+        self.press("Control+Home")
+        for _ in range(line - 1):
+            self.press("ArrowDown")
+        self.expect_line(line)
+
+    def expect_line(self, line):
+        expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line},")
+
+    def type(self, text, line=1):
+        self.go_to(line)
+        self.page.keyboard.type(text)
+        expect(self.tab).to_have_class(re.compile(r"\bdirty\b"))
+
+    def line(self, text):
+        return self.editor.locator(".view-line").filter(has_text=re.compile(re.escape(text).replace(r"\ ", r"\s")))
+
+    def lens(self, title):
+        return self.editor.locator(".codelens-decoration a:visible").filter(has_text=title)
+
+    def thread(self, text):
+        return self.threads.filter(has_text=text)
+
+    def decide(self, text, verb="Accept"):
+        """By the button on the thread that shows this text."""
+        self.thread(text).get_by_role("button", name=f"{verb} Hunk").click()
+
+    def toast(self, text):
+        return self.toasts.filter(has_text=text)
+
+    def confirm(self):
+        self.dialog.locator(".monaco-button:not(.secondary)").first.click()
+
+    def webview(self):
+        return self.page.locator("iframe.webview.ready:visible").content_frame.locator("#active-frame").content_frame
+
+    def save(self):
+        self.do("workbench.action.files.saveFiles")
+        expect(self.unsaved).to_have_count(0)
+
+    def close_without_saving(self):
+        count = self.tabs.count()
+        self.do("workbench.action.revertAndCloseActiveEditor")
+        expect(self.tabs).to_have_count(count - 1)
+
+    def tidy(self):
+        self.press("Escape")
+        self.status.focus()
+        self.do("notifications.clearAll")
+        while self.unsaved.count():
+            self.unsaved.first.click()
+            self.close_without_saving()
+        self.do("workbench.action.closeAllEditors")
+        expect(self.tabs).to_have_count(0)
+
+    def close(self):
+        self.page.close(run_before_unload=False)
+        self.page.context.close()
