@@ -89,6 +89,10 @@ def test_list_price_is_that_of_the_model(path, body, asked_for, host, priced_as)
     assert 0 < metered(path, body, asked_for, host).cost == pytest.approx(listed)
 
 
+def test_embeddings_have_no_output():
+    assert metered("/v1/embeddings", b'{"usage": {"prompt_tokens": 100}}') == Usage(100, 0, 0, 1, pytest.approx(0.1))
+
+
 def test_a_faster_tier_costs_more():
     usual, faster = (metered("/responses", sse(RESPONSE | {"service_tier": t}), "gpt-5") for t in ("auto", "priority"))
     assert faster.cost > usual.cost

@@ -19,7 +19,7 @@ from aiohttp import web
 
 from fanlane.broker.proxy import is_exempt, proxy_login, with_proxy
 from fanlane.model.errors import UsageError
-from fanlane.model.network import Upstream
+from fanlane.model.network import HostDenied, Upstream
 from tests.broker.rig import HOSTS, KEY, VENDOR, join, listen
 from tests.support.tls import make_certificates
 
@@ -134,7 +134,9 @@ async def test_pip_and_npm_install(rig, proxied, tools):
     npm = "npm install --silent --no-audit --no-update-notifier --prefix . sample --registry"
     script = f"{pip} https://other.test/simple && {npm} https://other.test && cat site/*.py node_modules/sample/*.js"
     assert await lane.sh(script, PATH=path) == (0, "from pip\nfrom npm\n")
-    assert "denied.test is not allowed" in (await lane.sh(f"{pip} https://denied.test/simple -vv", PATH=path))[1]
+    assert (await lane.sh(f"{pip} https://denied.test/simple", PATH=path))[0] != 0
+    await rig.broker.close_lane("A")
+    assert rig.events == [HostDenied("A", "denied.test")]
 
 
 async def test_node_and_python_need_no_settings_of_their_own(lane, tools):
