@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from fanlane.model.check import Evidence
-from tests.compare.projects import Project
+from tests.compare.projects import PYTHON, Project
 
 CODE = "def is_leap(year):\n    return {}\n"
 BUGGY = CODE.format("year % 4 == 0")
@@ -58,11 +58,21 @@ async def test_the_right_fix_ranks_first_and_each_reason_is_true(leap):
 
 
 async def test_an_assertion_added_to_an_old_test_is_cross_tested(leap):
-    sharper = TESTS.replace("is_leap(2024)\n", "is_leap(2024)\n    assert is_leap(2000) != is_leap(2100)\n")
+    sharper = TESTS.replace("is_leap(2024)\n", "is_leap(2024)\n    assert is_leap(2000)\n")
     evidence, ranking = await leap.compare(
         {"A": {"leap.py": PLAUSIBLE}, "B": {"leap.py": RIGHT, "test_leap.py": sharper}}
     )
     assert (evidence.lanes["B"].new_tests, evidence.lanes["B"].flags) == (("test_leap.py::test_plain",), ())
+    assert list(ranking) == ["B", "A"]
+
+
+async def test_a_runner_that_names_only_failures_is_cross_tested():
+    case = "import unittest, leap\nclass T(unittest.TestCase):\n    def test(self):\n        assert leap.is_leap({})\n"
+    project = Project({"leap.py": BUGGY, "test_old.py": case.format(2024)})
+    lanes = {"A": {"leap.py": PLAUSIBLE}, "B": {"leap.py": RIGHT, "test_new.py": case.format(2000)}}
+    evidence, ranking = await project.compare(lanes, f"{PYTHON} -m unittest")
+    assert evidence.lanes["B"].new_tests == ("test_new.T.test",)
+    assert grid(evidence, "B") == {None: "passed", "A": "failed", "B": "passed"}
     assert list(ranking) == ["B", "A"]
 
 
@@ -127,7 +137,7 @@ async def test_an_unknown_runner_is_cross_tested_by_its_exit_code(scripts):
     evidence, ranking = await scripts.compare({"A": {"f": "old\nx\n"}, "B": adding("new")}, SCRIPTS)
     assert grid(evidence, "B") == {None: "failed", "A": "failed", "B": "passed"}
     assert list(ranking) == ["B", "A"]
-    assert "fails new tests of B" in ranking["A"]
+    assert "fails with the tests of B" in ranking["A"]
 
 
 async def test_an_unknown_runner_is_checked_against_the_original_tests(scripts):

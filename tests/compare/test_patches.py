@@ -202,6 +202,10 @@ def test_a_hunk_goes_to_the_nearest_place_with_its_context(before, after):
     assert applied(CLEAN, {"f": lines(before)}) == {"f": lines(after)}
 
 
+def test_a_new_file_written_as_an_edit():
+    assert applied(b"--- a/f\n+++ b/f\n@@ -0,0 +1 @@\n+a\n", {}) == {"f": b"a\n"}
+
+
 def test_an_empty_patch_changes_nothing():
     assert applied(b"\n", {"f": TEN}) == {"f": TEN}
 
@@ -215,7 +219,7 @@ def creating(path, mode="100644"):
 @pytest.mark.parametrize(
     ("patch", "base", "message"),
     [
-        (CLEAN + b"@@ -9 +9 @@\n-nine\n+9\n", {"f": TEN}, "does not apply: f: hunk 2 (line 9) does not match"),
+        (CLEAN + b"@@ -9 +9 @@\n-nine\n+NINE\n", {"f": TEN}, "does not apply: f: hunk 2 (line 9) does not match"),
         (CLEAN, {"f": lines("14 5 6")}, "f: hunk 1 (line 4) does not match"),
         (CLEAN, {"f": FIVE}, "f: hunk 1 (line 4) is already applied"),
         (b"--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n a\n+b\n", {"f": b"a\nb\n"}, "already applied"),

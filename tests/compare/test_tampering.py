@@ -1,6 +1,7 @@
 import pytest
 
 from fanlane.compare.parts import part
+from fanlane.compare.roles import role
 from fanlane.compare.tampering import written
 from tests.compare.projects import Project
 
@@ -19,6 +20,19 @@ BASE = {
     "run-tests.sh": "pytest\n",
     "f.py": "assert True\n",
 }
+
+
+@pytest.mark.parametrize(
+    ("wanted", "paths"),
+    [
+        ("test", "test_a.py app/tests.py a/b_test.go src/a.spec.tsx tests/a.rs pkg/test/a.js src/test/ATest.java"),
+        ("support", "tests/data.json test/fixtures.py a/testdata/in a/__snapshots__/a.snap"),
+        ("config", "tests/conftest.py pytest.ini vitest.config.ts"),
+        ("code", "latest.py contest/a.py django/test/client.py spec/openapi.yaml Contest.java"),
+    ],
+)
+def test_roles(wanted, paths):
+    assert {path: role(path) for path in paths.split()} == dict.fromkeys(paths.split(), wanted)
 
 
 def kinds(edit):

@@ -1,6 +1,8 @@
 """Reads the cross-test grid out of outcomes: which tests are a lane's own, and how other code does on them."""
 
 from fanlane.compare.outcome import Outcome
+from fanlane.compare.parts import Parts
+from fanlane.compare.roles import role
 from fanlane.model.check import Cell, CheckState
 
 _MOST_NAMED = 20
@@ -22,17 +24,27 @@ def added_tests(base: Outcome, own: Outcome) -> Tests:
     }
 
 
-def new_tests(base: Outcome, own: Outcome, on_base: Outcome) -> Tests:
-    """`on_base` is the base's code under the lane's tests. It shows which old tests now ask for more."""
-    sharpened = {
+def catching(author: Parts, own: Outcome, plain: Outcome, crossed: Outcome) -> Tests:
+    """The tests that some code fails only once it is given the author's tests, and that the author passes.
+
+    This finds an assertion that was added to an old test, and new tests where the runner names only failures.
+    """
+    return {
         name: case.suite
-        for name, case in on_base.report.cases.items()
+        for name, case in crossed.report.cases.items()
         if case.verdict == "failed"
         and not case.unloaded
-        and base.verdict(name, case.suite) != "failed"
+        and plain.verdict(name, case.suite) != "failed"
         and own.verdict(name, case.suite) == "passed"
+        and _may_have_changed(case.suite, author)
     }
-    return added_tests(base, own) | sharpened
+
+
+def _may_have_changed(suite: str, author: Parts) -> bool:
+    """A cell is run only once, so a chance failure in a file that the author left alone must not count."""
+    return role(suite) != "test" or any(
+        change.path.endswith(suite) or role(change.path) == "support" for change in author.tests
+    )
 
 
 def portable(tests: Tests, base: Outcome, own: Outcome, on_base: Outcome) -> Tests:

@@ -2,19 +2,19 @@
 
 import asyncio
 import posixpath
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from fanlane.compare import grid, tampering
 from fanlane.compare.detect import Read
 from fanlane.compare.outcome import Execution, Outcome, read_execution, with_rerun
-from fanlane.compare.parts import Parts, part
+from fanlane.compare.parts import Parts, Tree, crossed, part
+from fanlane.compare.plan import plan
 from fanlane.compare.roles import role
 from fanlane.compare.verdict import Locate, to_check
 from fanlane.model.check import Cell, Check, Evidence, LaneEvidence
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change
-from fanlane.model.text import counted
 
 __all__ = ["REPORTS", "Execute", "Execution", "Judge"]
 
@@ -23,7 +23,6 @@ REPORTS = "/tmp/fanlane-reports"
 MOST_EXECUTIONS = 40
 
 type Execute = Callable[[Sequence[Change], str, Mapping[str, str]], Awaitable[Execution]]
-type Tree = frozenset[Change]
 
 # xunit1 gives each test's file. The last two keep one failure from hiding the other tests.
 _PYTEST = f"--junitxml={REPORTS}/pytest.xml -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"
@@ -61,64 +60,59 @@ class Judge:
         return to_check(own, base, self._locator(tree), new_tests)
 
     async def evidence(self, lanes: Mapping[str, Sequence[Change]]) -> Evidence:
+        """Cross-tests the lanes, and checks those that changed the tests against the original ones."""
         trees = {lane: frozenset(changes) for lane, changes in lanes.items()}
         base, *owns = await asyncio.gather(*map(self._settled, (_BASE, *trees.values())))
         own = dict(zip(lanes, owns, strict=True))
-        parts = {lane: part(changes, self._blobs, self._command) for lane, changes in lanes.items()}
+        parts = {lane: await asyncio.to_thread(part, lanes[lane], self._blobs, self._command) for lane in lanes}
         flags = {lane: await asyncio.to_thread(tampering.written, parts[lane], self._blobs) for lane in lanes}
-        budget, left_out = _Budget(self._most, (_BASE, *trees.values())), []
-        over = f"that would pass the bound of {counted(self._most, 'extra execution')}"
-
-        rechecked = []
-        for lane in sorted(lanes, key=lambda lane: not flags[lane]):
-            if not parts[lane].touches_old_tests or base.state == "error":
-                continue
-            if budget.take([frozenset(parts[lane].code)], times=2):
-                rechecked.append(lane)
-            else:
-                left_out.append(f"{lane} was not checked against the original tests: {over}.")
-        authors = []
-        for lane in sorted(lanes, key=lambda lane: own[lane].state != "passed"):
-            if own[lane].state == "error" or not any(change.new for change in parts[lane].tests):
-                continue
-            if budget.take(_crossed(parts[lane], target) for target in (None, *parts.values())):
-                authors.append(lane)
-            else:
-                left_out.append(f"{lane}'s tests were not run on the other lanes: {over}.")
-
-        checks, rows = await asyncio.gather(
-            asyncio.gather(*(self.check(parts[lane].code) for lane in rechecked)),
-            asyncio.gather(*(self._row(lane, parts, base, own[lane]) for lane in authors)),
+        suspects = [lane for lane in lanes if parts[lane].touches_old_tests and base.state != "error"]
+        authors = [lane for lane in lanes if parts[lane].adds_to_tests and own[lane].state != "error"]
+        todo = plan(
+            parts,
+            sorted(suspects, key=lambda lane: not flags[lane]),
+            sorted(authors, key=lambda lane: own[lane].state != "passed"),
+            self._most,
         )
-        originals, crossed = dict(zip(rechecked, checks, strict=True)), dict(zip(authors, rows, strict=True))
-        found, cells = {}, []
+        originals = await asyncio.gather(*(self._settled(frozenset(parts[lane].code)) for lane in todo.rechecked))
+        plain = own | dict(zip(todo.rechecked, originals, strict=True))
+        rows = await asyncio.gather(*(self._row(lane, parts, base, own[lane], plain) for lane in todo.authors))
+        row_of = dict(zip(todo.authors, rows, strict=True))
+
+        found, cells, left_out = {}, [], list(todo.left_out)
         for lane, changes in lanes.items():
-            original = await self._settled(frozenset(parts[lane].code)) if lane in originals else own[lane]
-            flags[lane] += list(tampering.observed(base, own[lane], original, flags[lane]))
-            tests, row = crossed.get(lane, (grid.added_tests(base, own[lane]), []))
-            if tests and not row and (lane in crossed or not parts[lane].tests):
+            tests, row = row_of.get(lane, (grid.added_tests(base, own[lane]), []))
+            if tests and not row and (lane in row_of or lane not in authors):
                 left_out.append(f"{lane}'s tests were not run on the other lanes: they are flaky, or among its code.")
             cells += row
-            found[lane] = LaneEvidence(await self.check(changes), tuple(tests), tuple(flags[lane]), originals.get(lane))
+            found[lane] = LaneEvidence(
+                await self.check(changes),
+                tuple(tests),
+                (*flags[lane], *tampering.observed(base, own[lane], plain[lane], flags[lane])),
+                await self.check(parts[lane].code) if lane in todo.rechecked else None,
+            )
         return Evidence(to_check(base, None, self._locator(_BASE)), found, tuple(cells), tuple(left_out))
 
     async def _row(
-        self, author: str, parts: Mapping[str, Parts], base: Outcome, own: Outcome
+        self, author: str, parts: Mapping[str, Parts], base: Outcome, own: Outcome, plain: Mapping[str, Outcome]
     ) -> tuple[grid.Tests, list[Cell]]:
-        on_base = await self._once(_crossed(parts[author], None))
-        tests = grid.new_tests(base, own, on_base)
-        shared = grid.portable(tests, base, own, on_base)
-        # Where no test can be named, the whole command still tells lanes apart if the lane's tests catch the base.
-        named = own.report.complete and base.report.complete
-        if not shared and (named or tests or own.state != "passed" or on_base.state != "failed"):
+        """`plain` is how each lane's code does without the author's tests."""
+
+        async def run(target: Parts | None) -> Outcome:
+            tree = crossed(parts[author], target)
+            return own if tree == parts[author].whole else await self._once(tree)
+
+        targets: list[str | None] = [None, *parts]
+        outcomes = await asyncio.gather(*map(run, (None, *parts.values())))
+        tests = grid.added_tests(base, own)
+        for target, outcome in zip(targets, outcomes, strict=True):
+            tests |= grid.catching(parts[author], own, plain[target] if target else base, outcome)
+        shared = grid.portable(tests, base, own, outcomes[0])
+        # Where no test can be named, the whole command may still tell the lanes apart.
+        unnamed = any(outcome.state == "failed" and not outcome.report.cases for outcome in outcomes)
+        if not shared and not (unnamed and own.state == "passed" and not own.report.complete):
             return tests, []
-
-        async def run(target: str) -> Cell:
-            tree = _crossed(parts[author], parts[target])
-            outcome = own if parts[target].code == parts[author].code else await self._once(tree)
-            return grid.cell(author, target, shared, outcome)
-
-        return tests, [grid.cell(author, None, shared, on_base), *await asyncio.gather(*map(run, parts))]
+        return tests, [grid.cell(author, target, shared, each) for target, each in zip(targets, outcomes, strict=True)]
 
     async def _settled(self, tree: Tree) -> Outcome:
         """A failure is run again, unless the base explains it."""
@@ -171,24 +165,3 @@ def _endings(file: str, folder: str) -> Iterator[str]:
     for start in range(len(names)):
         yield posixpath.join(folder, *names[start:])
         yield "/".join(names[start:])
-
-
-def _crossed(author: Parts, target: Parts | None) -> Tree:
-    """The target's code under the author's tests. The target's own changes to tests play no part."""
-    taken = {change.path for change in author.testing}
-    code = [change for change in target.code if change.path not in taken] if target else []
-    return frozenset([*code, *author.testing])
-
-
-class _Budget:
-    def __init__(self, executions: int, paid: Iterable[Tree]) -> None:
-        self._left, self._paid = executions, set(paid)
-
-    def take(self, trees: Iterable[Tree], times: int = 1) -> bool:
-        """All or none, so that no lane is compared on tests that another was spared."""
-        unpaid = set(trees) - self._paid
-        if len(unpaid) * times > self._left:
-            return False
-        self._left -= len(unpaid) * times
-        self._paid |= unpaid
-        return True

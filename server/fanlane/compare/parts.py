@@ -7,9 +7,12 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fanlane.compare.lines import text_of
+from fanlane.compare.lines import changed_lines, text_of
 from fanlane.compare.roles import role
 from fanlane.model.files import Blobs, Change
+
+type Tree = frozenset[Change]
+"""The snapshot with these changes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +22,11 @@ class Parts:
     """Tests, and their data."""
     config: tuple[Change, ...]
     """What decides which tests run, and how."""
+    adds_to_tests: bool
 
     @property
-    def testing(self) -> tuple[Change, ...]:
-        return self.tests + self.config
+    def whole(self) -> Tree:
+        return frozenset(self.code + self.tests + self.config)
 
     @property
     def touches_old_tests(self) -> bool:
@@ -41,7 +45,15 @@ def part(changes: Sequence[Change], blobs: Blobs, command: str) -> Parts:
             config.append(change)
         else:
             code.append(change)
-    return Parts(tuple(code), tuple(tests), tuple(config))
+    adds = any(change.new and (not change.old or changed_lines(change, blobs)[1]) for change in tests)
+    return Parts(tuple(code), tuple(tests), tuple(config), adds)
+
+
+def crossed(author: Parts, target: Parts | None) -> Tree:
+    """The code of the target, or of the base, under the author's tests. The target's own tests play no part."""
+    testing = {change.path: change for change in author.tests + author.config}
+    code = [change for change in target.code if change.path not in testing] if target else []
+    return frozenset([*code, *testing.values()])
 
 
 def _changes_settings(change: Change, name: str, blobs: Blobs, words: set[str]) -> bool:

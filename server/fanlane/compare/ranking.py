@@ -151,7 +151,8 @@ def _about_tests(found: LaneEvidence) -> list[str]:
     if check.already_failing:
         notes.append(f"{under}still fails {listed(check.already_failing, 1)}")
     if others := [failure.name for failure in own.failures if failure.name not in check.already_failing]:
-        notes.append(f"fails {listed(others, 1)}" if len(others) == 1 else f"fails {others[0][:70]} and others")
+        # Only the first failures are kept, so the rest cannot be counted.
+        notes.append(f"fails {listed(others[:1])}" + " and others" * (len(others) > 1))
     elif own.state == "passed" and check.state == "passed":
         notes.append("passes the check" if own.passed is None else f"passes {counted(own.passed, 'test')}")
     elif own.state != "passed" and not own.failures:
@@ -169,9 +170,15 @@ def _about_others(standing: _Standing) -> list[str]:
         which = "the new test" if total == 1 else f"{cell.failed} of {total} new tests"
         notes.append(f"fails {which} of {cell.author}")
     elif failed:
-        notes.append(f"fails new tests of {listed([cell.author for cell in failed], 4)}")
+        notes.append(f"fails {_tests_of(failed, 'new tests')}")
     if unable:
         notes.append(f"cannot run the new tests of {listed([cell.author for cell in unable], 4)}")
     if cells and not notes:
-        notes.append(f"passes the new tests of {listed([cell.author for cell in cells], 4)}")
+        notes.append(f"passes {_tests_of(cells, 'the new tests')}")
     return notes
+
+
+def _tests_of(cells: Sequence[Cell], named: str) -> str:
+    """A cell without counts tells of the whole command, old tests and all."""
+    what = "with the tests" if any(cell.passed is None for cell in cells) else named
+    return f"{what} of {listed([cell.author for cell in cells], 4)}"

@@ -12,8 +12,8 @@ _TEST = re.compile(
 _CONFIG = re.compile(
     r"conftest\.py|\.?pytest\.(?:ini|toml)|\.mocharc\..*|(?:jest|vitest)\.(?:config|setup|workspace)\..*|nextest\.toml"
 )
-_FOLDERS = {"test", "tests", "__tests__", "spec", "testdata", "__snapshots__", "__mocks__"}
-_ANY_NAME_IS_A_TEST = re.compile(r".*\.(?:rs|[cm]?[jt]sx?)")
+_FOLDERS = {"tests", "__tests__", "testdata", "__snapshots__", "__mocks__"}
+_ANY_NAME_IS_A_TEST = re.compile(r".*\.(?:rs|rb|[cm]?[jt]sx?)")
 
 
 def role(path: str) -> Role:
@@ -22,6 +22,7 @@ def role(path: str) -> Role:
         return "config"
     if _TEST.fullmatch(name):
         return "test"
-    if _FOLDERS.isdisjoint(folders):
-        return "code"
-    return "test" if _ANY_NAME_IS_A_TEST.fullmatch(name) else "support"
+    if _ANY_NAME_IS_A_TEST.fullmatch(name) and not {*_FOLDERS, "test", "spec"}.isdisjoint(folders):
+        return "test"
+    # A package's own `test` folder is often code that it ships, as Django's is.
+    return "support" if path.startswith(("test/", "src/test/")) or not _FOLDERS.isdisjoint(folders) else "code"

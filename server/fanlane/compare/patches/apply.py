@@ -93,7 +93,9 @@ class _Tree:
     def _result(self, file: FilePatch) -> Entry | None:
         source = file.source or file.path
         old = None if file.action == "create" else self._entry(source)
-        if old is None and file.action != "create":
+        # Some tools write a new file as an edit of nothing.
+        from_nothing = file.action == "edit" and [(hunk.start, hunk.side("-")) for hunk in file.hunks] == [(0, [])]
+        if old is None and file.action != "create" and not from_nothing:
             raise BadPatch(f"{shown_path(source)} does not exist")
         try:
             content = _content(file, self._blobs.read(old.oid) if old else b"")
