@@ -22,6 +22,8 @@ _ISOLATION = (
     *("--hostname", HOSTNAME, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/"),
 )
 _KERNEL_FOLDERS = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
+# If bwrap is killed just after its fork, its child waits for it for ever. This ends both when the channel closes.
+_WARDEN = ("/bin/sh", "-c", '(read -r _ <&3; kill -9 0) & exec "$@"', "sh")
 # Where root's stand-in finds the assembled root: it cannot enter root's own folders.
 _OPEN_TO_ALL = Path("/run")
 
@@ -59,7 +61,7 @@ class Bubblewrap(LinuxProvider):
             argv = command(*(word for mount in mounts for word in _options(mount)))
         (launch.folder / _FILTER).write_bytes(seccomp.bpf_program())
         with (launch.folder / _FILTER).open("rb") as program:
-            child = Child(argv, {}, [launch.channel, program.fileno()])
+            child = Child([*_WARDEN, *argv], {}, [launch.channel, program.fileno()])
         launch.undo.push_async_callback(child.kill)
         return child
 

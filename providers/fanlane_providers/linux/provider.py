@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import socket
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -24,6 +25,7 @@ from fanlane_providers.linux.validation import check_name, check_spec
 # Process 1, in shell builtins alone. It greets on descriptor 3, reaps orphans while it waits, outlives a `kill -9 -1`,
 # and ends, taking every process with it, when the other end of that descriptor closes.
 INIT = ("/bin/sh", "-c", "exec <&3 >/dev/null 2>&1; echo >&3; until (read -r _; exit 0); do :; done")
+_PATIENCE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class LinuxProvider(ABC):
             undo.push_async_callback(forwarder.close)
 
         lifeline, theirs = channel()
-        undo.enter_context(lifeline)
+        undo.push_async_callback(_cut, lifeline)
         with theirs:
             layout = Layout(spec, folder, image)
             launch = Launch(spec, layout, folder, record.engine, theirs.fileno(), undo)
@@ -154,6 +156,15 @@ class LinuxProvider(ABC):
             if os.path.lexists(folder):
                 await asyncio.to_thread(remove_tree, folder)
         self._ledger.remove(name)
+
+
+async def _cut(lifeline: socket.socket) -> None:
+    """Closes it, and gives whatever holds the other end the time to go."""
+    with lifeline, contextlib.suppress(OSError):
+        lifeline.shutdown(socket.SHUT_WR)
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            while await asyncio.get_running_loop().sock_recv(lifeline, 1 << 16):
+                await asyncio.sleep(0)
 
 
 def _restrictions(pid: int) -> list[str]:
