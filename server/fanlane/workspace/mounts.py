@@ -10,6 +10,7 @@ from fanlane.workspace.copying import (
 from fanlane.workspace.keep.names import ancestors
 from fanlane.workspace.layout import Lane
 from fanlane.workspace.shelf import record_of
+from fanlane.workspace.untrusted import OPAQUE
 from fanlane_providers.api import Bind, Mount, Overlay
 
 
@@ -44,10 +45,12 @@ def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
 def workdir_of(snapshot: Snapshot, lane: Lane) -> Path:
     """The root, if the lane has removed the folder that it started in."""
     root, folder = snapshot.project.root, snapshot.project.folder
+    shows_through = lane.method == "overlay"
     for path in sorted(filter(None, (folder, *ancestors(folder)))):
         place = lane.files / path
-        if lane.method == "overlay" and not os.path.lexists(place):
-            return root / folder if is_real_folder(lane.origin(snapshot).lower / folder) else root
-        if not is_real_folder(place):
+        if not os.path.lexists(place):
+            return root / folder if shows_through and is_real_folder(lane.origin(snapshot).lower / folder) else root
+        if not is_real_folder(place) or not os.access(place, os.R_OK | os.X_OK):
             return root
+        shows_through = shows_through and OPAQUE not in os.listxattr(place)
     return root / folder

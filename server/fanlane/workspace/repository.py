@@ -67,6 +67,14 @@ class Repository:
         personal = self.git.folder / os.path.expanduser(self.settings.get("core.excludesfile", default))
         return _bytes(personal) + b"\n" + _bytes(self.common_dir / "info/exclude")
 
+    def tracked(self) -> list[str]:
+        if self.settings.get("index.sparse") == "true":
+            # To fill in a sparse index, git would write tree objects.
+            git = self.git.with_setting("sparse.expectFilesOutsideOfPatterns=true")
+            if names := git.ask("ls-files", "-z", "--sparse"):
+                return [name.rstrip("/") for name in names.split("\0")[:-1]]
+        return self.git.names("ls-files", "-z")
+
     def object_folders(self) -> list[Path]:
         """Its own, then those that it borrows from."""
         folders = [(self.common_dir / "objects").resolve()]

@@ -15,8 +15,7 @@ from fanlane.workspace.repository import Reader, Repository
 from fanlane.workspace.scan import Scan, repository_part
 from fanlane.workspace.untrusted import joined
 
-# Git LFS then uses the content that is already here, and downloads none.
-_SETTINGS = ("core.sparseCheckout=false", "index.sparse=false", "lfs.fetchexclude=*", "submodule.recurse=false")
+_SETTINGS = ("core.sparseCheckout=false", "index.sparse=false", "submodule.recurse=false")
 
 
 def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
@@ -62,7 +61,7 @@ def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, comm
     index = scratch / f"index-{len(scan.parts)}"
     folder.mkdir(parents=True, exist_ok=True)
     variables = {"GIT_DIR": str(repository.git_dir), "GIT_INDEX_FILE": str(index), "GIT_WORK_TREE": str(folder)}
-    git = Reader(folder, variables, _SETTINGS)
+    git = Reader(folder, variables, (*_SETTINGS, *_offline_lfs(repository, scratch / f"lfs-{len(scan.parts)}")))
     git.read("read-tree", commit)
     git.read("checkout-index", "--all", "--index")
     part = replace(repository_part(top, repository), checkout=(commit, index))
@@ -80,3 +79,12 @@ def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, comm
             _check_out(scan, present, path, submodule, oid)
         else:
             scan.notes.append(f"The submodule {shown_path(path)} is empty: its commit {oid[:12]} is not here.")
+
+
+def _offline_lfs(repository: Repository, storage: Path) -> tuple[str, ...]:
+    """Settings by which Git LFS uses the content that is here, downloads none, and keeps its own files in `storage`."""
+    storage.mkdir()
+    objects = repository.common_dir / repository.settings.get("lfs.storage", "lfs") / "objects"
+    if objects.is_dir():
+        (storage / "objects").symlink_to(objects)
+    return f"lfs.storage={storage}", f"lfs.url={storage.as_uri()}", "lfs.skipDownloadErrors=true"

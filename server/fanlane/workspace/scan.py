@@ -93,7 +93,7 @@ class _Walk:
 
     def run(self, part: Part) -> None:
         self._scan.parts.append(part)
-        tracked = {joined(part.top, name) for name in part.git.names("ls-files", "-z")} if part.repository else set()
+        tracked = {joined(part.top, name) for name in part.repository.tracked()} if part.repository else set()
         for folder in {path.rpartition("/")[0] for path in tracked}:
             tracked.update((folder, *ancestors(folder)))
         level = [part.top]
