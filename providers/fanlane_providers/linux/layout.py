@@ -5,6 +5,7 @@ import os
 import stat
 import tempfile
 from collections.abc import Iterable
+from glob import glob
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount, Overlay, ProviderError, SandboxSpec
@@ -42,7 +43,7 @@ class Layout:
             self._show(image, _ROOT, _entries(image))
         else:
             self._show(_ROOT, _ROOT, (_ROOT / name for name in _HOST))
-            self._show(Path("/etc"), Path("/etc"), (path for each in _HOST_ETC for path in Path("/etc").glob(each)))
+            self._show(Path("/etc"), Path("/etc"), (Path(path) for each in _HOST_ETC for path in glob(f"/etc/{each}")))
             self._system = {mount for mount in self._mounts.values() if mount.target != _ROOT}
         for name in ("tmp", "var/tmp"):
             private = folder / name.replace("/", "-")

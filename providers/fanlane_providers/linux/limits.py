@@ -75,9 +75,16 @@ class Watch:
             self._end(f"passed its limit of {processes} processes and threads")
         # Resident sizes are quick to read, but count a page once for each fork that shares it.
         elif memory and self._memory(statuses.values()) > memory:
-            shares = (self._figures(pid, "smaps_rollup") or status for pid, status in statuses.items())
-            if await asyncio.to_thread(self._memory, shares) > memory:
-                self._end(_too_much_memory(memory))
+            # Twice, because a process that forks or exits in the middle of a count is counted too high.
+            for _ in range(2):
+                if await asyncio.to_thread(self._memory, map(self._share, statuses)) <= memory:
+                    return
+                await asyncio.sleep(POLL_SECONDS / 10)
+            self._end(_too_much_memory(memory))
+
+    def _share(self, pid: str) -> dict[bytes, int]:
+        # A process can close the first of these to us.
+        return self._figures(pid, "smaps_rollup") or self._figures(pid, "status")
 
     def _figures(self, pid: str, name: str) -> dict[bytes, int]:
         try:
