@@ -22,8 +22,6 @@ from fanlane_providers.api import Bind, SandboxSpec
 from tests.support.agents import agents_path
 from tests.support.model_api import ModelApi
 
-LANE_HOME = Path("/home/lane")
-
 
 class Lane:
     """An agent with a project and a home. Each turn has a new sandbox, behind the real broker."""
@@ -37,6 +35,9 @@ class Lane:
         self.home.mkdir(parents=True)
         subprocess.run(["git", "init", "-q", self.project], check=True)
         (self.project / "a.txt").write_text("one\ntwo\nthree\n")
+        # Where the lane sees its home and its project, and where it starts.
+        self.seen_home = Path("/home/lane")
+        self.seen_project = self.workdir = self.seen_home / "my proj é"
         self.provider = registry.load(provider, bench.providers)
         self.installed = locate(BUILT_IN[name] if name else agent, bench.environ, bench.folder / "adapters")
         if name and agent.endswith("-headless"):
@@ -82,10 +83,10 @@ class Lane:
             model=self.model,
             credential=self.credential,
             home=self.home,
-            lane_home=LANE_HOME,
+            lane_home=self.seen_home,
             user_home=self.bench.user_home,
             environ=self.bench.environ,
-            project=self.project,
+            project=self.seen_project,
             nested=self.nested,
         )
         with Transcript(self.folder / "transcript") as transcript:
@@ -94,7 +95,7 @@ class Lane:
                 outcome = await converse(
                     self.launch,
                     sandbox,
-                    workdir=self.project,
+                    workdir=self.workdir,
                     prompt=prompt,
                     session=self.session,
                     lane_env=env,
@@ -120,12 +121,12 @@ class Lane:
         access = await broker.open_lane(self.name, self.policy, self.folder / "network", Usage())
         toolchains = find_toolchains(self.bench.environ, self.project, programs)
         path = os.pathsep.join([*map(os.path.dirname, programs), toolchains.path])
-        env = {**access.env, "HOME": str(LANE_HOME), "PATH": path, "LANG": "C.UTF-8"}
-        mounts = (Bind(self.project, self.project, True), Bind(self.home, LANE_HOME, True))
+        env = {**access.env, "HOME": str(self.seen_home), "PATH": path, "LANG": "C.UTF-8"}
+        mounts = (Bind(self.project, self.seen_project, True), Bind(self.home, self.seen_home, True))
         mounts += (Bind(access.trust, TRUST_TARGET), *toolchains.mounts)
         scratch = self.folder / f"scratch-{secrets.token_hex(4)}"
         scratch.mkdir()
-        spec = SandboxSpec(self.name, self.name, scratch, mounts, self.project, env, access.sockets)
+        spec = SandboxSpec(self.name, self.name, scratch, mounts, self.workdir, env, access.sockets)
         sandbox = await self.provider.create(spec)
         try:
             yield sandbox, env

@@ -94,7 +94,7 @@ def test_settings_come_in_and_logins_do_not(user, set_up):
     }
     assert tomllib.loads(lane[CONFIGS["codex"]])["model_verbosity"] == "high"
     assert json.loads(lane[CONFIGS["opencode"]])["default_agent"] == "a//b"
-    assert json.loads(lane[CONFIGS["gemini"]])["context"] == {"fileName": "RULES.md"}
+    assert json.loads(lane[CONFIGS["gemini"]])["context"]["fileName"] == "RULES.md"
 
 
 def test_a_skill_comes_in_without_its_secrets(user, home, set_up):

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -109,15 +111,33 @@ async def test_an_agents_own_sandbox_is_a_second_wall(bench, agent):
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 async def test_a_lane_that_is_cancelled_in_a_command_keeps_only_its_work(bench, agent):
     lane = bench.lane(agent)
-    (lane.project / ".profile").touch()
+    put(lane.project / "src/.profile", "")
+    lane.workdir /= "src"
 
     async def running():
         while not (lane.project / "started").exists():
             await asyncio.sleep(0.05)
 
-    await lane.cancel_turn("<<run touch started; sleep 600>>", when=running())
-    assert sorted(lane.files) == [".profile", "a.txt", "started"]
+    await lane.cancel_turn("<<run touch ../started; sleep 600>>", when=running())
+    assert sorted(lane.files) == ["a.txt", "src/.profile", "started"]
     assert not (lane.project / ".git/config.lock").exists()
+
+
+@pytest.mark.parametrize("agent", BUILT_IN)
+async def test_an_agent_works_from_a_subfolder_without_git_and_with_a_home_in_tmp(bench, agent):
+    lane = bench.lane(agent)
+    shutil.rmtree(lane.project / ".git")
+    put(lane.project / "src/.opencode/commands/own.md", "The project's own.")
+    put(lane.project / ".opencode/.gitignore", ".gitignore\n")
+    lane.seen_home = Path("/tmp/a user")
+    lane.seen_project = lane.seen_home / "project"
+    lane.workdir = lane.seen_project / "src"
+    before = lane.files
+    outcome = await lane.turn("<<edit ../a.txt one ONE>> <<run mktemp && echo yes > worked; touch ~/outside>>")
+    assert outcome.ok
+    assert lane.files == before | {"a.txt": "ONE\ntwo\nthree\n", "src/worked": "yes\n"}
+    assert lane.launch.inner_sandbox.startswith("on") == (not (lane.home / "outside").exists())
+    assert not (lane.project / ".git").exists()
 
 
 @pytest.mark.parametrize(

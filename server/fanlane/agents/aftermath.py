@@ -23,11 +23,10 @@ async def untold_trouble(sandbox: Sandbox, ending_script: str, session: str) -> 
     return "the end of the agent's turn could not be read" if ending is None else _TROUBLES.get(ending.strip().lower())
 
 
-async def sweep(sandbox: Sandbox, stubs: Sequence[str]) -> None:
-    """A stub is empty and read-only, which tells it from an empty file that someone meant."""
-    if stubs:
-        paths = [f"./{stub}" for stub in stubs]
-        await _run(sandbox, ["find", *paths, "-maxdepth", "0", "-type", "f", "-empty", "!", "-perm", "-200", "-delete"])
+async def sweep(sandbox: Sandbox, sweep_script: str | None) -> None:
+    """Agents leave files in each folder from the working one upwards."""
+    if sweep_script:
+        await _run(sandbox, ["sh", "-c", f'until [ "$PWD" = / ]; do {sweep_script} 2>/dev/null; cd .. || exit; done'])
 
 
 async def _run(sandbox: Sandbox, argv: Sequence[str]) -> str | None:

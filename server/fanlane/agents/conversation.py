@@ -41,7 +41,7 @@ async def converse(
             return turn.failed("the task does not fit in FANLANE_TASK: keep it under 128 KB, with no NUL character")
         env["FANLANE_TASK"] = prompt
     if session:
-        await aftermath.sweep(sandbox, launch.stubs)
+        await aftermath.sweep(sandbox, launch.sweep_script)
     try:
         process = await sandbox.exec(headless.command_line(launch, session), env)
     except (ProviderError, OSError) as error:
@@ -51,7 +51,7 @@ async def converse(
     try:
         outcome = await _run_agent(launch, process, turn)
     finally:
-        await aftermath.sweep(sandbox, launch.stubs)
+        await aftermath.sweep(sandbox, launch.sweep_script)
     if outcome.ok and launch.ending_script:
         trouble = await aftermath.untold_trouble(sandbox, launch.ending_script, turn.session or "")
         return turn.failed(trouble) if trouble else outcome

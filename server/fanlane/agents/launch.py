@@ -64,5 +64,5 @@ class Launch:
     """Whether the agent asks to run a command or to edit only when its own sandbox would stop it."""
     ending_script: str | None = None
     """For an agent that hides some bad ends: prints how its turn ended. It runs in the lane, with the session as $1."""
-    stubs: tuple[str, ...] = ()
-    """Empty files that the inner sandbox leaves in the working folder when it is killed. They are not changes."""
+    sweep_script: str | None = None
+    """Removes the agent's own litter from a folder, so that it is not offered as a change. It runs in the lane."""

@@ -31,6 +31,8 @@ _STUBS = (
     *(f".claude/{name}.json" for name in ("launch", "scheduled_tasks", "settings", "settings.local")),
     ".claude/loop.md",
 )
+# A stub outlives a command that is killed. Unlike an empty file that someone meant, it is read-only.
+_SWEEP = f"find {' '.join(_STUBS)} -maxdepth 0 -type f -empty ! -perm -200 -delete"
 _ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -49,7 +51,7 @@ def prepare(setting: Setting) -> Launch:
     forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500}
     env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
     inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
-    launch = Launch("acp", installed.argv, env, inner_sandbox, stubs=_STUBS if setting.nested else ())
+    launch = Launch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if setting.nested else None)
     if installed.mode == "headless":
         argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]

@@ -44,12 +44,16 @@ def prepare(setting: Setting) -> Launch:
 
     inner_sandbox = "on: Codex's, around shell commands and edits" if setting.nested else NOT_NESTED
     aliases = {"CODEX_API_KEY": "OPENAI_API_KEY"}
-    launch = Launch("acp", installed.argv, {}, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
+    env = {}
+    if Path("/tmp") not in setting.scratch_folders:
+        home.make_folders(setting, [".cache/tmp"])
+        env["TMPDIR"] = str(setting.lane_home / ".cache/tmp")
+    launch = Launch("acp", installed.argv, env, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
     if installed.mode == "headless":
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
         return replace(launch, protocol="codex-headless", argv=argv)
     # The adapter trusts the project's own .codex/config.toml. Only these overrides come before it.
-    env = {"CODEX_CONFIG": json.dumps(forced), "NO_BROWSER": "1", "CODEX_ACP_PROMPT_SUGGESTIONS": "false"}
+    env |= {"CODEX_CONFIG": json.dumps(forced), "NO_BROWSER": "1", "CODEX_ACP_PROMPT_SUGGESTIONS": "false"}
     if installed.agent_program:
         env["CODEX_PATH"] = installed.agent_program
     return replace(

@@ -14,6 +14,8 @@ _FORCED = {
         "maxAttempts": 3,
         "sessionRetention": {"enabled": False},
     },
+    # On a terminal of its own, a command that prompts would wait for ever.
+    "tools": {"shell": {"enableInteractiveShell": False}},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -30,6 +32,11 @@ def prepare(setting: Setting) -> Launch:
     home.copy_own(setting, own, ".gemini", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
     settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS) | _FORCED
+    # Started in a subfolder, it would refuse to edit the rest of the project.
+    context = settings.get("context")
+    settings["context"] = (context if isinstance(context, dict) else {}) | {
+        "includeDirectories": [str(setting.project)]
+    }
     home.write(setting, _FINISH, "")
     home.write(setting, ".gemini/note-finish.sh", _NOTE_FINISH)
     hook = {"name": "fanlane", "type": "command", "command": 'sh "$HOME/.gemini/note-finish.sh"'}

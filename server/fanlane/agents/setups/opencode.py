@@ -29,7 +29,10 @@ export const NoteFinish = async () => ({
 })
 """
 # OpenCode downloads its plugin kit on every start, unless a lock file says that it has it.
+_LOCK_FILE = ".config/opencode/package-lock.json"
 _LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+# It gives a project's .opencode an ignore file that lists itself. Only one from this turn is removed.
+_SWEEP = f'find .opencode/.gitignore -newer "$HOME/{_LOCK_FILE}" -exec grep -qxF .gitignore {{}} ";" -delete'
 
 
 def prepare(setting: Setting) -> Launch:
@@ -47,7 +50,7 @@ def prepare(setting: Setting) -> Launch:
     home.write(setting, ".config/opencode/opencode.json", json.dumps(config, indent=2))
     home.write(setting, _FINISH, "")
     home.write(setting, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)
-    home.write(setting, ".config/opencode/package-lock.json", json.dumps(_LOCK))
+    home.write(setting, _LOCK_FILE, json.dumps(_LOCK))
     home.make_folders(setting, [".config/opencode/node_modules"])
     return Launch(
         "acp",
@@ -56,5 +59,6 @@ def prepare(setting: Setting) -> Launch:
         "none: OpenCode has no sandbox of its own",
         env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
         session_model=setting.model,
+        sweep_script=_SWEEP,
         ending_script=f'cat "$HOME/{_FINISH}"',
     )
