@@ -67,6 +67,22 @@ class Window:
         """Of either of the extension's trees."""
         return self.sidebar.get_by_role("treeitem", name=text)
 
+    def review(self, run):
+        """Reviews every lane of the only run, and waits for the first hunk to be shown."""
+        expect(self.row(f"Lane {run['lanes'][-1]['id']} ")).to_contain_text("done")
+        self.palette("Fanlane: Review All Lanes")
+        expect(self.review_status).to_be_visible()
+        expect(self.lens("Accept").first).to_be_visible()
+
+    def expect_hunks(self, count):
+        expect(self.review_status).to_contain_text(re.compile(rf"\b{count} hunks?\b" if count else "[Nn]o hunk"))
+
+    def accept_lane(self, lane=None):
+        self.palette("Fanlane: Accept Lane…")
+        if lane:
+            self.pick(f"{lane} ")
+        self.confirm()
+
     def open(self, name):
         path = self.folder / name
         self.press("Control+p")
@@ -108,6 +124,9 @@ class Window:
 
     def toast(self, text):
         return self.toasts.filter(has_text=text)
+
+    def expect_message(self, text):
+        expect(self.page.locator(".statusbar-item").filter(has_text=text).or_(self.toast(text)).first).to_be_visible()
 
     def confirm(self):
         self.dialog.locator(".monaco-button:not(.secondary)").first.click()

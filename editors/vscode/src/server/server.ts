@@ -2,12 +2,14 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { LanguageClient, type Middleware, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { CloseAction, ErrorAction, type ErrorHandler, LanguageClient, type Middleware, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 import type { Commands, Notifications } from "../protocol";
 import { plain } from "../text";
 import { locate } from "./locate";
 
 export type Status = "untrusted" | "folderless" | "missing" | "starting" | "running" | "stopped";
+
+const RESTARTS = 3;
 
 export class Server {
   status: Status = "starting";
@@ -77,6 +79,7 @@ export class Server {
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: this.middleware(),
+        errorHandler: this.errorHandler(),
       },
     );
     this.client = client;
@@ -86,6 +89,18 @@ export class Server {
       this.enter(newState === State.Running ? "running" : newState === State.Starting ? "starting" : "stopped");
     });
     await client.start().catch(() => this.enter("stopped"));
+  }
+
+  /** A server that dies is started again. One that never started is not: it would only fail again. */
+  private errorHandler(): ErrorHandler {
+    let restarts = 0;
+    return {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed: () =>
+        this.status === "running" && restarts++ < RESTARTS
+          ? { action: CloseAction.Restart, handled: true }
+          : { action: CloseAction.DoNotRestart, handled: this.status !== "running", message: "The fanlane server keeps stopping." },
+    };
   }
 
   private middleware(): Middleware {

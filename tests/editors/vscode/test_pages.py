@@ -1,0 +1,126 @@
+"""The lineage, the comparison and a lane's detail, and what lanes can write into them."""
+
+import re
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.xdist_group("vscode")
+
+TEST = """import unittest
+from value import value
+class Value(unittest.TestCase):
+    def test_{name}(self):
+        self.assertTrue({claim})
+"""
+HOSTILE = "<img src=x onerror=alert(1)> [go](command:workbench.action.quit) $(bug) **bold**"
+
+
+def show(window):
+    window.palette("Fanlane: Show Lineage and Comparison")
+    return window.webview()
+
+
+def test_lineage_table_and_a_lanes_detail_by_keyboard(window, user):
+    user.write({"page/value.py": "value = 1\n", "page/test_old.py": TEST.format(name="old", claim="value > 0")})
+    new_test = shlex.quote(TEST.format(name="new", claim="value == 2"))
+    user.run(
+        "echo 'value = 0' > page/value.py; curl -s https://denied.example.test; true",
+        f"echo 'value = 2' > page/value.py; printf %s {new_test} > page/test_new.py",
+        options=["--check", "python3 -B -m unittest discover -v -s page"],
+    )
+    expect(window.row("Lane B")).to_contain_text("done")
+    window.do("notifications.clearAll")
+    page = show(window)
+
+    for label in ("read-only snapshot", "proposed diff"):
+        expect(page.locator(".edge-label", has_text=label)).to_have_count(1)
+    table = page.get_by_role("table", name="Comparison")
+    expect(table.get_by_role("rowheader")).to_have_text(["B", "A"])
+    reasons = [verdict["reason"] for verdict in user.fanlane("compare", "last", "--json")["verdicts"]]
+    expect(table.locator(".reason")).to_have_text(reasons)
+    expect(page.get_by_role("table", name="Cross-tests")).to_contain_text("B")
+
+    page.locator(".graph [data-lane=A]").focus()
+    window.press("ArrowDown")
+    expect(page.locator(".graph [data-lane=B]")).to_be_focused()
+    window.press("Home")
+    window.press("Enter")
+    sheet = page.get_by_role("complementary", name="Lane A")
+    for topic in ("Files", "Network", "Credentials", "Isolation"):
+        expect(sheet.get_by_role("heading", name=topic)).to_be_visible()
+    sheet.get_by_role("tab", name="Authority").focus()
+    for text in ("page/value.py", "test_old", "denied.example.test"):
+        window.press("ArrowRight")
+        expect(sheet.get_by_role("tabpanel")).to_contain_text(text)
+    window.press("Escape")
+    expect(sheet).to_have_count(0)
+    expect(page.locator(".graph [data-lane=A]")).to_be_focused()
+
+    window.press("ArrowDown")
+    window.press("d")
+    diff = window.page.locator(".multiDiffEditor")
+    for text in ("test_new.py", "value.py", re.compile(r"value\s=\s1"), re.compile(r"value\s=\s2")):
+        expect(diff).to_contain_text(text)
+
+
+def test_twenty_lanes_do_not_overlap_and_the_graph_is_live(window, user):
+    user.run("sleep 600", options=["-n", "20", "--detach"])
+    expect(window.row("Lane A")).to_be_visible()
+    page = show(window)
+    lanes = page.locator(".graph [data-lane]")
+    expect(lanes).to_have_count(20)
+    boxes = page.locator(".node, .edge-label").evaluate_all("all => all.map(each => each.getBoundingClientRect())")
+    for index, one in enumerate(boxes):
+        for other in boxes[:index]:
+            across = one["left"] < other["right"] and other["left"] < one["right"]
+            assert not (across and one["top"] < other["bottom"] and other["top"] < one["bottom"])
+    expect(lanes.last).to_be_in_viewport()
+
+    user.fanlane("cancel", "last")
+    expect(lanes.filter(has_text="cancelled")).to_have_count(20)
+
+
+def test_what_a_lane_writes_stays_text_everywhere(window, user):
+    user.write({"hostile.txt": "a\nb\nc\n"})
+    lines = shlex.quote(f"a\n  ```\n{HOSTILE}\nright\u202eleft\nc\n")
+    name = "<img src=x> $(bug) [go](command:x)"
+    user.run(
+        f"printf %s {lines} > hostile.txt; echo new > {shlex.quote(name)}",
+        f"sleep 1; echo {shlex.quote(HOSTILE)}; exit 1",
+        task=HOSTILE,
+    )
+
+    toast = window.toast("<img src=x")
+    expect(toast).to_contain_text("[go]")
+    expect(toast.locator(".notification-list-item-message").locator("a, img")).to_have_count(0)
+    window.do("notifications.clearAll")
+    expect(window.row("Lane B")).to_contain_text("<img src=x")
+
+    page = show(window)
+    expect(page.get_by_role("heading", level=1)).to_contain_text("<img src=x")
+    page.locator(".graph [data-lane=A]").click()
+    page.get_by_role("tab", name="Changes").click()
+    expect(page.get_by_role("button", name=name)).to_be_visible()
+    expect(page.locator("img, a")).to_have_count(0)
+    # The policy is a second wall: a script that did get into the page would not run.
+    ran = page.locator("body").evaluate(
+        """body => {
+            body.append(Object.assign(document.createElement("script"), {textContent: "window.ran = true"}));
+            return "ran" in window;
+        }"""
+    )
+    assert not ran
+
+    window.palette("Fanlane: Review Lane")
+    expect(window.picker).to_contain_text("(bug)")
+    expect(window.picker.locator(".codicon-bug")).to_have_count(0)
+    window.pick("A ")
+    expect(window.lens("Accept").first).to_be_visible()
+    window.open("hostile.txt")
+    body = window.thread("onerror").locator(".comment-body")
+    expect(body).to_contain_text("**bold**")
+    expect(body).to_contain_text("right[U+202E]left")
+    expect(body.locator("img, a, strong")).to_have_count(0)
+    expect(window.page.locator(".codicon-bug")).to_have_count(0)

@@ -1,0 +1,165 @@
+"""Hunks in the user's own buffer."""
+
+import itertools
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.user import NUMBERS, eventually, tree
+
+pytestmark = pytest.mark.xdist_group("vscode")
+
+TEN = "".join(NUMBERS.splitlines(True)[:10])
+
+
+def test_preview_text_never_reaches_the_disk_and_the_thread_follows_typing_without_being_redrawn(window, user):
+    user.write({"preview.txt": TEN})
+    window.review(user.run("sed -i -e 's/^line 3$/proposed/' -e 's/^line 8$/other/' preview.txt"))
+    drawn = window.thread("proposed").locator(".comment-body p, .comment-body .code").first.element_handle()
+
+    window.type("beside\n", line=2)
+    expect(window.row("Line 4")).to_be_visible()
+    assert drawn.is_visible()
+    removed, thread = window.line("line 3").bounding_box(), window.thread("proposed").bounding_box()
+    assert removed["y"] < thread["y"] < window.line("line 4").bounding_box()["y"]
+    assert window.removed.first.bounding_box()["y"] == removed["y"]
+    window.save()
+    typed = TEN.replace("line 2\n", "beside\nline 2\n")
+    assert user.read("preview.txt") == typed
+
+    window.lens("Reject").first.click()
+    expect(window.thread("proposed")).to_have_count(0)
+    window.decide("other")
+    expect(window.line("other")).to_be_visible()
+    window.go_to(1)
+    window.press("Control+z")
+    expect(window.thread("other")).to_be_visible()
+    window.save()
+    assert user.read("preview.txt") == typed
+    assert user.hunk("proposed")["state"] == "rejected"
+
+
+def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
+    orders = list(itertools.permutations(["grown", "shrunk", "added"]))
+    user.write({f"order/{number}.txt": TEN for number in range(len(orders))})
+    first = r"sed -i -e 's/^line 2$/grown\nmore/' -e '5,6c shrunk' -e '8a added' order/*"
+    window.review(user.run(first, "sed -i 's/^line 2$/rival/' order/5.txt"))
+
+    for number, order in enumerate(orders):
+        window.open(f"order/{number}.txt")
+        if number == 5:
+            expect(window.lens("Alternative")).to_be_visible()
+            if window.thread("rival").is_visible():
+                window.lens("Alternative").click()
+        for text in order:
+            if text == order[1]:
+                window.type("top\n" * 5)
+            window.decide(text)
+            expect(window.line(text)).to_be_visible()
+    window.save()
+    wanted = "top\n" * 5 + "line 1\ngrown\nmore\nline 3\nline 4\nshrunk\nline 7\nline 8\nadded\nline 9\nline 10\n"
+    assert [user.read(f"order/{number}.txt") for number in range(6)] == [wanted] * 6
+
+    expect(window.thread("rival")).to_contain_text("conflict")
+    window.decide("rival")
+    window.toasts.get_by_role("button", name=re.compile("lane's")).click()
+    expect(window.line("rival")).to_be_visible()
+    window.save()
+    assert user.read("order/5.txt") == wanted.replace("grown\nmore\n", "rival\n")
+
+
+def test_a_keystroke_that_races_an_accept_never_misplaces_it_and_a_second_accept_does_nothing(window, user, edit_held):
+    user.write({"race.txt": TEN})
+    window.review(user.run("sed -i '5a raced' race.txt"))
+
+    with edit_held(lambda: window.lens("Accept").click()):
+        window.type("\n")
+        window.lens("Accept").click()
+        expect(window.line("raced")).to_have_count(0)
+        assert user.hunk("raced")["state"] == "pending"
+    window.expect_hunks(0)
+    window.save()
+    assert user.read("race.txt") == "\n" + TEN.replace("line 5\n", "line 5\nraced\n")
+
+
+def test_the_server_keeps_step_with_typing_below_odd_characters(window, user):
+    lines = ["😀 wide\n", "form\ffeed\n", "line\u2028separator\n", "gap\n", "target\n", "gap\n", "last\n"]
+    user.write({"odd.txt": "".join(lines)})
+    window.review(user.run("sed -i s/target/hit/ odd.txt"))
+
+    for count, line in enumerate((4, 3, 2), 1):
+        window.type("below\n", line)
+        expect(window.row(f"Line {5 + count}")).to_be_visible()
+    window.go_to(10)
+    window.press("Shift+End")
+    window.page.keyboard.type("final")
+    window.decide("hit")
+    expect(window.line("hit")).to_be_visible()
+    window.save()
+    assert user.read("odd.txt") == "below\n".join(lines[:4]) + "hit\ngap\nfinal\n"
+
+
+def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_unsaved_work(window, user):
+    user.write({"kinds/closed.txt": "a\nb\n", "kinds/gone.txt": "gone\n", "kinds/old.txt": TEN})
+    window.review(
+        user.run(
+            "cd kinds; mkdir new; echo fresh > new/file.txt; : > empty.txt; printf '\\211PNG\\0' > image.png;"
+            "rm gone.txt; mv old.txt renamed.txt; sed -i s/b/B/ closed.txt"
+        )
+    )
+    window.expect_hunks(6)
+    window.expect_editor("closed.txt")
+    for name in ("empty.txt", "gone.txt", "image.png", "file.txt", "old.txt"):
+        window.press("Control+Alt+j")
+        window.expect_editor(f"{name}.diff")
+        expect(window.lens("Accept")).to_be_visible()
+    window.press("Control+Alt+k")
+    expect(window.line("+fresh")).to_be_visible()
+    window.press("Control+Alt+y")
+    window.expect_editor("old.txt.diff")
+    assert user.read("kinds/new/file.txt") == "fresh\n"
+
+    window.open("kinds/old.txt")
+    window.type("mine\n")
+    window.accept_lane()
+    window.expect_hunks(0)
+    window.save()
+    assert {name: entry and entry[1] for name, entry in tree(user.project / "kinds").items()} == {
+        "closed.txt": b"a\nB\n",
+        "empty.txt": b"",
+        "image.png": b"\x89PNG\0",
+        "new": None,
+        "new/file.txt": b"fresh\n",
+        "renamed.txt": f"mine\n{TEN}".encode(),
+    }
+
+
+def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, user):
+    user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
+    window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
+    window.press("Control+Alt+Shift+n")
+    window.expect_hunks(2)
+
+    row = window.sidebar.get_by_role("treeitem").filter(has_text="b.txt")
+    row.hover()
+    row.get_by_role("button", name="Accept File").click()
+    window.expect_hunks(0)
+    assert user.read("whole/b.txt") == TEN.replace("line 2\n", "").replace("line 6", "six")
+    window.palette("Fanlane: Undo Last Accept")
+    window.expect_hunks(2)
+    assert [user.read("whole/a.txt"), user.read("whole/b.txt")] == [TEN, TEN]
+
+
+def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):
+    user.write({"secret.txt": TEN})
+    window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) secret.txt"))
+    window.press("Control+.")
+    window.page.locator(".action-widget").get_by_text("Accept hunk").first.hover(force=True)
+    window.press("Enter")
+    expect(window.toast("secret")).to_be_visible()
+    expect(window.unsaved).to_have_count(0)
+    window.toast("secret").get_by_role("button", name="Accept").click()
+    expect(window.line("ghp_")).to_be_visible()
+    window.save()
+    eventually(lambda: "ghp_" in user.read("secret.txt"))
