@@ -1,0 +1,179 @@
+"""Starting, watching and keeping, from the first keystroke to the bytes on disk."""
+
+import json
+
+import psutil
+
+from tests.support.user import NUMBERS, User
+
+# A lane that goes on until it is cancelled.
+FOREVER = 'i=0; while :; do i=$((i+1)); echo "tick $i %f%{1+1}"; sleep 0.1; done'
+
+
+def agents(**commands):
+    return "".join(f"[agents.{name}]\ncommand = {json.dumps(command)}\n" for name, command in commands.items())
+
+
+def add_lane(editor, name):
+    editor.sees("a agents")
+    editor.type("a")
+    editor.choose(f"Add {name} ")
+
+
+def test_the_whole_flow(neovim, user):
+    user.commit({"a.txt": NUMBERS, "notes": "saved\n"})
+    user.configure(
+        agents(
+            upper='sed -i -e 3s/line/LINE/ -e 9s/line/both/ a.txt; cat notes; echo "$FANLANE_TASK"',
+            digits="sed -i -e 3s/line/1234/ -e 9s/line/both/ -e 20s/line/5678/ a.txt",
+        )
+    )
+    editor = neovim("notes", size=(120, 60), settings=["set statusline=%f\\ %{v:lua.require'fanlane'.status()}"])
+    editor.type("ounsaved thought<Esc>:silent edit a.txt<CR>")
+
+    editor.type("2GVj:Fanlane run<CR>")
+    editor.sees("Task, with a.txt:2-3")
+    editor.type("Shout a little.<CR>Keep 100% of the rest.<Esc><CR>")
+    editor.sees("Cannot start yet")
+    add_lane(editor, "upper")
+    editor.sees(r"Start 1 lane\?")
+    editor.type("e")
+    editor.sees(r"Task, with(?s:.*)Shout a little\.(?s:.*)Keep 100% of the rest\.")
+    editor.command("write")
+    add_lane(editor, "digits")
+    editor.sees(r"Start 2 lanes\?(?s:.*)bubblewrap(?s:.*)notes")
+    editor.type("<CR>")
+
+    editor.sees(r"Lineage(?s:.*)● A .*upper.*done(?s:.*)● B .*digits.*done(?s:.*)Comparison(?s:.*)Ranking")
+    editor.type("<Tab><CR>")
+    editor.sees(r"Files (?s:.*)Network (?s:.*)Isolation (?s:.*)Changes +modified +a\.txt")
+    editor.type("<CR>t")
+    editor.sees(r"unsaved thought(?s:.*)Keep 100% of the rest\.(?s:.*)line 2\nline 3")
+    assert user.read("notes") == "saved\n"
+    assert {hunk["path"] for hunk in user.hunks()} == {"a.txt"}
+
+    editor.type("qR")
+    editor.is_at("a.txt", 3)
+    editor.sees(r"^\+ LINE 3")
+    editor.type("ggOtyped<Esc>]hdo")
+    editor.sees(r"^  LINE 3")
+    editor.type("/line 20<CR>do")
+    editor.sees(r"^  5678 20")
+    editor.type("u")
+    editor.sees(r"^- line 20\n\+ 5678 20")
+    editor.type("21G.")
+    editor.sees(r"^  5678 20")
+    editor.save()
+    editor.quit()
+
+    editor = neovim("a.txt")
+    editor.command("Fanlane quickfix")
+    editor.sees(r"^a\.txt\|10\|.*A, B.*both 9")
+    editor.type("<C-w>p10Gdo")
+    editor.sees(r"^  both 9")
+    editor.save()
+    wanted = NUMBERS.replace("line 3\n", "LINE 3\n").replace("line 9\n", "both 9\n").replace("line 20", "5678 20")
+    assert user.read("a.txt") == "typed\n" + wanted
+
+    editor.command("Fanlane run Once more")
+    editor.sees(r"Start 2 lanes\?(?s:.*)Once more")
+    editor.type("o")
+    editor.choose("Number of lanes")
+    editor.type("<C-u>3<CR>")
+    editor.sees(r"Start 3 lanes\?")
+
+
+def test_watching_never_takes_a_key(neovim, user):
+    user.commit({"a.txt": "a\n"})
+    run = user.run(FOREVER, FOREVER, options=["--detach"], task="100%f %{1+1}")
+    editor = neovim("a.txt", size=(70, 40), settings=["set statusline=%!v:lua.require'fanlane'.statusline()"])
+
+    assert editor.eval("getcompletion('Fanlane log ', 'cmdline')") == ["A", "B", run["id"]]
+    editor.sees("2 running")
+    editor.command("Fanlane log")
+    editor.choose("B ")
+    seen = int(editor.sees(r"tick (\d+) %f%\{1\+1\}\n\n")[1])
+    editor.until(lambda: editor.place[1] > seen + 25, "the transcript follows its end")
+    editor.type("gg")
+    length = len(editor.lines)
+    editor.until(lambda: len(editor.lines) > length)
+    assert editor.place[1] == 1
+
+    editor.type("q:vertical Fanlane<CR>")
+    editor.sees(r"100%f %\{1")
+    editor.type("<Tab>C")
+    editor.sees("A .*cancelled")
+    editor.type("qAbefore ")
+    editor.settle()
+    count = len(editor.messages)
+    user.fanlane("cancel", "last")
+    editor.until(lambda: len(editor.messages) > count, "attention")
+    editor.type("after<Esc>")
+    editor.has_lines(["abefore after"])
+
+    editor.lua("require('fanlane.state').overview.status = '50%f %{1+1}'; vim.cmd('redrawstatus')")
+    editor.sees(r"^50%f %\{1\+1\}$")
+    assert len(editor.messages) == count + 1
+
+
+def test_every_kind_of_action(neovim, user):
+    user.commit({"a.txt": "a\n"})
+    user.run('echo "$FANLANE_TASK" >> a.txt', "echo other > b.txt", task="first")
+    editor = neovim("a.txt", size=(160, 50))
+
+    editor.command("Fanlane branch A")
+    editor.until(lambda: editor.eval("getcmdtype()") == "@")
+    editor.type("kept<CR>")
+    editor.sees("y go ahead")
+    assert "kept" not in user.sh("git branch")
+    editor.type("y")
+    editor.until(lambda: "kept" in user.sh("git branch"))
+    editor.settle()
+
+    editor.type("<Esc>:Fanlane follow-up A<CR>")
+    editor.sees("to send")
+    editor.type("second<CR>third<Esc><CR>")
+    editor.until(lambda: "third" in user.fanlane("diff", "last", "A", status=None))
+
+    editor.command("Fanlane actions B")
+    editor.choose("(?i:.*shell)")
+    editor.until(lambda: editor.eval("&buftype") == "terminal")
+    editor.type("echo in $(cat b.txt); exit<CR>")
+    editor.sees("in other")
+    editor.type(r"<C-\><C-n>:bwipeout!<CR>")
+
+    editor.command("Fanlane discard B")
+    editor.sees("y go ahead")
+    editor.type("q")
+    editor.command("Fanlane diff B")
+    editor.sees(r"\+other")
+    editor.type("q:Fanlane discard B<CR>")
+    editor.sees("y go ahead")
+    editor.type("y")
+    editor.until(lambda: [lane["id"] for lane in user.status()["lanes"]] == ["A"])
+
+
+def test_editors_share_runs_and_spare_each_other(neovim, user):
+    user.commit({"a.txt": "a\n"})
+    namesake = User(user.root, f"elsewhere/{user.project.name}")
+    namesake.commit({"a.txt": "a\n"})
+    user.configure(agents(forever=FOREVER))
+    first, second, third = neovim(), neovim(), neovim(cwd=namesake.project)
+
+    for editor, task in ((first, "of the first"), (second, "of the second"), (third, "of the third")):
+        editor.command(f"Fanlane run {task}")
+        if "Cannot" in editor.sees("Cannot start yet|Start 1 lane")[0]:
+            add_lane(editor, "forever")
+            editor.sees("Start 1 lane")
+        editor.type("<CR>")
+        editor.sees(f"{task}(?s:.*)A .*running")
+    first.quit()
+    for server in psutil.Process(second.process.pid).children():
+        server.terminate()
+    second.sees("Not connected")
+
+    second.type("<CR>:Fanlane dashboard last<CR>[[")
+    ticks = int(second.sees(r"of the first(?s:.*)running.*tick (\d+)")[1])
+    second.until(lambda: int(second.sees(r"tick (\d+)")[1]) > ticks, "the closed editor's lane goes on")
+    assert len(second.eval("getcompletion('Fanlane compare ', 'cmdline')")) == 2
+    assert len(third.eval("getcompletion('Fanlane compare ', 'cmdline')")) == 1

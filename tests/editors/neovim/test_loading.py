@@ -1,0 +1,70 @@
+"""What needs no run: start-up, help, health and bad input."""
+
+import re
+import shutil
+
+import psutil
+
+from tests.editors.neovim.neovim import PLUGIN
+
+LOADED = "return vim.tbl_filter(function(name) return name:match('^fanlane') end, vim.tbl_keys(package.loaded))"
+
+
+def test_costs_nothing_until_used(neovim, user):
+    user.commit({"a.txt": "a\n"})
+    editor = neovim("a.txt")
+    assert editor.lua(LOADED) == []
+    assert editor.lua("return require('fanlane').statusline()") == ""
+    assert editor.eval("getcompletion('Fanlane re', 'cmdline')") == ["reject", "restart", "restore", "review"]
+    assert psutil.Process(editor.process.pid).children() == []
+
+    editor.command("Fanlane")
+    editor.sees("No runs in this workspace yet")
+    assert psutil.Process(editor.process.pid).children() != []
+    editor.type("q")
+    editor.is_at("a.txt", 1)
+
+    for line, answer in [
+        ("Fanlane frobnicate", 'no subcommand "frobnicate"'),
+        ("Fanlane review", "no run yet. Start one with :Fanlane run"),
+        ("Fanlane next", "Nothing is under review"),
+        ("Fanlane next please", 'does not take "please"'),
+        ("Fanlane dashboard 7", "Run 7 is not among"),
+        ("Fanlane undo", 'has no "undo"'),
+    ]:
+        editor.command(line)
+        editor.sees(answer)
+
+    editor.command("checkhealth fanlane")
+    editor.sees("OK bubblewrap")
+    editor.sees("OK Connected for")
+
+
+def test_a_missing_server_names_the_fix(neovim):
+    editor = neovim()
+    refusal = editor.lua("return select(2, pcall(require('fanlane').setup, { key = {} }))")
+    assert refusal == 'fanlane: there is no option "key". Use one of: cmd, keys.'
+    editor.lua("require('fanlane').setup({ cmd = { 'no-such-program', 'lsp' } })")
+    editor.command("Fanlane")
+    editor.sees("Cannot run no-such-program.*:help fanlane-install")
+    editor.command("checkhealth fanlane")
+    editor.sees("ERROR Cannot run no-such-program")
+
+    editor.lua("require('fanlane').setup({ cmd = { 'false' } })")
+    editor.command("set cmdheight=6 | Fanlane")
+    editor.sees("The server ended with status 1")
+
+
+def test_help_covers_every_subcommand_and_map(neovim, tmp_path):
+    shutil.copytree(PLUGIN / "doc", tmp_path / "copy/doc")
+    editor = neovim()
+    editor.command(f"set runtimepath+={tmp_path}/copy | helptags {tmp_path}/copy/doc | help fanlane")
+    editor.sees("Quick start")
+    page = (PLUGIN / "doc/fanlane.txt").read_text()
+
+    subcommands = editor.eval("getcompletion('Fanlane ', 'cmdline')")
+    assert [name for name in subcommands if not re.search(rf"\*:Fanlane-{name}\*|^  {name} ", page, re.M)] == []
+    maps = {keys for keys in editor.eval("map(nvim_get_keymap('n'), 'v:val.lhs')") if "(fanlane-" in keys}
+    assert maps == set(re.findall(r"<Plug>\(fanlane-[\w-]+\)", page))
+    links = set(re.findall(r"\|([^|\s]+)\|", page))
+    assert [link for link in links if link not in editor.lua("return vim.fn.getcompletion(..., 'help')", link)] == []
