@@ -7,7 +7,7 @@ type Role = Literal["test", "support", "config", "code"]
 
 _TEST = re.compile(
     r"test_.*\.(?:py|sh|rb|c|cpp)|tests?\.(?:py|sh|rs|[cm]?js)|.*[_-](?:test|spec)\.(?:py|go|rb|exs|sh|lua|cc|[cm]?[jt]s)"
-    r"|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*[a-z]Tests?\.(?:java|kt|cs|php|swift)|.*\.bats"
+    r"|.*\.(?:test|spec)\.[cm]?[jt]sx?|.+Tests?\.(?:java|kt|cs|php|swift)|.*\.bats"
 )
 _CONFIG = re.compile(
     r"conftest\.py|\.?pytest\.(?:ini|toml)|\.mocharc\..*|(?:jest|vitest)\.(?:config|setup|workspace)\..*|nextest\.toml"

@@ -57,7 +57,7 @@ class Tampering:
 class LaneEvidence:
     check: Check
     new_tests: tuple[str, ...] = ()
-    """The tests that the lane adds, and those that it changes so that the base fails them."""
+    """The tests that the lane adds, and old ones that it changes so that the base or another lane fails them."""
     flags: tuple[Tampering, ...] = ()
     original: Check | None = None
     """The lane's code under the base's tests, if it changes those or their configuration."""

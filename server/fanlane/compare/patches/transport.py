@@ -33,8 +33,11 @@ def messages(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
 def _open_mail(message: bytes) -> tuple[str, bytes]:
     from email import message_from_bytes, policy
 
-    mail = message_from_bytes(message, policy=policy.default)
-    subject = one_line(re.sub(r"^\[[^\]]*\]", "", str(mail.get("Subject", ""))))
+    # The newer policy takes quadratic time over a header, so it is shown only the start of one.
+    mail = message_from_bytes(message, policy=policy.compat32)
+    raw = next((value for name, value in mail.raw_items() if name.lower() == "subject"), "")
+    decoded = str(policy.default.header_fetch_parse("Subject", raw[:1000]))
+    subject = one_line(re.sub(r"^\[[^\]]*\]", "", decoded))
     # Bodies that need no decoding are left as they came, byte for byte.
     if mail.is_multipart() or str(mail.get("Content-Transfer-Encoding")).lower() in ("base64", "quoted-printable"):
         bodies = (part.get_payload(decode=True) for part in mail.walk())

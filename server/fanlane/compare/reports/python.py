@@ -8,7 +8,7 @@ from fanlane.compare.reports.summary import tally
 
 _SUMMARY = re.compile(r"(?:=+ )?((?:\d+ (?:subtests )?[a-z]+,? )+|no tests ran )in [\d.]+s(?: \([\d:]+\))?(?: =+)?")
 _WORDS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
-_SHORT = re.compile(rf"({_WORDS}) ([^\s\[]+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - (.*))?")
+_SHORT = re.compile(rf"({_WORDS}) ([^\s:]++(?<=\.py)(?:::[^\s\[]++(?:\[.*?\])?)?)(?: - (.*))?")
 _VERBOSE = re.compile(rf"([^\s:]+\.py::.+?) ({_WORDS})(?: .*)?")
 _HEADING = re.compile(r"_+ (?:ERROR (?:collecting|at \w+ of) )?(.+?) _+")
 _PLACE = re.compile(r"([^\s:]+\.py):([0-9]{1,9}):.*")
