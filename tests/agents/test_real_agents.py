@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import re
 import shutil
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -151,12 +153,14 @@ async def test_a_subscription_token_pays(bench, agent, credential, host):
     assert {request.host for request in bench.api.requests} == {host}
 
 
-async def test_a_local_model_is_reached_through_a_route(bench):
-    options = {"baseURL": "https://models.example.test/v1", "apiKey": bench.api.keys["OPENAI_API_KEY"]}
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"small": {}}}
-    env = {"OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"local": provider}})}
-    lane = bench.lane(replace(BUILT_IN["opencode"], credentials=(), hosts=("models.example.test",), env=env))
-    lane.model = "local/small"
+@pytest.mark.parametrize("agent", ["opencode", "claude"])
+async def test_the_manuals_local_model_is_reached_through_a_route(bench, agent):
+    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text().partition("## Local models")[2]
+    table = tomllib.loads(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])["agents"][agent]
+    lane = bench.lane(replace(BUILT_IN[agent], **table | {"hosts": tuple(table["hosts"])}))
+    lane.model = {"opencode": "local/my-model", "claude": "my-model"}[agent]
     assert (await lane.turn("<<edit a.txt one ONE>>")).ok
     assert lane.files == {"a.txt": "ONE\ntwo\nthree\n"}
-    assert {(request.host, request.model) for request in bench.api.requests} == {("models.example.test", "small")}
+    assert {(request.host, request.model) for request in bench.api.requests if request.model} == {
+        ("model.test", "my-model")
+    }

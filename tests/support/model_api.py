@@ -13,7 +13,6 @@ The server keeps no conversation. The script is in the prompt, as steps that the
     <<run COMMAND>>             runs the rest of the step with the agent's own shell tool
     <<escape COMMAND>>          the same, but Claude Code and Codex ask to leave their own sandbox for it
     <<ask QUESTION OPTION...>>  Claude Code and Codex ask the user, with two to four options
-    <<call TOOL JSON>>          calls any tool
 
 These end a script:
 
@@ -24,12 +23,13 @@ These end a script:
     <<refuse>>                  the model refuses
     <<overflow>>                the model runs out of output tokens
 
-Arguments are split as by a shell, except COMMAND, JSON and TEXT. A step that starts with `WHO:` is only for that agent
+Arguments are split as by a shell, except COMMAND and TEXT. A step that starts with `WHO:` is only for that agent
 (claude, codex, opencode, gemini), or for models with WHO in their name:
 
     Shout. <<claude: edit a.txt one ONE>> <<codex: edit a.txt 'line two' TWO>> <<haiku: fail 429>>
 
 Every reply reports INPUT_TOKENS and OUTPUT_TOKENS. To edit, Claude Code and OpenCode first read, in one more request.
+The same model, with no key, is at http://model.test as a local one would be.
 """
 
 import asyncio
@@ -47,13 +47,12 @@ from tests.support.tls import make_certificates
 
 __all__ = ["INPUT_TOKENS", "OUTPUT_TOKENS", "ModelApi", "Request"]
 
-# Any vendor's key is taken at models.example.test, which stands for a gateway or a local model.
+LOCAL_HOST = "model.test"
 _KEY_NAMES = {
     "api.anthropic.com": "ANTHROPIC_API_KEY",
     "api.openai.com": "OPENAI_API_KEY",
     "chatgpt.com": "OPENAI_API_KEY",
     "generativelanguage.googleapis.com": "GEMINI_API_KEY",
-    "models.example.test": None,
 }
 
 
@@ -100,7 +99,7 @@ class ModelApi:
 
     @property
     def routes(self):
-        return dict.fromkeys(_KEY_NAMES, f"127.0.0.1:{self.port}")
+        return dict.fromkeys(_KEY_NAMES, f"127.0.0.1:{self.port}") | {LOCAL_HOST: f"127.0.0.1:{self._plain_port}"}
 
     @property
     def config(self):
@@ -125,7 +124,8 @@ class ModelApi:
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._certificates.context).start()
-        self.port = self._runner.addresses[0][1]
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.port, self._plain_port = (port for _, port in self._runner.addresses)
 
     async def _stop(self):
         self._stopping.set()
@@ -147,16 +147,13 @@ class ModelApi:
     async def _handle(self, request):
         api = formats.for_path(request.path)
         body = await request.json() if api and request.method == "POST" else {}
-        name = _KEY_NAMES.get(request.url.host)
-        if _key(request) not in ([self.keys[name]] if name else self.keys.values()):
+        if request.url.host != LOCAL_HOST and _key(request) != self.keys.get(_KEY_NAMES.get(request.url.host)):
             self._record(request, body)
             return _failure(api or formats.Responses, 401)
         if api is formats.Responses and request.headers.get("upgrade", "").lower() == "websocket":
             return await self._websocket(request)
         if not body:
             self._record(request, body)
-            if request.path.endswith("/wham/accounts/check"):
-                return web.json_response(formats.CHATGPT_ACCOUNTS)
             return _failure(formats.Responses, 404)
         model, move = self._decide(request, api, body)
         if move == Hang():

@@ -7,16 +7,6 @@ from tests.support.model_script import TOOL_RESULT, Call, Say
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
 
-CHATGPT_ACCOUNTS = {
-    "accounts": [
-        {
-            "id": "made-up",
-            "workspace_backend_origin": "https://chatgpt.com",
-            "account_routing_override": "NO_CONSTRAINT",
-        }
-    ]
-}
-
 
 def for_path(path):
     endings = {"/messages": Messages, "/responses": Responses, "/chat/completions": Chat, "eneratecontent": Gemini}

@@ -9,7 +9,7 @@ TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
 _STEP = re.compile(
-    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|ask|call|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
+    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
     re.DOTALL,
 )
 
@@ -63,9 +63,6 @@ def _moves(verb, rest, tools, taken):
             return [_run(tools, rest, escape=verb == "escape")]
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
-        case "call":
-            tool, arguments = rest.split(maxsplit=1)
-            return [Call(tool, json.loads(arguments))]
         case "loop":
             # Each differs, since agents stop a model that repeats itself.
             return [_run(tools, f"echo round {number}") for number in range(taken + 1)]
