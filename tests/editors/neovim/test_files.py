@@ -65,7 +65,7 @@ def test_accepting_a_lane_keeps_unsaved_work_and_announces_hidden_buffers(neovim
 
 
 def test_reopening_writes_nothing_and_checks_the_hunks_again(neovim, user):
-    user.commit({name: NUMBERS for name in ("a.txt", "b.txt", "c.txt")})
+    user.commit(dict.fromkeys(("a.txt", "b.txt", "c.txt"), NUMBERS))
     user.run("sed -i -e 3s/line/three/ a.txt b.txt c.txt; sed -i 9s/line/nine/ a.txt")
     editor = neovim("a.txt")
     editor.command("Fanlane review")
