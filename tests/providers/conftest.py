@@ -91,7 +91,7 @@ async def bench(backend, tmp_path, tools, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     name, _, version = backend.partition(" ")
     if version == "0.8":
-        (tmp_path / "bwrap").write_text(OLD_BWRAP.format(shutil.which("bwrap")))
+        (tmp_path / "bwrap").write_text(OLD_BWRAP.format(shutil.which("bwrap", path=os.defpath)))
         (tmp_path / "bwrap").chmod(0o755)
     if version:
         monkeypatch.setenv("PATH", str(tmp_path if version == "0.8" else tools / "bubblewrap/bin"), prepend=":")

@@ -51,7 +51,7 @@ class Watch:
             enforced["memory"] = f"{_size(limits.memory)}, {how}"
         if limits.processes:
             cap = "RLIMIT_NPROC" if self.rlimit else "a cgroup"
-            enforced["processes"] = f"{limits.processes}, {polled}; {cap} stops {process_ceiling(limits.processes)}"
+            enforced["processes"] = f"{limits.processes}, {polled}; {cap} allows {process_ceiling(limits.processes)}"
         if limits.cpus:
             how = "enforced by a cgroup" if self._cgroups.caps_cpus() else "not enforced: that needs a cgroup"
             enforced["cpus"] = f"{limits.cpus:g}, {how}"

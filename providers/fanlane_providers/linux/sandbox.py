@@ -27,6 +27,7 @@ class RunningSandbox:
         self.authority = authority
         self._spec, self._init, self._watch, self._enter, self._remove = spec, init, watch, enter, remove
         self._launchers: list[Child] = []
+        self._programs: list[Program] = []
         self._removal: asyncio.Task[None] | None = None
 
     @property
@@ -45,6 +46,8 @@ class RunningSandbox:
                 program.kill()
                 raise
             ours.pop_all()
+        # Kept, or a caller that drops it would close its input.
+        self._programs = [*(each for each in self._programs if each.returncode is None), program]
         return program
 
     async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
@@ -66,6 +69,9 @@ class RunningSandbox:
         await self._remove()
         for launcher in self._launchers:
             await launcher.wait()
+        for program in self._programs:
+            assert program.stdin
+            program.stdin.close()
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
