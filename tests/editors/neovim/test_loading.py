@@ -68,3 +68,14 @@ def test_help_covers_every_subcommand_and_map(neovim, tmp_path):
     assert maps == set(re.findall(r"<Plug>\(fanlane-[\w-]+\)", page))
     links = set(re.findall(r"\|([^|\s]+)\|", page))
     assert [link for link in links if link not in editor.lua("return vim.fn.getcompletion(..., 'help')", link)] == []
+
+
+def test_the_docs_show_the_lines_that_the_tests_use():
+    assert (PLUGIN / "plain.lua").read_text() in (PLUGIN.parents[1] / "docs/neovim.md").read_text()
+
+
+def test_installs_as_a_package(neovim, tmp_path):
+    (tmp_path / "site/pack/local/start").mkdir(parents=True)
+    (tmp_path / "site/pack/local/start/fanlane").symlink_to(PLUGIN)
+    editor = neovim(settings=[f"set runtimepath-={PLUGIN} packpath^={tmp_path}/site"])
+    assert "quickfix" in editor.eval("getcompletion('Fanlane ', 'cmdline')")
