@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import pytest
 
 from fanlane.agents import locate as locating
-from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, BUILT_IN, credentials_for
+from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, BUILT_IN, DEFAULT_TIERS, credentials_for
 from fanlane.agents.install import install
 from fanlane.agents.locate import locate
 from fanlane.model.agent import AgentDefinition
@@ -55,6 +55,12 @@ def test_the_catalogue_pins_what_the_tests_run(adapters):
     for definition in BUILT_IN.values():
         found = locate(definition, {"PATH": agents_path()}, adapters)
         assert (found.mode, found.version) == ("acp", AGENT_PACKAGES[definition.kind].version)
+
+
+def test_the_manual_gives_the_pins_and_the_default_tiers():
+    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+    assert [package for package in PINS.values() if package.version not in manual] == []
+    assert [tier for tier, entries in DEFAULT_TIERS.items() if f"{tier} = {json.dumps(entries)}" not in manual] == []
 
 
 def test_an_agent_without_a_usable_adapter_runs_headless(tmp_path, environ, adapters):

@@ -71,6 +71,12 @@ async def test_a_question_waits_for_the_user_even_when_unattended(bench, agent):
     assert "mauve, please" in bench.api.requests[-1].text
 
 
+async def test_an_agent_that_loops_can_be_cancelled(bench):
+    lane = bench.lane("claude")
+    await lane.cancel_turn("<<edit a.txt one ONE>> <<loop>>", when=lane.logged("  | round 5\n"))
+    assert lane.files == {"a.txt": "ONE\ntwo\nthree\n"}
+
+
 async def test_codex_is_given_an_answer_while_it_works(bench):
     lane = bench.lane("codex")
     script = "<<ask 'Which colour?' red blue>> <<run while test ! -e go; do sleep 0.05; done>> <<run true>>"

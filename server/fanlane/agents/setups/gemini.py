@@ -46,6 +46,7 @@ def prepare(setting: Setting) -> Launch:
         "acp",
         (*setting.installed.argv, *setting.model_args),
         _ENV,
-        "off: Gemini CLI's needs a container engine, which a lane does not have",
+        # Its tool sandboxing adds ignore files to the project and an error to every command's output.
+        "off: Gemini CLI's needs a container engine, and its optional tool sandboxing alters the project",
         ending_script=f'cat "$HOME/{_FINISH}"',
     )
