@@ -139,6 +139,13 @@ def test_an_inner_sandboxs_stubs_are_not_offered_but_real_empty_files_are(site, 
     assert "own sandbox, so not offered: .bashrc, .claude/settings.json, HEAD." in lane.notes()
 
 
+def test_another_spelling_of_git_does_not_spoil_the_other_changes(site):
+    lane = site.project().lane()
+    lane.run("mkdir -p .GIT/hooks; echo x | tee .GIT/hooks/pre-commit > file")
+    assert lane.changed() == {"file": "x\n"}
+    assert ".GIT/hooks/pre-commit" in lane.notes()
+
+
 def test_bulk_is_collected_in_bounded_memory(site):
     lane = site.project().lane()
     lane.run("truncate -s 100M large; truncate -s 1T endless; mkdir many; cd many; seq 2000 | xargs touch")

@@ -16,9 +16,9 @@ from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import byte_size
 from fanlane.workspace.copying import explained, locked
 from fanlane.workspace.ignore import FrozenRules
-from fanlane.workspace.keep.names import basename
-from fanlane.workspace.layer import Layer, load_stamps
-from fanlane.workspace.layout import find_lane, open_lane
+from fanlane.workspace.keep.names import basename, forbidden
+from fanlane.workspace.layer import Layer
+from fanlane.workspace.layout import Lane, find_lane, open_lane
 from fanlane.workspace.notes import listed
 from fanlane.workspace.shelf import layer_of, mode_of, record_of
 from fanlane.workspace.touched import find_touched
@@ -28,6 +28,7 @@ LARGEST_FILE = 2 << 30
 
 _CHUNK = 1 << 20
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+_LFS_POINTER_SIZES = range(120, 200)
 # An agent's own sandbox guards these names by mounting over them, and makes an empty file for each that is missing.
 _STUB_NAMES = frozenset(
     ".bash_profile .bashrc .profile .zprofile .zshrc .gitconfig .gitmodules .ripgreprc .mcp.json "  # noqa: SIM905
@@ -41,6 +42,7 @@ _SPECIAL = "Neither files nor links, so not offered"
 _UNREADABLE = "Could not be read, so not offered"
 _TOO_LARGE = f"Larger than {byte_size(LARGEST_FILE)}, so not offered"
 _POINTERS = "Replaced by their Git LFS pointers, so not offered"
+_FORBIDDEN = "Some systems would take these for .git, so not offered"
 _REPOSITORIES = "New repositories, of which only the files are offered"
 
 
@@ -57,24 +59,29 @@ def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
         if find_lane(folder) is None:
             return Collected(())
         with locked(folder):
-            lane, base = open_lane(folder), layer_of(snapshot)
-            origin = lane.origin(snapshot)
-            start = None
-            if lane.method != "overlay":
-                start = base.stamps if lane.method == "direct" else load_stamps(lane.place)
-            rules = FrozenRules(snapshot.location / "rules", record_of(snapshot).tops)
+            lane = open_lane(folder)
             with Untrusted(lane.files, unlock=lane.method != "direct") as files:
-                touched = find_touched(lane, files, base, origin, start, rules)
-                left: defaultdict[str, set[str]] = defaultdict(set)
-                left |= {_IGNORED: touched.ignored, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
-                left[_UNREADABLE] = {path or "." for path in touched.unreadable}
-                changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
-                for path, found in sorted(touched.present.items()):
-                    match _examine(path, found, files, base, origin, blobs):
-                        case Change() as change:
-                            changes.append(change)
-                        case str(reason):
-                            left[reason].add(path)
+                return _collect(snapshot, lane, files, blobs)
+
+
+def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> Collected:
+    base, origin = layer_of(snapshot), lane.origin(snapshot)
+    touched = find_touched(
+        lane, files, base, origin, FrozenRules(snapshot.location / "rules", record_of(snapshot).tops)
+    )
+    left: defaultdict[str, set[str]] = defaultdict(set)
+    left |= {_IGNORED: touched.ignored, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
+    left[_UNREADABLE] = {path or "." for path in touched.unreadable}
+    changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
+    for path, found in sorted(touched.present.items()):
+        match _examine(path, found, files, base, origin, blobs):
+            # What a direct lane did has been done, and only a change that is listed can be undone.
+            case Change() as change if lane.method != "direct" and _is_lost_to_a_pointer(change, blobs):
+                left[_POINTERS].add(path)
+            case Change() as change:
+                changes.append(change)
+            case str(reason):
+                left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
     return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes)
 
@@ -97,10 +104,6 @@ class _Open:
             left -= len(chunk)
         return digest.digest()
 
-    def is_pointer(self) -> bool:
-        self.file.seek(0)
-        return self.size < 1024 and self.file.read(len(_LFS_POINTER)) == _LFS_POINTER
-
 
 def _examine(
     path: str, found: os.stat_result, files: Untrusted, base: Layer, origin: Layer, blobs: Blobs
@@ -108,6 +111,8 @@ def _examine(
     """The change, or the reason to leave it out, or `None` if there is none."""
     if not origin.holds_file(path) and not base.holds_file(path) and _is_stub(path, found):
         return _STUBS
+    if forbidden(path) and not base.holds_file(path):
+        return _FORBIDDEN
     try:
         new = _open_new(files, path, found)
     except OSError:
@@ -118,9 +123,6 @@ def _examine(
                 with _open_old(layer, path) as old:
                     if (old.mode, old.size) == (new.mode, new.size) and old.digest() == new.digest():
                         return None
-                    # Git in a lane has no filter, so it checks out the pointer. That must never replace the content.
-                    if new.is_pointer() and not old.is_pointer():
-                        return _POINTERS
         if new.size > LARGEST_FILE:
             return _TOO_LARGE
         try:
@@ -128,6 +130,15 @@ def _examine(
         except EOFError:
             return _UNREADABLE
     return Change(path, _store_old(base, path, blobs) if base.holds_file(path) else None, entry)
+
+
+def _is_lost_to_a_pointer(change: Change, blobs: Blobs) -> bool:
+    """Git in a lane has no filters, so what it checks out of Git LFS is the pointer."""
+
+    def is_pointer(entry: Entry) -> bool:
+        return entry.size in _LFS_POINTER_SIZES and blobs.read(entry.oid).startswith(_LFS_POINTER)
+
+    return change.old is not None and change.new is not None and is_pointer(change.new) and not is_pointer(change.old)
 
 
 def _is_stub(path: str, found: os.stat_result) -> bool:

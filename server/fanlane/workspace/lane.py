@@ -65,8 +65,7 @@ def prepare_direct(snapshot: Snapshot, folder: Path) -> Workspace:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder), building(folder / "building") as draft:
             if find_lane(folder) is None:
-                left_out = (*record.dependencies, *(path.rstrip("/") for path in record.ignored))
-                apart = (".git", *left_out) if record.has_git else left_out
+                apart = (*([".git"] if record.has_git else []), *record.dependencies, *record.left_out)
                 Lane(draft, "direct", str(snapshot.project.root), None, apart).publish()
     return prepare_lane(snapshot, folder, overlay=True)
 

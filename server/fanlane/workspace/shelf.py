@@ -45,7 +45,8 @@ class Record:
     git_folders: list[str]
     """Every `.git` of the project, and the folders that they lead to."""
     dependencies: list[str]
-    ignored: list[str]
+    left_out: list[str]
+    """What is ignored or could not be read."""
 
 
 def save_record(folder: Path, snapshot: Snapshot, record: Record) -> None:

@@ -86,7 +86,7 @@ def _store(
         history=history,
         git_folders=sorted(git_folders),
         dependencies=sorted(scan.dependencies),
-        ignored=sorted(scan.ignored),
+        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.unreadable)),
     )
     snapshot = Snapshot(
         id="",
@@ -99,7 +99,7 @@ def _store(
         head=root.checkout[0] if root.checkout else root.repository.head if root.repository else None,
         revision=revision,
         unsaved=tuple(unsaved),
-        ignored=tuple(map(shown_path, record.ignored)),
+        ignored=tuple(map(shown_path, sorted(scan.ignored))),
         included=tuple(sorted(scan.included)),
         dependencies=tuple(map(shown_path, record.dependencies)),
         notes=tuple(scan.notes),

@@ -33,6 +33,7 @@ _PLACES = ("PYENV_ROOT", "RBENV_ROOT", "GOROOT", "JAVA_HOME", "CONDA_PREFIX", "V
 _VERSIONS = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN")
 _BASE_FOLDERS = {"CONFIG": ".config", "STATE": ".local/state", "CACHE": ".cache", "DATA": ".local/share"}
 _KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube")
+_VIRTUALENVS = ("*", "*/.venv", *(f"{group}/*/.venv" for group in ("packages", "apps", "services", "libs")))
 _MOST_LINKS = 40
 
 
@@ -52,7 +53,7 @@ def find_toolchains(environ: Mapping[str, str], project_root: Path, programs: Se
             search.add_to_path(Path(os.path.normpath(entry)))
     for program in programs:
         search.add_program(Path(program))
-    for pattern in ("*", "*/.venv", "*/*/.venv"):
+    for pattern in _VIRTUALENVS:
         for settings in project_root.glob(f"{pattern}/pyvenv.cfg"):
             search.add_base_interpreter(settings.parent)
     env = {name: environ[name] for name in _VERSIONS if environ.get(name)}
