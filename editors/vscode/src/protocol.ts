@@ -189,6 +189,8 @@ export interface Document {
   title: string;
   language: "diff" | "markdown" | "text";
   text: string;
+  /** The run that it is about. */
+  run: string | null;
 }
 
 /** What came of a command. An editor shows each part that is there. */
@@ -226,6 +228,7 @@ export interface Choice {
   template: string | null;
   providers: string[];
   network: string | null;
+  /** The test command. Without one it is detected, and an empty one runs no tests. */
   check: string | null;
   time_limit: string | null;
   budget: number | null;
@@ -364,6 +367,7 @@ export interface StartParams {
   template?: string | null;
   providers?: string[];
   network?: string | null;
+  /** The test command. Without one it is detected, and an empty one runs no tests. */
   check?: string | null;
   time_limit?: string | null;
   budget?: number | null;
@@ -449,6 +453,12 @@ export interface AcceptParams {
   dry_run?: boolean;
 }
 
+export interface UndoParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  dry_run?: boolean;
+}
+
 export interface DiscardParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -465,6 +475,8 @@ export interface TextParams {
   /** Without one, every lane. */
   lane?: string | null;
   text: string;
+  /** A new cap, which counts all of a lane's turns. */
+  budget?: number | null;
 }
 
 export interface LaneTextParams {
@@ -551,8 +563,7 @@ export interface ImportParams {
 export interface TrustParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
-  /** Refuse if the file is no longer the one that was shown. */
-  digest?: string | null;
+  /** Only show what the file asks for. Trust is then refused if the file has changed since. */
   dry_run?: boolean;
 }
 
@@ -580,7 +591,7 @@ export interface Commands {
   "fanlane.accept": { params: AcceptParams; result: Reply };
   "fanlane.reject": { params: HunksParams; result: Reply };
   "fanlane.restore": { params: HunksParams; result: Reply };
-  "fanlane.undo": { params: Params; result: Reply };
+  "fanlane.undo": { params: UndoParams; result: Reply };
   "fanlane.cancel": { params: LanesParams; result: Reply };
   "fanlane.discard": { params: DiscardParams; result: Reply };
   "fanlane.answer": { params: LaneTextParams; result: Reply };

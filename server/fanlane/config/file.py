@@ -105,9 +105,13 @@ def _place(path: Path, line: int) -> str:
 
 def _error(path: Path, text: str, key: Sequence[str | int], problem: str) -> UsageError:
     names = tuple(part for part in key if isinstance(part, str))
-    shared = [(len(os.path.commonprefix([names, found])), -line) for line, found in _keys(text)]
+    shared = [(_in_common(names, found), -line) for line, found in _keys(text)]
     line = -max(shared, default=(0, -1))[1]
     return UsageError(f"{_place(path, line)}: {one_line('.'.join(names))}: {problem}")
+
+
+def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
+    return max(length for length in range(len(one) + 1) if one[:length] == other[:length])
 
 
 def _keys(text: str) -> Iterator[tuple[int, tuple[str, ...]]]:

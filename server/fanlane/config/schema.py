@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from fanlane.model import network, quantities
 from fanlane.model.errors import UsageError
+from fanlane.model.network import Preset
 
 
 def _checked[T, R](check: Callable[[T], R]) -> Callable[[T], R]:
@@ -33,7 +35,6 @@ def _from_text[R](parse: Callable[[str], R]) -> BeforeValidator:
     return BeforeValidator(_checked(lambda value: parse(str(value))), json_schema_input_type=str)
 
 
-type Preset = Literal["none", "model", "github", "registries"]
 Text = Annotated[str, _matching(r"[^\0]*\S[^\0]*", "some text, with no NUL character")]
 Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "a name of letters, digits, dots and dashes")]
 Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable, not its value")]
@@ -82,7 +83,7 @@ class NetworkTable(Table):
     @field_validator("routes")
     @classmethod
     def _routes(cls, routes: dict[str, str]) -> dict[str, str]:
-        return dict(map(_checked(lambda route: network.check_route(*route)), routes.items()))
+        return dict(_checked(partial(network.check_route, host))(target) for host, target in routes.items())
 
 
 class AgentTable(Table):

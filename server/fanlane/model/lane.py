@@ -94,8 +94,6 @@ class Lane:
     check: Check | None = None
     facts: tuple[Fact, ...] = ()
     footprint: Footprint | None = None
-    stubs: tuple[str, ...] = ()
-    """Empty files that its agent's own sandbox leaves behind when killed."""
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     """The branches and folders that were made of it."""
@@ -108,6 +106,11 @@ class Lane:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
         return replace(self, state=state, reason=reason, question=None)
+
+    def allowing(self, host: str) -> Self:
+        policy = replace(self.spec.policy, hosts=tuple(dict.fromkeys((*self.spec.policy.hosts, host))))
+        denied = tuple(each for each in self.denied if each != host)
+        return replace(self, spec=replace(self.spec, policy=policy), denied=denied)
 
     def stopped_at(self, now: float) -> Self:
         """With the clock of its turn stopped."""

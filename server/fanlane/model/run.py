@@ -30,6 +30,7 @@ class Settings:
     """What the setup and the checks may reach."""
     upstream: Upstream
     env: Mapping[str, str] = field(default_factory=dict)
+    home_files: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
     check: str | None = None
     setup: str | None = None

@@ -49,3 +49,8 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60}h{minutes % 60:02}m"
     return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+
+
+def encodable(text: str) -> str:
+    """The text itself, unless it stands for bytes that are not UTF-8, which JSON cannot carry."""
+    return text if text.isascii() or not re.search("[\ud800-\udfff]", text) else shown_path(text)

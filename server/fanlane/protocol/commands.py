@@ -71,12 +71,18 @@ class AcceptParams(HunksParams):
     dry_run: bool = False
 
 
+class UndoParams(Params):
+    dry_run: bool = False
+
+
 class DiscardParams(LanesParams):
     dry_run: bool = False
 
 
 class TextParams(LanesParams):
     text: str
+    budget: float | None = None
+    """A new cap, which counts all of a lane's turns."""
 
 
 class LaneTextParams(LaneParams):
@@ -127,9 +133,8 @@ class ImportParams(Params):
 
 
 class TrustParams(Params):
-    digest: str | None = None
-    """Refuse if the file is no longer the one that was shown."""
     dry_run: bool = False
+    """Only show what the file asks for. Trust is then refused if the file has changed since."""
 
 
 class InstallParams(Params):
@@ -152,7 +157,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.accept": (AcceptParams, wire.Reply),
     "fanlane.reject": (HunksParams, wire.Reply),
     "fanlane.restore": (HunksParams, wire.Reply),
-    "fanlane.undo": (Params, wire.Reply),
+    "fanlane.undo": (UndoParams, wire.Reply),
     "fanlane.cancel": (LanesParams, wire.Reply),
     "fanlane.discard": (DiscardParams, wire.Reply),
     "fanlane.answer": (LaneTextParams, wire.Reply),

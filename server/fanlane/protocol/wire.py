@@ -205,6 +205,8 @@ class Document(Wire):
     title: str
     language: Literal["diff", "markdown", "text"]
     text: str
+    run: str | None = None
+    """The run that it is about."""
 
 
 class Reply(Wire):
@@ -246,6 +248,7 @@ class Choice(Wire):
     providers: list[str] = []
     network: str | None = None
     check: str | None = None
+    """The test command. Without one it is detected, and an empty one runs no tests."""
     time_limit: str | None = None
     budget: float | None = None
     ask: bool | None = None

@@ -17,7 +17,15 @@ _NOW = 1 << 62
 
 
 class Conflict(FanlaneError):
-    """Something is in the way of a chosen hunk."""
+    """Something is in the way of the chosen hunks, or of an undo."""
+
+    def __init__(self, message: str, hunks: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.hunks = list(hunks)
+
+
+class Rivals(Conflict):
+    """The chosen hunks are in each other's way, so neither side can be said to be the lane's."""
 
 
 @dataclass
@@ -50,7 +58,8 @@ def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, th
                     *rows,
                     "Take the lane's side (--theirs), keep yours (reject the hunk), or accept the other hunks by id.",
                 ]
-            )
+            ),
+            [each.id for each in blocked],
         )
     return steps
 
@@ -102,7 +111,7 @@ def _refuse_rivals(wanted: Sequence[Placed]) -> None:
     for each in wanted:
         for rival in filter(None, map(by_id.get, each.rivals)):
             one, other = (f"{side.id} (lane {', '.join(side.offer.lanes)})" for side in (each, rival))
-            raise Conflict(
+            raise Rivals(
                 f"Nothing was written: {one} and {other} are alternatives at {_where(each)}. "
                 "Name one lane, or one of the two hunks."
             )

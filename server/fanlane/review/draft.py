@@ -43,6 +43,16 @@ class Draft:
             self._before[path] = Entry(entry.mode, self.put(content), len(content))
         return content
 
+    def original(self, path: str) -> bytes | None:
+        """The content that the changes start from."""
+        entry = self._before.get(path)
+        if entry and entry.oid in self._made:
+            return self._made[entry.oid]
+        content = self._files.read(path)
+        if content is not None:
+            self.put(content)
+        return content
+
     def set(self, path: str, entry: Entry | None) -> None:
         self.entry(path)
         self._after[path] = entry

@@ -45,11 +45,13 @@ class Accepts:
         self._db.execute("DELETE FROM accepts WHERE number = ?", number)
 
     def projects(self) -> list[Path]:
-        return [Path(os.fsdecode(project)) for (project,) in self._db.rows("SELECT DISTINCT project FROM accepts")]
+        rows = self._db.rows("SELECT project FROM accepts UNION SELECT project FROM intents")
+        return [Path(os.fsdecode(project)) for (project,) in rows]
 
-    def contents(self) -> set[str]:
+    def contents(self, project: Path) -> set[str]:
         """The ids of all that an undo could need."""
-        bodies = self._db.rows("SELECT body FROM accepts UNION ALL SELECT body FROM intents")
+        query = "SELECT body FROM accepts WHERE project = ?1 UNION ALL SELECT body FROM intents WHERE project = ?1"
+        bodies = self._db.rows(query, os.fsencode(project))
         changes = (change for (body,) in bodies for change in decode(Accept, body).changes)
         return {entry.oid for change in changes for entry in (change.old, change.new) if entry}
 

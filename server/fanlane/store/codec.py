@@ -13,7 +13,7 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
-# Pydantic's own JSON refuses the lone surrogates that stand for a file name's odd bytes. The standard library's keeps them.
+# Pydantic's own JSON refuses the lone surrogates that stand for a file name's odd bytes.
 def encode(shape: Any, value: object) -> str:
     return json.dumps(_adapter(shape).dump_python(value), default=_plain, separators=(",", ":"))
 

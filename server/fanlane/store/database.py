@@ -84,7 +84,6 @@ class Database:
                     f"{self.path} was written by a newer fanlane (format {version}; this one reads up to "
                     f"{len(MIGRATIONS)}). Upgrade fanlane."
                 )
-            self.path.parent.chmod(0o700)
             connection.execute("PRAGMA journal_mode = WAL")
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
                 connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")

@@ -1,8 +1,11 @@
 """Where things are kept."""
 
+import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from fanlane.model.errors import FanlaneError
 from fanlane.store.objects import Objects
 
 
@@ -10,6 +13,16 @@ from fanlane.store.objects import Objects
 class Home:
     state: Path
     cache: Path
+
+    def make(self) -> None:
+        """It will hold copies of the user's projects, so it is theirs alone."""
+        try:
+            self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.state.chmod(0o700)
+        except OSError as error:
+            raise FanlaneError(
+                f"{self.state} cannot be made ({error.strerror}). Set XDG_STATE_HOME to a folder of yours."
+            ) from None
 
     @property
     def database(self) -> Path:
@@ -27,14 +40,12 @@ class Home:
     def adapters(self) -> Path:
         return self.cache / "agents"
 
-    @property
-    def journal(self) -> Path:
-        return self.state / "undo/journal"
+    def journal(self, project: Path) -> Path:
+        return self.state / "undo" / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
 
-    @property
-    def kept(self) -> Objects:
+    def kept(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""
-        return Objects(self.state / "undo/objects")
+        return Objects(self.journal(project) / "objects")
 
     @property
     def runs(self) -> Path:

@@ -3,6 +3,7 @@
 libgit2 holds a whole blob in memory to read it, and a lane can make a file of any size, so both ways stream here.
 """
 
+import contextlib
 import hashlib
 import io
 import os
@@ -27,7 +28,10 @@ class Objects:
 
     def put(self, content: bytes) -> str:
         oid = blob_id(content)
-        return oid if self._path(oid).exists() else self.put_file(io.BytesIO(content), len(content))
+        with contextlib.suppress(FileNotFoundError):
+            if self._path(oid).stat().st_size:  # A power cut can leave an empty file.
+                return oid
+        return self.put_file(io.BytesIO(content), len(content))
 
     def put_file(self, file: BinaryIO, size: int) -> str:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +75,15 @@ class Objects:
         except (FileNotFoundError, zlib.error) as error:
             raise FanlaneError(f"The stored content {oid} cannot be read ({error}). Run the lane again.") from error
 
+    def copy_from(self, other: "Objects", oid: str) -> None:
+        """Both stores are in one folder, and a content never changes, so they can share its file."""
+        path = self._path(oid)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            os.link(other._path(oid), path)
+
     def keep_only(self, wanted: Collection[str]) -> None:
-        for path in self.folder.glob("??/*"):
+        """Nothing may be stored meanwhile."""
+        for path in (*self.folder.glob("??/*"), *self.folder.glob("incoming-*")):
             if path.parent.name + path.name not in wanted:
                 path.unlink()

@@ -91,6 +91,9 @@ class Runs:
                 self._db.execute("UPDATE lanes SET body = ? WHERE run = ? AND id = ?", changed, run, lane)
                 self._touch(run)
 
+    def put_lane(self, run: str, lane: Lane) -> None:
+        self.change_lane(run, lane.id, lambda _: lane)
+
     def update_lane(self, run: str, lane: str, **fields: Any) -> None:
         self.change_lane(run, lane, lambda before: replace(before, **fields))
 
@@ -105,10 +108,12 @@ class Runs:
 
     def put_lease(self, lease: Lease) -> None:
         with self._db.transaction():
-            self._db.execute(
-                "INSERT INTO leases VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET pid = excluded.pid",
-                *(lease.token, lease.run, lease.pid, lease.drives),
-            )
+            self._db.execute("INSERT INTO leases VALUES (?, ?, ?, ?)", lease.token, lease.run, lease.pid, lease.drives)
+            self._touch(lease.run)
+
+    def set_pid(self, lease: Lease, pid: int) -> None:
+        with self._db.transaction():
+            self._db.execute("UPDATE leases SET pid = ? WHERE token = ?", pid, lease.token)
             self._touch(lease.run)
 
     def end_lease(self, lease: Lease) -> None:

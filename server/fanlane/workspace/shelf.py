@@ -91,6 +91,11 @@ def mode_of(st_mode: int) -> Mode:
     return Mode.EXECUTABLE if st_mode & stat.S_IXUSR else Mode.FILE
 
 
+def file_paths(snapshot: Snapshot) -> list[str]:
+    layer = layer_of(snapshot)
+    return [path for path in layer.stamps if layer.holds_file(path) and "/.git/" not in f"/{path}/"]
+
+
 def read_file(snapshot: Snapshot, path: str) -> tuple[Entry, bytes] | None:
     """`None` if the snapshot has no file or link at that path."""
     with explained("The snapshot cannot be read"):

@@ -147,6 +147,7 @@
 ---@field title string
 ---@field language "diff"|"markdown"|"text"
 ---@field text string
+---@field run string|nil The run that it is about.
 
 --- What came of a command. An editor shows each part that is there.
 ---@class fanlane.Reply
@@ -173,7 +174,7 @@
 ---@field template string|nil
 ---@field providers string[]
 ---@field network string|nil
----@field check string|nil
+---@field check string|nil The test command. Without one it is detected, and an empty one runs no tests.
 ---@field time_limit string|nil
 ---@field budget number|nil
 ---@field ask boolean|nil
@@ -278,7 +279,7 @@
 ---@field template? string|nil
 ---@field providers? string[]
 ---@field network? string|nil
----@field check? string|nil
+---@field check? string|nil The test command. Without one it is detected, and an empty one runs no tests.
 ---@field time_limit? string|nil
 ---@field budget? number|nil
 ---@field ask? boolean|nil
@@ -338,6 +339,10 @@
 ---@field allow_secrets? boolean
 ---@field dry_run? boolean
 
+---@class fanlane.UndoParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field dry_run? boolean
+
 ---@class fanlane.DiscardParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -349,6 +354,7 @@
 ---@field run? string
 ---@field lane? string|nil Without one, every lane.
 ---@field text string
+---@field budget? number|nil A new cap, which counts all of a lane's turns.
 
 ---@class fanlane.LaneTextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -410,8 +416,7 @@
 
 ---@class fanlane.TrustParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
----@field digest? string|nil Refuse if the file is no longer the one that was shown.
----@field dry_run? boolean
+---@field dry_run? boolean Only show what the file asks for. Trust is then refused if the file has changed since.
 
 ---@class fanlane.InstallParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -433,7 +438,7 @@
 ---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply
 ---| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
----| "fanlane.undo" # fanlane.Params -> fanlane.Reply
+---| "fanlane.undo" # fanlane.UndoParams -> fanlane.Reply
 ---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
 ---| "fanlane.answer" # fanlane.LaneTextParams -> fanlane.Reply

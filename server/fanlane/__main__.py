@@ -1,0 +1,3 @@
+from fanlane.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""The commands, in the order of `--help`, and what becomes of a failure."""
+
+import os
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
+from fanlane.cli.output import complain
+from fanlane.model.errors import FanlaneError
+
+_PANELS = {
+    "Run": (running.run, running.status, lanes.answer, lanes.allow, lanes.follow_up, lanes.fork, lanes.cancel),
+    "Look": (showing.hunks, showing.diff, showing.log, showing.authority, lanes.shell),
+    "Compare": (comparing.compare, comparing.check, comparing.import_, comparing.rank, comparing.stats),
+    "Keep": (
+        deciding.accept,
+        deciding.reject,
+        deciding.restore,
+        deciding.undo,
+        keeping.branch,
+        keeping.export,
+        keeping.discard,
+    ),
+    "Set up": (demo.demo, machine.doctor, machine.agents, machine.trust, machine.lsp),
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("fanlane", version("fanlane"))
+        raise typer.Exit
+
+
+def _fanlane(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Give one task to several coding agents, each in its own sandbox, and accept their work hunk by hunk.
+
+    Example: fanlane run "Fix the failing test" --agent claude --agent codex
+    """
+
+
+def create_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_fanlane)
+    for panel, commands in _PANELS.items():
+        for command in commands:
+            name = command.__name__.rstrip("_").replace("_", "-")
+            app.command(name, rich_help_panel=panel, cls=running.RunCommand if name == "run" else None)(command)
+    return app
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        create_app()(prog_name="fanlane")
+    except FanlaneError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        complain(f"{where}{error.strerror or error}. Put that right, then try again.")
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("FANLANE_DEBUG"):
+            traceback.print_exc()
+        complain(f"This is a bug in fanlane: {error!r}. For details to report, run it again with FANLANE_DEBUG=1.")
+        sys.exit(1)

@@ -1,0 +1,52 @@
+"""The arguments that several commands share, and what they stand for."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fanlane.cli.output import note
+from fanlane.model.errors import UsageError
+from fanlane.model.text import shown_path
+
+if TYPE_CHECKING:
+    from fanlane.model.run import Run
+    from fanlane.service.context import Context
+
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or `last`.", show_default=False)]
+LaneName = Annotated[str, typer.Argument(metavar="LANE", help="A, B, C and so on.", show_default=False)]
+AnyLane = Annotated[str | None, typer.Argument(metavar="LANE", help="Without one, every lane.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say exactly what would be written, and write nothing.")]
+Detach = Annotated[bool, typer.Option("--detach", "-d", help="Return at once. The lanes go on.")]
+Budget = Annotated[
+    float | None, typer.Option(metavar="USD", help="Stop a lane that has spent this, and keep its work.")
+]
+Check = Annotated[str | None, typer.Option(metavar="SHELL", help="The test command. By default it is detected.")]
+NoCheck = Annotated[bool, typer.Option("--no-check", help="Run no tests.")]
+Revision = Annotated[
+    str | None, typer.Option("--from", metavar="REV", help="Start from a commit, not from your files.")
+]
+Providers = Annotated[
+    list[str] | None, typer.Option("--provider", metavar="NAME", help="auto, podman or bubblewrap.", show_default=False)
+]
+
+
+def here() -> "Context":
+    from fanlane.service.context import Context
+
+    return Context.of_this_process(note)
+
+
+def the_run(name: str) -> "tuple[Context, Run]":
+    from fanlane.service.runs import find_run
+
+    context = here()
+    return context, find_run(context, name)
+
+
+def the_run_here(name: str) -> "tuple[Context, Run]":
+    """For a command that writes to the project: a mistyped id must not write to another."""
+    context, run = the_run(name)
+    if run.root.is_dir() and not context.cwd.is_relative_to(run.root):
+        raise UsageError(f"Run {run.id} belongs to another project. Go to {shown_path(str(run.root))} first.")
+    return context, run

@@ -1,0 +1,128 @@
+"""`compare`, `check`, `import`, `rank` and `stats`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fanlane.cli.arguments import AsJson, Check, Detach, NoCheck, Providers, Revision, RunName, here, the_run
+from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
+from fanlane.model.text import shown_path
+
+if TYPE_CHECKING:
+    from fanlane.model.run import Run
+    from fanlane.protocol.wire import Comparison
+    from fanlane.service.context import Context
+
+Patches = Annotated[list[Path], typer.Argument(metavar="PATCH...", show_default=False)]
+
+
+def compare(run: RunName, as_json: AsJson = False) -> None:
+    """Rank a run's lanes, with the reason for each place.
+
+    Example: fanlane compare last
+    """
+    context, found = the_run(run)
+    compared = comparison_of(context, found)
+    if as_json:
+        say_json({**compared.model_dump(), "evidence": found.facts.evidence and asdict(found.facts.evidence)})
+    else:
+        say_comparison(compared)
+
+
+def comparison_of(context: "Context", run: "Run") -> "Comparison":
+    from fanlane.protocol.comparison import comparison
+    from fanlane.protocol.hunks import tallies
+    from fanlane.service.comparing import ranking
+    from fanlane.service.review import placed_hunks
+
+    return comparison(run, ranking(context, run), tallies(placed_hunks(context, run)))
+
+
+def say_comparison(compared: "Comparison") -> None:
+    say_wire_table(compared.table)
+    say()
+    say_table(
+        grid(("", ""), ((f"{place}. {each.lane}", each.reason) for place, each in enumerate(compared.verdicts, 1)))
+    )
+    if compared.grid:
+        say()
+        say_wire_table(compared.grid)
+    say()
+    for line in compared.notes:
+        say(line, "dim")
+
+
+def check(run: RunName, check: Check = None, as_json: AsJson = False) -> None:
+    """Test the project as it is now, with the hunks that you accepted, in a sandbox.
+
+    Example: fanlane check last
+    """
+    from fanlane.protocol.cards import check_rows
+    from fanlane.protocol.runs import check_view
+    from fanlane.service.comparing import check_mix
+
+    result = check_mix(*the_run(run), command=check)
+    if as_json:
+        say_json({**asdict(result), **check_view(result).model_dump()})
+    else:
+        if result.state != "passed":
+            say(result.output)
+        say_rows(check_rows(result))
+    if result.state != "passed":
+        complain(f"The project does not pass its check: {result.reason}")
+        raise typer.Exit(1)
+
+
+def import_(
+    patches: Patches,
+    check: Check = None,
+    no_check: NoCheck = False,
+    provider: Providers = None,
+    revision: Revision = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring patches in as the lanes of a new run, to be checked, compared and reviewed.
+
+    Example: fanlane import first.patch second.patch
+    """
+    from fanlane.cli.watching import attend
+    from fanlane.service.importing import import_patches
+    from fanlane.service.request import Request
+
+    context = here()
+    request = Request("", check=False if no_check else check, providers=tuple(provider or ()), revision=revision)
+    attend(context, import_patches(context, patches, request), detach=detach, as_json=as_json)
+
+
+def rank(patches: Patches, as_json: AsJson = False) -> None:
+    """Order patch files by how far they agree. It needs no project, and runs nothing.
+
+    Example: fanlane rank one.patch two.patch three.patch
+    """
+    from fanlane.service.patch_files import rank_files
+
+    order = rank_files(patches)
+    if as_json:
+        say_json({"order": order})
+    else:
+        say("\n".join(f"{place}. {shown_path(str(patches[index]))}" for place, index in enumerate(order, 1)))
+
+
+def stats(as_json: AsJson = False) -> None:
+    """Show which agents and models your kept hunks came from, and at what cost.
+
+    Example: fanlane stats
+    """
+    from fanlane.protocol.cards import statistics_table
+    from fanlane.service.statistics import statistics
+
+    records = statistics(here())
+    if as_json:
+        say_json({"agents": [asdict(record) for record in records]})
+    elif records:
+        say_wire_table(statistics_table(records))
+    else:
+        say("No lane has run yet.")

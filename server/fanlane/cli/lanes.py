@@ -1,0 +1,94 @@
+"""Talking to lanes: `answer`, `allow`, `follow-up`, `fork`, `cancel` and `shell`."""
+
+from typing import Annotated
+
+import typer
+
+from fanlane.cli.arguments import AnyLane, AsJson, Budget, Detach, LaneName, RunName, the_run
+from fanlane.cli.output import say, say_json
+from fanlane.model.quantities import dollars
+
+Text = Annotated[str, typer.Argument(metavar="TEXT", show_default=False)]
+
+
+def answer(run: RunName, lane: LaneName, text: Text) -> None:
+    """Answer a blocked lane: with an option, its number, or your own words.
+
+    Example: fanlane answer last A 1
+    """
+    from fanlane.service import steering
+
+    say(f"Answered: {steering.answer(*the_run(run), lane, text)}")
+
+
+def allow(run: RunName, lane: LaneName, host: Annotated[str, typer.Argument(metavar="HOST")]) -> None:
+    """Let one lane reach a host, at once and in its later turns.
+
+    Example: fanlane allow last A docs.example.test
+    """
+    from fanlane.service import steering
+
+    say(f"Lane {steering.allow(*the_run(run), lane, host).id} may now reach {host}.")
+
+
+def follow_up(
+    run: RunName,
+    lane: Annotated[str, typer.Argument(metavar="LANE", help="A, B, C and so on, or `all`.")],
+    text: Text,
+    budget: Budget = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a lane's conversation, from its files as they are.
+
+    Example: fanlane follow-up last A "Add a test for the empty case"
+    """
+    from fanlane.cli.watching import attend
+    from fanlane.service import conversing
+
+    context, found = the_run(run)
+    found = conversing.follow_up(context, found, lane, text, None if budget is None else dollars(budget))
+    attend(context, found, detach=detach, as_json=as_json, lanes=[each.id for each in found.chosen(lane)])
+
+
+def fork(
+    run: RunName, lane: LaneName, text: Text, budget: Budget = None, detach: Detach = False, as_json: AsJson = False
+) -> None:
+    """Start a new lane from another's files and conversation.
+
+    Example: fanlane fork last A "Try it with a queue instead"
+    """
+    from fanlane.cli.watching import attend
+    from fanlane.service import conversing
+
+    context, found = the_run(run)
+    found, new = conversing.fork(context, found, lane, text, None if budget is None else dollars(budget))
+    attend(context, found, detach=detach, as_json=as_json, lanes=[new.id])
+
+
+def cancel(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
+    """Stop lanes, and keep their work so far.
+
+    Example: fanlane cancel last B
+    """
+    from fanlane.protocol import words
+    from fanlane.protocol.runs import run_view
+    from fanlane.service import steering
+    from fanlane.service.runs import find_run
+
+    context, found = the_run(run)
+    stopped = steering.cancel(context, found, lane)
+    if as_json:
+        say_json(run_view(find_run(context, found.id), context.home))
+    else:
+        say(words.cancelled(stopped))
+
+
+def shell(run: RunName, lane: LaneName) -> None:
+    """Open a terminal inside a lane. It has no key, and what you change there becomes the lane's work.
+
+    Example: fanlane shell last A
+    """
+    from fanlane.service import conversing
+
+    raise typer.Exit(conversing.shell(*the_run(run), lane))

@@ -1,0 +1,190 @@
+"""`run` and `status`."""
+
+import time
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from fanlane.cli.arguments import AsJson, Budget, Check, Detach, NoCheck, Providers, Revision, here, the_run
+from fanlane.cli.output import grid, say, say_json, say_table
+from fanlane.model import quantities
+from fanlane.model.text import one_line, shown_path
+
+
+def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+class RunCommand(TyperCommand):
+    """Remembers how --agent and --command were interleaved, since lanes are lettered in that order."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        order = self.make_parser(ctx).parse_args(list(args))[2]
+        ctx.meta["kinds"] = [each.name for each in order if each.name in ("agent", "command")]
+        return super().parse_args(ctx, args)
+
+
+def run(
+    invocation: typer.Context,
+    task: Annotated[str, typer.Argument(metavar="TASK", help="What the agents should do. `-` reads it from stdin.")],
+    agent: Annotated[
+        list[str] | None,
+        _option(
+            "--agent",
+            "-a",
+            metavar="NAME[:MODEL]",
+            help="A lane with this agent. By default, one for each that is ready.",
+            panel="Lanes",
+        ),
+    ] = None,
+    command: Annotated[
+        list[str] | None,
+        _option(
+            "--command", metavar="SHELL", help="A lane that runs this, with the task in `FANLANE_TASK`.", panel="Lanes"
+        ),
+    ] = None,
+    count: Annotated[
+        int | None,
+        _option(
+            "--count", "-n", metavar="N", help="This many lanes, dealt round the agents and commands.", panel="Lanes"
+        ),
+    ] = None,
+    mix: Annotated[
+        str | None,
+        _option("--mix", metavar="TIER=SHARE,...", help="Lanes by tier, like frontier=50,fast=50.", panel="Lanes"),
+    ] = None,
+    template: Annotated[
+        str | None, _option("--template", metavar="NAME", help="A fan-out from the config.", panel="Lanes")
+    ] = None,
+    ask: Annotated[
+        bool, _option("--ask", help="Let an agent's questions block its lane until you answer.", panel="Lanes")
+    ] = False,
+    network: Annotated[
+        str | None,
+        _option(
+            "--network", metavar="PRESET", help="none, model (the default), github or registries.", panel="Authority"
+        ),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        _option("--allow-host", metavar="HOST", help="A host that lanes may reach.", panel="Authority"),
+    ] = None,
+    allow_port: Annotated[
+        list[int] | None,
+        _option("--allow-port", metavar="PORT", help="A port of this machine that lanes may reach.", panel="Authority"),
+    ] = None,
+    credential: Annotated[
+        list[str] | None,
+        _option("--credential", metavar="NAME", help="A key that the broker adds for lanes.", panel="Authority"),
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        _option("--include", metavar="PATH", help="An ignored file that lanes get, such as .env.", panel="Authority"),
+    ] = None,
+    direct: Annotated[
+        bool,
+        _option(
+            "--direct", help="One lane that writes directly to the original. Undo takes it back.", panel="Authority"
+        ),
+    ] = False,
+    time_limit: Annotated[
+        str | None, _option("--time-limit", metavar="30m", help="For each lane.", panel="Limits")
+    ] = None,
+    memory: Annotated[str | None, _option("--memory", metavar="4G", help="For each lane.", panel="Limits")] = None,
+    parallel: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Lanes at once. By default, as memory allows.", rich_help_panel="Limits"),
+    ] = None,
+    budget: Budget = None,
+    provider: Providers = None,
+    image: Annotated[
+        list[str] | None, typer.Option(metavar="OCI", help="An image in place of this machine's toolchain.")
+    ] = None,
+    setup: Annotated[
+        str | None, typer.Option(metavar="SHELL", help="Runs once in a sandbox, before all lanes.")
+    ] = None,
+    check: Check = None,
+    no_check: NoCheck = False,
+    revision: Revision = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Give a task to several lanes, and watch them.
+
+    Each lane gets your files as they are now. With several providers or images, every lane runs on each.
+
+    Example: fanlane run "Add retries to the client" --agent claude --agent codex
+    """
+    from fanlane.cli.watching import attend
+    from fanlane.service.planning import plan_run
+    from fanlane.service.request import Request, Wanted
+    from fanlane.service.starting import start
+
+    texts = {"agent": iter(agent or ()), "command": iter(command or ())}
+    request = Request(
+        task=typer.get_binary_stream("stdin").read().decode(errors="replace") if task == "-" else task,
+        lanes=tuple(Wanted(kind, next(texts[kind])) for kind in invocation.meta["kinds"]),
+        count=count,
+        mix=mix,
+        template=template,
+        providers=tuple(provider or ()),
+        images=tuple(image or ()),
+        check=False if no_check else check,
+        setup=setup,
+        network=network,
+        allow_hosts=tuple(allow_host or ()),
+        allow_ports=tuple(allow_port or ()),
+        credentials=tuple(credential or ()),
+        time_limit=None if time_limit is None else quantities.seconds(time_limit),
+        memory=None if memory is None else quantities.memory_size(memory),
+        budget=budget,
+        parallel=parallel,
+        include=tuple(include or ()),
+        revision=revision,
+        direct=direct,
+        ask=ask or None,
+    )
+    context = here()
+    attend(context, start(context, plan_run(context, request)), detach=detach, as_json=as_json)
+
+
+def status(
+    run: Annotated[
+        str | None, typer.Argument(metavar="RUN", help="A run's id, or `last`. Without one, a list.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", "-w", help="Until it has finished.")] = False,
+    everywhere: Annotated[bool, typer.Option("--all", help="List the runs of every project.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run's lanes, or list the project's runs.
+
+    Example: fanlane status last --wait
+    """
+    from fanlane.cli.watching import show, watch
+    from fanlane.protocol import words
+    from fanlane.protocol.runs import run_view
+    from fanlane.service.runs import list_runs
+
+    if run is not None:
+        context, found = the_run(run)
+        show(context, watch(context, found, quietly=as_json) if wait else found, as_json=as_json)
+        return
+    context = here()
+    runs = [watch(context, each, quietly=True) if wait else each for each in list_runs(context, everywhere=everywhere)]
+    if as_json:
+        say_json({"runs": [run_view(each, context.home) for each in runs]})
+    elif not runs:
+        say('There are no runs here. Start one with: fanlane run "TASK"')
+    else:
+        rows = [
+            (
+                each.id,
+                time.strftime("%Y-%m-%d %H:%M", time.localtime(each.facts.created)),
+                shown_path(str(each.root)) if everywhere else "",
+                words.summary(each),
+                one_line(each.facts.task, 80),
+            )
+            for each in runs
+        ]
+        say_table(grid(("Run", "Started", "Project", "Lanes", "Task"), rows))

@@ -1,0 +1,150 @@
+"""Reading what lanes did: `hunks`, `diff`, `log` and `authority`."""
+
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fanlane.cli.arguments import AnyLane, AsJson, LaneName, RunName, the_run
+from fanlane.cli.output import note, say, say_diff, say_json, say_rows, say_wire_table
+from fanlane.model.text import counted, shown_path
+
+if TYPE_CHECKING:
+    from fanlane.model.run import Run
+    from fanlane.protocol.wire import Hunk
+    from fanlane.service.context import Context
+
+_SHOWN_LINES = 20
+
+
+def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
+    """List hunks with their ids, placed in your files as they are now.
+
+    Example: fanlane hunks last A
+    """
+    from fanlane.protocol.hunks import hunk_views
+    from fanlane.service.review import placed_hunks
+
+    context, found = the_run(run)
+    views = hunk_views(found, placed_hunks(context, found, lane), context.home.objects(found.id))
+    if as_json:
+        say_json({"hunks": views})
+        return
+    for index, hunk in enumerate(views):
+        say_hunk(hunk, is_alternative=index > 0 and views[index - 1].place == hunk.place)
+    working = [each.id for each in found.chosen(lane) if not each.has_ended]
+    still = f" Still working: {', '.join(working)}." if working else ""
+    if first := next((hunk for hunk in views if hunk.state == "pending"), None):
+        still += f" To take one: fanlane accept {found.id} --hunk {first.id}"
+    say(f"{counted(len(views), 'hunk')}.{still}", "dim")
+
+
+def say_hunk(hunk: "Hunk", *, is_alternative: bool = False) -> None:
+    where = shown_path(hunk.path) + (f":{hunk.start + 1}" if hunk.kind == "lines" else "")
+    decided = hunk.state in ("accepted", "rejected")
+    heading = f"{'or ' * is_alternative}{hunk.id}  {where}  {hunk.label}" + (f" · {hunk.state}" if decided else "")
+    say(heading, "dim" if decided else "bold yellow" if hunk.state == "conflict" else "bold")
+    if not decided:
+        for sign, text in (("-", hunk.old_text), ("+", hunk.new_text or "")):
+            lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+            say_diff(f"{sign} {line[:1000]}" for line in lines[:_SHOWN_LINES])
+            if len(lines) > _SHOWN_LINES:
+                say(f"{sign} and {counted(len(lines) - _SHOWN_LINES, 'more line')}", "dim")
+        say()
+
+
+def diff(
+    run: RunName,
+    lane: LaneName,
+    against: Annotated[
+        str | None, typer.Option(metavar="LANE", help="From another lane's result, not the snapshot.")
+    ] = None,
+) -> None:
+    """Show a lane's diff. Piped, it is a patch that `git apply` takes.
+
+    Example: fanlane diff last A --against B
+    """
+    from fanlane.service.reading import lane_diff
+
+    context, found = the_run(run)
+    if not found.lane(lane).has_ended:
+        note(f"Lane {lane} is still {found.lane(lane).state}. What it does in this turn shows once it has ended.")
+    pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty())
+    if sys.stdout.isatty():
+        for piece in pieces:
+            say_diff(piece.decode(errors="surrogateescape").replace("\r\n", "\n").removesuffix("\n").split("\n"))
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+
+
+def log(
+    run: RunName,
+    lane: LaneName,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the lane ends.")] = False,
+    network: Annotated[bool, typer.Option("--network", help="Its requests, allowed and denied.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="The output of its tests.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a lane's transcript, its network log or its test output.
+
+    Example: fanlane log last A --follow
+    """
+    from fanlane.protocol import cards
+    from fanlane.service.reading import network_log
+
+    context, found = the_run(run)
+    chosen = found.lane(lane)
+    transcript = context.home.lane(found.id, chosen.id).transcript
+    if network and as_json:
+        say_json({"requests": [asdict(entry) for entry in network_log(context, found, lane)]})
+    elif network:
+        say_wire_table(cards.network_table(network_log(context, found, lane)))
+    elif as_json:
+        say_json({"check": chosen.check and asdict(chosen.check)} if check else {"transcript": _read(transcript, 0)[0]})
+    elif check:
+        say(chosen.check.output if chosen.check else "")
+        say_rows(cards.check_rows(chosen.check))
+    else:
+        _follow(context, found, chosen.id, transcript, follow)
+
+
+def _follow(context: "Context", run: "Run", lane: str, transcript: Path, to_the_end: bool) -> None:
+    from fanlane.service.runs import follow
+
+    offset = 0
+    for now in follow(context, run, lambda now: not to_the_end or now.lane(lane).has_ended):
+        text, offset = _read(transcript, offset)
+        print(text, end="", flush=True)
+        time.sleep(0.1 * (to_the_end and not now.lane(lane).has_ended))
+
+
+def _read(transcript: Path, offset: int) -> tuple[str, int]:
+    """A transcript is printable already."""
+    try:
+        with transcript.open("rb") as file:
+            file.seek(offset)
+            return file.read().decode(errors="replace"), file.tell()
+    except FileNotFoundError:
+        return "", offset
+
+
+def authority(run: RunName, lane: LaneName, as_json: AsJson = False) -> None:
+    """Show what a lane could reach, as its sandbox reports it.
+
+    Example: fanlane authority last A
+    """
+    from fanlane.protocol import words
+    from fanlane.protocol.cards import authority_card
+
+    chosen = the_run(run)[1].lane(lane)
+    if as_json:
+        say_json({"sections": authority_card(chosen)})
+        return
+    say(f"Lane {chosen.id}: {words.agent(chosen)} on {words.place(chosen)}", "bold")
+    for section in authority_card(chosen):
+        say(section.title, "bold")
+        say_rows(section.rows, indent=2)

@@ -1,0 +1,136 @@
+"""The live table of a run's lanes, and what is said when they have ended."""
+
+import sys
+import time
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
+from fanlane.model.lane import Lane
+from fanlane.model.run import DIRECT_LABEL, Run
+from fanlane.protocol import words
+from fanlane.protocol.runs import run_view
+from fanlane.service.context import Context
+from fanlane.service.runs import follow, wait
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.table import Table
+
+_COLUMNS = ("Lane", "Agent", "Provider", "State", "Time", "Diff", "Tests", "Cost", "Latest")
+_REDRAW_SECONDS = 0.2
+
+
+def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Collection[str] | None = None) -> None:
+    """Follows lanes that have just been started. Exits with 1 if none of them ends `done`."""
+    if lanes is None:
+        for line in (*run.facts.notes, *words.inclusions(run.facts.snapshot)):
+            note(line)
+    if not detach:
+        run = watch(context, run, quietly=as_json)
+    show(context, run, as_json=as_json)
+    own = [lane for lane in run.lanes if lanes is None or lane.id in lanes]
+    if not detach and not any(lane.state == "done" for lane in own):
+        complain(
+            "No lane ended done. " + " ".join(f"{lane.id}: {words.state(lane)}, {lane.reason}." for lane in own[:3])
+        )
+        raise typer.Exit(1)
+
+
+def watch(context: Context, run: Run, *, quietly: bool) -> Run:
+    """Until the run has finished. Ctrl-C leaves it running."""
+    try:
+        if quietly or not sys.stdout.isatty():
+            return _watch_for_questions(context, run)
+        from rich.live import Live
+
+        with Live(_live(run), console=console(), auto_refresh=False, transient=True) as live:
+            drawn = 0.0
+            for now in follow(context, run):
+                if time.monotonic() - drawn > _REDRAW_SECONDS:
+                    live.update(_live(now), refresh=True)
+                    drawn = time.monotonic()
+        return wait(context, now)
+    except KeyboardInterrupt:
+        note(f"Run {run.id} goes on. Watch it: fanlane status {run.id} --wait. Stop it: fanlane cancel {run.id}")
+        raise typer.Exit(130) from None
+
+
+def _watch_for_questions(context: Context, run: Run) -> Run:
+    told = set()
+    for now in follow(context, run):
+        for line in _needs(now):
+            if line not in told:
+                told.add(line)
+                note(line)
+    return now
+
+
+def _live(run: Run) -> "RenderableType":
+    from rich.console import Group
+    from rich.text import Text
+
+    heading = Text(words.title(run), "bold").append(f"  {words.summary(run)}", "not bold dim")
+    needs = [Text(line, "yellow") for line in _needs(run)]
+    return Group(heading, _table(run, cut=True), *needs, Text("Ctrl-C leaves the lanes running.", "dim"))
+
+
+def _table(run: Run, *, cut: bool) -> "Table":
+    now, several = time.time(), len({words.place(lane) for lane in run.lanes}) > 1
+    rows = (
+        (
+            lane.id,
+            words.agent(lane) + (f" (fork of {lane.parent})" if lane.parent else ""),
+            words.place(lane) if several else "",
+            words.state(lane),
+            words.elapsed(lane, now),
+            words.size(lane),
+            words.tests(lane.check),
+            words.cost(lane.usage),
+            words.latest(lane),
+        )
+        for lane in run.lanes
+    )
+    return grid(_COLUMNS, rows, cut_last=cut)
+
+
+def _needs(run: Run) -> Iterator[str]:
+    for lane in run.lanes:
+        if lane.question:
+            options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
+            yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: fanlane answer {run.id} {lane.id} ANSWER"
+        if lane.denied and not lane.has_ended:
+            host = lane.denied[-1]
+            yield f"Lane {lane.id} was denied {host}. To allow it: fanlane allow {run.id} {lane.id} {host}"
+
+
+def show(context: Context, run: Run, *, as_json: bool) -> None:
+    if as_json:
+        say_json(run_view(run, context.home))
+        return
+    say(words.title(run) + (f" ({DIRECT_LABEL})" if run.facts.settings.direct else ""), "bold")
+    say_table(_table(run, cut=False))
+    for line in (*_needs(run), *(f"Lane {lane.id}: {text}" for lane in run.lanes for text in lane.notes[:5])):
+        say(line, "yellow")
+    say()
+    for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run))):
+        say(line, "dim")
+
+
+def _authority(run: Run) -> str:
+    places = ", ".join(dict.fromkeys(map(words.place, run.lanes)))
+    payers = "; ".join(dict.fromkeys(payer for lane in run.lanes for payer in lane.spec.payers))
+    return f"Sandbox: {places}. " + (f"Paid by: {payers}." if payers else "No lane has a key.")
+
+
+def _next(run: Run) -> str:
+    proposing: list[Lane] = [lane for lane in run.lanes if lane.id in run.tallies and run.tallies[lane.id].open]
+    if run.is_running:
+        return f"Next: fanlane status {run.id} --wait"
+    if run.facts.settings.direct:
+        return "To take its changes back: fanlane undo" if run.tallies else ""
+    if len(proposing) > 1:
+        return f"Next: fanlane compare {run.id}, fanlane hunks {run.id}, fanlane accept {run.id} LANE"
+    return f"Next: fanlane hunks {run.id}, fanlane accept {run.id} {proposing[0].id}" if proposing else ""

@@ -1,0 +1,44 @@
+"""What each command does. Their arguments and results are in `fanlane.protocol.commands`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from fanlane.lsp.commands import deciding, lanes, looking, starting
+from fanlane.lsp.commands.call import Call
+from fanlane.protocol.wire import Wire
+
+HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
+    "fanlane.options": starting.options,
+    "fanlane.plan": starting.plan,
+    "fanlane.run": starting.run,
+    "fanlane.import": starting.import_,
+    "fanlane.trust": starting.trust,
+    "fanlane.agents": starting.agents,
+    "fanlane.install": starting.install,
+    "fanlane.doctor": starting.doctor,
+    "fanlane.review": deciding.review,
+    "fanlane.accept": deciding.accept,
+    "fanlane.reject": deciding.reject,
+    "fanlane.restore": deciding.restore,
+    "fanlane.undo": deciding.undo,
+    "fanlane.check": deciding.check,
+    "fanlane.confirm": deciding.confirm,
+    "fanlane.cancel": lanes.cancel,
+    "fanlane.discard": lanes.discard,
+    "fanlane.answer": lanes.answer,
+    "fanlane.allow": lanes.allow,
+    "fanlane.followUp": lanes.follow_up,
+    "fanlane.fork": lanes.fork,
+    "fanlane.shell": lanes.shell,
+    "fanlane.branch": lanes.branch,
+    "fanlane.export": lanes.export,
+    "fanlane.status": looking.status,
+    "fanlane.actions": looking.actions,
+    "fanlane.inspect": looking.inspect,
+    "fanlane.content": looking.content,
+    "fanlane.diff": looking.diff,
+    "fanlane.log": looking.log,
+    "fanlane.authority": looking.authority,
+    "fanlane.compare": looking.compare,
+    "fanlane.stats": looking.stats,
+}

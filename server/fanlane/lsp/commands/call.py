@@ -1,0 +1,67 @@
+"""What a command has at hand."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from fanlane.lsp.board import Board, Spawn
+from fanlane.lsp.client import Client
+from fanlane.lsp.documents import unsaved
+from fanlane.lsp.review import Review
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import Run
+from fanlane.protocol import wire
+from fanlane.service.context import Context
+from fanlane.service.runs import find_run
+from fanlane.service.seen import Buffers
+
+
+class Refused(FanlaneError):
+    """A refusal that comes with ways forward."""
+
+    def __init__(self, message: str, actions: Iterable[wire.Action]) -> None:
+        super().__init__(message)
+        self.actions = list(actions)
+
+
+@dataclass(frozen=True)
+class Window:
+    """What commands remember from one call to the next."""
+
+    writing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held from planning an accept or an undo until it is recorded."""
+    edited: set[Path] = field(default_factory=set)
+    """The files with an accept that is not saved yet."""
+    shown_for_trust: dict[Path, str] = field(default_factory=dict)
+    """For each project, the digest of the fanlane.toml that the user was last shown."""
+
+
+@dataclass(frozen=True)
+class Call:
+    client: Client
+    context: Context
+    board: Board
+    review: Review
+    window: Window
+    spawn: Spawn
+    execute: Callable[[str, Sequence[Any]], Awaitable[wire.Wire]]
+
+    def find(self, name: str) -> Run:
+        """Blocks."""
+        return find_run(self.context, name)
+
+    def buffers(self) -> Buffers:
+        return unsaved(dict(self.client.documents.by_path))
+
+
+def in_thread[P, R](handler: Callable[[Call, P], R]) -> Callable[[Call, P], Awaitable[R]]:
+    """For a command that blocks, and sends the client nothing but its result."""
+
+    @wraps(handler)
+    async def run(call: Call, params: P) -> R:
+        return await asyncio.to_thread(handler, call, params)
+
+    return run

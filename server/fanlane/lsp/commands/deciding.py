@@ -1,0 +1,143 @@
+"""Commands about hunks: review, accept, reject, undo, and the check of what was accepted."""
+
+import asyncio
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from fanlane.lsp.applying import apply
+from fanlane.lsp.commands.call import Call, Refused, in_thread
+from fanlane.lsp.uris import named_path
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import counted
+from fanlane.protocol import commands, markdown, wire, words, writings
+from fanlane.protocol.cards import check_rows
+from fanlane.review.accept import Conflict, Rivals
+from fanlane.service import review as reviewing
+from fanlane.service.comparing import check_mix
+from fanlane.service.ledger import Writing
+from fanlane.service.seen import Buffers
+
+
+async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
+    if params.stop:
+        await asyncio.to_thread(call.review.stop)
+        return wire.Reply(message="The review has ended. Its hunks stay on offer.")
+    run = await asyncio.to_thread(call.find, params.run)
+    await asyncio.to_thread(call.review.choose, run, params.lane and run.lane(params.lane).id)
+    call.board.adopt(run)
+    await call.board.load()
+    await call.review.refresh(call.board.runs)
+    files = call.review.files()
+    if not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys():
+        for path, file in files.items():
+            if path.is_file():
+                call.client.show(path, line=file.rows(file.hunks[0]).start)
+                break
+    return wire.Reply(message=call.review.summary())
+
+
+def _selection(params: commands.HunksParams, *, agreed: bool = False) -> reviewing.Selection:
+    files = [str(named_path(name) or name) for name in params.files]
+    return reviewing.Selection(params.lane, params.hunks, files, agreed)
+
+
+async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
+    def plan(buffers: Buffers) -> Writing:
+        run = call.find(params.run)
+        return reviewing.plan_accept(
+            call.context,
+            run,
+            _selection(params, agreed=params.agreed),
+            buffers,
+            theirs=params.theirs,
+            allow_secrets=params.allow_secrets,
+            offers=call.review.offers(run),
+        )
+
+    def again(id: str, title: str, **consent: bool) -> wire.Action:
+        arguments = params.model_dump(exclude_defaults=True, exclude={"dry_run"}) | consent
+        return wire.Action(id=id, title=title, command="fanlane.accept", arguments=arguments)
+
+    try:
+        return await _write(call, plan, dry_run=params.dry_run)
+    except Rivals:
+        raise
+    except Conflict as error:
+        mine = {"run": params.run, "hunks": error.hunks}
+        keep = wire.Action(id="mine", title="Keep mine", command="fanlane.reject", arguments=mine)
+        raise Refused(_without_advice(error), [again("theirs", "Take the lane's side", theirs=True), keep]) from None
+    except reviewing.SecretHeld as error:
+        raise Refused(_without_advice(error), [again("secret", "Accept it all the same", allow_secrets=True)]) from None
+
+
+def _without_advice(error: FanlaneError) -> str:
+    """The last line names the command line's flags. An editor has the actions in their place."""
+    return str(error).rpartition("\n")[0]
+
+
+async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
+    def plan(buffers: Buffers) -> Writing:
+        return reviewing.plan_undo(call.context, reviewing.project_to_undo(call.context), buffers)
+
+    return await _write(call, plan, dry_run=params.dry_run)
+
+
+async def _write(call: Call, plan: Callable[[Buffers], Writing], *, dry_run: bool) -> wire.Reply:
+    async with call.window.writing:
+        if dry_run:
+            writing = await asyncio.to_thread(plan, call.buffers())
+            lines = await asyncio.to_thread(writings.file_lines, writing)
+            return wire.Reply(message=writings.headline(writing, dry_run=True), lines=[*lines, *writing.warnings])
+        applied = await apply(call.client, call.context, plan)
+    call.window.edited.update(applied.writing.root / path for path in applied.in_buffers)
+    several = len(applied.writing.changes) > 1 and applied.in_buffers
+    unsaved = [f"Not saved yet: {words.listed(applied.in_buffers)}."] if several else []
+    return wire.Reply(
+        message=writings.headline(applied.writing), lines=[*unsaved, *applied.notes, *applied.writing.warnings]
+    )
+
+
+@in_thread
+def reject(call: Call, params: commands.HunksParams) -> wire.Reply:
+    count = reviewing.reject(call.context, call.find(params.run), _selection(params), call.buffers())
+    return wire.Reply(message=f"Rejected {counted(count, 'hunk')}.")
+
+
+@in_thread
+def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
+    count = reviewing.restore(call.context, call.find(params.run), _selection(params), call.buffers())
+    return wire.Reply(message=f"{counted(count, 'hunk')} on offer again.")
+
+
+@in_thread
+def check(call: Call, params: commands.CheckParams) -> wire.Reply:
+    run = call.find(params.run)
+    result = check_mix(call.context, run, call.buffers(), params.check)
+    details = markdown.page(
+        "Check of the accepted mix",
+        markdown.bullets(check_rows(result)),
+        [markdown.fenced(result.output, "text")],
+        run=run.id,
+    )
+    verdict = {"passed": "passes", "failed": "fails", "error": "has no verdict from"}[result.state]
+    message = f"The project {verdict} its check: {result.reason}."
+    return wire.Reply(message=message, document=None if result.state == "passed" else details)
+
+
+async def confirm(call: Call, params: commands.ConfirmParams) -> wire.Reply:
+    """For a client with no plugin: previews an action, asks, and then runs it."""
+    chosen = params.action
+    preview = await call.execute(chosen.command, [{**chosen.arguments, "dry_run": True}])
+    assert isinstance(preview, wire.Reply)
+    question = types.ShowMessageRequestParams(
+        type=types.MessageType.Warning,
+        message="\n".join([f"{chosen.title}?", preview.message, *preview.lines[:20]]),
+        actions=[types.MessageActionItem(title="Go ahead"), types.MessageActionItem(title="Cancel")],
+    )
+    answer = await call.client.server.window_show_message_request_async(question)
+    if answer is None or answer.title != "Go ahead":
+        return wire.Reply(message="Nothing was done.")
+    reply = await call.execute(chosen.command, [chosen.arguments])
+    assert isinstance(reply, wire.Reply)
+    return reply

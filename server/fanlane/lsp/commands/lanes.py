@@ -1,0 +1,81 @@
+"""Commands to whole lanes: steer them, go on with them, keep them or discard them."""
+
+import sys
+from pathlib import Path
+
+from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.model.quantities import dollars
+from fanlane.model.run import Run
+from fanlane.protocol import commands, wire, words
+from fanlane.service import conversing, discarding, keeping, steering
+
+
+@in_thread
+def cancel(call: Call, params: commands.LanesParams) -> wire.Reply:
+    return wire.Reply(message=words.cancelled(steering.cancel(call.context, call.find(params.run), params.lane)))
+
+
+@in_thread
+def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
+    run = call.find(params.run)
+    what = words.discarded(run, params.lane)
+    if params.dry_run:
+        losses = discarding.losses(call.context, run, params.lane, call.buffers())
+        return wire.Reply(message=f"This removes {what} for good. What you accepted stays.", lines=losses)
+    discarding.discard(call.context, run, params.lane)
+    return wire.Reply(message=f"Discarded {what}.")
+
+
+@in_thread
+def answer(call: Call, params: commands.LaneTextParams) -> wire.Reply:
+    return wire.Reply(
+        message=f"Answered: {steering.answer(call.context, call.find(params.run), params.lane, params.text)}"
+    )
+
+
+@in_thread
+def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
+    lane = steering.allow(call.context, call.find(params.run), params.lane, params.host)
+    return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.")
+
+
+@in_thread
+def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
+    budget = None if params.budget is None else dollars(params.budget)
+    run = conversing.follow_up(call.context, call.find(params.run), params.lane, params.text, budget)
+    call.board.adopt(run)
+    return wire.Reply(message=f"Sent to {words.lanes_named(lane.id for lane in run.chosen(params.lane))}.")
+
+
+@in_thread
+def fork(call: Call, params: commands.LaneTextParams) -> wire.Reply:
+    run, new = conversing.fork(call.context, call.find(params.run), params.lane, params.text)
+    call.board.adopt(run)
+    return wire.Reply(message=f"Lane {new.id} starts from lane {new.parent}.")
+
+
+@in_thread
+def shell(call: Call, params: commands.LaneParams) -> wire.Reply:
+    run = call.find(params.run)
+    return wire.Reply(terminal=[sys.executable, "-E", "-P", "-m", "fanlane", "shell", run.id, run.lane(params.lane).id])
+
+
+@in_thread
+def branch(call: Call, params: commands.BranchParams) -> wire.Reply:
+    run = call.find(params.run)
+    return _keep(call, run, params.lane, keeping.as_branch(call.context, run, params.lane, params.name), params.dry_run)
+
+
+@in_thread
+def export(call: Call, params: commands.ExportParams) -> wire.Reply:
+    run = call.find(params.run)
+    form: keeping.Form = "worktree" if params.worktree else "patch" if params.patch else "folder"
+    plan = keeping.as_export(call.context, run, params.lane, form, Path(params.to) if params.to else None)
+    return _keep(call, run, params.lane, plan, params.dry_run)
+
+
+def _keep(call: Call, run: Run, lane: str, plan: keeping.Keeping, dry_run: bool) -> wire.Reply:
+    if dry_run:
+        return wire.Reply(message=plan.lines[0], lines=list(plan.lines[1:]))
+    keeping.keep(call.context, run, lane, plan)
+    return wire.Reply(message=f"Kept lane {run.lane(lane).id} as {plan.what}", lines=list(plan.warnings))

@@ -1,0 +1,191 @@
+"""Commands that start a run, or get a machine and a project ready for one."""
+
+import asyncio
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from fanlane.agents.catalogue import BUILT_IN
+from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.lsp.uris import real_path
+from fanlane.model import quantities
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.run import Run
+from fanlane.model.text import counted, encodable, one_line, shown_path
+from fanlane.protocol import commands, markdown, wire, words
+from fanlane.protocol.actions import action, install_action
+from fanlane.protocol.cards import plan_rows
+from fanlane.protocol.runs import run_view
+from fanlane.service import configuration, machine
+from fanlane.service.importing import import_patches
+from fanlane.service.planning import PRESETS, Plan, plan_run
+from fanlane.service.request import Request, checked_prompt, wanted_lanes
+from fanlane.service.roster import Roster
+from fanlane.service.starting import snapshot_for, start, warm_up
+from fanlane.workspace.project import find_project
+from fanlane_providers import registry
+
+
+async def options(call: Call, _: commands.Params) -> wire.Options:
+    def warm() -> None:
+        with contextlib.suppress(FanlaneError, OSError):  # The plan will meet the same, and say so.
+            warm_up(call.context, call.buffers())
+
+    found = await asyncio.to_thread(_options, call)
+    call.spawn(asyncio.to_thread(warm))
+    return found
+
+
+def _options(call: Call) -> wire.Options:
+    root = find_project(call.context.cwd).root
+    configured = configuration.configuration(call.context, root)
+    roster, last = Roster(call.context, configured), call.context.store.recall(root, "last-choice")
+    tiered = [entry.partition(":") for entries in configured.tiers.values() for entry in entries]
+    return wire.Options(
+        project=encodable(str(root)),
+        choice=wire.Choice.model_validate_json(last) if last else wire.Choice(agents=roster.default_lanes()),
+        agents=[
+            wire.AgentOption(
+                name=each.name,
+                usable=each.usable,
+                detail=one_line(each.detail, 400),
+                models=list(dict.fromkeys(model for name, _, model in tiered if name == each.name and model)),
+            )
+            for each in roster.availability()
+        ],
+        tiers=list(configured.tiers),
+        templates=list(configured.config.templates),
+        providers=["auto", *registry.names()],
+        networks=list(PRESETS),
+    )
+
+
+def _plan(call: Call, params: commands.StartParams) -> Plan:
+    task = checked_prompt(params.task)
+    if selection := params.selection:
+        path = real_path(selection.uri) or Path(selection.uri)
+        name = path.relative_to(call.context.cwd) if path.is_relative_to(call.context.cwd) else path.name
+        task += f"\n\nThe selection, in {name} from line {selection.start + 1}:\n{markdown.fenced(selection.text, '')}"
+    request = Request(
+        task=task,
+        lanes=wanted_lanes(params.agents, params.commands),
+        count=params.count,
+        mix=params.mix,
+        template=params.template,
+        providers=tuple(params.providers),
+        images=tuple(params.images),
+        check=False if params.check == "" else params.check,
+        setup=params.setup,
+        network=params.network,
+        allow_hosts=tuple(params.allow_hosts),
+        allow_ports=tuple(params.allow_ports),
+        credentials=tuple(params.credentials),
+        time_limit=quantities.seconds(params.time_limit) if params.time_limit else None,
+        memory=quantities.memory_size(params.memory) if params.memory else None,
+        budget=params.budget,
+        include=tuple(params.include),
+        revision=params.revision,
+        direct=params.direct,
+        ask=params.ask,
+    )
+    planned = plan_run(call.context, request)
+    unreadable = [
+        str(path.relative_to(planned.project.root))
+        for path, document in dict(call.client.documents.by_path).items()
+        if document.is_unsaved and not document.saved.is_utf8 and path.is_relative_to(planned.project.root)
+    ]
+    notes = [f"Lanes get the saved version of {words.listed(unreadable)}, which is not UTF-8."] * bool(unreadable)
+    return replace(planned, notes=(*planned.notes, *notes))
+
+
+@in_thread
+def plan(call: Call, params: commands.StartParams) -> wire.Plan:
+    with snapshot_for(call.context, _plan(call, params), call.buffers()) as (snapshot, planned):
+        where = {"folder": params.folder} if params.folder else {}
+        asks = [action("trust", "Trust fanlane.toml", "trust", None, confirm=True, **where)]
+        return wire.Plan(
+            lanes=len(planned.lanes),
+            rows=plan_rows(planned, snapshot),
+            notes=[*planned.notes, *words.inclusions(snapshot)],
+            actions=asks if planned.configuration.files.withheld else [],
+        )
+
+
+async def run(call: Call, params: commands.StartParams) -> wire.Run:
+    buffers = call.buffers()
+
+    def begin() -> Run:
+        started = start(call.context, _plan(call, params), buffers)
+        choice = wire.Choice.model_validate(params.model_dump(include=set(wire.Choice.model_fields)))
+        call.context.store.remember(started.root, "last-choice", choice.model_dump_json())
+        return started
+
+    started = await asyncio.to_thread(begin)
+    await _introduce(call, started)
+    return run_view(started, call.context.home)
+
+
+async def _introduce(call: Call, started: Run) -> None:
+    call.board.adopt(started)
+    await call.board.load()
+    await call.board.draw()
+    if not call.client.can.plugin:
+        call.client.show(call.context.home.status_page(started.id), focus=False)
+        for note in started.facts.notes:
+            call.client.say(note)
+
+
+async def import_(call: Call, params: commands.ImportParams) -> wire.Reply:
+    def begin() -> Run:
+        path = real_path(params.patch) or call.context.cwd / Path(params.patch).expanduser()
+        paths = (
+            sorted(each for each in path.iterdir() if each.suffix in (".patch", ".diff")) if path.is_dir() else [path]
+        )
+        if not paths:
+            raise UsageError(f"{shown_path(str(path))} holds no .patch or .diff file. Name a patch.")
+        return import_patches(call.context, paths, Request(""), call.buffers())
+
+    started = await asyncio.to_thread(begin)
+    await _introduce(call, started)
+    return wire.Reply(message=f"Imported {counted(len(started.lanes), 'lane')} as run {started.id}.")
+
+
+@in_thread
+def trust(call: Call, params: commands.TrustParams) -> wire.Reply:
+    root = find_project(call.context.cwd).root
+    files = configuration.configuration(call.context, root).files
+    if not files.withheld:
+        return wire.Reply(
+            message="There is nothing to trust: no fanlane.toml here asks for more than you have granted."
+        )
+    if params.dry_run:
+        call.window.shown_for_trust[root] = files.project.digest
+        return wire.Reply(message="fanlane.toml asks for:", lines=list(files.widening))
+    configuration.trust(call.context, root, call.window.shown_for_trust.get(root, files.project.digest))
+    return wire.Reply(message="Granted, until fanlane.toml changes.")
+
+
+@in_thread
+def agents(call: Call, _: commands.Params) -> wire.Reply:
+    found = machine.agents(call.context)
+    rows = ((each.name, "yes" if each.usable else "no", one_line(each.detail, 400)) for each in found)
+    return wire.Reply(
+        document=markdown.page("Agents", markdown.table(("Agent", "Usable", "Detail"), rows)),
+        actions=[
+            install_action(each.name) for each in found if each.name in BUILT_IN and "agents install" in each.detail
+        ],
+    )
+
+
+@in_thread
+def install(call: Call, params: commands.InstallParams) -> wire.Reply:
+    said: list[str] = []
+    machine.install_agent(call.context, params.agent, said.append)
+    return wire.Reply(message=said[-1])
+
+
+@in_thread
+def doctor(call: Call, _: commands.Params) -> wire.Reply:
+    probes = machine.probe_providers(call.context)
+    rows = ((name, "yes" if probe.usable else "no", one_line(probe.reason, 600)) for name, probe in probes.items())
+    return wire.Reply(document=markdown.page("Sandboxes", markdown.table(("Provider", "Usable", "Detail"), rows)))

@@ -1,0 +1,124 @@
+"""The editor's open files, and which of them hold unsaved work. LSP does not say, so it is worked out from the disk."""
+
+import asyncio
+import contextlib
+import os
+import re
+import stat
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fanlane.lsp.uris import real_path
+from fanlane.review.lines import BOM, TEXT_LIMIT, is_text, line_ending, with_ending
+
+type Stamp = tuple[int, ...] | None
+
+
+def stamp(path: Path) -> Stamp:
+    """Changes when the file does."""
+    try:
+        found = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+@dataclass(frozen=True)
+class Saved:
+    stamp: Stamp
+    content: bytes
+    is_utf8: bool
+
+
+@dataclass(frozen=True)
+class Document:
+    uri: str
+    version: int
+    text: str
+    saved: Saved
+    """The file as it was when this version arrived."""
+    is_unsaved: bool
+
+    @property
+    def content(self) -> bytes:
+        """What saving would write, for a UTF-8 file. Editors hide a byte order mark."""
+        content = self.text.encode(errors="replace")
+        return BOM + content if self.saved.content.startswith(BOM) and not content.startswith(BOM) else content
+
+
+class Documents:
+    def __init__(self) -> None:
+        self.by_path: dict[Path, Document] = {}
+        self._paths: dict[str, Path] = {}
+        self._arrival = asyncio.Event()
+
+    def path(self, uri: str) -> Path | None:
+        return self._paths.get(uri) or real_path(uri)
+
+    def update(self, uri: str, version: int, text: str) -> Path | None:
+        if (path := self.path(uri)) is None:
+            return None
+        self._paths[uri] = path
+        before = self.by_path.get(path)
+        saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
+        document = Document(uri, version, text, saved, is_unsaved=False)
+        if before and before.text == text and not before.is_unsaved:
+            # The same text again is no edit, even if the file has changed beneath it.
+            self.by_path[path] = document
+        else:
+            self.by_path[path] = replace(document, is_unsaved=not _shows(document.content, saved))
+        self._announce()
+        return path
+
+    def mark_saved(self, uri: str) -> Path | None:
+        path = self._paths.get(uri)
+        if path and path in self.by_path:
+            self.by_path[path] = replace(self.by_path[path], saved=_read(path), is_unsaved=False)
+        return path
+
+    def close(self, uri: str) -> Path | None:
+        path = self._paths.pop(uri, None)
+        if path and path in self.by_path and self.by_path[path].uri == uri:
+            del self.by_path[path]
+        self._announce()
+        return path
+
+    async def next_version(self, path: Path, version: int, seconds: float) -> Document | None:
+        """The document once it has left this version, or as it is when the time is up."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while path in self.by_path and self.by_path[path].version == version:
+                    await self._arrival.wait()
+        return self.by_path.get(path)
+
+    def _announce(self) -> None:
+        self._arrival.set()
+        self._arrival = asyncio.Event()
+
+
+def unsaved(documents: dict[Path, Document]) -> dict[Path, bytes]:
+    """Leaves out a file in another encoding: its bytes cannot be told from the editor's text."""
+    return {path: each.content for path, each in documents.items() if each.is_unsaved and each.saved.is_utf8}
+
+
+def _read(path: Path) -> Saved:
+    taken = stamp(path)
+    if taken and stat.S_ISREG(taken[1]):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            content = file.read(8 * TEXT_LIMIT)
+            return Saved(taken, content, is_text(content))
+    return Saved(taken, b"", True)
+
+
+def _shows(shown: bytes, saved: Saved) -> bool:
+    """Whether this is what an editor shows for the file before anything is typed."""
+    if not saved.is_utf8:
+        return _ascii(shown) == _ascii(saved.content)
+    if shown == saved.content or (shown.removeprefix(BOM) == b"\n" and not saved.content.removeprefix(BOM)):
+        return True
+    is_uniform = line_ending(saved.content) != "mixed" and b"\r" not in with_ending(saved.content, "lf")
+    return not is_uniform and re.sub(rb"\r\n?", b"\n", shown) == re.sub(rb"\r\n?", b"\n", saved.content)
+
+
+def _ascii(content: bytes) -> bytes:
+    return re.sub(rb"[^!-~]+", b"", content)

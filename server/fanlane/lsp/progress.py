@@ -1,0 +1,65 @@
+"""Work-done progress for each lane that is under way. Cancelling it cancels the lane."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from fanlane.lsp.client import Client
+from fanlane.model.lane import Cancel, Lane
+from fanlane.model.run import Run
+from fanlane.protocol import words
+from fanlane.service.context import Context
+
+if TYPE_CHECKING:
+    from fanlane.lsp.board import Spawn
+
+type _News = tuple[str, bool]
+"""What to say, and whether that is the end."""
+
+
+class Progress:
+    def __init__(self, client: Client, context: Context, spawn: "Spawn") -> None:
+        self._client, self._context, self._spawn = client, context, spawn
+        self._open: dict[str, asyncio.Queue[_News]] = {}
+
+    def show(self, runs: Iterable[Run]) -> None:
+        if not self._client.can.progress:
+            return
+        ended, now = dict.fromkeys(self._open, "discarded"), time.time()
+        for run in runs:
+            for lane in run.lanes:
+                token = f"fanlane/{run.id}/{lane.id}/{lane.turn}"
+                if not lane.has_ended:
+                    ended.pop(token, None)
+                    if token not in self._open:
+                        self._open[token] = asyncio.Queue()
+                        self._spawn(self._report(token, lane, self._open[token]))
+                    self._open[token].put_nowait((words.headline(run, lane, now), False))
+                elif token in ended:
+                    ended[token] = words.headline(run, lane, now)
+        for token, message in ended.items():
+            self._open.pop(token).put_nowait((message, True))
+
+    async def _report(self, token: str, lane: Lane, news: asyncio.Queue[_News]) -> None:
+        progress = self._client.server.work_done_progress
+        try:
+            await progress.create_async(token)
+        except JsonRpcException:
+            return
+        progress.tokens[token].add_done_callback(lambda _: self._spawn(self._cancel(lane)))
+        said, is_over = await news.get()
+        title = f"Lane {lane.id} ({words.agent(lane)})"
+        progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, message=said))
+        while not is_over:
+            message, is_over = await news.get()
+            if message != said and not is_over:
+                progress.report(token, types.WorkDoneProgressReport(cancellable=True, message=message))
+            said = message
+        progress.end(token, types.WorkDoneProgressEnd(message=said))
+
+    async def _cancel(self, lane: Lane) -> None:
+        await asyncio.to_thread(self._context.store.runs.order, lane.runner, lane.id, Cancel())

@@ -1,0 +1,235 @@
+"""The hunks under review in this window, placed again whenever a file or a decision changes."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fanlane.lsp.client import Client
+from fanlane.lsp.documents import Document, stamp, unsaved
+from fanlane.lsp.failures import failure_diagnostics
+from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
+from fanlane.model.errors import FanlaneError
+from fanlane.model.hunk import Offer
+from fanlane.model.run import Run, Tally
+from fanlane.model.text import counted, shown_path
+from fanlane.protocol import wire, words
+from fanlane.protocol.hunks import hunk_views, tallies
+from fanlane.review.draft import Draft
+from fanlane.review.place import Placed, by_origin, place
+from fanlane.service.context import Context
+from fanlane.service.ledger import finish_writes
+from fanlane.service.seen import Seen
+
+
+@dataclass
+class _Group:
+    """Every lane's hunks about one file of the snapshot."""
+
+    offers: list[Offer]
+    paths: frozenset[Path]
+    basis: object = None
+    """The state of its files when it was placed."""
+    placed: tuple[Placed, ...] = ()
+    shown: tuple[Placed, ...] = ()
+
+
+class Review:
+    def __init__(self, client: Client, context: Context) -> None:
+        self._client, self._context, self._lock = client, context, asyncio.Lock()
+        self._wanted: tuple[str, str | None] | None = None
+        self._restored = False
+        self.run: Run | None = None
+        self._lane: str | None = None
+        self._offers: list[Offer] = []
+        self._groups: dict[str, _Group] = {}
+        self._by_path: dict[Path, list[_Group]] = {}
+        self._files: dict[Path, FileUnderReview] = {}
+        self._tallies: Mapping[str, Tally] = {}
+        self._state: wire.ReviewState | None = None
+        self._failing: set[Path] = set()
+
+    def choose(self, run: Run, lane: str | None) -> None:
+        """Blocks. The choice outlives a reload."""
+        self._context.store.remember(run.root, "under-review", json.dumps([run.id, lane]))
+        self._wanted, self._restored = (run.id, lane), True
+
+    def stop(self) -> None:
+        if self.run:
+            self._context.store.remember(self.run.root, "under-review", None)
+        self._wanted, self._restored = None, True
+
+    def is_of(self, run: Run) -> bool:
+        return self.run is not None and self.run.id == run.id
+
+    def is_about(self, folder: Path) -> bool:
+        return self.run is not None and (folder.is_relative_to(self.run.root) or self.run.root.is_relative_to(folder))
+
+    def concerns(self, path: Path) -> bool:
+        return path in self._by_path
+
+    def file(self, path: Path | None) -> FileUnderReview | None:
+        return self._files.get(path) if path else None
+
+    def files(self) -> dict[Path, FileUnderReview]:
+        return dict(sorted(self._files.items(), key=lambda item: item[1].hunks[0].path))
+
+    def tallies(self, run: Run) -> Mapping[str, Tally]:
+        return self._tallies if self.is_of(run) else run.tallies
+
+    def offers(self, run: Run) -> list[Offer] | None:
+        """If they are at hand and current."""
+        return (
+            self._offers
+            if self.run and (self.run.id, self.run.review_revision) == (run.id, run.review_revision)
+            else None
+        )
+
+    async def refresh(self, runs: Mapping[str, Run], only: Path | None = None) -> None:
+        """With `only`, no other file is looked at."""
+        async with self._lock:
+            if not self._restored and runs:
+                self._wanted, self._restored = await asyncio.to_thread(self._recall, runs), True
+            run = runs.get(self._wanted[0]) if self._wanted else None
+            wanted = self._wanted and self._wanted[1]
+            lane = wanted if run and any(each.id == wanted for each in run.lanes) else None
+            before, lane_before = self.run, self._lane
+            changed = (
+                await asyncio.to_thread(self._place, run, lane, dict(self._client.documents.by_path), only)
+                if run or before
+                else {}
+            )
+            if run is not before or lane != lane_before:
+                self._show_failures()
+            self._publish(changed)
+
+    def _recall(self, runs: Mapping[str, Run]) -> tuple[str, str | None] | None:
+        for root in dict.fromkeys(run.root for run in runs.values()):
+            if text := self._context.store.recall(root, "under-review"):
+                run, lane = json.loads(text)
+                return run, lane
+        return None
+
+    def _place(
+        self, run: Run | None, lane: str | None, documents: dict[Path, Document], only: Path | None
+    ) -> dict[Path, FileUnderReview | None]:
+        """Returns the files whose hunks may have changed."""
+        stale: set[Path] = set()
+        is_same = bool(
+            run and self.run and (run.id, lane, len(run.lanes)) == (self.run.id, self._lane, len(self.run.lanes))
+        )
+        if not (run and is_same and self.offers(run) is not None):
+            stale, only = self._regroup(run, keep=is_same), None
+        self.run, self._lane = run, lane
+        if run is None:
+            return dict.fromkeys(stale)
+        if only is None:
+            finish_writes(self._context, run.root)
+        groups = self._by_path.get(only, []) if only else list(self._groups.values())
+        needed = {path: documents[path] for group in groups for path in group.paths if path in documents}
+        draft = Draft(Seen(run.root, unsaved(needed)), self._context.home.objects(run.id))
+        for group in groups:
+            basis = [(stamp(path), documents.get(path)) for path in sorted(group.paths)]
+            if basis != group.basis:
+                group.basis, stale = basis, stale | group.paths
+                try:
+                    group.placed = tuple(place(group.offers, draft))
+                except FanlaneError as error:  # One file that cannot be read must not hide the others.
+                    group.placed = tuple(
+                        Placed(each, "conflict", each.hunk.path, reason=str(error))
+                        for each in group.offers
+                        if each.lanes
+                    )
+                group.shown = tuple(each for each in group.placed if _is_shown(each, lane))
+        if stale:
+            self._tallies = tallies(each for group in self._groups.values() for each in group.placed)
+        return {path: self._file(run, path, draft, documents.get(path)) for path in stale}
+
+    def _regroup(self, run: Run | None, *, keep: bool) -> set[Path]:
+        """Keeps the places of the files whose offers are as they were. Returns the paths of the others."""
+        self._offers = self._context.store.hunks.offers(run.id) if run else []
+        before, self._groups, self._by_path = self._groups, {}, defaultdict(list)
+        for origin, offers in by_origin(self._offers).items():
+            assert run
+            paths = frozenset(run.root / path for path in {origin, *(offer.hunk.path for offer in offers)})
+            is_kept = keep and origin in before and before[origin].offers == offers
+            self._groups[origin] = group = before.pop(origin) if is_kept else _Group(offers, paths)
+            for path in paths:
+                self._by_path[path].append(group)
+        self._by_path = dict(self._by_path)
+        return {path for group in before.values() for path in group.paths}
+
+    def _file(self, run: Run, path: Path, draft: Draft, document: Document | None) -> FileUnderReview | None:
+        groups = self._by_path.get(path, [])
+        placed = [each for group in groups for each in group.shown if run.root / each.path == path]
+        if not placed:
+            return None
+        content = b""
+        if any(each.offer.hunk.kind == "lines" for each in placed):
+            content = draft.text(placed[0].path) or b""
+        is_current = document and (document.is_unsaved or document.saved.stamp == stamp(path))
+        return FileUnderReview(
+            run=run.id,
+            lane=self._lane,
+            name=str(path),
+            hunks=hunk_views(
+                run, sorted(placed, key=lambda each: (each.start, each.end)), self._context.home.objects(run.id)
+            ),
+            lines=content.count(b"\n") + (not content.endswith(b"\n")),
+            exists=stamp(path) is not None or bool(document and document.is_unsaved),
+            version=document.version if document and is_current else None,
+        )
+
+    def _publish(self, changed: Mapping[Path, FileUnderReview | None]) -> None:
+        client, is_news = self._client, False
+        for path, file in changed.items():
+            before = self._files.pop(path, None)
+            if file:
+                self._files[path] = file
+            if file != before:
+                is_news = True
+                client.diagnose(path, "hunks", diagnostics(file, client.can), again=True)
+                if (latest := file or before) and client.can.plugin:
+                    hunks, shown = file.hunks if file else [], shown_path(latest.hunks[0].path)
+                    client.notify(
+                        wire.FileHunks(
+                            run=latest.run,
+                            uri=client.uri(path),
+                            path=shown,
+                            exists=latest.exists,
+                            version=file.version if file else None,
+                            hunks=hunks,
+                        )
+                    )
+        if is_news and not client.can.plugin:
+            client.refresh_lenses()
+        state = wire.ReviewState(
+            run=self.run and self.run.id,
+            lane=self._lane,
+            files=self._state.files if self._state and not is_news else list(map(client.uri, self.files())),
+            open=sum(len(file.hunks) for file in self._files.values()),
+            summary=self.summary(),
+        )
+        if state != self._state or is_news:
+            self._state = state
+            client.notify(state)
+
+    def summary(self) -> str:
+        if self.run is None:
+            return ""
+        count = sum(len(file.hunks) for file in self._files.values())
+        whose = f"lane {self._lane} of run {self.run.id}" if self._lane else f"run {self.run.id}"
+        left = f"{counted(count, 'open hunk')} in {counted(len(self._files), 'file')}" if count else "no open hunks"
+        return f"Reviewing {whose}: {left}. {words.mix(replace(self.run, tallies=self._tallies))}".rstrip()
+
+    def _show_failures(self) -> None:
+        found = failure_diagnostics(self.run, self._lane) if self.run else {}
+        for path in self._failing | found.keys():
+            self._client.diagnose(path, "tests", found.get(path, []))
+        self._failing = set(found)
+
+
+def _is_shown(placed: Placed, lane: str | None) -> bool:
+    return placed.is_open and (lane is None or (lane in placed.offer.lanes and not placed.offer.is_rejected(lane)))

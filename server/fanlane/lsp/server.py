@@ -1,0 +1,128 @@
+"""Makes the server. It answers `initialize` before it loads anything that a run needs."""
+
+import asyncio
+import importlib
+import logging
+import os
+import signal
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from fanlane.lsp.client import Abilities, Client
+from fanlane.lsp.documents import Documents
+from fanlane.protocol.commands import COMMANDS
+
+if TYPE_CHECKING:
+    from fanlane.lsp.session import Session
+
+
+class _Start:
+    """What exists from `initialize` on, and the session once it has loaded."""
+
+    def __init__(self, server: LanguageServer) -> None:
+        self.documents = Documents()
+        self._server = server
+        self._can: Abilities | None = None
+        self._loading: asyncio.Task[Session] | None = None
+
+    def initialize(self, params: types.InitializeParams) -> None:
+        encoding = self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        self._can = Abilities.of(params, str(getattr(encoding, "value", encoding)))
+
+    def session(self) -> "asyncio.Future[Session]":
+        async def load() -> "Session":
+            await asyncio.to_thread(importlib.import_module, "fanlane.lsp.session")
+            from fanlane.lsp.session import Session
+
+            assert self._can
+            return Session(Client(self._server, self._can, self.documents))
+
+        self._loading = self._loading or asyncio.create_task(load())
+        return asyncio.shield(self._loading)
+
+    def when_loaded(self, tell: "Callable[[Session], None]") -> None:
+        """A session that is still loading will see the documents as they are by then."""
+        if self._loading and self._loading.done():
+            tell(self._loading.result())
+
+
+def create_server() -> LanguageServer:
+    # Incremental sync would go through pygls's line splitting, which also splits at form feeds.
+    server = LanguageServer("fanlane", version("fanlane"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
+    start = _Start(server)
+    _follow_documents(server, start)
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        start.initialize(params)
+
+    @server.feature(types.INITIALIZED)
+    async def initialized(_: types.InitializedParams) -> None:
+        await start.session()
+
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def hover(params: types.HoverParams) -> types.Hover | None:
+        return await (await start.session()).hover(params.text_document.uri, params.position.line)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
+        return await (await start.session()).lenses(params.text_document.uri)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
+    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        only = params.context.only
+        if only and types.CodeActionKind.QuickFix not in only:
+            return []
+        return await (await start.session()).code_actions(params.text_document.uri, params.range)
+
+    def handler(command: str) -> Callable[..., Awaitable[Any]]:
+        async def execute(*arguments: Any) -> Any:
+            return await (await start.session()).execute(command, arguments)
+
+        return execute
+
+    for command in COMMANDS:
+        server.command(command)(handler(command))
+    return server
+
+
+def _follow_documents(server: LanguageServer, start: _Start) -> None:
+    documents = start.documents
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        opened = params.text_document
+        if path := documents.update(opened.uri, opened.version, opened.text):
+            start.when_loaded(lambda session: session.changed(path))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        if path := documents.update(uri, params.text_document.version, server.workspace.get_text_document(uri).source):
+            start.when_loaded(lambda session: session.changed(path))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(params: types.DidSaveTextDocumentParams) -> None:
+        if path := documents.mark_saved(params.text_document.uri):
+            start.when_loaded(lambda session: session.saved(path))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        if path := documents.close(params.text_document.uri):
+            start.when_loaded(lambda session: session.changed(path))
+
+
+def serve() -> None:
+    # The protocol gets descriptors of its own, so that no stray print and no child can disturb it.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # Lanes belong to their runners, and a write is journalled, so there is nothing to finish first.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    # pygls would log each refusal with its traceback, and warn of each notification that it does not know.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    create_server().start_io(requests, replies)

@@ -1,0 +1,177 @@
+"""One editor window's session: it keeps the board and the review current, and answers for them."""
+
+import asyncio
+import traceback
+from collections.abc import Coroutine, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pydantic import ValidationError
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from fanlane.lsp import hunk_offers, status_page
+from fanlane.lsp.board import Board
+from fanlane.lsp.client import Client
+from fanlane.lsp.commands import HANDLERS
+from fanlane.lsp.commands.call import Call, Refused, Window
+from fanlane.lsp.review import Review
+from fanlane.lsp.uris import real_path
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.text import one_line, printable, shown_path
+from fanlane.protocol import wire
+from fanlane.protocol.commands import COMMANDS, Params
+from fanlane.service.context import Context
+
+_REQUEST_FAILED = -32803
+_BUSY_SECONDS, _IDLE_SECONDS = 0.15, 0.4
+
+
+class Session:
+    def __init__(self, client: Client) -> None:
+        self._client, loop = client, asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+        def warn(text: str) -> None:
+            loop.call_soon_threadsafe(client.say, text, types.MessageType.Warning)
+
+        self._context = Context.of_this_process(warn)
+        self._review = Review(client, self._context)
+        self._board = Board(client, self._context, self._review, self._spawn)
+        self._window = Window()
+        self._trouble = ""
+        self._spawn(self._watch())
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _watch(self) -> None:
+        while True:
+            await self._refresh()
+            await asyncio.sleep(_BUSY_SECONDS if self._board.is_busy else _IDLE_SECONDS)
+
+    async def _refresh(self, only: Path | None = None) -> None:
+        """A failure is told once, and does not end the watching."""
+        try:
+            if only is None:
+                await self._board.load()
+            await self._review.refresh(self._board.runs, only)
+            await self._board.draw()
+        except Exception as error:
+            trouble = str(error) if isinstance(error, FanlaneError) else f"This is a bug in fanlane: {error!r}"
+            if trouble != self._trouble:
+                traceback.print_exc()
+                self._client.say(printable(trouble), types.MessageType.Error)
+            self._trouble = trouble
+
+    def changed(self, path: Path) -> None:
+        if self._review.concerns(path):
+            self._spawn(self._refresh(path))
+
+    def saved(self, path: Path) -> None:
+        document = self._client.documents.by_path.get(path)
+        if path in self._window.edited and document and document.saved.content == document.content + b"\n":
+            self._client.say(
+                f"The editor added a final newline to {shown_path(path.name)} as it saved. The lane's file has none.",
+                types.MessageType.Warning,
+            )
+        self._window.edited.discard(path)
+        self.changed(path)
+
+    async def _current(self, uri: str) -> Path | None:
+        path = self._client.documents.path(uri)
+        if path and self._review.concerns(path):
+            await self._refresh(path)
+        return path
+
+    async def hover(self, uri: str, line: int) -> types.Hover | None:
+        path = await self._current(uri)
+        if run := self._board.run_of_page(path):
+            text = status_page.hover(run, line)
+        else:
+            text = hunk_offers.hover(self._review.file(path), line)
+        return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text)) if text else None
+
+    async def lenses(self, uri: str) -> list[types.CodeLens]:
+        if self._client.can.plugin:
+            return []
+        path = await self._current(uri)
+        if run := self._board.run_of_page(path):
+            return status_page.lenses(run, self._review.tallies(run))
+        return hunk_offers.lenses(self._review.file(path))
+
+    async def code_actions(self, uri: str, place: types.Range) -> list[types.CodeAction]:
+        path = await self._current(uri)
+        if run := self._board.run_of_page(path):
+            commands = status_page.commands(run, self._review.tallies(run), place.start.line, self._review.is_of(run))
+        else:
+            commands = hunk_offers.commands(self._review.file(path), place)
+        return [
+            types.CodeAction(title=each.title, kind=types.CodeActionKind.QuickFix, command=each) for each in commands
+        ]
+
+    async def execute(self, command: str, arguments: Sequence[Any]) -> Any:
+        try:
+            # A client's cancelling of the request must not leave an accept half done.
+            result = await asyncio.shield(self._spawn(self._run(command, arguments)))
+        except FanlaneError as error:
+            data = wire.Refusal(actions=error.actions).model_dump() if isinstance(error, Refused) else None
+            code = JsonRpcInvalidParams.CODE if isinstance(error, UsageError) else _REQUEST_FAILED
+            raise JsonRpcException(printable(str(error)), code, data) from None
+        except OSError as error:
+            raise JsonRpcException(
+                f"{one_line(str(error))}. Put that right, then try again.", _REQUEST_FAILED
+            ) from None
+        except Exception as error:
+            traceback.print_exc()
+            raise JsonRpcException(f"This is a bug in fanlane: {error!r}. The server's log has details.") from None
+        if isinstance(result, wire.Reply) and not self._client.can.plugin:
+            await self._present(result)
+        return result.model_dump()
+
+    async def _run(self, command: str, arguments: Sequence[Any]) -> wire.Wire:
+        params = _parse(command, arguments)
+        context = replace(self._context, cwd=self._folder(params))
+        call = Call(self._client, context, self._board, self._review, self._window, self._spawn, self._run)
+        try:
+            return await HANDLERS[command](call, params)
+        finally:
+            await self._refresh()
+
+    def _folder(self, params: Params) -> Path:
+        folders = self._client.folders or [self._context.cwd]
+        if params.folder is None:
+            return next((folder for folder in folders if self._review.is_about(folder)), folders[0])
+        path = real_path(params.folder) or Path(params.folder).resolve()
+        holders = [folder for folder in folders if path.is_relative_to(folder)]
+        return max(holders, key=lambda folder: len(folder.parts), default=path if path.is_dir() else path.parent)
+
+    async def _present(self, reply: wire.Reply) -> None:
+        """With no plugin to show a reply, the protocol's own means have to."""
+        words = [reply.message, *reply.lines[:12]]
+        if reply.terminal:
+            words.append(f"In a terminal, run: fanlane {' '.join(reply.terminal[-3:])}")
+        if any(words):
+            self._client.say("\n".join(filter(None, words)))
+        if reply.file and (path := real_path(reply.file)):
+            self._client.show(path)
+        if reply.document:
+            self._client.show(await asyncio.to_thread(self._board.write_document, reply.document))
+
+
+def _parse(command: str, arguments: Sequence[Any]) -> Params:
+    # Lua cannot tell an empty object from an empty list.
+    given = (arguments[0] or {}) if arguments else {}
+    if len(arguments) > 1 or not isinstance(given, dict):
+        raise UsageError(f"{command} takes one object as its argument.")
+    model = COMMANDS[command][0]
+    try:
+        return model.model_validate({name: value for name, value in given.items() if value not in (None, {})})
+    except ValidationError as error:
+        first = error.errors()[0]
+        place, known = one_line(".".join(map(str, first["loc"]))), ", ".join(model.model_fields)
+        raise UsageError(f"{command}: `{place}`: {first['msg']}. Its fields are: {known}.") from None

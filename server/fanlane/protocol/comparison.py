@@ -1,0 +1,77 @@
+"""The comparison table, the ranking and the grid of cross-tests."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from fanlane.model.check import Cell, Evidence
+from fanlane.model.lane import Lane
+from fanlane.model.run import DIRECT_LABEL, Run, Tally
+from fanlane.model.text import one_line
+from fanlane.protocol import wire, words
+
+if TYPE_CHECKING:
+    from fanlane.service.comparing import Ranking
+
+_COLUMNS = ["Lane", "Agent", "Provider", "State", "Tests", "Diff", "Time", "Cost", "Decision"]
+
+
+def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wire.Comparison:
+    run = replace(run, tallies=tallies)
+    order, evidence, now = [each.id for each in ranking.order], run.facts.evidence, time.time()
+    # Rows keep their places while lanes work, and are ranked once there is something to rank.
+    lanes = [run.lane(name) for name in order] if all(lane.has_ended for lane in run.lanes) else run.lanes
+    rows = [wire.TableRow(lane=lane.id, cells=_cells(run, lane, tallies.get(lane.id, Tally()), now)) for lane in lanes]
+    return wire.Comparison(
+        order=order,
+        verdicts=[wire.Verdict(lane=each.id, reason=one_line(each.reason, 600)) for each in ranking.order],
+        same=[list(group) for group in ranking.same],
+        table=wire.Table(columns=_COLUMNS, rows=rows),
+        grid=_grid(evidence) if evidence and evidence.grid else None,
+        notes=list(filter(None, _notes(run))),
+    )
+
+
+def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[str]:
+    return [
+        lane.id,
+        words.agent(lane),
+        words.place(lane),
+        words.joined(words.state(lane), DIRECT_LABEL if run.facts.settings.direct else ""),
+        words.tests(lane.check),
+        words.size(lane),
+        words.elapsed(lane, now),
+        words.cost(lane.usage),
+        words.decision(lane, tally),
+    ]
+
+
+def _grid(evidence: Evidence) -> wire.Table:
+    targets = [None, *evidence.lanes]
+    cells = {(cell.author, cell.target): cell for cell in evidence.grid}
+    rows = [
+        wire.TableRow(lane=author, cells=[author, *(_cell(cells.get((author, target))) for target in targets)])
+        for author in dict.fromkeys(cell.author for cell in evidence.grid)
+    ]
+    return wire.Table(columns=["New tests of", *(f"on {target or 'base'}" for target in targets)], rows=rows)
+
+
+def _cell(cell: Cell | None) -> str:
+    if cell is None or cell.state == "error":
+        return "cannot run" if cell else ""
+    verdict = "pass" if cell.state == "passed" else "FAIL"
+    return verdict if cell.passed is None else f"{verdict} {cell.passed}/{cell.passed + (cell.failed or 0)}"
+
+
+def _notes(run: Run) -> Iterator[str]:
+    command, evidence = run.facts.settings.check, run.facts.evidence
+    if command is None:
+        yield "No check was run, so the order rests on agreement and size. Give one with --check."
+    else:
+        yield f"Check: {one_line(command)}" + (f". On the base: {evidence.base.reason}." if evidence else "")
+    if evidence:
+        for lane, found in evidence.lanes.items():
+            yield from (one_line(f"Lane {lane} {flag.detail}.", 400) for flag in found.flags[:5])
+        yield from evidence.left_out
+    yield words.mix(run)

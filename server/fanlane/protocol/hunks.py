@@ -1,0 +1,75 @@
+"""Hunks on the wire, with alternatives side by side."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from fanlane.model.files import Blobs
+from fanlane.model.hunk import FileHunk, Flag
+from fanlane.model.run import Run, Tally
+from fanlane.model.text import encodable
+from fanlane.protocol import wire, words
+from fanlane.review.place import Placed
+
+_FLAGS: dict[Flag, str] = {
+    "secret": "adds something like a secret",
+    "runs-on-host": "can run on your machine",
+    "outside-folder": "outside the folder that you started in",
+    "bulk": "",
+}
+
+
+def hunk_views(run: Run, placed: Sequence[Placed], blobs: Blobs) -> list[wire.Hunk]:
+    agents = {lane.id: words.agent(lane) for lane in run.lanes}
+    return [_view(each, number, agents, blobs) for number, place in enumerate(_places(placed)) for each in place]
+
+
+def tallies(placed: Iterable[Placed]) -> dict[str, Tally]:
+    """By what is in the files, which an editor's undo changes without telling the store."""
+    counts = Counter[tuple[str, str]]()
+    for each in placed:
+        for lane in each.offer.lanes:
+            counts[lane, "offered"] += 1
+            counts[lane, "accepted" if each.state == "accepted" else "rejected"] += (
+                each.state == "accepted" or each.offer.is_rejected(lane)
+            )
+    return {lane: Tally(*(counts[lane, name] for name in ("offered", "accepted", "rejected"))) for lane, _ in counts}
+
+
+def _places(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
+    waiting = {each.id: each for each in placed}
+    for first in placed:
+        if waiting.pop(first.id, None):
+            place = [first]
+            for member in place:
+                place += filter(None, (waiting.pop(rival, None) for rival in member.rivals))
+            yield sorted(place, key=lambda each: (-len(each.offer.lanes), len(each.offer.lanes[0]), each.offer.lanes))
+
+
+def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> wire.Hunk:
+    hunk, lanes = placed.offer.hunk, placed.offer.lanes
+    new_text: str | None = placed.new_text
+    if isinstance(hunk, FileHunk):
+        new = hunk.changes[-1].new
+        new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
+    if len(lanes) == 1:
+        who = f"lane {lanes[0]} ({agents.get(lanes[0], 'discarded')})"
+    else:
+        who = f"{words.lanes_named(lanes)} ({len(lanes)} of {len(agents)} agree)"
+    conflict = f"conflict: {placed.reason}" if placed.state == "conflict" else ""
+    summary = hunk.summary if isinstance(hunk, FileHunk) else ""
+    return wire.Hunk(
+        id=hunk.id,
+        path=encodable(placed.path),
+        kind=hunk.kind,
+        new_text=new_text,
+        lanes=list(lanes),
+        flags=list(hunk.flags),
+        state=placed.state,
+        start=placed.start,
+        end=placed.end,
+        old_text=placed.old_text,
+        label=words.joined(who, summary, *(_FLAGS[flag] for flag in hunk.flags), conflict),
+        reason=placed.reason,
+        rivals=list(placed.rivals),
+        place=place,
+    )

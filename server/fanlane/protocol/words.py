@@ -1,0 +1,155 @@
+"""The short phrases for a lane and a run, so that every front end says the same."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from fanlane.model.check import Check
+from fanlane.model.lane import Lane
+from fanlane.model.network import Usage
+from fanlane.model.run import DIRECT_LABEL, Run, Tally
+from fanlane.model.snapshot import Snapshot
+from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
+
+
+def joined(*parts: object) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    shown = [shown_path(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def lanes_named(ids: Iterable[str]) -> str:
+    names = list(ids)
+    return f"{'lane' if len(names) == 1 else 'lanes'} {listed(names, 8)}"
+
+
+def title(run: Run) -> str:
+    return f"Run {run.id}: {one_line(run.facts.task, 70)}"
+
+
+def agent(lane: Lane) -> str:
+    return one_line(lane.spec.label, 60)
+
+
+def place(lane: Lane) -> str:
+    return lane.spec.provider + (f" ({one_line(lane.spec.image, 60)})" if lane.spec.image else "")
+
+
+def state(lane: Lane) -> str:
+    return lane.state.replace("_", " ")
+
+
+def size(lane: Lane) -> str:
+    if lane.added or lane.removed:
+        return f"+{lane.added:,} -{lane.removed:,}"
+    return counted(lane.files, "file") if lane.files else ""
+
+
+def elapsed(lane: Lane, now: float) -> str:
+    seconds = lane.elapsed(now)
+    if lane.started is not None and seconds < 10:
+        return f"{int(seconds)}s"
+    return duration(seconds) if seconds else ""
+
+
+def money(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.2g}"
+
+
+def cost(usage: Usage) -> str:
+    return ("~" * (usage.estimated and usage.cost is not None) + money(usage.cost)) if usage.requests else ""
+
+
+def tests(check: Check | None) -> str:
+    if check is None:
+        return ""
+    if check.state == "error":
+        return "no verdict"
+    if check.passed is None and check.failed is None:
+        return check.state
+    counts = [f"{check.failed:,} failed"] if check.failed else ["failed"] * (check.state == "failed")
+    return ", ".join([*counts, f"{check.passed or 0:,} passed"])
+
+
+def latest(lane: Lane) -> str:
+    """What matters most about it now."""
+    if lane.question:
+        return f"asks: {one_line(lane.question.text)}"
+    return one_line(lane.reason or lane.action, 600)
+
+
+def headline(run: Run, lane: Lane, now: float) -> str:
+    direct = DIRECT_LABEL if run.facts.settings.direct else ""
+    checked = f"tests: {tests(lane.check)}" if lane.check else ""
+    return joined(state(lane), direct, elapsed(lane, now), size(lane), checked, cost(lane.usage), latest(lane))
+
+
+def summary(run: Run) -> str:
+    states = ", ".join(f"{count} {name}" for name, count in Counter(map(state, run.lanes)).items())
+    return joined(states, run.facts.activity, DIRECT_LABEL if run.facts.settings.direct else "")
+
+
+def decision(lane: Lane, tally: Tally) -> str:
+    if tally.offered and tally.accepted == tally.offered:
+        said = "accepted"
+    elif tally.offered and tally.rejected == tally.offered:
+        said = "rejected"
+    else:
+        counts = {"accepted": tally.accepted, "rejected": tally.rejected, "open": tally.open}
+        said = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return "; ".join(
+        filter(None, (said, *(f"kept as {what.rpartition('/')[2] if what[0] == '/' else what}" for what in lane.kept)))
+    )
+
+
+def snapshot(taken: Snapshot) -> str:
+    source = f"of {one_line(taken.revision, 60)}" if taken.revision else ""
+    files = " ".join(filter(None, (counted(taken.files, "file"), source)))
+    unsaved = f"{counted(len(taken.unsaved), 'unsaved buffer')}" if taken.unsaved else ""
+    return ", ".join(filter(None, (files, byte_size(taken.size), unsaved)))
+
+
+def footprint(run: Run) -> str:
+    """What isolating the lanes took."""
+    taken, made = run.facts.snapshot, [lane.footprint for lane in run.lanes if lane.footprint]
+    text = f"Snapshot: {snapshot(taken)}, in {_brief(taken.seconds)}, {byte_size(taken.allocated)} allocated."
+    if not made or run.facts.settings.direct:
+        return text
+    methods = " and ".join(dict.fromkeys(each.method for each in made))
+    seconds, allocated = (sum(getattr(each, name) for each in made) / len(made) for name in ("seconds", "allocated"))
+    return f"{text} Each lane: {methods}, {_brief(seconds)}, {byte_size(allocated)}."
+
+
+def _brief(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else duration(seconds)
+
+
+def inclusions(taken: Snapshot) -> list[str]:
+    """What a user should know about the files that lanes got."""
+    notes = [f"Ignored files that you included: {listed(taken.included)}."] if taken.included else []
+    if taken.ignored:
+        notes.append(f"Ignored files left out: {listed(taken.ignored)}. To give lanes one: --include PATH")
+    return [*notes, *(one_line(note, 1000) for note in taken.notes)]
+
+
+def mix(run: Run) -> str:
+    checked = run.facts.mix
+    if checked and checked.decisions == run.facts.decisions:
+        return f"The accepted mix: {checked.check.state} ({checked.check.reason})."
+    return "The accepted mix is untested." if any(tally.accepted for tally in run.tallies.values()) else ""
+
+
+def cancelled(lanes: Sequence[Lane]) -> str:
+    return (
+        f"Stopped {lanes_named(lane.id for lane in lanes)}. The work so far is kept."
+        if lanes
+        else "No lane was running."
+    )
+
+
+def discarded(run: Run, lane: str | None) -> str:
+    """What a discard removes."""
+    lanes = run.chosen(lane)
+    return f"run {run.id}" if len(lanes) == len(run.lanes) else f"lane {lanes[0].id} of run {run.id}"

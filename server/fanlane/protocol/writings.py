@@ -1,0 +1,45 @@
+"""Says what an accept or an undo writes."""
+
+from typing import TYPE_CHECKING
+
+from fanlane.model.files import Change, Mode
+from fanlane.model.text import counted, shown_path
+from fanlane.review.lines import TEXT_LIMIT, diff, is_text, split
+
+if TYPE_CHECKING:
+    from fanlane.service.ledger import Writing
+
+_LISTED = 200
+
+
+def headline(writing: "Writing", *, dry_run: bool = False) -> str:
+    summary, files = writing.accept.summary, counted(len(writing.changes), "file")
+    if writing.undoes is not None:
+        if not writing.changes:
+            return f"The last accept, {summary}, was no longer in the files. Undo again for the one before it."
+        return f"{'Would undo' if dry_run else 'Undid'} {summary}, in {files}."
+    if not writing.accept.taken:
+        return "Nothing to accept: no chosen hunk is open."
+    return f"{'Would accept' if dry_run else 'Accepted'} {summary}, in {files}."
+
+
+def file_lines(writing: "Writing") -> list[str]:
+    """Call it before the writing is carried out."""
+    lines = [_line(writing, change) for change in writing.changes[:_LISTED]]
+    more = len(writing.changes) - len(lines)
+    return [*lines, *[f"and {counted(more, 'more file')}"] * (more > 0)]
+
+
+def _line(writing: "Writing", change: Change) -> str:
+    old, new, path = change.old, change.new, shown_path(change.path)
+    if not (old and new):
+        return f"{'create' if new else 'delete'} {path}"
+    details = []
+    if old.oid != new.oid and max(old.size, new.size) <= TEXT_LIMIT:
+        before, after = writing.before(change), writing.after(change)
+        if is_text(before) and is_text(after):
+            edits = diff(split(before), split(after))
+            details.append(f"+{sum(len(each.new) for each in edits)} -{sum(each.end - each.start for each in edits)}")
+    if old.mode != new.mode:
+        details.append({Mode.FILE: "a plain file", Mode.EXECUTABLE: "executable", Mode.SYMLINK: "a symlink"}[new.mode])
+    return f"modify {path}" + (f" ({', '.join(details)})" if details else "")

@@ -1,0 +1,77 @@
+"""Sandboxes that a front end holds itself, and that end with it: a shell in a lane, and the check of the mix."""
+
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
+
+from fanlane.model.check import Check
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import Lease, Run
+from fanlane.runner.checks import Checks
+from fanlane.runner.launch import Secrets
+from fanlane.runner.lease import end_lease, take_lease
+from fanlane.runner.patience import in_thread
+from fanlane.runner.results import collect_lane
+from fanlane.runner.site import Connection, Site
+from fanlane.store.objects import Objects
+from fanlane.store.store import Store
+from fanlane.workspace.lane import fork_lane, lay_changes, prepare_lane
+from fanlane.workspace.since import changes_since
+
+_SHELL = ("sh", "-c", "command -v bash >/dev/null && exec bash; exec sh")
+
+
+@contextmanager
+def leased(store: Store, run: Run) -> Iterator[Lease]:
+    """After a failure the lease is left to be recovered."""
+    lease, descriptor = take_lease(store, run.id, drives=False)
+    try:
+        yield lease
+        end_lease(store, lease)
+    finally:
+        os.close(descriptor)
+
+
+@asynccontextmanager
+async def _keyless_site(store: Store, run: Run, lease: Lease, environ: Mapping[str, str]) -> AsyncIterator[Site]:
+    async with Site(store, run, lease, Secrets({}, {}, environ)) as site:
+        yield site
+
+
+async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: Mapping[str, str]) -> int:
+    """In the lane itself if it names this lease. Otherwise in a copy, which is thrown away."""
+    home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
+    async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
+        folder = home.workspace if is_own else scratch / "workspace"
+        setup = await Checks(site, store.home.objects(run.id)).setup(lane.spec)
+        if lane.spec.installed is None:
+            changes = store.hunks.result(run.id, lane.id)
+            await in_thread(lay_changes, site.snapshot, folder, changes, store.home.objects(run.id), setup)
+        elif not is_own and lane.footprint:
+            await in_thread(fork_lane, home.workspace, folder)
+        overlay = (await site.probe(lane.spec.provider)).overlay
+        workspace = await in_thread(prepare_lane, site.snapshot, folder, overlay, setup)
+        policy = replace(lane.spec.policy, credentials=(), budget=None)
+        connection = Connection("shell", policy, home.network_log, lambda _: None)
+        async with site.sandbox(lane.spec, workspace, home.home if is_own else scratch / "home", connection) as opened:
+            env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
+            status = await opened.sandbox.terminal(_SHELL, env)
+    if is_own:
+        await in_thread(collect_lane, store, run, lane.id)
+    return status
+
+
+async def check_project(
+    store: Store,
+    run: Run,
+    lease: Lease,
+    spec: LaneSpec,
+    command: str,
+    buffers: Mapping[str, bytes],
+    environ: Mapping[str, str],
+) -> Check:
+    async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
+        blobs = Objects(scratch / "objects")
+        changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs)
+        return await Checks(site, blobs, command).judge(spec).check(changes)

@@ -1,0 +1,112 @@
+"""Drives the lanes of one lease, and passes the user's orders on to them."""
+
+import asyncio
+import contextlib
+import os
+import resource
+import signal
+from dataclasses import replace
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Cancel
+from fanlane.model.text import one_line
+from fanlane.runner.checks import Checks
+from fanlane.runner.launch import Handover
+from fanlane.runner.lease import end_lease
+from fanlane.runner.site import Site
+from fanlane.runner.turn import Turn
+from fanlane.store.codec import decode
+from fanlane.store.store import Store
+
+_TICK_SECONDS = 0.1
+_MOST_FILES = 16384
+
+
+def main(text: str) -> None:
+    handover: Handover = decode(Handover, text)
+    os.set_inheritable(handover.descriptor, False)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError):
+        # Each lane takes a dozen descriptors.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
+    store = Store(handover.home, durable=False)
+    asyncio.run(_drive(store, handover))
+    end_lease(store, handover.lease)
+
+
+async def _drive(store: Store, handover: Handover) -> None:
+    run = store.runs.get(handover.lease.run)
+    if run is None:
+        return
+    async with Site(store, run, handover.lease, handover.secrets) as site:
+        driver = _Driver(site)
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, driver.interrupt)
+        await driver.drive()
+
+
+class _Driver:
+    def __init__(self, site: Site) -> None:
+        self._site, self._checks = site, Checks(site, site.store.home.objects(site.run.id))
+        slots = asyncio.Semaphore(site.settings.parallel)
+        own = (lane for lane in site.run.lanes if lane.runner == site.lease.token)
+        self._turns = {lane.id: Turn(site, lane, self._checks, slots) for lane in own}
+        self._stopped = asyncio.Event()
+
+    def interrupt(self) -> None:
+        self._stopped.set()
+        for turn in self._turns.values():
+            turn.stop("interrupted", "its runner was told to stop")
+
+    async def drive(self) -> None:
+        listening = asyncio.create_task(self._listen())
+        await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True)
+        if not self._stopped.is_set():
+            comparing, stopped = asyncio.create_task(self._compare()), asyncio.create_task(self._stopped.wait())
+            await asyncio.wait([comparing, stopped], return_when=asyncio.FIRST_COMPLETED)
+            comparing.cancel()
+            await asyncio.wait([comparing])
+        listening.cancel()
+        await self._checks.close()
+        for turn in self._turns.values():
+            turn.check_recorded()
+
+    async def _listen(self) -> None:
+        store = self._site.store
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            # A full disk may pass, and the lanes go on meanwhile.
+            with contextlib.suppress(FanlaneError):
+                for lane, order in store.runs.take_orders(self._site.lease.token):
+                    if lane is None and isinstance(order, Cancel):
+                        self._stopped.set()
+                    elif lane in self._turns:
+                        await self._turns[lane].obey(order)
+                if changed := [turn for turn in self._turns.values() if turn.has_news]:
+                    with store.database.transaction():
+                        for turn in changed:
+                            turn.report()
+
+    async def _compare(self) -> None:
+        """Falls to the runner whose lanes end last."""
+        store, run_id = self._site.store, self._site.run.id
+        run = store.runs.get(run_id)
+        if run is None or not all(lane.has_ended for lane in run.lanes):
+            return
+        checked = [lane for lane in run.lanes if lane.check]
+        if not checked or len({lane.spec.image for lane in checked}) > 1:
+            return
+        store.runs.update(run_id, activity="cross-testing")
+        try:
+            results = {lane.id: store.hunks.result(run_id, lane.id) for lane in checked}
+            evidence = await self._checks.judge(checked[0].spec).evidence(results)
+            with store.database.transaction():
+                now = store.runs.get(run_id)
+                if now and {(lane.id, lane.turn) for lane in now.lanes} <= {(lane.id, lane.turn) for lane in run.lanes}:
+                    store.runs.update(run_id, evidence=evidence)
+        except Exception as error:  # The lanes' work is safe, whatever went wrong here.
+            note = f"Cross-testing failed: {one_line(str(error) or repr(error))}"
+            store.runs.change(run_id, lambda facts: replace(facts, notes=(*facts.notes, note)))
+        finally:
+            store.runs.update(run_id, activity="")

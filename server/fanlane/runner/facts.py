@@ -1,0 +1,61 @@
+"""A lane's authority card, from what its sandbox reports and not from what was asked."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fanlane.model.lane import Fact
+from fanlane.model.run import DIRECT_LABEL, Run
+from fanlane.model.text import byte_size, duration, shown_path
+from fanlane.workspace.lane import Workspace
+from fanlane_providers.api import Authority, Bind, Overlay
+
+_KERNELS = {"shared": "shared with the host", "user-space": "a user-space kernel", "hardware VM": "hardware VM"}
+
+
+def card(run: Run, workspace: Workspace, authority: Authority, inner: str, home: Path) -> tuple[Fact, ...]:
+    return (
+        *(Fact("Files", *row) for row in _files(run, workspace, authority, home)),
+        Fact("Network", "boundary", authority.network),
+        *(Fact("Isolation", *row) for row in _isolation(run, authority, inner)),
+    )
+
+
+def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> Iterator[tuple[str, str]]:
+    snapshot, root, mounts = run.facts.snapshot, run.root, authority.mounts
+    binds = [mount for mount in mounts if isinstance(mount, Bind)]
+    if any(bind.writable and root.is_relative_to(bind.source) for bind in binds):
+        yield "original", f"{DIRECT_LABEL}; its .git is read-only"
+    else:
+        shown = any(root.is_relative_to(bind.source) for bind in binds)
+        yield "original", "protected: read-only" if shown else "protected: not visible"
+        made = f"made in {workspace.seconds * 1000:,.0f} ms, {byte_size(workspace.allocated)} allocated"
+        yield "workspace", f"its own {workspace.method} of the snapshot, {made}"
+    yield "home", "its own; yours is not visible"
+    overlays = [mount.target for mount in mounts if isinstance(mount, Overlay) and mount.target.name != ".git"]
+    caches = _listed(path.relative_to(root) for path in overlays if path != root) or _listed(snapshot.dependencies)
+    if caches and workspace.method != "direct":
+        yield "caches", f"{caches}: writes stay in the lane"
+    history = [bind for bind in binds if bind in workspace.mounts and not bind.writable]
+    yield "git history", "readable, not writable" if history else "none of yours"
+    yield "ignored files", _listed(snapshot.included) + ", by your choice" if snapshot.included else "left out"
+    others = [bind.source for bind in binds if not bind.writable and bind not in history and bind.source == bind.target]
+    if others:
+        yield (
+            "read-only",
+            _listed(f"~/{path.relative_to(home)}" if path.is_relative_to(home) else path for path in others),
+        )
+
+
+def _isolation(run: Run, authority: Authority, inner: str) -> Iterator[tuple[str, str]]:
+    yield "sandbox", authority.backend
+    yield "kernel", _KERNELS[authority.kernel]
+    yield "root", authority.root
+    yield "user", authority.user
+    yield "hardening", ", ".join(authority.hardening) or "none"
+    yield "inner sandbox", inner
+    yield from ((f"{name} limit", value) for name, value in authority.limits.items())
+    yield "time limit", f"{duration(run.facts.settings.time_limit)} a turn"
+
+
+def _listed(paths: Iterable[object]) -> str:
+    return ", ".join(shown_path(str(path)) for path in paths)

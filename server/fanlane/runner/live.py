@@ -1,0 +1,36 @@
+"""The size of a lane's diff while it works."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from fanlane.model.errors import FanlaneError
+from fanlane.review.cut import cut
+from fanlane.runner.patience import in_thread
+from fanlane.runner.site import Site
+from fanlane.store.objects import Objects
+from fanlane.workspace.changes import collect, fingerprint
+
+_LEAST_PAUSE = 1.0
+_REST = 20
+"""Each look is followed by a pause this many times as long, so that large lanes are looked at seldom."""
+
+
+async def watch_size(site: Site, workspace: Path, tell: Callable[[dict[str, int]], None]) -> None:
+    def measure(scratch: Path) -> dict[str, int]:
+        blobs = Objects(scratch)
+        offered = cut(collect(site.snapshot, workspace, blobs).changes, blobs)
+        return {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
+
+    seen, pause = None, _LEAST_PAUSE
+    while True:
+        await asyncio.sleep(pause)
+        started = time.monotonic()
+        with contextlib.suppress(FanlaneError, OSError):  # The files are changing under it.
+            if (now := await in_thread(fingerprint, workspace)) != seen:
+                async with site.passing_folder() as scratch:
+                    tell(await in_thread(measure, scratch))
+                seen = now
+        pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - started))

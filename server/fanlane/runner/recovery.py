@@ -1,0 +1,48 @@
+"""Clears up after a process that died holding a lease, and saves what its lanes had done."""
+
+import asyncio
+import contextlib
+import time
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Lane
+from fanlane.model.run import Lease, Run
+from fanlane.model.text import one_line
+from fanlane.runner.lease import end_lease
+from fanlane.runner.results import collect_lane
+from fanlane.store.store import Store
+from fanlane_providers import registry
+from fanlane_providers.api import ProviderError
+
+
+def recover(store: Store, lease: Lease) -> None:
+    """The caller holds the lease."""
+    if run := store.runs.get(lease.run):
+        asyncio.run(_destroy_sandboxes(store, run, lease))
+        for lane in run.lanes:
+            if lane.runner == lease.token and not (lane.has_ended and lease.drives):
+                _recover_lane(store, run, lane)
+        store.runs.update(run.id, activity="")
+    end_lease(store, lease)
+
+
+async def _destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
+    for name in {lane.spec.provider for lane in run.lanes}:
+        with contextlib.suppress(ProviderError):  # One that no longer works runs no sandbox.
+            provider = registry.load(name, store.home.providers)
+            await asyncio.gather(*map(provider.destroy, await provider.list(lease.token)))
+
+
+def _recover_lane(store: Store, run: Run, lane: Lane) -> None:
+    reason = "its runner died; its work so far is kept"
+    if lane.spec.installed and lane.state != "checking":
+        try:
+            collect_lane(store, run, lane.id)
+        except (FanlaneError, OSError) as error:
+            reason = f"its runner died, and its changes could not be collected: {one_line(str(error), 400)}"
+    if lane.has_ended:
+        return
+    last_heard = time.time()
+    with contextlib.suppress(OSError):
+        last_heard = store.home.lane(run.id, lane.id).transcript.stat().st_mtime
+    store.runs.change_lane(run.id, lane.id, lambda now: now.entering("interrupted", reason).stopped_at(last_heard))

@@ -1,0 +1,185 @@
+"""Makes a run's sandboxes: each with its files, its own home, the user's toolchains, and a socket to the broker."""
+
+import asyncio
+import itertools
+import os
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from fanlane.broker.access import TRUST_TARGET
+from fanlane.broker.broker import Broker
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import LaneSpec
+from fanlane.model.network import Event, NetworkPolicy, Usage
+from fanlane.model.run import Lease, Run
+from fanlane.runner.launch import Secrets
+from fanlane.runner.patience import in_thread, to_the_end
+from fanlane.store.store import Store
+from fanlane.workspace.lane import Workspace
+from fanlane.workspace.remove import remove_tree
+from fanlane.workspace.toolchains import Toolchains, find_toolchains
+from fanlane_providers import registry
+from fanlane_providers.api import Bind, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
+
+_PASSED_ON = ("LANG", "LC_ALL", "TZ")
+_IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+@dataclass(frozen=True)
+class Connection:
+    """A sandbox's use of the broker."""
+
+    name: str
+    policy: NetworkPolicy
+    log: Path
+    listen: Callable[[Event], None]
+    spent: Usage = Usage()  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Opened:
+    sandbox: Sandbox
+    env: Mapping[str, str]
+
+
+class Site:
+    def __init__(self, store: Store, run: Run, lease: Lease, secrets: Secrets) -> None:
+        self.store, self.run, self.lease, self._secrets = store, run, lease, secrets
+        self.settings, self.snapshot, self.environ = run.facts.settings, run.facts.snapshot, secrets.environ
+        home = Path(self.environ["HOME"])
+        self.lane_home = home if home.is_absolute() and home.parent != home else Path("/home/lane")
+        self._folder = store.home.lease(run.id, lease.token)
+        self.broker = Broker(self._folder / "broker", self.settings.upstream, secrets.keys, self._tell, self.environ)
+        self._listeners: dict[str, Callable[[Event], None]] = {}
+        self._providers: dict[str, asyncio.Task[tuple[Provider, Probe]]] = {}
+        self._toolchains: dict[tuple[bool, tuple[str, ...]], asyncio.Task[Toolchains]] = {}
+        self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+        self._numbers = itertools.count(1)
+
+    async def __aenter__(self) -> Self:
+        await self.broker.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.broker.__aexit__()
+
+    def _tell(self, event: Event) -> None:
+        for name, listen in list(self._listeners.items()):
+            if event.lane in (name, None):
+                listen(event)
+
+    async def probe(self, provider: str) -> Probe:
+        return (await self._provider(provider))[1]
+
+    async def _provider(self, name: str) -> tuple[Provider, Probe]:
+        async def load() -> tuple[Provider, Probe]:
+            provider = registry.load(name, self.store.home.providers)
+            probe = await provider.probe()
+            if not probe.usable:
+                raise FanlaneError(f"{name} cannot be used: {probe.reason}")
+            return provider, probe
+
+        if name not in self._providers:
+            self._providers[name] = asyncio.create_task(load())
+        return await asyncio.shield(self._providers[name])
+
+    async def _tools(self, spec: LaneSpec) -> Toolchains:
+        programs = spec.installed.programs if spec.installed else ()
+        key = (spec.image is None, programs)
+        if key not in self._toolchains:
+            # An image brings its own toolchain, and gets only the agent from the host.
+            environ = {"HOME": self.environ["HOME"]} if spec.image else self.environ
+            self._toolchains[key] = asyncio.create_task(in_thread(find_toolchains, environ, self.run.root, programs))
+        tools = await asyncio.shield(self._toolchains[key])
+        folders = [*map(os.path.dirname, programs), *(_IMAGE_PATH if spec.image else tools.path).split(":")]
+        first = [folder for folder in folders[: len(programs)] if folder not in _IMAGE_PATH.split(":")]
+        return replace(tools, path=":".join(dict.fromkeys([*first, *folders[len(programs) :]])))
+
+    @asynccontextmanager
+    async def passing_folder(self) -> AsyncIterator[Path]:
+        folder = self._folder / str(next(self._numbers))
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            await in_thread(remove_tree, folder)
+
+    @asynccontextmanager
+    async def sandbox(
+        self, spec: LaneSpec, workspace: Workspace, home: Path, connection: Connection, more: Sequence[Mount] = ()
+    ) -> AsyncIterator[Opened]:
+        """On leaving, every process in it has ended, and the host's side of its files holds their changes."""
+        provider, _ = await self._provider(spec.provider)
+        tools, settings = await self._tools(spec), self.settings
+        async with AsyncExitStack() as stack:
+            scratch = await stack.enter_async_context(self.passing_folder())
+            self._listeners[connection.name] = connection.listen
+            stack.callback(self._listeners.pop, connection.name)
+            policy = self._with_sources(connection.policy)
+            access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent)
+            stack.push_async_callback(lambda: to_the_end(self.broker.close_lane(connection.name)))
+            mounts = (
+                Bind(home, self.lane_home, writable=True),
+                *tools.mounts,
+                *(Bind(path, path) for path in settings.mounts if path not in (each.target for each in tools.mounts)),
+                *workspace.mounts,
+                Bind(access.trust, TRUST_TARGET),
+                *more,
+            )
+            await in_thread(self._furnish, home, mounts)
+            env = self._environment(tools) | dict(access.env)
+            request = SandboxSpec(
+                name=f"fanlane-{self.lease.token}-{scratch.name}",
+                owner=self.lease.token,
+                scratch=scratch,
+                mounts=mounts,
+                workdir=workspace.workdir,
+                env=env,
+                sockets=access.sockets,
+                limits=Limits(settings.memory, settings.processes, settings.cpus),
+                image=spec.image,
+            )
+
+            async def create() -> Sandbox:
+                sandbox = await provider.create(request)
+                stack.push_async_callback(lambda: to_the_end(sandbox.hand_back()))
+                return sandbox
+
+            async with self._starting:
+                sandbox = await to_the_end(create())
+            yield Opened(sandbox, env)
+
+    def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
+        known = self._secrets.credentials
+        credentials = (replace(each, source=known[each.name].source) for each in policy.credentials)
+        return replace(policy, credentials=tuple(credentials))
+
+    def _environment(self, tools: Toolchains) -> dict[str, str]:
+        return {
+            "LANG": "C.UTF-8",
+            **{name: self.environ[name] for name in _PASSED_ON if self.environ.get(name)},
+            **tools.env,
+            **self.settings.env,
+            "HOME": str(self.lane_home),
+            "PATH": tools.path,
+            "FANLANE_RUN": self.run.id,
+        }
+
+    def _furnish(self, home: Path, mounts: Sequence[Mount]) -> None:
+        """An earlier turn may have left a link on the way to a mount or a file, to lead the host astray."""
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        targets = {mount.target for mount in mounts if mount.target.parent.is_relative_to(self.lane_home)}
+        outermost = [path.relative_to(self.lane_home) for path in targets if targets.isdisjoint(path.parents)]
+        for path in (*outermost, *map(Path, self.settings.home_files)):
+            for folder in reversed(path.parents[:-1]):
+                if (home / folder).is_symlink() or not (home / folder).is_dir():
+                    remove_tree(home / folder)
+                    (home / folder).mkdir()
+            if (home / path).is_symlink():
+                (home / path).unlink()
+        for name, text in self.settings.home_files.items():
+            remove_tree(home / name)
+            (home / name).write_text(text)

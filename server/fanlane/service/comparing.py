@@ -1,0 +1,53 @@
+"""Ranks a run's lanes, and checks the mix that the user took from them."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from fanlane.compare.agreement import groups
+from fanlane.compare.ranking import Contender, Ranked, rank
+from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import MixCheck, Run
+from fanlane.service.context import Context
+from fanlane.service.ledger import finish_writes
+from fanlane.service.seen import NO_BUFFERS, Buffers, within
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: tuple[Ranked, ...]
+    same: tuple[tuple[str, ...], ...]
+
+
+def ranking(context: Context, run: Run) -> Ranking:
+    results = {lane.id: context.store.hunks.result(run.id, lane.id) for lane in run.lanes}
+    lanes = [
+        Contender(each.id, each.state, results[each.id], each.added, each.removed, each.check) for each in run.lanes
+    ]
+    order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
+    order = [
+        each if run.lane(each.id).has_ended else replace(each, reason=f"still {run.lane(each.id).state}")
+        for each in order
+    ]
+    same = groups({lane: changes for lane, changes in results.items() if changes})
+    return Ranking(tuple(order), tuple(group for group in same if len(group) > 1))
+
+
+def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command: str | None = None) -> Check:
+    """Runs the check on the project as it is now, in a sandbox."""
+    from fanlane.runner.aside import check_project, leased
+    from fanlane.service.configuration import configuration
+    from fanlane.service.starting import detect_check
+
+    configured = configuration(context, run.root)
+    command = command or run.facts.settings.check or configured.config.check or detect_check(run.facts.snapshot)
+    if not command:
+        raise FanlaneError(
+            'No test command was found for this project. Give one with --check, or set check = "..." in fanlane.toml.'
+        )
+    finish_writes(context, run.root)
+    with leased(context.store, run) as lease:
+        spec, unsaved = run.lanes[0].spec, within(run.root, buffers)
+        check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, context.environ))
+        context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions))
+    return check

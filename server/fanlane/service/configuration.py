@@ -1,0 +1,97 @@
+"""The configuration that holds for a project, with the built-in agents and credentials beneath it. And trust."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fanlane.agents import catalogue
+from fanlane.broker import credentials as built_in
+from fanlane.config.combine import PROJECT_FILE, Combined, combine
+from fanlane.config.file import ConfigFile, read_config
+from fanlane.config.schema import Config
+from fanlane.model.agent import AgentDefinition, command_agent
+from fanlane.model.errors import FanlaneError
+from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
+from fanlane.service.context import Context
+
+
+@dataclass(frozen=True)
+class Configuration:
+    files: Combined
+    credentials: Mapping[str, Credential]
+    agents: Mapping[str, AgentDefinition]
+    tiers: Mapping[str, tuple[str, ...]]
+
+    @property
+    def config(self) -> Config:
+        return self.files.config
+
+    @property
+    def notes(self) -> list[str]:
+        asked = ", ".join(self.files.withheld)
+        held = f"{PROJECT_FILE} asks for more than you have granted ({asked}). That has no effect until: fanlane trust"
+        return [*([held] if asked else []), *self.files.ignored]
+
+
+def configuration(context: Context, root: Path | None) -> Configuration:
+    user = read_config(context.config_file)
+    project = read_config(root / PROJECT_FILE) if root else ConfigFile(Path(PROJECT_FILE), "", Config())
+    trusted = bool(root and project.text and context.store.recall(root, "trusted-config") == project.digest)
+    files = combine(user, project, trusted=trusted, home=context.environ["HOME"])
+    credentials = {**built_in.BUILT_IN, **{name: _credential(files, name) for name in files.config.credentials}}
+    agents = {**catalogue.BUILT_IN, **{name: _agent(files, name, credentials) for name in files.config.agents}}
+    tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
+    return Configuration(files, credentials, agents, tiers)
+
+
+def trust(context: Context, root: Path, digest: str) -> None:
+    """Holds for the file's content as it was shown, so any change to it asks again."""
+    if read_config(root / PROJECT_FILE).digest != digest:
+        raise FanlaneError(f"{PROJECT_FILE} has changed since it was shown to you. Look at it again.")
+    context.store.remember(root, "trusted-config", digest)
+
+
+def distrust(context: Context, root: Path) -> None:
+    context.store.remember(root, "trusted-config", None)
+
+
+def _credential(files: Combined, name: str) -> Credential:
+    table, known = files.config.credentials[name], built_in.BUILT_IN.get(name)
+    if known is None:
+        if not (table.env and table.hosts):
+            raise files.origin("credentials", name).error(
+                ("credentials", name), "A credential needs `env`, a variable's name, and `hosts`, where its key may go."
+            )
+        known = Credential(name, table.env, ())
+    credential = replace(known, hosts=tuple(table.hosts or known.hosts))
+    if table.paths is not None or set(credential.hosts) != set(known.hosts):
+        credential = replace(credential, paths=tuple(table.paths or ()))
+    if table.env:
+        credential = replace(credential, env=table.env, source=FromVariable())
+    if table.command:
+        return replace(credential, source=FromCommand(table.command))
+    if table.keyring:
+        return replace(credential, source=FromKeyring(table.keyring.service, table.keyring.user))
+    return credential
+
+
+def _agent(files: Combined, name: str, credentials: Mapping[str, Credential]) -> AgentDefinition:
+    table, file = files.config.agents[name], files.origin("agents", name)
+    if table.acp:
+        definition = AgentDefinition(name, "acp", tuple(table.acp))
+    elif table.command:
+        definition = command_agent(table.command, name)
+    elif name in catalogue.BUILT_IN:
+        definition = catalogue.BUILT_IN[name]
+    else:
+        raise file.error(("agents", name), 'An agent needs `acp = ["program", ...]` or `command = "..."`.')
+    for wanted in table.credentials or ():
+        if wanted not in credentials:
+            raise file.error(("agents", name, "credentials"), f"There is no '{wanted}'. Add [credentials.{wanted}].")
+    return replace(
+        definition,
+        credentials=definition.credentials if table.credentials is None else tuple(table.credentials),
+        hosts=(*definition.hosts, *table.hosts),
+        env={**definition.env, **table.env},
+        model_args=definition.model_args if table.model_args is None else tuple(table.model_args),
+    )

@@ -1,0 +1,132 @@
+"""Going on with a lane: a follow-up, a fork, or a shell."""
+
+import asyncio
+import contextlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fanlane.agents.locate import locate
+from fanlane.broker.credentials import payer
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import Run
+from fanlane.runner.launch import Secrets
+from fanlane.service.configuration import configuration
+from fanlane.service.context import Context
+from fanlane.service.request import checked_prompt
+from fanlane.service.roster import MOST_LANES
+from fanlane.service.runs import find_run
+from fanlane.service.starting import handed_to_runner, read_secrets
+from fanlane.workspace.copying import Copier, explained
+from fanlane.workspace.lane import fork_lane
+from fanlane.workspace.remove import remove_tree
+from fanlane_providers.api import ProviderError
+
+
+def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: float | None = None) -> Run:
+    """`budget` replaces each lane's cap, which counts all its turns."""
+    text, lanes = checked_prompt(text, "follow-up"), run.chosen(lane)
+    specs, secrets = _afresh(context, run, lanes, budget)
+    with handed_to_runner(context, run.id, secrets) as lease:
+        now = context.store.runs.get(run.id) or run
+        for each, spec in zip(lanes, specs, strict=True):
+            each = now.lane(each.id)
+            if not _is_free(now, each):
+                raise FanlaneError(
+                    f"Lane {each.id} is still {'open in a shell' if each.has_ended else each.state}. "
+                    f"Wait for it, or cancel it. A fork need not wait: fanlane fork {run.id} {each.id} TEXT"
+                )
+            # A lane that never reached its agent has not heard the task yet.
+            prompt = text if each.session or _is_command(spec) else f"{each.prompt}\n\n{text}"
+            queued = replace(each.entering("queued"), spec=spec, prompt=prompt, runner=lease.token, turn=each.turn + 1)
+            context.store.runs.put_lane(run.id, replace(queued, action="", check=None, denied=()))
+        context.store.runs.update(run.id, evidence=None)
+    return find_run(context, run.id)
+
+
+def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | None = None) -> tuple[Run, Lane]:
+    """A new lane that starts from another's files and conversation as they are now."""
+    from fanlane.runner.aside import leased
+
+    text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
+    (spec,), secrets = _afresh(context, run, [source], budget)
+    if source.footprint is None:
+        raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
+    if len(run.lanes) >= MOST_LANES:
+        raise FanlaneError(f"A run has at most {MOST_LANES} lanes. Discard one first.")
+    prompt = text if source.session or _is_command(spec) else f"{source.prompt}\n\n{text}"
+    before = context.home.lane(run.id, source.id)
+    with leased(context.store, run) as copying, explained("The lane cannot be forked"):
+        draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
+        fork_lane(before.workspace, draft.workspace)
+        Copier().copy_folder(before.home, draft.home, ours=True)
+        with handed_to_runner(context, run.id, secrets) as lease:
+            new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session)
+            new = context.store.runs.add_lane(run.id, new)
+            after = context.home.lane(run.id, new.id)
+            remove_tree(after.folder)
+            draft.folder.rename(after.folder)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copyfile(before.transcript, after.transcript)
+            context.store.runs.update(run.id, evidence=None)
+    return find_run(context, run.id), new
+
+
+def shell(context: Context, run: Run, lane_name: str) -> int:
+    """A terminal with the lane's files and network, and no key. What is changed there becomes the lane's work."""
+    from fanlane.runner.aside import leased, run_shell
+
+    _refuse_direct(run)
+    with leased(context.store, run) as lease:
+        with context.store.database.transaction():
+            run = context.store.runs.get(run.id) or run
+            lane = run.lane(lane_name)
+            if _is_free(run, lane) and lane.spec.installed:
+                lane = replace(lane, runner=lease.token)
+                context.store.runs.put_lane(run.id, lane)
+        if lane.runner != lease.token:
+            why = "is in use" if lane.spec.installed else "came from a patch"
+            context.warn(f"Lane {lane.id} {why}, so this shell has a copy of its files, which is then thrown away.")
+        try:
+            return asyncio.run(run_shell(context.store, run, lease, lane, context.environ))
+        except ProviderError as error:
+            raise FanlaneError(f"The shell did not start: {error}") from None
+
+
+def _is_free(run: Run, lane: Lane) -> bool:
+    return lane.has_ended and not any(lease.token == lane.runner and not lease.drives for lease in run.leases)
+
+
+def _is_command(spec: LaneSpec) -> bool:
+    return spec.installed is not None and spec.installed.mode == "command"
+
+
+def _refuse_direct(run: Run) -> None:
+    if run.facts.settings.direct:
+        raise FanlaneError("A direct lane has one turn, or your own edits would pass for its work. Start a new run.")
+
+
+def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | None) -> tuple[list[LaneSpec], Secrets]:
+    """Days may have passed: an agent may have been upgraded, and a key changed."""
+    _refuse_direct(run)
+    configured = configuration(context, run.root)
+    secrets, specs = read_secrets(context, configured, (lane.spec for lane in lanes)), []
+    for lane in lanes:
+        spec = lane.spec
+        if spec.installed is None:
+            raise FanlaneError(f"Lane {lane.id} came from a patch, so it has no agent. Accept it, then start a run.")
+        for granted in spec.policy.credentials:
+            if not set(granted.hosts) <= set(secrets.credentials[granted.name].hosts):
+                raise FanlaneError(f"The credential '{granted.name}' is now for other hosts. Start a new run.")
+        specs.append(
+            replace(
+                spec,
+                installed=locate(spec.installed.definition, context.environ, context.home.adapters),
+                payers=tuple(
+                    payer(secrets.credentials[each.name], context.environ) for each in spec.policy.credentials
+                ),
+                policy=replace(spec.policy, budget=budget or spec.policy.budget),
+            )
+        )
+    return specs, secrets

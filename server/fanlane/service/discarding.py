@@ -1,0 +1,76 @@
+"""Removes lanes and runs, with everything that was kept for them. Accepts stay, and can still be undone."""
+
+from dataclasses import replace
+
+from fanlane.model.check import Evidence
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import Run
+from fanlane.model.text import counted
+from fanlane.runner.results import prune_contents
+from fanlane.service.context import Context
+from fanlane.service.ledger import prune_undo
+from fanlane.service.review import placed_hunks
+from fanlane.service.runs import find_run
+from fanlane.service.seen import NO_BUFFERS, Buffers
+from fanlane.service.starting import forget_snapshots
+from fanlane.service.statistics import outturn
+from fanlane.service.steering import cancel
+from fanlane.workspace.remove import remove_tree
+
+
+def losses(context: Context, run: Run, lane: str | None, buffers: Buffers = NO_BUFFERS) -> list[str]:
+    """What discarding would throw away unseen, a line for each such lane."""
+    placed = [each for each in placed_hunks(context, run, None, buffers) if each.is_open] if run.root.is_dir() else None
+    lines = []
+    for each in run.chosen(lane):
+        tally = run.tallies.get(each.id)
+        count = sum(each.id in hunk.offer.lanes for hunk in placed) if placed is not None else tally and tally.open
+        if not each.has_ended:
+            lines.append(f"Lane {each.id} is still {each.state}.")
+        elif count:
+            lines.append(f"Lane {each.id} has {counted(count, 'hunk')} that you have neither accepted nor rejected.")
+    return lines
+
+
+def discard(context: Context, run: Run, lane: str | None) -> None:
+    """Discarding the last lane discards the run."""
+    store, home = context.store, context.home
+    doomed = [each.id for each in run.chosen(lane)]
+    whole = len(doomed) == len(run.lanes)
+    cancel(context, run, None if whole else lane)
+    run = find_run(context, run.id)
+    with store.database.transaction():
+        run = store.runs.get(run.id) or run
+        _check_unused(run, doomed, whole=whole)
+        for name in doomed:
+            if run.lane(name).spec.installed:
+                store.add_outturn(outturn(run, run.lane(name)))
+            store.hunks.withdraw(run.id, name)
+            store.runs.delete_lane(run.id, name)
+        if whole:
+            store.runs.delete(run.id)
+        else:
+            store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, doomed[0])))
+    if whole:
+        remove_tree(home.run(run.id))
+        forget_snapshots(context)
+    else:
+        remove_tree(home.lane(run.id, doomed[0]).folder)
+        prune_contents(store, run.id)
+    prune_undo(context, run.root)
+    store.database.forget_deleted()
+
+
+def _check_unused(run: Run, doomed: list[str], *, whole: bool) -> None:
+    users = {run.lane(name).runner for name in doomed}
+    in_use = any(not lease.drives and (whole or lease.token in users) for lease in run.leases)
+    if in_use or not all(run.lane(name).has_ended for name in doomed) or (whole and run.is_running):
+        raise FanlaneError(f"Run {run.id} is in use, by a shell, a check or a follow-up. End that, then try again.")
+
+
+def _without(evidence: Evidence | None, lane: str) -> Evidence | None:
+    return evidence and replace(
+        evidence,
+        lanes={name: found for name, found in evidence.lanes.items() if name != lane},
+        grid=tuple(cell for cell in evidence.grid if lane not in (cell.author, cell.target)),
+    )

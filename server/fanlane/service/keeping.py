@@ -1,0 +1,118 @@
+"""Keeps a whole lane outside the project's files: as a branch, a folder, a worktree or a patch."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change
+from fanlane.model.lane import Lane
+from fanlane.model.run import Run
+from fanlane.model.text import counted, one_line, shown_path
+from fanlane.service.context import Context
+from fanlane.service.review import check_ended
+from fanlane.workspace.keep.branch import described, make_branch, plan_branch
+from fanlane.workspace.keep.export import export, plan_export, plan_worktree
+from fanlane.workspace.keep.patch import patch
+from fanlane.workspace.shelf import snapshot_tree
+
+type Form = Literal["folder", "worktree", "patch"]
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """A way of keeping a lane that has been worked out and not yet written."""
+
+    what: str
+    lines: tuple[str, ...]
+    warnings: tuple[str, ...]
+    write: Callable[[], object]
+
+
+def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
+    lane, changes, secrets = _result(context, run, lane_name)
+    snapshot = run.facts.snapshot
+    plan = plan_branch(
+        run.root,
+        name,
+        head=snapshot.head,
+        tree=snapshot_tree(snapshot),
+        changes=changes,
+        private=snapshot.included,
+        message=_message(run, lane),
+    )
+    blobs = context.home.objects(run.id)
+    return Keeping(
+        f"the branch {shown_path(name)}",
+        (*plan.lines, *secrets),
+        (*plan.warnings, *secrets),
+        lambda: make_branch(plan, blobs),
+    )
+
+
+def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path | None = None) -> Keeping:
+    lane, changes, secrets = _result(context, run, lane_name)
+    snapshot, blobs, to = run.facts.snapshot, context.home.objects(run.id), to and context.cwd / to
+    if form == "patch":
+        path = _free_patch(run, to)
+        lines = (f"Create {shown_path(str(path))}, a patch of {counted(len(changes), 'file')}:", *described(changes))
+        return Keeping(shown_path(str(path)), (*lines, *secrets), secrets, lambda: _write(path, patch(changes, blobs)))
+    tree, private = snapshot_tree(snapshot), snapshot.included
+    if form == "worktree":
+        message = _message(run, lane)
+        plan = plan_worktree(
+            run.root, head=snapshot.head, tree=tree, changes=changes, private=private, message=message, destination=to
+        )
+    else:
+        plan = plan_export(run.root, tree=tree, changes=changes, private=private, destination=to)
+    warnings = (*(plan.branch.warnings if plan.branch else ()), *secrets)
+    return Keeping(shown_path(str(plan.destination)), (*plan.lines, *secrets), warnings, lambda: export(plan, blobs))
+
+
+def keep(context: Context, run: Run, lane: str, keeping: Keeping) -> None:
+    keeping.write()
+    context.store.runs.change_lane(run.id, run.lane(lane).id, lambda now: replace(now, kept=(*now.kept, keeping.what)))
+
+
+def _result(context: Context, run: Run, name: str) -> tuple[Lane, tuple[Change, ...], tuple[str, ...]]:
+    lane = run.lane(name)
+    check_ended(run, lane.id)
+    hunks = (offer.hunk for offer in context.store.hunks.offers(run.id) if lane.id in offer.lanes)
+    secrets = dict.fromkeys(hunk.path for hunk in hunks if "secret" in hunk.flags)
+    warnings = tuple(f"{shown_path(path)} holds something like a secret. Look before you share it." for path in secrets)
+    return lane, context.store.hunks.result(run.id, lane.id), warnings
+
+
+def _message(run: Run, lane: Lane) -> str:
+    task = run.facts.task.strip()
+    subject = one_line(task.partition("\n")[0], 72)
+    body = [] if subject == task else [task]
+    return "\n\n".join([subject, *body, f"Made by {lane.spec.label} in a fanlane lane."])
+
+
+def _free_patch(run: Run, chosen: Path | None) -> Path:
+    names = (run.root.parent / f"{run.root.name}-box{number}.patch" for number in count(1))
+    path = chosen or next(name for name in names if not os.path.lexists(name))
+    if os.path.lexists(path):
+        raise FanlaneError(
+            f"{shown_path(str(path))} already exists, and an export replaces nothing. Choose a new name."
+        )
+    return path
+
+
+def _write(path: Path, content: Iterator[bytes]) -> None:
+    try:
+        with path.open("xb") as file:
+            try:
+                file.writelines(content)
+                file.flush()
+            except BaseException:
+                path.unlink()
+                raise
+    except OSError as error:
+        raise FanlaneError(
+            f"{shown_path(str(path))} cannot be made ({error.strerror}). Choose another place."
+        ) from None

@@ -1,0 +1,191 @@
+"""Resolves a request into lanes and settings. Nothing is spent, and nothing is stored."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast, get_args
+
+from fanlane.broker.credentials import is_available, payer, read_key
+from fanlane.broker.presets import grants
+from fanlane.broker.proxy import with_proxy
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.lane import LaneSpec
+from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Upstream, check_host, check_port
+from fanlane.model.quantities import dollars
+from fanlane.model.run import Settings
+from fanlane.model.snapshot import Project
+from fanlane.model.text import shown_path
+from fanlane.service.configuration import Configuration, configuration
+from fanlane.service.context import Context
+from fanlane.service.request import Request, checked_prompt, unknown, with_template
+from fanlane.service.roster import MOST_LANES, Roster, Worker
+from fanlane.workspace.project import find_project
+from fanlane_providers import registry
+from fanlane_providers.api import ProviderError
+
+PRESETS: tuple[str, ...] = get_args(Preset.__value__)
+_AGENT_MEMORY, _COMMAND_MEMORY = 700 << 20, 200 << 20
+"""About what one lane takes, for sizing the queue."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    project: Project
+    configuration: Configuration
+    lanes: tuple[LaneSpec, ...]
+    settings: Settings
+    notes: tuple[str, ...]
+
+    @property
+    def include(self) -> tuple[str, ...]:
+        return (*self.configuration.config.include, *self.request.include)
+
+    @property
+    def detects_check(self) -> bool:
+        return self.request.check is None and self.configuration.config.check is None
+
+
+def plan_run(context: Context, request: Request) -> Plan:
+    request = replace(request, task=checked_prompt(request.task))
+    project = find_project(context.cwd)
+    configured = configuration(context, project.root)
+    request = with_template(request, configured.config)
+    roster = Roster(context, configured, request.credentials)
+    workers, notes = roster.deal(request)
+    has_agents = any(worker.installed.mode != "command" for worker in workers)
+    settings = shared_settings(context, configured, request, has_agents=has_agents)
+    budget = configured.config.budget if request.budget is None else dollars(request.budget)
+    for credential in roster.named:
+        if not is_available(credential, context.environ):
+            read_key(credential, context.environ)  # Its refusal names the fix.
+    policies = [_policy(roster, worker, workers, settings, budget) for worker in workers]
+    places = sandboxes(context, configured, request)
+    lanes = tuple(
+        LaneSpec(
+            agent=worker.installed.definition.name,
+            installed=worker.installed,
+            provider=provider,
+            model=worker.model,
+            image=image,
+            credential=worker.slot.name if worker.slot else None,
+            payers=tuple(payer(configured.credentials[each.name], context.environ) for each in policy.credentials),
+            policy=policy,
+        )
+        for worker, policy in zip(workers, policies, strict=True)
+        for provider, image in places
+    )
+    if len(lanes) > MOST_LANES:
+        raise UsageError(f"That makes {len(lanes)} lanes, and a run has at most {MOST_LANES}. Ask for fewer.")
+    if request.direct and (len(lanes) > 1 or request.revision or request.setup):
+        raise UsageError("--direct is one lane on your files as they are. Name one agent, with no --from or --setup.")
+    return Plan(request, project, configured, lanes, settings, (*configured.notes, *notes))
+
+
+def _policy(
+    roster: Roster, worker: Worker, workers: Sequence[Worker], settings: Settings, budget: float | None
+) -> NetworkPolicy:
+    granted = roster.granted(worker, workers)
+    if settings.preset == "none":
+        if granted:
+            raise UsageError(f"With no network, the key '{granted[0].name}' cannot be used. Give --network model.")
+        return settings.keyless
+    for index, one in enumerate(granted):
+        if clash := next((other for other in granted[:index] if other.env == one.env), None):
+            raise UsageError(f"The credentials '{clash.name}' and '{one.name}' both use {one.env}. Grant one of them.")
+    hosts = (*settings.keyless.hosts, *worker.installed.definition.hosts)
+    # A source stays out of the store: a command's text can hold a key.
+    credentials = tuple(replace(each, source=FromVariable()) for each in granted)
+    return NetworkPolicy(tuple(dict.fromkeys(hosts)), credentials, settings.keyless.ports, budget)
+
+
+def shared_settings(context: Context, configured: Configuration, request: Request, *, has_agents: bool) -> Settings:
+    config, files = configured.config, configured.files
+    preset = request.network or config.network.preset or "model"
+    if preset not in PRESETS:
+        raise unknown("network setting", preset, PRESETS)
+    hosts, ports = tuple(map(check_host, request.allow_hosts)), tuple(map(check_port, request.allow_ports))
+    if preset == "none" and (hosts or ports):
+        raise UsageError("With no network, no host or port can be allowed. Give --network model.")
+    granted = grants(cast(Preset, preset), context.environ)
+    if preset != "none":
+        hosts, ports = (*granted.hosts, *config.network.allow, *hosts), (*granted.ports, *config.network.ports, *ports)
+    if files.ca_file:
+        _check_roots(configured, files.ca_file)
+    for path in files.mounts:
+        if not path.exists():
+            raise UsageError(f"`mounts` names {shown_path(str(path))}, which does not exist. Correct the config.")
+    for option, command in (("--check", request.check), ("--setup", request.setup)):
+        if isinstance(command, str) and (not command.strip() or "\0" in command):
+            raise UsageError(f"The command of {option} is empty, or is not text. Give one, or leave the option out.")
+    prices = {model: Price(price.input, price.output, price.cached) for model, price in config.prices.items()}
+    upstream = Upstream({**granted.routes, **config.network.routes}, files.ca_file, config.network.proxy, (), prices)
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    fitting = max(4, memory // _AGENT_MEMORY) if has_agents else max(16, memory // _COMMAND_MEMORY)
+    return Settings(
+        time_limit=request.time_limit or config.time_limit,
+        memory=request.memory or config.memory,
+        processes=config.processes,
+        cpus=config.cpus,
+        parallel=request.parallel or config.parallel or fitting,
+        preset=preset,
+        keyless=NetworkPolicy(tuple(dict.fromkeys(hosts)), (), tuple(dict.fromkeys(ports))),
+        upstream=with_proxy(upstream, context.environ),
+        env=granted.env,
+        home_files=granted.home_files,
+        mounts=tuple(Path(os.path.normpath(path)) for path in files.mounts),
+        check=(config.check if request.check is None else request.check) or None,
+        setup=None if request.direct else request.setup or config.setup,
+        ask=config.ask if request.ask is None else request.ask,
+        direct=request.direct,
+    )
+
+
+def _check_roots(configured: Configuration, path: Path) -> None:
+    from fanlane.broker.certificates import read_roots
+
+    try:
+        read_roots(path)
+    except FanlaneError as error:
+        raise configured.files.user.error(("network", "ca_file"), str(error)) from None
+
+
+def check_providers(names: Sequence[str]) -> None:
+    known = ("auto", *registry.names())
+    for name in names:
+        if name not in known:
+            raise unknown("provider", name, known)
+
+
+def sandboxes(context: Context, configured: Configuration, request: Request) -> list[tuple[str, str | None]]:
+    """The matrix: each provider, proved usable, with each image."""
+    config = configured.config
+    check_providers(request.providers)
+    if not request.providers:
+        try:
+            check_providers([config.provider])
+        except UsageError as error:
+            origin = configured.files.project if config.provider != configured.files.user.config.provider else None
+            raise (origin or configured.files.user).error(("provider",), str(error)) from None
+
+    async def resolve(name: str, image: str | None) -> tuple[str, str | None]:
+        if name == "auto":
+            return (await registry.choose(context.home.providers, image is not None))[0].name, image
+        probe = await registry.load(name, context.home.providers).probe()
+        if not probe.usable:
+            raise FanlaneError(f"{name} cannot be used: {probe.reason}")
+        if image and not probe.images:
+            raise UsageError(f"{name} cannot run an image. Give --provider podman, or no image.")
+        return name, image
+
+    async def resolve_all() -> list[tuple[str, str | None]]:
+        names, images = request.providers or (config.provider,), request.images or (config.image,)
+        return list(dict.fromkeys([await resolve(name, image) for name in names for image in images]))
+
+    try:
+        context.home.make()
+        return asyncio.run(resolve_all())
+    except ProviderError as error:
+        raise FanlaneError(str(error)[:1].upper() + str(error)[1:]) from None

@@ -1,0 +1,167 @@
+"""Which agents a request means, and whose key pays for each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+
+from fanlane.agents.catalogue import BUILT_IN, credentials_for
+from fanlane.agents.locate import locate
+from fanlane.broker import credentials as keys
+from fanlane.model.agent import AgentDefinition, Installed, command_agent
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.network import Credential
+from fanlane.model.quantities import apportion, shares
+from fanlane.model.text import one_line
+from fanlane.service.configuration import Configuration
+from fanlane.service.context import Context
+from fanlane.service.request import Request, Wanted, unknown, wanted_lanes
+
+MOST_LANES = 200
+_MIX_LANES = 4
+
+
+@dataclass(frozen=True)
+class Worker:
+    installed: Installed
+    model: str | None
+    paying: Credential | None
+    """As it is configured."""
+    slot: Credential | None
+    """The credential that the agent is set up for. The paying one takes its variable."""
+
+
+@dataclass(frozen=True)
+class Availability:
+    name: str
+    usable: bool
+    detail: str
+
+
+class Roster:
+    def __init__(self, context: Context, configuration: Configuration, named: Sequence[str] = ()) -> None:
+        """`named` are the credentials that the user granted by name."""
+        self._context, self._configuration = context, configuration
+        for name in named:
+            if name not in configuration.credentials:
+                raise unknown("credential", name, configuration.credentials, "Add one as [credentials.NAME].")
+        self.named = [configuration.credentials[name] for name in dict.fromkeys(named)]
+        self._located: dict[str, Installed] = {}
+
+    def availability(self) -> Iterator[Availability]:
+        for name in self._configuration.agents:
+            try:
+                worker = self.worker(Wanted("agent", name))
+            except FanlaneError as error:
+                yield Availability(name, False, str(error))
+            else:
+                how = {"acp": "over ACP", "headless": "headless, with no adapter", "command": "a command"}
+                payer = f"paid by {keys.payer(worker.paying, self._context.environ)}" if worker.paying else "no key"
+                parts = (worker.installed.version, how[worker.installed.mode], payer)
+                yield Availability(name, True, "; ".join(filter(None, parts)))
+
+    def default_lanes(self) -> list[str]:
+        """The configured ones, or else one for each built-in agent that can run here."""
+        usable = (each.name for each in self.availability() if each.usable and each.name in BUILT_IN)
+        return self._configuration.config.lanes or list(usable)
+
+    def deal(self, request: Request) -> tuple[list[Worker], list[str]]:
+        """One worker for each lane, and notes on whatever was passed over."""
+        if request.count is not None and not 0 < request.count <= MOST_LANES:
+            raise UsageError(f"{request.count} is not a number of lanes. Give 1 to {MOST_LANES}.")
+        if request.mix is not None:
+            if request.lanes:
+                raise UsageError("--mix chooses the agents itself. Leave out either it, or --agent and --command.")
+            return self._mixed(shares(request.mix), request.count or _MIX_LANES)
+        lanes = request.lanes or wanted_lanes(self.default_lanes(), ())
+        if not lanes:
+            raise self._no_agent()
+        workers, count = [self.worker(lane) for lane in lanes], request.count or len(lanes)
+        notes = [f"-n {count} leaves out the last {len(lanes) - count} of the lanes named."] * (count < len(lanes))
+        return list(islice(cycle(workers), count)), notes
+
+    def _mixed(self, weights: dict[str, float], total: int) -> tuple[list[Worker], list[str]]:
+        tiers, workers, notes = self._configuration.tiers, list[Worker](), list[str]()
+        for name in weights:
+            if name not in tiers:
+                raise unknown("tier", name, tiers, "Add one under [tiers] in the config.")
+        for name, count in apportion(weights, total).items():
+            usable, reasons = [], {}
+            for entry in tiers[name] if count else ():
+                try:
+                    usable.append(self.worker(Wanted("agent", entry)))
+                except FanlaneError as error:
+                    reasons[entry] = str(error)
+            if count and not usable:
+                lines = (f"  {one_line(entry)}: {reason}" for entry, reason in reasons.items())
+                raise UsageError("\n".join([f"No agent of the tier '{name}' can run here.", *lines]))
+            if reasons:
+                notes.append(f"The tier {name} goes without {one_line(', '.join(reasons))}. See: fanlane agents")
+            workers += islice(cycle(usable), count)
+        return workers, notes
+
+    def _no_agent(self) -> UsageError:
+        lines = [f"  {each.name}: {each.detail}" for each in self.availability() if not each.usable]
+        more = "Or name one with --agent, run any program with --command, or see it work with no key: fanlane demo"
+        return UsageError("\n".join(["No agent is ready to run.", *lines, more]))
+
+    def worker(self, wanted: Wanted) -> Worker:
+        if not wanted.text.strip() or "\0" in wanted.text:
+            raise UsageError(f"A lane's {wanted.kind} is empty, or is not text. Give one, or leave the option out.")
+        if wanted.kind == "command":
+            return Worker(self._locate(command_agent(wanted.text)), None, None, None)
+        name, _, model = (part.strip() for part in wanted.text.partition(":"))
+        agents = self._configuration.agents
+        if name not in agents:
+            raise unknown("agent", name, agents, "Add your own as [agents.NAME] in the config.")
+        if model.startswith("-") or not model.isprintable():
+            raise UsageError(f"'{one_line(model, 60)}' is not the name of a model. Write it like claude:opus.")
+        if name not in self._located:
+            self._located[name] = self._locate(agents[name])
+        paying = self._paying(agents[name], model or None)
+        slot = paying and self._slot(agents[name], model or None, paying)
+        return Worker(self._located[name], model or None, paying, slot)
+
+    def _locate(self, definition: AgentDefinition) -> Installed:
+        try:
+            return locate(definition, self._context.environ, self._context.home.adapters)
+        except FanlaneError as error:
+            raise UsageError(str(error)) from None
+
+    def _paying(self, definition: AgentDefinition, model: str | None) -> Credential | None:
+        own = [self._configuration.credentials[name] for name in credentials_for(definition, model)]
+        named = [each for each in self.named if each in own] or [
+            each for each in self.named if any(_same_vendor(each, other) for other in own)
+        ]
+        ready = [each for each in own if not each.subscription and keys.is_available(each, self._context.environ)]
+        if not own or named or ready:
+            return next(iter(named or ready), None)
+        variables = " or ".join(each.env for each in own if not each.subscription)
+        ways = [f"set {variables}"] * bool(variables)
+        ways += [f"grant your subscription with --credential {each.name}" for each in own if each.subscription]
+        raise UsageError(f"{definition.name} has no key: {', or '.join(ways)}.")
+
+    def _slot(self, definition: AgentDefinition, model: str | None, paying: Credential) -> Credential:
+        built_in = BUILT_IN.get(definition.kind)
+        if built_in is None:
+            own = (self._configuration.credentials[name] for name in definition.credentials)
+            return paying if paying.name in definition.credentials else next(e for e in own if _same_vendor(e, paying))
+        slots = [keys.BUILT_IN[name] for name in credentials_for(built_in, model)]
+        alike = (
+            [each for each in slots if each.name == paying.name]
+            or [each for each in slots if each.env == paying.env]
+            or [each for each in slots if _same_vendor(each, paying)]
+        )
+        return alike[0] if alike else paying
+
+    def granted(self, worker: Worker, workers: Sequence[Worker]) -> list[Credential]:
+        """A credential that pays for one agent is not given to the others, but for plain commands."""
+        is_plain = worker.paying is None and worker.installed.mode == "command"
+        payers = {each.paying for each in workers}
+        others = [each for each in self.named if each != worker.paying and (is_plain or each not in payers)]
+        if worker.paying and worker.slot:
+            return [replace(worker.paying, env=worker.slot.env), *others]
+        return others
+
+
+def _same_vendor(one: Credential, other: Credential) -> bool:
+    return one.env == other.env or not set(one.hosts).isdisjoint(other.hosts)

@@ -1,0 +1,109 @@
+"""Starts a run: takes the snapshot, records the run, and hands its lanes to a runner."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from fanlane.broker.credentials import read_key
+from fanlane.model.errors import UsageError
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import Lease, Run, RunFacts
+from fanlane.model.snapshot import Snapshot
+from fanlane.runner.launch import Secrets, launch
+from fanlane.runner.lease import take_lease
+from fanlane.service.configuration import Configuration, configuration
+from fanlane.service.context import Context
+from fanlane.service.ledger import finish_writes
+from fanlane.service.planning import Plan
+from fanlane.service.request import unknown
+from fanlane.service.runs import find_run
+from fanlane.service.seen import NO_BUFFERS, Buffers, within
+from fanlane.workspace.keep.present import Present
+from fanlane.workspace.project import find_project
+from fanlane.workspace.shelf import file_paths, prune_snapshots, read_file, release_snapshot
+from fanlane.workspace.snapshot import take_snapshot
+
+
+def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS) -> Run:
+    secrets = read_secrets(context, plan.configuration, plan.lanes)
+    with snapshot_for(context, plan, buffers) as (snapshot, plan):
+        facts = RunFacts(plan.request.task, time.time(), snapshot, plan.settings, plan.notes)
+        with handed_to_runner(context, facts, secrets) as lease:
+            for spec in plan.lanes:
+                context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
+    return find_run(context, lease.run)
+
+
+def read_secrets(context: Context, configured: Configuration, lanes: Iterable[LaneSpec]) -> Secrets:
+    credentials = {}
+    for name in dict.fromkeys(each.name for lane in lanes for each in lane.policy.credentials):
+        if name not in configured.credentials:
+            raise unknown("credential", name, configured.credentials, "This lane needs it: put it back in the config.")
+        credentials[name] = configured.credentials[name]
+    keys = {name: read_key(credential, context.environ) for name, credential in credentials.items()}
+    return Secrets(keys, credentials, dict(context.environ))
+
+
+@contextmanager
+def snapshot_for(context: Context, plan: Plan, buffers: Buffers) -> Iterator[tuple[Snapshot, Plan]]:
+    """Also gives the plan with the check that the snapshot's files call for. After a failure nothing of it is left."""
+    project, revision = plan.project, plan.request.revision
+    finish_writes(context, project.root)
+    context.home.make()
+    snapshot = take_snapshot(project, context.home.snapshots, within(project.root, buffers), plan.include, revision)
+    try:
+        if plan.request.direct and snapshot.unsaved:
+            raise UsageError("A direct lane works on the files as they are on disk. Save them first.")
+        if plan.detects_check:
+            plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot)))
+        yield snapshot, plan
+    except BaseException:
+        release_snapshot(snapshot)
+        forget_snapshots(context)
+        raise
+    release_snapshot(snapshot)
+
+
+def forget_snapshots(context: Context) -> None:
+    """Removes those that no run uses."""
+    prune_snapshots(context.home.snapshots, context.store.runs.snapshots)
+
+
+def warm_up(context: Context, buffers: Buffers) -> None:
+    """Takes a snapshot early, so that the real one has little left to do."""
+    project = find_project(context.cwd)
+    include = configuration(context, project.root).config.include
+    finish_writes(context, project.root)
+    context.home.make()
+    release_snapshot(take_snapshot(project, context.home.snapshots, within(project.root, buffers), include))
+
+
+def detect_check(snapshot: Snapshot) -> str | None:
+    from fanlane.compare.detect import detect_command
+
+    prefix, present = snapshot.project.folder + "/" * bool(snapshot.project.folder), Present(snapshot.project.root)
+
+    def read(name: str) -> bytes | None:
+        if found := read_file(snapshot, prefix + name):
+            return found[1]
+        is_dependency = any((prefix + name).startswith(folder.rstrip("/") + "/") for folder in snapshot.dependencies)
+        return present.read(prefix + name) if is_dependency else None
+
+    return detect_command(read, [path.removeprefix(prefix) for path in file_paths(snapshot) if path.startswith(prefix)])
+
+
+@contextmanager
+def handed_to_runner(context: Context, run: str | RunFacts, secrets: Secrets) -> Iterator[Lease]:
+    """Takes a run's id, or the facts of a new one. Afterwards a runner drives the lanes that name the lease.
+
+    The body is part of one transaction, so that nobody sees a run without its lanes.
+    """
+    store = context.store
+    with ExitStack() as stack:
+        with store.database.transaction():
+            lease, descriptor = take_lease(store, run if isinstance(run, str) else store.runs.create(run), drives=True)
+            stack.callback(os.close, descriptor)
+            yield lease
+        launch(store, lease, descriptor, secrets)
