@@ -52,7 +52,8 @@ async def test_an_agent_edits_is_cancelled_and_takes_a_follow_up(bench, entry):
         bench.user_home / OWN_SKILLS[name] / "skills/pruning/SKILL.md", "---\nname: pruning\ndescription: Prune.\n---\n"
     )
 
-    first = await lane.turn("Remember the walrus. <<edit a.txt one ONE>> <<run env; id -u > uid>>")
+    edits = " ".join(f"<<{who}: edit a.txt one {'ONE' if who == name else who}>>" for who in BUILT_IN)
+    first = await lane.turn(f"Remember the walrus. {edits} <<run env; id -u > uid>>")
     assert (first.ok, first.reason) == (True, "")
     assert lane.files == {"a.txt": "ONE\ntwo\nthree\n", "uid": f"{os.getuid()}\n"}
     assert "Always rhyme with orange." in api.requests[-1].text

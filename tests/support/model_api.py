@@ -24,7 +24,7 @@ These end a script:
     <<overflow>>                the model runs out of output tokens
 
 Arguments are split as by a shell, except COMMAND and TEXT. A step that starts with `WHO:` is only for that agent
-(claude, codex, opencode, gemini), or for models with WHO in their name:
+(claude, codex, opencode, gemini). Any other WHO is for the models with it in their name:
 
     Shout. <<claude: edit a.txt one ONE>> <<codex: edit a.txt 'line two' TWO>> <<haiku: fail 429>>
 
@@ -42,7 +42,7 @@ from aiohttp import WSMsgType, web
 
 from tests.support import model_formats as formats
 from tests.support.model_formats import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.model_script import Fail, Hang, next_move
+from tests.support.model_script import AGENTS, Fail, Hang, next_move
 from tests.support.tls import make_certificates
 
 __all__ = ["INPUT_TOKENS", "OUTPUT_TOKENS", "ModelApi", "Request"]
@@ -205,7 +205,7 @@ def _key(request):
 
 def _agent(request):
     said = request.headers.get("user-agent", "").lower()
-    return next((name for name in ("opencode", "claude", "codex", "gemini") if name in said), said)
+    return next((name for name in AGENTS if name in said), said)
 
 
 def _failure(api, status):

@@ -5,6 +5,8 @@ import re
 import shlex
 from dataclasses import dataclass
 
+AGENTS = ("opencode", "claude", "codex", "gemini")
+
 TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
@@ -45,7 +47,7 @@ def next_move(history, tools, agent, model):
             steps, taken = found, 0
     moves = []
     for who, verb, rest in steps:
-        if who == agent or who in model:
+        if who == agent if who in AGENTS else who in model:
             moves += _moves(verb, rest, tools, taken)
     for index, move in enumerate(moves):
         if index == taken or not isinstance(move, Call):
