@@ -47,7 +47,7 @@ class Fetch(unittest.TestCase):
     def test_reports_a_dead_server(self):
         self.assertRaises(OSError, fetch, "url", failing(*[OSError()] * 9))
 """
-PROJECT = {"fetch.py": FETCH, "test_fetch.py": TESTS, "README.md": "# downloader\n"}
+PROJECT = {"fetch.py": FETCH, "test_fetch.py": TESTS, ".gitignore": ".venv/\n", ".venv/pyvenv.cfg": ""}
 
 _BODY = """    with opener(url, timeout=TIMEOUT) as response:
         return json.load(response)
@@ -93,6 +93,6 @@ SCRIPTS = {
     "script-quiet": _script(_SWALLOW),
     "script-slow": _script(_BACKOFF, more="sleep 8"),
 }
-CONFIG = f"lanes = {json.dumps(list(SCRIPTS))}\ncheck = {json.dumps(CHECK)}\n" + "".join(
+CONFIG = f'lanes = {json.dumps(list(SCRIPTS))}\ncheck = "{CHECK}"\nnetwork.allow = ["docs.example.test"]\n' + "".join(
     f"[agents.{name}]\ncommand = {json.dumps(script)}\n" for name, script in SCRIPTS.items()
 )

@@ -57,7 +57,7 @@ def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(window, user)
         expect(window.line(asked).first).to_be_visible()
 
     window.review(user.status())
-    window.do("notifications.clearAll")
+    window.clear_notifications()
     expect(window.thread("both")).to_have_count(1)
     expect(window.thread("both")).to_contain_text("first, second")
     window.type("mine\n")
@@ -146,7 +146,7 @@ def test_follow_up_of_several_lines_and_a_branch_that_says_first_what_it_writes(
     user.status("--wait")
 
     window.palette("Fanlane: Lane Actions…")
-    window.pick("Keep as a branch")
+    window.pick("Keep lane A as a branch")
     expect(window.picker).to_contain_text("Enter")
     window.picker.locator("input[type=text]").fill("kept")
     window.press("Enter")

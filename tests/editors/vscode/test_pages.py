@@ -31,7 +31,7 @@ def test_lineage_table_and_a_lanes_detail_by_keyboard(window, user):
         options=["--check", "python3 -B -m unittest discover -v -s page"],
     )
     expect(window.row("Lane B")).to_contain_text("done")
-    window.do("notifications.clearAll")
+    window.clear_notifications()
     page = show(window)
 
     for label in ("read-only snapshot", "proposed diff"):
@@ -95,7 +95,7 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     toast = window.toast("<img src=x")
     expect(toast).to_contain_text("[go]")
     expect(toast.locator(".notification-list-item-message").locator("a, img")).to_have_count(0)
-    window.do("notifications.clearAll")
+    window.clear_notifications()
     expect(window.row("Lane B")).to_contain_text("<img src=x")
 
     page = show(window)

@@ -18,7 +18,7 @@ def start(window, task, command, folder=None):
     page = window.webview()
     page.get_by_label("Task").fill(task)
     page.get_by_role("button", name="Choose lanes").click()
-    expect(page.locator("details")).to_be_visible()
+    expect(page.get_by_label("Time limit")).to_be_visible()
     if not page.get_by_label("Shell command 1").is_visible():
         page.get_by_text("More", exact=True).click()
     page.get_by_label("Shell command 1").fill(command)

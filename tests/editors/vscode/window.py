@@ -75,7 +75,7 @@ class Window:
         expect(self.lens("Accept").first).to_be_visible()
 
     def expect_hunks(self, count):
-        expect(self.review_status).to_contain_text(re.compile(rf"\b{count} hunks?\b" if count else "[Nn]o hunk"))
+        expect(self.review_status).to_contain_text(re.compile(rf"\b{count} hunks?\b"))
 
     def accept_lane(self, lane=None):
         self.palette("Fanlane: Accept Lane…")
@@ -125,6 +125,10 @@ class Window:
     def toast(self, text):
         return self.toasts.filter(has_text=text)
 
+    def clear_notifications(self):
+        self.do("notifications.clearAll")
+        expect(self.toasts).to_have_count(0)
+
     def expect_message(self, text):
         expect(self.page.locator(".statusbar-item").filter(has_text=text).or_(self.toast(text)).first).to_be_visible()
 
@@ -145,8 +149,7 @@ class Window:
 
     def tidy(self):
         self.press("Escape")
-        self.status.focus()
-        self.do("notifications.clearAll")
+        self.clear_notifications()
         while self.unsaved.count():
             self.unsaved.first.click()
             self.close_without_saving()

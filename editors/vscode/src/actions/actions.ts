@@ -12,6 +12,9 @@ import { agree, ask } from "./ask";
 /** More lines than this are hard to read in a notification. */
 const NOTIFICATION_LINES = 3;
 
+/** What these did is plain to see, so their message goes to the status bar. */
+const EVIDENT = new Set(["fanlane.review", "fanlane.accept", "fanlane.reject", "fanlane.cancel", "fanlane.answer"]);
+
 /** Returns undefined to leave the action to the server. */
 type View = (action: Action) => Promise<unknown> | undefined;
 
@@ -74,7 +77,7 @@ export class Actions {
     }
     const reply = await this.execute(action, args);
     this.textPage.forget(action);
-    await this.show(reply);
+    await this.show(reply, EVIDENT.has(action.command));
     this.performed.fire(action);
   }
 
@@ -85,7 +88,7 @@ export class Actions {
     return (await reply) as Reply;
   }
 
-  private async show({ message, lines, document, file, terminal, actions }: Reply): Promise<void> {
+  private async show({ message, lines, document, file, terminal, actions }: Reply, quiet: boolean): Promise<void> {
     if (document) await this.reading.showDocument(document);
     if (file) await this.reading.follow(vscode.Uri.parse(file));
     if (terminal) {
@@ -96,9 +99,9 @@ export class Actions {
     if (long) {
       await this.reading.showDocument({ title: "Fanlane", language: "text", text: [message, "", ...lines].join("\n") });
     }
-    if (actions.length || (lines.length && !long))
-      this.notify("info", [message, ...(long ? [] : lines)].join(" "), actions);
-    else if (message) vscode.window.setStatusBarMessage(plain(message), 6000);
+    const text = [message, ...(long ? [] : lines)].join(" ");
+    if (quiet && text === message && !actions.length) vscode.window.setStatusBarMessage(plain(message), 8000);
+    else if (text) this.notify("info", text, actions);
   }
 
   /** Notifications never take the focus, and nothing waits for them. */

@@ -13,6 +13,7 @@ export async function ask(action: Action, input: Input, textPage: TextPage): Pro
     case "text":
       return textPage.ask(action, input);
     case "line":
+      if (input.options.length) return pickOrType(input);
       return vscode.window.showInputBox({ title, prompt: plain(input.prompt), ignoreFocusOut: true });
     case "choice": {
       const items = input.options.map((option) => ({ label: plain(option), option }));
@@ -22,6 +23,22 @@ export async function ask(action: Action, input: Input, textPage: TextPage): Pro
     case "file":
       return (await vscode.window.showOpenDialog({ title: plain(input.prompt) }))?.[0]?.fsPath;
   }
+}
+
+function pickOrType({ prompt, options }: Input): Promise<string | undefined> {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { answer: string }>();
+  const offer = (typed: string) => {
+    const answers = new Set(typed ? [...options, typed] : options);
+    picker.items = [...answers].map((answer) => ({ label: plain(answer), answer, alwaysShow: answer === typed }));
+  };
+  Object.assign(picker, { title: plain(prompt), placeholder: "Choose an answer, or type one", ignoreFocusOut: true });
+  offer("");
+  picker.onDidChangeValue(offer);
+  picker.show();
+  return new Promise<string | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.answer));
+    picker.onDidHide(() => resolve(undefined));
+  }).finally(() => picker.dispose());
 }
 
 export async function agree(action: Action, { message, lines }: Reply): Promise<boolean> {

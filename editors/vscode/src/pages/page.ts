@@ -1,6 +1,7 @@
-/** A webview that may load the extension's own script and style sheet, and nothing else. */
+/** A webview that runs the extension's own script and style sheet, and may load nothing. */
 
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 import type { PageEvent, PageState, Ready } from "./messages";
 
@@ -20,10 +21,9 @@ export class Page<State extends PageState, Event extends PageEvent> {
     public state: State,
     onEvent: (event: Event) => unknown,
   ) {
-    const dist = vscode.Uri.joinPath(extension, "dist");
     panel.iconPath = vscode.Uri.joinPath(extension, "media/fanlane.svg");
-    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
-    panel.webview.html = html(panel.webview, dist);
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
+    panel.webview.html = html(extension);
     panel.webview.onDidReceiveMessage((event: Event | Ready) =>
       event.kind === "ready" ? this.update({}) : onEvent(event),
     );
@@ -36,17 +36,17 @@ export class Page<State extends PageState, Event extends PageEvent> {
   }
 }
 
-function html(webview: vscode.Webview, dist: vscode.Uri): string {
+function html(extension: vscode.Uri): string {
   const nonce = randomUUID();
-  const source = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
+  const source = (name: string) => readFileSync(vscode.Uri.joinPath(extension, "dist", name).fsPath, "utf8");
   const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
   return `<!doctype html>
 <html lang="en">
   <head>
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
-    <link rel="stylesheet" nonce="${nonce}" href="${source("webview.css")}">
+    <style nonce="${nonce}">${source("webview.css")}</style>
   </head>
-  <body><script nonce="${nonce}" src="${source("webview.js")}"></script></body>
+  <body><script nonce="${nonce}">${source("webview.js")}</script></body>
 </html>`;
 }

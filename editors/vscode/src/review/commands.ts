@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { actionOf, type Actions } from "../actions/actions";
-import { allPlaces, placeAtCursor, reveal, settledEditor, step } from "./navigation";
+import { allPlaces, placeAtCursor, reveal, settledEditor, startingPlace, step } from "./navigation";
 import type { Place, Review } from "./review";
 import type { Threads } from "./threads";
 import { diffUri, fileOf, HUNK_SCHEME } from "./wholeFile";
@@ -66,8 +66,8 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
     actions.command("fanlane.hunk.previous", () => step(review, -1)),
     actions.command("fanlane.review.stop", () => actions.perform(actionOf("fanlane.review", { stop: true }))),
     actions.onPerformed(({ command }) => {
-      const [first] = allPlaces(review);
-      if (command === "fanlane.review" && first) void actions.attempt(() => reveal(first));
+      const first = command === "fanlane.review" && startingPlace(review);
+      if (first) void actions.attempt(() => reveal(first));
     }),
   ];
 }

@@ -25,11 +25,11 @@ function lensesOf(place: Place, document: vscode.TextDocument): vscode.CodeLens[
     new vscode.CodeLens(range, { title, command, tooltip, arguments: [place] });
 
   const lenses = [
-    lens("$(check) Accept", "fanlane.hunk.accept", "Accept this hunk"),
-    lens("$(close) Reject", "fanlane.hunk.reject", "Reject this hunk"),
+    lens("$(check)\u00a0Accept", "fanlane.hunk.accept", "Accept this hunk"),
+    lens("$(close)\u00a0Reject", "fanlane.hunk.reject", "Reject this hunk"),
   ];
   if (alternatives.length > 1) {
-    const title = `$(arrow-swap) Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
+    const title = `$(arrow-swap)\u00a0Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
     lenses.push(lens(title, "fanlane.hunk.cycle", "Show the next alternative"));
   }
   const hasThread = !inDiff && shown.kind === "lines" && shown.new_text;

@@ -43,6 +43,13 @@ export function allPlaces(review: Review): Place[] {
   return review.files().flatMap((uri) => review.places(uri));
 }
 
+/** In the file that the user is in if there is one, and else where lines change. */
+export function startingPlace(review: Review): Place | undefined {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const places = [...(active ? review.places(active) : []), ...allPlaces(review)];
+  return places.find(({ shown }) => shown.kind === "lines") ?? places[0];
+}
+
 /** Goes to the next or the previous place, and round at the ends. */
 export async function step(review: Review, direction: 1 | -1): Promise<void> {
   const editor = await settledEditor(review);

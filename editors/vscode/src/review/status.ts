@@ -1,17 +1,16 @@
 /** Tells the status bar, the menus and the key bindings how the review stands. */
 
 import * as vscode from "vscode";
-import { plain } from "../text";
+import { counted } from "../labels";
 import type { Review } from "./review";
 import { placesIn } from "./wholeFile";
 
 export function showReviewStatus(review: Review): vscode.Disposable[] {
   const item = vscode.window.createStatusBarItem("review", vscode.StatusBarAlignment.Left, 1);
   item.name = "Fanlane Review";
-  item.tooltip = "Fanlane: next hunk";
   item.command = "fanlane.hunk.next";
   const draw = () => {
-    const { run, summary } = review.state;
+    const { run, open, summary } = review.state;
     const document = vscode.window.activeTextEditor?.document;
     const context = {
       reviewing: run !== null,
@@ -21,7 +20,8 @@ export function showReviewStatus(review: Review): vscode.Disposable[] {
     for (const [name, value] of Object.entries(context)) {
       void vscode.commands.executeCommand("setContext", `fanlane.${name}`, value);
     }
-    item.text = `$(git-compare) ${plain(summary)}`;
+    item.text = `$(git-compare) ${counted(open, "hunk")}`;
+    item.tooltip = `${summary} Click for the next hunk.`;
     if (run) item.show();
     else item.hide();
   };

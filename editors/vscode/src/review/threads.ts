@@ -63,6 +63,7 @@ export class Threads {
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
     const icon = shown.state === "conflict" ? "media/conflict.svg" : "media/added.svg";
     thread.label = shown.label;
+    thread.state = vscode.CommentThreadState.Unresolved;
     thread.canReply = false;
     thread.contextValue = alternatives.length > 1 ? "alternatives" : "single";
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;

@@ -13,7 +13,7 @@ export function showReviewTree(review: Review): vscode.Disposable[] {
       getTreeItem: (node) => (node instanceof vscode.Uri ? fileItem(node, review.places(node)) : placeItem(node)),
     },
   });
-  return [tree, review.onChange(() => (tree.description = review.state.summary))];
+  return [tree, review.onChange(() => (tree.message = review.state.open ? review.state.summary : ""))];
 }
 
 function fileItem(uri: vscode.Uri, places: Place[]): vscode.TreeItem {

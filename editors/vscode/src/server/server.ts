@@ -2,7 +2,15 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, type ErrorHandler, LanguageClient, type Middleware, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  type ErrorHandler,
+  LanguageClient,
+  type Middleware,
+  RevealOutputChannelOn,
+  State,
+} from "vscode-languageclient/node";
 import type { Commands, Notifications } from "../protocol";
 import { plain } from "../text";
 import { locate } from "./locate";
@@ -99,7 +107,11 @@ export class Server {
       closed: () =>
         this.status === "running" && restarts++ < RESTARTS
           ? { action: CloseAction.Restart, handled: true }
-          : { action: CloseAction.DoNotRestart, handled: this.status !== "running", message: "The fanlane server keeps stopping." },
+          : {
+              action: CloseAction.DoNotRestart,
+              handled: this.status !== "running",
+              message: "The fanlane server keeps stopping.",
+            },
     };
   }
 

@@ -30,11 +30,7 @@ export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | n
         <p class="clipped" title={lane.headline}>
           <b>{agentOf(lane)}</b> <span class="muted">{lane.headline}</span>
         </p>
-        <Buttons
-          lane={lane.id}
-          actions={detail?.actions ?? []}
-          featured={["answer", "allow", "review", "diff", "log"]}
-        />
+        <Buttons lane={lane.id} actions={detail?.actions ?? []} featured={["answer", "review", "diff", "log"]} />
         <button
           class="close"
           aria-label="Close"

@@ -1,4 +1,5 @@
 import { useEffect } from "preact/hooks";
+import { isActive } from "../../src/labels";
 import type { RunState } from "../../src/pages/messages";
 import { Notes } from "../Facts";
 import { remember, send } from "../host";
@@ -36,14 +37,18 @@ export function RunPage({ run, view, actions, lane: selected, detail }: RunState
               {view.run.summary}
             </p>
           </div>
-          <Buttons lane={null} actions={actions} featured={["review", "check", "cancel"]} />
+          <Buttons
+            lane={null}
+            actions={actions}
+            featured={["review", view.run.mix === "untested" ? "check" : "cancel"]}
+          />
         </header>
         <section aria-label="Lineage">
           <Graph view={view} selected={selected} />
           <Notes notes={view.run.notes} />
         </section>
         <section>
-          <h2>Comparison, best first</h2>
+          <h2>{view.run.lanes.some(isActive) ? "Comparison so far" : "Comparison, best first"}</h2>
           <Ranking view={view} selected={selected} />
           <Notes notes={comparison.notes} />
         </section>

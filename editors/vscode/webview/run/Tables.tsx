@@ -13,7 +13,7 @@ function Cell({ text }: { text: string }) {
       </td>
     );
   }
-  const failing = /\b(fail(s|ed)?|error|timed.out)\b/.test(text);
+  const failing = /\b(fail(s|ed)?|error|timed.out|denied)\b/i.test(text);
   return <td class={failing ? "down" : /\bpass(es|ed)?\b/.test(text) ? "up" : ""}>{text}</td>;
 }
 

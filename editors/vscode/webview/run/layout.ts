@@ -37,8 +37,8 @@ export interface Layout {
 }
 
 export const MIN_WIDTH = 860;
-const SIDE = { width: 164, height: 46, pitch: 58 };
-const REVIEW_WIDTH = 124;
+const SIDE = { width: 150, height: 46, pitch: 58 };
+const REVIEW = { width: 132, height: 82 };
 const TRUNK = 124;
 const RAIL = 9;
 const BRANCH = 22;
@@ -92,14 +92,14 @@ function place(nodes: Node[], width: number): Box[] {
   const leftHeight = y - SIDE.pitch + SIDE.height;
   const lanesHeight = (lanes.length - 1) * lane.pitch + lane.height;
   const top = Math.max(0, (leftHeight - lanesHeight) / 2);
-  const x = SIDE.width + TRUNK + 2 * RAIL + BRANCH;
-  const reviewX = width - REVIEW_WIDTH;
+  const x = SIDE.width + TRUNK + (sources.length - 2) * RAIL + BRANCH;
+  const reviewX = width - REVIEW.width;
   const laneWidth = reviewX - TRUNK - BRANCH - x + 16;
-  const reviewY = top + (Math.min(lanesHeight, 2 * leftHeight) - SIDE.height) / 2;
+  const reviewY = top + (Math.min(lanesHeight, 2 * leftHeight) - REVIEW.height) / 2;
   return [
     ...left,
     ...lanes.map((node, i) => ({ node, x, y: top + i * lane.pitch, width: laneWidth, height: lane.height })),
-    ...reviews.map((node) => ({ node, x: reviewX, y: reviewY, width: REVIEW_WIDTH, height: SIDE.height })),
+    ...reviews.map((node) => ({ node, x: reviewX, y: reviewY, ...REVIEW })),
   ];
 }
 

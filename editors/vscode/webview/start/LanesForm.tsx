@@ -22,19 +22,29 @@ export function LanesForm({ options, choice, onChoice }: Props) {
     const agents = [...choice.agents.filter((agent) => nameOf(agent) !== name), ...lanes];
     set({ agents: agents.sort((a, b) => order(a) - order(b)) });
   };
+  const agentRow = (option: AgentOption) => (
+    <Agent
+      key={option.name}
+      option={option}
+      lanes={choice.agents.filter((agent) => nameOf(agent) === option.name)}
+      onLanes={(lanes) => setAgent(option.name, lanes)}
+    />
+  );
+  // One that was chosen last time stays in sight, so that it can be unticked.
+  const ready = options.agents.filter(({ name, usable }) => usable || options.choice.agents.map(nameOf).includes(name));
+  const unready = options.agents.filter((option) => !ready.includes(option));
   const extras = choice.commands.length > 0 || choice.mix !== null || choice.budget !== null || choice.ask !== null;
   const [unfolded] = useState(extras);
   return (
     <section aria-label="Lanes">
       <h2>Agents</h2>
-      {options.agents.map((option) => (
-        <Agent
-          key={option.name}
-          option={option}
-          lanes={choice.agents.filter((agent) => nameOf(agent) === option.name)}
-          onLanes={(lanes) => setAgent(option.name, lanes)}
-        />
-      ))}
+      {ready.map(agentRow)}
+      {unready.length > 0 && (
+        <details open={ready.length === 0}>
+          <summary>Not ready: {unready.map(({ name }) => name).join(", ")}</summary>
+          {unready.map(agentRow)}
+        </details>
+      )}
       <div class="fields">
         <Field label="Lanes" hint="one each" value={choice.count} onText={(text) => set({ count: numeric(text) })} />
         <Pick

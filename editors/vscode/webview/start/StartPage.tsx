@@ -6,7 +6,7 @@ import { Facts, Notes } from "../Facts";
 import { send } from "../host";
 import { LanesForm } from "./LanesForm";
 import "./start.css";
-import { SUBMIT_KEYS, TaskBox, useSubmitKeys } from "./TaskBox";
+import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
 export function StartPage({ draft, selection, options, plan, error, busy }: StartState) {
   const [task, setTask] = useState(draft);
@@ -51,9 +51,8 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
         {!options && failure}
         <div class="buttons">
           <button class="button primary" disabled={!ready} onClick={advance}>
-            Choose lanes
+            Choose lanes <Keys />
           </button>
-          <span class="muted">{SUBMIT_KEYS}</span>
         </div>
       </main>
     );
@@ -73,7 +72,7 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
           {failure}
           <div class="buttons">
             <button class="button primary" disabled={!ready} onClick={advance}>
-              {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"}
+              {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"} <Keys />
             </button>
             {plan?.actions.map(({ id, title }) => (
               <button class="button" onClick={() => send({ kind: "perform", id })}>
@@ -83,7 +82,6 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
             <button class="button" onClick={() => setConfirming(false)}>
               Edit task
             </button>
-            <span class="muted">{SUBMIT_KEYS}</span>
           </div>
         </section>
       </div>

@@ -1,7 +1,9 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { send } from "../host";
 
-export const SUBMIT_KEYS = navigator.userAgent.includes("Mac") ? "⌘ Enter" : "Ctrl+Enter";
+export function Keys() {
+  return <span class="keys">{navigator.userAgent.includes("Mac") ? "⌘ Enter" : "Ctrl+Enter"}</span>;
+}
 
 export function useSubmitKeys(submit: () => void): void {
   useLayoutEffect(() => {

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { TextState } from "../../src/pages/messages";
 import { send } from "../host";
-import { SUBMIT_KEYS, TaskBox, useSubmitKeys } from "./TaskBox";
+import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
 export function TextPage({ title, prompt, suggestions, draft }: TextState) {
   const [text, setText] = useState(draft);
@@ -16,14 +16,13 @@ export function TextPage({ title, prompt, suggestions, draft }: TextState) {
       <TaskBox label={prompt} text={text} onText={setText} />
       <div class="buttons">
         <button class="button primary" disabled={!text.trim()} onClick={submit}>
-          Send
+          Send <Keys />
         </button>
         {suggestions.map((suggestion) => (
           <button class="button" onClick={() => send({ kind: "submit", text: suggestion })}>
             {suggestion}
           </button>
         ))}
-        <span class="muted">{SUBMIT_KEYS}</span>
       </div>
     </main>
   );

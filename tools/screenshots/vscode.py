@@ -1,0 +1,131 @@
+"""Takes the pictures of docs/vscode.md in real VS Code. Run it with ./dev screenshots.
+
+usage: python -m tools.screenshots.vscode FOLDER [--all]
+
+With --all it takes every view, dark and light, for looking over a change to the design.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.editors.vscode.code_server import CodeServer, chromium
+from tests.support.user import FANLANE, User
+from tools.screenshots import vscode_scene as scene
+
+IN_THE_DOCS = {"review": "dark", "lineage": "dark", "start": "light", "lane": "light"}
+FONTS = """<fontconfig>
+  <dir>{fonts}</dir><dir>/usr/share/fonts</dir><cachedir>{cache}</cachedir>
+  <match><edit name="family" mode="append_last"><string>Ubuntu</string></edit></match>
+</fontconfig>"""
+SETTINGS = {
+    "editor.fontFamily": "Source Code Pro",
+    "editor.occurrencesHighlight": "off",
+    "editor.renderLineHighlight": "none",
+    "editor.lightbulb.enabled": "off",
+    "breadcrumbs.enabled": False,
+    "window.autoDetectColorScheme": True,
+    "window.commandCenter": False,
+    "window.title": "${rootName}",
+    "workbench.layoutControl.enabled": False,
+}
+
+
+def views(window, user):
+    """Goes through the product, and yields the name of each view when it is on the screen."""
+    window.show_sidebar()
+    window.open("fetch.py")
+    window.press("Control+Alt+a")
+    page = window.webview()
+    page.get_by_label("Task").fill(scene.TASK)
+    yield "task"
+    page.get_by_role("button", name="Choose lanes").click()
+    expect(page.get_by_role("button", name="Start 4 lanes")).to_be_enabled()
+    yield "start"
+    page.get_by_role("button", name="Start 4 lanes").click()
+    expect(window.tab).to_contain_text("Lanes")
+    expect(page.locator(".graph [data-lane=A]")).to_contain_text("done")
+    yield "running"
+    expect(window.toast("finished")).to_be_visible()
+    window.clear_notifications()
+    yield "lineage"
+    page.locator(".graph [data-lane=B]").click()
+    expect(page.get_by_role("heading", name="Isolation")).to_be_visible()
+    yield "lane"
+    for tab in ("Changes", "Tests", "Network"):
+        page.get_by_role("tab", name=tab).click()
+        yield f"lane-{tab.lower()}"
+    page.locator(".graph [data-lane=A]").press("d")
+    expect(window.page.locator(".multiDiffEditor")).to_contain_text("ATTEMPTS")
+    yield "diff"
+    window.tidy()
+    window.review(user.status())
+    expect(window.threads).to_have_count(2)
+    yield "review"
+    window.decide("for attempt")
+    expect(window.thread("conflict")).to_be_visible()
+    yield "conflict"
+    window.row("test_fetch.py, Line").click(position={"x": 60, "y": 10})
+    yield "insertion"
+    window.row("CHANGES.md, Whole file").click(position={"x": 60, "y": 10})
+    yield "whole-file"
+    window.palette("Fanlane: Accept Lane…")
+    window.pick("A ")
+    expect(window.dialog).to_be_visible()
+    yield "confirm"
+    window.tidy()
+    user.run(options=["-n", "19", "--detach"], task=scene.TASK)
+    expect(window.row("Lane S")).to_be_visible()
+    user.fanlane("cancel", "last", "A")
+    user.fanlane("fork", "last", "C", "Try again", "--detach")
+    window.palette("Fanlane: Show Lineage and Comparison")
+    expect(page.locator(".graph [data-lane]")).to_have_count(20)
+    window.clear_notifications()
+    yield "twenty"
+
+
+def shoot(window, theme, path):
+    window.page.emulate_media(color_scheme=theme)
+    expect(window.page.locator(f".monaco-workbench.{'vs-dark' if theme == 'dark' else 'vs'}")).to_be_visible()
+    window.page.mouse.move(700, 10)
+    # Colours and code lenses arrive a moment later, and nothing announces them.
+    time.sleep(2)
+    window.page.screenshot(path=path)
+
+
+def main(folder, everything):
+    with tempfile.TemporaryDirectory() as temporary:
+        root = Path(temporary)
+        fonts = Path(os.environ["FANLANE_DEV_TOOLS"], "fonts/fonts")
+        (root / "fonts.conf").write_text(FONTS.format(fonts=fonts, cache=root / "font-cache"))
+        user = User(root, project="downloader")
+        user.commit(scene.PROJECT)
+        user.configure(scene.CONFIG)
+        # code-server adds a folder of its own to PATH, which the authority card would then name.
+        program = root / "fanlane"
+        program.write_text(f'#!/bin/sh\nPATH={user.env["PATH"]} exec "{FANLANE}" "$@"\n')
+        program.chmod(0o755)
+        with (
+            chromium({"FONTCONFIG_FILE": str(root / "fonts.conf")}) as browser,
+            CodeServer(user, browser, SETTINGS | {"fanlane.serverPath": str(program)}) as code,
+        ):
+            window = code.window(user.project, viewport={"width": 1360, "height": 840}).ready()
+            left = dict(IN_THE_DOCS)
+            try:
+                for name in views(window, user):
+                    for theme in ("dark", "light") if everything else ():
+                        shoot(window, theme, folder / f"vscode-{name}-{theme}.png")
+                    if not everything and name in left:
+                        shoot(window, left.pop(name), folder / f"vscode-{name}.png")
+                        if not left:
+                            break
+            finally:
+                user.leave()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), everything="--all" in sys.argv[2:])
