@@ -34,8 +34,10 @@ int main(void)
 """,
 }
 
-_STRTOL = r"""    char *end;\n    long port = strtol(text, \&end, 10);\n    if (*end || port < 1 || port > 65535)\n        return -1;"""
-_SSCANF = r"""    int port, used = 0;\n    if (sscanf(text, "%5d%n", \&port, \&used) != 1 || text[used])\n        return -1;"""
+_STRTOL = r"    char *end;\n    long port = strtol(text, \&end, 10);\n"
+_STRTOL += r"""    if (*end || port < 1 || port > 65535)\n        return -1;"""
+_SSCANF = r"    int port, used = 0;\n"
+_SSCANF += r"""    if (sscanf(text, "%5d%n", \&port, \&used) != 1 || text[used])\n        return -1;"""
 _RANGE = r"""    int port = atoi(text) % 65536;"""
 
 

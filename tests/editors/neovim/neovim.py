@@ -143,7 +143,7 @@ class Neovim:
     def save(self):
         self.settle()
         self.command("silent wall")
-        self.until(lambda: not self.eval("getbufinfo({'bufmodified': 1})"), "every buffer is saved")
+        self.until(lambda: not self.eval("getbufinfo({'bufmodified': 1, 'buflisted': 1})"), "every buffer is saved")
 
     def quit(self):
         """Quits without saving, and fails if any Lua went wrong."""

@@ -61,6 +61,10 @@ def test_saved_bytes(session, edit):
             editor.type(f":silent buffer {folder}/{name}<CR>{TYPING}")
 
     ask("accept")
+    if plugin and not edit.refusal:
+        editor.sees("y go ahead")
+        editor.type("y")
+        editor.settle()
 
     assert not edit.racing or editor.lua("return _G.has_raced")
     if edit.refusal:

@@ -46,11 +46,12 @@ def test_accepting_a_lane_keeps_unsaved_work_and_announces_hidden_buffers(neovim
     editor.type(":silent edit old.txt<CR>Otyped<Esc>:silent edit shown.txt | silent split gone.txt<CR>")
 
     editor.command("Fanlane accept A")
+    editor.sees("y go ahead")
+    editor.type("y")
 
     editor.sees("Unsaved in hidden buffers: hidden.txt, renamed.txt")
-    editor.type("q")
     assert user.read("renamed.txt") == NUMBERS
-    assert editor.eval("[winnr('$'), bufexists('gone.txt')]") == [2, 0]
+    assert editor.eval("[winlayout()[0], bufexists('gone.txt')]") == ["col", 0]
     editor.command("silent edit closed.txt | silent write")
     editor.save()
     assert {name: entry[1] for name, entry in tree(user.project).items() if entry} == {

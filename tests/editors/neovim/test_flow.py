@@ -48,7 +48,7 @@ def test_the_whole_flow(neovim, user):
     editor.type("<Tab><CR>")
     editor.sees(r"Files (?s:.*)Network (?s:.*)Isolation (?s:.*)Changes +modified +a\.txt")
     editor.type("<CR>t")
-    editor.sees(r"unsaved thought(?s:.*)Keep 100% of the rest\.(?s:.*)line 2\nline 3")
+    editor.sees(r"\| unsaved thought\n.*Shout a little\.\n.*Keep 100% of the rest\.(?s:.*)line 2\n.*line 3")
     assert user.read("notes") == "saved\n"
     assert {hunk["path"] for hunk in user.hunks()} == {"a.txt"}
 
@@ -86,7 +86,7 @@ def test_the_whole_flow(neovim, user):
 def test_watching_never_takes_a_key(neovim, user):
     user.commit({"a.txt": "a\n"})
     run = user.run(FOREVER, FOREVER, options=["--detach"], task="100%f %{1+1}")
-    editor = neovim("a.txt", size=(70, 40), settings=["set statusline=%!v:lua.require'fanlane'.statusline()"])
+    editor = neovim("a.txt", size=(80, 40), settings=["set statusline=%!v:lua.require'fanlane'.statusline()"])
 
     assert editor.eval("getcompletion('Fanlane log ', 'cmdline')") == ["A", "B", run["id"]]
     editor.sees("2 running")
@@ -172,7 +172,9 @@ def test_editors_share_runs_and_spare_each_other(neovim, user):
         server.terminate()
     second.sees("Not connected")
 
-    second.type("<CR>:Fanlane dashboard last<CR>[[")
+    second.type("<CR>:Fanlane dashboard last<CR>")
+    second.sees("of the second")
+    second.type("[[")
     ticks = int(second.sees(r"of the first(?s:.*)running.*tick (\d+)")[1])
     second.until(lambda: int(second.sees(r"tick (\d+)")[1]) > ticks, "the closed editor's lane goes on")
     assert len(second.eval("getcompletion('Fanlane compare ', 'cmdline')")) == 2

@@ -30,7 +30,8 @@ def test_costs_nothing_until_used(neovim, user):
         ("Fanlane next", "Nothing is under review"),
         ("Fanlane next please", 'does not take "please"'),
         ("Fanlane dashboard 7", "Run 7 is not among"),
-        ("Fanlane undo", 'has no "undo"'),
+        ("Fanlane undo", "no accept to undo"),
+        ("Fanlane stats now", 'leave out "now"'),
     ]:
         editor.command(line)
         editor.sees(answer)
@@ -52,7 +53,7 @@ def test_a_missing_server_names_the_fix(neovim):
 
     editor.lua("require('fanlane').setup({ cmd = { 'false' } })")
     editor.command("set cmdheight=6 | Fanlane")
-    editor.sees("The server ended with status 1")
+    editor.until(lambda: "The server ended with status 1" in "".join(editor.messages))
 
 
 def test_help_covers_every_subcommand_and_map(neovim, tmp_path):

@@ -102,6 +102,9 @@ def test_previews_never_reach_the_disk_and_each_accept_is_one_undo(neovim, user)
     editor.type("u")
     editor.has_lines(changed(_5="line 5 typed", _9="nine 9"))
     editor.sees(r"^- line 20\n\+ twenty 20")
+    editor.type("<C-r>:Fanlane undo<CR>")
+    editor.has_lines(changed(_5="line 5 typed", _9="nine 9"))
+    editor.settle()
     editor.command("Fanlane undo")
     editor.has_lines(typed)
     editor.sees(r"^- line 9\n\+ nine 9")
@@ -128,7 +131,7 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_conflict(neovim, user
     editor.sees(r"overlaps an accepted hunk of lane A.*\n- x\n- y\n\+ rival 20")
     editor.type("do")
     key = editor.sees(r"(\d)  Take the lane's side")[1]
-    assert editor.lines == wanted
+    assert editor.eval("getbufline('a.txt', 1, '$')") == wanted
     editor.type(key)
     editor.has_lines([*wanted[:-12], "rival 20", *wanted[-10:]])
 

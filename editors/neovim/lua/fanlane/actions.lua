@@ -10,13 +10,10 @@ local viewer = require('fanlane.ui.viewer')
 local M = {}
 
 ---@param reply fanlane.Reply
----@return string[]
-local function lines_of(reply)
-  local lines = vim.split(reply.message or '', '\n', { trimempty = true })
-  if #lines > 0 and #(reply.lines or {}) > 0 then
-    table.insert(lines, '')
-  end
-  return vim.list_extend(lines, reply.lines or {})
+---@param last string? A further paragraph.
+local function words_of(reply, last)
+  local lines = vim.list_extend({ reply.message or '' }, reply.lines or {})
+  return vim.trim(table.concat(vim.list_extend(lines, { last }), '\n'))
 end
 
 --- One numbered key for each action, to put in a dialog.
@@ -51,14 +48,10 @@ function M.show(reply)
   if reply.terminal then
     viewer.terminal(reply.terminal)
   end
-  local lines = lines_of(reply)
-  if #unsaved > 0 then
-    table.insert(lines, ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', ')))
-  end
-  if #lines > 1 then
-    dialog.tell('fanlane', lines, M.as_keys(offered))
-  elseif lines[1] then
-    notify.info(lines[1])
+  local hidden = ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', '))
+  local words = notify.with_offer(words_of(reply, #unsaved > 0 and hidden or nil), offered)
+  if words ~= '' then
+    notify.info(words)
   end
 end
 
@@ -66,10 +59,12 @@ end
 function M.refused(failure)
   local ways = type(failure.data) == 'table' and failure.data.actions or {}
   state.offered = ways
-  if #ways == 0 then
-    return notify.error(failure.message)
+  -- A dialog would take the keys of someone who has gone on typing.
+  if #ways > 0 and vim.api.nvim_get_mode().mode == 'n' then
+    dialog.open('Not done', failure.message, M.as_keys(ways))
+  else
+    notify.error(notify.with_offer(failure.message, ways))
   end
-  dialog.tell('Not done', vim.split(failure.message, '\n', { trimempty = true }), M.as_keys(ways))
 end
 
 ---@param command fanlane.Command
@@ -104,7 +99,8 @@ local function ask(action, callback)
     end)
   else
     local completion = input.kind == 'file' and 'file' or nil
-    vim.ui.input({ prompt = input.prompt .. ' ', completion = completion }, function(text)
+    local examples = #input.options > 0 and (' (%s)'):format(table.concat(input.options, ' / ')) or ''
+    vim.ui.input({ prompt = input.prompt .. examples .. ': ', completion = completion }, function(text)
       callback(text)
     end)
   end
@@ -112,11 +108,8 @@ end
 
 local function confirm(action, arguments, callback)
   client.execute(action.command, vim.tbl_extend('force', arguments, { dry_run = true }), function(reply)
-    local lines = lines_of(reply)
-    if reply.document then
-      vim.list_extend(lines, vim.split('\n' .. reply.document.text:gsub('\n$', ''), '\n'))
-    end
-    dialog.open(action.title, lines, { { key = 'y', label = 'go ahead', run = callback } })
+    local words = words_of(reply, reply.document and reply.document.text)
+    dialog.open(action.title .. '?', words, { { key = 'y', label = 'go ahead', run = callback } })
   end, M.refused)
 end
 
@@ -150,7 +143,9 @@ function M.perform(action, options)
     end
   end
 
-  if not action.input then
+  if options.answer and not action.input then
+    notify.error(('"%s" asks nothing, so leave out "%s".'):format(action.title, options.answer))
+  elseif not action.input then
     go_on()
   elseif options.answer then
     answered(options.answer)

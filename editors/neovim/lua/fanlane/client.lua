@@ -65,7 +65,7 @@ local function lsp_handlers()
         return vim.NIL
       end
       local result = handle(without_nulls(params), context, without_nulls(err))
-      if method == 'fanlane/review' then
+      if method == 'fanlane/overview' then
         become_ready()
       end
       return result

@@ -2,6 +2,7 @@
 local actions = require('fanlane.actions')
 local client = require('fanlane.client')
 local dashboard = require('fanlane.dashboard')
+local dialog = require('fanlane.ui.dialog')
 local menu = require('fanlane.menu')
 local notify = require('fanlane.ui.notify')
 local review = require('fanlane.review')
@@ -41,6 +42,9 @@ local own = {
   end,
   actions = function(call)
     menu.open(call.scope)
+  end,
+  message = function()
+    dialog.open('Last message', notify.last or 'There has been none.', {})
   end,
   restart = function()
     client.disconnect()

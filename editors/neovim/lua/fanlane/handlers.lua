@@ -55,8 +55,8 @@ end
 ---@param attention fanlane.Attention
 on['fanlane/attention'] = function(attention)
   state.offered = attention.actions
-  local level = attention.level == 'info' and vim.log.levels.INFO or vim.log.levels.WARN
-  notify.in_passing(attention.message, #attention.actions > 0 and ':Fanlane actions' or nil, level)
+  local say = attention.level == 'info' and notify.info or notify.warn
+  say(notify.with_offer(attention.message, attention.actions))
 end
 
 ---@param files fanlane.Written

@@ -8,6 +8,7 @@ return {
   dashboard = 'run',
   run = 'task',
   actions = 'either',
+  message = 'none',
   restart = 'none',
 
   review = 'either',

@@ -54,9 +54,7 @@ local function describe(start, outcome)
       page:hang({ { '! ', 'FanlaneBlocked' } }, { note })
     end
   else
-    for line in vim.gsplit(outcome.failure.message, '\n') do
-      page:hang({}, { line, 'FanlaneFailed' })
-    end
+    page:prose(outcome.failure.message, 'FanlaneFailed')
   end
   return page
 end

@@ -1,6 +1,5 @@
 -- A floating window with something to read, and a few keys that answer it.
 local Page = require('fanlane.ui.page')
-local notify = require('fanlane.ui.notify')
 local windows = require('fanlane.ui.windows')
 
 local M = {}
@@ -49,27 +48,12 @@ function M.open_page(title, page, keys)
 end
 
 ---@param title string
----@param lines string[]
+---@param prose string
 ---@param keys fanlane.Key[]
-function M.open(title, lines, keys)
+function M.open(title, prose, keys)
   local page = Page.new(windows.float_width())
-  for _, line in ipairs(lines) do
-    local indent, prose = line:match('^( *)(.*)')
-    page:hang({ { indent } }, { prose })
-  end
+  page:prose(prose)
   M.open_page(title, page, keys)
-end
-
---- The same for news that may come while the user is typing. Then it is a message, which takes no keys.
----@param title string
----@param lines string[]
----@param keys fanlane.Key[]
-function M.tell(title, lines, keys)
-  if vim.api.nvim_get_mode().mode:match('^[iRt]') then
-    notify.in_passing(table.concat(lines, '\n'), #keys > 0 and ':Fanlane actions' or nil, vim.log.levels.WARN)
-  else
-    M.open(title, lines, keys)
-  end
 end
 
 return M

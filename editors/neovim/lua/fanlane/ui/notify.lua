@@ -1,43 +1,95 @@
--- Messages, through vim.notify.
+-- Messages. Most arrive while the user is doing something else, so none takes the cursor or waits for Enter:
+-- vim.notify() gets one line, and a longer message is also shown whole, in a note that goes with the next key.
+local Page = require('fanlane.ui.page')
 local text = require('fanlane.ui.text')
+local windows = require('fanlane.ui.windows')
 
 local M = {}
 
 local PREFIX = 'fanlane: '
+local LEAST_MS = 1500
+local RETRY_MS = 250
 
-local function send(message, level)
+local namespace = vim.api.nvim_create_namespace('fanlane.notify')
+
+---@type integer?
+local note
+
+---@type string?
+M.last = nil
+
+local function close_note()
+  vim.on_key(nil, namespace)
+  if note and vim.api.nvim_win_is_valid(note) then
+    pcall(vim.api.nvim_win_close, note, true) -- The command-line window forbids it, and then the next message does it.
+  end
+end
+
+local function open_note(message, border)
+  local page, buf = Page.new(windows.float_width()), windows.scratch()
+  page:prose(message)
+  page:write(buf)
+  local width = vim.iter(page.lines):map(text.width_of):fold(1, math.max)
+  note = vim.api.nvim_open_win(buf, false, {
+    relative = 'editor',
+    anchor = 'SE',
+    row = vim.o.lines - vim.o.cmdheight - 1,
+    col = vim.o.columns,
+    width = width + 2,
+    height = math.min(#page.lines, math.ceil(vim.o.lines / 2)),
+    style = 'minimal',
+    border = 'rounded',
+    footer = { { ' :Fanlane message ', 'FanlaneMuted' } },
+    footer_pos = 'right',
+    focusable = false,
+    noautocmd = true,
+  })
+  vim.wo[note][0].statuscolumn = ' '
+  vim.wo[note][0].winhighlight = 'NormalFloat:Normal,FloatBorder:' .. border
+  local shown = vim.uv.now()
+  vim.on_key(function()
+    if vim.uv.now() - shown > LEAST_MS then
+      vim.schedule(close_note)
+    end
+  end, namespace)
+end
+
+local function send(message, level, border)
+  if vim.api.nvim_get_mode().mode:match('^[cr]') then
+    return vim.defer_fn(function()
+      send(message, level, border)
+    end, RETRY_MS)
+  end
+  M.last = message
+  close_note()
+  local line = text.cut(text.one_line(message:match('[^\n]*')), vim.v.echospace - #PREFIX)
+  if line ~= message then
+    open_note(message, border)
+  end
   -- A message on top of another makes Neovim wait for Enter, unless the screen is drawn between them.
   vim.cmd.redraw()
-  vim.notify(PREFIX .. message, level, { title = 'fanlane' })
+  vim.notify(PREFIX .. line, level, { title = 'fanlane' })
 end
 
 function M.info(message)
-  send(message, vim.log.levels.INFO)
+  send(message, vim.log.levels.INFO, 'FanlaneGraph')
 end
 
 function M.warn(message)
-  send(message, vim.log.levels.WARN)
+  send(message, vim.log.levels.WARN, 'FanlaneBlocked')
 end
 
 function M.error(message)
   -- Within a command, Neovim turns an error message into an exception with a traceback.
   vim.schedule(function()
-    send(message, vim.log.levels.ERROR)
+    send(message, vim.log.levels.ERROR, 'FanlaneFailed')
   end)
 end
 
---- A message that nobody asked for. It keeps to one line and waits for a prompt to end, so that it never takes a key.
----@param message string
----@param hint string? Kept whole when the message is cut.
----@param level integer
-function M.in_passing(message, hint, level)
-  if vim.api.nvim_get_mode().mode:match('^[cr]') then
-    return vim.defer_fn(function()
-      M.in_passing(message, hint, level)
-    end, 250)
-  end
-  local tail = hint and ('  (%s)'):format(hint) or ''
-  send(text.cut(text.one_line(message), vim.v.echospace - #PREFIX - #tail) .. tail, level)
+--- Says where the answers to a message are.
+---@param offered fanlane.Action[]
+function M.with_offer(message, offered)
+  return #offered > 0 and vim.trim(message .. '  (:Fanlane actions)') or message
 end
 
 return M

@@ -35,6 +35,15 @@ function Page:hang(lead, prose, options)
   end
 end
 
+--- Several lines of prose, each wrapped at its own indent.
+---@param group? string
+function Page:prose(prose, group)
+  for line in vim.gsplit(prose, '\n') do
+    local indent, words = line:match('^( *)(.*)')
+    self:hang({ { indent } }, { words, group })
+  end
+end
+
 --- Labels and values, in two columns.
 ---@param rows fanlane.Row[]
 ---@param margin fanlane.Chunk
