@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 
 class ProviderError(Exception):
@@ -34,6 +34,9 @@ class Overlay:
 
 
 type Mount = Bind | Overlay
+type Options = Mapping[str, object]
+"""A provider's table in the user's configuration, without `kind`. The values are JSON's."""
+type Capability = Literal["terminal", "stop", "copy", "snapshot", "fork", "publish", "metrics"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,22 @@ class Probe:
     images: bool = False
     nested: bool = False
     """Whether a program inside can make a bubblewrap sandbox of its own."""
+    version: str = ""
+    """The backend's name and version. Conformance results hold only while it stays the same."""
+    warnings: tuple[str, ...] = ()
+    """What the user should know before relying on it, each with its fix if it has one."""
+    capabilities: tuple[Capability, ...] = ()
+    """What its sandboxes really have. A method that is not declared here may be missing, or raise ProviderError."""
+    needs_image: bool = False
+    """Whether it lacks the host's toolchain, so that each spec must name an image in the user's own Podman."""
+
+
+@dataclass(frozen=True)
+class Metrics:
+    cpu_seconds: float
+    """Used so far. The difference of two readings gives the load."""
+    memory: int
+    """In use now, in bytes."""
 
 
 class Sandbox(Protocol):
@@ -104,13 +123,80 @@ class Sandbox(Protocol):
         """Starts a program with all three streams piped. `env` adds to the sandbox's. Several may run at once."""
 
     async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
-        """Runs a program on a terminal of its own, relayed to this process's streams. Returns its exit status."""
+        """Runs a program on a terminal of its own, relayed to this process's streams. Returns its exit status.
+
+        A backend without the capability `terminal` raises ProviderError.
+        """
 
     async def hand_back(self) -> None:
         """Ends every process and removes the sandbox. The host's side of each writable mount then holds its changes."""
 
 
+@runtime_checkable
+class Stoppable(Protocol):
+    """The capability `stop`."""
+
+    async def stop(self) -> None:
+        """Ends every process, and keeps the writable mounts and /tmp. `exec` raises ProviderError until `start`."""
+
+    async def start(self) -> None:
+        """Makes a stopped sandbox run programs again, with the same files and ways out."""
+
+
+@runtime_checkable
+class Copying(Protocol):
+    """The capability `copy`. Each call copies one regular file's bytes and executable bit, and replaces `target`."""
+
+    async def copy_in(self, source: Path, target: Path) -> None: ...
+
+    async def copy_out(self, source: Path, target: Path) -> None:
+        """`source` is resolved as the sandbox would resolve it, so no link leads to a file of the host."""
+
+
+@runtime_checkable
+class Snapshotting(Protocol):
+    """The capability `snapshot`. It covers the writable mounts and /tmp. Either call may end the processes."""
+
+    async def snapshot(self) -> str:
+        """Returns a name for `restore`, good until the sandbox is removed."""
+
+    async def restore(self, snapshot: str) -> None:
+        """Puts the files back as they were, and leaves the sandbox running."""
+
+
+@runtime_checkable
+class Forking(Protocol):
+    """The capability `fork`."""
+
+    async def fork(self, spec: SandboxSpec) -> Sandbox:
+        """A second sandbox that starts with this one's files. This one's processes may end.
+
+        `spec` has this sandbox's targets, read-only sources and lower folders. Its name, its sockets and the host's
+        side of its writable mounts are its own, and that side is empty.
+        """
+
+
+@runtime_checkable
+class Publishing(Protocol):
+    """The capability `publish`."""
+
+    async def publish(self, port: int) -> int:
+        """Returns a port of the host's 127.0.0.1 that leads to `port` on the sandbox's loopback, while it runs."""
+
+
+@runtime_checkable
+class Measured(Protocol):
+    """The capability `metrics`."""
+
+    async def metrics(self) -> Metrics: ...
+
+
 class Provider(Protocol):
+    """Made as `Backend(folder, options)`, which checks the options and does no I/O.
+
+    It can be pickled: the conformance suite sends it to a process that it then kills.
+    """
+
     @property
     def name(self) -> str: ...
 

@@ -1,43 +1,68 @@
-"""The providers by name. A backend is imported only when it is asked for."""
+"""The providers by kind: those of this package, and those that others add. Each is imported when it is asked for."""
 
 import contextlib
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
-from fanlane_providers.api import Probe, Provider, ProviderError
+from fanlane_providers.api import Options, Probe, Provider, ProviderError
 
-# In the order in which `choose` prefers them.
-_BACKENDS = {"podman": "Podman", "bubblewrap": "Bubblewrap"}
+ENTRY_POINTS = "fanlane.providers"
+AUTO = ("podman", "bubblewrap")
+"""The kinds that need no configuring, in the order in which `choose` prefers them."""
+_BACKENDS = {
+    "podman": "fanlane_providers.podman:Podman",
+    "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
+}
 
 
 def names() -> tuple[str, ...]:
-    return tuple(_BACKENDS)
+    return (*_BACKENDS, *sorted(_outside()))
 
 
-def load(name: str, folder: Path) -> Provider:
+def load(kind: str, folder: Path, options: Options | None = None) -> Provider:
     """`folder` is private to the providers, and on the file system that holds the upper folders of overlays."""
-    if name not in _BACKENDS:
-        raise ProviderError(f"there is no provider named {name!r}. Choose one of: {', '.join(names())}.")
-    provider: Provider = getattr(import_module(f"fanlane_providers.{name}"), _BACKENDS[name])(folder)
-    return provider
+    backend: Callable[[Path, Options], Provider]
+    if kind in _BACKENDS:
+        backend = resolve_name(_BACKENDS[kind])
+    elif target := _outside().get(kind):
+        try:
+            backend = resolve_name(target)
+        except Exception as error:
+            raise ProviderError(
+                f"cannot load the provider {kind} from {target}: {error!r}. Install its package again, or remove it."
+            ) from error
+    else:
+        raise ProviderError(f"there is no provider named {kind!r}. Choose one of: {', '.join(names())}.")
+    return backend(folder, options or {})
 
 
-async def probe_afresh(name: str, folder: Path) -> Probe:
-    """Starts a sandbox even if an earlier probe succeeded, and replaces what was remembered."""
-    provider = load(name, folder)
+def _outside() -> dict[str, str]:
+    """No package can take the place of a provider of ours."""
+    from importlib.metadata import entry_points
+
+    return {each.name: each.value for each in entry_points(group=ENTRY_POINTS) if each.name not in (*_BACKENDS, "auto")}
+
+
+async def probe_afresh(kind: str, folder: Path, options: Options | None = None) -> Probe:
+    """Starts a sandbox even if an earlier probe succeeded. A provider that cannot be loaded is unusable."""
+    try:
+        provider = load(kind, folder, options)
+    except ProviderError as error:
+        return Probe(False, str(error))
     # The probe itself reports a folder that cannot be used.
     with contextlib.suppress(OSError):
-        (folder / name / "probe.json").unlink()
+        (folder / kind / "probe.json").unlink()
     return await provider.probe()
 
 
 async def choose(folder: Path, image: bool = False) -> tuple[Provider, Probe]:
     """The first provider that works here and, with `image`, can run an OCI image."""
     reasons = []
-    for name in names():
-        provider = load(name, folder)
+    for kind in AUTO:
+        provider = load(kind, folder)
         probe = await provider.probe()
         if probe.usable and (probe.images or not image):
             return provider, probe
-        reasons.append(f"  {name}: {'it cannot run an image. Use no image.' if probe.usable else probe.reason}")
+        reasons.append(f"  {kind}: {'it cannot run an image. Use no image.' if probe.usable else probe.reason}")
     raise ProviderError("\n".join(["no sandbox works here.", *reasons]))

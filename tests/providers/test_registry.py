@@ -22,7 +22,7 @@ def wrap(tmp_path, monkeypatch):
 
 
 def test_unknown_name_lists_the_known_ones(tmp_path):
-    assert [registry.load(name, tmp_path).name for name in registry.names()] == ["podman", "bubblewrap"]
+    assert [registry.load(name, tmp_path).name for name in registry.AUTO] == ["podman", "bubblewrap"]
     with pytest.raises(ProviderError, match=r"'api'.*podman, bubblewrap"):
         registry.load("api", tmp_path)
 

@@ -75,7 +75,8 @@ def namespace_fix() -> str | None:
 async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: str, images: bool = False) -> Probe:
     async def learn() -> dict[str, object]:
         mode = "as root, with an unprivileged stand-in" if os.geteuid() == 0 else "rootless"
-        usable = Probe(True, f"{await provider.version()}, {mode}", images=images)
+        version = await provider.version()
+        usable = Probe(True, f"{version}, {mode}", images=images, version=version)
         try:
             return asdict(replace(usable, overlay=True, nested=await _trial(provider, overlay=True)))
         except ProviderError:
@@ -93,7 +94,7 @@ async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: st
         return Probe(False, str(error))
     except OSError as error:
         return Probe(False, f"cannot use {error.filename}: {error.strerror}. Make it writable, or free some space.")
-    return Probe(**found)  # type: ignore[arg-type]
+    return Probe(**found | {"warnings": (), "capabilities": ("terminal",)})  # type: ignore[arg-type]
 
 
 async def _remove_abandoned_trials(provider: LinuxProvider) -> None:

@@ -5,13 +5,14 @@ import contextlib
 import os
 import socket
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
-from fanlane_providers.api import Authority, Overlay, Probe, ProviderError, Sandbox, SandboxSpec
+from fanlane_providers.api import Authority, Options, Overlay, Probe, ProviderError, Sandbox, SandboxSpec
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.forwarding import Forwarder
 from fanlane_providers.linux.layout import Layout
@@ -21,6 +22,7 @@ from fanlane_providers.linux.processes import Child, Handle, allow_many_descript
 from fanlane_providers.linux.program import channel, greeter
 from fanlane_providers.linux.sandbox import RunningSandbox
 from fanlane_providers.linux.validation import check_name, check_spec
+from fanlane_providers.options import check_options
 
 # Process 1, in shell builtins alone. It greets on descriptor 3, reaps orphans while it waits, outlives a `kill -9 -1`,
 # and ends, taking every process with it, when the other end of that descriptor closes.
@@ -43,8 +45,10 @@ class Launch:
 class LinuxProvider(ABC):
     name: str
     hardening: tuple[str, ...]
+    options: ClassVar[Mapping[str, type]] = {}
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, options: Options) -> None:
+        check_options(self.name, options, **self.options)
         self.folder = folder.absolute() / self.name
         self._ledger = Ledger(self.folder / "sandboxes")
 
