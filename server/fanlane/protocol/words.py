@@ -26,7 +26,7 @@ def lanes_named(ids: Iterable[str]) -> str:
 
 
 def title(run: Run) -> str:
-    return f"Run {run.id}: {one_line(run.facts.task, 70)}"
+    return f"Run {run.id}: {one_line(run.facts.task.strip().partition('\n\n')[0], 70)}"
 
 
 def agent(lane: Lane) -> str:
