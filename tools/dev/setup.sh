@@ -155,6 +155,19 @@ need_vsix() {
   once editors/vscode/node_modules/.packaged "$sources" vscode_npm run --silent vsix >/dev/null
 }
 
+# The released source trees that the tests replay, each project's older and newer one.
+download_releases() {
+  local name older newer
+  say "downloading the source releases of tools/dev/releases.txt into $tools/releases"
+  rm -rf "$tools/releases"
+  while read -r name older newer; do
+    for release in "older/$name==$older" "newer/$name==$newer"; do
+      "$uv" tool run --quiet --python .venv/bin/python pip download -qq --no-deps --no-binary "$name" \
+        --dest "$tools/releases/$name/${release%%/*}" "${release#*/}" </dev/null
+    done
+  done <tools/dev/releases.txt
+}
+
 test_user() {
   if [ "$(id -u)" = 0 ]; then echo fanlane-test; else id -un; fi
 }
@@ -172,6 +185,7 @@ need_test_tools() {
   need_conda selene selene=0.29
   need_conda code-server code-server=4.114
   once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents
+  once "$tools/releases/.installed" "$(cat tools/dev/releases.txt)" download_releases
   if ! id "$(test_user)" >/dev/null 2>&1; then
     say "adding the user $(test_user), so that the tests run without root"
     useradd --no-create-home --shell /usr/sbin/nologin "$(test_user)"
