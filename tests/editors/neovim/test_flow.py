@@ -59,6 +59,7 @@ def test_the_whole_flow(neovim, user):
     editor.sees(r"^  LINE 3")
     editor.type("/line 20<CR>do")
     editor.sees(r"^  5678 20")
+    editor.settle()
     editor.type("u")
     editor.sees(r"^- line 20\n\+ 5678 20")
     editor.type("21G.")

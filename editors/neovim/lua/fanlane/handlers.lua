@@ -19,6 +19,7 @@ end
 ---@param view fanlane.RunView
 on['fanlane/run'] = function(view)
   state.runs[view.run.id] = view
+  dashboard.refresh()
 end
 
 ---@param overview fanlane.Overview

@@ -89,6 +89,8 @@ function M.apply(edit, client)
       return { applied = false, failureReason = tostring(problem) }
     end
   end
+  -- Any notification makes Neovim send the new text now. Held back, it could merge with a quick undo into no change.
+  client:notify('$/setTrace', { value = 'off' })
   return { applied = true }
 end
 
