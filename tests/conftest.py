@@ -12,6 +12,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--record", metavar="FOLDER", help="write each provider's conformance results there")
+
+
+def pytest_configure(config):
+    # In the environment, which reaches a suite that runs in another process.
+    if folder := config.getoption("--record"):
+        os.environ["FANLANE_TEST_RECORD"] = os.path.abspath(folder)
+
+
 def pytest_sessionstart():
     if "FANLANE_DEV_TOOLS" not in os.environ:
         pytest.exit("Run the tests with ./dev test, which keeps them off the network and installs their tools.", 2)

@@ -94,7 +94,7 @@ async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: st
         return Probe(False, str(error))
     except OSError as error:
         return Probe(False, f"cannot use {error.filename}: {error.strerror}. Make it writable, or free some space.")
-    return Probe(**found | {"warnings": (), "capabilities": ("terminal",)})  # type: ignore[arg-type]
+    return Probe(**found | {"warnings": (), "host_aliases": (), "capabilities": ("terminal",)})  # type: ignore[arg-type]
 
 
 async def _remove_abandoned_trials(provider: LinuxProvider) -> None:
