@@ -15,14 +15,14 @@ from tests.editors.neovim.neovim import Neovim
 from tests.support.user import User
 from tools.screenshots.neovim_scene import CHECK, CONFIG, FILES, SCRIPTS, TASK
 
-SIZE = (100, 30)
+SIZE = (96, 28)
 SETTINGS = [
     "set termguicolors number shortmess+=I noshowcmd noruler showtabline=0",
     r"set statusline=\ %t\ %m%=%{v:lua.require'fanlane'.status()}\ ",
     "autocmd FileType c lua vim.treesitter.start()",
 ]
 STYLE = """
-main { display: inline-block; padding: 10px; font: 15px/18px 'DejaVu Sans Mono'; white-space: pre }
+main { display: inline-block; padding: 10px; font: 14.95px/18px 'DejaVu Sans Mono'; white-space: pre }
 div { display: flex; height: 18px }
 span { flex: none }
 """
@@ -43,7 +43,7 @@ def page_of(screen):
         spans = []
         for highlight, run in groupby(cells, key=lambda cell: cell[1]):
             texts = [text for text, _ in run]
-            style = f"{style_of(screen, highlight)}; width: {len(texts) * 9}px"
+            style = f"{style_of(screen, highlight)}; width: {len(texts)}ch"
             spans.append(f'<span style="{style}">{html.escape("".join(texts))}</span>')
         rows.append(f"<div>{''.join(spans)}</div>")
     return f'<meta charset="utf-8"><style>{STYLE}</style><main style="{style_of(screen, 0)}">{"".join(rows)}</main>'
@@ -70,15 +70,16 @@ def views(editor):
     editor.sees("Reading port.c")
     yield "running"
     editor.sees("3 done")
+    editor.type("<Tab>")
     yield "dashboard"
-    editor.type("<Tab><CR>")
-    editor.sees("Credentials")
+    editor.type("<CR>")
+    editor.sees("workspace")
     editor.type("zt")
     yield "card"
     editor.type("<CR>gg<Tab>g?")
     yield "keys"
     editor.type("qt")
-    editor.sees("^Edited port.c")
+    editor.sees("^= done")
     yield "transcript"
     editor.type("qd")
     editor.sees("^@@")
@@ -94,6 +95,7 @@ def views(editor):
     editor.sees("Not done")
     yield "conflict"
     editor.type("qu:Fanlane quickfix<CR>")
+    editor.sees_no("conflict")
     yield "quickfix"
     editor.type(":cclose<CR>gg[h")
     editor.sees(r"^.*\+parse_port")

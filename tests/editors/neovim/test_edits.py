@@ -8,6 +8,10 @@ from tests.editors.neovim.neovim import VERSIONS, Neovim
 from tests.support.user import User, tree
 
 TYPING = f"ggO{TYPED}<Esc>"
+OPEN_HUNKS = """
+local reply = vim.lsp.get_clients()[1]:request_sync('workspace/executeCommand', { command = 'fanlane.status' }, 90000)
+return reply.result.lanes[...].open_hunks
+"""
 
 
 def folder_of(edit):
@@ -48,6 +52,7 @@ def test_saved_bytes(session, edit):
         editor.lua("require('fanlane.client').connect(function() _G.is_connected = true end)")
         editor.until(lambda: editor.lua("return _G.is_connected"))
     ask("review")
+    assert editor.lua(OPEN_HUNKS, EDITS.index(edit) + 1) > 0
     editor.command("enew | silent %bwipeout!")
     for name in edit.opened:
         editor.command(f"silent edit {folder}/{name}")
@@ -82,4 +87,4 @@ def test_saved_bytes(session, edit):
         loaded = editor.eval("map(getbufinfo({'bufloaded': 1, 'buflisted': 1}), {_, b -> fnamemodify(b.name, ':.')})")
         assert set(loaded) - {""} <= set(in_folder(edit, edit.after))
     if not edit.refusal:
-        assert {hunk["state"] for hunk in user.hunks(lane)} == {"accepted"}
+        assert editor.lua(OPEN_HUNKS, EDITS.index(edit) + 1) == 0

@@ -87,3 +87,24 @@ def test_reopening_writes_nothing_and_checks_the_hunks_again(neovim, user):
     editor.sees(r"^- mine 3\n\+ three 3")
     editor.quit()
     assert tree(user.project, with_git=True) == before
+
+
+def test_a_project_and_a_file_reached_through_links(neovim, user):
+    user.write({"src/a.txt": "one\ntwo\n", "b.txt": "one\ntwo\n"})
+    user.sh("ln -s b.txt src/alias; ln -s \"$PWD\" ../shortcut")
+    user.commit({})
+    user.run("sed -i s/two/2/ src/a.txt b.txt")
+    editor = neovim(user.home / "shortcut/src/a.txt", cwd=user.home)
+
+    editor.command("Fanlane review")
+    editor.sees(r"^\+ 2")
+    editor.type("do")
+    editor.has_lines(["one", "2"])
+    editor.command("edit %:h/alias")
+    editor.sees(r"^\+ 2")
+    editor.type("2Gdo")
+    editor.has_lines(["one", "2"])
+    editor.save()
+
+    assert (user.read("src/a.txt"), user.read("b.txt")) == ("one\n2\n", "one\n2\n")
+    assert (user.project / "src/alias").is_symlink()

@@ -39,7 +39,7 @@ def test_the_whole_flow(neovim, user):
     editor.sees(r"Start 1 lane\?")
     editor.type("e")
     editor.sees(r"Task, with(?s:.*)Shout a little\.(?s:.*)Keep 100% of the rest\.")
-    editor.command("write")
+    editor.command("wq")
     add_lane(editor, "digits")
     editor.sees(r"Start 2 lanes\?(?s:.*)bubblewrap(?s:.*)notes")
     editor.type("<CR>")
@@ -86,11 +86,17 @@ def test_the_whole_flow(neovim, user):
 
 def test_watching_never_takes_a_key(neovim, user):
     user.commit({"a.txt": "a\n"})
-    run = user.run(FOREVER, FOREVER, options=["--detach"], task="100%f %{1+1}")
+    run = user.run(f"curl -s https://docs.example.test; {FOREVER}", FOREVER, options=["--detach"], task="100%f %{1+1}")
     editor = neovim("a.txt", size=(80, 40), settings=["set statusline=%!v:lua.require'fanlane'.statusline()"])
 
     assert editor.eval("getcompletion('Fanlane log ', 'cmdline')") == ["A", "B", run["id"]]
     editor.sees("2 running")
+    editor.sees("Lane A .*was denied docs.example.test")
+    editor.command("Fanlane actions")
+    editor.choose("Allow a host for lane A")
+    editor.choose("docs.example.test")
+    editor.sees("Lane A may now reach")
+
     editor.command("Fanlane log")
     editor.choose("B ")
     seen = int(editor.sees(r"tick (\d+) %f%\{1\+1\}\n\n")[1])
@@ -132,8 +138,8 @@ def test_every_kind_of_action(neovim, user):
     editor.settle()
 
     editor.type("<Esc>:Fanlane follow-up A<CR>")
-    editor.sees("to send")
-    editor.type("second<CR>third<Esc><CR>")
+    editor.sees("<C-s> send")
+    editor.type("second<CR>third<C-s>")
     editor.until(lambda: "third" in user.fanlane("diff", "last", "A", status=None))
 
     editor.command("Fanlane actions B")

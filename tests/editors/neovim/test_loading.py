@@ -48,6 +48,11 @@ def test_a_missing_server_names_the_fix(neovim):
     editor.lua("require('fanlane').setup({ cmd = { 'no-such-program', 'lsp' } })")
     editor.command("Fanlane")
     editor.sees("Cannot run no-such-program.*:help fanlane-install")
+    editor.command("Fanlane run Keep these words")
+    editor.sees("Cannot start yet(?s:.*)Cannot run no-such-program")
+    editor.type("q:Fanlane run<CR>")
+    editor.has_lines(["Keep these words"])
+    editor.type("q")
     editor.command("checkhealth fanlane")
     editor.sees("ERROR Cannot run no-such-program")
 

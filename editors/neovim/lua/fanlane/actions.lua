@@ -61,7 +61,7 @@ function M.refused(failure)
   state.offered = ways
   -- A dialog would take the keys of someone who has gone on typing.
   if #ways > 0 and vim.api.nvim_get_mode().mode == 'n' then
-    dialog.open('Not done', failure.message, M.as_keys(ways))
+    dialog.open('Not done', failure.message, M.as_keys(ways), true)
   else
     notify.error(notify.with_offer(failure.message, ways))
   end

@@ -9,7 +9,7 @@ local M = {}
 ---@field id integer
 ---@field workspace fanlane.Workspace
 ---@field waiting function[]? Nil once the server has sent its first state.
----@field failures table<function, true> Of the commands that have no reply yet.
+---@field failures table<function, true> Of those who wait for the server.
 
 ---@type fanlane.Connection?
 local connection
@@ -74,11 +74,15 @@ local function lsp_handlers()
   return handlers
 end
 
-local function forget()
+---@return boolean told Whether a command was waiting, and so has given the reason.
+local function forget(reason)
   local failures = connection and connection.failures or {}
   connection = nil
   require('fanlane.handlers').disconnected()
-  return failures
+  for fail in pairs(failures) do
+    fail({ message = reason })
+  end
+  return next(failures) ~= nil
 end
 
 local function exited(code, id)
@@ -86,11 +90,7 @@ local function exited(code, id)
     return
   end
   local message = ('The server ended with status %d. Lanes go on, and :Fanlane connects again.'):format(code)
-  local failures = forget()
-  for fail in pairs(failures) do
-    fail({ message = message })
-  end
-  if not next(failures) then
+  if not forget(message) then
     notify.warn(message)
   end
 end
@@ -98,7 +98,7 @@ end
 local function start()
   local cmd = config.options.cmd
   if vim.fn.executable(cmd[1]) == 0 then
-    return notify.error(('Cannot run %s. Install it, or set `cmd`: see :help fanlane-install'):format(cmd[1]))
+    return
   end
   require('fanlane.ui.highlights').define()
   local chosen = workspace.choose()
@@ -125,24 +125,43 @@ end
 
 function M.disconnect()
   local client = connection and vim.lsp.get_client_by_id(connection.id)
-  forget()
+  forget('The connection was closed before the server had answered.')
   if client then
     client:stop()
   end
 end
 
---- Calls back once the server has said how the workspace stands, and never if it cannot start.
+---@class fanlane.Failure
+---@field message string
+---@field data? fanlane.Refusal
+
+---@param failure fanlane.Failure
+local function show(failure)
+  notify.error(failure.message)
+end
+
+--- Calls back once the server has said how the workspace stands.
 ---@param callback function
-function M.connect(callback)
+---@param on_failure? fun(failure: fanlane.Failure) By default its message is shown.
+function M.connect(callback, on_failure)
+  on_failure = on_failure or show
   if connection and workspace.was_left(connection.workspace) then
     M.disconnect()
   end
   if not connection then
     start()
   end
-  if connection and connection.waiting then
-    table.insert(connection.waiting, callback)
-  elseif connection then
+  if not connection then
+    local program = config.options.cmd[1]
+    on_failure({ message = ('Cannot run %s. Install it, or set `cmd`: see :help fanlane-install'):format(program) })
+  elseif connection.waiting then
+    local failures = connection.failures
+    failures[on_failure] = true
+    table.insert(connection.waiting, function()
+      failures[on_failure] = nil
+      callback()
+    end)
+  else
     callback()
   end
 end
@@ -152,23 +171,16 @@ function M.workspace()
   return connection and connection.workspace
 end
 
----@class fanlane.Failure
----@field message string
----@field data? fanlane.Refusal
-
 ---@param command fanlane.Command
 ---@param arguments table
 ---@param on_result fun(result: any)
 ---@param on_failure? fun(failure: fanlane.Failure) By default its message is shown.
 function M.execute(command, arguments, on_result, on_failure)
+  local function fail(failure)
+    (on_failure or show)(failure)
+  end
   M.connect(function()
     local failures = connection.failures
-    local function fail(failure)
-      if on_failure then
-        return on_failure(failure)
-      end
-      notify.error(failure.message)
-    end
     failures[fail] = true
     local params = { command = command, arguments = { next(arguments) and arguments or vim.empty_dict() } }
     local client = vim.lsp.get_client_by_id(connection.id)
@@ -184,7 +196,7 @@ function M.execute(command, arguments, on_result, on_failure)
         on_result(without_nulls(result))
       end
     end)
-  end)
+  end, fail)
 end
 
 return M

@@ -17,6 +17,7 @@ local NO_RUN = 'This workspace has no run yet. Start one with :Fanlane run'
 ---@class fanlane.Call
 ---@field name string
 ---@field scope fanlane.Scope
+---@field names_run boolean?
 ---@field rest string? What is left after the run and the lane.
 ---@field range { first: integer, last: integer }? Lines from 1, both included.
 ---@field mods table
@@ -28,7 +29,7 @@ local function decide(call)
     review.decide_file(call.name)
   elseif call.scope.lane then
     menu.perform(call.name, call.scope)
-  elseif call.rest then
+  elseif call.rest or call.names_run then
     notify.error(('Use :Fanlane %s alone for the hunk here, or add `file` or a lane such as A.'):format(call.name))
   else
     review.decide_here(call.name, call.range)
@@ -92,6 +93,7 @@ local function read_scope(call, takes)
   if takes ~= 'run' then
     lane, rest = take(rest, '^%u%u?$')
   end
+  call.names_run = run ~= nil
   run = run or takes == 'hunks' and state.review.run or state.current_run()
   call.scope, call.rest = { run = run, lane = lane }, rest ~= '' and rest or nil
   if not run and call.name ~= 'dashboard' and call.name ~= 'actions' then

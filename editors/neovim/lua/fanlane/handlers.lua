@@ -5,7 +5,6 @@ local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
 local review = require('fanlane.review')
 local state = require('fanlane.state')
-local workspace = require('fanlane.workspace')
 local written = require('fanlane.buffers.written')
 
 local M = { methods = {} }
@@ -39,14 +38,14 @@ end
 
 ---@param file fanlane.FileHunks
 on['fanlane/hunks'] = function(file)
-  state.files[workspace.path_of_uri(file.uri)] = file
+  state.files[vim.uri_to_fname(file.uri)] = file
 end
 
 ---@param now fanlane.ReviewState
 on['fanlane/review'] = function(now)
   local files = {}
   for _, uri in ipairs(now.files) do
-    local path = workspace.path_of_uri(uri)
+    local path = vim.uri_to_fname(uri)
     files[path] = state.files[path]
   end
   state.review, state.files = now, files

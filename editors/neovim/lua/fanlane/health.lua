@@ -16,7 +16,7 @@ local function check_sandboxes(cmd)
   for _, provider in ipairs(report.providers) do
     any_usable = any_usable or provider.usable
     local say = provider.usable and health.ok or health.info
-    say(provider.name .. (provider.reason ~= '' and ': ' .. provider.reason or ''))
+    say(vim.startswith(provider.reason, provider.name) and provider.reason or provider.name .. ': ' .. provider.reason)
   end
   if not any_usable then
     health.error('No sandbox is usable, so no lane can start.', 'Make one of the fixes above.')

@@ -14,16 +14,11 @@ local function within(root, path)
   return vim.startswith(path .. '/', (root:gsub('/?$', '/', 1)))
 end
 
+--- The server names an open file as the editor did, so a buffer's name is enough to tell it by.
 ---@return string? path Nil unless the buffer holds a file.
 function M.path_of(buf)
   local name = vim.api.nvim_buf_get_name(buf)
-  if vim.bo[buf].buftype == '' and vim.startswith(name, '/') then
-    return real(name)
-  end
-end
-
-function M.path_of_uri(uri)
-  return real(vim.uri_to_fname(uri))
+  return vim.bo[buf].buftype == '' and vim.startswith(name, '/') and name or nil
 end
 
 --- Unlike vim.uri_to_bufnr(), this never makes a buffer.
@@ -39,7 +34,7 @@ end
 function M.choose()
   local cwd, file = real(vim.fn.getcwd()), M.path_of(0)
   local root = vim.fs.root(cwd, '.git')
-  local of_file = not root and file and vim.fs.root(file, '.git')
+  local of_file = not root and file and vim.fs.root(real(file), '.git')
   return { folder = of_file or cwd, root = root or of_file or cwd, cwd = cwd }
 end
 
@@ -53,7 +48,7 @@ end
 ---@param workspace fanlane.Workspace
 function M.holds(workspace, buf)
   local path = M.path_of(buf)
-  return path ~= nil and within(workspace.root, path)
+  return path ~= nil and within(workspace.root, real(path))
 end
 
 return M

@@ -23,7 +23,7 @@ local function obstacle(change)
   elseif change.kind then
     return ('this plugin does not %s files'):format(change.kind)
   end
-  local path = workspace.path_of_uri(change.textDocument.uri)
+  local path = vim.uri_to_fname(change.textDocument.uri)
   local buf = workspace.loaded_buffer(path)
   if not buf then
     return short(path) .. ' is no longer open'
@@ -42,7 +42,7 @@ end
 
 ---@param client vim.lsp.Client
 local function edit_text(change, client)
-  local buf = assert(workspace.loaded_buffer(workspace.path_of_uri(change.textDocument.uri)))
+  local buf = assert(workspace.loaded_buffer(vim.uri_to_fname(change.textDocument.uri)))
   end_undo_step(buf)
   vim.lsp.util.apply_text_edits(change.edits, buf, client.offset_encoding)
   end_undo_step(buf)
@@ -52,7 +52,7 @@ end
 
 local function rename(change)
   local source, target = vim.uri_to_fname(change.oldUri), vim.uri_to_fname(change.newUri)
-  local buf = workspace.loaded_buffer(workspace.path_of_uri(change.oldUri))
+  local buf = workspace.loaded_buffer(source)
   vim.fn.mkdir(vim.fs.dirname(target), 'p')
   assert(vim.uv.fs_rename(source, target))
   if not buf then

@@ -33,7 +33,7 @@ end
 
 ---@param uri string
 function M.take_in(uri)
-  local path = workspace.path_of_uri(uri)
+  local path = vim.uri_to_fname(uri)
   local buf = workspace.loaded_buffer(path)
   paths[path] = true
   if not buf then

@@ -1,20 +1,11 @@
 -- Draws the lineage from top to bottom, a line for each lane. Edges with the same label share a line.
 local card = require('fanlane.dashboard.card')
 local text = require('fanlane.ui.text')
+local tones = require('fanlane.dashboard.tones')
 
 local M = {}
 
-local looks = {
-  queued = { '◌', 'FanlaneMuted' },
-  preparing = { '◔', 'FanlaneWorking' },
-  running = { '◑', 'FanlaneWorking' },
-  checking = { '◕', 'FanlaneWorking' },
-  blocked = { '?', 'FanlaneBlocked' },
-  done = { '●', 'FanlaneDone' },
-  cancelled = { '○', 'FanlaneMuted' },
-}
-local STOPPED = { '✗', 'FanlaneFailed' }
-local TRUNK = { ' │   ', 'FanlaneGraph' }
+local TRUNK = { ' │    ', 'FanlaneGraph' }
 
 ---@param edges fanlane.Edge[]
 ---@param nodes table<string, fanlane.Node>
@@ -40,11 +31,9 @@ end
 ---@param label string
 ---@param detail fanlane.LaneDetail?
 local function add_lane(page, lane, label, detail)
-  local look = looks[lane.state] or STOPPED
-  local lead = { { ' ├─', 'FanlaneGraph' }, { look[1] .. ' ', look[2] }, { label .. '  ', 'FanlaneTitle' } }
+  local lead = { { ' ├─ ', 'FanlaneGraph' }, tones.mark(lane), { (' %s  '):format(label), 'FanlaneTitle' } }
   local headline = text.cut(lane.headline, page.width - text.width_of(lead))
-  local first, rest = headline:match('^(%S*)(.*)')
-  page:line(vim.list_extend(lead, { { first, look[2] }, { rest } }), lane.id)
+  page:line(vim.list_extend(lead, tones.headline(headline, lane)), lane.id)
   local function remark(words, group)
     page:hang({ TRUNK }, { words, group }, { lane = lane.id, margin = TRUNK })
   end
@@ -64,18 +53,17 @@ end
 
 ---@param page fanlane.Page
 ---@param view fanlane.RunView
+---@param lanes table<string, fanlane.Lane>
 ---@param cards table<string, fanlane.LaneDetail>
-function M.add(page, view, cards)
-  local nodes, by_kind, lanes = {}, vim.defaulttable(), {}
-  for _, lane in ipairs(view.run.lanes) do
-    lanes[lane.id] = lane
-  end
-  local widths = { lane = 0, other = 0 }
+function M.add(page, view, lanes, cards)
+  local nodes, by_kind = {}, vim.defaulttable()
+  local label_width = 5
   for _, node in ipairs(view.lineage.nodes) do
     nodes[node.id] = node
     table.insert(by_kind[node.kind], node)
-    local kind = node.kind == 'lane' and 'lane' or 'other'
-    widths[kind] = math.min(math.max(widths[kind], text.width(node.label)), math.floor(page.width / 3))
+    if node.kind == 'lane' then
+      label_width = math.min(math.max(label_width, text.width(node.label)), math.floor(page.width / 3))
+    end
   end
 
   local function labels(is_wanted)
@@ -83,24 +71,25 @@ function M.add(page, view, cards)
   end
   local function add_edges(is_wanted)
     for _, label in ipairs(labels(is_wanted)) do
-      page:hang({ { ' │ ', 'FanlaneGraph' } }, { '↓ ' .. label, 'FanlaneMuted' }, { margin = TRUNK })
+      page:hang({ { ' │  ↓ ', 'FanlaneGraph' } }, { label, 'FanlaneMuted' }, { margin = TRUNK })
     end
   end
-  local function add_node(node, mark)
-    local lead = { { mark, 'FanlaneKey' }, { text.pad(node.label, widths.other) .. '  ', 'FanlaneTitle' } }
-    page:line(vim.list_extend(lead, { { text.cut(text.one_line(node.detail), page.width - text.width_of(lead)) } }))
+  local function add_node(node)
+    local lead = { { ' ◆ ', 'FanlaneKey' }, { text.pad(node.label, label_width + 3) .. '  ', 'FanlaneTitle' } }
+    local detail = node.kind == 'task' and view.run.task:gsub('%s*\n.*', ' …') or node.detail
+    page:line(vim.list_extend(lead, { { text.cut(text.one_line(detail), page.width - text.width_of(lead)) } }))
   end
 
   for _, kind in ipairs({ 'task', 'snapshot' }) do
     for _, node in ipairs(by_kind[kind]) do
-      add_node(node, ' ◆ ')
+      add_node(node)
       add_edges(function(edge)
         return edge.source == node.id and edge.label ~= '' and nodes[edge.target].kind ~= 'review'
       end)
     end
   end
   for _, node in ipairs(by_kind.lane) do
-    add_lane(page, lanes[node.lane], text.pad(text.cut(node.label, widths.lane), widths.lane), cards[node.lane])
+    add_lane(page, lanes[node.lane], text.pad(text.cut(node.label, label_width), label_width), cards[node.lane])
   end
   add_edges(function(edge)
     return nodes[edge.source].lane ~= nil and nodes[edge.target].lane ~= nil
@@ -109,14 +98,14 @@ function M.add(page, view, cards)
     local crossing = labels(function(edge)
       return edge.source == node.id or edge.target == node.id
     end)
-    local lead = { { ' │ ', 'FanlaneGraph' }, { ('⇄ %s  '):format(table.concat(crossing, '; ')), 'FanlaneMuted' } }
+    local lead = { { ' │  ⇄ ', 'FanlaneGraph' }, { table.concat(crossing, '; ') .. '  ', 'FanlaneMuted' } }
     page:hang(vim.list_extend(lead, { { node.label .. '  ', 'FanlaneTitle' } }), { node.detail }, { margin = TRUNK })
   end
   for _, node in ipairs(by_kind.review) do
     add_edges(function(edge)
       return edge.target == node.id
     end)
-    add_node(node, ' ◆ ')
+    add_node(node)
   end
 end
 

@@ -36,21 +36,23 @@ end
 
 ---@param page fanlane.Page
 ---@param comparison fanlane.Comparison
-local function compare(page, comparison)
+local function compare(page, comparison, lanes, has_results)
   heading(page, 'Comparison')
-  tabulate.add(page, comparison.table, MARGIN)
+  tabulate.add(page, comparison.table, MARGIN, { lanes = lanes })
   if comparison.grid then
     heading(page, "Each lane's new tests, on each result")
-    tabulate.add(page, comparison.grid, MARGIN)
+    tabulate.add(page, comparison.grid, MARGIN, {})
   end
-  if #comparison.verdicts > 0 then
-    heading(page, 'Ranking')
+  if not has_results then
+    return
   end
+  heading(page, 'Ranking')
   local digits = #tostring(#comparison.verdicts)
   for rank, verdict in ipairs(comparison.verdicts) do
     local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
     page:hang({ MARGIN, number, { text.pad(verdict.lane, 3), 'FanlaneTitle' } }, { verdict.reason }, { lane = verdict.lane })
   end
+  page:line()
   for _, note in ipairs(comparison.notes) do
     page:hang({ MARGIN }, { note, 'FanlaneMuted' })
   end
@@ -62,7 +64,6 @@ end
 ---@return fanlane.Page
 function M.page(view, cards, width)
   local page = Page.new(math.max(width, 40))
-  page:line()
   if not view then
     local is_connected = require('fanlane.client').workspace() ~= nil
     page:line({ MARGIN, { is_connected and 'No runs in this workspace yet.' or 'Not connected.', 'FanlaneTitle' } })
@@ -72,8 +73,12 @@ function M.page(view, cards, width)
   end
   title(page, view)
   heading(page, 'Lineage')
-  lineage.add(page, view, cards)
-  compare(page, view.comparison)
+  local lanes, has_results = {}, view.run.state == 'finished'
+  for _, lane in ipairs(view.run.lanes) do
+    lanes[lane.id], has_results = lane, has_results or lane.state == 'done'
+  end
+  lineage.add(page, view, lanes, cards)
+  compare(page, view.comparison, lanes, has_results)
   return page
 end
 

@@ -1,5 +1,6 @@
--- Lays out a table, narrowing its widest columns until it fits.
+-- Lays out a table. It leaves out empty columns, and narrows the widest until the rest fit.
 local text = require('fanlane.ui.text')
+local tones = require('fanlane.dashboard.tones')
 
 local M = {}
 
@@ -7,15 +8,16 @@ local GAP = 2
 local NARROWEST = 6
 
 ---@param content fanlane.Table
----@return integer[]
+---@return integer[] widths 0 for an empty column.
 local function widths_of(content, room)
   local widths, total = {}, -GAP
   for column, name in ipairs(content.columns) do
-    widths[column] = text.width(name)
+    local width = 0
     for _, row in ipairs(content.rows) do
-      widths[column] = math.max(widths[column], text.width(row.cells[column]))
+      width = math.max(width, text.width(row.cells[column]))
     end
-    total = total + widths[column] + GAP
+    widths[column] = width > 0 and math.max(width, text.width(name)) or 0
+    total = total + (width > 0 and widths[column] + GAP or 0)
   end
   for _ = room + 1, total do
     local widest = math.max(unpack(widths))
@@ -30,20 +32,28 @@ end
 ---@param page fanlane.Page
 ---@param content fanlane.Table
 ---@param margin fanlane.Chunk
----@param lane? string The lane that the whole table is about.
-function M.add(page, content, margin, lane)
+---@param about { lanes?: table<string, fanlane.Lane>, lane?: string } The lanes of the rows, or that of the whole table.
+function M.add(page, content, margin, about)
   local widths = widths_of(content, page.width - text.width(margin[1]))
-  local function add(cells, group, of_lane)
-    local line = { margin }
+  local function add(cells, lane, colour)
+    local line, gap = { margin }, 0
     for column, cell in ipairs(cells) do
-      local fitted = text.pad(text.cut(cell, widths[column]), column < #cells and widths[column] + GAP or 0)
-      table.insert(line, { fitted, group or cell == of_lane and 'FanlaneTitle' or nil })
+      if widths[column] > 0 then
+        local fitted = text.cut(cell, widths[column])
+        table.insert(line, { (' '):rep(gap) })
+        vim.list_extend(line, colour(fitted, content.columns[column]))
+        gap = widths[column] - text.width(fitted) + GAP
+      end
     end
-    page:line(line, lane or of_lane)
+    page:line(line, about.lane or lane)
   end
-  add(content.columns, 'FanlaneMuted')
+  add(content.columns, nil, function(name)
+    return { { name, 'FanlaneMuted' } }
+  end)
   for _, row in ipairs(content.rows) do
-    add(row.cells, nil, row.lane)
+    add(row.cells, row.lane, function(cell, column)
+      return tones.colour(cell, column, about.lanes and about.lanes[row.lane])
+    end)
   end
 end
 

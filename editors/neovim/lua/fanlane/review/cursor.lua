@@ -19,7 +19,7 @@ function M.stops()
     buffers[vim.api.nvim_buf_is_loaded(buf) and workspace.path_of(buf) or ''] = buf
   end
   for _, uri in ipairs(state.review.files) do
-    local path = workspace.path_of_uri(uri)
+    local path = vim.uri_to_fname(uri)
     local all = buffers[path] and anchors.places(buffers[path]) or {}
     for _, place in ipairs(#all > 0 and all or places.group(state.files[path].hunks)) do
       table.insert(stops, { path = path, place = place })
@@ -51,7 +51,7 @@ function M.go_to(stop)
   local buf = workspace.loaded_buffer(stop.path) or vim.fn.bufadd(stop.path)
   if buf ~= vim.api.nvim_get_current_buf() then
     vim.bo[buf].buflisted = true
-    vim.cmd.buffer({ count = buf, mods = { keepjumps = true, hide = true, silent = true } })
+    vim.cmd.buffer({ count = buf, mods = { keepjumps = true, hide = true } })
   end
   vim.fn.cursor(places.row(stop.place) + 1, 1)
   vim.cmd('normal! ^zv')

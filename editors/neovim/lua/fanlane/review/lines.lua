@@ -67,6 +67,9 @@ function M.added(hunk, layout)
     table.insert(lines, band({ { words, 'FanlaneMuted' } }, 'FanlaneHunk', { '' }, layout))
   end
   local content = hunk.kind == 'lines' and hunk.new_text or ''
+  if hunk.kind == 'file' then
+    remark('This is about the whole file. :Fanlane preview shows it.')
+  end
   if content == '' then
     return lines
   end

@@ -31,7 +31,7 @@ end
 function M.show(path, place)
   local buf, win = windows.scratch('hunk/' .. state.files[path].path), vim.api.nvim_get_current_win()
   vim.b[buf].fanlane_hunk = { path = path, id = place.hunk.id }
-  vim.cmd.buffer({ count = buf, mods = { keepalt = vim.bo.buftype ~= '' } })
+  vim.cmd.buffer({ count = buf, mods = { hide = true, keepalt = vim.bo.buftype ~= '' } })
   vim.bo[buf].filetype = 'diff'
   local working = keys.add(buf)
   client.execute('fanlane.diff', { run = state.review.run, hunk = place.hunk.id }, function(reply)
@@ -40,7 +40,8 @@ function M.show(path, place)
     end
     local info = vim.fn.getwininfo(win)[1]
     local heading = lines.heading(place, { width = info.width - info.textoff, gutter = 0 }, working)
-    windows.set_lines(buf, 0, vim.split(reply.document.text:gsub('\n$', ''), '\n'))
+    local diff = reply.document.text:gsub('\ndiff %-%-git [^\n]*', ''):gsub('\nindex [^\n]*', ''):gsub('\n$', '')
+    windows.set_lines(buf, 0, vim.split(diff, '\n'))
     vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, { virt_lines = heading, virt_lines_above = true })
     vim.api.nvim_win_call(win, function()
       vim.fn.winrestview({ topfill = #heading })

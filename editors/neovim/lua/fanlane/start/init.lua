@@ -7,6 +7,7 @@ local compose = require('fanlane.ui.compose')
 local dashboard = require('fanlane.dashboard')
 local dialog = require('fanlane.ui.dialog')
 local notify = require('fanlane.ui.notify')
+local state = require('fanlane.state')
 local text = require('fanlane.ui.text')
 local windows = require('fanlane.ui.windows')
 local workspace = require('fanlane.workspace')
@@ -21,10 +22,14 @@ local TASK_LINES = 4
 ---@field context string? The selection, in a few words.
 ---@field options fanlane.Options? Nil until the server has answered.
 ---@field choice table? All of the run's arguments but its task and selection.
----@field failure fanlane.Failure? Why it gave no options.
----@field is_written boolean?
 
 local write, plan
+
+--- Holds the cursor until the server answers, so that the next dialog cannot take keys that were meant for a file.
+---@return fun(): boolean close Says whether the user is still waiting.
+local function wait(words)
+  return dialog.open('fanlane', words, {})
+end
 
 ---@param start fanlane.Start
 local function arguments_of(start)
@@ -76,11 +81,21 @@ local function confirm(start, outcome)
     }
   end
   local function launch()
+    local close = wait('Starting the lanes…')
     client.execute('fanlane.run', arguments_of(start), function(run)
       compose.forget(DRAFT)
-      dashboard.open(run.id)
+      state.focus = run.id
+      if close() then
+        dashboard.open(run.id)
+      else
+        notify.info(('Run %s has started. :Fanlane shows it.'):format(run.id))
+      end
     end, function(failure)
-      confirm(start, { failure = failure })
+      if close() then
+        confirm(start, { failure = failure })
+      else
+        notify.error(failure.message)
+      end
     end)
   end
 
@@ -88,51 +103,51 @@ local function confirm(start, outcome)
   if outcome.plan then
     table.insert(keys, key('<CR>', 'start', launch))
   end
-  vim.list_extend(keys, {
-    key('a', 'agents', choice.change_lanes, start.choice, start.options, again),
-    key('o', 'options', choice.change_options, start.choice, start.options, again),
-    key('e', 'edit task', write, start),
-  })
+  if start.options then
+    table.insert(keys, key('a', 'agents', choice.change_lanes, start.choice, start.options, again))
+    table.insert(keys, key('o', 'options', choice.change_options, start.choice, start.options, again))
+  end
+  table.insert(keys, key('e', 'edit task', write, start))
   local lanes = outcome.plan and outcome.plan.lanes
   local title = not lanes and 'Cannot start yet' or lanes == 1 and 'Start 1 lane?' or ('Start %d lanes?'):format(lanes)
   dialog.open_page(title, describe(start, outcome), keys)
 end
 
----@param start fanlane.Start
-function plan(start)
-  client.execute('fanlane.plan', arguments_of(start), function(result)
-    confirm(start, { plan = result })
-  end, function(failure)
-    confirm(start, { failure = failure })
-  end)
-end
-
 --- Asking for the options also starts the snapshot.
 ---@param start fanlane.Start
-local function ask_for_options(start)
+local function with_options(start, callback, on_failure)
+  if start.options then
+    return callback()
+  end
   client.execute('fanlane.options', {}, function(options)
-    start.options, start.choice = options, vim.deepcopy(options.choice)
-    if start.is_written then
-      plan(start)
+    start.options, start.choice = options, start.choice or vim.deepcopy(options.choice)
+    callback()
+  end, on_failure)
+end
+
+---@param start fanlane.Start
+function plan(start)
+  local close = wait('Looking at the project…')
+  local function failed(failure)
+    if close() then
+      confirm(start, { failure = failure })
     end
-  end, function(failure)
-    start.failure = failure
-    if start.is_written then
-      notify.error(failure.message)
-    end
-  end)
+  end
+  with_options(start, function()
+    client.execute('fanlane.plan', arguments_of(start), function(result)
+      if close() then
+        confirm(start, { plan = result })
+      end
+    end, failed)
+  end, failed)
 end
 
 ---@param start fanlane.Start
 function write(start)
+  with_options(start, function() end)
   local title = start.context and 'Task, with ' .. start.context or 'Task'
   compose.open({ draft = DRAFT, title = title, verb = 'go on' }, function()
-    start.is_written = true
-    if start.options then
-      plan(start)
-    elseif start.failure then
-      ask_for_options(start)
-    end
+    plan(start)
   end)
 end
 
@@ -152,9 +167,11 @@ function M.begin(task, range)
   if task and task ~= draft then
     compose.append(DRAFT, task)
   end
-  start.is_written = task ~= nil and compose.text(DRAFT) == task
-  ask_for_options(start)
-  if not start.is_written then
+  -- The workspace is chosen from the current buffer, which is about to be a floating one.
+  client.connect(function() end, function() end)
+  if compose.text(DRAFT) == task then
+    plan(start)
+  else
     write(start)
   end
 end

@@ -4,7 +4,7 @@ local windows = require('fanlane.ui.windows')
 
 local M = {}
 
-local HEIGHT = 8
+local WIDTH, HEIGHT = 80, 8
 
 ---@type table<string, integer>
 local drafts = {}
@@ -48,8 +48,9 @@ function M.open(options, on_text)
   local buf = buffer_of(options.draft)
   local win = windows.float(buf, {
     title = options.title,
+    width = WIDTH,
     height = math.max(HEIGHT, vim.api.nvim_buf_line_count(buf)),
-    keys = { { key = '<CR>', label = 'or :w to ' .. options.verb }, { key = 'q', label = 'close' } },
+    keys = { { key = '<C-s>', label = options.verb }, { key = '<Esc>q', label = 'close' } },
   })
   vim.wo[win][0].wrap = true
   vim.wo[win][0].linebreak = true
@@ -88,6 +89,8 @@ function M.open(options, on_text)
     end,
   })
   windows.map(buf, '<CR>', options.verb, submit)
+  windows.map(buf, '<C-s>', options.verb, submit)
+  vim.keymap.set('i', '<C-s>', '<Esc><C-s>', { buffer = buf, remap = true, desc = options.verb })
   windows.map(buf, 'q', 'Close, and keep the draft', close)
   if M.text(options.draft) == '' then
     vim.cmd.startinsert()

@@ -13,7 +13,9 @@ local M = {}
 ---@param title string
 ---@param page fanlane.Page
 ---@param keys fanlane.Key[]
-function M.open_page(title, page, keys)
+---@param aside? boolean Keeps it clear of the cursor.
+---@return fun(): boolean close Says whether it was still open.
+function M.open_page(title, page, keys, aside)
   local in_border = {}
   for index, each in ipairs(keys) do
     if not each.listed then
@@ -29,12 +31,20 @@ function M.open_page(title, page, keys)
 
   local buf = windows.scratch()
   page:write(buf)
-  local win = windows.float(buf, { title = title, height = #page.lines, keys = in_border })
+  local win = windows.float(buf, {
+    title = title,
+    width = page:widest(),
+    height = #page.lines,
+    keys = in_border,
+    aside = aside,
+  })
   vim.bo[buf].filetype = 'fanlane-dialog'
   local function close()
-    if vim.api.nvim_win_is_valid(win) then
+    local is_open = vim.api.nvim_win_is_valid(win)
+    if is_open then
       vim.api.nvim_win_close(win, true)
     end
+    return is_open
   end
   vim.api.nvim_create_autocmd('WinLeave', { buffer = buf, once = true, callback = vim.schedule_wrap(close) })
   windows.map(buf, 'q', 'Close', close)
@@ -45,15 +55,17 @@ function M.open_page(title, page, keys)
       each.run()
     end)
   end
+  return close
 end
 
 ---@param title string
 ---@param prose string
 ---@param keys fanlane.Key[]
-function M.open(title, prose, keys)
+---@param aside? boolean
+function M.open(title, prose, keys, aside)
   local page = Page.new(windows.float_width())
   page:prose(prose)
-  M.open_page(title, page, keys)
+  return M.open_page(title, page, keys, aside)
 end
 
 return M

@@ -7,6 +7,7 @@ local windows = require('fanlane.ui.windows')
 local M = {}
 
 local PREFIX = 'fanlane: '
+local FOOTER = ' :Fanlane message '
 local LEAST_MS = 1500
 local RETRY_MS = 250
 
@@ -29,17 +30,16 @@ local function open_note(message, border)
   local page, buf = Page.new(windows.float_width()), windows.scratch()
   page:prose(message)
   page:write(buf)
-  local width = vim.iter(page.lines):map(text.width_of):fold(1, math.max)
   note = vim.api.nvim_open_win(buf, false, {
     relative = 'editor',
     anchor = 'SE',
     row = vim.o.lines - vim.o.cmdheight - 1,
     col = vim.o.columns,
-    width = width + 2,
+    width = math.max(page:widest(), #FOOTER) + 2,
     height = math.min(#page.lines, math.ceil(vim.o.lines / 2)),
     style = 'minimal',
     border = 'rounded',
-    footer = { { ' :Fanlane message ', 'FanlaneMuted' } },
+    footer = { { FOOTER, 'FanlaneMuted' } },
     footer_pos = 'right',
     focusable = false,
     noautocmd = true,

@@ -61,6 +61,10 @@ function Page:rows(rows, margin, options)
   end
 end
 
+function Page:widest()
+  return vim.iter(self.lines):map(text.width_of):fold(1, math.max)
+end
+
 --- Rewrites only the lines that differ, so that the cursor and a selection stay where they are.
 function Page:write(buf)
   local old, new, marks = vim.api.nvim_buf_get_lines(buf, 0, -1, true), {}, {}

@@ -77,14 +77,24 @@ function M.key_hints(keys)
   return chunks
 end
 
---- Opens a floating window in the middle of the screen, and enters it.
----@param options { title: string, height: integer, keys: { key: string, label: string }[] }
+---@class fanlane.Float
+---@field title string
+---@field width integer Of its text.
+---@field height integer
+---@field keys { key: string, label: string }[]
+---@field aside? boolean At the top or the bottom of the screen, whichever leaves the cursor's surroundings in sight.
+
+--- Opens a floating window, and enters it.
+---@param options fanlane.Float
 function M.float(buf, options)
-  local width = M.float_width() + 2
-  local height = math.max(math.min(options.height, vim.o.lines - 6), 1)
+  local hints = M.key_hints(options.keys)
+  local wanted = math.max(options.width, text.width_of(hints), text.width(options.title) + 2)
+  local width, height = math.min(wanted, M.float_width()) + 2, math.max(math.min(options.height, vim.o.lines - 6), 1)
+  local room = vim.o.lines - vim.o.cmdheight - height - 3
+  local is_cursor_high = vim.fn.win_screenpos(0)[1] + vim.fn.winline() < vim.o.lines * 0.6
   local win = vim.api.nvim_open_win(buf, true, {
     relative = 'editor',
-    row = math.floor((vim.o.lines - height - 2) * 0.4),
+    row = not options.aside and math.floor(room * 0.45) or is_cursor_high and room or 0,
     col = math.floor((vim.o.columns - width - 2) / 2),
     width = width,
     height = height,
@@ -93,7 +103,7 @@ function M.float(buf, options)
     title = { { (' %s '):format(text.cut(text.one_line(options.title), width - 2)), 'FloatTitle' } },
     footer = vim.tbl_map(function(chunk)
       return { chunk[1], { 'FloatBorder', chunk[2] } }
-    end, M.key_hints(options.keys)),
+    end, hints),
     footer_pos = 'right',
   })
   vim.wo[win][0].statuscolumn = ' '
