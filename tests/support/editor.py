@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcException
 from fanlane.protocol.commands import NOTIFICATIONS
 from tests.support.user import FANLANE
 
-__all__ = ["Editor", "JsonRpcException", "until"]
+__all__ = ["Editor", "JsonRpcException", "plain", "until"]
 
 
 async def until(condition, what="the condition", seconds=90):

@@ -41,6 +41,8 @@ def tree(root, with_git=False):
 
 
 class User:
+    program = FANLANE
+
     def __init__(self, root, project="my proj é"):
         self.root, self.home = root, root / "home"
         self.project = self.home / project
@@ -96,6 +98,15 @@ class User:
 
     def status(self, *options):
         return self.fanlane("status", "last", *options, "--json", status=None)
+
+    def wait_for(self, condition, seconds=90):
+        """Returns the last run, once the condition holds of its lanes."""
+
+        def look():
+            time.sleep(0.2)
+            return condition((run := self.status())["lanes"]) and run
+
+        return eventually(look, "the lanes", seconds)
 
     def hunks(self, *lane):
         return self.fanlane("hunks", "last", *lane, "--json")["hunks"]

@@ -6,11 +6,14 @@ import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, RunName, here, the_run, the_run_here
 from fanlane.cli.output import note, say, say_json
+from fanlane.cli.showing import say_hunk
 from fanlane.model.text import counted, encodable
 
 if TYPE_CHECKING:
     from fanlane.service.context import Context
     from fanlane.service.ledger import Writing
+
+_PREVIEWED = 200
 
 Hunks = Annotated[list[str] | None, typer.Option("--hunk", metavar="ID", help="One hunk.", show_default=False)]
 Files = Annotated[
@@ -34,6 +37,7 @@ def accept(
 
     Example: fanlane accept last A --file src/client.py
     """
+    from fanlane.protocol.hunks import hunk_views
     from fanlane.service.ledger import exclusively
     from fanlane.service.review import Selection, plan_accept
 
@@ -41,6 +45,9 @@ def accept(
     selection = Selection(lane, hunks or (), files or (), agreed)
     with exclusively(context, found.root):
         writing = plan_accept(context, found, selection, theirs=theirs, allow_secrets=allow_secrets)
+        if dry_run and not as_json:
+            for hunk in hunk_views(found, writing.chosen[:_PREVIEWED], writing.draft):
+                say_hunk(hunk)
         _write(context, writing, dry_run=dry_run, as_json=as_json)
     if writing.changes and not (dry_run or as_json):
         untested = f"This mix is untested: fanlane check {found.id}. " if found.facts.settings.check else ""

@@ -47,8 +47,8 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(int(seconds), 60)
     if minutes >= 60:
-        return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+        return f"{minutes // 60}h{minutes % 60:02}m".removesuffix("00m")
+    return f"{minutes}m{rest:02}s".removesuffix("00s") if minutes else f"{rest}s"
 
 
 def encodable(text: str) -> str:

@@ -39,7 +39,7 @@ def authority_card(lane: Lane) -> list[wire.Section]:
 def _grants(lane: Lane) -> Iterator[Fact]:
     policy, usage = lane.spec.policy, lane.usage
     yield Fact("Network", "allowed", ", ".join(policy.allowed) or "nothing")
-    yield Fact("Network", "host ports", ", ".join(map(str, policy.ports)))
+    yield Fact("Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with --allow-port")
     yield Fact(
         "Network", "denied", "everything else" + (f"; it tried {words.listed(lane.denied)}" if lane.denied else "")
     )
@@ -65,7 +65,7 @@ def check_rows(check: Check | None) -> list[wire.Row]:
     ]
     groups = {"fixed": check.fixed, "failed before too": check.already_failing, "flaky": check.flaky}
     named = [(label, words.listed(names)) for label, names in groups.items()]
-    return _rows([("result", f"{check.state}: {check.reason}"), *failures, *named])
+    return _rows([("result", words.verdict(check)), *failures, *named])
 
 
 def network_table(entries: Sequence[LogEntry]) -> wire.Table:

@@ -73,6 +73,10 @@ def tests(check: Check | None) -> str:
     return ", ".join([*counts, f"{check.passed or 0:,} passed"])
 
 
+def verdict(check: Check) -> str:
+    return check.state if check.reason == check.state else f"{check.state} ({check.reason})"
+
+
 def latest(lane: Lane) -> str:
     """What matters most about it now."""
     if lane.question:
@@ -137,7 +141,7 @@ def inclusions(taken: Snapshot) -> list[str]:
 def mix(run: Run) -> str:
     checked = run.facts.mix
     if checked and checked.decisions == run.facts.decisions:
-        return f"The accepted mix: {checked.check.state} ({checked.check.reason})."
+        return f"The accepted mix: {verdict(checked.check)}."
     return "The accepted mix is untested." if any(tally.accepted for tally in run.tallies.values()) else ""
 
 

@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 from fanlane.model.files import Change, Mode
-from fanlane.model.text import counted, shown_path
+from fanlane.model.text import counted, one_line, shown_path
+from fanlane.protocol import words
 from fanlane.review.lines import TEXT_LIMIT, diff, is_text, split
 
 if TYPE_CHECKING:
     from fanlane.service.ledger import Writing
 
-_LISTED = 200
+_LISTED, _HUNKS_LISTED = 200, 12
 
 
 def headline(writing: "Writing", *, dry_run: bool = False) -> str:
@@ -28,6 +29,18 @@ def file_lines(writing: "Writing") -> list[str]:
     lines = [_line(writing, change) for change in writing.changes[:_LISTED]]
     more = len(writing.changes) - len(lines)
     return [*lines, *[f"and {counted(more, 'more file')}"] * (more > 0)]
+
+
+def hunk_lines(writing: "Writing") -> list[str]:
+    """A line for each of the first few hunks."""
+    return [
+        words.joined(
+            shown_path(each.path) + (f":{each.start + 1}" if each.offer.hunk.kind == "lines" else ""),
+            words.lanes_named(each.offer.lanes),
+            one_line(f"+ {each.new_text}" if each.new_text else f"- {each.old_text}", 70).rstrip("-"),
+        )
+        for each in writing.chosen[:_HUNKS_LISTED]
+    ]
 
 
 def _line(writing: "Writing", change: Change) -> str:

@@ -94,9 +94,9 @@ class Site:
             environ = {"HOME": self.environ["HOME"]} if spec.image else self.environ
             self._toolchains[key] = asyncio.create_task(in_thread(find_toolchains, environ, self.run.root, programs))
         tools = await asyncio.shield(self._toolchains[key])
-        folders = [*map(os.path.dirname, programs), *(_IMAGE_PATH if spec.image else tools.path).split(":")]
-        first = [folder for folder in folders[: len(programs)] if folder not in _IMAGE_PATH.split(":")]
-        return replace(tools, path=":".join(dict.fromkeys([*first, *folders[len(programs) :]])))
+        # The agent's folders come last, so that its Node does not hide the project's.
+        folders = [*(_IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
+        return replace(tools, path=":".join(dict.fromkeys(folders)))
 
     @asynccontextmanager
     async def passing_folder(self) -> AsyncIterator[Path]:

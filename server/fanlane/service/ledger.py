@@ -12,6 +12,7 @@ from fanlane.model.files import Change
 from fanlane.model.run import Accept
 from fanlane.model.text import shown_path
 from fanlane.review.draft import Draft
+from fanlane.review.place import Placed
 from fanlane.service.context import Context
 from fanlane.service.seen import Seen
 from fanlane.store.accepts import UNDO_DEPTH, Intent
@@ -30,6 +31,7 @@ class Writing:
     """It holds the new contents."""
     seen: Seen
     undoes: int | None = None
+    chosen: tuple[Placed, ...] = ()
     moves: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 

@@ -83,7 +83,9 @@ def plan_accept(
         if "runs-on-host" in each.offer.hunk.flags
     )
     moves = {step.source: step.target for step in steps if step.source != step.target}
-    return Writing(run.root, entry, entry.changes, draft, seen, moves=moves, warnings=tuple(warnings))
+    return Writing(
+        run.root, entry, entry.changes, draft, seen, chosen=tuple(chosen), moves=moves, warnings=tuple(warnings)
+    )
 
 
 def project_to_undo(context: Context) -> Path:

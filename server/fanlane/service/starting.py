@@ -33,6 +33,7 @@ def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS) -> Run:
         with handed_to_runner(context, facts, secrets) as lease:
             for spec in plan.lanes:
                 context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
+    forget_snapshots(context)  # Those of plans that came to nothing.
     return find_run(context, lease.run)
 
 
@@ -52,18 +53,19 @@ def snapshot_for(context: Context, plan: Plan, buffers: Buffers) -> Iterator[tup
     project, revision = plan.project, plan.request.revision
     finish_writes(context, project.root)
     context.home.make()
-    snapshot = take_snapshot(project, context.home.snapshots, within(project.root, buffers), plan.include, revision)
     try:
-        if plan.request.direct and snapshot.unsaved:
-            raise UsageError("A direct lane works on the files as they are on disk. Save them first.")
-        if plan.detects_check:
-            plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot)))
-        yield snapshot, plan
+        snapshot = take_snapshot(project, context.home.snapshots, within(project.root, buffers), plan.include, revision)
+        try:
+            if plan.request.direct and snapshot.unsaved:
+                raise UsageError("A direct lane works on the files as they are on disk. Save them first.")
+            if plan.detects_check:
+                plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot)))
+            yield snapshot, plan
+        finally:
+            release_snapshot(snapshot)
     except BaseException:
-        release_snapshot(snapshot)
         forget_snapshots(context)
         raise
-    release_snapshot(snapshot)
 
 
 def forget_snapshots(context: Context) -> None:

@@ -87,8 +87,9 @@ async def _write(call: Call, plan: Callable[[Buffers], Writing], *, dry_run: boo
     async with call.window.writing:
         if dry_run:
             writing = await asyncio.to_thread(plan, call.buffers())
-            lines = await asyncio.to_thread(writings.file_lines, writing)
-            return wire.Reply(message=writings.headline(writing, dry_run=True), lines=[*lines, *writing.warnings])
+            lines = [*await asyncio.to_thread(writings.file_lines, writing), *writing.warnings]
+            lines += writings.hunk_lines(writing)
+            return wire.Reply(message=writings.headline(writing, dry_run=True), lines=lines)
         applied = await apply(call.client, call.context, plan)
     call.window.edited.update(applied.writing.root / path for path in applied.in_buffers)
     several = len(applied.writing.changes) > 1 and applied.in_buffers
@@ -120,8 +121,7 @@ def check(call: Call, params: commands.CheckParams) -> wire.Reply:
         [markdown.fenced(result.output, "text")],
         run=run.id,
     )
-    verdict = {"passed": "passes", "failed": "fails", "error": "has no verdict from"}[result.state]
-    message = f"The project {verdict} its check: {result.reason}."
+    message = f"The check of the project as it is now: {words.verdict(result)}."
     return wire.Reply(message=message, document=None if result.state == "passed" else details)
 
 
