@@ -1,5 +1,6 @@
 -- Attaches Neovim's own LSP client to fanlane, with no plugin.
-local id = vim.lsp.start({ name = 'fanlane', cmd = { 'fanlane', 'lsp' }, root_dir = vim.fn.getcwd() }, { attach = false })
+local config = { name = 'fanlane', cmd = { 'fanlane', 'lsp' }, root_dir = vim.fn.getcwd() }
+local id = vim.lsp.start(config, { attach = false })
 vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile' }, {
   callback = function(event)
     if id and vim.bo[event.buf].buftype == '' then

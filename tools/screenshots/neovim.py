@@ -97,7 +97,10 @@ def views(editor):
     editor.type("qu:Fanlane quickfix<CR>")
     editor.sees_no("conflict")
     yield "quickfix"
-    editor.type(":cclose<CR>gg[h")
+    editor.type(":cclose<CR>7Gdo")
+    editor.sees("overlaps")
+    yield "accepted"
+    editor.type("gg[h")
     editor.sees(r"^.*\+parse_port")
     yield "new-file"
     editor.command("checkhealth fanlane")

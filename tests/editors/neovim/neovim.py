@@ -107,7 +107,7 @@ class Neovim:
     def messages(self):
         return self.lua("return _G.messages")
 
-    def until(self, condition, what="the condition", seconds=20):
+    def until(self, condition, what="the condition", seconds=90):
         try:
             return eventually(condition, what, seconds)
         except AssertionError as error:

@@ -91,7 +91,7 @@ def test_reopening_writes_nothing_and_checks_the_hunks_again(neovim, user):
 
 def test_a_project_and_a_file_reached_through_links(neovim, user):
     user.write({"src/a.txt": "one\ntwo\n", "b.txt": "one\ntwo\n"})
-    user.sh("ln -s b.txt src/alias; ln -s \"$PWD\" ../shortcut")
+    user.sh('ln -s ../b.txt src/alias; ln -s "$PWD" ../shortcut')
     user.commit({})
     user.run("sed -i s/two/2/ src/a.txt b.txt")
     editor = neovim(user.home / "shortcut/src/a.txt", cwd=user.home)

@@ -36,9 +36,17 @@ def test_costs_nothing_until_used(neovim, user):
         editor.command(line)
         editor.sees(answer)
 
+    editor.command("Fanlane message")
+    editor.sees('Last message(?s:.*)leave out "now"')
+    editor.type("q:Fanlane restart<CR>")
+    editor.sees("Connected again")
+
+    (user.home / "other").mkdir()
+    editor.command("enew | cd ../other | Fanlane")
+    editor.sees("No runs in this workspace yet")
     editor.command("checkhealth fanlane")
     editor.sees("OK bubblewrap")
-    editor.sees("OK Connected for")
+    assert re.search(r"OK Connected for .*/other\.", "\n".join(editor.lines))
 
 
 def test_a_missing_server_names_the_fix(neovim):

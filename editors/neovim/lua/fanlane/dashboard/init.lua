@@ -164,7 +164,7 @@ keys = {
   { key = '[[', run = bind(step_run, 1), says = 'Show an older run' },
   { key = ']]', run = bind(step_run, -1), says = 'Show a newer run' },
   { key = 'g?', run = show_help, hint = 'keys', says = 'Show these keys' },
-  { key = 'q', run = windows.close, hint = 'close', says = 'Close' },
+  { key = 'q', run = windows.close, says = 'Close' },
 }
 
 local function help_line()

@@ -61,6 +61,13 @@ function M.step(count)
   vim.api.nvim_echo({ { ('Hunk %d of %d'):format(index, total) } }, false, {})
 end
 
+---@param chosen fanlane.Place[]
+local function ids_of(chosen)
+  return vim.tbl_map(function(place)
+    return place.hunk.id
+  end, chosen)
+end
+
 ---@param verb "accept"|"reject"
 local function decide(verb, chosen)
   actions.run('fanlane.' .. verb, vim.tbl_extend('error', chosen, { run = state.review.run, lane = state.review.lane }))
@@ -75,12 +82,11 @@ function M.decide_here(verb, range)
   end
   if #chosen == 0 then
     return nothing_here()
+  elseif verb == 'accept' and places.is_folded(chosen[1], inline.visited) then
+    -- The server is about to ask whose side to take.
+    cursor.go_to({ path = (cursor.here()), place = chosen[1] })
   end
-  decide(verb, {
-    hunks = vim.tbl_map(function(place)
-      return place.hunk.id
-    end, chosen),
-  })
+  decide(verb, { hunks = ids_of(chosen) })
 end
 
 --- Where a file has alternatives, accepting takes those that are shown, and rejecting turns down all of them.
@@ -92,17 +98,21 @@ function M.decide_file(verb)
   elseif verb == 'reject' then
     return decide(verb, { files = { file.uri } })
   end
-  decide(verb, {
-    hunks = vim.tbl_map(function(place)
-      return place.hunk.id
-    end, places.group(file.hunks)),
-  })
+  local shown = vim.tbl_filter(function(place)
+    return not places.is_folded(place)
+  end, places.group(file.hunks))
+  if #shown == 0 then
+    return notify.info('All that is left in this file are other versions of what you have accepted.')
+  end
+  decide(verb, { hunks = ids_of(shown) })
 end
 
 function M.cycle()
   local path, place = cursor.here()
   if not place then
     return nothing_here()
+  elseif places.is_folded(place, inline.visited) then
+    return cursor.go_to({ path = path, place = place })
   elseif #place.hunks == 1 then
     return notify.info('No lane has an alternative here.')
   end

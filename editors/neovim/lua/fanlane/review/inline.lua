@@ -71,7 +71,7 @@ end
 
 ---@param place fanlane.Place
 ---@param heading fanlane.Chunk[][]
----@param added fanlane.Chunk[][]
+---@param added fanlane.Chunk[][]? Nil for the heading alone.
 local function draw_place(buf, place, heading, added)
   local drawing, count = drawings[buf], vim.api.nvim_buf_line_count(buf)
   local function mark(row, options)
@@ -82,10 +82,13 @@ local function draw_place(buf, place, heading, added)
     drawing.on_top = drawing.on_top + (above and row == 0 and #content or 0)
   end
   if place.first == place.last then
-    virtual(places.row(place), place.first == 0, vim.list_extend(heading, added))
+    virtual(places.row(place), place.first == 0, vim.list_extend(heading, added or {}))
     return
   end
   virtual(place.first, true, heading)
+  if not added then
+    return
+  end
   mark(place.first, {
     end_row = math.min(place.last, count) - 1,
     line_hl_group = 'FanlaneDelete',
@@ -111,7 +114,9 @@ function M.draw(buf)
     -- A conflict's text changes with what is in its way.
     local identity = place.hunk.id .. (place.hunk.kind == 'lines' and place.hunk.new_text or '')
     drawing.added[identity] = kept[identity] or lines.added(place.hunk, layout)
-    draw_place(buf, place, lines.heading(place, layout, place == current and working or nil), drawing.added[identity])
+    local is_folded = places.is_folded(place, M.visited)
+    local heading = lines.heading(place, layout, place == current and working or nil, is_folded)
+    draw_place(buf, place, heading, not is_folded and drawing.added[identity] or nil)
   end
   reveal_top(buf)
 end

@@ -94,11 +94,12 @@ end
 ---@param place fanlane.Place
 ---@param layout fanlane.Layout
 ---@param keys? table<string, string> Given for the place at the cursor.
+---@param is_folded? boolean
 ---@return fanlane.Chunk[][]
-function M.heading(place, layout, keys)
+function M.heading(place, layout, keys, is_folded)
   local hunk = place.hunk
   local needs_care = hunk.state == 'conflict' or #hunk.flags > 0
-  local group = needs_care and 'FanlaneBlocked' or keys and 'FanlaneTitle' or 'FanlaneMuted'
+  local group = not is_folded and (needs_care and 'FanlaneBlocked' or keys and 'FanlaneTitle') or 'FanlaneMuted'
   local rows = vim.tbl_map(function(row)
     return { { row, group } }
   end, text.wrap(text.one_line(hunk.label), layout.width))
@@ -112,9 +113,9 @@ function M.heading(place, layout, keys)
     table.insert(last, count)
   end
   local hints = {}
-  for _, name in ipairs({ 'accept', 'reject', 'cycle', 'next' }) do
-    if keys and keys[name] and (name ~= 'cycle' or #place.hunks > 1) then
-      table.insert(hints, { key = keys[name], label = name })
+  for _, name in ipairs(is_folded and { 'cycle', 'reject' } or { 'accept', 'reject', 'cycle', 'next' }) do
+    if keys and keys[name] and (name ~= 'cycle' or is_folded or #place.hunks > 1) then
+      table.insert(hints, { key = keys[name], label = is_folded and name == 'cycle' and 'show' or name })
     end
   end
   hints = windows.key_hints(hints)

@@ -44,6 +44,26 @@ function M.group(hunks, rows_of)
   return places
 end
 
+---@param place fanlane.Place
+---@param id string?
+local function has(place, id)
+  return vim.iter(place.hunks):any(function(hunk)
+    return hunk.id == id
+  end)
+end
+
+--- Whether another lane's version has been taken here. What is left then stays folded until the user moves to it,
+--- or the lines that they have just accepted would at once be marked for removal.
+---@param place fanlane.Place
+---@param visited string?
+function M.is_folded(place, visited)
+  return place.hunk.state == 'conflict'
+    and not has(place, visited)
+    and vim.iter(place.hunk.rivals):any(function(rival)
+      return not has(place, rival)
+    end)
+end
+
 --- The row on which the cursor stands for a place: its first, or the one above lines that are only added.
 ---@param place fanlane.Place
 function M.row(place)
@@ -68,10 +88,7 @@ end
 ---@return fanlane.Place?
 function M.at(places, row, visited)
   local function rank(place)
-    local is_visited = vim.iter(place.hunks):any(function(hunk)
-      return hunk.id == visited
-    end)
-    return is_visited and 4 or place.first < place.last and 3 or place.hunk.kind == 'lines' and 2 or 1
+    return has(place, visited) and 4 or place.first < place.last and 3 or place.hunk.kind == 'lines' and 2 or 1
   end
   local best
   for _, place in ipairs(M.touching(places, row, row)) do

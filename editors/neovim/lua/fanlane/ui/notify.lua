@@ -89,7 +89,10 @@ end
 --- Says where the answers to a message are.
 ---@param offered fanlane.Action[]
 function M.with_offer(message, offered)
-  return #offered > 0 and vim.trim(message .. '  (:Fanlane actions)') or message
+  if #offered == 0 then
+    return message
+  end
+  return ('%s  (:Fanlane actions)'):format(message ~= '' and message or offered[1].title .. '?')
 end
 
 return M

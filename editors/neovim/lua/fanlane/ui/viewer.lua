@@ -30,6 +30,7 @@ function M.document(document)
   local buf = windows.scratch(document.title)
   windows.set_lines(buf, 0, vim.split(document.text:gsub('\n$', ''), '\n'))
   show(buf, document.language)
+  vim.wo[0][0].wrap = not (document.language == 'markdown' and document.text:find('\n| ')) -- It would break a table.
 end
 
 --- Windows whose cursor is on the last line stay at the end.
