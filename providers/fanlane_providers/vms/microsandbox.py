@@ -1,0 +1,31 @@
+"""MicroVMs of libkrun, driven by Microsandbox's SDK. They need KVM, and can be saved with their memory."""
+
+from functools import partial
+from pathlib import Path
+
+from fanlane_providers.api import Authority, Options
+from fanlane_providers.options import check_options
+from fanlane_providers.vms.machine import Plan
+from fanlane_providers.vms.provider import Monitor, VmProvider
+from fanlane_providers.vms.sandbox import VmSandbox
+from fanlane_providers.vms.saving import SavingSandbox
+
+
+class Microsandbox(VmProvider):
+    name = "microsandbox"
+    capabilities = (*VmProvider.capabilities, "snapshot", "fork")
+    hardening = ("a network card that programs cannot see, and whose policy denies everything",)
+
+    def __init__(self, folder: Path, options: Options) -> None:
+        check_options(self.name, options)
+        super().__init__(folder, kvm=True)
+
+    def _without_kvm(self) -> str:
+        return "Or choose a provider that needs none, such as gvisor."
+
+    async def _monitor(self) -> Monitor:
+        sdk, version = self._package("microsandbox", "microsandbox")
+        return Monitor(f"microsandbox {version}", sdk)
+
+    def _sandbox(self, plan: Plan, authority: Authority) -> VmSandbox:
+        return SavingSandbox(plan, authority, partial(self.destroy, plan.spec.name), self._create)

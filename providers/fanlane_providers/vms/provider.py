@@ -1,0 +1,196 @@
+"""The life of a sandbox that is a VM: record it, lay out its files, start it, and undo all that."""
+
+import asyncio
+import math
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any, ClassVar
+
+from fanlane_providers.api import (
+    Authority,
+    Bind,
+    Capability,
+    Mount,
+    Overlay,
+    Probe,
+    ProviderError,
+    Sandbox,
+    SandboxSpec,
+)
+from fanlane_providers.bubblewrap import Bubblewrap
+from fanlane_providers.linux import identity
+from fanlane_providers.linux.layout import Layout
+from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
+from fanlane_providers.linux.probing import find_program
+from fanlane_providers.linux.validation import check_name, check_spec
+from fanlane_providers.vms import hardware, jail
+from fanlane_providers.vms.machine import Plan
+from fanlane_providers.vms.sandbox import VmSandbox
+
+_DEFAULT_MEMORY, _DEFAULT_CPUS = 2 << 30, 2
+# For the guest's kernel and the agent. The kernel also keeps a record of each page.
+_OWN_MEBIBYTES, _PER_PAGE = 192, 1.03
+_EMULATED = "the processor is emulated: that is slow, and QEMU does not count emulation as a security boundary."
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """What is installed."""
+
+    version: str
+    sdk: Path
+    """The folder from which its SDK is imported."""
+    mounts: Sequence[Mount] = ()
+    path: str = "/usr/bin:/bin"
+    settings: dict[str, object] = field(default_factory=dict)
+
+
+class VmProvider(ABC):
+    name: str
+    capabilities: ClassVar[tuple[Capability, ...]] = ("terminal", "stop", "publish", "metrics")
+    hardening: ClassVar[tuple[str, ...]]
+
+    def __init__(self, folder: Path, kvm: bool) -> None:
+        self.folder, self._kvm = folder.absolute() / self.name, kvm
+        self._ledger = Ledger(self.folder / "sandboxes")
+        self._jails = (jail.KvmJails if kvm else Bubblewrap)(self.folder, {})
+
+    @abstractmethod
+    async def _monitor(self) -> Monitor:
+        """Raises ProviderError if something is not installed."""
+
+    @abstractmethod
+    def _without_kvm(self) -> str:
+        """What to do instead."""
+
+    def _sandbox(self, plan: Plan, authority: Authority) -> VmSandbox:
+        return VmSandbox(plan, authority, partial(self.destroy, plan.spec.name))
+
+    def _package(self, module: str, distribution: str) -> tuple[Path, str]:
+        """Where a part of the extra is, and its version. It is never imported outside a jail."""
+        with suppress(metadata.PackageNotFoundError):
+            if (found := util.find_spec(module)) and found.origin:
+                return Path(found.origin).parents[1], metadata.version(distribution)
+        raise ProviderError(f"{distribution} is not installed. Install fanlane again as 'fanlane[{self.name}]'.")
+
+    async def _usable_monitor(self) -> Monitor:
+        if sys.platform != "linux":
+            raise ProviderError(f"{self.name} sandboxes need Linux. Run this on a Linux machine.")
+        monitor = await self._monitor()
+        if self._kvm and (obstacle := hardware.obstacle()):
+            raise ProviderError(f"{obstacle} {self._without_kvm()}")
+        return monitor
+
+    def _emulated(self) -> bool:
+        return not self._kvm or hardware.emulated()
+
+    async def probe(self) -> Probe:
+        """Boots no VM, which can take a minute."""
+        try:
+            monitor = await self._usable_monitor()
+        except ProviderError as error:
+            return Probe(False, str(error))
+        jails = await self._jails.probe()
+        if not jails.usable:
+            return Probe(False, f"its VMs run inside bubblewrap, and {jails.reason}")
+        emulated = self._emulated()
+        return Probe(
+            True,
+            f"{monitor.version}, {'emulated' if emulated else 'on KVM'}",
+            overlay=jails.overlay,
+            images=find_program("podman") is not None,
+            version=f"{monitor.version}, emulated" if emulated else monitor.version,
+            warnings=(f"{_EMULATED} Against hostile code, use a machine with KVM.",) if emulated else (),
+            capabilities=self.capabilities,
+        )
+
+    async def create(self, spec: SandboxSpec) -> Sandbox:
+        return await self._create(spec)
+
+    async def _create(
+        self, spec: SandboxSpec, start_as_fork: Callable[[Any], Awaitable[None]] | None = None
+    ) -> Sandbox:
+        check_spec(spec)
+        monitor = await self._usable_monitor()
+        try:
+            async with AsyncExitStack() as undo:
+                image = await self._image(spec.image) if spec.image is not None else None
+                folder = spec.scratch / spec.name
+                self._ledger.add(spec.name, Record(spec.owner, [str(folder)]))
+                undo.push_async_callback(self.destroy, spec.name)
+                folder.mkdir(mode=0o700, parents=True)
+                for name in ("lane", "snapshots"):
+                    (folder / name).mkdir()
+                lane = Layout(spec, folder / "lane", image)
+                if not start_as_fork and not lane.has_folder(spec.workdir):
+                    raise ProviderError(f"the sandbox has no folder {spec.workdir} to work in. Mount one there.")
+                plan = self._plan(spec, monitor, folder, lane)
+                sandbox = self._sandbox(plan, self._authority(plan, monitor))
+                await (start_as_fork(sandbox) if start_as_fork else sandbox.start())
+                undo.pop_all()
+        except OSError as error:
+            raise ProviderError(f"{self.name} cannot start a sandbox: {error}") from error
+        return sandbox
+
+    async def _image(self, name: str) -> Path:
+        from fanlane_providers.images import unpacked
+
+        if not (podman := find_program("podman")):
+            raise ProviderError(f"the image {name} must be in Podman's store. Install podman, or use no image.")
+        return await unpacked([podman], name, self.folder / "images")
+
+    def _plan(self, spec: SandboxSpec, monitor: Monitor, folder: Path, lane: Layout) -> Plan:
+        mounts = (
+            *jail.shared_mounts(spec, lane, folder / "guest"),
+            *jail.own_mounts(folder / "vm", folder / "snapshots", monitor.sdk),
+            *monitor.mounts,
+        )
+        memory = spec.limits.memory or _DEFAULT_MEMORY
+        cpus = min(math.ceil(spec.limits.cpus or _DEFAULT_CPUS), len(os.sched_getaffinity(0)))
+        settings = {**monitor.settings, "mebibytes": int((memory >> 20) * _PER_PAGE) + _OWN_MEBIBYTES, "cpus": cpus}
+        writable = {each.target: each.upper for each in lane.mounts if isinstance(each, Overlay)}
+        writable |= {each.target: each.source for each in lane.mounts if isinstance(each, Bind) and each.writable}
+        return Plan(spec, folder, self._jails, mounts, memory, f"{self.name}_vm", settings, monitor.path, writable)
+
+    def _authority(self, plan: Plan, monitor: Monitor) -> Authority:
+        spec, emulated = plan.spec, self._emulated()
+        limits = {"memory": f"{plan.memory >> 20} MiB, enforced by the guest's cgroup and by the size of the VM"}
+        if spec.limits.processes:
+            limits["processes"] = f"{spec.limits.processes}, enforced by the guest's cgroup"
+        if spec.limits.cpus:
+            limits["cpus"] = f"{plan.settings['cpus']}, the number of the VM's processors"
+        ports = ", ".join(map(str, sorted(spec.sockets)))
+        return Authority(
+            backend=f"{monitor.version}, emulated" if emulated else monitor.version,
+            kernel="user-space" if emulated else "hardware VM",
+            user=identity.describe(),
+            root=f"the image {spec.image}, read-only" if spec.image else "the host's /usr, read-only",
+            network="none, for the VM or its monitor" + (f"; ways out: port {ports}" if ports else "; no way out"),
+            hardening=(
+                "a guest kernel of its own" + (" on an emulated processor" if emulated else ""),
+                "the monitor is in a bubblewrap sandbox",
+                "the host's kernel enforces read-only mounts",
+                *self.hardening,
+                *("no capabilities", "no new privileges", "seccomp filter"),
+            ),
+            limits=limits,
+            mounts=spec.mounts,
+        )
+
+    async def list(self, owner: str) -> Sequence[str]:
+        return self._ledger.names(owner)
+
+    async def destroy(self, name: str) -> None:
+        check_name(name)
+        await self._jails.destroy(name)
+        record = self._ledger.read(name)
+        for folder in record.leftovers if record else ():
+            await asyncio.to_thread(remove_tree, folder)
+        self._ledger.remove(name)
