@@ -1,4 +1,4 @@
-"""Takes the pictures of docs/vscode.md in real VS Code. Run it with ./dev screenshots.
+"""Takes the pictures of docs/vscode.md in real VS Code. `./dev screenshots` runs it.
 
 usage: python -m tools.screenshots.vscode FOLDER [--all]
 
@@ -37,7 +37,6 @@ SETTINGS = {
 
 def views(window, user):
     """Goes through the product, and yields the name of each view when it is on the screen."""
-    window.show_sidebar()
     window.open("fetch.py")
     window.press("Control+Alt+a")
     page = window.webview()
@@ -67,6 +66,9 @@ def views(window, user):
     expect(window.threads).to_have_count(2)
     yield "review"
     window.decide("for attempt")
+    expect(window.lens("other proposals")).to_be_visible()
+    yield "accepted"
+    window.lens("other proposals").click()
     expect(window.thread("conflict")).to_be_visible()
     yield "conflict"
     window.row("test_fetch.py, Line").click(position={"x": 60, "y": 10})
@@ -79,8 +81,9 @@ def views(window, user):
     yield "confirm"
     window.tidy()
     user.run(options=["-n", "19", "--detach"], task=scene.TASK)
-    expect(window.row("Lane S")).to_be_visible()
+    expect(window.row("Lane E")).to_be_visible()
     user.fanlane("cancel", "last", "A")
+    expect(window.row("Lane C")).to_contain_text("done")
     user.fanlane("fork", "last", "C", "Try again", "--detach")
     window.palette("Fanlane: Show Lineage and Comparison")
     expect(page.locator(".graph [data-lane]")).to_have_count(20)

@@ -36,7 +36,6 @@ def code(browser, tmp_path_factory):
 @pytest.fixture(scope="package")
 def shared_window(code):
     window = code.window(code.user.project).ready()
-    window.show_sidebar()
     yield window
     window.close()
 

@@ -61,6 +61,8 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
     wanted = "top\n" * 5 + "line 1\ngrown\nmore\nline 3\nline 4\nshrunk\nline 7\nline 8\nadded\nline 9\nline 10\n"
     assert [user.read(f"order/{number}.txt") for number in range(6)] == [wanted] * 6
 
+    expect(window.threads).to_have_count(0)
+    window.lens("Show 1 other proposal").click()
     expect(window.thread("rival")).to_contain_text("conflict")
     window.decide("rival")
     window.toasts.get_by_role("button", name=re.compile("lane's")).click()

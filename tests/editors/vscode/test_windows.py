@@ -18,11 +18,7 @@ def start(window, task, command, folder=None):
     page = window.webview()
     page.get_by_label("Task").fill(task)
     page.get_by_role("button", name="Choose lanes").click()
-    expect(page.get_by_label("Time limit")).to_be_visible()
-    if not page.get_by_label("Shell command 1").is_visible():
-        page.get_by_text("More", exact=True).click()
-    page.get_by_label("Shell command 1").fill(command)
-    expect(page.get_by_label("Plan")).to_contain_text(command)
+    window.only_lane(command)
     page.get_by_role("button", name="Start 1 lane").click()
     expect(window.row(task)).to_contain_text("running")
 
@@ -37,7 +33,6 @@ def test_windows_share_runs_one_server_has_all_folders_and_closing_a_window_ends
     servers = set(code.language_servers())
 
     second = code.window(workspace).ready()
-    second.show_sidebar()
     expect(second.row("first window")).to_contain_text("running")
     start(second, "same name", "sleep 602", folder="far")
     assert len(set(code.language_servers()) - servers) == 1

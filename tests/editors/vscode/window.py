@@ -36,6 +36,7 @@ class Window:
 
     def ready(self):
         expect(self.status).to_be_visible()
+        self.show_sidebar()
         return self
 
     def reload(self):
@@ -137,6 +138,16 @@ class Window:
 
     def webview(self):
         return self.page.locator("iframe.webview.ready:visible").content_frame.locator("#active-frame").content_frame
+
+    def only_lane(self, command):
+        """On the second step of a new run, which shows the last run's choice."""
+        page = self.webview()
+        expect(page.get_by_label("Time limit")).to_be_visible()
+        for agent in page.locator("[type=checkbox]:enabled").element_handles():
+            agent.uncheck()
+        if not page.get_by_label("Shell command 1").is_visible():
+            page.get_by_text("More", exact=True).click()
+        page.get_by_label("Shell command 1").fill(command)
 
     def save(self):
         self.do("workbench.action.files.saveFiles")

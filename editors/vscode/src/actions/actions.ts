@@ -97,7 +97,12 @@ export class Actions {
     }
     const long = lines.length > NOTIFICATION_LINES;
     if (long) {
-      await this.reading.showDocument({ title: "Fanlane", language: "text", text: [message, "", ...lines].join("\n") });
+      await this.reading.showDocument({
+        title: "Fanlane",
+        language: "text",
+        run: null,
+        text: [message, "", ...lines].join("\n"),
+      });
     }
     const text = [message, ...(long ? [] : lines)].join(" ");
     if (quiet && text === message && !actions.length) vscode.window.setStatusBarMessage(plain(message), 8000);

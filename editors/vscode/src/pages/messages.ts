@@ -29,7 +29,12 @@ export interface StartState {
 }
 
 export type StartEvent =
-  Draft | { kind: "unselect" } | { kind: "plan"; choice: Choice } | { kind: "perform"; id: string } | { kind: "start" };
+  | Draft
+  | { kind: "unselect" }
+  | { kind: "agents" }
+  | { kind: "plan"; choice: Choice }
+  | { kind: "perform"; id: string }
+  | { kind: "start" };
 
 export interface TextState {
   page: "text";

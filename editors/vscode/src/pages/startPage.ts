@@ -1,7 +1,7 @@
 /** Starting a run: write the task, then confirm the lanes. The task is kept until a run has started with it. */
 
 import * as vscode from "vscode";
-import { type Actions, messageOf } from "../actions/actions";
+import { actionOf, type Actions, messageOf } from "../actions/actions";
 import type { Choice, Selection, StartParams } from "../protocol";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
@@ -41,6 +41,7 @@ class StartPage {
   /** The arguments of the plan on show. Only those can be started. */
   private planned: StartParams | undefined;
   private requests = 0;
+  private starting = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -60,7 +61,13 @@ class StartPage {
     };
     this.page = new Page(createPanel("start", "New run"), context.extensionUri, state, (event) => this.handle(event));
     // This also starts the snapshot, which is then ready by the time that the task is written.
-    void this.loadOptions();
+    void this.refresh();
+    // Files may have been edited, or an agent installed, while the page was out of sight.
+    let wasVisible = true;
+    this.page.panel.onDidChangeViewState(({ webviewPanel: { visible } }) => {
+      if (visible && !wasVisible) void this.refresh();
+      wasVisible = visible;
+    });
   }
 
   close(): void {
@@ -82,23 +89,26 @@ class StartPage {
       case "perform": {
         const action = this.page.state.plan?.actions.find(({ id }) => id === event.id);
         if (action) await this.actions.perform(action);
-        await this.loadOptions();
-        return this.plan();
+        return this.refresh();
       }
+      case "agents":
+        return this.actions.perform(actionOf("fanlane.agents", { folder: this.folder }));
       case "start":
         return this.start();
     }
   }
 
-  private async loadOptions(): Promise<void> {
+  private async refresh(): Promise<void> {
     try {
       this.page.update({ options: await this.server.call("fanlane.options", { folder: this.folder }) });
+      if (this.choice) await this.plan();
     } catch (error) {
       this.page.update({ error: messageOf(error) });
     }
   }
 
   private async plan(): Promise<void> {
+    if (this.starting) return;
     const request = ++this.requests;
     const params = { ...this.choice, folder: this.folder, task: this.page.state.draft, selection: this.selection };
     this.planned = undefined;
@@ -114,16 +124,16 @@ class StartPage {
 
   private async start(): Promise<void> {
     const params = this.planned;
-    if (!params) return;
-    this.planned = undefined;
+    if (!params || this.starting) return;
+    this.starting = true;
     this.page.update({ busy: true, error: "" });
     try {
       const run = await this.server.call("fanlane.run", params);
       await this.context.workspaceState.update(DRAFT, undefined);
-      await vscode.commands.executeCommand("fanlane.show", { run: run.id });
       this.close();
+      await vscode.commands.executeCommand("fanlane.show", { run: run.id });
     } catch (error) {
-      this.planned = params;
+      this.starting = false;
       this.page.update({ busy: false, error: messageOf(error) });
     }
   }

@@ -24,11 +24,12 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
     const editor = vscode.window.activeTextEditor;
     const places = allPlaces(review);
     const following = places[places.findIndex(({ key }) => key === place.key) + 1];
-    await actions.perform(actionOf(command, { run: place.file.run, hunks: [place.shown.id] }));
+    const hunks = (place.folded ? place.alternatives : [place.shown]).map(({ id }) => id);
+    await actions.perform(actionOf(command, { run: place.file.run, hunks }));
     const decided = !review.placeOf(place.uri, place.shown.id);
     if (!decided || !editor || editor !== vscode.window.activeTextEditor) return;
     const next = following && review.placeOf(following.uri, following.key);
-    const rest = place.alternatives.map(({ id }) => review.placeOf(place.uri, id)).find(Boolean);
+    const rest = place.alternatives.map(({ id }) => review.placeOf(place.uri, id)).find((now) => now && !now.folded);
     if (editor.document.uri.toString() === diffUri(place).toString()) {
       await vscode.commands.executeCommand("workbench.action.closeActiveEditor");
       const target = rest ?? next;
@@ -50,7 +51,9 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
   }
 
   return [
-    onPlace("fanlane.hunk.accept", (place, atCursor) => decideHunk("fanlane.accept", place, atCursor)),
+    onPlace("fanlane.hunk.accept", (place, atCursor) =>
+      place.folded ? review.showNextAlternative(place) : decideHunk("fanlane.accept", place, atCursor),
+    ),
     onPlace("fanlane.hunk.reject", (place, atCursor) => decideHunk("fanlane.reject", place, atCursor)),
     onPlace("fanlane.hunk.diff", (place) => vscode.window.showTextDocument(diffUri(place))),
     onPlace("fanlane.hunk.reveal", (place) => reveal(place)),

@@ -1,6 +1,7 @@
 /** The line of commands above each hunk. */
 
 import * as vscode from "vscode";
+import { counted } from "../labels";
 import { plain } from "../text";
 import type { Place, Review } from "./review";
 import { HUNK_SCHEME, placesIn } from "./wholeFile";
@@ -24,6 +25,12 @@ function lensesOf(place: Place, document: vscode.TextDocument): vscode.CodeLens[
   const lens = (title: string, command: string, tooltip: string) =>
     new vscode.CodeLens(range, { title, command, tooltip, arguments: [place] });
 
+  if (place.folded && !inDiff) {
+    return [
+      lens(`Show ${counted(alternatives.length, "other proposal")}`, "fanlane.hunk.cycle", shown.reason),
+      lens("Dismiss", "fanlane.hunk.reject", "Reject what the other lanes propose here"),
+    ];
+  }
   const lenses = [
     lens("$(check)\u00a0Accept", "fanlane.hunk.accept", "Accept this hunk"),
     lens("$(close)\u00a0Reject", "fanlane.hunk.reject", "Reject this hunk"),

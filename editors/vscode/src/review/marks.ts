@@ -26,7 +26,9 @@ export function showMarks(review: Review): vscode.Disposable[] {
   const draw = () => {
     for (const editor of vscode.window.visibleTextEditors) {
       if (!review.isCurrent(editor.document)) continue;
-      const hunks = review.places(editor.document.uri).flatMap(({ shown }) => (shown.kind === "lines" ? shown : []));
+      const hunks = review
+        .places(editor.document.uri)
+        .flatMap(({ shown, folded }) => (shown.kind === "lines" && !folded ? shown : []));
       for (const type of Object.values(marks)) {
         editor.setDecorations(type, hunks.filter((hunk) => markOf(hunk) === type).map(linesOf));
       }

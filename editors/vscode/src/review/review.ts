@@ -12,6 +12,8 @@ export interface Place {
   uri: vscode.Uri;
   alternatives: Hunk[];
   shown: Hunk;
+  /** Another alternative was accepted here, so these stay out of the way until they are asked for. */
+  folded: boolean;
 }
 
 const NOTHING: ReviewState = { run: null, lane: null, files: [], open: 0, summary: "" };
@@ -41,23 +43,32 @@ export class Review {
   places(uri: vscode.Uri): Place[] {
     const file = this.hunks.get(uri.toString());
     if (!file) return [];
-    const places = new Map<number, Place>();
-    for (const hunk of file.hunks) {
-      const place = places.get(hunk.place) ?? { key: hunk.id, file, uri, alternatives: [], shown: hunk };
-      place.alternatives.push(hunk);
-      if (this.chosen.has(hunk.id)) place.shown = hunk;
-      places.set(hunk.place, place);
-    }
-    return [...places.values()];
+    const open = new Set(file.hunks.map(({ id }) => id));
+    const hasLost = ({ state, rivals }: Hunk) => state === "conflict" && rivals.some((id) => !open.has(id));
+    const groups = new Map<number, [Hunk, ...Hunk[]]>();
+    for (const hunk of file.hunks) groups.set(hunk.place, [...(groups.get(hunk.place) ?? []), hunk]);
+    return [...groups.values()].map((alternatives) => {
+      const chosen = alternatives.find(({ id }) => this.chosen.has(id));
+      const shown = chosen ?? alternatives.find((hunk) => !hasLost(hunk));
+      const [first] = alternatives;
+      return {
+        key: first.id,
+        file,
+        uri,
+        alternatives,
+        shown: shown ?? first,
+        folded: !shown && first.kind === "lines",
+      };
+    });
   }
 
   placeOf(uri: vscode.Uri, hunk: string): Place | undefined {
     return this.places(uri).find((place) => place.alternatives.some(({ id }) => id === hunk));
   }
 
-  showNextAlternative({ alternatives, shown }: Place): void {
+  showNextAlternative({ alternatives, shown, folded }: Place): void {
     for (const { id } of alternatives) this.chosen.delete(id);
-    this.chosen.add((alternatives[(alternatives.indexOf(shown) + 1) % alternatives.length] ?? shown).id);
+    this.chosen.add((alternatives[(alternatives.indexOf(shown) + (folded ? 0 : 1)) % alternatives.length] ?? shown).id);
     this.changed.fire();
   }
 

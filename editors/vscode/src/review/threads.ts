@@ -25,7 +25,16 @@ export class Threads {
 
   register(): vscode.Disposable[] {
     const draw = () => this.draw();
-    return [this.controller, this.review.onChange(draw), vscode.window.onDidChangeVisibleTextEditors(draw)];
+    return [
+      this.controller,
+      this.review.onChange(draw),
+      vscode.window.onDidChangeVisibleTextEditors(draw),
+      // The editor colours a comment's code once, for the theme of that moment.
+      vscode.window.onDidChangeActiveColorTheme(() => {
+        this.keepOnly(new Set());
+        this.draw();
+      }),
+    ];
   }
 
   placeOf(thread: unknown): Place | undefined {
@@ -36,11 +45,15 @@ export class Threads {
     const wanted = new Set<string>();
     for (const { document } of vscode.window.visibleTextEditors) {
       for (const place of this.review.places(document.uri)) {
-        if (place.shown.kind !== "lines" || !place.shown.new_text) continue;
+        if (place.folded || place.shown.kind !== "lines" || !place.shown.new_text) continue;
         wanted.add(place.key);
         if (this.review.isCurrent(document)) this.drawPlace(document, place);
       }
     }
+    this.keepOnly(wanted);
+  }
+
+  private keepOnly(wanted: Set<string>): void {
     for (const [key, { thread }] of this.drawn) {
       if (wanted.has(key)) continue;
       thread.dispose();

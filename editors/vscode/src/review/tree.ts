@@ -45,7 +45,8 @@ function placeItem(place: Place): vscode.TreeItem {
   };
 }
 
-function iconOf({ shown, file }: Place): [icon: string, color: string] {
+function iconOf({ shown, file, folded }: Place): [icon: string, color: string] {
+  if (folded) return ["fold", "descriptionForeground"];
   if (shown.state === "conflict" || shown.flags.length) return ["warning", "list.warningForeground"];
   const inline = shown.kind === "lines";
   if (inline ? shown.start === shown.end : !file.exists) return ["diff-added", "charts.green"];

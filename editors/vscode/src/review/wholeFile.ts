@@ -23,7 +23,7 @@ export function placesIn(review: Review, { uri }: vscode.TextDocument): Place[] 
   const { hunk, file } = JSON.parse(uri.query) as Address;
   const place = review.placeOf(vscode.Uri.parse(file), hunk);
   const shown = place?.alternatives.find(({ id }) => id === hunk);
-  return place && shown ? [{ ...place, shown }] : [];
+  return place && shown ? [{ ...place, shown, folded: false }] : [];
 }
 
 /** The user's file that a document is about. */

@@ -10,7 +10,7 @@ const ICONS: Record<Tone, [icon: string, color: string]> = {
   waiting: ["clock", "descriptionForeground"],
   working: ["loading~spin", "charts.blue"],
   blocked: ["question", "list.warningForeground"],
-  good: ["pass", "testing.iconPassed"],
+  good: ["pass", "charts.green"],
   bad: ["error", "testing.iconFailed"],
   stopped: ["circle-slash", "descriptionForeground"],
 };

@@ -12,10 +12,13 @@ import { PlainTable } from "./Tables";
 const TABS = { Authority, Changes, Tests, Network };
 type Tab = keyof typeof TABS;
 const NAMES = Object.keys(TABS) as Tab[];
+/** The action that shows all of what a tab sums up. */
+const OUTPUTS: Partial<Record<Tab, string>> = { Tests: "tests", Network: "network" };
 
 export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | null }) {
   const [tab, setTab] = useState<Tab>("Authority");
   const Content = TABS[tab];
+  const output = detail?.actions.find(({ id }) => id === OUTPUTS[tab]);
   const onTabKey = (event: KeyboardEvent) => {
     const offset = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     const next = offset && NAMES.at((NAMES.indexOf(tab) + offset) % NAMES.length);
@@ -56,6 +59,11 @@ export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | n
       </div>
       <div role="tabpanel" aria-labelledby={tab} tabIndex={0}>
         {detail && <Content {...detail} />}
+        {output && (
+          <button class="link output" onClick={() => send({ kind: "perform", lane: lane.id, id: output.id })}>
+            {output.title}
+          </button>
+        )}
         {tab === "Authority" && <Notes notes={lane.notes} />}
       </div>
     </aside>

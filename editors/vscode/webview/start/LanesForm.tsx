@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import type { AgentOption, Choice, Options } from "../../src/protocol";
+import { send } from "../host";
 import { Field, Pick } from "./fields";
 
 interface Props {
@@ -10,7 +11,7 @@ interface Props {
   onChoice: (choice: Choice) => void;
 }
 
-const nameOf = (agent: string) => agent.split(":")[0];
+const nameOf = (agent: string) => agent.replace(/:.*/s, "");
 const parts = (text: string, separator: string) => text.split(separator).flatMap((part) => part.trim() || []);
 /** Anything that is not a number goes as it was typed, for the server to refuse. */
 const numeric = (text: string) => (text ? (Number.isFinite(Number(text)) ? Number(text) : (text as never)) : null);
@@ -30,8 +31,12 @@ export function LanesForm({ options, choice, onChoice }: Props) {
       onLanes={(lanes) => setAgent(option.name, lanes)}
     />
   );
-  // One that was chosen last time stays in sight, so that it can be unticked.
-  const ready = options.agents.filter(({ name, usable }) => usable || options.choice.agents.map(nameOf).includes(name));
+  // One that was chosen last time stays in sight even if it is gone, so that it can be unticked.
+  const remembered = new Set(options.choice.agents.map(nameOf));
+  const gone = [...remembered]
+    .filter((name) => !options.agents.some((option) => option.name === name))
+    .map((name) => ({ name, usable: false, detail: "no longer configured", models: [] }));
+  const ready = [...options.agents, ...gone].filter(({ name, usable }) => usable || remembered.has(name));
   const unready = options.agents.filter((option) => !ready.includes(option));
   const extras = choice.commands.length > 0 || choice.mix !== null || choice.budget !== null || choice.ask !== null;
   const [unfolded] = useState(extras);
@@ -43,6 +48,9 @@ export function LanesForm({ options, choice, onChoice }: Props) {
         <details open={ready.length === 0}>
           <summary>Not ready: {unready.map(({ name }) => name).join(", ")}</summary>
           {unready.map(agentRow)}
+          <button class="link" onClick={() => send({ kind: "agents" })}>
+            Install an agent…
+          </button>
         </details>
       )}
       <div class="fields">
