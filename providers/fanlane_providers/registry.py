@@ -13,6 +13,8 @@ AUTO = ("podman", "bubblewrap")
 _BACKENDS = {
     "podman": "fanlane_providers.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
+    "podman-ssh": "fanlane_providers.pools.podman_ssh:PodmanOverSsh",
+    "incus": "fanlane_providers.pools.incus:Incus",
     "quicksand": "fanlane_providers.vms.quicksand:Quicksand",
     "microsandbox": "fanlane_providers.vms.microsandbox:Microsandbox",
 }

@@ -10,6 +10,8 @@ fi
 agreed=no
 uv=$tools/uv/bin/uv
 umask 022
+# shellcheck source=tools/dev/pools.sh
+. tools/dev/pools.sh
 
 say() { printf 'dev: %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -178,6 +180,7 @@ need_test_tools() {
   need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \
     curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs rg:ripgrep cc:gcc chromium:chromium
   need_conda node nodejs=22
+  need_sshd
   need_conda rust rust=1.90
   need_conda nvim-0.11 nvim=0.11
   need_conda nvim-0.12 nvim=0.12

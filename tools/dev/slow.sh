@@ -3,4 +3,5 @@
 
 need_slow_tools() {
   need_system debootstrap:debootstrap
+  need_incus
 }

@@ -1,0 +1,93 @@
+"""The end of a far sandbox: its changes come back, and only then is its container removed."""
+
+import asyncio
+import contextlib
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane_providers.api import ProviderError
+from fanlane_providers.pools.backend import Backend
+from fanlane_providers.pools.far.places import LANE
+from fanlane_providers.pools.records import Record, Records
+from fanlane_providers.pools.session import PORTER, Lost, Session, printable
+from fanlane_providers.pools.unpacking import unpack
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A backend, and what this machine keeps about it."""
+
+    backend: Backend
+    records: Records
+    digests: Path
+    patience: int
+    room: int
+    """The most bytes that come back from one mount."""
+
+    async def connect(self, container: str, sockets: Mapping[int, Path]) -> Session:
+        session = Session(await self.backend.connect(container, PORTER), sockets, self.patience)
+        try:
+            await session.begin()
+        except BaseException:
+            await session.close()
+            raise
+        return session
+
+
+async def bring_home(pool: Pool, name: str, session: Session | None = None) -> None:
+    """Uses `session` if it still works, and else connects again. Every step can be repeated."""
+    if not (record := pool.records.read(name)):
+        pool.records.remove(name)
+        return
+    try:
+        left_out = await _changes(pool, record, session) if record.returns else []
+    except (ProviderError, OSError, ValueError) as error:
+        raise ProviderError(
+            f"its changes did not come back ({printable(error)}). "
+            f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}."
+        ) from error
+    if left_out:
+        raise ProviderError(
+            f"some of its changes were too large or too deep to come back, such as {printable(', '.join(left_out))}. "
+            f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}. "
+            f"For larger ones raise the provider's return_mib, which is {pool.room >> 20}."
+        )
+    pool.records.write(name, Record(record.owner, record.container))
+    await pool.backend.remove(record.container)
+    pool.records.remove(name)
+
+
+async def _changes(pool: Pool, record: Record, session: Session | None) -> list[str]:
+    if session and not session.lost:
+        with contextlib.suppress(Lost):
+            return await _download(pool, record, session)
+    try:
+        async with asyncio.timeout(pool.patience):
+            if not await pool.backend.wake(record.container):
+                # The maker of a sandbox has to hear that its work is gone. Whoever clears up after it need not.
+                if session:
+                    raise Lost("its container has been removed")
+                return []
+    except TimeoutError:
+        raise Lost("it cannot be reached") from None
+    again = await pool.connect(record.container, {})
+    try:
+        return await _download(pool, record, again)
+    finally:
+        await again.close()
+
+
+async def _download(pool: Pool, record: Record, session: Session) -> list[str]:
+    await session.ask("stop")
+    left_out: list[str] = []
+    for each in record.returns:
+        if os.path.exists(each.landing.place):
+            # Whole before any of it is laid down, so that a lost connection leaves no half of a file.
+            with tempfile.TemporaryFile(dir=pool.records.folder) as spool:
+                await session.download(each.layer, pool.room, spool)
+                spool.seek(0)
+                left_out += await asyncio.to_thread(unpack, spool, each.landing, pool.room)
+    return left_out
