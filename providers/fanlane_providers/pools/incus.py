@@ -54,7 +54,7 @@ class _Instances:
     async def describe(self) -> tuple[str, tuple[str, ...]]:
         if not self.address:
             raise ProviderError(
-                'no server is named. Add a table [providers.NAME] to your config, with kind = "incus" and socket or url.'
+                'no server is named. Add [providers.NAME] to your config, with kind = "incus" and a socket or url.'
             )
         if not (find_spec("websockets") and find_spec("httpx2")):
             raise ProviderError("its libraries are not installed. Install fanlane again with the extra [incus].")

@@ -73,7 +73,7 @@ class Api:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ProviderError(
                     f"{self.address} does not show the certificate in {self._paths['server_certificate']}, or that "
-                    "has expired. Another machine may be posing as it. If its owner confirms a change, copy the new one."
+                    "has expired. Another machine may be posing as it. If its owner confirms a change, copy it anew."
                 ) from None
             fix = "that Incus runs, and that you are in its group" if self._socket else "the url, and that Incus runs"
             cause = printable(error) or "it did not answer"

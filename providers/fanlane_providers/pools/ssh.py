@@ -76,7 +76,7 @@ class Ssh:
             except BaseException:
                 await close()
                 raise
-        return Stream(process.stdout, lambda data: stdin.is_closing() or stdin.write(data), close)
+        return Stream(process.stdout, lambda data: None if stdin.is_closing() else stdin.write(data), close)
 
     async def _start(self, argv: Sequence[str], stdin: int | IO[bytes]) -> asyncio.subprocess.Process:
         settings = (f"-o{each}" for each in self._settings)

@@ -53,6 +53,7 @@ def _be_init(line: socket.socket, plan: dict[str, Any]) -> None:
     os.closerange(3, line.fileno())
     os.closerange(line.fileno() + 1, 1024)
     kernel.unshare(kernel.NEW_MOUNTS | kernel.NEW_IPC | kernel.NEW_HOST_NAME)
+    kernel.raise_loopback()
     socket.sethostname(root.HOST_NAME)
     os.umask(0o022)
     root.enter(plan)

@@ -1,7 +1,9 @@
 """The system calls that Python lacks."""
 
 import ctypes
+import fcntl
 import os
+import socket
 import struct
 
 NEW_MOUNTS, NEW_HOST_NAME, NEW_IPC, NEW_USERS, NEW_PIDS = 0x20000, 0x4000000, 0x8000000, 0x10000000, 0x20000000
@@ -9,6 +11,7 @@ READ_ONLY, NO_SETUID, NO_DEVICES, NO_EXEC, REMOUNT, BIND, RECURSIVE, PRIVATE = 1
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41, "riscv64": 41}
 _SET_DUMPABLE, _SET_SECCOMP, _DROP_BOUND, _NO_NEW_PRIVILEGES = 4, 22, 24, 38
 _DETACH, _FILTER, _CAPABILITIES_VERSION = 2, 2, 0x20080522
+_GET_FLAGS, _SET_FLAGS, _UP, _INTERFACE = 0x8913, 0x8914, 1, struct.Struct("16sH22x")
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -32,6 +35,14 @@ def detach(target: str) -> None:
 
 def pivot_root(new: str, old: str) -> None:
     _call("change the root", "syscall", _PIVOT_ROOT[os.uname().machine], os.fsencode(new), os.fsencode(old))
+
+
+def raise_loopback() -> None:
+    """Incus leaves that to the container's init."""
+    with socket.socket() as handle:
+        _, flags = _INTERFACE.unpack(fcntl.ioctl(handle, _GET_FLAGS, _INTERFACE.pack(b"lo", 0)))
+        if not flags & _UP:
+            fcntl.ioctl(handle, _SET_FLAGS, _INTERFACE.pack(b"lo", flags | _UP))
 
 
 def become(user: int, seccomp: bytes) -> None:
