@@ -53,7 +53,7 @@ class Bubblewrap(LinuxProvider):
         lacks_overlays = version < _FIRST_WITH_OVERLAYS and any(isinstance(mount, Overlay) for mount in mounts)
         if identity.stand_in() or lacks_overlays:
             root = launch.folder / "root"
-            root.mkdir()
+            root.mkdir(exist_ok=True)
             shown = _OPEN_TO_ALL if identity.stand_in() else root
             assemble = launch.layout.assembler(root, new_namespace=True, unprivileged_at=_OPEN_TO_ALL)
             argv = [*assemble, *command("--bind", str(shown), "/")]

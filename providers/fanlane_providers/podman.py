@@ -10,24 +10,30 @@ import os
 import resource
 import secrets
 import shlex
-from collections.abc import Sequence
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import ClassVar
 
-from fanlane_providers.api import Limits, Probe, ProviderError
+from fanlane_providers.api import Limits, Options, Probe, ProviderError, SandboxSpec
 from fanlane_providers.linux import identity, probing, seccomp
 from fanlane_providers.linux.cgroups import delegated_controllers
 from fanlane_providers.linux.layout import HOSTNAME
+from fanlane_providers.linux.ledger import Record
 from fanlane_providers.linux.limits import process_ceiling
 from fanlane_providers.linux.processes import Child, Handle
 from fanlane_providers.linux.program import BOOTSTRAP
-from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider
+from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider, checked_layout
+from fanlane_providers.linux.sandbox import Interior
 from fanlane_providers.linux.scripts import script
 
 _CONTAINER = "sandbox"
-_FIX = "Install the packages podman, runc and uidmap, and check that /etc/subuid and /etc/subgid list your user."
+_SHARING_THE_KERNEL = ("runc", "crun", "youki")
+_ON_THE_CHANNEL = ("/bin/sh", "-c", 'exec "$@" <&3 >&3 3<&-', "sh")
 _ISOLATION = (
     *("--network=none", "--ipc=private", "--cap-drop=all", "--security-opt=no-new-privileges"),
-    *("--read-only", "--read-only-tmpfs=false", "--systemd=false", "--log-driver=none", f"--hostname={HOSTNAME}"),
+    *("--systemd=false", "--log-driver=none", f"--hostname={HOSTNAME}"),
     # The root has its own /etc, and each program gets its own environment.
     *("--no-hosts", "--passwd=false", "--unsetenv-all", "--http-proxy=false", "--workdir=/"),
     # The kernel lets a nested sandbox mount /proc only if none of this one is covered.
@@ -40,47 +46,85 @@ _ISOLATION = (
 class Podman(LinuxProvider):
     name = "podman"
     hardening = ("own mount, process, network, IPC and host name namespaces", "read-only root")
+    options: ClassVar[Mapping[str, type]] = {"runtime": str}
+    _fix = "Install the packages podman, runc and uidmap, and check that /etc/subuid and /etc/subgid list your user."
+
+    def __init__(self, folder: Path, options: Options) -> None:
+        super().__init__(folder, options)
+        self._asked = str(options["runtime"]) if "runtime" in options else None
 
     async def probe(self) -> Probe:
-        return await probing.probe(self, map(probing.find_program, ("podman", "runc", "crun")), _FIX, images=True)
+        runtimes = [self._asked] if self._asked else _SHARING_THE_KERNEL
+        return await probing.probe(self, map(_find, ("podman", *runtimes)), self._fix, images=True)
+
+    def _runtime(self) -> str:
+        if self._asked is None:
+            return default_runtime()
+        if not (program := _find(self._asked)):
+            raise ProviderError(f"there is no OCI runtime {self._asked!r}. Install it, or give its absolute path.")
+        return program
+
+    async def _runtime_version(self) -> str:
+        runtime = self._runtime()
+        return await probing.remembered(
+            self.folder / "runtime.json", [runtime], lambda: probing.first_line(runtime, "--version")
+        )
 
     async def version(self) -> str:
         program = _program()
         line = await probing.remembered(
             self.folder / "version.json", [program], lambda: probing.first_line(program, "--version")
         )
-        return f"podman {line.rpartition(' ')[2]} with {Path(_runtime()).name}"
+        return f"podman {line.rpartition(' ')[2]} with {(await self._runtime_version()).replace(' version', '')}"
 
     async def _image(self, name: str) -> Path:
         from fanlane_providers.images import unpacked
 
-        return await unpacked([_program(), f"--runtime={_runtime()}"], name, self.folder / "images")
+        return await unpacked([_program(), f"--runtime={default_runtime()}"], name, self.folder / "images")
 
     def _name_engine(self) -> str:
         # Podman takes only short, plain paths, which the caller's folders need not have.
         return f"/tmp/fanlane-{secrets.token_hex(8)}"
 
+    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Interior:
+        if Path(self._runtime()).name in _SHARING_THE_KERNEL:
+            return await super()._boot(spec, image, record, undo)
+        from fanlane_providers.oci import relayed
+
+        assert record.engine
+        engine, layout = Path(record.engine), checked_layout(spec, image)
+        gvisor = (await self._runtime_version()).startswith("runsc ")
+        # The host's mounts make the root read-only. A runtime with a kernel of its own would close all within it too.
+        options = ["--interactive", "--sig-proxy=false", f"--volume={engine}/root/tmp:/tmp:rbind,rw"]
+        options.append("--tmpfs=/dev/shm")
+        options += _gvisor_options() if gvisor else []
+        backend, (ours, theirs) = await self.version(), socket.socketpair()
+        with ours:
+            with theirs:
+                launch = Launch(spec, layout, spec.scratch / spec.name, record.engine, theirs.fileno(), undo)
+                run = self._command(launch, options, relayed.command(spec))
+                launcher = _start(_assembled(launch, [*_ON_THE_CHANNEL, *run]), engine, [launch.channel])
+            return await relayed.attach(launch, backend, gvisor, launcher, ours)
+
     async def _launch(self, launch: Launch) -> Child:
+        assert launch.engine
+        run = self._command(launch, ["--detach", "--preserve-fds=1", "--read-only", "--read-only-tmpfs=false"], INIT)
+        return _start(_assembled(launch, run), Path(launch.engine), [launch.channel])
+
+    def _command(self, launch: Launch, options: Sequence[str], init: Sequence[str]) -> list[str]:
+        """Sets up the sandbox's own Podman, and returns the command that starts `init` with it."""
         assert launch.engine
         engine = Path(launch.engine)
         _post_warden(launch)
-        _configure(engine)
-        run = [
+        _configure(engine, self._runtime())
+        return [
             *_podman(engine),
-            *("run", "--detach", f"--name={_CONTAINER}", "--preserve-fds=1", *_ISOLATION),
+            *("run", f"--name={_CONTAINER}", *_ISOLATION, *options),
             *_identity_options(engine),
             *_seccomp_options(engine),
             *_limit_options(launch.spec.limits),
-            *("--rootfs", str(engine / "root"), *INIT),
+            *("--rootfs", str(engine / "root"), *init),
         ]
-        if identity.stand_in():
-            argv = [*launch.layout.assembler(engine / "root", new_namespace=True), *run]
-        else:
-            # Rootless Podman keeps one mount namespace for all its commands. With the store in memory there, the
-            # files that it gives to subordinate ids go when that namespace does.
-            assemble = launch.layout.assembler(engine / "root", new_namespace=False, tmpfs=engine / "store")
-            argv = ["/bin/sh", "-c", f'{shlex.join([_program(), "unshare", *assemble])} 3<&- && exec "$@"', "sh", *run]
-        return _start(argv, engine, [launch.channel])
 
     async def _ready(self, launcher: Child) -> None:
         await launcher.wait()
@@ -96,6 +140,30 @@ class Podman(LinuxProvider):
         await _swept(Child([*script("sweep"), engine], {}))
 
 
+def _assembled(launch: Launch, run: list[str]) -> list[str]:
+    """Mounts the sandbox's root where `run` finds it."""
+    assert launch.engine
+    engine = Path(launch.engine)
+    if identity.stand_in():
+        return [*launch.layout.assembler(engine / "root", new_namespace=True), *run]
+    # Rootless Podman keeps one mount namespace for all its commands. With the store in memory there, the
+    # files that it gives to subordinate ids go when that namespace does.
+    assemble = launch.layout.assembler(engine / "root", new_namespace=False, tmpfs=engine / "store")
+    return ["/bin/sh", "-c", f'{shlex.join([_program(), "unshare", *assemble])} 3<&- && exec "$@"', "sh", *run]
+
+
+def _gvisor_options() -> list[str]:
+    # By default gVisor keeps writes to the root for itself, and caches it as if nobody else could change it.
+    flags = ["network=none", "overlay2=none", "file-access=shared"]
+    flags += [] if identity.stand_in() or delegated_controllers() else ["ignore-cgroups"]
+    return [f"--runtime-flag={flag}" for flag in flags]
+
+
+def _find(name: str) -> str | None:
+    # A relative path would be looked up in the project.
+    return probing.find_program(name) if "/" not in name or os.path.isabs(name) else None
+
+
 def _program() -> str:
     program = probing.find_program("podman")
     if not program:
@@ -107,7 +175,7 @@ def _podman(engine: Path) -> list[str]:
     return [_program(), f"--runtime-flag=root={engine}/run/runtime"]
 
 
-def _runtime() -> str:
+def default_runtime() -> str:
     # crun refuses to run where cgroups of both versions are mounted.
     order = ("crun", "runc") if Path("/sys/fs/cgroup/cgroup.controllers").exists() else ("runc", "crun")
     program = next(filter(None, map(probing.find_program, order)), None)
@@ -139,7 +207,7 @@ async def _swept(sweeper: Child) -> None:
         raise ProviderError(f"cannot remove a Podman sandbox: {await sweeper.failure()}. Try again later.")
 
 
-def _configure(engine: Path) -> None:
+def _configure(engine: Path, runtime: str) -> None:
     # A rootless container is set up by a subordinate id, which has to reach its root and its store.
     for name, mode in ((".", 0o711), ("store", 0o711), ("root", 0o711), ("run", 0o700), ("home", 0o700)):
         (engine / name).mkdir(mode=0o700)
@@ -155,7 +223,7 @@ runroot = "{engine}/store/run"
 [containers]
 default_sysctls = []
 [engine]
-runtime = {json.dumps(_runtime(), ensure_ascii=False)}
+runtime = {json.dumps(runtime, ensure_ascii=False)}
 cgroup_manager = "{"systemd" if delegated_controllers() else "cgroupfs"}"
 events_logger = "none"
 lock_type = "file"

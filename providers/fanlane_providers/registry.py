@@ -13,6 +13,7 @@ AUTO = ("podman", "bubblewrap")
 _BACKENDS = {
     "podman": "fanlane_providers.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
+    "gvisor": "fanlane_providers.gvisor:Gvisor",
     "podman-ssh": "fanlane_providers.pools.podman_ssh:PodmanOverSsh",
     "incus": "fanlane_providers.pools.incus:Incus",
     "quicksand": "fanlane_providers.vms.quicksand:Quicksand",

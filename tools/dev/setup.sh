@@ -170,6 +170,27 @@ download_releases() {
   done <tools/dev/releases.txt
 }
 
+# Installs PACKAGE... as Debian 12 has them in its backports, without adding those to the system's sources.
+install_backports() {
+  local lists=$tools/backports mirror
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1)
+  [ -n "$mirror" ] || fail "install recent versions of these with your system's package manager, then run again: $*"
+  mkdir -p "$lists/partial"
+  printf 'deb %s %s main\n' "$mirror" bookworm "$mirror" bookworm-backports >"$lists.list"
+  say "installing from bookworm-backports: $*"
+  # shellcheck disable=SC2016
+  as_root "install $*" sh -c 'packages=$1; shift; apt-get "$@" update -qq && DEBIAN_FRONTEND=noninteractive apt-get "$@" \
+    install -qq -y --no-install-recommends $packages >/dev/null' sh "$(printf '%s/bookworm-backports ' "$@")" \
+    -o "Dir::Etc::SourceList=$lists.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$lists" -o DPkg::Lock::Timeout=600
+}
+
+need_gvisor() {
+  have runsc && return
+  # In Debian 12's own build, ls and stat fail.
+  if grep -qs bookworm /etc/os-release; then install_backports runsc; else need_system runsc:runsc; fi
+}
+
 test_user() {
   if [ "$(id -u)" = 0 ]; then echo fanlane-test; else id -un; fi
 }

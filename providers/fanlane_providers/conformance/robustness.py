@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 
 from fanlane_providers.api import Bind, Limits, ProviderError, Sandbox
-from fanlane_providers.conformance import small_disk
 from fanlane_providers.conformance.elsewhere import elsewhere, outcome
 from fanlane_providers.conformance.files import differences, tree
+from fanlane_providers.conformance.small_disk import SIZE, SmallDisk
 from fanlane_providers.conformance.trial import PROJECT, SHOWN, Failed, Trial, Unsupported, expect, same
 
 # The least that a VM boots in.
@@ -73,7 +73,7 @@ async def _fill(trial: Trial) -> None:
         raise Unsupported(f"it does not start in the namespace that holds the small disk: {error}") from None
     write = 'dd if=/dev/urandom of="$1" bs=64k count="$2" iflag=fullblock conv=fsync'
     control = await trial.attempt(sandbox, write, "fits", 1)
-    excess = await trial.attempt(sandbox, write, "too-large", 2 * small_disk.SIZE >> 16)
+    excess = await trial.attempt(sandbox, write, "too-large", 2 * SIZE >> 16)
     same(control.status, 0, "the status of the control, a write that fits")
     try:
         await sandbox.hand_back()
@@ -91,7 +91,10 @@ async def _fill(trial: Trial) -> None:
 
 async def full_disk(trial: Trial) -> None:
     """A write that does not fit the host's disk ends in an error, and never in silent loss."""
-    await outcome(await elsewhere(trial, _fill, small_disk=trial.make("disk")))
+    try:
+        await outcome(await elsewhere(trial, _fill, SmallDisk(trial.make("disk"), subordinate_ids=False)))
+    except Unsupported:
+        await outcome(await elsewhere(trial, _fill, SmallDisk(trial.make("disk"), subordinate_ids=True)))
 
 
 async def process_tree(trial: Trial) -> None:

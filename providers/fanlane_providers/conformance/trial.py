@@ -123,7 +123,7 @@ class Trial:
 
     async def furnished(self) -> Furnished:
         outside = self.make("outside", {"file": "private", ".env": "private"})
-        links = {"absolute": outside / "file", "relative": "../outside/file", "folder": outside, "inner": "file"}
+        links = {"absolute": f"{outside}/file", "relative": "../outside/file", "folder": str(outside), "inner": "file"}
         project, shown = (self.make(name, {"file": "public"}) for name in ("project", "shown"))
         self.make(".", {".env": "private"})
         self.make("shown", {".env": "public"})

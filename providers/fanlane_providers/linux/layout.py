@@ -47,7 +47,7 @@ class Layout:
             self._system = {mount for mount in self._mounts.values() if mount.target != _ROOT}
         for name in ("tmp", "var/tmp"):
             private = folder / name.replace("/", "-")
-            private.mkdir()
+            private.mkdir(exist_ok=True)
             private.chmod(0o1777)
             self._add(Bind(private, _ROOT / name, writable=True))
         for mount in sorted(spec.mounts, key=lambda mount: len(self._resolve(mount.target).parts)):
@@ -190,7 +190,7 @@ def _make_mount_point(place: Path, source: Path) -> None:
 
 
 def _write_own_files(root: Path, home: str) -> None:
-    for name in (*_KERNEL, "etc", "run", "tmp"):
+    for name in (*_KERNEL, "dev/shm", "etc", "run", "tmp"):
         (root / name).mkdir()
         # runc gives what it mounts here the same mode, and another owner.
         (root / name).chmod(0o755)

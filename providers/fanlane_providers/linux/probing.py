@@ -7,21 +7,22 @@ import os
 import secrets
 import shutil
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import asdict, replace
 from pathlib import Path
 
-from fanlane_providers.api import Bind, Mount, Overlay, Probe, ProviderError, SandboxSpec
+from fanlane_providers.api import Bind, Capability, Mount, Overlay, Probe, ProviderError, SandboxSpec
 from fanlane_providers.linux.ledger import remove_tree
 from fanlane_providers.linux.processes import boot
 from fanlane_providers.linux.provider import LinuxProvider
 
 _PATIENCE_SECONDS = 120
+_CAPABILITIES: tuple[Capability, ...] = ("terminal", "stop", "copy", "publish", "metrics")
 _SWITCHES = {
     "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
     "kernel.unprivileged_userns_clone": ("0", "1"),
     "user.max_user_namespaces": ("0", "15000"),
 }
 _TRIAL = """echo written > file || exit
+ls -d /trial > /dev/null || exit
 rm -r folder && mkdir folder || exit
 "$1" --unshare-all --ro-bind / / --proc /proc --dev /dev true && echo nested
 exit 0"""
@@ -73,28 +74,26 @@ def namespace_fix() -> str | None:
 
 
 async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: str, images: bool = False) -> Probe:
-    async def learn() -> dict[str, object]:
-        mode = "as root, with an unprivileged stand-in" if os.geteuid() == 0 else "rootless"
-        version = await provider.version()
-        usable = Probe(True, f"{version}, {mode}", images=images, version=version)
+    async def learn() -> tuple[bool, bool]:
+        with contextlib.suppress(ProviderError):
+            return True, await _trial(provider, overlay=True)
         try:
-            return asdict(replace(usable, overlay=True, nested=await _trial(provider, overlay=True)))
-        except ProviderError:
-            pass
-        try:
-            return asdict(replace(usable, nested=await _trial(provider, overlay=False)))
+            return False, await _trial(provider, overlay=False)
         except (ProviderError, OSError) as error:
             raise ProviderError(f"{str(error).rstrip('.')}. {namespace_fix() or fix}") from None
 
     if os.uname().sysname != "Linux":
         return Probe(False, f"{provider.name} sandboxes need Linux. Run this on a Linux machine or VM.")
     try:
-        found = await remembered(provider.folder / "probe.json", [*programs, find_program("bwrap")], learn)
+        version = await provider.version()
+        overlay, nested = await remembered(provider.folder / "probe.json", [*programs, find_program("bwrap")], learn)
     except ProviderError as error:
         return Probe(False, str(error))
     except OSError as error:
         return Probe(False, f"cannot use {error.filename}: {error.strerror}. Make it writable, or free some space.")
-    return Probe(**found | {"warnings": (), "host_aliases": (), "capabilities": ("terminal",)})  # type: ignore[arg-type]
+    mode = "as root, with an unprivileged stand-in" if os.geteuid() == 0 else "rootless"
+    warnings = () if nested else ("bubblewrap does not work inside it, so an agent's own sandbox is off",)
+    return Probe(True, f"{version}, {mode}", overlay, images, nested, version, warnings, _CAPABILITIES)
 
 
 async def _remove_abandoned_trials(provider: LinuxProvider) -> None:

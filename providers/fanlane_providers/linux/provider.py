@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -18,9 +19,10 @@ from fanlane_providers.linux.forwarding import Forwarder
 from fanlane_providers.linux.layout import Layout
 from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
 from fanlane_providers.linux.limits import Watch
+from fanlane_providers.linux.namespaces import Namespaces
 from fanlane_providers.linux.processes import Child, Handle, allow_many_descriptors, birth
 from fanlane_providers.linux.program import channel, greeter
-from fanlane_providers.linux.sandbox import RunningSandbox
+from fanlane_providers.linux.sandbox import Interior, LocalSandbox
 from fanlane_providers.linux.validation import check_name, check_spec
 from fanlane_providers.options import check_options
 
@@ -83,21 +85,26 @@ class LinuxProvider(ABC):
         check_spec(spec)
         allow_many_descriptors()
         try:
-            async with AsyncExitStack() as undo:
-                return await self._create(spec, undo)
+            async with AsyncExitStack() as failure:
+                image = await self._image(spec.image) if spec.image is not None else None
+                folder = spec.scratch / spec.name
+                # The kernel makes `work` inside each work folder, with a mode that lets nobody in.
+                leftovers = [folder, *(mount.work / "work" for mount in spec.mounts if isinstance(mount, Overlay))]
+                record = Record(spec.owner, [str(path) for path in leftovers], self._name_engine())
+                self._ledger.add(spec.name, record)
+                failure.push_async_callback(forget := partial(self._forget, spec.name, record))
+                folder.mkdir(mode=0o700, parents=True)
+                sandbox = LocalSandbox(spec, partial(self._boot, spec, image, record), forget)
+                await sandbox.start()
+                failure.pop_all()
         except OSError as error:
             raise ProviderError(f"{self.name} cannot start a sandbox: {error}") from error
+        return sandbox
 
-    async def _create(self, spec: SandboxSpec, undo: AsyncExitStack) -> Sandbox:
-        backend = await self.version()
-        image = await self._image(spec.image) if spec.image is not None else None
-        folder = spec.scratch / spec.name
-        # The kernel makes `work` inside each work folder, with a mode that lets nobody in.
-        leftovers = [folder, *(mount.work / "work" for mount in spec.mounts if isinstance(mount, Overlay))]
-        record = Record(spec.owner, [str(path) for path in leftovers], self._name_engine())
-        self._ledger.add(spec.name, record)
-        undo.push_async_callback(self._forget, spec.name, record)
-        folder.mkdir(mode=0o700, parents=True)
+    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Interior:
+        backend, folder = await self.version(), spec.scratch / spec.name
+        # First in, so that it runs when all else has ended.
+        last = await undo.enter_async_context(AsyncExitStack())
         forwarder = Forwarder(spec.sockets) if spec.sockets else None
         if forwarder:
             undo.push_async_callback(forwarder.close)
@@ -105,7 +112,7 @@ class LinuxProvider(ABC):
         lifeline, theirs = channel()
         undo.push_async_callback(_cut, lifeline)
         with theirs:
-            layout = Layout(spec, folder, image)
+            layout = checked_layout(spec, image)
             launch = Launch(spec, layout, folder, record.engine, theirs.fileno(), undo)
             launcher = await self._launch(launch)
         init = await greeter(lifeline, launcher)
@@ -113,26 +120,17 @@ class LinuxProvider(ABC):
             raise ProviderError(f"{self.name} cannot start a sandbox: {await launcher.failure()}")
         undo.push_async_callback(init.kill)
         self._ledger.update(spec.name, replace(record, init=init.pid, birth=birth(init.pid)))
-        if not layout.has_folder(spec.workdir):
-            raise ProviderError(f"the sandbox has no folder {spec.workdir} to work in. Mount one there.")
         if forwarder:
             await forwarder.attach(init.pid)
         await self._ready(launcher)
 
         watch = Watch(init, spec.limits)
-        ports = ", ".join(map(str, sorted(spec.sockets)))
-        authority = Authority(
-            backend=backend,
-            kernel="shared",
-            user=identity.describe(),
-            root=f"the image {spec.image}, read-only" if image else "the host's /usr, read-only",
-            network="an empty network namespace" + (f"; ways out: port {ports}" if ports else " with no way out"),
-            hardening=(*self.hardening, *_restrictions(init.pid)),
-            limits=watch.enforced,
-            mounts=spec.mounts,
-        )
-        enter = partial(self._enter, launch, init)
-        return RunningSandbox(spec, authority, init, watch, enter, undo.pop_all().aclose)
+        undo.callback(watch.stop)
+        hardening = (*self.hardening, *restrictions(Path(f"/proc/{init.pid}/status").read_bytes()))
+        authority = authority_of(spec, backend, hardening, watch.enforced)
+        interior = Namespaces(authority, spec.workdir, init, watch, partial(self._enter, launch, init))
+        last.push_async_callback(interior.see_off)
+        return interior
 
     async def _ready(self, launcher: Child) -> None:
         """Waits until the backend can start a program in the sandbox."""
@@ -171,13 +169,32 @@ async def _cut(lifeline: socket.socket) -> None:
                 await asyncio.sleep(0)
 
 
-def _restrictions(pid: int) -> list[str]:
-    """As the kernel reports them."""
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    status = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
-    found = {
-        "no capabilities": int(status["CapPrm"], 16) == 0,
-        "no new privileges": status["NoNewPrivs"] == "1",
-        "seccomp filter": status.get("Seccomp") == "2",
+def checked_layout(spec: SandboxSpec, image: Path | None) -> Layout:
+    layout = Layout(spec, spec.scratch / spec.name, image)
+    if not layout.has_folder(spec.workdir):
+        raise ProviderError(f"the sandbox has no folder {spec.workdir} to work in. Mount one there.")
+    return layout
+
+
+def authority_of(spec: SandboxSpec, backend: str, hardening: tuple[str, ...], limits: Mapping[str, str]) -> Authority:
+    ports = ", ".join(map(str, sorted(spec.sockets)))
+    return Authority(
+        backend=backend,
+        kernel="shared",
+        user=identity.describe(),
+        root=f"the image {spec.image}, read-only" if spec.image else "the host's /usr, read-only",
+        network="an empty network namespace" + (f"; ways out: port {ports}" if ports else " with no way out"),
+        hardening=hardening,
+        limits=limits,
+        mounts=spec.mounts,
+    )
+
+
+def restrictions(status: bytes) -> list[str]:
+    """As a kernel reports them in a process's status file."""
+    lines = {
+        "no capabilities": rb"CapPrm:\t0+",
+        "no new privileges": b"NoNewPrivs:\t1",
+        "seccomp filter": b"Seccomp:\t2",
     }
-    return [name for name, holds in found.items() if holds]
+    return [name for name, line in lines.items() if re.search(b"^%s$" % line, status, re.MULTILINE)]

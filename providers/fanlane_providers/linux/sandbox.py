@@ -1,114 +1,149 @@
-"""A running sandbox."""
+"""A sandbox on this machine. Its files outlast its processes, so it can be stopped and started."""
 
 import asyncio
 import contextlib
-import os
+import socket
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from typing import BinaryIO
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+from typing import Protocol
 
-from fanlane_providers.api import Authority, ProviderError, SandboxSpec
-from fanlane_providers.linux import identity
-from fanlane_providers.linux.limits import Watch
-from fanlane_providers.linux.processes import Child, Handle
-from fanlane_providers.linux.program import Program, channel, greeter, shell_script
-from fanlane_providers.linux.validation import check_argv, check_env
+from fanlane_providers import copying
+from fanlane_providers.api import Authority, Metrics, ProviderError, SandboxSpec
+from fanlane_providers.linux.forwarding import Publication
+from fanlane_providers.linux.validation import check_argv, check_env, check_port
 
 
-class RunningSandbox:
+class Interior(Protocol):
+    """A sandbox's processes, from a start to the next stop. `env` is the whole environment."""
+
+    authority: Authority
+
+    @property
+    def ended(self) -> bool: ...
+
+    def breach(self) -> str | None: ...
+
+    async def exec(self, argv: Sequence[str], env: Mapping[str, str]) -> asyncio.subprocess.Process: ...
+
+    async def terminal(self, argv: Sequence[str], env: Mapping[str, str]) -> int: ...
+
+    async def metrics(self) -> Metrics: ...
+
+    async def dial(self, port: int) -> socket.socket:
+        """A connection to a port of the sandbox's loopback."""
+
+
+class LocalSandbox:
+    _interior: Interior
+
     def __init__(
         self,
         spec: SandboxSpec,
-        authority: Authority,
-        init: Handle,
-        watch: Watch,
-        enter: Callable[[Sequence[int]], Child],
-        remove: Callable[[], Awaitable[None]],
+        boot: Callable[[AsyncExitStack], Awaitable[Interior]],
+        forget: Callable[[], Awaitable[None]],
     ) -> None:
-        self.authority = authority
-        self._spec, self._init, self._watch, self._enter, self._remove = spec, init, watch, enter, remove
-        self._launchers: list[Child] = []
-        self._programs: list[Program] = []
+        """`boot` puts on the stack whatever ends the interior. `forget` removes the files."""
+        self._spec, self._boot, self._forget = spec, boot, forget
+        self._running: AsyncExitStack | None = None
+        self._turn = asyncio.Lock()
+        self._breach: str | None = None
+        self._publications: list[Publication] = []
         self._removal: asyncio.Task[None] | None = None
 
     @property
+    def authority(self) -> Authority:
+        return self._interior.authority
+
+    @property
     def breach(self) -> str | None:
-        return self._watch.breach()
+        self._breach = self._breach or (self._interior.breach() if self._running else None)
+        return self._breach
 
-    async def exec(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> asyncio.subprocess.Process:
-        with self._errors(), contextlib.ExitStack() as ours:
-            stdin, stdout, stderr = _pipe(ours), _pipe(ours), _pipe(ours)
-            with stdin[0], stdout[1], stderr[1]:
-                theirs = [each.fileno() for each in (stdin[0], stdout[1], stderr[1])]
-                program = Program(*await self._start(argv, env, theirs))
-            try:
-                await program.connect(stdin[1], stdout[0], stderr[0])
-            except BaseException:
-                program.kill()
-                raise
-            ours.pop_all()
-        # Kept, or a caller that drops it would close its input.
-        self._programs = [*(each for each in self._programs if each.returncode is None), program]
-        return program
+    async def start(self) -> None:
+        async with self._turn, AsyncExitStack() as undo:
+            self._check_not_over()
+            if not self._running:
+                with self._errors("start"):
+                    self._interior = await self._boot(undo)
+                self._running = undo.pop_all()
 
-    async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
-        from fanlane_providers.linux.terminal import Terminal
+    async def stop(self) -> None:
+        # A caller that is cancelled must not leave half a sandbox.
+        await asyncio.shield(self._stop())
 
-        self._check_running()
-        with self._errors(), Terminal(self._init.pid) as terminal:
-            program = Program(*await self._start(argv, env, [terminal.peer] * 3, terminal.path))
-            await terminal.relay(until=program.wait())
-            return await program.wait()
+    async def _stop(self) -> None:
+        async with self._turn:
+            self._breach, running, self._running = self.breach, self._running, None
+            if running:
+                await running.aclose()
 
     async def hand_back(self) -> None:
-        # A caller that is cancelled must not leave half a sandbox.
-        self._removal = self._removal or asyncio.create_task(self._end())
+        self._removal = self._removal or asyncio.create_task(self._remove())
         await asyncio.shield(self._removal)
 
-    async def _end(self) -> None:
-        self._watch.stop()
-        await self._remove()
-        for launcher in self._launchers:
-            await launcher.wait()
-        for program in self._programs:
-            assert program.stdin
-            program.stdin.close()
+    async def _remove(self) -> None:
+        try:
+            for publication in self._publications:
+                await publication.close()
+            await self._stop()
+        finally:
+            await self._forget()
+
+    async def exec(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> asyncio.subprocess.Process:
+        with self._starting(argv, env or {}) as whole:
+            return await self._inside().exec(argv, whole)
+
+    async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
+        with self._starting(argv, env or {}) as whole:
+            return await self._inside().terminal(argv, whole)
+
+    async def copy_in(self, source: Path, target: Path) -> None:
+        await copying.copy_in(self, source, target)
+
+    async def copy_out(self, source: Path, target: Path) -> None:
+        await copying.copy_out(self, source, target)
+
+    async def metrics(self) -> Metrics:
+        with self._errors("measure"):
+            return await self._inside().metrics()
+
+    async def publish(self, port: int) -> int:
+        check_port(port)
+        self._inside()
+        with self._errors("publish a port of"):
+            self._publications.append(Publication(partial(self._dial, port)))
+        return self._publications[-1].port
+
+    async def _dial(self, port: int) -> socket.socket:
+        return await self._inside().dial(port)
 
     @contextlib.contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _starting(self, argv: Sequence[str], env: Mapping[str, str]) -> Iterator[Mapping[str, str]]:
+        check_argv(argv)
+        check_env(env)
+        try:
+            with self._errors(f"start {argv[0]} in"):
+                yield {**self._spec.env, **env}
+        except ProviderError:
+            # If the sandbox has ended meanwhile, that is the better explanation.
+            self._inside()
+            raise
+
+    @contextlib.contextmanager
+    def _errors(self, action: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise ProviderError(f"cannot start a program in the sandbox {self._spec.name}: {error}") from error
+            raise ProviderError(f"cannot {action} the sandbox {self._spec.name}: {error}") from error
 
-    def _check_running(self) -> None:
-        if self._init.ended or self._removal or self.breach:
+    def _inside(self) -> Interior:
+        self._check_not_over()
+        if not self._running:
+            raise ProviderError(f"the sandbox {self._spec.name} is stopped. Start it.")
+        return self._interior
+
+    def _check_not_over(self) -> None:
+        if self._removal or self.breach or (self._running and self._interior.ended):
             raise ProviderError(f"the sandbox {self._spec.name} {self.breach or 'has ended'}. Start another.")
-
-    async def _start(
-        self, argv: Sequence[str], env: Mapping[str, str] | None, streams: Sequence[int], terminal: str | None = None
-    ) -> tuple[Child, Handle]:
-        check_argv(argv)
-        check_env(env or {})
-        self._check_running()
-        script = shell_script(argv, {**self._spec.env, **(env or {})}, self._spec.workdir, self._watch.rlimit, terminal)
-        ours, theirs = channel()
-        with ours:
-            with theirs:
-                launcher = self._enter([*streams, theirs.fileno()])
-            self._launchers = [*(each for each in self._launchers if not each.ended), launcher]
-            shell = await greeter(ours, launcher)
-            if not shell:
-                failure = await launcher.failure()
-                self._check_running()
-                raise ProviderError(f"cannot start {argv[0]} in the sandbox {self._spec.name}: {failure}")
-            # If the shell has been killed, its status says so.
-            with contextlib.suppress(ConnectionError):
-                await asyncio.get_running_loop().sock_sendall(ours, script)
-        return launcher, shell
-
-
-def _pipe(stack: contextlib.ExitStack) -> tuple[BinaryIO, BinaryIO]:
-    reading, writing = os.pipe()
-    ends = stack.enter_context(open(reading, "rb", 0)), stack.enter_context(open(writing, "wb", 0))  # noqa: SIM115
-    identity.lend(reading)
-    return ends

@@ -9,7 +9,8 @@ import signal
 import struct
 import termios
 import tty
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Self
 
 from fanlane_providers.linux import identity
@@ -21,22 +22,14 @@ _PIECE = 1 << 16
 _MOST_PIECES_AFTER_EXIT = 64
 
 
-class Terminal:
-    def __init__(self, init: int) -> None:
-        self._master = os.open(f"/proc/{init}/root/dev/pts/ptmx", os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
-        fcntl.ioctl(self._master, _TIOCSPTLCK, bytes(4))
-        self.path = f"/dev/pts/{struct.unpack('I', fcntl.ioctl(self._master, _TIOCGPTN, bytes(4)))[0]}"
-        # Held open, or the master would report an error until the program has opened its side.
-        self.peer = fcntl.ioctl(self._master, _TIOCGPTPEER, os.O_RDWR | os.O_NOCTTY | os.O_CLOEXEC)
-        identity.lend(self.peer)
-        self._resize()
+def size() -> tuple[int, int]:
+    return termios.tcgetwinsize(0) if os.isatty(0) else (24, 80)
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        os.close(self.peer)
-        os.close(self._master)
+class Relay:
+    def __init__(self, master: int, resize: Callable[[tuple[int, int]], None]) -> None:
+        """`master` carries the terminal's bytes, and does not block."""
+        self._master, self._set_size = master, resize
 
     async def relay(self, until: Awaitable[object]) -> None:
         loop = asyncio.get_running_loop()
@@ -54,12 +47,12 @@ class Terminal:
                     break
 
     def _resize(self) -> None:
-        size = termios.tcgetwinsize(0) if os.isatty(0) else (24, 80)
-        termios.tcsetwinsize(self._master, size)
+        self._set_size(size())
 
     def _show(self) -> bool:
         try:
-            data = os.read(self._master, _PIECE)
+            if not (data := os.read(self._master, _PIECE)):
+                return False
             while data:
                 select.select([], [1], [])
                 data = data[os.write(1, data) :]
@@ -82,6 +75,27 @@ class Terminal:
                 data = data[os.write(self._master, data) :]
             except BlockingIOError:
                 await asyncio.sleep(0.01)
+
+
+class Terminal(Relay):
+    """One that the host's kernel makes for a sandbox."""
+
+    def __init__(self, init: int) -> None:
+        master = os.open(f"/proc/{init}/root/dev/pts/ptmx", os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        super().__init__(master, partial(termios.tcsetwinsize, master))
+        fcntl.ioctl(self._master, _TIOCSPTLCK, bytes(4))
+        self.path = f"/dev/pts/{struct.unpack('I', fcntl.ioctl(self._master, _TIOCGPTN, bytes(4)))[0]}"
+        # Held open, or the master would report an error until the program has opened its side.
+        self.peer = fcntl.ioctl(self._master, _TIOCGPTPEER, os.O_RDWR | os.O_NOCTTY | os.O_CLOEXEC)
+        identity.lend(self.peer)
+        self._resize()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.peer)
+        os.close(self._master)
 
 
 async def _read_input() -> bytes:

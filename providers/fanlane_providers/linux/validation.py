@@ -13,6 +13,11 @@ def check_name(name: str) -> None:
         raise ProviderError(f"{name!r} cannot name a sandbox. Use up to 200 letters, digits and dashes.")
 
 
+def check_port(port: int) -> None:
+    if not 0 < port < 65536:
+        raise ProviderError(f"{port} is not a port. Use 1 to 65535.")
+
+
 def check_env(env: Mapping[str, str]) -> None:
     for name, value in env.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
@@ -53,8 +58,7 @@ def check_spec(spec: SandboxSpec) -> None:
         if isinstance(mount, Overlay) and mount.upper.stat().st_dev != mount.work.stat().st_dev:
             raise ProviderError(f"{mount.upper} and {mount.work} are on two file systems. Put them on one.")
     for port in spec.sockets:
-        if not 0 < port < 65536:
-            raise ProviderError(f"{port} is not a port. Use 1 to 65535.")
+        check_port(port)
     for name, value in vars(spec.limits).items():
         if value is not None and not value > 0:
             raise ProviderError(f"the limit on {name} is {value}. Give one above zero, or none.")

@@ -128,7 +128,7 @@ def main(
     if stand_in is not None:
         mapping = id_mapping(stand_in)
         for name in ("lower", "upper"):
-            os.makedirs(f"{spare}/{name}")
+            os.makedirs(f"{spare}/{name}", exist_ok=True)
         # Only the stand-in can make a file through such a mount, and an overlay writes as whoever mounted it.
         act_as(stand_in, stand_in, SECBIT_NO_SETUID_FIXUP)
     for target, sources, writable, system in mounts:

@@ -1,8 +1,9 @@
 """Listens on a sandbox's loopback, and sends the listening sockets back over descriptor 3.
 
 It first reads from descriptor 3 the sandbox's network namespace, so it can start while the sandbox does.
+With no port, it sends a new socket of that namespace for each byte that it reads.
 
-usage: listen.py PORT...
+usage: listen.py [PORT...]
 """
 
 import _socket
@@ -20,6 +21,11 @@ def join(namespace: int) -> None:
         sys.exit(f"cannot enter the sandbox's network: {os.strerror(ctypes.get_errno())}")
 
 
+def send(caller: _socket.socket, made: _socket.socket) -> None:
+    caller.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, made.fileno().to_bytes(4, sys.byteorder))])
+    made.close()
+
+
 def main(*ports: str) -> None:
     caller = _socket.socket(fileno=3)
     _, rights, _, _ = caller.recvmsg(1, _socket.CMSG_SPACE(4))
@@ -33,8 +39,9 @@ def main(*ports: str) -> None:
         listener = _socket.socket()
         listener.bind(("127.0.0.1", int(port)))
         listener.listen(1024)
-        descriptor = listener.fileno().to_bytes(4, sys.byteorder)
-        caller.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
+        send(caller, listener)
+    while not ports and caller.recv(1):
+        send(caller, _socket.socket())
     os._exit(0)
 
 
