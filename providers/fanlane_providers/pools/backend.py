@@ -34,8 +34,10 @@ class Backend(Protocol):
     async def make(self, container: str, image: str, limits: Limits) -> str:
         """Starts a container with no network, with `CACHE` and `LANE`. Returns the name of its machine."""
 
-    async def wake(self, container: str) -> bool:
-        """Starts a container that has stopped, as with its machine. Returns whether there is one."""
+    async def has(self, container: str) -> bool: ...
+
+    async def wake(self, container: str) -> None:
+        """Starts a container if it has stopped, as with its machine."""
 
     async def connect(self, container: str, argv: Sequence[str]) -> Stream:
         """Runs a program as the container's root."""

@@ -5,7 +5,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fanlane_providers.api import ProviderError
@@ -14,6 +14,8 @@ from fanlane_providers.pools.far.places import LANE
 from fanlane_providers.pools.records import Record, Records
 from fanlane_providers.pools.session import PORTER, Lost, Session, printable
 from fanlane_providers.pools.unpacking import unpack
+
+_GLANCE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -42,22 +44,42 @@ async def bring_home(pool: Pool, name: str, session: Session | None = None) -> N
     if not (record := pool.records.read(name)):
         pool.records.remove(name)
         return
+    kept = f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}."
     try:
         left_out = await _changes(pool, record, session) if record.returns else []
     except (ProviderError, OSError, ValueError) as error:
-        raise ProviderError(
-            f"its changes did not come back ({printable(error)}). "
-            f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}."
-        ) from error
+        pool.records.write(name, replace(record, is_stranded=True))
+        raise ProviderError(f"its changes did not come back ({printable(error)}). {kept}") from error
     if left_out:
+        pool.records.write(name, replace(record, is_stranded=True))
         raise ProviderError(
             f"some of its changes were too large or too deep to come back, such as {printable(', '.join(left_out))}. "
-            f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}. "
-            f"For larger ones raise the provider's return_mib, which is {pool.room >> 20}."
+            f"{kept} For larger ones raise the provider's return_mib, which is {pool.room >> 20}."
         )
-    pool.records.write(name, Record(record.owner, record.container))
-    await pool.backend.remove(record.container)
-    pool.records.remove(name)
+    pool.records.write(name, record := replace(record, returns=()))
+    try:
+        await pool.backend.remove(record.container)
+    except ProviderError:
+        # The work is safe, so this is no failure of the sandbox's.
+        pool.records.write(name, replace(record, is_stranded=True))
+    else:
+        pool.records.remove(name)
+
+
+async def stranded(pool: Pool) -> list[str]:
+    """A warning for each container that was left behind, until the user has removed it."""
+
+    async def look(name: str, record: Record) -> str | None:
+        with contextlib.suppress(ProviderError, TimeoutError):
+            async with asyncio.timeout(_GLANCE_SECONDS):
+                if not await pool.backend.has(record.container):
+                    pool.records.remove(name)
+                    return None
+        holding = f", with a lane's changes in {LANE}/upper" if record.returns else ""
+        return f"The container {record.container} was left on {pool.backend.address}{holding}. Remove it there."
+
+    looks = (look(name, record) for name, record in pool.records.all().items() if record.is_stranded)
+    return list(filter(None, await asyncio.gather(*looks)))
 
 
 async def _changes(pool: Pool, record: Record, session: Session | None) -> list[str]:
@@ -66,11 +88,12 @@ async def _changes(pool: Pool, record: Record, session: Session | None) -> list[
             return await _download(pool, record, session)
     try:
         async with asyncio.timeout(pool.patience):
-            if not await pool.backend.wake(record.container):
+            if not await pool.backend.has(record.container):
                 # The maker of a sandbox has to hear that its work is gone. Whoever clears up after it need not.
                 if session:
                     raise Lost("its container has been removed")
                 return []
+            await pool.backend.wake(record.container)
     except TimeoutError:
         raise Lost("it cannot be reached") from None
     again = await pool.connect(record.container, {})

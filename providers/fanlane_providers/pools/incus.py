@@ -133,11 +133,12 @@ class _Instances:
                     if not await self.api.find(path, **query):
                         raise
 
-    async def wake(self, container: str) -> bool:
-        instance = await self.api.find(f"/instances/{container}")
-        if instance and instance["status"] == "Stopped":
+    async def has(self, container: str) -> bool:
+        return bool(await self.api.find(f"/instances/{container}"))
+
+    async def wake(self, container: str) -> None:
+        if (await self.api.request("GET", f"/instances/{container}"))["status"] == "Stopped":
             await self._change(container, "start")
-        return bool(instance)
 
     async def connect(self, container: str, argv: Sequence[str]) -> Stream:
         return await self.api.exec(container, argv)

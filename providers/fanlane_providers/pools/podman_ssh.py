@@ -83,10 +83,11 @@ class _Podman:
         await self._podman("run", *options, "--entrypoint=/bin/sh", image, "-c", IDLE)
         return self.address
 
-    async def wake(self, container: str) -> bool:
-        if exists := await self._exists("container", container):
-            await self._podman("start", container)
-        return exists
+    async def has(self, container: str) -> bool:
+        return await self._exists("container", container)
+
+    async def wake(self, container: str) -> None:
+        await self._podman("start", container)
 
     async def connect(self, container: str, argv: Sequence[str]) -> Stream:
         # Podman would take Ctrl-P Ctrl-Q in the stream as a wish to detach.

@@ -13,7 +13,7 @@ from fanlane_providers.api import Bind, Capability, Options, Probe, ProviderErro
 from fanlane_providers.linux.validation import check_name, check_spec
 from fanlane_providers.pools.backend import Backend
 from fanlane_providers.pools.far.places import OPAQUE
-from fanlane_providers.pools.homecoming import Pool, bring_home
+from fanlane_providers.pools.homecoming import Pool, bring_home, stranded
 from fanlane_providers.pools.records import Records
 from fanlane_providers.pools.sandbox import FarSandbox
 
@@ -53,7 +53,7 @@ class PoolProvider:
             images=True,
             nested=True,
             version=self._version,
-            warnings=warnings,
+            warnings=(*warnings, *await stranded(self.pool)),
             capabilities=self.capabilities,
             needs_image=True,
         )
@@ -78,7 +78,7 @@ class PoolProvider:
         return FarSandbox(self.pool, spec)
 
     async def list(self, owner: str) -> tuple[str, ...]:
-        return tuple(self.pool.records.names(owner))
+        return tuple(name for name, record in self.pool.records.all().items() if record.owner == owner)
 
     async def destroy(self, name: str) -> None:
         check_name(name)

@@ -21,7 +21,9 @@ class Record:
     owner: str
     container: str
     returns: tuple[Return, ...] = ()
-    """Empty until a program can have run."""
+    """Empty until a program can have run, and once its changes are back."""
+    is_stranded: bool = False
+    """Whether an attempt to end it has failed."""
 
 
 def in_order(mounts: Sequence[Mount]) -> list[Mount]:
@@ -60,11 +62,10 @@ class Records:
         except (FileNotFoundError, ValueError):
             return None
         returns = (Return(each["layer"], Landing(**each["landing"])) for each in fields["returns"])
-        return Record(fields["owner"], fields["container"], tuple(returns))
+        return Record(fields["owner"], fields["container"], tuple(returns), fields["is_stranded"])
 
-    def names(self, owner: str) -> list[str]:
-        names = sorted(file.stem for file in self.folder.glob("*.json"))
-        return [name for name in names if (record := self.read(name)) and record.owner == owner]
+    def all(self) -> dict[str, Record]:
+        return {file.stem: record for file in sorted(self.folder.glob("*.json")) if (record := self.read(file.stem))}
 
     def remove(self, name: str) -> None:
         self._file(name).unlink(missing_ok=True)

@@ -146,7 +146,7 @@ class Session:
             yield
         except EOFError:
             raise Lost(self.lost or "the connection closed") from None
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             raise ProviderError("the far side sent a broken message") from None
 
     async def _carry_to_socket(self, channels: list[Channel]) -> None:

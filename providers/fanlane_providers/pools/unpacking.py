@@ -64,7 +64,11 @@ def _entries(stream: IO[bytes], room: int) -> Iterator[dict[str, Any]]:
     """At a file's entry, the stream stands at its bytes."""
     lengths = [0]
     while lengths:
-        entry = json.loads(stream.readline(PIECE) or b"0")
+        line = stream.readline(PIECE)
+        try:
+            entry = json.loads(line or b"0")
+        except RecursionError:
+            entry = None
         fields = _FIELDS.get(str(entry.get("kind"))) if isinstance(entry, dict) else None
         if not fields or any(type(entry.get(name)) is not kind for name, kind in fields.items()):
             raise ValueError("it is cut short, or has an entry of no known form")
@@ -76,6 +80,8 @@ def _entries(stream: IO[bytes], room: int) -> Iterator[dict[str, Any]]:
             length = lengths[-1] + 1 + len(os.fsencode(name))
             if name in ("", ".", "..") or any(each in name for each in _FORBIDDEN) or length > LONGEST_PATH:
                 raise ValueError(f"{name[:80]!r} cannot name a file")
+            if entry["kind"] == "link" and (not entry["target"] or "\0" in entry["target"]):
+                raise ValueError(f"the link {name[:80]!r} has no proper target")
             if size < 0 or room < 0:
                 raise ValueError("it is larger than was allowed")
             if entry["kind"] == "folder":

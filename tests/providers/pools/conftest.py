@@ -8,6 +8,7 @@ import pytest
 from tests.providers.pools import image
 from tests.providers.pools.incusd import Incusd, Network
 from tests.providers.pools.sshd import Sshd
+from tests.support.model_api import ModelApi
 
 
 @pytest.fixture(scope="session")
@@ -54,3 +55,25 @@ def cluster(near):
         network = Network(stack, near, 2)
         first = Incusd(network, 1).found()
         yield first, Incusd(network, 2).join(first)
+
+
+@pytest.fixture(params=["podman-ssh", pytest.param("incus", marks=pytest.mark.slow)])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def far(kind, request):
+    """The other machine. No test may leave a container on it."""
+    machine = request.getfixturevalue("incusd" if kind == "incus" else "sshd")
+    yield machine
+    assert machine.containers() == []
+
+
+@pytest.fixture
+def api(user):
+    (user.root / "api").mkdir()
+    with ModelApi(user.root / "api") as api:
+        user.env |= api.keys
+        yield api
+        user.leave()
