@@ -9,7 +9,9 @@ import pytest
 from tests.support.projects import SHAPES
 from tests.support.user import NUMBERS, tree
 
-LANE = "sed -i s/two/TWO/ notes.txt; mkdir -p new/deep; echo marker-of-the-lane > new/deep/file; chmod +x new/deep/file"
+LANE = (
+    "sed -i s/two/TWO/ notes.txt; mkdir -p made/deep; echo marker-of-the-lane > made/deep/file; chmod +x made/deep/file"
+)
 
 
 def leftovers(user):

@@ -46,6 +46,12 @@ export interface Lane {
   question: Question | null;
   denied_hosts: string[];
   workspace: Footprint | null;
+  cpus: number | null;
+  /** With `cpus`, what it uses now, where its provider can tell. */
+  memory: number | null;
+  /** For each published port of the lane's, the port of the host's loopback that leads to it. */
+  published: Record<string, number>;
+  sandbox_kept: boolean;
   notes: string[];
   open_hunks: number;
   /** Its state, time, diff size and last action or reason, as one line. */
@@ -339,11 +345,20 @@ export interface Written {
   uris: string[];
 }
 
+export interface ProviderCheck {
+  name: string;
+  state: "passed" | "failed" | "unsupported";
+  detail: string;
+}
+
 export interface Provider {
   name: string;
   usable: boolean;
   reason: string;
-  checks: unknown[];
+  warnings: string[];
+  capabilities: string[];
+  /** Those of the conformance suite, if it was asked for. */
+  checks: ProviderCheck[];
 }
 
 export interface Params {
@@ -386,6 +401,8 @@ export interface StartParams {
   memory?: string | null;
   revision?: string | null;
   direct?: boolean;
+  publish?: number[];
+  keep_sandbox?: boolean;
 }
 
 export interface RunParams {
@@ -573,6 +590,14 @@ export interface InstallParams {
   agent: string;
 }
 
+export interface DoctorParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  providers?: string[];
+  /** Also run the conformance checks on each that is usable. */
+  verify?: boolean;
+}
+
 export interface ConfirmParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -611,7 +636,8 @@ export interface Commands {
   "fanlane.trust": { params: TrustParams; result: Reply };
   "fanlane.agents": { params: Params; result: Reply };
   "fanlane.install": { params: InstallParams; result: Reply };
-  "fanlane.doctor": { params: Params; result: Reply };
+  "fanlane.doctor": { params: DoctorParams; result: Reply };
+  "fanlane.image": { params: Params; result: Reply };
   "fanlane.confirm": { params: ConfirmParams; result: Reply };
 }
 

@@ -24,7 +24,7 @@ _PANELS = {
         keeping.export,
         keeping.discard,
     ),
-    "Set up": (demo.demo, machine.doctor, machine.agents, machine.trust, machine.lsp),
+    "Set up": (demo.demo, machine.doctor, machine.agents, machine.image, machine.trust, machine.lsp),
 }
 
 

@@ -27,7 +27,8 @@ Revision = Annotated[
     str | None, typer.Option("--from", metavar="REV", help="Start from a commit, not from your files.")
 ]
 Providers = Annotated[
-    list[str] | None, typer.Option("--provider", metavar="NAME", help="auto, podman or bubblewrap.", show_default=False)
+    list[str] | None,
+    typer.Option("--provider", metavar="NAME", help="auto, or one that `fanlane doctor` lists.", show_default=False),
 ]
 
 

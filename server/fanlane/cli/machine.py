@@ -1,42 +1,77 @@
-"""Setting up: `doctor`, `agents`, `trust` and `lsp`."""
+"""Setting up: `doctor`, `agents`, `image`, `trust` and `lsp`."""
 
 import sys
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fanlane.cli.arguments import AsJson, Providers, here
-from fanlane.cli.output import complain, grid, note, say, say_json, say_table
-from fanlane.model.errors import UsageError
+from fanlane.cli.output import grid, note, say, say_json, say_table, say_wire_table
+from fanlane.model.errors import FanlaneError, UsageError
+
+if TYPE_CHECKING:
+    from fanlane_providers.conformance.results import Result
+
+_STYLES = {"passed": "green", "failed": "bold red", "unsupported": "dim"}
 
 
-def doctor(provider: Providers = None, as_json: AsJson = False) -> None:
+def doctor(
+    provider: Providers = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Also run the conformance checks on each that is usable.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Start a sandbox on each provider, and say how to fix what does not work.
 
-    Example: fanlane doctor --provider podman
+    Example: fanlane doctor --provider podman --verify
     """
-    from fanlane.protocol import wire
+    from fanlane.protocol import machine as views
     from fanlane.service import machine
 
+    def report(name: str, result: "Result") -> None:
+        if not as_json:
+            say(f"{name}: {result.outcome:11} {result.name}: {result.detail}", _STYLES[result.outcome])
+
     context = here()
-    probes = machine.probe_providers(context, provider or ())
+    examined = machine.examine_providers(context, provider or (), report if verify else None)
     if as_json:
-        say_json(
-            {"providers": [wire.Provider(name=name, usable=it.usable, reason=it.reason) for name, it in probes.items()]}
-        )
+        say_json({"providers": list(map(views.provider_view, examined))})
     else:
-        rows = ((name, "yes" if probe.usable else "no", probe.reason) for name, probe in probes.items())
-        say_table(grid(("Provider", "Usable", ""), rows))
+        say_wire_table(views.providers_table(examined))
+        say("\n" + "\n".join(views.advice(examined)))
         if not provider:
             say()
             agents()
         say(f"\nConfiguration: {context.config_file}\nState: {context.home.state}", "dim")
-    if not any(probe.usable for probe in probes.values()):
-        complain(
-            "No sandbox works, so no lane can run. " + " ".join(f"{name}: {it.reason}" for name, it in probes.items())
+    if failed := [each.name for each in examined if each.probe.usable and not each.is_sound]:
+        raise FanlaneError(
+            f"{', '.join(failed)} failed its checks. Use another provider for work that you do not trust."
         )
-        raise typer.Exit(1)
+    if not any(each.probe.usable for each in examined):
+        raise FanlaneError(
+            "No sandbox works, so no lane can run. "
+            + " ".join(f"{each.name}: {each.probe.reason}" for each in examined[:2])
+        )
+
+
+def image(
+    names: Annotated[list[str] | None, typer.Argument(metavar="AGENT...", help="By default, claude and codex.")] = None,
+    base: Annotated[
+        str | None, typer.Option("--from", metavar="IMAGE", help="One with Node 22 and your toolchain.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="IMAGE", help="By default, localhost/fanlane-lane.")
+    ] = None,
+) -> None:
+    """Build a lane image with the agents, for VMs and other machines.
+
+    Example: fanlane image claude gemini
+    """
+    from fanlane.service.machine import build_lane_image
+
+    say(f"Built {build_lane_image(here(), names or (), base, name)}.")
 
 
 def agents(

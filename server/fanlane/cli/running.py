@@ -104,6 +104,13 @@ def run(
     setup: Annotated[
         str | None, typer.Option(metavar="SHELL", help="Runs once in a sandbox, before all lanes.")
     ] = None,
+    publish: Annotated[
+        list[int] | None, typer.Option(metavar="PORT", help="Make this port of each lane reachable on 127.0.0.1.")
+    ] = None,
+    keep_sandbox: Annotated[
+        bool,
+        typer.Option("--keep-sandbox", help="Leave what a lane started running, with no network, until you cancel it."),
+    ] = False,
     check: Check = None,
     no_check: NoCheck = False,
     revision: Revision = None,
@@ -143,6 +150,8 @@ def run(
         include=tuple(include or ()),
         revision=revision,
         direct=direct,
+        publish=tuple(publish or ()),
+        keep_sandbox=keep_sandbox,
         ask=ask or None,
     )
     context = here()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.table import Table
 
-_COLUMNS = ("Lane", "Agent", "Provider", "State", "Time", "Diff", "Tests", "Cost", "Latest")
+_COLUMNS = ("Lane", "Agent", "Provider", "State", "Time", "Diff", "Tests", "Cost", "Load", "Latest")
 _REDRAW_SECONDS = 0.2
 
 
@@ -89,6 +89,7 @@ def _table(run: Run, *, cut: bool) -> "Table":
             words.size(lane),
             words.tests(lane.check),
             words.cost(lane.usage),
+            words.load(lane),
             words.latest(lane),
         )
         for lane in run.lanes
@@ -101,6 +102,8 @@ def _needs(run: Run) -> Iterator[str]:
         if lane.question:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: fanlane answer {run.id} {lane.id} ANSWER"
+        if reach := words.sandbox(lane):
+            yield f"Lane {lane.id}: {reach}." + f" To end it: fanlane cancel {run.id} {lane.id}" * lane.is_held
         if lane.denied and not lane.has_ended:
             host = lane.denied[-1]
             yield f"Lane {lane.id} was denied {host}. To allow it: fanlane allow {run.id} {lane.id} {host}"

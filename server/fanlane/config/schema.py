@@ -5,7 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 from fanlane.model import network, quantities
 from fanlane.model.errors import UsageError
@@ -103,6 +112,16 @@ class AgentTable(Table):
         return self
 
 
+class ProviderTable(Table):
+    """Its other keys are the provider's own."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue]
+
+    kind: Name | None = None
+    image: Text | None = None
+
+
 class PriceTable(Table):
     input: Rate
     output: Rate
@@ -145,6 +164,7 @@ class Config(Table):
     network: NetworkTable = Field(default_factory=NetworkTable)
     credentials: dict[Name, CredentialTable] = {}
     agents: dict[Name, AgentTable] = {}
+    providers: dict[Name, ProviderTable] = {}
     tiers: dict[Name, list[Text]] = {}
     templates: dict[Name, TemplateTable] = {}
     prices: dict[str, PriceTable] = {}

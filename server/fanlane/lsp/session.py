@@ -154,7 +154,7 @@ class Session:
         """With no plugin to show a reply, the protocol's own means have to."""
         words = [reply.message, *reply.lines[:12]]
         if reply.terminal:
-            words.append(f"In a terminal, run: fanlane {' '.join(reply.terminal[-3:])}")
+            words.append(f"In a terminal, run: {' '.join(reply.terminal[reply.terminal.index('fanlane') :])}")
         if any(words):
             self._client.say("\n".join(filter(None, words)))
         if reply.file and (path := real_path(reply.file)):

@@ -68,6 +68,13 @@ class Footprint:
 
 
 @dataclass(frozen=True)
+class Load:
+    cpus: float
+    """How many are kept busy."""
+    memory: int
+
+
+@dataclass(frozen=True)
 class Lane:
     id: str
     spec: LaneSpec
@@ -94,6 +101,11 @@ class Lane:
     check: Check | None = None
     facts: tuple[Fact, ...] = ()
     footprint: Footprint | None = None
+    load: Load | None = None
+    published: tuple[tuple[int, int], ...] = ()
+    """Each port of the lane's with the port of the host's loopback that leads to it."""
+    is_held: bool = False
+    """Whether a sandbox has its files between turns: one that the user asked to keep, or a shell's."""
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     """The branches and folders that were made of it."""
@@ -102,10 +114,18 @@ class Lane:
     def has_ended(self) -> bool:
         return self.state in ENDED
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether some sandbox has its files."""
+        return self.is_held or not self.has_ended
+
     def entering(self, state: LaneState, reason: str = "") -> Self:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
         return replace(self, state=state, reason=reason, question=None)
+
+    def without_sandbox(self) -> Self:
+        return replace(self, is_held=False, published=())
 
     def allowing(self, host: str) -> Self:
         policy = replace(self.spec.policy, hosts=tuple(dict.fromkeys((*self.spec.policy.hosts, host))))
@@ -114,7 +134,7 @@ class Lane:
 
     def stopped_at(self, now: float) -> Self:
         """With the clock of its turn stopped."""
-        return replace(self, seconds=self.elapsed(now), started=None)
+        return replace(self, seconds=self.elapsed(now), started=None, load=None)
 
     def elapsed(self, now: float) -> float:
         return self.seconds + (max(0.0, now - self.started) if self.started is not None else 0.0)

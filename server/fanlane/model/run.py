@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fanlane.model.check import Check, Evidence
 from fanlane.model.errors import UsageError
@@ -13,6 +14,14 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import one_line
 
 DIRECT_LABEL = "writes directly to original"
+
+
+@dataclass(frozen=True)
+class Backend:
+    """What one of the user's names for a provider stands for."""
+
+    kind: str
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,9 @@ class Settings:
     setup: str | None = None
     ask: bool = False
     direct: bool = False
+    backends: Mapping[str, Backend] = field(default_factory=dict)
+    publish: tuple[int, ...] = ()
+    keep_sandbox: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Lease:
     run: str
     pid: int | None
     drives: bool
-    """Whether it is a runner, rather than a shell or a check of the user's."""
+    """Whether it is a runner with lanes to drive, rather than a shell, a check or a keeper of sandboxes."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     if lane.check:
         yield on_lane("tests", "Show the test output of {lane}", "log", check=True)
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
-    if has_agent and lane.has_ended:
+    if has_agent and not lane.is_busy:
         yield on_lane("follow-up", "Follow up with {lane}", "followUp", _text(f"What should lane {lane.id} do next?"))
     if has_agent and lane.footprint:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
@@ -62,8 +62,8 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("export", "Keep {lane} as a folder", "export", confirm=True)
         yield on_lane("worktree", "Keep {lane} as a worktree", "export", confirm=True, worktree=True)
         yield on_lane("patch", "Keep {lane} as a patch", "export", confirm=True, patch=True)
-    if not lane.has_ended:
-        yield on_lane("cancel", "Cancel {lane}", "cancel")
+    if lane.is_busy:
+        yield on_lane("cancel", "End the sandbox of {lane}" if lane.has_ended else "Cancel {lane}", "cancel")
     yield on_lane("discard", "Discard {lane}", "discard", confirm=True)
 
 
@@ -96,6 +96,8 @@ def workspace_actions(folder: str | None) -> Iterator[Action]:
     yield action("agents", "List the agents", "agents", None, confirm=False, **where)
     yield action("trust", "Trust this project's fanlane.toml", "trust", None, confirm=True, **where)
     yield action("doctor", "Check the sandboxes", "doctor")
+    yield action("verify", "Run the conformance checks on the sandboxes", "doctor", verify=True)
+    yield action("image", "Build the lane image", "image")
 
 
 def install_action(agent: str) -> Action:

@@ -43,6 +43,8 @@ def _grants(lane: Lane) -> Iterator[Fact]:
     yield Fact(
         "Network", "denied", "everything else" + (f"; it tried {words.listed(lane.denied)}" if lane.denied else "")
     )
+    yield Fact("Network", "published", ", ".join(f"{inner} at 127.0.0.1:{outer}" for inner, outer in lane.published))
+    yield Fact("Isolation", "in use now", words.load(lane))
     for credential, payer in zip(policy.credentials, lane.spec.payers, strict=True):
         yield Fact("Credentials", "brokered", f"{payer}; sent only to {', '.join(credential.hosts)}")
     yield Fact("Credentials", "in the lane", "placeholders only" if policy.credentials else "none")

@@ -32,6 +32,8 @@ class StartParams(Params, wire.Choice):
     memory: str | None = None
     revision: str | None = None
     direct: bool = False
+    publish: list[int] = []
+    keep_sandbox: bool = False
 
 
 class RunParams(Params):
@@ -141,6 +143,12 @@ class InstallParams(Params):
     agent: str
 
 
+class DoctorParams(Params):
+    providers: list[str] = []
+    verify: bool = False
+    """Also run the conformance checks on each that is usable."""
+
+
 class ConfirmParams(Params):
     action: wire.Action
 
@@ -177,7 +185,8 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.trust": (TrustParams, wire.Reply),
     "fanlane.agents": (Params, wire.Reply),
     "fanlane.install": (InstallParams, wire.Reply),
-    "fanlane.doctor": (Params, wire.Reply),
+    "fanlane.doctor": (DoctorParams, wire.Reply),
+    "fanlane.image": (Params, wire.Reply),
     "fanlane.confirm": (ConfirmParams, wire.Reply),
 }
 

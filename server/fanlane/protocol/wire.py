@@ -61,6 +61,12 @@ class Lane(Wire):
     question: Question | None
     denied_hosts: list[str]
     workspace: Footprint | None
+    cpus: float | None
+    memory: int | None
+    """With `cpus`, what it uses now, where its provider can tell."""
+    published: dict[str, int]
+    """For each published port of the lane's, the port of the host's loopback that leads to it."""
+    sandbox_kept: bool
     notes: list[str]
     open_hunks: int
     headline: str
@@ -363,8 +369,17 @@ class Written(Wire):
     uris: list[str]
 
 
+class ProviderCheck(Wire):
+    name: str
+    state: Literal["passed", "failed", "unsupported"]
+    detail: str
+
+
 class Provider(Wire):
     name: str
     usable: bool
     reason: str
-    checks: list[Any] = []
+    warnings: list[str]
+    capabilities: list[str]
+    checks: list[ProviderCheck]
+    """Those of the conformance suite, if it was asked for."""

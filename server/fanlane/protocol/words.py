@@ -73,6 +73,16 @@ def tests(check: Check | None) -> str:
     return ", ".join([*counts, f"{check.passed or 0:,} passed"])
 
 
+def load(lane: Lane) -> str:
+    return f"{lane.load.cpus:.0%} CPU, {byte_size(lane.load.memory)}" if lane.load else ""
+
+
+def sandbox(lane: Lane) -> str:
+    """How to reach a sandbox that is up."""
+    ports = (f"port {inner} at 127.0.0.1:{outer}" for inner, outer in lane.published)
+    return ", ".join([*["sandbox kept"] * lane.is_held, *ports])
+
+
 def verdict(check: Check) -> str:
     return check.state if check.reason == check.state else f"{check.state} ({check.reason})"
 
@@ -87,7 +97,9 @@ def latest(lane: Lane) -> str:
 def headline(run: Run, lane: Lane, now: float) -> str:
     direct = DIRECT_LABEL if run.facts.settings.direct else ""
     checked = f"tests: {tests(lane.check)}" if lane.check else ""
-    return joined(state(lane), direct, elapsed(lane, now), size(lane), checked, cost(lane.usage), latest(lane))
+    return joined(
+        state(lane), direct, elapsed(lane, now), size(lane), checked, cost(lane.usage), sandbox(lane), latest(lane)
+    )
 
 
 def summary(run: Run) -> str:

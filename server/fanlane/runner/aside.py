@@ -1,12 +1,13 @@
 """Sandboxes that a front end holds itself, and that end with it: a shell in a lane, and the check of the mix."""
 
+import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 
 from fanlane.model.check import Check
-from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
 from fanlane.runner.checks import Checks
 from fanlane.runner.launch import Secrets
@@ -56,10 +57,19 @@ async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: M
         connection = Connection("shell", policy, home.network_log, lambda _: None)
         async with site.sandbox(lane.spec, workspace, home.home if is_own else scratch / "home", connection) as opened:
             env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
-            status = await opened.sandbox.terminal(_SHELL, env)
+            status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
     if is_own:
         await in_thread(collect_lane, store, run, lane.id)
+        store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
     return status
+
+
+async def _unless_cancelled(store: Store, lease: Lease, shell: Coroutine[None, None, int]) -> int:
+    task = asyncio.create_task(shell)
+    while not (await asyncio.wait([task], timeout=0.2))[0]:
+        if any(isinstance(order, Cancel) for _, order in store.runs.take_orders(lease.token)):
+            task.cancel()
+    return 1 if task.cancelled() else task.result()
 
 
 async def check_project(

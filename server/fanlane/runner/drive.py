@@ -61,16 +61,19 @@ class _Driver:
 
     async def drive(self) -> None:
         listening = asyncio.create_task(self._listen())
-        await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True)
+        for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
+            if failure:
+                raise failure  # Dying with the lease has that lane recovered.
         if not self._stopped.is_set():
             comparing, stopped = asyncio.create_task(self._compare()), asyncio.create_task(self._stopped.wait())
             await asyncio.wait([comparing, stopped], return_when=asyncio.FIRST_COMPLETED)
             comparing.cancel()
             await asyncio.wait([comparing])
-        listening.cancel()
         await self._checks.close()
-        for turn in self._turns.values():
-            turn.check_recorded()
+        if held := [turn.holding for turn in self._turns.values() if turn.holding]:
+            self._site.store.runs.stop_driving(self._site.lease)
+            await asyncio.gather(*held)
+        listening.cancel()
 
     async def _listen(self) -> None:
         store = self._site.store
@@ -83,10 +86,10 @@ class _Driver:
                         self._stopped.set()
                     elif lane in self._turns:
                         await self._turns[lane].obey(order)
-                if changed := [turn for turn in self._turns.values() if turn.has_news]:
+                if changed := [turn.reporter for turn in self._turns.values() if turn.reporter.has_news]:
                     with store.database.transaction():
-                        for turn in changed:
-                            turn.report()
+                        for reporter in changed:
+                            reporter.report()
 
     async def _compare(self) -> None:
         """Falls to the runner whose lanes end last."""

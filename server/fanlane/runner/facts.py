@@ -6,18 +6,31 @@ from pathlib import Path
 from fanlane.model.lane import Fact
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.model.text import byte_size, duration, shown_path
+from fanlane.runner.providers import provider_folder
+from fanlane.store.home import Home
 from fanlane.workspace.lane import Workspace
-from fanlane_providers.api import Authority, Bind, Overlay
+from fanlane_providers.api import Authority, Bind, Overlay, Probe
+from fanlane_providers.conformance.results import remembered
 
 _KERNELS = {"shared": "shared with the host", "user-space": "a user-space kernel", "hardware VM": "hardware VM"}
 
 
-def card(run: Run, workspace: Workspace, authority: Authority, inner: str, home: Path) -> tuple[Fact, ...]:
+def card(run: Run, workspace: Workspace, authority: Authority, inner: str, proof: str, home: Path) -> tuple[Fact, ...]:
     return (
         *(Fact("Files", *row) for row in _files(run, workspace, authority, home)),
         Fact("Network", "boundary", authority.network),
-        *(Fact("Isolation", *row) for row in _isolation(run, authority, inner)),
+        *(Fact("Isolation", *row) for row in _isolation(run, authority, inner, proof)),
     )
+
+
+def conformance(home: Home, run: Run, provider: str, probe: Probe) -> str:
+    """What the checks found on this machine, with this version of the backend."""
+    results = remembered(provider_folder(home, run.facts.settings.backends, provider), probe)
+    if results is None:
+        return f"not verified here. Run: fanlane doctor --provider {provider} --verify"
+    failed = [result.name for result in results if result.outcome == "failed"]
+    passed = sum(result.outcome == "passed" for result in results)
+    return f"FAILED {', '.join(failed)}" if failed else f"passed {passed} checks with {probe.version}"
 
 
 def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> Iterator[tuple[str, str]]:
@@ -46,8 +59,9 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
         )
 
 
-def _isolation(run: Run, authority: Authority, inner: str) -> Iterator[tuple[str, str]]:
+def _isolation(run: Run, authority: Authority, inner: str, proof: str) -> Iterator[tuple[str, str]]:
     yield "sandbox", authority.backend
+    yield "conformance", proof
     yield "kernel", _KERNELS[authority.kernel]
     yield "root", authority.root
     yield "user", authority.user

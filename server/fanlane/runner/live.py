@@ -1,24 +1,29 @@
-"""The size of a lane's diff while it works."""
+"""The size of a lane's diff, and its load, while it works."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Load
 from fanlane.review.cut import cut
 from fanlane.runner.patience import in_thread
 from fanlane.runner.site import Site
 from fanlane.store.objects import Objects
 from fanlane.workspace.changes import collect, fingerprint
+from fanlane_providers.api import Measured, ProviderError
 
-_LEAST_PAUSE = 1.0
+type Tell = Callable[[Mapping[str, object]], None]
+"""Takes new values for fields of the lane."""
+
+_LEAST_PAUSE, _LOAD_SECONDS = 1.0, 2.0
 _REST = 20
 """Each look is followed by a pause this many times as long, so that large lanes are looked at seldom."""
 
 
-async def watch_size(site: Site, workspace: Path, tell: Callable[[dict[str, int]], None]) -> None:
+async def watch_size(site: Site, workspace: Path, tell: Tell) -> None:
     def measure(scratch: Path) -> dict[str, int]:
         blobs = Objects(scratch)
         offered = cut(collect(site.snapshot, workspace, blobs).changes, blobs)
@@ -34,3 +39,13 @@ async def watch_size(site: Site, workspace: Path, tell: Callable[[dict[str, int]
                     tell(await in_thread(measure, scratch))
                 seen = now
         pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - started))
+
+
+async def watch_load(sandbox: Measured, tell: Tell) -> None:
+    used, then = 0.0, time.monotonic()
+    while True:
+        await asyncio.sleep(_LOAD_SECONDS)
+        with contextlib.suppress(ProviderError):  # It may be ending.
+            metrics, now = await sandbox.metrics(), time.monotonic()
+            tell({"load": Load(max(0.0, metrics.cpu_seconds - used) / (now - then), metrics.memory)})
+            used, then = metrics.cpu_seconds, now

@@ -9,9 +9,9 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Lease, Run
 from fanlane.model.text import one_line
 from fanlane.runner.lease import end_lease
+from fanlane.runner.providers import load_provider
 from fanlane.runner.results import collect_lane
 from fanlane.store.store import Store
-from fanlane_providers import registry
 from fanlane_providers.api import ProviderError
 
 
@@ -20,7 +20,7 @@ def recover(store: Store, lease: Lease) -> None:
     if run := store.runs.get(lease.run):
         asyncio.run(_destroy_sandboxes(store, run, lease))
         for lane in run.lanes:
-            if lane.runner == lease.token and not (lane.has_ended and lease.drives):
+            if lane.runner == lease.token and lane.is_busy:
                 _recover_lane(store, run, lane)
         store.runs.update(run.id, activity="")
     end_lease(store, lease)
@@ -29,7 +29,7 @@ def recover(store: Store, lease: Lease) -> None:
 async def _destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
     for name in {lane.spec.provider for lane in run.lanes}:
         with contextlib.suppress(ProviderError):  # One that no longer works runs no sandbox.
-            provider = registry.load(name, store.home.providers)
+            provider = load_provider(store.home, run.facts.settings.backends, name)
             await asyncio.gather(*map(provider.destroy, await provider.list(lease.token)))
 
 
@@ -40,6 +40,7 @@ def _recover_lane(store: Store, run: Run, lane: Lane) -> None:
             collect_lane(store, run, lane.id)
         except (FanlaneError, OSError) as error:
             reason = f"its runner died, and its changes could not be collected: {one_line(str(error), 400)}"
+    store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
     if lane.has_ended:
         return
     last_heard = time.time()

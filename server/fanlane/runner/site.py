@@ -17,11 +17,11 @@ from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
 from fanlane.runner.launch import Secrets
 from fanlane.runner.patience import in_thread, to_the_end
+from fanlane.runner.providers import load_provider
 from fanlane.store.store import Store
 from fanlane.workspace.lane import Workspace
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.toolchains import Toolchains, find_toolchains
-from fanlane_providers import registry
 from fanlane_providers.api import Bind, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
 
 _PASSED_ON = ("LANG", "LC_ALL", "TZ")
@@ -76,7 +76,7 @@ class Site:
 
     async def _provider(self, name: str) -> tuple[Provider, Probe]:
         async def load() -> tuple[Provider, Probe]:
-            provider = registry.load(name, self.store.home.providers)
+            provider = load_provider(self.store.home, self.settings.backends, name)
             probe = await provider.probe()
             if not probe.usable:
                 raise FanlaneError(f"{name} cannot be used: {probe.reason}")

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from fanlane.agents.locate import locate
 from fanlane.broker.credentials import payer
+from fanlane.model.agent import Installed
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
@@ -32,9 +33,9 @@ def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: f
         now = context.store.runs.get(run.id) or run
         for each, spec in zip(lanes, specs, strict=True):
             each = now.lane(each.id)
-            if not _is_free(now, each):
+            if each.is_busy:
                 raise FanlaneError(
-                    f"Lane {each.id} is still {'open in a shell' if each.has_ended else each.state}. "
+                    f"Lane {each.id} is still {'in use' if each.has_ended else each.state}. "
                     f"Wait for it, or cancel it. A fork need not wait: fanlane fork {run.id} {each.id} TEXT"
                 )
             # A lane that never reached its agent has not heard the task yet.
@@ -82,8 +83,8 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
         with context.store.database.transaction():
             run = context.store.runs.get(run.id) or run
             lane = run.lane(lane_name)
-            if _is_free(run, lane) and lane.spec.installed:
-                lane = replace(lane, runner=lease.token)
+            if not lane.is_busy and lane.spec.installed:
+                lane = replace(lane, runner=lease.token, is_held=True)
                 context.store.runs.put_lane(run.id, lane)
         if lane.runner != lease.token:
             why = "is in use" if lane.spec.installed else "came from a patch"
@@ -94,10 +95,6 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
             raise FanlaneError(f"The shell did not start: {error}") from None
 
 
-def _is_free(run: Run, lane: Lane) -> bool:
-    return lane.has_ended and not any(lease.token == lane.runner and not lease.drives for lease in run.leases)
-
-
 def _is_command(spec: LaneSpec) -> bool:
     return spec.installed is not None and spec.installed.mode == "command"
 
@@ -105,6 +102,11 @@ def _is_command(spec: LaneSpec) -> bool:
 def _refuse_direct(run: Run) -> None:
     if run.facts.settings.direct:
         raise FanlaneError("A direct lane has one turn, or your own edits would pass for its work. Start a new run.")
+
+
+def _located(context: Context, installed: Installed) -> Installed:
+    is_of_the_host = bool(installed.programs)
+    return locate(installed.definition, context.environ, context.home.adapters) if is_of_the_host else installed
 
 
 def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | None) -> tuple[list[LaneSpec], Secrets]:
@@ -122,7 +124,7 @@ def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | N
         specs.append(
             replace(
                 spec,
-                installed=locate(spec.installed.definition, context.environ, context.home.adapters),
+                installed=_located(context, spec.installed),
                 payers=tuple(
                     payer(secrets.credentials[each.name], context.environ) for each in spec.policy.credentials
                 ),

@@ -10,7 +10,8 @@ from fanlane.model.run import Run
 from fanlane.model.text import shown_path
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
-from fanlane.service.planning import plan_run, sandboxes
+from fanlane.service.places import places
+from fanlane.service.planning import plan_run
 from fanlane.service.request import Request, wanted_lanes
 from fanlane.service.starting import start
 from fanlane.workspace.keep.git import Git
@@ -67,7 +68,7 @@ def start_demo(context: Context, folder: Path | None, providers: tuple[str, ...]
     request = Request(
         _TASK, wanted_lanes((), _LANES.values()), providers=providers[:1], check="sh tests/test_slug.sh", network="none"
     )
-    sandboxes(context, configuration(context, None), request)  # Without one, no folder is made.
+    places(context, configuration(context, None), request)  # Without one, no folder is made.
     names = (context.home.cache / f"demo-{number}" for number in count(1))
     root = context.cwd / folder if folder else next(name for name in names if not os.path.lexists(name))
     if os.path.lexists(root) and not (root.is_dir() and not any(root.iterdir())):

@@ -62,9 +62,8 @@ def discard(context: Context, run: Run, lane: str | None) -> None:
 
 
 def _check_unused(run: Run, doomed: list[str], *, whole: bool) -> None:
-    users = {run.lane(name).runner for name in doomed}
-    in_use = any(not lease.drives and (whole or lease.token in users) for lease in run.leases)
-    if in_use or not all(run.lane(name).has_ended for name in doomed) or (whole and run.is_running):
+    in_use = any(run.lane(name).is_busy for name in doomed) or (whole and run.leases)
+    if in_use:
         raise FanlaneError(f"Run {run.id} is in use, by a shell, a check or a follow-up. End that, then try again.")
 
 

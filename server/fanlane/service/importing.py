@@ -18,7 +18,8 @@ from fanlane.runner.results import propose
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.patch_files import read_patch_file
-from fanlane.service.planning import Plan, sandboxes, shared_settings
+from fanlane.service.places import places
+from fanlane.service.planning import Plan, shared_settings
 from fanlane.service.request import Request
 from fanlane.service.roster import MOST_LANES
 from fanlane.service.runs import find_run
@@ -39,12 +40,12 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         blobs = Draft(Seen(project.root, NO_BUFFERS), context.home.kept(project.root))
         results = [apply_patch(patch, partial(_base, snapshot), blobs, file_paths(snapshot)) for patch in patches]
-        provider, image = sandboxes(context, configured, request)[0]
+        place = places(context, configured, request)[0]
         task = request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
         facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes)
         with handed_to_runner(context, facts, Secrets({}, {}, dict(context.environ))) as lease:
             for path, patch, changes in zip(paths, patches, results, strict=True):
-                spec = LaneSpec(one_line(path.name, 60), None, provider, image=image)
+                spec = LaneSpec(one_line(path.name, 60), None, place.provider, image=place.image)
                 lane = context.store.runs.add_lane(
                     lease.run, Lane("", spec, task, lease.token, action=one_line(patch.subject))
                 )

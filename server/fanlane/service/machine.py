@@ -2,29 +2,74 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from fanlane.agents.image import BASE_IMAGE, LANE_IMAGE, agents_in, build_image
 from fanlane.agents.install import install
-from fanlane.model.errors import UsageError
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.text import one_line
+from fanlane.runner.providers import backend_of, load_provider, provider_folder
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.context import Context
-from fanlane.service.planning import check_providers
+from fanlane.service.places import backends, check_providers, image_for, provider_names
 from fanlane.service.roster import Availability, Roster
 from fanlane.workspace.project import find_project
 from fanlane_providers import registry
-from fanlane_providers.api import Probe
+from fanlane_providers.api import Probe, ProviderError
+from fanlane_providers.conformance.results import Result
 
 
-def probe_providers(context: Context, names: Sequence[str] = ()) -> dict[str, Probe]:
-    """Really starts a sandbox on each. `auto` takes the first that is usable."""
-    check_providers(names)
-    wanted = registry.names() if not names or "auto" in names else tuple(dict.fromkeys(names))
+@dataclass(frozen=True)
+class Examined:
+    name: str
+    probe: Probe
+    results: tuple[Result, ...] = ()
+
+    @property
+    def is_sound(self) -> bool:
+        return self.probe.usable and all(result.outcome != "failed" for result in self.results)
+
+
+def examine_providers(
+    context: Context, names: Sequence[str] = (), verifying: Callable[[str, Result], None] | None = None
+) -> list[Examined]:
+    """Really starts a sandbox on each. `verifying` asks for the conformance checks, and is told of each."""
+    configured = configuration_here(context)
+    check_providers(configured, names)
+    chosen = (
+        each for name in names or provider_names(configured) for each in (registry.AUTO if name == "auto" else [name])
+    )
+    known, wanted = backends(configured), list(dict.fromkeys(chosen))
     context.home.make()
 
-    async def probe_all() -> list[Probe]:
-        return await asyncio.gather(*(registry.probe_afresh(name, context.home.providers) for name in wanted))
+    async def probe(name: str) -> Examined:
+        backend, folder = backend_of(known, name), provider_folder(context.home, known, name)
+        return Examined(name, await registry.probe_afresh(backend.kind, folder, backend.options))
 
-    return dict(zip(wanted, asyncio.run(probe_all()), strict=True))
+    async def prove(found: Examined, report: Callable[[str, Result], None]) -> Examined:
+        from fanlane_providers.conformance.suite import verify
+
+        name, image = found.name, image_for(configured, found.name, found.probe)
+        try:
+            if image:
+                agents_in(image, context.environ)
+            provider, folder = load_provider(context.home, known, name), provider_folder(context.home, known, name)
+            return replace(found, results=await verify(provider, folder, image, report=partial(report, name)))
+        except (ProviderError, FanlaneError) as error:
+            return replace(found, results=(Result("start", "failed", one_line(str(error), 400)),))
+
+    async def examine() -> list[Examined]:
+        probed = await asyncio.gather(*map(probe, wanted))
+        return [await prove(each, verifying) if verifying and each.probe.usable else each for each in probed]
+
+    return asyncio.run(examine())
+
+
+def build_lane_image(context: Context, agents: Sequence[str], base: str | None, name: str | None) -> str:
+    build_image(agents or ("claude", "codex"), base or BASE_IMAGE, name or LANE_IMAGE, context.environ)
+    return name or LANE_IMAGE
 
 
 def configuration_here(context: Context) -> Configuration:

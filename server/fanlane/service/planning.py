@@ -1,12 +1,12 @@
 """Resolves a request into lanes and settings. Nothing is spent, and nothing is stored."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
+from fanlane.agents.image import in_image
 from fanlane.broker.credentials import is_available, payer, read_key
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
@@ -19,11 +19,10 @@ from fanlane.model.snapshot import Project
 from fanlane.model.text import shown_path
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.context import Context
+from fanlane.service.places import backends, places
 from fanlane.service.request import Request, checked_prompt, unknown, with_template
 from fanlane.service.roster import MOST_LANES, Roster, Worker
 from fanlane.workspace.project import find_project
-from fanlane_providers import registry
-from fanlane_providers.api import ProviderError
 
 PRESETS: tuple[str, ...] = get_args(Preset.__value__)
 _AGENT_MEMORY, _COMMAND_MEMORY = 700 << 20, 200 << 20
@@ -53,7 +52,8 @@ def plan_run(context: Context, request: Request) -> Plan:
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
     request = with_template(request, configured.config)
-    roster = Roster(context, configured, request.credentials)
+    matrix = places(context, configured, request)
+    roster = Roster(context, configured, request.credentials, frozenset.intersection(*(each.agents for each in matrix)))
     workers, notes = roster.deal(request)
     has_agents = any(worker.installed.mode != "command" for worker in workers)
     settings = shared_settings(context, configured, request, has_agents=has_agents)
@@ -62,25 +62,27 @@ def plan_run(context: Context, request: Request) -> Plan:
         if not is_available(credential, context.environ):
             read_key(credential, context.environ)  # Its refusal names the fix.
     policies = [_policy(roster, worker, workers, settings, budget) for worker in workers]
-    places = sandboxes(context, configured, request)
     lanes = tuple(
         LaneSpec(
             agent=worker.installed.definition.name,
-            installed=worker.installed,
-            provider=provider,
+            installed=in_image(worker.installed.definition) if worker.is_among(place.agents) else worker.installed,
+            provider=place.provider,
             model=worker.model,
-            image=image,
+            image=place.image,
             credential=worker.slot.name if worker.slot else None,
             payers=tuple(payer(configured.credentials[each.name], context.environ) for each in policy.credentials),
             policy=policy,
         )
         for worker, policy in zip(workers, policies, strict=True)
-        for provider, image in places
+        for place in matrix
     )
     if len(lanes) > MOST_LANES:
         raise UsageError(f"That makes {len(lanes)} lanes, and a run has at most {MOST_LANES}. Ask for fewer.")
-    if request.direct and (len(lanes) > 1 or request.revision or request.setup):
-        raise UsageError("--direct is one lane on your files as they are. Name one agent, with no --from or --setup.")
+    if request.direct and (len(lanes) > 1 or request.revision or request.setup or request.keep_sandbox):
+        raise UsageError(
+            "--direct is one turn of one lane on your files as they are. "
+            "Name one agent, with no --from, --setup or --keep-sandbox."
+        )
     return Plan(request, project, configured, lanes, settings, (*configured.notes, *notes))
 
 
@@ -140,6 +142,9 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         setup=None if request.direct else request.setup or config.setup,
         ask=config.ask if request.ask is None else request.ask,
         direct=request.direct,
+        backends=backends(configured),
+        publish=tuple(dict.fromkeys(map(check_port, request.publish))),
+        keep_sandbox=request.keep_sandbox,
     )
 
 
@@ -150,42 +155,3 @@ def _check_roots(configured: Configuration, path: Path) -> None:
         read_roots(path)
     except FanlaneError as error:
         raise configured.files.user.error(("network", "ca_file"), str(error)) from None
-
-
-def check_providers(names: Sequence[str]) -> None:
-    known = ("auto", *registry.names())
-    for name in names:
-        if name not in known:
-            raise unknown("provider", name, known)
-
-
-def sandboxes(context: Context, configured: Configuration, request: Request) -> list[tuple[str, str | None]]:
-    """The matrix: each provider, proved usable, with each image."""
-    config = configured.config
-    check_providers(request.providers)
-    if not request.providers:
-        try:
-            check_providers([config.provider])
-        except UsageError as error:
-            origin = configured.files.project if config.provider != configured.files.user.config.provider else None
-            raise (origin or configured.files.user).error(("provider",), str(error)) from None
-
-    async def resolve(name: str, image: str | None) -> tuple[str, str | None]:
-        if name == "auto":
-            return (await registry.choose(context.home.providers, image is not None))[0].name, image
-        probe = await registry.load(name, context.home.providers).probe()
-        if not probe.usable:
-            raise FanlaneError(f"{name} cannot be used: {probe.reason}")
-        if image and not probe.images:
-            raise UsageError(f"{name} cannot run an image. Give --provider podman, or no image.")
-        return name, image
-
-    async def resolve_all() -> list[tuple[str, str | None]]:
-        names, images = request.providers or (config.provider,), request.images or (config.image,)
-        return list(dict.fromkeys([await resolve(name, image) for name in names for image in images]))
-
-    try:
-        context.home.make()
-        return asyncio.run(resolve_all())
-    except ProviderError as error:
-        raise FanlaneError(str(error)[:1].upper() + str(error)[1:]) from None

@@ -44,6 +44,8 @@ class Request:
     include: tuple[str, ...] = ()
     revision: str | None = None
     direct: bool = False
+    publish: tuple[int, ...] = ()
+    keep_sandbox: bool = False
     ask: bool | None = None
 
 

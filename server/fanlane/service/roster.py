@@ -1,10 +1,11 @@
 """Which agents a request means, and whose key pays for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from fanlane.agents.catalogue import BUILT_IN, credentials_for
+from fanlane.agents.image import in_image
 from fanlane.agents.locate import locate
 from fanlane.broker import credentials as keys
 from fanlane.model.agent import AgentDefinition, Installed, command_agent
@@ -29,6 +30,9 @@ class Worker:
     slot: Credential | None
     """The credential that the agent is set up for. The paying one takes its variable."""
 
+    def is_among(self, agents: Collection[str]) -> bool:
+        return self.installed.definition.kind in agents
+
 
 @dataclass(frozen=True)
 class Availability:
@@ -38,9 +42,11 @@ class Availability:
 
 
 class Roster:
-    def __init__(self, context: Context, configuration: Configuration, named: Sequence[str] = ()) -> None:
-        """`named` are the credentials that the user granted by name."""
-        self._context, self._configuration = context, configuration
+    def __init__(
+        self, context: Context, configuration: Configuration, named: Sequence[str] = (), in_images: Collection[str] = ()
+    ) -> None:
+        """`named` are the credentials that the user granted by name. `in_images` need not be on this machine."""
+        self._context, self._configuration, self._in_images = context, configuration, in_images
         for name in named:
             if name not in configuration.credentials:
                 raise unknown("credential", name, configuration.credentials, "Add one as [credentials.NAME].")
@@ -122,6 +128,8 @@ class Roster:
         return Worker(self._located[name], model or None, paying, slot)
 
     def _locate(self, definition: AgentDefinition) -> Installed:
+        if definition.kind in self._in_images:
+            return in_image(definition)
         try:
             return locate(definition, self._context.environ, self._context.home.adapters)
         except FanlaneError as error:

@@ -10,8 +10,9 @@ from fanlane.service.runs import wait
 
 def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
     """Returns the lanes that were under way, once they have ended. Their work so far is kept."""
-    active = {each.id: each for each in run.chosen(lane) if not each.has_ended}
-    runners = {lease.token for lease in run.leases if lease.drives} if lane in (None, "all") else set()
+    active = {each.id: each for each in run.chosen(lane) if each.is_busy}
+    runners = {lease.token for lease in run.leases if lease.drives} | {each.runner for each in active.values()}
+    runners = runners if lane in (None, "all") else set()
     with context.store.database.transaction():
         for each in active.values():
             context.store.runs.order(each.runner, each.id, Cancel())
@@ -20,7 +21,7 @@ def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
 
     def has_stopped(now: Run) -> bool:
         waiting = (each for each in now.lanes if each.id in active and each.turn == active[each.id].turn)
-        return all(each.has_ended for each in waiting) and runners.isdisjoint(lease.token for lease in now.leases)
+        return not any(each.is_busy for each in waiting) and runners.isdisjoint(lease.token for lease in now.leases)
 
     return [each for each in wait(context, run, has_stopped).lanes if each.id in active]
 

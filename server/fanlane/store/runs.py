@@ -116,6 +116,11 @@ class Runs:
             self._db.execute("UPDATE leases SET pid = ? WHERE token = ?", pid, lease.token)
             self._touch(lease.run)
 
+    def stop_driving(self, lease: Lease) -> None:
+        with self._db.transaction():
+            self._db.execute("UPDATE leases SET drives = 0 WHERE token = ?", lease.token)
+            self._touch(lease.run)
+
     def end_lease(self, lease: Lease) -> None:
         with self._db.transaction():
             self._db.execute("DELETE FROM leases WHERE token = ?", lease.token)

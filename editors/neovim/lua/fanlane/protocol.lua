@@ -39,6 +39,10 @@
 ---@field question fanlane.Question|nil
 ---@field denied_hosts string[]
 ---@field workspace fanlane.Footprint|nil
+---@field cpus number|nil
+---@field memory integer|nil With `cpus`, what it uses now, where its provider can tell.
+---@field published table<string, integer> For each published port of the lane's, the port of the host's loopback that leads to it.
+---@field sandbox_kept boolean
 ---@field notes string[]
 ---@field open_hunks integer
 ---@field headline string Its state, time, diff size and last action or reason, as one line.
@@ -257,11 +261,18 @@
 ---@class fanlane.Written
 ---@field uris string[]
 
+---@class fanlane.ProviderCheck
+---@field name string
+---@field state "passed"|"failed"|"unsupported"
+---@field detail string
+
 ---@class fanlane.Provider
 ---@field name string
 ---@field usable boolean
 ---@field reason string
----@field checks any[]
+---@field warnings string[]
+---@field capabilities string[]
+---@field checks fanlane.ProviderCheck[] Those of the conformance suite, if it was asked for.
 
 ---@class fanlane.Params
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -295,6 +306,8 @@
 ---@field memory? string|nil
 ---@field revision? string|nil
 ---@field direct? boolean
+---@field publish? integer[]
+---@field keep_sandbox? boolean
 
 ---@class fanlane.RunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -422,6 +435,11 @@
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field agent string
 
+---@class fanlane.DoctorParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field providers? string[]
+---@field verify? boolean Also run the conformance checks on each that is usable.
+
 ---@class fanlane.ConfirmParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field action fanlane.Action
@@ -458,7 +476,8 @@
 ---| "fanlane.trust" # fanlane.TrustParams -> fanlane.Reply
 ---| "fanlane.agents" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.install" # fanlane.InstallParams -> fanlane.Reply
----| "fanlane.doctor" # fanlane.Params -> fanlane.Reply
+---| "fanlane.doctor" # fanlane.DoctorParams -> fanlane.Reply
+---| "fanlane.image" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.confirm" # fanlane.ConfirmParams -> fanlane.Reply
 
 ---@alias fanlane.Notification

@@ -16,6 +16,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.agents": starting.agents,
     "fanlane.install": starting.install,
     "fanlane.doctor": starting.doctor,
+    "fanlane.image": starting.image,
     "fanlane.review": deciding.review,
     "fanlane.accept": deciding.accept,
     "fanlane.reject": deciding.reject,

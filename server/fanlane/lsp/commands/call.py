@@ -1,6 +1,7 @@
 """What a command has at hand."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
@@ -55,6 +56,10 @@ class Call:
 
     def buffers(self) -> Buffers:
         return unsaved(dict(self.client.documents.by_path))
+
+
+def in_terminal(*arguments: str) -> wire.Reply:
+    return wire.Reply(terminal=[sys.executable, "-E", "-P", "-m", "fanlane", *arguments])
 
 
 def in_thread[P, R](handler: Callable[[Call, P], R]) -> Callable[[Call, P], Awaitable[R]]:

@@ -1,9 +1,8 @@
 """Commands to whole lanes: steer them, go on with them, keep them or discard them."""
 
-import sys
 from pathlib import Path
 
-from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.model.quantities import dollars
 from fanlane.model.run import Run
 from fanlane.protocol import commands, wire, words
@@ -57,7 +56,7 @@ def fork(call: Call, params: commands.LaneTextParams) -> wire.Reply:
 @in_thread
 def shell(call: Call, params: commands.LaneParams) -> wire.Reply:
     run = call.find(params.run)
-    return wire.Reply(terminal=[sys.executable, "-E", "-P", "-m", "fanlane", "shell", run.id, run.lane(params.lane).id])
+    return in_terminal("shell", run.id, run.lane(params.lane).id)
 
 
 @in_thread

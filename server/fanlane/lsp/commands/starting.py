@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.agents.catalogue import BUILT_IN
-from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.lsp.uris import real_path
 from fanlane.model import quantities
 from fanlane.model.errors import FanlaneError, UsageError
@@ -15,15 +15,16 @@ from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import commands, markdown, wire, words
 from fanlane.protocol.actions import action, install_action
 from fanlane.protocol.cards import plan_rows
+from fanlane.protocol.machine import advice, providers_table
 from fanlane.protocol.runs import run_view
 from fanlane.service import configuration, machine
 from fanlane.service.importing import import_patches
+from fanlane.service.places import provider_names
 from fanlane.service.planning import PRESETS, Plan, plan_run
 from fanlane.service.request import Request, checked_prompt, wanted_lanes
 from fanlane.service.roster import Roster
 from fanlane.service.starting import snapshot_for, start, warm_up
 from fanlane.workspace.project import find_project
-from fanlane_providers import registry
 
 
 async def options(call: Call, _: commands.Params) -> wire.Options:
@@ -55,7 +56,7 @@ def _options(call: Call) -> wire.Options:
         ],
         tiers=list(configured.tiers),
         templates=list(configured.config.templates),
-        providers=["auto", *registry.names()],
+        providers=provider_names(configured),
         networks=list(PRESETS),
     )
 
@@ -86,6 +87,8 @@ def _plan(call: Call, params: commands.StartParams) -> Plan:
         include=tuple(params.include),
         revision=params.revision,
         direct=params.direct,
+        publish=tuple(params.publish),
+        keep_sandbox=params.keep_sandbox,
         ask=params.ask,
     )
     planned = plan_run(call.context, request)
@@ -185,7 +188,18 @@ def install(call: Call, params: commands.InstallParams) -> wire.Reply:
 
 
 @in_thread
-def doctor(call: Call, _: commands.Params) -> wire.Reply:
-    probes = machine.probe_providers(call.context)
-    rows = ((name, "yes" if probe.usable else "no", one_line(probe.reason, 600)) for name, probe in probes.items())
-    return wire.Reply(document=markdown.page("Sandboxes", markdown.table(("Provider", "Usable", "Detail"), rows)))
+def doctor(call: Call, params: commands.DoctorParams) -> wire.Reply:
+    examined = machine.examine_providers(call.context, params.providers, (lambda *_: None) if params.verify else None)
+    checks = [(each.name, result.name, result.outcome, result.detail) for each in examined for result in each.results]
+    return wire.Reply(
+        document=markdown.page(
+            "Sandboxes",
+            markdown.wire_table(providers_table(examined)),
+            [f"- {markdown.escaped(line)}" for line in advice(examined)],
+            markdown.table(("Provider", "Check", "Result", "Detail"), checks) if checks else [],
+        )
+    )
+
+
+async def image(call: Call, _: commands.Params) -> wire.Reply:
+    return in_terminal("image")

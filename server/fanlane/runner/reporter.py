@@ -1,0 +1,114 @@
+"""Hears what an agent and the broker say of one lane, and passes it on to the store and the transcript."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from fanlane.agents.transcript import Transcript
+from fanlane.model import agent, network
+from fanlane.model.lane import Lane, LaneState
+from fanlane.model.text import one_line
+from fanlane.store.store import Store
+
+type Ending = tuple[LaneState, str]
+
+_MOST_DENIED = 50
+
+
+class Reporter:
+    def __init__(self, store: Store, run: str, lane: Lane, stop: Callable[[LaneState, str], None]) -> None:
+        self._store, self._run, self._lane, self._stop = store, run, lane, stop
+        self._news: dict[str, Any] = {}
+        self._transcript: Transcript | None = None
+        self._awaited: tuple[str, asyncio.Future[str]] | None = None
+        self._denied = dict.fromkeys(lane.denied)
+        self._refusals: dict[str, network.VendorRefused] = {}
+        self._trouble = ""
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._news)
+
+    def note(self, fields: Mapping[str, object]) -> None:
+        """They are stored with the next report, so that a flood of output costs few transactions."""
+        self._news.update(fields)
+
+    def report(self, change: Callable[[Lane], Lane] = lambda lane: lane) -> None:
+        self._store.runs.change_lane(self._run, self._lane.id, lambda lane: change(replace(lane, **self._news)))
+        self._news = {}
+
+    def enter(self, state: LaneState, reason: str = "") -> None:
+        self.report(lambda lane: lane.entering(state, reason))
+
+    def begin(self) -> None:
+        home = self._store.home.lane(self._run, self._lane.id)
+        home.folder.mkdir(parents=True, exist_ok=True)
+        self._transcript = Transcript(home.transcript)
+        self._transcript.begin(self._lane.prompt)
+
+    def ending(self, outcome: agent.Outcome, *, is_command: bool) -> Ending:
+        """The broker saw what the vendor last said, which a command's exit status need not show."""
+        refusal = next(reversed(self._refusals.values()), None)
+        if refusal is None or not (outcome.ok or is_command):
+            return "done" if outcome.ok else "failed", outcome.reason
+        is_fatal = not outcome.ok or (is_command and refusal.status in (401, 429))
+        return "failed" if is_fatal else "done", "; ".join(filter(None, (refusal.reason, outcome.reason)))
+
+    def end(self, ending: Ending, *, has_changes: bool) -> Ending:
+        """Closes the transcript. Returns the ending with all that the user should know of it."""
+        state, reason = ending
+        denied = f"was denied {', '.join(list(self._denied)[:3])}" if self._denied else ""
+        idle = "changed nothing" if state == "done" and not has_changes else ""
+        reason = one_line("; ".join(filter(None, (reason, idle, denied, self._trouble))), 600)
+        if self._transcript:
+            with suppress(OSError), self._transcript as transcript:
+                transcript.end(agent.Outcome(state == "done", reason))
+            self._transcript = None
+        return state, reason
+
+    def tell(self, event: agent.Event) -> None:
+        if isinstance(event, agent.SessionStarted):
+            self._news["session"] = event.session
+        elif self._transcript:
+            with suppress(OSError):  # A full disk must not cut the agent off.
+                self._transcript.tell(event)
+            self._news["action"] = self._transcript.last_action
+
+    async def ask(self, question: agent.Question) -> str:
+        answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._awaited = question.id, answer
+        self.report(lambda lane: replace(lane.entering("blocked"), question=question))
+        try:
+            return await answer
+        finally:
+            self.enter("running")
+
+    def answer(self, question: str, text: str) -> None:
+        if self._awaited and self._awaited[0] == question and not self._awaited[1].done():
+            self._awaited[1].set_result(text)
+
+    def allowed(self, host: str) -> None:
+        self._denied.pop(host, None)
+        self.tell(agent.Notice(f"You allowed {host}."))
+        self.report(lambda lane: lane.allowing(host))
+
+    def hear(self, event: network.Event) -> None:
+        match event:
+            case network.UsageUpdated(usage=usage):
+                self._news["usage"] = usage
+            case network.HostDenied(host=host) if len(self._denied) < _MOST_DENIED:
+                self._denied[host] = None
+                self._news["denied"] = tuple(self._denied)
+                self.tell(agent.Notice(f"Denied {host}. To allow it: fanlane allow {self._run} {self._lane.id} {host}"))
+            case network.BudgetReached(reason=reason):
+                self._stop("failed", reason)
+            case network.VendorRefused(host=host, reason=reason):
+                self._refusals[host] = event
+                self.tell(agent.Notice(reason))
+            case network.VendorRecovered(host=host):
+                self._refusals.pop(host, None)
+            case network.BrokerTrouble(reason=reason):
+                self._trouble = reason
+                self.tell(agent.Notice(reason))
