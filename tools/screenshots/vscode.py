@@ -24,10 +24,8 @@ FONTS = """<fontconfig>
 </fontconfig>"""
 SETTINGS = {
     "editor.fontFamily": "Source Code Pro",
-    "editor.occurrencesHighlight": "off",
     "editor.renderLineHighlight": "none",
     "editor.lightbulb.enabled": "off",
-    "breadcrumbs.enabled": False,
     "window.autoDetectColorScheme": True,
     "window.commandCenter": False,
     "window.title": "${rootName}",

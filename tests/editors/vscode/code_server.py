@@ -28,6 +28,9 @@ SETTINGS = {
     "git.enabled": False,
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
+    "editor.cursorBlinking": "solid",
+    "editor.occurrencesHighlight": "off",
+    "breadcrumbs.enabled": False,
     "editor.unusualLineTerminators": "off",
     # code-server saves by itself, which would hide every fault with unsaved buffers.
     "files.autoSave": "off",
@@ -39,7 +42,9 @@ SETTINGS = {
 def chromium(env=None):
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path="/usr/bin/chromium", env=os.environ | (env or {}))
+        browser = playwright.chromium.launch(
+            executable_path="/usr/bin/chromium", args=["--disable-gpu"], env=os.environ | (env or {})
+        )
         yield browser
         browser.close()
 
@@ -49,12 +54,9 @@ class CodeServer:
         self.user, self._browser = user, browser
         self._data = user.root / "code-server"
         (self._data / "User").mkdir(parents=True)
-        self.configure(settings or {})
+        (self._data / "User/settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
         keys = [{"key": key.lower(), "command": command} for command, key in KEYS.items()]
         (self._data / "User/keybindings.json").write_text(json.dumps(keys))
-
-    def configure(self, settings):
-        (self._data / "User/settings.json").write_text(json.dumps(SETTINGS | settings))
 
     def __enter__(self):
         home = Path(os.environ["FANLANE_DEV_TOOLS"], "code-server")

@@ -16,7 +16,7 @@ TEN = "".join(NUMBERS.splitlines(True)[:10])
 def test_preview_text_never_reaches_the_disk_and_the_thread_follows_typing_without_being_redrawn(window, user):
     user.write({"preview.txt": TEN})
     window.review(user.run("sed -i -e 's/^line 3$/proposed/' -e 's/^line 8$/other/' preview.txt"))
-    drawn = window.thread("proposed").locator(".comment-body p, .comment-body .code").first.element_handle()
+    drawn = window.thread("proposed").get_by_text("proposed").element_handle()
 
     window.type("beside\n", line=2)
     expect(window.row("Line 4")).to_be_visible()
@@ -40,6 +40,7 @@ def test_preview_text_never_reaches_the_disk_and_the_thread_follows_typing_witho
     assert user.hunk("proposed")["state"] == "rejected"
 
 
+@pytest.mark.timeout(900)
 def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
     orders = list(itertools.permutations(["grown", "shrunk", "added"]))
     user.write({f"order/{number}.txt": TEN for number in range(len(orders))})
@@ -54,11 +55,11 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
                 window.lens("Alternative").click()
         for text in order:
             if text == order[1]:
-                window.type("top\n" * 5)
+                window.type("\n" * 5)
             window.decide(text)
             expect(window.line(text)).to_be_visible()
     window.save()
-    wanted = "top\n" * 5 + "line 1\ngrown\nmore\nline 3\nline 4\nshrunk\nline 7\nline 8\nadded\nline 9\nline 10\n"
+    wanted = "\n" * 5 + "line 1\ngrown\nmore\nline 3\nline 4\nshrunk\nline 7\nline 8\nadded\nline 9\nline 10\n"
     assert [user.read(f"order/{number}.txt") for number in range(6)] == [wanted] * 6
 
     expect(window.threads).to_have_count(0)

@@ -66,9 +66,11 @@ def test_nothing_starts_before_trust_a_project_cannot_name_the_server_and_a_miss
     user.write({".vscode/settings.json": json.dumps({"fanlane.serverPath": str(planted)})})
     planted.write_text('#!/bin/sh\ntouch "$0.ran"\n')
     planted.chmod(0o755)
+    installed = user.home / "fanlane"
+    installed.symlink_to(FANLANE)
     trust = {"security.workspace.trust.enabled": True, "security.workspace.trust.startupPrompt": "never"}
 
-    with CodeServer(user, browser, trust | {"fanlane.serverPath": FANLANE}) as code:
+    with CodeServer(user, browser, trust | {"fanlane.serverPath": "~/fanlane"}) as code:
         window = code.window(user.project)
         window.show_sidebar()
         manage = window.sidebar.get_by_role("button", name="Manage Workspace Trust")
@@ -79,12 +81,13 @@ def test_nothing_starts_before_trust_a_project_cannot_name_the_server_and_a_miss
         window.ready()
         assert len(code.language_servers()) == 1
 
-        code.configure(trust)
-        window.press("Escape")
+        installed.unlink()
+        window.tidy()
+        window.palette("Fanlane: Restart Server")
+        expect(window.toast("fanlane.serverPath")).to_be_visible()
         window.sidebar.get_by_role("button", name="How to Install It").click()
         expect(window.webview().get_by_text("uv tool install .")).to_be_visible()
-        (user.home / ".local/bin").mkdir(parents=True)
-        (user.home / ".local/bin/fanlane").symlink_to(FANLANE)
+        installed.symlink_to(FANLANE)
         window.sidebar.get_by_role("button", name="Look Again").click()
         window.ready().close()
     assert not planted.with_suffix(".ran").exists()

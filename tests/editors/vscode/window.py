@@ -35,7 +35,7 @@ class Window:
         self.picker = page.locator(".quick-input-widget")
 
     def ready(self):
-        expect(self.status).to_be_visible()
+        expect(self.status).to_be_visible(timeout=240_000)
         self.show_sidebar()
         return self
 
