@@ -20,6 +20,8 @@ _START = 'echo $$ > "$1/cgroup.procs"; shift; exec nice -n 15 unshare -nmCuipf -
 _INSIDE = """
 mount -t sysfs sysfs /sys; mount -t cgroup2 cgroup2 /sys/fs/cgroup
 for folder in /run /var/log /var/cache "$1"; do mount -t tmpfs hidden "$folder"; done
+# It looks up its makers' image server as it starts. That question must stay on its own loopback.
+echo nameserver 127.0.0.1 > "$INCUS_DIR/resolv.conf"; mount --bind "$INCUS_DIR/resolv.conf" /etc/resolv.conf
 hostname "$2"; ip link set lo up
 "$3" & while :; do wait; sleep 1; done
 """
