@@ -131,6 +131,15 @@ need_sandbox() {
   .venv/bin/fanlane doctor >/dev/null 2>&1 || need_system bwrap:bubblewrap
 }
 
+link_program() {
+  local link=$HOME/.local/bin/fanlane
+  [ ! -e "$link" ] || [ "$link" -ef .venv/bin/fanlane ] || fail "$link is another program. Remove it, then run again."
+  mkdir -p "${link%/*}"
+  ln -sf "$PWD/.venv/bin/fanlane" "$link"
+  say "linked $link to this checkout"
+  have fanlane || say "put its folder on your PATH: export PATH=\"\$HOME/.local/bin:\$PATH\""
+}
+
 # Installs the packages of FOLDER/package.json into the tools folder, as NAME.
 install_node_packages() {
   say "installing the packages of $1/package.json into $tools/$2"

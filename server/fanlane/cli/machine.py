@@ -40,7 +40,7 @@ def doctor(
         say_json({"providers": list(map(views.provider_view, examined))})
     else:
         say_wire_table(views.providers_table(examined))
-        say("\n" + "\n".join(views.advice(examined)))
+        say("\n" + "\n".join(machine.advice(examined, suggest=not provider)))
         if not provider:
             say()
             agents()

@@ -1,7 +1,7 @@
 """What `doctor` found."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fanlane.model.text import one_line
@@ -30,8 +30,3 @@ def providers_table(examined: Sequence["Examined"]) -> wire.Table:
         return wire.TableRow(lane=None, cells=cells)
 
     return wire.Table(columns=["Provider", "Usable", "Checks", "Detail"], rows=list(map(row, examined)))
-
-
-def advice(examined: Sequence["Examined"]) -> Iterator[str]:
-    for found in examined:
-        yield from (one_line(f"{found.name}: {warning}", 600) for warning in found.probe.warnings)

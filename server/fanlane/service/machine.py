@@ -1,7 +1,7 @@
 """What this machine can run: sandboxes and agents."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from fanlane.service.context import Context
 from fanlane.service.places import backends, check_providers, image_for, provider_names
 from fanlane.service.roster import Availability, Roster
 from fanlane.workspace.project import find_project
-from fanlane_providers import registry
+from fanlane_providers import obstacles, registry
 from fanlane_providers.api import Probe, ProviderError
 from fanlane_providers.conformance.results import Result
 
@@ -24,6 +24,7 @@ from fanlane_providers.conformance.results import Result
 @dataclass(frozen=True)
 class Examined:
     name: str
+    kind: str
     probe: Probe
     results: tuple[Result, ...] = ()
 
@@ -46,7 +47,7 @@ def examine_providers(
 
     async def probe(name: str) -> Examined:
         backend, folder = backend_of(known, name), provider_folder(context.home, known, name)
-        return Examined(name, await registry.probe_afresh(backend.kind, folder, backend.options))
+        return Examined(name, backend.kind, await registry.probe_afresh(backend.kind, folder, backend.options))
 
     async def prove(found: Examined, report: Callable[[str, Result], None]) -> Examined:
         from fanlane_providers.conformance.suite import verify
@@ -65,6 +66,18 @@ def examine_providers(
         return [await prove(each, verifying) if verifying and each.probe.usable else each for each in probed]
 
     return asyncio.run(examine())
+
+
+def advice(examined: Sequence[Examined], *, suggest: bool) -> Iterator[str]:
+    """With `suggest`, `examined` are all the providers, and one is named for each threat."""
+    for found in examined:
+        yield from (one_line(f"{found.name}: {warning}", 600) for warning in found.probe.warnings)
+    for obstacle in obstacles.obstacles():
+        yield f"Note: {obstacle.problem}. {obstacle.fix}"
+    sound = {found.kind: found for found in examined if found.is_sound}
+    for each in obstacles.suggest({kind: found.probe for kind, found in sound.items()}) if suggest else ():
+        answer = f"{sound[each.provider].name}, since {each.reason}." if each.provider else each.reason
+        yield f"Against {each.threat}: {answer}"
 
 
 def build_lane_image(context: Context, agents: Sequence[str], base: str | None, name: str | None) -> str:

@@ -15,7 +15,7 @@ from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import commands, markdown, wire, words
 from fanlane.protocol.actions import action, install_action
 from fanlane.protocol.cards import plan_rows
-from fanlane.protocol.machine import advice, providers_table
+from fanlane.protocol.machine import providers_table
 from fanlane.protocol.runs import run_view
 from fanlane.service import configuration, machine
 from fanlane.service.importing import import_patches
@@ -195,7 +195,7 @@ def doctor(call: Call, params: commands.DoctorParams) -> wire.Reply:
         document=markdown.page(
             "Sandboxes",
             markdown.wire_table(providers_table(examined)),
-            [f"- {markdown.escaped(line)}" for line in advice(examined)],
+            [f"- {markdown.escaped(line)}" for line in machine.advice(examined, suggest=not params.providers)],
             markdown.table(("Provider", "Check", "Result", "Detail"), checks) if checks else [],
         )
     )
