@@ -16,12 +16,10 @@ from tests.support.user import eventually
 
 PORT = 8443
 # It enters its new cgroup before making the namespace in which that is the root.
-_START = 'echo $$ > "$1/cgroup.procs"; shift; exec nice -n 15 unshare -nmCuipf --kill-child --mount-proc "$@"'
+_START = 'echo $$ > "$1/cgroup.procs"; shift; exec unshare -nmCuipf --kill-child --mount-proc "$@"'
 _INSIDE = """
 mount -t sysfs sysfs /sys; mount -t cgroup2 cgroup2 /sys/fs/cgroup
 for folder in /run /var/log /var/cache "$1"; do mount -t tmpfs hidden "$folder"; done
-# It looks up its makers' image server as it starts. That question must stay on its own loopback.
-echo nameserver 127.0.0.1 > "$INCUS_DIR/resolv.conf"; mount --bind "$INCUS_DIR/resolv.conf" /etc/resolv.conf
 hostname "$2"; ip link set lo up
 "$3" & while :; do wait; sleep 1; done
 """
@@ -64,6 +62,8 @@ class Incusd:
         self.folder.chmod(0o711)
         stack.callback(shutil.rmtree, self.folder)
         self._env = {"PATH": os.environ["PATH"], "INCUS_DIR": str(self.folder), "HOME": str(self.folder)}
+        # Or it would try its makers' image server as it starts.
+        self._env["INCUS_SKIP_INSTANCE_TYPES"] = "true"
         self._cgroup = _own_cgroup() / f"fanlane-test-{secrets.token_hex(4)}"
         self._cgroup.mkdir()
         stack.callback(self._remove_cgroup)
