@@ -33,9 +33,12 @@ def session(request, tmp_path_factory):
     user.commit({name: content for edit in EDITS for name, content in in_folder(edit, edit.before).items()})
     user.run(*(f"cd {folder_of(edit)} && {edit.command}" for edit in EDITS))
     editor = Neovim(version, user, plugin=plugin, size=(400, 40), settings=["set cmdheight=10"])
-    yield user, editor, plugin
-    editor.quit()
-    user.leave()
+    request.addfinalizer(user.leave)
+    request.addfinalizer(editor.quit)
+    if plugin:
+        editor.command("Fanlane next")
+        editor.sees("Nothing is under review")
+    return user, editor, plugin
 
 
 @pytest.mark.parametrize("edit", EDITS, ids=folder_of)
@@ -48,9 +51,6 @@ def test_saved_bytes(session, edit):
         editor.settle()
 
     editor.type("<Esc>:silent! only | silent %bwipeout! | messages clear<CR>")
-    if plugin:
-        editor.lua("require('fanlane.client').connect(function() _G.is_connected = true end)")
-        editor.until(lambda: editor.lua("return _G.is_connected"))
     ask("review")
     assert editor.lua(OPEN_HUNKS, EDITS.index(edit) + 1) > 0
     editor.command("enew | silent %bwipeout!")

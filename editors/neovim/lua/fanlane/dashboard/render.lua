@@ -36,6 +36,8 @@ end
 
 ---@param page fanlane.Page
 ---@param comparison fanlane.Comparison
+---@param lanes table<string, fanlane.Lane>
+---@param has_results boolean
 local function compare(page, comparison, lanes, has_results)
   heading(page, 'Comparison')
   tabulate.add(page, comparison.table, MARGIN, { lanes = lanes })
@@ -50,7 +52,8 @@ local function compare(page, comparison, lanes, has_results)
   local digits = #tostring(#comparison.verdicts)
   for rank, verdict in ipairs(comparison.verdicts) do
     local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
-    page:hang({ MARGIN, number, { text.pad(verdict.lane, 3), 'FanlaneTitle' } }, { verdict.reason }, { lane = verdict.lane })
+    local lane = { text.pad(verdict.lane, 3), 'FanlaneTitle' }
+    page:hang({ MARGIN, number, lane }, { verdict.reason }, { lane = verdict.lane })
   end
   page:line()
   for _, note in ipairs(comparison.notes) do

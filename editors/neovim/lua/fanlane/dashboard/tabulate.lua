@@ -32,7 +32,7 @@ end
 ---@param page fanlane.Page
 ---@param content fanlane.Table
 ---@param margin fanlane.Chunk
----@param about { lanes?: table<string, fanlane.Lane>, lane?: string } The lanes of the rows, or that of the whole table.
+---@param about { lanes?: table<string, fanlane.Lane>, lane?: string } Those of the rows, or of the whole table.
 function M.add(page, content, margin, about)
   local widths = widths_of(content, page.width - text.width(margin[1]))
   local function add(cells, lane, colour)
