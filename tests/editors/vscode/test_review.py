@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.user import NUMBERS, eventually, tree
+from tests.support.user import NUMBERS, tree
 
 pytestmark = pytest.mark.xdist_group("vscode")
 
@@ -113,14 +113,14 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
     )
     window.expect_hunks(6)
     window.expect_editor("closed.txt")
-    for name in ("empty.txt", "gone.txt", "image.png", "file.txt", "old.txt"):
+    for name in ("empty.txt", "gone.txt", "image.png", "file.txt", "renamed.txt"):
         window.press("Control+Alt+j")
         window.expect_editor(f"{name}.diff")
         expect(window.lens("Accept")).to_be_visible()
     window.press("Control+Alt+k")
     expect(window.line("+fresh")).to_be_visible()
     window.press("Control+Alt+y")
-    window.expect_editor("old.txt.diff")
+    window.expect_editor("renamed.txt.diff")
     assert user.read("kinds/new/file.txt") == "fresh\n"
 
     window.open("kinds/old.txt")
@@ -157,12 +157,15 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):
     user.write({"secret.txt": TEN})
     window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) secret.txt"))
-    window.press("Control+.")
-    window.page.locator(".action-widget").get_by_text("Accept hunk").first.hover(force=True)
-    window.press("Enter")
-    expect(window.toast("secret")).to_be_visible()
+    window.press("Control+Alt+y")
+    expect(window.toast("secret").get_by_role("button", name="Accept it all the same")).to_be_visible()
     expect(window.unsaved).to_have_count(0)
-    window.toast("secret").get_by_role("button", name="Accept").click()
+
+    window.press("Control+.")
+    expect(window.page.locator(".action-widget .focused")).to_contain_text("Accept hunk")
+    window.press("Enter")
+    expect(window.dialog).to_contain_text("secret")
+    window.confirm()
     expect(window.line("ghp_")).to_be_visible()
     window.save()
-    eventually(lambda: "ghp_" in user.read("secret.txt"))
+    assert "ghp_" in user.read("secret.txt")

@@ -1,6 +1,7 @@
 """One VS Code window, used only as a person could use it: by keys, by clicks and by what is on the screen."""
 
 import re
+from urllib.parse import quote
 
 from playwright.sync_api import expect
 
@@ -88,11 +89,14 @@ class Window:
         path = self.folder / name
         self.press("Control+p")
         self.picker.locator("input[type=text]").fill(str(path))
-        self._row(exactly(path.name)).first.click()
+        rows = self.picker.locator(".monaco-list-row").filter(has=self.page.get_by_text(path.name, exact=True))
+        if folder := name.rpartition("/")[0]:
+            rows = rows.filter(has=self.page.get_by_text(folder, exact=True))
+        rows.first.click()
         self.expect_editor(name)
 
     def expect_editor(self, name):
-        expect(self.editor).to_have_attribute("data-uri", re.compile(f"/{re.escape(name)}($|[?])"))
+        expect(self.editor).to_have_attribute("data-uri", re.compile(f"/{re.escape(quote(name))}($|[?])"))
         expect(self.editor).to_have_class(re.compile(r"\bfocused\b"))
 
     def go_to(self, line):

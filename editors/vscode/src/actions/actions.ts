@@ -38,6 +38,7 @@ export class Actions {
   ) {
     server.on("fanlane/attention", ({ level, message, actions }) => this.notify(level, message, actions));
     server.onCommand(({ command, argument }) => this.perform(actionOf(command, argument ?? {})));
+    this.showAs("fanlane.confirm", (asking) => this.perform({ ...(asking.arguments.action as Action), confirm: true }));
   }
 
   /** Shows a view of VS Code's own in place of the text that the server would send for this command. */

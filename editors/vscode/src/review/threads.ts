@@ -74,7 +74,7 @@ export class Threads {
     this.drawn.set(place.key, { thread, place, content });
     if (content === before?.content) return;
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
-    const icon = shown.state === "conflict" ? "media/conflict.svg" : "media/added.svg";
+    const icon = shown.state === "conflict" || shown.flags.length ? "media/warning.svg" : "media/added.svg";
     thread.label = shown.label;
     thread.state = vscode.CommentThreadState.Unresolved;
     thread.canReply = false;
