@@ -34,7 +34,7 @@ class KvmJails(Bubblewrap):
 
     async def _launch(self, launch: Launch) -> Child:
         root, program, open_to_all = launch.folder / "root", launch.folder / "seccomp", Path("/run")
-        root.mkdir()
+        root.mkdir(exist_ok=True)
         program.write_bytes(seccomp.bpf_program())
         argv = [
             *_WARDEN,

@@ -54,7 +54,7 @@ class Monitor:
 
 class VmProvider(ABC):
     name: str
-    capabilities: ClassVar[tuple[Capability, ...]] = ("terminal", "stop", "publish", "metrics")
+    capabilities: ClassVar[tuple[Capability, ...]] = ("terminal", "stop", "copy", "publish", "metrics")
     hardening: ClassVar[tuple[str, ...]]
 
     def __init__(self, folder: Path, kvm: bool) -> None:
@@ -153,7 +153,9 @@ class VmProvider(ABC):
             *monitor.mounts,
         )
         memory = spec.limits.memory or _DEFAULT_MEMORY
-        cpus = min(math.ceil(spec.limits.cpus or _DEFAULT_CPUS), len(os.sched_getaffinity(0)))
+        # Emulated processors spend much of their time waiting for each other.
+        wanted = spec.limits.cpus or (1 if self._emulated() else _DEFAULT_CPUS)
+        cpus = min(math.ceil(wanted), len(os.sched_getaffinity(0)))
         settings = {**monitor.settings, "mebibytes": int((memory >> 20) * _PER_PAGE) + _OWN_MEBIBYTES, "cpus": cpus}
         writable = {each.target: each.upper for each in lane.mounts if isinstance(each, Overlay)}
         writable |= {each.target: each.source for each in lane.mounts if isinstance(each, Bind) and each.writable}

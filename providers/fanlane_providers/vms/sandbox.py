@@ -7,9 +7,11 @@ import socket
 import termios
 import tty
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+from fanlane_providers import copying
 from fanlane_providers.api import Authority, Metrics, ProviderError
-from fanlane_providers.linux.validation import check_argv, check_env
+from fanlane_providers.linux.validation import check_argv, check_env, check_port
 from fanlane_providers.vms.guest import wire
 from fanlane_providers.vms.link import GuestProgram, Link
 from fanlane_providers.vms.machine import Machine, Plan
@@ -88,6 +90,12 @@ class VmSandbox:
                 link.wire.drop(program.number)
         return await program.wait()
 
+    async def copy_in(self, source: Path, target: Path) -> None:
+        await copying.copy_in(self, source, target)
+
+    async def copy_out(self, source: Path, target: Path) -> None:
+        await copying.copy_out(self, source, target)
+
     async def metrics(self) -> Metrics:
         link = (await self._running()).link
         with self._errors("measure"):
@@ -95,8 +103,7 @@ class VmSandbox:
         return Metrics(microseconds / 1e6, memory)
 
     async def publish(self, port: int) -> int:
-        if not 0 < port < 65536:
-            raise ProviderError(f"{port} is not a port. Use 1 to 65535.")
+        check_port(port)
         await self._running()
         with self._errors("publish a port of"):
             listener = socket.create_server(("127.0.0.1", 0))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _TURN_MILLISECONDS, _RETRY_SECONDS = 200, 0.2
+_VSOCK_BUFFER = 1 << 28
 
 
 class Agent:
@@ -181,6 +182,9 @@ def main(vsock_port: str = "") -> None:
     # The host hangs up for a snapshot, and then it, or the host of a restored copy, listens again.
     while True:
         connection = _socket.socket(_socket.AF_VSOCK)
+        # Linux resets a connection whose packets' overhead outgrows its buffer, and libkrun sends many small ones.
+        for option in (_socket.SO_VM_SOCKETS_BUFFER_MAX_SIZE, _socket.SO_VM_SOCKETS_BUFFER_SIZE):
+            connection.setsockopt(_socket.AF_VSOCK, option, _VSOCK_BUFFER)
         if connection.connect_ex((_socket.VMADDR_CID_HOST, int(vsock_port))) == 0:
             agent.serve(connection.detach())
         connection.close()

@@ -25,6 +25,8 @@ FIRST_OF_GUEST = 1 << 31
 
 _HEADER = struct.Struct("<BII")
 _PIECE, _WINDOW, _LONGEST_MESSAGE, _MOST_UNSENT = 1 << 16, 1 << 18, 1 << 23, 1 << 28
+# A guest's kernel splits a larger vsock packet over several buffers.
+_LONGEST_WRITE = 1 << 14
 
 
 class Wire:
@@ -98,7 +100,7 @@ class Wire:
 
     def _flush(self) -> None:
         try:
-            del self._unsent[: os.write(self._descriptor, self._unsent[:_WINDOW])]
+            del self._unsent[: os.write(self._descriptor, self._unsent[:_LONGEST_WRITE])]
         except BlockingIOError:
             return
         except OSError:

@@ -1,6 +1,7 @@
 """Boots or restores a microVM. Each line of input names a snapshot to take, and is answered with its reference."""
 
 import asyncio
+import contextlib
 import hashlib
 import io
 import json
@@ -11,7 +12,7 @@ import tarfile
 from typing import Any
 
 _NAME, _IMAGE, _VSOCK_PORT = "lane", "localhost/fanlane-root:1", 5000
-_ROOT_DISK_MEBIBYTES = 128
+_ROOT_DISK_MEBIBYTES, _RETRIES = 128, 5
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -44,32 +45,50 @@ def _root_image(shared: str) -> bytes:
     return _archive({"layer.tar": layer, **described}, {})
 
 
-async def run(settings: dict[str, Any]) -> str:
+async def _start(settings: dict[str, Any]) -> Any:
     import microsandbox as msb
+
+    # By default modes and symbolic links would be kept in extended attributes, where the host does not look.
+    volumes = {settings["shared"]: msb.Volume.bind(settings["shared"], stat_virtualization=msb.StatVirtualization.OFF)}
+    network, vsock = msb.Network.none(), {settings["wire"]: _VSOCK_PORT}
+    if settings["snapshot"]:
+        # Every resource is granted anew. The SDK's own fork would inherit the parent's.
+        return await msb.Sandbox.restore(
+            settings["snapshot"], name=_NAME, network_policy=network.policy, volumes=volumes, vsock=vsock
+        )
+    return await msb.Sandbox.create(
+        _NAME,
+        image=msb.Image.oci(_IMAGE, root_disk=_ROOT_DISK_MEBIBYTES),
+        pull_policy=msb.PullPolicy.NEVER,
+        memory=settings["mebibytes"],
+        cpus=settings["cpus"],
+        volumes=volumes,
+        network=network,
+        vsock=vsock,
+    )
+
+
+async def _start_patiently(settings: dict[str, Any]) -> Any:
+    """On a busy machine the SDK gives up asking msb what it supports, and reports that it does not."""
+    import microsandbox as msb
+
+    for _ in range(_RETRIES):
+        try:
+            return await _start(settings)
+        except msb.UnsupportedError:
+            with contextlib.suppress(msb.SandboxNotFoundError):
+                await msb.Sandbox.remove(_NAME)
+    return await _start(settings)
+
+
+async def run(settings: dict[str, Any]) -> str:
+    from microsandbox import Image
 
     shared = settings["shared"]
     with open("root.tar", "wb") as file:
         file.write(_root_image(shared))
-    await msb.Image.load("root.tar")
-    # By default modes and symbolic links would be kept in extended attributes, where the host does not look.
-    volumes = {shared: msb.Volume.bind(shared, stat_virtualization=msb.StatVirtualization.OFF)}
-    network, vsock = msb.Network.none(), {settings["wire"]: _VSOCK_PORT}
-    if settings["snapshot"]:
-        # Every resource is granted anew. The SDK's own fork would inherit the parent's.
-        machine = await msb.Sandbox.restore(
-            settings["snapshot"], name=_NAME, network_policy=network.policy, volumes=volumes, vsock=vsock
-        )
-    else:
-        machine = await msb.Sandbox.create(
-            _NAME,
-            image=msb.Image.oci(_IMAGE, root_disk=_ROOT_DISK_MEBIBYTES),
-            pull_policy=msb.PullPolicy.NEVER,
-            memory=settings["mebibytes"],
-            cpus=settings["cpus"],
-            volumes=volumes,
-            network=network,
-            vsock=vsock,
-        )
+    await Image.load("root.tar")
+    machine = await _start_patiently(settings)
     ends = [asyncio.create_task(_save_on_request(settings["snapshots"])), asyncio.create_task(_stopped(machine))]
     if not settings["snapshot"]:
         ends.append(asyncio.create_task(_agent(machine, shlex.join(["chroot", shared, *settings["agent"]]))))
