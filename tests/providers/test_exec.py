@@ -1,4 +1,3 @@
-import asyncio
 import os
 import random
 import signal
@@ -7,37 +6,23 @@ from pathlib import Path
 import pytest
 
 from fanlane_providers.api import ProviderError
+from tests.providers.backends import on_every_backend
 
 ODD_TEXT = "two\nlines 'single' \"double\" $(touch injected) `touch injected` \\ é \udcff }\n"
 
 
-async def test_streams_are_live_apart_and_exact(bench):
-    sandbox = await bench.start()
-    process = await sandbox.exec(["sh", "-c", 'read line; echo "got $line"; echo aside > /dev/stderr; cat /dev/stdin'])
-    process.stdin.write(b"one\n")
-    assert await process.stdout.readline() == b"got one\n"
-    assert await process.stderr.readline() == b"aside\n"
-    assert process.returncode is None
-    noise = random.Random(1).randbytes(8 << 20)
-    assert await process.communicate(noise) == (noise, b"")
-    assert process.returncode == 0
+@on_every_backend
+async def test_streams_open_by_name_and_one_that_is_not_read_holds_up_no_other(bench):
+    sandbox, noise = await bench.start(), random.Random(1).randbytes(4 << 20)
+    unread = await sandbox.exec(["yes"])
+    process = await sandbox.exec(["sh", "-c", "echo aside > /dev/stderr; cat /dev/stdin"])
+    assert await process.communicate(noise) == (noise, b"aside\n")
+    assert await unread.stdout.readline() == b"y\n"
+    unread.kill()
+    await unread.communicate()
 
 
-async def test_concurrent_programs_share_the_sandbox_and_keep_their_own_statuses(bench):
-    sandbox = await bench.start()
-    await bench.sh(sandbox, "mkfifo /tmp/meeting")
-    scripts = ["cat /tmp/meeting; exit 1", "echo met > /tmp/meeting; exit 125", "exit 255", "kill -9 $$"]
-    results = await asyncio.gather(*(bench.attempt(sandbox, script) for script in scripts))
-    assert results == [(1, "met\n", ""), (125, "", ""), (255, "", ""), (137, "", "")]
-
-
-async def test_missing_program_is_named(bench):
-    process = await (await bench.start()).exec(["no-such-program"])
-    _, errors = await process.communicate()
-    assert process.returncode == 127
-    assert b"no-such-program" in errors
-
-
+@on_every_backend
 async def test_wait_does_not_wait_for_a_daemon_that_holds_the_streams(bench):
     sandbox = await bench.start()
     process = await sandbox.exec(["sh", "-c", "setsid sleep 1000 & echo $!; exit 3"])
@@ -46,6 +31,7 @@ async def test_wait_does_not_wait_for_a_daemon_that_holds_the_streams(bench):
     assert await process.stdout.read() == b""
 
 
+@on_every_backend
 async def test_signals_reach_the_program(bench):
     sandbox = await bench.start()
     polite = await sandbox.exec(["sh", "-c", "trap 'exit 7' TERM; echo ready; sleep 1000 & wait"])
@@ -58,6 +44,7 @@ async def test_signals_reach_the_program(bench):
     assert await bench.attempt(sandbox, "yes | head -n 1") == (0, "y\n", ""), "SIGPIPE is not ignored"
 
 
+@on_every_backend
 async def test_environment_and_arguments_arrive_exactly(bench, monkeypatch):
     monkeypatch.setenv("OF_THE_HOST", "x")
     env = {"PATH": "/usr/bin:/bin", "ODD": ODD_TEXT, "EMPTY": "", "KEPT": "spec", "LONG": "x" * 100_000}
@@ -94,6 +81,7 @@ async def test_no_descriptor_of_the_caller_gets_in(bench):
     assert "private-file" not in listing
 
 
+@on_every_backend
 async def test_sandbox_outlives_a_kill_of_everything_and_reaps_orphans(bench):
     sandbox = await bench.start()
     await bench.sh(

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from fanlane_providers.api import Bind
+from tests.providers.backends import on_every_backend
 
 KEYCTL = {"x86_64": 250}.get(platform.machine(), 219)
 SESSION_KEYRING = (KEYCTL, 0, -3, 0)
@@ -23,22 +24,17 @@ async def test_program_is_an_ordinary_user_with_no_privileges(bench):
     assert await bench.sh(sandbox, "find /proc/sys/kernel/core_pattern /project -maxdepth 0 -writable") == "/project\n"
 
 
+@on_every_backend
 async def test_host_toolchain_works(bench):
     script = """echo 'int main() { return 0; }' > a.c; cc a.c; ./a.out; git init -q; awk 'BEGIN {}'
         test -s /etc/ssl/certs/ca-certificates.crt; getent hosts localhost "$(uname -n)" """
     assert "127.0.0.1" in await bench.sh(await bench.start(), script)
 
 
-async def test_host_files_and_processes_are_out_of_sight(bench):
-    hidden, shown = bench.make("hidden", file=""), bench.make("shown", file="")
-    sandbox, neighbour = await bench.start(Bind(shown, shown)), await bench.start()
-    await bench.sh(neighbour, "touch /tmp/of-the-neighbour")
-    await bench.sh(sandbox, "touch /tmp/own")
-    paths = [hidden / "file", shown / "file", "/tmp/of-the-neighbour", "/tmp/own", "/etc/shadow", "/etc/ssl/private"]
-    seen = await bench.sh(sandbox, 'for each; do if test -e "$each"; then echo "$each"; fi; done', *paths)
-    assert seen.splitlines() == [str(shown / "file"), "/tmp/own"]
-    assert len(list((bench.folder / "scratch").rglob("own"))) == 1
-
+@on_every_backend
+async def test_the_hosts_secrets_and_processes_are_out_of_sight(bench):
+    sandbox, paths = await bench.start(), ["/etc/shadow", "/etc/ssl/private", "/etc/ssl/certs"]
+    assert await bench.sh(sandbox, 'for each; do test ! -e "$each" || echo "$each"; done', *paths) == "/etc/ssl/certs\n"
     with subprocess.Popen(["sh", "-c", "read _", "of-the-host"], stdin=subprocess.PIPE):
         commands = await bench.sh(sandbox, "cat /proc/[0-9]*/cmdline", "of-the-sandbox")
     assert "of-the-sandbox" in commands

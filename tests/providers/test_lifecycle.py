@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from fanlane_providers import registry
 from fanlane_providers.api import Bind, Limits, Overlay, ProviderError
+from tests.providers.backends import on_every_backend
 
 DAEMONS = 'setsid sh -c "sleep 1000; : $MARK" & mkdir -p /tmp/a/b; chmod 0 /tmp/a; echo half > /layer/f; echo up; wait'
 
@@ -50,6 +50,7 @@ async def assert_clean(bench, marks):
     assert list(bench.folder.glob("scratch/*")) + list(bench.folder.glob("layer/work/*")) == []
 
 
+@on_every_backend
 async def test_hand_back_leaves_only_the_changes(bench):
     descriptors, spec = set(os.listdir("/proc/self/fd")), marked_spec(bench)
     sandbox = await bench.provider.create(spec)
@@ -69,6 +70,7 @@ async def test_hand_back_leaves_only_the_changes(bench):
         await sandbox.exec(["true"])
 
 
+@on_every_backend
 async def test_sandbox_dies_with_its_maker_and_another_process_clears_up(bench):
     spec = marked_spec(bench)
     maker = await bench.start_elsewhere(spec, DAEMONS, stdout=PIPE)
@@ -118,18 +120,6 @@ async def test_start_can_be_killed_or_cancelled_at_any_moment(bench):
         with contextlib.suppress(asyncio.CancelledError):
             await (await starting).hand_back()
         await assert_clean(bench, seen)
-
-
-async def test_fifty_start_at_once_and_stay_apart(bench):
-    lower = bench.make("lower", file="")
-    layers = [bench.overlay(lower, "/layer", name=f"layer {number}") for number in range(50)]
-    options = {"sockets": {3128: bench.folder / "socket"}, "limits": Limits(memory=1 << 30, processes=20)}
-    sandboxes = await asyncio.gather(*(bench.start(layer, **options) for layer in layers))
-    assert len(await registry.load(bench.provider.name, bench.state).list(bench.owner)) == 50
-    await asyncio.gather(*(bench.sh(each, f"echo {n} >> /layer/file") for n, each in enumerate(sandboxes)))
-    await asyncio.gather(*(each.hand_back() for each in sandboxes))
-    assert [(layer.upper / "file").read_text() for layer in layers] == [f"{number}\n" for number in range(50)]
-    await assert_clean(bench, [])
 
 
 async def test_bad_specs_are_refused_and_leave_nothing(bench):

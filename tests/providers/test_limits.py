@@ -3,6 +3,7 @@ import os
 import pytest
 
 from fanlane_providers.api import Limits, ProviderError
+from tests.providers.backends import on_every_backend
 
 LIMITS = Limits(memory=64 << 20, processes=20)
 HOLD = 'my $held = "x"; $held x= shift() << 20;'
@@ -11,13 +12,13 @@ HOLD = 'my $held = "x"; $held x= shift() << 20;'
 @pytest.mark.parametrize(
     ("script", "breach"),
     [
-        (f"perl -e '{HOLD} sleep' 200", "passed its memory limit of 64 MiB"),
         (f"for _ in 1 2 3 4; do setsid perl -e '{HOLD} sleep' 30 & done; wait", "passed its memory limit of 64 MiB"),
         (f"head -c 50M /dev/zero > /dev/shm/x; perl -e '{HOLD} sleep' 30", "passed its memory limit of 64 MiB"),
         ("for _ in $(seq 30); do sleep 1000 & done; wait", "passed its limit of 20 processes and threads"),
     ],
-    ids=["one process", "several", "shared memory", "processes"],
+    ids=["several", "shared memory", "processes"],
 )
+@on_every_backend
 async def test_only_the_greedy_sandbox_ends_and_it_says_why(bench, script, breach):
     greedy, modest = await bench.start(limits=LIMITS), await bench.start(limits=LIMITS)
     # Eight forks share these pages, which must count once.

@@ -6,6 +6,7 @@ import socket
 from contextlib import asynccontextmanager, closing
 
 from fanlane_providers.linux.forwarding import MOST_CONNECTIONS
+from tests.providers.backends import on_every_backend
 
 
 @asynccontextmanager
@@ -29,6 +30,7 @@ def saying(word):
     return answer
 
 
+@on_every_backend
 async def test_forwarded_ports_are_the_only_ways_out(bench):
     folder = bench.make("long é" * 30)
     with closing(await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1")) as on_host:
@@ -43,6 +45,7 @@ async def test_forwarded_ports_are_the_only_ways_out(bench):
     assert f"80, {port}" in allowed.authority.network
 
 
+@on_every_backend
 async def test_bytes_flow_both_ways_as_sent_and_a_half_close_is_passed_on(bench):
     async def answer(reader, writer):
         writer.write(await reader.readline())
@@ -57,6 +60,7 @@ async def test_bytes_flow_both_ways_as_sent_and_a_half_close_is_passed_on(bench)
         assert await client.communicate(noise) == (hashlib.sha256(noise).digest() + noise, b"")
 
 
+@on_every_backend
 async def test_port_is_closed_while_its_socket_is_gone_and_opens_when_it_is_back(bench):
     sandbox = await bench.start(sockets={3128: bench.folder / "socket"})
     assert await bench.sh(sandbox, "socat -u tcp:127.0.0.1:3128 -") == ""
@@ -64,6 +68,7 @@ async def test_port_is_closed_while_its_socket_is_gone_and_opens_when_it_is_back
         assert await bench.sh(sandbox, "socat -u tcp:127.0.0.1:3128 -") == "back"
 
 
+@on_every_backend
 async def test_more_connections_than_are_carried_at_once_all_get_through(bench):
     async def echo(reader, writer):
         writer.write(await reader.readline())

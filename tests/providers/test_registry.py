@@ -5,7 +5,19 @@ import pytest
 
 from fanlane_providers import registry
 from fanlane_providers.api import ProviderError
+from fanlane_providers.conformance import verify
 from fanlane_providers.linux import probing
+
+OUTSIDE = """
+from fanlane_providers.bubblewrap import Bubblewrap
+
+class Mine(Bubblewrap):
+    name = "mine"
+
+    def __init__(self, folder, options):
+        super().__init__(folder, {})
+        self.colour = options["colour"]
+"""
 
 
 @pytest.fixture
@@ -25,6 +37,39 @@ def test_unknown_name_lists_the_known_ones(tmp_path):
     assert [registry.load(name, tmp_path).name for name in registry.AUTO] == ["podman", "bubblewrap"]
     with pytest.raises(ProviderError, match=r"'api'.*podman, bubblewrap"):
         registry.load("api", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "words"),
+    [
+        ("podman", {"colour": "red"}, "no option 'colour'. Its options are: runtime"),
+        ("bubblewrap", {"runtime": "runc"}, "It has none"),
+        ("gvisor", {"runtime": 1}, "is 1. Give a string"),
+        ("podman", {"runtime": "run\0c"}, "Give a string"),
+    ],
+)
+def test_bad_options_are_refused(tmp_path, kind, options, words):
+    with pytest.raises(ProviderError, match=words):
+        registry.load(kind, tmp_path, options)
+
+
+async def test_an_outside_package_adds_providers_but_replaces_none(tmp_path, monkeypatch):
+    (tmp_path / "outside_lanes.py").write_text(OUTSIDE)
+    (tmp_path / "outside_lanes-1.0.dist-info").mkdir()
+    (tmp_path / "outside_lanes-1.0.dist-info/METADATA").write_text("Name: outside-lanes\nVersion: 1.0\n")
+    (tmp_path / "outside_lanes-1.0.dist-info/entry_points.txt").write_text(
+        "[fanlane.providers]\nmine = outside_lanes:Mine\npodman = outside_lanes:Mine\nbroken = outside_lanes:Absent\n"
+    )
+    assert "mine" not in registry.names()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert registry.names()[-2:] == ("broken", "mine")
+    assert registry.load("podman", tmp_path).name == "podman"
+    assert "cannot load the provider broken" in (await registry.probe_afresh("broken", tmp_path)).reason
+
+    provider = registry.load("mine", tmp_path / "state", {"colour": "red"})
+    assert (provider.name, provider.colour) == ("mine", "red")
+    (result,) = await verify(provider, tmp_path / "state", only=["crash"])
+    assert result.outcome == "passed", result
 
 
 @pytest.mark.parametrize("backend", ["bubblewrap", "bubblewrap 0.8", "bubblewrap 0.11", "podman"])

@@ -4,7 +4,10 @@ import signal
 import termios
 from asyncio.subprocess import PIPE
 
+from tests.providers.backends import on_every_backend
 
+
+@on_every_backend
 async def test_terminal_relays_keys_size_and_status_and_is_restored(bench):
     script = """trap 'stty size' WINCH; trap 'exit 9' INT; tty; stty size; read name < /dev/tty
         echo "$GREETING $name"; while :; do sleep 0.05; done"""
@@ -27,6 +30,7 @@ async def test_terminal_relays_keys_size_and_status_and_is_restored(bench):
         transport.close()
 
 
+@on_every_backend
 async def test_terminal_takes_piped_input_to_its_end_and_loses_no_output(bench):
     caller = await bench.start_elsewhere(bench.spec(), "cat > typed; seq 20000; exit 4", True, stdin=PIPE, stdout=PIPE)
     output, _ = await caller.communicate(b"one\nunfinished")

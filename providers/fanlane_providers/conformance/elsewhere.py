@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from fanlane_providers.api import ProviderError
-from fanlane_providers.conformance.small_disk import SmallDisk
+from fanlane_providers.conformance.small_disk import mount_small_disk
 from fanlane_providers.conformance.trial import Failed, Trial, Unsupported, read_all
 
 _FAILED, _UNSUPPORTED = 1, 3
@@ -17,7 +17,7 @@ _MAIN = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; m
 
 
 async def elsewhere(
-    trial: Trial, part: Callable[[Trial], Awaitable[None]], small_disk: SmallDisk | None = None
+    trial: Trial, part: Callable[[Trial], Awaitable[None]], small_disk: Path | None = None
 ) -> asyncio.subprocess.Process:
     job, pipe = trial.folder / "job", asyncio.subprocess.PIPE
     job.write_bytes(pickle.dumps((trial.subject, trial.name, part, small_disk)))
@@ -55,7 +55,7 @@ def main(job: str) -> None:
 
     try:
         if small_disk:
-            small_disk.mount()
+            mount_small_disk(small_disk)
         asyncio.run(run())
     except (Failed, Unsupported, ProviderError) as error:
         print(" ".join(str(error).split()), file=sys.stderr)

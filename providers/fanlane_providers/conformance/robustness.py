@@ -10,7 +10,7 @@ import psutil
 from fanlane_providers.api import Bind, Limits, ProviderError, Sandbox
 from fanlane_providers.conformance.elsewhere import elsewhere, outcome
 from fanlane_providers.conformance.files import differences, tree
-from fanlane_providers.conformance.small_disk import SIZE, SmallDisk
+from fanlane_providers.conformance.small_disk import SIZE
 from fanlane_providers.conformance.trial import PROJECT, SHOWN, Failed, Trial, Unsupported, expect, same
 
 # The least that a VM boots in.
@@ -70,7 +70,9 @@ async def _fill(trial: Trial) -> None:
     try:
         sandbox = await trial.provider.create(trial.spec(Bind(disk, PROJECT, writable=True)))
     except ProviderError as error:
-        raise Unsupported(f"it does not start in the namespace that holds the small disk: {error}") from None
+        if os.geteuid() == 0:
+            raise
+        raise Unsupported(f"it does not start in the user namespace that holds the small disk: {error}") from None
     write = 'dd if=/dev/urandom of="$1" bs=64k count="$2" iflag=fullblock conv=fsync'
     control = await trial.attempt(sandbox, write, "fits", 1)
     excess = await trial.attempt(sandbox, write, "too-large", 2 * SIZE >> 16)
@@ -91,10 +93,7 @@ async def _fill(trial: Trial) -> None:
 
 async def full_disk(trial: Trial) -> None:
     """A write that does not fit the host's disk ends in an error, and never in silent loss."""
-    try:
-        await outcome(await elsewhere(trial, _fill, SmallDisk(trial.make("disk"), subordinate_ids=False)))
-    except Unsupported:
-        await outcome(await elsewhere(trial, _fill, SmallDisk(trial.make("disk"), subordinate_ids=True)))
+    await outcome(await elsewhere(trial, _fill, small_disk=trial.make("disk")))
 
 
 async def process_tree(trial: Trial) -> None:
