@@ -1,6 +1,7 @@
 """Whether this machine can run a hardware VM."""
 
 import os
+import platform
 import re
 from pathlib import Path
 
@@ -13,7 +14,7 @@ _PROCESSORS = Path("/proc/cpuinfo")
 def obstacle(processors: Path = _PROCESSORS, device: Path = Path(KVM)) -> str | None:
     """Why it cannot, and the fix."""
     # Some clouds have a /dev/kvm that opens, and then boots only kernels that were built for it.
-    if os.uname().machine == "x86_64" and not re.search(r"^flags.* (vmx|svm)\b", processors.read_text(), re.MULTILINE):
+    if platform.machine() == "x86_64" and not re.search(r"^flags.* (vmx|svm)\b", processors.read_text(), re.MULTILINE):
         return (
             f"there is no real virtualisation: {processors} has no vmx or svm flag. "
             "Turn on VT-x or AMD-V in the firmware or, in a VM, nested virtualisation."

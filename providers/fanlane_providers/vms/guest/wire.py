@@ -104,25 +104,27 @@ class Wire:
         except BlockingIOError:
             return
         except OSError:
-            return self.close()
+            self.close()
+            return
         if not self._unsent:
             self._loop.remove_writer(self._descriptor)
 
     def _receive(self) -> None:
         data = _read_some(self._descriptor, _WINDOW)
         if data == b"":
-            return self.close()
+            self.close()
+            return
         self._unread += data or b""
         while len(self._unread) >= _HEADER.size and not self.closed:
             kind, number, size = _HEADER.unpack_from(self._unread)
             if size > _LONGEST_MESSAGE or len(self._unsent) > _MOST_UNSENT:
-                return self.close()
+                self.close()
+                return
             if len(self._unread) < _HEADER.size + size:
-                return None
+                return
             body = bytes(self._unread[_HEADER.size : _HEADER.size + size])
             del self._unread[: _HEADER.size + size]
             self._take(kind, number, body)
-        return None
 
     def _take(self, kind: int, number: int, body: bytes) -> None:
         if kind > UNWANTED:
@@ -130,7 +132,8 @@ class Wire:
         elif kind == DATA and number in self._sinks:
             self._waiting[number] += body
             if len(self._waiting[number]) > _WINDOW:
-                return self.close()
+                self.close()
+                return
             if not body:
                 self._finished.add(number)
             self._write(number)
@@ -140,7 +143,6 @@ class Wire:
                 self._loop.add_reader(self._sources[number], self._read, number)
         elif kind == UNWANTED and number in self._sources:
             self._close_source(number)
-        return None
 
     def _read(self, stream: int) -> None:
         data = _read_some(self._sources[stream], min(_PIECE, self._room[stream]))
@@ -164,14 +166,14 @@ class Wire:
             pass
         except OSError:
             self.send(UNWANTED, stream)
-            return self._close_sink(stream)
+            self._close_sink(stream)
+            return
         if waiting:
             self._loop.add_writer(descriptor, self._write, stream)
         elif stream in self._finished:
             self._close_sink(stream)
         else:
             self._loop.remove_writer(descriptor)
-        return None
 
     def _close_source(self, stream: int) -> None:
         descriptor = self._sources.pop(stream)
@@ -187,13 +189,14 @@ class Wire:
         try:
             connection = _socket.socket(fileno=descriptor)
         except OSError:
-            return os.close(descriptor)
-        try:
+            os.close(descriptor)
+            return
+        try:  # noqa: SIM105
             # The other direction has a descriptor of its own, so closing this one would tell the peer nothing.
             connection.shutdown(_socket.SHUT_WR)
         except OSError:
             pass
-        return connection.close()
+        connection.close()
 
 
 def _read_some(descriptor: int, most: int) -> bytes | None:
