@@ -25,6 +25,7 @@ SETTINGS = {
     "workbench.reduceMotion": "on",
     "workbench.tips.enabled": False,
     "chat.disableAIFeatures": True,
+    "terminal.integrated.gpuAcceleration": "off",
     "git.enabled": False,
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
@@ -89,7 +90,7 @@ class CodeServer:
         page = context.new_page()
         page.on("dialog", lambda leaving: leaving.accept())
         query = urlencode({"folder" if path.is_dir() else "workspace": path}, quote_via=quote)
-        page.goto(f"{self._url}?{query}")
+        page.goto(f"{self._url}?{query}", wait_until="commit")
         return Window(page, path)
 
     def language_servers(self):

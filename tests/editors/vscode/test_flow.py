@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.agents import agents_path
+from tests.support.model_api import ModelApi
 from tests.support.user import NUMBERS, eventually, tree
 
 pytestmark = pytest.mark.xdist_group("vscode")
@@ -133,6 +135,32 @@ def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cance
     window.row("Lane B").get_by_role("button", name="Cancel Lane").click()
     expect(window.row("Lane B")).to_contain_text("cancelled")
     assert [lane["state"] for lane in user.status()["lanes"]] == ["failed", "cancelled"]
+
+
+def test_a_real_agents_question_is_answered_from_its_notification(window, user, tmp_path, monkeypatch):
+    with ModelApi(tmp_path) as api:
+        user.configure(api.config)
+        monkeypatch.setattr(user, "env", user.env | api.keys | {"PATH": agents_path()})
+        user.run(task="<<ask 'Which colour?' red green>>", options=["--agent", "claude", "--detach"])
+
+        expect(window.status).to_contain_text("1 blocked", timeout=240_000)
+        window.toast("Which colour?").get_by_role("button", name="Answer lane A").click()
+        expect(window.picker).to_contain_text("green")
+        window.pick("mauve")
+        expect(window.row("Lane A claude")).to_contain_text("done")
+        assert any("mauve" in request.text for request in api.requests)
+
+
+def test_a_shell_in_a_lane_opens_in_a_terminal(window, user):
+    user.run("echo from-the-lane > made.txt")
+    expect(window.row("Lane A")).to_contain_text("done")
+    window.palette("Fanlane: Open Shell in Lane")
+    terminal = window.page.locator(".terminal.xterm")
+    expect(terminal).to_contain_text(re.compile(r"[$#]\s*$"), use_inner_text=True)
+    window.page.keyboard.type("cat made.txt\n")
+    expect(terminal).to_contain_text("from-the-lane")
+    window.page.keyboard.type("exit\n")
+    expect(terminal).to_have_count(0)
 
 
 def test_follow_up_of_several_lines_and_a_branch_that_says_first_what_it_writes(window, user):
