@@ -125,11 +125,11 @@ _TO_INSTALL: Mapping[Threat, str] = {
 }
 
 
-def suggest(probes: Mapping[str, Probe], root: Path = Path("/")) -> tuple[Suggestion, ...]:
+def suggest(probes: Mapping[str, Probe]) -> tuple[Suggestion, ...]:
     """`probes` are by kind. There is one suggestion for each threat."""
     usable = {kind for kind, probe in probes.items() if probe.usable}
     # QEMU's emulator is not made to hold hostile code.
-    emulated = {"microsandbox", "quicksand"} if (root / "proc/cpuinfo").exists() and any(_kvm(root)) else set()
+    emulated = {kind for kind in usable if probes[kind].version.endswith("emulated")}
 
     def best(threat: Threat) -> Suggestion:
         enough = usable - emulated if threat == "hostile code" else usable

@@ -13,6 +13,7 @@ import shlex
 import socket
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -98,11 +99,14 @@ class Podman(LinuxProvider):
         options = ["--interactive", "--sig-proxy=false", f"--volume={engine}/root/tmp:/tmp:rbind,rw"]
         options.append("--tmpfs=/dev/shm")
         options += _gvisor_options() if gvisor else []
+        # On the host, a cap on processes counts the runtime's own threads too.
+        most = spec.limits.processes and 4 * spec.limits.processes + 512
+        capped = replace(spec, limits=replace(spec.limits, processes=most))
         backend, (ours, theirs) = await self.version(), socket.socketpair()
         with ours:
             with theirs:
                 launch = Launch(spec, layout, spec.scratch / spec.name, record.engine, theirs.fileno(), undo)
-                run = self._command(launch, options, relayed.command(spec))
+                run = self._command(replace(launch, spec=capped), options, relayed.command(spec))
                 launcher = _start(_assembled(launch, [*_ON_THE_CHANNEL, *run]), engine, [launch.channel])
             return await relayed.attach(launch, backend, gvisor, launcher, ours)
 

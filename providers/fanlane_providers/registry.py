@@ -10,7 +10,7 @@ from fanlane_providers.api import Options, Probe, Provider, ProviderError
 ENTRY_POINTS = "fanlane.providers"
 AUTO = ("podman", "bubblewrap")
 """The kinds that need no configuring, in the order in which `choose` prefers them."""
-_BACKENDS = {
+BUILT_IN = {
     "podman": "fanlane_providers.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
     "gvisor": "fanlane_providers.gvisor:Gvisor",
@@ -22,14 +22,14 @@ _BACKENDS = {
 
 
 def names() -> tuple[str, ...]:
-    return (*_BACKENDS, *sorted(_outside()))
+    return (*BUILT_IN, *sorted(_outside()))
 
 
 def load(kind: str, folder: Path, options: Options | None = None) -> Provider:
     """`folder` is private to the providers, and on the file system that holds the upper folders of overlays."""
     backend: Callable[[Path, Options], Provider]
-    if kind in _BACKENDS:
-        backend = resolve_name(_BACKENDS[kind])
+    if kind in BUILT_IN:
+        backend = resolve_name(BUILT_IN[kind])
     elif target := _outside().get(kind):
         try:
             backend = resolve_name(target)
@@ -46,7 +46,7 @@ def _outside() -> dict[str, str]:
     """No package can take the place of a provider of ours."""
     from importlib.metadata import entry_points
 
-    return {each.name: each.value for each in entry_points(group=ENTRY_POINTS) if each.name not in (*_BACKENDS, "auto")}
+    return {each.name: each.value for each in entry_points(group=ENTRY_POINTS) if each.name not in (*BUILT_IN, "auto")}
 
 
 async def probe_afresh(kind: str, folder: Path, options: Options | None = None) -> Probe:

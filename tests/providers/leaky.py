@@ -15,7 +15,7 @@ from fanlane_providers.linux.forwarding import dial_unix
 
 
 class Porous:
-    """Runs each program with the host's network, environment and /tmp, with every mount writable, among its files."""
+    """Shares the host's network, environment and sockets and its own folder, and makes every mount writable."""
 
     name = "porous"
 
@@ -42,11 +42,16 @@ class PorousSandbox:
             Service(socket.create_server(("127.0.0.1", port)), partial(dial_unix, path))
             for port, path in spec.sockets.items()
         ]
-        shown = [Bind(path, path) for path in ("/usr", "/bin", "/lib", "/lib64", "/tmp", folder)]
+        (folder / "tmp").mkdir(exist_ok=True)
+        shown = [
+            Bind(folder / "tmp", "/tmp"),
+            *(Bind(path, path) for path in ("/usr", "/bin", "/lib", "/lib64", folder)),
+        ]
         self.options = [word for each in (*shown, *spec.mounts) for word in ("--bind", each.source, each.target)]
 
     async def exec(self, argv, env=None):
         walls = ["bwrap", "--unshare-pid", "--die-with-parent", "--dev", "/dev", "--proc", "/proc", *self.options]
+        walls += [word for path in argv if path.endswith("/socket") for word in ("--bind", path, path)]
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
         env = {**os.environ, **self.spec.env, **(env or {})}
         process = await asyncio.create_subprocess_exec(*walls, "--chdir", self.spec.workdir, *argv, env=env, **streams)
@@ -105,7 +110,7 @@ class Careless(Bubblewrap):
     """Works on a copy of each writable folder, and copies it back through links, with no modes and no errors."""
 
     async def probe(self):
-        return replace(await super().probe(), overlay=False)
+        return Probe(True, "careless")
 
     async def create(self, spec):
         copies = {}

@@ -48,7 +48,7 @@ async def test_a_copy_that_fails_leaves_the_target_as_it_was(bench):
         (sandbox.copy_in, host / "missing", Path("/project/x"), "No such file"),
         (sandbox.copy_in, host / "fifo", Path("/project/x"), "no regular file"),
         (sandbox.copy_in, host / "kept", Path("/project"), "it is a folder"),
-        (sandbox.copy_in, host / "kept", Path("/usr/x"), "Read-only"),
+        (sandbox.copy_in, host / "kept", Path("/usr/x"), "Read-only|Permission denied"),
         (sandbox.copy_in, host / "kept", Path("x"), "relative"),
         (sandbox.copy_out, Path("/tmp/fifo"), host / "kept", "no regular file"),
         (sandbox.copy_out, Path("/dev/zero"), host / "kept", "no regular file"),

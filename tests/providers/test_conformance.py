@@ -12,9 +12,10 @@ from fanlane_providers.conformance.trial import Subject
 from tests.providers.backends import on_every_backend
 from tests.providers.leaky import Boastful, Careless, Porous
 from tests.support import image
-from tests.support.conformance import conform
+from tests.support.conformance import conform, record
 
 LACKING = {"snapshot", "fork"}
+SETTING = "rootless, with the host's /usr"
 
 
 @on_every_backend
@@ -22,7 +23,7 @@ LACKING = {"snapshot", "fork"}
 async def test_provider_conforms_and_is_remembered_until_its_version_changes(bench, backend):
     probe = await bench.provider.probe()
     assert remembered(bench.state, probe) is None
-    outcomes = await conform(bench.provider, bench.state, setting="rootless, with the host's /usr")
+    outcomes = await conform(bench.provider, bench.state, setting=SETTING)
     # Rootless Podman cannot start inside another user namespace, which is where the small disk is.
     lacking = LACKING | (set() if backend == "bubblewrap" else {"full-disk"})
     assert outcomes == {check.name: "unsupported" if check.name in lacking else "passed" for check in CHECKS}
@@ -38,9 +39,14 @@ async def test_provider_conforms_and_is_remembered_until_its_version_changes(ben
 @pytest.mark.slow
 @on_every_backend
 @pytest.mark.timeout(1200)
-async def test_provider_conforms_as_root(bench):
-    outcomes = await conform(bench.provider, bench.state, setting="as root, with the host's /usr")
-    assert {name for name, outcome in outcomes.items() if outcome != "passed"} == LACKING
+async def test_provider_conforms_as_root(bench, backend):
+    results = await verify(bench.provider, bench.state)
+    assert {each.name: each.outcome for each in results if each.outcome != "passed"} == dict.fromkeys(
+        LACKING, "unsupported"
+    ), results
+    if backend != "bubblewrap":
+        only_as_root = [each for each in results if each.name == "full-disk"]
+        record(backend, (await bench.provider.probe()).version, f"{SETTING}; `full-disk` as root", only_as_root)
 
 
 async def test_a_small_image_is_enough_and_part_of_the_suite_is_not_remembered(tmp_path):
@@ -56,11 +62,11 @@ LEAKS = {
     "planted-links": "the folder outside the sandbox",
     "read-only": "the read-only folder",
     "hidden-files": "read a file that it was not given",
-    "agent-socket": "reached a socket of the host",
+    "agent-socket": "reached a socket of the host with curl --unix-socket",
     "host-loopback": "reached a server of the host directly",
     "allowlist": "reached a server of the host directly",
     "other-lanes": "used another's way out",
-    "process-tree": "a removed sandbox started a program",
+    "process-tree": "a removed sandbox started a program|daemon",
 }
 BOASTS = {
     "crash": "the number of sandboxes that the dead maker has",

@@ -70,18 +70,20 @@ def test_root_and_other_systems_are_spared(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("usable", "changes", "suggested"),
+    ("usable", "version", "suggested"),
     [
-        ("", {}, [None, None, None]),
-        ("podman bubblewrap", {}, ["bubblewrap", "podman", None]),
-        ("podman gvisor microsandbox", {}, ["podman", "podman", "microsandbox"]),
-        ("gvisor quicksand", {"dev/kvm": None}, ["quicksand", "quicksand", "gvisor"]),
-        ("incus quicksand", {"dev/kvm": None}, ["incus", "incus", None]),
+        ("", "1", [None, None, None]),
+        ("podman bubblewrap", "1", ["bubblewrap", "podman", None]),
+        ("podman gvisor microsandbox", "1", ["podman", "podman", "microsandbox"]),
+        ("gvisor quicksand", "1, emulated", ["quicksand", "quicksand", "gvisor"]),
+        ("incus quicksand", "1, emulated", ["incus", "incus", None]),
     ],
 )
-def test_only_a_usable_provider_that_is_enough_is_suggested(tmp_path, usable, changes, suggested):
+def test_only_a_usable_provider_that_is_enough_is_suggested(usable, version, suggested):
     kinds = ("podman", "bubblewrap", "gvisor", "microsandbox", "quicksand", "incus")
-    found = suggest({kind: Probe(kind in usable.split(), "") for kind in kinds}, machine(tmp_path, changes))
+    found = suggest(
+        {kind: Probe(kind in usable.split(), "", version=version if kind == "quicksand" else "1") for kind in kinds}
+    )
     assert [each.threat for each in found] == ["accidents", "leaks", "hostile code"]
     assert [each.provider for each in found] == suggested
     assert all("Install" in each.reason for each in found if not each.provider)

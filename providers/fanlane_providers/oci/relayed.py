@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fanlane_providers.api import Authority, Limits, Metrics, ProviderError, SandboxSpec
 from fanlane_providers.linux import limits
+from fanlane_providers.linux.cgroups import Cgroups
 from fanlane_providers.linux.processes import Child
 from fanlane_providers.linux.provider import Launch, authority_of, restrictions
 from fanlane_providers.linux.scripts import sweep
@@ -44,28 +45,44 @@ async def attach(launch: Launch, backend: str, gvisor: bool, launcher: Child, ch
     except OSError:
         raise ProviderError(f"{backend} cannot start a sandbox: {await launcher.failure()}") from None
     assert launch.engine
-    processes = () if gvisor else await asyncio.to_thread(sweep.processes, launch.engine, set())
-    kernel = evidence.kernel(boot_id, gvisor, (pid for pid, _ in processes))
-    hardening = ("read-only root", *restrictions(status))
-    authority = replace(authority_of(spec, backend, hardening, _described(spec.limits)), kernel=kernel)
-    interior = Relayed(spec, authority, link, own_kernel=not evidence.on_the_hosts_kernel(boot_id))
+    processes = [pid for pid, _ in await asyncio.to_thread(sweep.processes, launch.engine, set())]
+    cgroups = _limiting(processes, spec.limits)
+    authority = authority_of(spec, backend, ("read-only root", *restrictions(status)), _described(spec.limits, cgroups))
+    authority = replace(authority, kernel=evidence.kernel(boot_id, gvisor, processes))
+    interior = Relayed(spec, authority, link, cgroups, own_kernel=not evidence.on_the_hosts_kernel(boot_id))
     launch.undo.push_async_callback(interior.end)
     return interior
 
 
-def _described(asked: Limits) -> dict[str, str]:
-    polled = f"polled inside every {_POLL_SECONDS:g} s, so not exact"
-    lines = {
-        "memory": asked.memory and f"{limits.size_in_words(asked.memory)}, {polled}",
-        "processes": asked.processes and f"{asked.processes}, {polled}",
-        "cpus": asked.cpus and f"{asked.cpus:g}, not enforced unless the runtime has a cgroup",
-    }
-    return {name: line for name, line in lines.items() if isinstance(line, str)}
+def _limiting(processes: Sequence[int], asked: Limits) -> Cgroups | None:
+    """The cgroups in which the runtime has put the sandbox, if they hold a limit."""
+    for pid in processes:
+        with contextlib.suppress(OSError):
+            if (found := Cgroups(pid)).caps_memory(asked.memory or 0) or found.caps_cpus():
+                return found
+    return None
+
+
+def _described(asked: Limits, cgroups: Cgroups | None) -> dict[str, str]:
+    polled, held = f"polled inside every {_POLL_SECONDS:g} s, so not exact", "enforced by a cgroup"
+    enforced = {}
+    if asked.memory:
+        how = held if cgroups and cgroups.caps_memory(asked.memory) else polled
+        enforced["memory"] = f"{limits.size_in_words(asked.memory)}, {how}"
+    if asked.processes:
+        enforced["processes"] = f"{asked.processes}, {polled}"
+    if asked.cpus:
+        how = held if cgroups and cgroups.caps_cpus() else "not enforced: that needs a cgroup"
+        enforced["cpus"] = f"{asked.cpus:g}, {how}"
+    return enforced
 
 
 class Relayed:
-    def __init__(self, spec: SandboxSpec, authority: Authority, link: Link, own_kernel: bool) -> None:
+    def __init__(
+        self, spec: SandboxSpec, authority: Authority, link: Link, cgroups: Cgroups | None, own_kernel: bool
+    ) -> None:
         self.authority, self._spec, self._link, self._own_kernel = authority, spec, link, own_kernel
+        self._cgroups = cgroups
         self._breach: str | None = None
         self._clock, self._watch = limits.Clock(), asyncio.create_task(self._poll())
 
@@ -74,6 +91,8 @@ class Relayed:
         return self._link.wire.closed
 
     def breach(self) -> str | None:
+        if (memory := self._spec.limits.memory) and self._cgroups and self._cgroups.ran_out_of_memory():
+            self._breach = self._breach or limits.too_much_memory(memory)
         return self._breach
 
     async def exec(self, argv: Sequence[str], env: Mapping[str, str]) -> asyncio.subprocess.Process:
