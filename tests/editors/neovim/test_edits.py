@@ -10,7 +10,7 @@ from tests.support.user import User, tree
 TYPING = f"ggO{TYPED}<Esc>"
 OPEN_HUNKS = """
 local reply = vim.lsp.get_clients()[1]:request_sync('workspace/executeCommand', { command = 'fanlane.status' }, 90000)
-return reply.result.lanes[...].open_hunks
+return assert(reply.result, vim.inspect(reply.err)).lanes[...].open_hunks
 """
 
 

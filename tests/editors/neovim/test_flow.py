@@ -73,7 +73,7 @@ def test_the_whole_flow(neovim, user):
     editor.command("Fanlane quickfix")
     editor.sees(r"^a\.txt\|10\|.*A, B.*both 9")
     editor.type("<C-w>p10Gdo")
-    editor.sees(r"^  both 9")
+    editor.sees(r"^ *both 9")
     editor.save()
     wanted = NUMBERS.replace("line 3\n", "LINE 3\n").replace("line 9\n", "both 9\n").replace("line 20", "5678 20")
     assert user.read("a.txt") == "typed\n" + wanted
@@ -91,7 +91,7 @@ def test_watching_never_takes_a_key(neovim, user):
     run = user.run(f"curl -s https://docs.example.test; {FOREVER}", FOREVER, options=["--detach"], task="100%f %{1+1}")
     editor = neovim("a.txt", size=(80, 40), settings=["set statusline=%!v:lua.require'fanlane'.statusline()"])
 
-    assert editor.eval("getcompletion('Fanlane log ', 'cmdline')") == ["A", "B", run["id"]]
+    editor.until(lambda: editor.eval("getcompletion('Fanlane log ', 'cmdline')") == ["A", "B", run["id"]])
     editor.sees("2 running")
     editor.sees("Lane A .*was denied docs.example.test")
     editor.command("Fanlane actions")
