@@ -94,8 +94,10 @@ class Api:
             answer = dict(response.json())
         except (ValueError, TypeError):
             raise ProviderError(f"{self.address} does not answer as Incus does. Check its address.") from None
-        if not response.is_success:
-            raise Refused(f"Incus at {self.address} says: {printable(answer.get('error'))}", response.status_code)
+        # While it waits for an operation, it has sent the status 200 already.
+        if not response.is_success or answer.get("type") == "error":
+            status = answer.get("error_code", response.status_code)
+            raise Refused(f"Incus at {self.address} says: {printable(answer.get('error'))}", status)
         return answer.get("metadata")
 
     async def find(self, path: str, **query: str) -> Any:

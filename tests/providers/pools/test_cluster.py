@@ -14,7 +14,8 @@ def test_lanes_spread_over_a_cluster_and_a_lost_node_fails_only_its_own(cluster,
     gate = "curl -sS -o /dev/null -w '%{http_connect}' https://api.openai.com/v1/models"
     work = f"{CALL} && until [ $({gate}) = 200 ]; do sleep 1; done && echo $FANLANE_LANE > $FANLANE_LANE"
     user.run(*[work] * 4, options=("--credential", "anthropic", "--detach"))
-    user.wait_for(lambda lanes: all(lane["denied_hosts"] for lane in lanes), seconds=400)
+    run = user.wait_for(lambda lanes: all(lane["denied_hosts"] or lane["reason"] for lane in lanes), seconds=400)
+    assert states(run) == [("running", "")] * 4
     assert [request.key for request in api.requests] == [api.keys["ANTHROPIC_API_KEY"]] * 4
     instances = first.instances()
     assert sorted(each["location"] for each in instances) == ["n1", "n1", "n2", "n2"]
