@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=7, help="how many rounds of faults to run")
     parser.addoption("--record", metavar="FOLDER", help="write each provider's conformance results there")
 
 

@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from tests.support.user import NUMBERS, tree
@@ -153,3 +155,31 @@ def test_a_run_of_another_project_is_not_accepted_by_mistake(numbers):
     assert "another project" in numbers.fanlane("accept", run["id"], "A", cwd=other, status=2)
     assert "no runs" in numbers.fanlane("hunks", "last", cwd=other, status=1)
     assert numbers.read("f") == NUMBERS
+
+
+def test_undoing_a_direct_lane_whose_runner_died_spares_what_the_user_did_afterwards(numbers):
+    numbers.write({".gitignore": ".env\n", ".env": "mine\n"})
+    numbers.run("echo lane > g; rm .env; echo ready; sleep 600", options=("--direct", "--detach"))
+    runner = psutil.Process(numbers.wait_for(lambda lanes: lanes[0]["action"] == "ready")["runner_pid"])
+    runner.kill()
+    time.sleep(0.5)  # Longer than the margin by which its death is dated.
+    numbers.write({"f": "edited\n", "notes": "new\n"})
+    numbers.fanlane("undo")
+    assert sorted(tree(numbers.project)) == [".env", ".gitignore", "f", "notes"]
+    assert numbers.read("f") == "edited\n"
+
+
+def test_a_rename_keeps_permissions_and_an_unreadable_file_hides_no_other_hunk(user):
+    user.commit({"private": NUMBERS, "shut": "x\n"})
+    user.run("mv private renamed; echo y > shut")
+    user.sh("chmod 600 private; chmod 0 shut")
+    assert [(hunk["path"], hunk["state"]) for hunk in user.hunks()] == [("renamed", "pending"), ("shut", "conflict")]
+    user.fanlane("accept", "last", "--file", "private")
+    assert user.sh("stat -c %a renamed") == "600\n"
+
+
+def test_a_run_is_the_same_in_a_locale_without_utf8(numbers):
+    numbers.run("echo new > é")
+    numbers.env |= {"LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    numbers.fanlane("accept", "last", "--file", "é")
+    assert numbers.read("é") == "new\n"

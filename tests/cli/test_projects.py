@@ -167,3 +167,18 @@ def test_discarding_follows_no_link_and_needs_no_permission(numbers):
     assert (sentinel / "file").read_text() == "safe"
     numbers.fanlane("accept", "last", "B")
     assert numbers.read("f") == "kept\n"
+
+
+def test_gc_frees_reviewed_runs_and_keeps_unreviewed_ones_unless_asked(numbers):
+    numbers.run("head -c 3M /dev/urandom > big")
+    numbers.fanlane("reject", "last")
+    numbers.run("echo new > f")
+    (numbers.state / "runs/99").mkdir()
+    assert "has open hunks" in numbers.fanlane("gc", "--dry-run")
+    freed = numbers.fanlane("gc", "--json")
+    assert [(run["id"], run["removed"]) for run in freed["runs"]] == [("2", False), ("1", True)]
+    assert freed["bytes_before"] - freed["bytes"] > 6 << 20
+    assert "--yes" in numbers.fanlane("gc", "--all", status=1)
+    assert numbers.hunk("new")["state"] == "pending"
+    numbers.fanlane("gc", "--all", "--yes")
+    assert leftovers(numbers) == [] and not any(numbers.state.glob("runs/*"))

@@ -107,10 +107,17 @@ def test_a_queued_lane_waits_its_turn_and_can_be_cancelled_there(numbers):
 
 def test_limits_end_only_the_lane_that_passes_them(numbers):
     greedy = "echo greedy > f; python3 -c 'import time; x = b\"x\" * 400_000_000; time.sleep(600)'"
-    run = numbers.run(STARTED, greedy, "true", options=("--time-limit", "8s", "--memory", "150M"))
-    assert [lane["state"] for lane in run["lanes"]] == ["timed_out", "failed", "done"]
-    assert "time limit" in run["lanes"][0]["reason"] and "memory" in run["lanes"][1]["reason"]
-    assert {hunk["new_text"] for hunk in numbers.hunks()} == {"half\n", "greedy\n"}
+    filling = "for n in $(seq 200); do head -c 2M /dev/zero >> /tmp/filler; sleep 0.02; done; sleep 600"
+    run = numbers.run(greedy, filling, "sleep 2", options=("--memory", "150M", "--disk", "30M", "--time-limit", "2m"))
+    assert [lane["state"] for lane in run["lanes"]] == ["failed", "failed", "done"]
+    assert "memory" in run["lanes"][0]["reason"] and "disk limit of 30 MB" in run["lanes"][1]["reason"]
+    assert numbers.hunk("greedy")
+
+
+def test_a_lane_that_runs_out_of_time_keeps_its_work(numbers):
+    (lane,) = numbers.run(STARTED, options=("--time-limit", "4s"), status=1)["lanes"]
+    assert (lane["state"], lane["reason"]) == ("timed_out", "it reached its time limit of 4.0s")
+    assert numbers.hunk("half")
 
 
 @both_providers

@@ -5,9 +5,9 @@ import json
 import subprocess
 import tarfile
 import threading
-import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -99,8 +99,9 @@ def test_the_lane_image_brings_an_agent_that_this_machine_lacks(numbers, api, to
     with tarfile.open(fileobj=base, mode="a") as archive:
         for part in ("bin", "lib"):
             archive.add(tools / "node" / part, f"usr/local/{part}")
-        for name in ("libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1"):
-            archive.add(f"/usr/lib/x86_64-linux-gnu/{name}")
+        for path in Path("/usr/lib").glob("*-linux-gnu/lib*.so.?"):
+            if path.name.split(".")[0] in ("libdl", "libpthread", "librt") and str(path)[1:] not in archive.getnames():
+                archive.add(path)
     settings = ("--change", f"ENV npm_config_registry={registry}", "--change", "ENV PATH=/usr/local/bin:/usr/bin")
     subprocess.run(
         ["podman", "import", *settings, "-", "localhost/base"], input=base.getvalue(), env=numbers.env, check=True

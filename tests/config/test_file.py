@@ -37,7 +37,7 @@ def test_it_is_read_however_an_editor_saved_it(tmp_path, content):
         ('[prices."gpt-5.5"]\ninput = 1\n', ":1: prices.gpt-5.5.output: This key is missing."),
         ('[credentials.a]\nenv = "A"\n[credentials.b]\nenv = "sk-1"\n', ":4: credentials.b.env: It must be the name"),
         ('[agents.a]\nacp = ["a"]\ncommand = "b"\n', ":1: agents.a: An agent has `acp` or `command`."),
-        ("memory = 4\n", ":1: memory: '4' is not a memory limit."),
+        ("memory = 4\n", ":1: memory: '4' is not a size."),
         ("parallel = true\n", ":1: parallel: It must be an integer."),
         ("network = 3\n", ":1: network: It must be a table."),
         ("check = 3\n", ":1: check: It must be a string."),

@@ -45,10 +45,10 @@ async def test_a_keystroke_that_races_the_edit_makes_it_be_worked_out_again(user
 
 
 async def test_an_accept_that_the_editor_keeps_refusing_is_taken_out_of_every_file(user, editor):
-    user.write({"g": "old\n", "closed": "old\n"})
+    user.write({"g": "old\n"})
     editor.open("f")
     editor.open("g")
-    await editor.reviewing(f"{FIVE}; echo new | tee g > closed")
+    await editor.reviewing(f"{FIVE}; echo new | tee g > new")
 
     def race():
         if editor.edits[-1].document_changes[0].text_document.uri == editor.uri("g"):
@@ -57,7 +57,11 @@ async def test_an_accept_that_the_editor_keeps_refusing_is_taken_out_of_every_fi
     editor.before_edit = race
     with pytest.raises(JsonRpcException, match="Try again"):
         await editor.do("accept", lane="A")
-    assert (editor.text("f"), editor.text("g"), user.read("closed")) == (NUMBERS, "typed\n" * 3 + "old\n", "old\n")
+    assert (editor.text("f"), editor.text("g"), sorted(tree(user.project))) == (
+        NUMBERS,
+        "typed\n" * 3 + "old\n",
+        ["f", "g"],
+    )
     assert {hunk["state"] for hunk in user.hunks()} == {"pending"}
 
 
@@ -160,3 +164,25 @@ async def test_a_project_that_is_opened_through_a_link_gets_no_second_buffer(use
     editor.open("f")
     await editor.do("accept", files=[editor.uri("f")])
     assert editor.text("f") == NUMBERS.replace("line 5\n", "five\n")
+
+
+async def test_a_closed_file_is_edited_through_an_editor_that_can_open_it(user, editor):
+    await editor.reviewing(FIVE)
+    with pytest.raises(JsonRpcException, match="No hunk or file is named"):
+        await editor.do("accept", hunks=[])
+    assert (await editor.do("accept"))["message"].startswith("Accepted")
+    assert (editor.text("f"), user.read("f")) == (NUMBERS.replace("line 5\n", "five\n"), NUMBERS)
+
+
+async def test_no_edit_follows_one_that_the_editor_has_not_confirmed(user, editor):
+    editor.open("f")
+    await editor.reviewing("sed -i 's/^line 5$/five\\nmore/; s/^line 20$/twenty/' f")
+    editor.confirms = False
+    assert "not confirmed" in (await editor.do("accept", hunks=[user.hunk("five")["id"]]))["message"]
+    with pytest.raises(JsonRpcException, match="has not sent its text"):
+        await editor.do("accept", hunks=[user.hunk("twenty")["id"]])
+
+    editor.confirms = True
+    editor.type("f", NUMBERS.replace("line 5\n", "five\nmore\n"))
+    await editor.do("accept")
+    assert editor.text("f") == NUMBERS.replace("line 5\n", "five\nmore\n").replace("line 20\n", "twenty\n")

@@ -99,7 +99,7 @@ async def test_every_action_that_is_offered_can_be_carried_out(user, open_editor
     answers = {"name": "kept", "text": "more", "patch": str(patch)}
     menus = [await editor.do("actions", **scope) for scope in ({"run": "1", "lane": "A"}, {"run": "1"}, {})]
     offered = [action for menu in menus for action in menu["actions"] if action["id"] != "verify"]
-    late = ("accept", "agreed", "undo", "discard")
+    late = ("accept", "agreed", "undo", "discard", "gc")
     for action in sorted(offered, key=lambda action: late.index(action["id"]) if action["id"] in late else -1):
         ask = action["input"]
         given = {ask["argument"]: answers.get(ask["argument"]) or ask["options"][0]} if ask else {}

@@ -18,11 +18,11 @@ def test_a_lane_that_has_ended_can_only_be_queued_again():
 
 def test_quantities():
     assert list(map(quantities.seconds, ("90", "1.5m", "1h 30min", "2D"))) == [90, 90, 5400, 172800]
-    assert list(map(quantities.memory_size, ("512m", "1.5 GiB", "20000000"))) == [512 << 20, 3 << 29, 20_000_000]
+    assert list(map(quantities.size, ("512m", "1.5 GiB", "20000000"))) == [512 << 20, 3 << 29, 20_000_000]
     assert quantities.apportion(quantities.shares("a=50%, b=50, c=0"), 5) == {"a": 3, "b": 2, "c": 0}
 
 
-@pytest.mark.parametrize("parse", [quantities.seconds, quantities.memory_size, quantities.shares])
+@pytest.mark.parametrize("parse", [quantities.seconds, quantities.size, quantities.shares])
 @pytest.mark.parametrize("text", ["", "0", "-5", "1e999", "5ms", "9" * 400, "a=1,a=2", "a=0"])
 def test_nonsense_is_refused(parse, text):
     with pytest.raises(UsageError, match=r"Write it like|like frontier"):

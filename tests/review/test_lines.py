@@ -106,3 +106,18 @@ def test_undo_keeps_later_typing_and_refuses_to_destroy_it():
     review.type("top a B c")
     assert review.undo() == lines("top a b c")
     assert review.states() == ["pending"]
+
+
+def test_the_lanes_side_displaces_only_its_own_lines_of_a_rewritten_block():
+    review = reviewing(base="one two three four", lanes={"A": "one two LANE four"}, buffer="one! new two! three! four!")
+    assert review.states() == ["conflict"]
+    assert review.accept("A", theirs=True) == lines("one! new two! LANE four!")
+    assert review.states() == ["accepted"]
+
+
+def test_what_a_later_turn_withdraws_is_offered_for_taking_out():
+    review = reviewing(base="a b c d e", lanes={"A": "A b moved c d e"})
+    review.accept("A")
+    review.propose("A", {"f": lines("a b c d moved e")})
+    assert review.states() == ["pending"] * 3
+    assert review.accept("A") == lines("a b c d moved e")

@@ -91,3 +91,13 @@ def test_the_lanes_side_does_what_was_shown_and_can_be_undone(base, one, other, 
         assert review.accept(chosen, theirs=True) == b"".join(rows)
     while before:
         assert review.undo() == before.pop()
+
+
+@settings(max_examples=600)
+@given(trees, st.lists(trees, min_size=2, max_size=3))
+def test_accepting_all_of_each_turn_gives_that_turns_tree(base, turns):
+    review = Review(base, {})
+    for turn in turns:
+        review.propose("A", turn)
+        review.accept("A", theirs=True)
+        assert review.tree == turn

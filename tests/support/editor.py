@@ -9,8 +9,8 @@ import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from fanlane.lsp.uris import named_path
 from fanlane.protocol.commands import NOTIFICATIONS
-from tests.support.user import FANLANE
 
 __all__ = ["Editor", "JsonRpcException", "plain", "until"]
 
@@ -38,7 +38,7 @@ class Editor:
         self.texts, self.versions, self.edits, self.heard = {}, {}, [], defaultdict(list)
         self.before_edit = None
         """Called as a workspace edit arrives, to race it."""
-        self.answer = "Go ahead"
+        self.answer, self.confirms = "Go ahead", True
         # lsprotocol takes a code action that has a command for a bare command.
         converter = self.client.protocol._converter
         converter.register_structure_hook(
@@ -58,7 +58,7 @@ class Editor:
         return types.MessageActionItem(title=self.answer)
 
     async def start(self, plugin=False, folders=None):
-        await self.client.start_io(FANLANE, "lsp", env=self.user.env, cwd=self.user.home)
+        await self.client.start_io(self.user.program, "lsp", env=self.user.env, cwd=self.user.home)
         capabilities = pytest_lsp.client_capabilities("visual-studio-code")
         await self.client.initialize_session(
             types.InitializeParams(
@@ -112,6 +112,7 @@ class Editor:
         self.client.text_document_did_save(types.DidSaveTextDocumentParams(text_document=self._named(name)))
 
     def close(self, name):
+        del self.texts[self.uri(name)]
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(text_document=self._named(name)))
 
     def _named(self, name):
@@ -123,7 +124,9 @@ class Editor:
             self.before_edit()
         (change,) = edit.document_changes
         uri = change.text_document.uri
-        if change.text_document.version != self.versions[uri]:
+        if change.text_document.version is None and uri not in self.texts:
+            self.open(named_path(uri))
+        elif change.text_document.version != self.versions[uri]:
             return types.ApplyWorkspaceEditResult(applied=False)
         units = self.texts[uri].encode("utf-16-le")
         starts = [0]
@@ -132,7 +135,8 @@ class Editor:
         for each in reversed(change.edits):
             start, end = (starts[place.line] + 2 * place.character for place in (each.range.start, each.range.end))
             units = units[:start] + each.new_text.encode("utf-16-le") + units[end:]
-        asyncio.get_running_loop().call_soon(self._change, uri, units.decode("utf-16-le"))
+        if self.confirms:
+            asyncio.get_running_loop().call_soon(self._change, uri, units.decode("utf-16-le"))
         return types.ApplyWorkspaceEditResult(applied=True)
 
     async def do(self, verb, **argument):

@@ -8,6 +8,7 @@ from fanlane.review.accept import accept, take_back
 from fanlane.review.cut import cut
 from fanlane.review.draft import Draft
 from fanlane.review.place import place
+from fanlane.review.withdrawn import with_reversals
 
 
 class MemoryBlobs(dict):
@@ -40,11 +41,12 @@ class Review:
         paths = [path for path in sorted({*self.base, *tree}) if self.base.get(path) != tree.get(path)]
         changes = [Change(path, self._entry(self.base.get(path)), self._entry(tree.get(path))) for path in paths]
         self.cuts[lane] = cut(changes, self.blobs, self.folder)
+        hunks = with_reversals(lane, self.cuts[lane], self.offers.values(), Review(self.base, {}), self.blobs)
         for key, offer in self.offers.items():
             if lane in offer.lanes:
                 others = tuple(each for each in offer.lanes if each != lane)
                 self.offers[key] = replace(offer, lanes=others, former_lanes=(*offer.former_lanes, lane))
-        for hunk in self.cuts[lane].hunks:
+        for hunk in hunks:
             offer = self.offers.get(hunk.id, Offer(hunk, ()))
             former = tuple(each for each in offer.former_lanes if each != lane)
             self.offers[hunk.id] = replace(offer, lanes=(*offer.lanes, lane), former_lanes=former)

@@ -79,7 +79,7 @@ class User:
     def fanlane(self, *arguments, status=0, cwd=None):
         """Returns the parsed JSON with --json, and else all that was printed. `status=None` takes any."""
         done = subprocess.run(
-            [FANLANE, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             cwd=cwd or self.project,
             env=self.env,
             stdin=subprocess.DEVNULL,

@@ -32,19 +32,23 @@ clean_up() {
   while IFS= read -rd '' file; do
     "${as_user[@]}" kill "$(cat "$file")" 2>/dev/null || true
   done < <(find "$scratch/run" -name pause.pid -print0)
-  umount --lazy "$scratch/reflink" 2>/dev/null || true
+  umount --lazy "$scratch/reflink" "$scratch/small" 2>/dev/null || true
   rm -rf --one-file-system "$scratch"
 }
 trap clean_up EXIT
-mkdir -m 700 "$scratch"/{home,tmp,run,reflink}
+mkdir -m 700 "$scratch"/{home,tmp,run,reflink,small}
 
 # A file system that has reflinks. The image is sparse.
 truncate -s 1G "$scratch/reflink.img"
 mkfs.xfs -q "$scratch/reflink.img"
 mount -o loop "$scratch/reflink.img" "$scratch/reflink"
-chown "$user:" "$scratch" "$scratch"/{home,tmp,run,reflink}
+# And one that a test can fill.
+truncate -s 128M "$scratch/small.img"
+mkfs.ext4 -q -m 0 "$scratch/small.img"
+mount -o loop "$scratch/small.img" "$scratch/small"
+chown "$user:" "$scratch" "$scratch"/{home,tmp,run,reflink,small}
 
 cd "$checkout"
 "${as_user[@]}" env -i PATH="$PATH" LANG=C.UTF-8 TERM="${TERM:-dumb}" USER="$user" HOME="$scratch/home" \
   TMPDIR="$scratch/tmp" XDG_RUNTIME_DIR="$scratch/run" HYPOTHESIS_STORAGE_DIRECTORY="$scratch/hypothesis" \
-  FANLANE_DEV_TOOLS="$tools" FANLANE_TEST_REFLINK="$scratch/reflink" "$@"
+  FANLANE_DEV_TOOLS="$tools" FANLANE_TEST_REFLINK="$scratch/reflink" FANLANE_TEST_SMALL="$scratch/small" "$@"

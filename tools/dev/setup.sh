@@ -200,6 +200,15 @@ need_gvisor() {
   if grep -qs bookworm /etc/os-release; then install_backports runsc; else need_system runsc:runsc; fi
 }
 
+# Every package that installing fanlane takes, since the tests of that have no network.
+download_wheels() {
+  say "downloading fanlane's dependencies as wheels into $tools/wheels"
+  rm -rf "$tools/wheels"
+  "$uv" tool run --quiet --python .venv/bin/python pip wheel -qq --constraint constraints.txt \
+    --wheel-dir "$tools/wheels" . hatchling
+  rm "$tools"/wheels/fanlane-*
+}
+
 test_user() {
   if [ "$(id -u)" = 0 ]; then echo fanlane-test; else id -un; fi
 }
@@ -208,7 +217,7 @@ need_test_tools() {
   need_product
   once .venv/.installed-dev "$(cat pyproject.toml constraints.txt)" install_python_packages --group dev
   need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \
-    curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs rg:ripgrep cc:gcc chromium:chromium
+    curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs mkfs.ext4:e2fsprogs rg:ripgrep cc:gcc chromium:chromium
   need_conda node nodejs=22
   need_sshd
   need_conda rust rust=1.90
@@ -219,6 +228,7 @@ need_test_tools() {
   need_conda code-server code-server=4.114
   once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents
   once "$tools/releases/.installed" "$(cat tools/dev/releases.txt)" download_releases
+  once "$tools/wheels/.installed" "$(sed -n '/^dependencies/,/^]/p' pyproject.toml)" download_wheels
   if ! id "$(test_user)" >/dev/null 2>&1; then
     say "adding the user $(test_user), so that the tests run without root"
     useradd --no-create-home --shell /usr/sbin/nologin "$(test_user)"

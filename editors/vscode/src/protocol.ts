@@ -399,6 +399,7 @@ export interface StartParams {
   include?: string[];
   setup?: string | null;
   memory?: string | null;
+  disk?: string | null;
   revision?: string | null;
   direct?: boolean;
   publish?: number[];
@@ -470,7 +471,7 @@ export interface AcceptParams {
   dry_run?: boolean;
 }
 
-export interface UndoParams {
+export interface DryRunParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   dry_run?: boolean;
@@ -616,7 +617,7 @@ export interface Commands {
   "fanlane.accept": { params: AcceptParams; result: Reply };
   "fanlane.reject": { params: HunksParams; result: Reply };
   "fanlane.restore": { params: HunksParams; result: Reply };
-  "fanlane.undo": { params: UndoParams; result: Reply };
+  "fanlane.undo": { params: DryRunParams; result: Reply };
   "fanlane.cancel": { params: LanesParams; result: Reply };
   "fanlane.discard": { params: DiscardParams; result: Reply };
   "fanlane.answer": { params: LaneTextParams; result: Reply };
@@ -633,6 +634,7 @@ export interface Commands {
   "fanlane.check": { params: CheckParams; result: Reply };
   "fanlane.import": { params: ImportParams; result: Reply };
   "fanlane.stats": { params: Params; result: Reply };
+  "fanlane.gc": { params: DryRunParams; result: Reply };
   "fanlane.trust": { params: TrustParams; result: Reply };
   "fanlane.agents": { params: Params; result: Reply };
   "fanlane.install": { params: InstallParams; result: Reply };

@@ -1,9 +1,13 @@
 """The command line: arguments in, tables out. It decides nothing that an editor would have to decide too."""
 
+import os
 import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Stored paths must mean the same bytes in every locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fanlane", *sys.argv[1:]])
     if sys.argv[1:] in (["lsp"], ["lsp", "--stdio"]):
         # An editor is waiting, and needs none of the argument parser.
         from fanlane.lsp.server import serve

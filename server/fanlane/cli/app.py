@@ -23,6 +23,7 @@ _PANELS = {
         keeping.branch,
         keeping.export,
         keeping.discard,
+        keeping.gc,
     ),
     "Set up": (demo.demo, machine.doctor, machine.agents, machine.image, machine.trust, machine.lsp),
 }
@@ -67,7 +68,12 @@ def run() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        create_app()(prog_name="fanlane")
+        try:
+            create_app()(prog_name="fanlane")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(1)  # Whoever was reading has had enough.
     except FanlaneError as error:
         complain(str(error))
         sys.exit(error.exit_code)

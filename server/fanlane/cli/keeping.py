@@ -1,4 +1,4 @@
-"""`branch`, `export` and `discard`."""
+"""`branch`, `export`, `discard` and `gc`."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanlane.cli.arguments import AnyLane, DryRun, LaneName, RunName, the_run, the_run_here
-from fanlane.cli.output import note, say
+from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run, the_run_here
+from fanlane.cli.output import note, say, say_json, say_wire_table
 from fanlane.model.errors import FanlaneError, UsageError
 
 if TYPE_CHECKING:
@@ -81,9 +81,42 @@ def discard(
         say("\n".join([f"Would discard {what}.", *losses]))
         return
     if losses:
-        if not sys.stdin.isatty():
-            raise FanlaneError(" ".join([*losses[:5], f"To discard {what} all the same, add --yes."]))
-        note("\n".join(losses))
-        typer.confirm(f"Discard {what}?", abort=True, err=True)
+        _confirm(losses, what)
     discarding.discard(context, found, lane)
     say(f"Discarded {what}.")
+
+
+def gc(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also the finished runs that you have not reviewed.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before --all.")] = False,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the disk that fanlane uses, in all projects, and free that of fully reviewed runs.
+
+    Example: fanlane gc --dry-run
+    """
+    from fanlane.protocol.cards import disk_table, freed
+    from fanlane.service.collecting import collect_garbage, survey
+
+    context = here()
+    found = survey(context, everything=everything)
+    if not as_json:
+        say_wire_table(disk_table(found))
+    if not dry_run and not yes and any(each.goes and each.unreviewed for each in found.runs):
+        _confirm(["Some of those runs have work that you have not reviewed."], "them")
+    after = found.total if dry_run else collect_garbage(context, found)
+    if as_json:
+        runs = [{"id": each.run.id, "bytes": each.size, "removed": each.goes and not dry_run} for each in found.runs]
+        say_json({"bytes_before": found.total, "bytes": after, "runs": runs})
+    elif not dry_run:
+        say(freed(found.total, after))
+
+
+def _confirm(losses: list[str], what: str) -> None:
+    if not sys.stdin.isatty():
+        raise FanlaneError(" ".join([*losses[:5], f"To discard {what} all the same, add --yes."]))
+    note("\n".join(losses))
+    typer.confirm(f"Discard {what}?", abort=True, err=True)

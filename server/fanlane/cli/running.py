@@ -1,15 +1,17 @@
 """`run` and `status`."""
 
 import time
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from fanlane.cli.arguments import AsJson, Budget, Check, Detach, NoCheck, Providers, Revision, here, the_run
-from fanlane.cli.output import grid, say, say_json, say_table
+from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model import quantities
 from fanlane.model.text import one_line, shown_path
+from fanlane.runner.standby import Standby
 
 
 def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
@@ -92,6 +94,9 @@ def run(
         str | None, _option("--time-limit", metavar="30m", help="For each lane.", panel="Limits")
     ] = None,
     memory: Annotated[str | None, _option("--memory", metavar="4G", help="For each lane.", panel="Limits")] = None,
+    disk: Annotated[
+        str | None, _option("--disk", metavar="20G", help="What each lane may write.", panel="Limits")
+    ] = None,
     parallel: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Lanes at once. By default, as memory allows.", rich_help_panel="Limits"),
@@ -123,6 +128,8 @@ def run(
 
     Example: fanlane run "Add retries to the client" --agent claude --agent codex
     """
+    standby = Standby()
+
     from fanlane.cli.watching import attend
     from fanlane.service.planning import plan_run
     from fanlane.service.request import Request, Wanted
@@ -144,7 +151,8 @@ def run(
         allow_ports=tuple(allow_port or ()),
         credentials=tuple(credential or ()),
         time_limit=None if time_limit is None else quantities.seconds(time_limit),
-        memory=None if memory is None else quantities.memory_size(memory),
+        memory=None if memory is None else quantities.size(memory),
+        disk=None if disk is None else quantities.size(disk),
         budget=budget,
         parallel=parallel,
         include=tuple(include or ()),
@@ -154,7 +162,7 @@ def run(
         keep_sandbox=keep_sandbox,
         ask=ask or None,
     )
-    context = here()
+    context = replace(here(), standby=standby)
     attend(context, start(context, plan_run(context, request)), detach=detach, as_json=as_json)
 
 
@@ -177,6 +185,8 @@ def status(
 
     if run is not None:
         context, found = the_run(run)
+        for line in () if as_json else found.facts.notes:
+            note(line)
         show(context, watch(context, found, quietly=as_json) if wait else found, as_json=as_json)
         return
     context = here()

@@ -13,7 +13,7 @@ PROJECT_FILE = "fanlane.toml"
 
 # These run in a sandbox with no key, so they grant nothing.
 _HARMLESS = {"check", "setup"}
-_LIMITS = {"time_limit", "memory", "processes", "cpus", "budget", "parallel"}
+_LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "parallel"}
 _HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check"}
 _USERS_OWN = {"routes", "ca_file", "proxy"}
 

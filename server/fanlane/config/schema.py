@@ -50,7 +50,7 @@ Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an e
 Host = Annotated[str, AfterValidator(_checked(network.check_host))]
 Port = Annotated[int, AfterValidator(_checked(network.check_port))]
 Seconds = Annotated[float, _from_text(quantities.seconds)]
-Size = Annotated[int, _from_text(quantities.memory_size)]
+Size = Annotated[int, _from_text(quantities.size)]
 Dollars = Annotated[float, AfterValidator(_checked(quantities.dollars))]
 Count = Annotated[int, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -154,6 +154,7 @@ class Config(Table):
     mounts: list[Text] = []
     time_limit: Seconds = 1800.0
     memory: Size = 4 << 30
+    disk: Size = 20 << 30
     processes: Count = 2048
     cpus: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     budget: Dollars | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fanlane.lsp.client import Client
-from fanlane.lsp.documents import Document, unsaved
+from fanlane.lsp.documents import Document, closed, unsaved
 from fanlane.lsp.edits import Landed, rename, rewrite, why_not_in_buffer
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
@@ -18,6 +18,7 @@ from fanlane.service.ledger import Writing, carry_out
 from fanlane.service.seen import Buffers
 
 _TRIES = 3
+_MOST_OPENED = 50
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Applied:
     writing: Writing
     in_buffers: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unconfirmed: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,17 @@ def _route(client: Client, applied: Applied, documents: dict[Path, Document]) ->
     writing.check_obstacles()
     changes = {change.path: change for change in writing.changes}
     for change in writing.changes:
-        document = documents.get(writing.root / change.path)
-        if document is None:
+        path = writing.root / change.path
+        if client.documents.is_behind(path):
+            raise FanlaneError(
+                f"Nothing was written: the editor has not sent its text of {shown_path(change.path)} since the last "
+                "edit. Open or save the file, then try again."
+            )
+        if (document := documents.get(path)) is None:
+            if client.can.edits_closed_files and change.old and len(writing.changes) <= _MOST_OPENED:
+                document = closed(path, client.uri(path)) if change.old.size <= TEXT_LIMIT else None
+                if document and _why_on_disk(client, writing, change, document) is None:
+                    edits.append(_BufferEdit(change.path, document, writing.after(change)))
             continue
         target = writing.moves.get(change.path) if document.is_unsaved and client.can.renames else None
         whole = replace(change, new=changes[target].new) if target in changes and target else change
@@ -102,7 +113,7 @@ async def _make(client: Client, applied: Applied, edit: _BufferEdit) -> bool:
         if landed is Landed.NO:
             return False
         if landed is Landed.UNKNOWN:
-            applied.notes.append(f"The editor has not confirmed the edit to {shown_path(edit.path)}.")
+            applied.unconfirmed.append(edit.path)
     if edit.moves_to and not await rename(client, edit.document, writing.root / edit.moves_to, label):
         await _take_out(client, writing.root / edit.path, edit)
         raise FanlaneError(f"The editor did not rename {shown_path(edit.path)}. Save it, then try again.")
@@ -134,4 +145,6 @@ async def _finish(
     await asyncio.to_thread(carry_out, context, last, contents)
     if on_disk:
         client.notify(wire.Written(uris=[client.uri(last.root / change.path) for change in on_disk[:1000]]))
-    return Applied(last, [path for path, (_, change) in edited.items() if change.new], applied.notes)
+    return Applied(
+        last, [path for path, (_, change) in edited.items() if change.new], applied.notes, applied.unconfirmed
+    )

@@ -28,6 +28,8 @@ class Abilities:
     refreshes_lenses: bool
     versioned_edits: bool
     renames: bool
+    edits_closed_files: bool
+    """Such an edit has no version. A plugin does better without, and Vim may have the file in a buffer unseen."""
     encoding: str
 
     @classmethod
@@ -37,8 +39,9 @@ class Abilities:
         workspace = params.capabilities.workspace or types.WorkspaceClientCapabilities()
         edits = workspace.workspace_edit or types.WorkspaceEditClientCapabilities()
         renames = types.ResourceOperationKind.Rename in (edits.resource_operations or ())
+        plugin = isinstance(options, dict) and options.get("plugin") is True
         return cls(
-            plugin=isinstance(options, dict) and options.get("plugin") is True,
+            plugin=plugin,
             holds_lines="vim" in name,
             progress=bool(window.work_done_progress),
             shows_documents=bool(window.show_document and window.show_document.support),
@@ -46,6 +49,7 @@ class Abilities:
             # Neovim takes versioned edits, and says so only by naming the operations that come with them.
             versioned_edits=bool(edits.document_changes or edits.resource_operations),
             renames=renames,
+            edits_closed_files=bool(workspace.apply_edit) and not plugin and "vim" not in name,
             encoding=encoding,
         )
 

@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import stat
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,7 +34,8 @@ class Saved:
 @dataclass(frozen=True)
 class Document:
     uri: str
-    version: int
+    version: int | None
+    """`None` stands for a file that is not open, with its text from the disk."""
     text: str
     saved: Saved
     """The file as it was when this version arrived."""
@@ -50,7 +52,12 @@ class Documents:
     def __init__(self) -> None:
         self.by_path: dict[Path, Document] = {}
         self._paths: dict[str, Path] = {}
+        self.unconfirmed: dict[Path, Stamp] = {}
+        """Files of which the editor has a newer text than it has sent, each with its stamp at the time."""
         self._arrival = asyncio.Event()
+
+    def is_behind(self, path: Path) -> bool:
+        return path in self.unconfirmed and (path in self.by_path or self.unconfirmed[path] == stamp(path))
 
     def path(self, uri: str) -> Path | None:
         return self._paths.get(uri) or real_path(uri)
@@ -59,6 +66,7 @@ class Documents:
         if (path := self.path(uri)) is None:
             return None
         self._paths[uri] = path
+        self.unconfirmed.pop(path, None)
         before = self.by_path.get(path)
         saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
         document = Document(uri, version, text, saved, is_unsaved=False)
@@ -78,22 +86,33 @@ class Documents:
 
     def close(self, uri: str) -> Path | None:
         path = self._paths.pop(uri, None)
+        if path:
+            self.unconfirmed.pop(path, None)
         if path and path in self.by_path and self.by_path[path].uri == uri:
             del self.by_path[path]
         self._announce()
         return path
 
-    async def next_version(self, path: Path, version: int, seconds: float) -> Document | None:
-        """The document once it has left this version, or as it is when the time is up."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while path in self.by_path and self.by_path[path].version == version:
-                    await self._arrival.wait()
-        return self.by_path.get(path)
+    async def next_version(self, path: Path, since: Document, seconds: float) -> Document | None:
+        """The document once it has moved on from `since`, or as it is when the time is up. `None` if it was closed."""
+        deadline = time.monotonic() + seconds
+        while True:
+            now = self.by_path.get(path)
+            if since.version is None and (now or (now := closed(path, since.uri))).text == since.text:
+                now = since  # Opening the file is not yet the edit.
+            if now is None or now.version != since.version or now.text != since.text or time.monotonic() > deadline:
+                return now
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._arrival.wait(), 0.1)
 
     def _announce(self) -> None:
         self._arrival.set()
         self._arrival = asyncio.Event()
+
+
+def closed(path: Path, uri: str) -> Document:
+    saved = _read(path)
+    return Document(uri, None, saved.content.removeprefix(BOM).decode(errors="replace"), saved, is_unsaved=False)
 
 
 def unsaved(documents: dict[Path, Document]) -> dict[Path, bytes]:

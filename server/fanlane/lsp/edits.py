@@ -5,9 +5,12 @@ from enum import Enum, auto
 from pathlib import Path
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from fanlane.lsp.client import Abilities, Client, span
-from fanlane.lsp.documents import Document
+from fanlane.lsp.documents import Document, stamp
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import one_line
 from fanlane.review.lines import BOM, Edit, diff, distance, is_text, line_ending, split, with_ending
 
 _ECHO_SECONDS = 3
@@ -66,20 +69,21 @@ async def rewrite(client: Client, path: Path, document: Document, after: bytes, 
     if document.version == 0 and client.can.holds_lines:
         # It does not check version 0 at all. An edit that changes nothing gets the buffer a real version.
         await _send(client, document, [types.TextEdit(range=span(0), new_text="")], label)
-        now = await client.documents.next_version(path, 0, _ECHO_SECONDS)
+        now = await client.documents.next_version(path, document, _ECHO_SECONDS)
         if now is None or now.text != document.text:
             return Landed.NO
         document = now
     hidden = b"" if document.text.startswith("\ufeff") else BOM
     before, wanted = document.content.removeprefix(hidden), after.removeprefix(hidden)
     current = client.documents.by_path.get(path)
-    if current is None or current.version != document.version:
+    if (current and current.version) != document.version:
         return Landed.NO
     applied = await _send(client, document, text_edits(before, wanted, client.can), label)
-    now = await client.documents.next_version(path, document.version, _ECHO_SECONDS if applied else 0.5)
+    now = await client.documents.next_version(path, document, _ECHO_SECONDS if applied else 0.5)
     if now is None or not applied:
         return Landed.NO
-    if now.version == document.version:
+    if (now.version, now.text) == (document.version, document.text):
+        client.documents.unconfirmed[path] = stamp(path)
         return Landed.UNKNOWN
     # Neovim also says "applied" of an edit that it skipped, and the user may have typed on since.
     lines = split(now.content.removeprefix(hidden))
@@ -103,5 +107,8 @@ async def _apply(client: Client, edit: types.WorkspaceEdit, label: str) -> bool:
     request = client.server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit=edit, label=label))
     try:
         return (await asyncio.wait_for(request, _REPLY_SECONDS)).applied
-    except TimeoutError:
-        return False
+    except (TimeoutError, JsonRpcException) as error:
+        why = one_line(str(error)) or "it did not answer"
+        raise FanlaneError(
+            f"The editor did not apply the edit ({why}). Accept from a terminal: fanlane accept"
+        ) from None

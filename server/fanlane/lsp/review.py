@@ -1,6 +1,7 @@
 """The hunks under review in this window, placed again whenever a file or a decision changes."""
 
 import asyncio
+import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,7 +19,7 @@ from fanlane.model.text import counted, shown_path
 from fanlane.protocol import wire, words
 from fanlane.protocol.hunks import hunk_views, tallies
 from fanlane.review.draft import Draft
-from fanlane.review.place import Placed, by_origin, place
+from fanlane.review.place import Placed, by_origin, origin, place
 from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import Seen
@@ -134,14 +135,7 @@ class Review:
             basis = [(stamp(path), documents.get(path)) for path in sorted(group.paths)]
             if basis != group.basis:
                 group.basis, stale = basis, stale | group.paths
-                try:
-                    group.placed = tuple(place(group.offers, draft))
-                except FanlaneError as error:  # One file that cannot be read must not hide the others.
-                    group.placed = tuple(
-                        Placed(each, "conflict", each.hunk.path, reason=str(error))
-                        for each in group.offers
-                        if each.lanes
-                    )
+                group.placed = tuple(place(group.offers, draft))
                 group.shown = tuple(each for each in group.placed if _is_shown(each, lane))
         if stale:
             self._tallies = tallies(each for group in self._groups.values() for each in group.placed)
@@ -151,11 +145,13 @@ class Review:
         """Keeps the places of the files whose offers are as they were. Returns the paths of the others."""
         self._offers = self._context.store.hunks.offers(run.id) if run else []
         before, self._groups, self._by_path = self._groups, {}, defaultdict(list)
-        for origin, offers in by_origin(self._offers).items():
+        for key, offers in by_origin(self._offers).items():
             assert run
-            paths = frozenset(run.root / path for path in {origin, *(offer.hunk.path for offer in offers)})
-            is_kept = keep and origin in before and before[origin].offers == offers
-            self._groups[origin] = group = before.pop(origin) if is_kept else _Group(offers, paths)
+            paths = frozenset(
+                run.root / path for path in {origin(offers[0].hunk), *(offer.hunk.path for offer in offers)}
+            )
+            is_kept = keep and key in before and before[key].offers == offers
+            self._groups[key] = group = before.pop(key) if is_kept else _Group(offers, paths)
             for path in paths:
                 self._by_path[path].append(group)
         self._by_path = dict(self._by_path)
@@ -168,7 +164,8 @@ class Review:
             return None
         content = b""
         if any(each.offer.hunk.kind == "lines" for each in placed):
-            content = draft.text(placed[0].path) or b""
+            with contextlib.suppress(FanlaneError):  # Its hunks say why.
+                content = draft.text(placed[0].path) or b""
         is_current = document and (document.is_unsaved or document.saved.stamp == stamp(path))
         return FileUnderReview(
             run=run.id,

@@ -1,6 +1,8 @@
 """One editor window's session: it keeps the board and the review current, and answers for them."""
 
 import asyncio
+import os
+import threading
 import traceback
 from collections.abc import Coroutine, Sequence
 from dataclasses import replace
@@ -24,6 +26,7 @@ from fanlane.protocol import wire
 from fanlane.protocol.commands import COMMANDS, Params
 from fanlane.service.context import Context
 
+_GRACE_SECONDS = 5
 _REQUEST_FAILED = -32803
 _BUSY_SECONDS, _IDLE_SECONDS = 0.15, 0.4
 
@@ -50,9 +53,15 @@ class Session:
         return task
 
     async def _watch(self) -> None:
-        while True:
-            await self._refresh()
-            await asyncio.sleep(_BUSY_SECONDS if self._board.is_busy else _IDLE_SECONDS)
+        try:
+            while True:
+                await self._refresh()
+                await asyncio.sleep(_BUSY_SECONDS if self._board.is_busy else _IDLE_SECONDS)
+        finally:
+            # The editor has gone. A write gets time to finish, but Python would wait for a long check too.
+            leaving = threading.Timer(_GRACE_SECONDS, os._exit, [0])
+            leaving.daemon = True
+            leaving.start()
 
     async def _refresh(self, only: Path | None = None) -> None:
         """A failure is told once, and does not end the watching."""
@@ -170,7 +179,9 @@ def _parse(command: str, arguments: Sequence[Any]) -> Params:
         raise UsageError(f"{command} takes one object as its argument.")
     model = COMMANDS[command][0]
     try:
-        return model.model_validate({name: value for name, value in given.items() if value not in (None, {})})
+        return model.model_validate(
+            {name: [] if value == {} else value for name, value in given.items() if value is not None}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         place, known = one_line(".".join(map(str, first["loc"]))), ", ".join(model.model_fields)

@@ -6,7 +6,7 @@ from typing import Literal
 from fanlane.model.files import Change, Entry
 
 type Flag = Literal["secret", "runs-on-host", "outside-folder", "bulk"]
-type FileAction = Literal["create", "delete", "replace", "mode", "rename", "bulk"]
+type FileAction = Literal["create", "delete", "replace", "mode", "rename", "bulk", "revision"]
 type HunkState = Literal["pending", "accepted", "rejected", "conflict"]
 
 
@@ -39,6 +39,11 @@ class FileHunk:
     is_text: bool
     flags: tuple[Flag, ...] = ()
     kind: Literal["file"] = "file"
+
+    @property
+    def is_batch(self) -> bool:
+        """Whether it is several files' contents, each at a path of its own, that owe nothing to other hunks."""
+        return self.action in ("bulk", "revision")
 
 
 type Hunk = LinesHunk | FileHunk

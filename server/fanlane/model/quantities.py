@@ -9,7 +9,7 @@ from fanlane.model.text import one_line
 _NUMBER = r"(\d{1,12}(?:\.\d+)?|\.\d+)"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 LONGEST_TIME = 7 * 86400
-SMALLEST_MEMORY = 16 << 20
+SMALLEST_SIZE = 16 << 20
 
 
 def seconds(text: str) -> float:
@@ -23,13 +23,13 @@ def seconds(text: str) -> float:
     return total
 
 
-def memory_size(text: str) -> int:
+def size(text: str) -> int:
     """`512M`, `4G`, `1.5GiB`. Units are powers of 1024."""
     found = re.fullmatch(rf"{_NUMBER} *(?:([kmgt])i?)?b?", text.strip().lower())
-    size = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
-    if not SMALLEST_MEMORY <= size < 1 << 50:
-        raise UsageError(f"'{one_line(text, 40)}' is not a memory limit. Write it like 512M or 4G, from 16M up.")
-    return size
+    count = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
+    if not SMALLEST_SIZE <= count < 1 << 50:
+        raise UsageError(f"'{one_line(text, 40)}' is not a size. Write it like 512M or 4G, from 16M up.")
+    return count
 
 
 def dollars(amount: float) -> float:

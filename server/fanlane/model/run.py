@@ -31,6 +31,7 @@ class Settings:
     time_limit: float
     """For each turn of a lane, and for each run of the setup or the check."""
     memory: int
+    disk: int
     processes: int
     cpus: float | None
     parallel: int
@@ -66,6 +67,7 @@ class MixCheck:
     check: Check
     decisions: int
     """The run's `decisions` when it was made. Any later accept or undo makes it stale."""
+    time: float
 
 
 @dataclass(frozen=True)

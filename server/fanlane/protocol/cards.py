@@ -1,4 +1,4 @@
-"""Facts in rows: a lane's authority card, a check, a network log, a plan and the statistics."""
+"""Facts in rows: a lane's authority card, a check, a network log, a plan, the statistics and the disk."""
 
 import time
 from collections import Counter
@@ -14,6 +14,7 @@ from fanlane.model.text import byte_size, counted, duration, one_line, shown_pat
 from fanlane.protocol import wire, words
 
 if TYPE_CHECKING:
+    from fanlane.service.collecting import Survey
     from fanlane.service.planning import Plan
     from fanlane.service.statistics import Record
 
@@ -131,6 +132,24 @@ def statistics_table(records: Sequence["Record"]) -> wire.Table:
         for each in records
     ]
     return _table(["Agent", "Model", "Lanes kept", "Hunks kept", "Time a lane", "Cost", "Cost a kept hunk"], rows)
+
+
+def disk_table(found: "Survey") -> wire.Table:
+    rows = [
+        [
+            words.title(each.run),
+            shown_path(str(each.run.root)),
+            byte_size(each.size),
+            words.joined("goes" if each.goes else "stays", each.why),
+        ]
+        for each in found.runs
+    ]
+    rows += [[name, "", byte_size(size), ""] for name, size in (*found.shared.items(), ("in all", found.total))]
+    return _table(["What", "Project", "Disk", "Fate"], rows)
+
+
+def freed(before: int, after: int) -> str:
+    return f"Freed {byte_size(max(0, before - after))}. fanlane now uses {byte_size(after)}."
 
 
 def _table(columns: list[str], rows: list[list[str]]) -> wire.Table:

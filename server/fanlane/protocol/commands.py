@@ -30,6 +30,7 @@ class StartParams(Params, wire.Choice):
     include: list[str] = []
     setup: str | None = None
     memory: str | None = None
+    disk: str | None = None
     revision: str | None = None
     direct: bool = False
     publish: list[int] = []
@@ -73,7 +74,7 @@ class AcceptParams(HunksParams):
     dry_run: bool = False
 
 
-class UndoParams(Params):
+class DryRunParams(Params):
     dry_run: bool = False
 
 
@@ -165,7 +166,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.accept": (AcceptParams, wire.Reply),
     "fanlane.reject": (HunksParams, wire.Reply),
     "fanlane.restore": (HunksParams, wire.Reply),
-    "fanlane.undo": (UndoParams, wire.Reply),
+    "fanlane.undo": (DryRunParams, wire.Reply),
     "fanlane.cancel": (LanesParams, wire.Reply),
     "fanlane.discard": (DiscardParams, wire.Reply),
     "fanlane.answer": (LaneTextParams, wire.Reply),
@@ -182,6 +183,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.check": (CheckParams, wire.Reply),
     "fanlane.import": (ImportParams, wire.Reply),
     "fanlane.stats": (Params, wire.Reply),
+    "fanlane.gc": (DryRunParams, wire.Reply),
     "fanlane.trust": (TrustParams, wire.Reply),
     "fanlane.agents": (Params, wire.Reply),
     "fanlane.install": (InstallParams, wire.Reply),

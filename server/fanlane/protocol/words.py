@@ -1,5 +1,6 @@
 """The short phrases for a lane and a run, so that every front end says the same."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -153,7 +154,8 @@ def inclusions(taken: Snapshot) -> list[str]:
 def mix(run: Run) -> str:
     checked = run.facts.mix
     if checked and checked.decisions == run.facts.decisions:
-        return f"The accepted mix: {verdict(checked.check)}."
+        when = time.strftime("%H:%M on %d %b", time.localtime(checked.time))
+        return f"The accepted mix, as it was at {when}: {verdict(checked.check)}."
     return "The accepted mix is untested." if any(tally.accepted for tally in run.tallies.values()) else ""
 
 

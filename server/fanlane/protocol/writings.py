@@ -18,7 +18,8 @@ def headline(writing: "Writing", *, dry_run: bool = False) -> str:
     if writing.undoes is not None:
         if not writing.changes:
             return f"The last accept, {summary}, was no longer in the files. Undo again for the one before it."
-        return f"{'Would undo' if dry_run else 'Undid'} {summary}, in {files}."
+        gone = " The rest was no longer in the files." * (len(writing.changes) < len(writing.accept.changes))
+        return f"{'Would undo' if dry_run else 'Undid'} {summary}, in {files}.{gone}"
     if not writing.accept.taken:
         return "Nothing to accept: no chosen hunk is open."
     return f"{'Would accept' if dry_run else 'Accepted'} {summary}, in {files}."

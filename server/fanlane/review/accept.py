@@ -139,7 +139,7 @@ def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: Step) 
 
 def _take_file(hunk: FileHunk, draft: Draft, step: Step) -> None:
     change, path = hunk.changes[-1], step.target
-    if hunk.action == "bulk":
+    if hunk.is_batch:
         for each in hunk.changes:
             draft.set(each.path, each.new)
     elif hunk.action == "rename":

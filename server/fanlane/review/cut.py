@@ -10,7 +10,7 @@ from fanlane.model.hunk import FileAction, FileHunk, Flag, Hunk, LinesHunk
 from fanlane.model.text import byte_size, counted, shown_path
 from fanlane.review.bulk import Fold, fold
 from fanlane.review.hazards import runs_on_host
-from fanlane.review.lines import BOM, TEXT_LIMIT, apply, diff, is_text, line_ending, split, with_ending
+from fanlane.review.lines import BOM, TEXT_LIMIT, Edit, apply, diff, is_text, line_ending, split, with_ending
 from fanlane.review.renames import find_renames
 from fanlane.review.secrets import has_secret
 
@@ -27,7 +27,7 @@ class Cut:
 
 def cut(changes: Sequence[Change], blobs: Blobs, folder: str = "") -> Cut:
     """`folder` is where the user started the run. Changes elsewhere are flagged."""
-    cutter = _Cutter(blobs, folder)
+    cutter = Cutter(blobs, folder)
     folds, collected = fold(changes)
     loose = [cutter.in_own_ending(change) for change in collected]
     hunks: list[Hunk] = [cutter.bulk(group) for group in folds]
@@ -55,7 +55,7 @@ def _entry_key(entry: Entry | None) -> object:
     return entry and (int(entry.mode), entry.oid)
 
 
-class _Cutter:
+class Cutter:
     def __init__(self, blobs: Blobs, folder: str) -> None:
         self.blobs, self.folder = blobs, folder.strip("/")
         self.added = self.removed = 0
@@ -159,12 +159,28 @@ class _Cutter:
             return
         assert before is not None and after is not None
         for edit in diff(split(before), split(after)):
-            added = b"".join(edit.new)
             self.added += len(edit.new)
             self.removed += edit.end - edit.start
-            text = added.decode()
-            identity = _id(path, old.oid, edit.start, edit.end, text)
-            yield LinesHunk(identity, path, old, edit.start, edit.end, text, self.flags([path, becomes], added))
+            yield self.lines(path, old, edit, becomes)
+
+    def lines(self, path: str, base: Entry, edit: Edit, becomes: str | None = None) -> LinesHunk:
+        added = b"".join(edit.new)
+        identity = _id(path, base.oid, edit.start, edit.end, added.decode())
+        flags = self.flags([path, becomes or path], added)
+        return LinesHunk(identity, path, base, edit.start, edit.end, added.decode(), flags)
+
+    def revision(self, changes: Sequence[Change]) -> FileHunk:
+        """For changes that start from what the user accepted, not from the snapshot. They go in together."""
+        verbs = [
+            f"{'delete' if not each.new else 'rewrite' if each.old else 'restore'} {shown_path(each.path)}"
+            for each in changes[:3]
+        ]
+        summary = (
+            "revises what you accepted: "
+            + ", ".join(verbs)
+            + (f" and {len(changes) - 3:,} more" if changes[3:] else "")
+        )
+        return self.whole("revision", summary, *changes, added=b"".join(map(self._added, changes)))
 
 
 def _why_whole(before: bytes | None, after: bytes | None) -> str | None:

@@ -3,8 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
+from fanlane.review.alignment import line_by_line
 from fanlane.review.lines import BOM, Edit, Lines, apply, diff, line_ending, split, with_ending
 from fanlane.review.standing import standing
 
@@ -62,6 +63,7 @@ class Document:
             (end - start - (edit.end - edit.start) for (start, end), edit in self._reaches()),
             default=0,
         )
+        self._finer: dict[Edit, list[Edit]] = {}
         self.standing = frozenset(self._accepted.edits)
 
     def _reaches(self) -> Iterable[tuple[tuple[int, int], Edit]]:
@@ -76,7 +78,23 @@ class Document:
             if self._meets(index, expected)
         ]
         displaced = tuple(self._accepted.edits[index] for index in rivals)
-        return Landing(self._typing.carry(expected, self._expected, typed), displaced, bool(typed))
+        edits = self._typing.edits
+        if not any(edits[index].new and edits[index].start < edits[index].end for index in typed):
+            return Landing(self._typing.carry(expected, self._expected, typed), displaced, bool(typed))
+        # Of a block that the user rewrote, only the lines in the way give way.
+        finer = _Shifts(
+            (
+                *edits[: typed[0]],
+                *chain(*map(self._taken_apart, edits[typed[0] : typed[-1] + 1])),
+                *edits[typed[-1] + 1 :],
+            )
+        )
+        return Landing(finer.carry(expected, self._expected, finer.colliding(expected)), displaced, True)
+
+    def _taken_apart(self, typed: Edit) -> list[Edit]:
+        if typed not in self._finer:
+            self._finer[typed] = line_by_line(self._expected, typed)
+        return self._finer[typed]
 
     def _meets(self, index: int, edit: Edit) -> bool:
         typed, (start, end) = self._typing.edits[index], self._reach[index]

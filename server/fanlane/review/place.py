@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
-from fanlane.model.hunk import FileHunk, HunkState, LinesHunk, Offer
+from fanlane.model.hunk import FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
 from fanlane.review.document import Document
 from fanlane.review.draft import Draft
@@ -36,16 +37,16 @@ class Placed:
         return self.state in ("pending", "conflict")
 
 
-def origin(offer: Offer) -> str:
+def origin(hunk: Hunk) -> str:
     """The snapshot's path of the file that a hunk is about."""
-    hunk = offer.hunk
     return hunk.changes[0].path if isinstance(hunk, FileHunk) and hunk.action == "rename" else hunk.path
 
 
 def by_origin(offers: Iterable[Offer]) -> dict[str, list[Offer]]:
     groups = defaultdict(list)
     for offer in offers:
-        groups[origin(offer)].append(offer)
+        stands_alone = isinstance(offer.hunk, FileHunk) and offer.hunk.action == "revision"
+        groups[offer.hunk.id if stands_alone else origin(offer.hunk)].append(offer)
     return groups
 
 
@@ -59,9 +60,20 @@ def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None) -> lis
         each
         for group in by_origin(offers).values()
         if any(lane in offer.lanes if lane else offer.lanes for offer in group)
-        for each in FileReview(group, draft).place(lane)
+        for each in _place_file(group, draft, lane)
     ]
     return sorted(placed, key=lambda each: (each.path, each.start, each.end))
+
+
+def _place_file(offers: Sequence[Offer], draft: Draft, lane: str | None) -> list[Placed]:
+    try:
+        return list(FileReview(offers, draft).place(lane))
+    except FanlaneError as error:  # One file that cannot be read must not hide the others.
+        own = (offer for offer in offers if (lane in offer.lanes if lane else offer.lanes))
+        return [
+            Placed(each, "rejected" if each.is_rejected(lane) else "conflict", each.hunk.path, reason=str(error))
+            for each in own
+        ]
 
 
 class FileReview:
@@ -72,7 +84,7 @@ class FileReview:
         self._newest_first = sorted(
             (offer for offer in offers if offer.accepted is not None), key=lambda offer: -(offer.accepted or 0)
         )
-        self.origin = origin(offers[0])
+        self.origin = origin(offers[0].hunk)
         self.path = self._whereabouts()
         lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
         self.edits = {hunk.id: edit_of(hunk) for hunk in lines}
@@ -137,7 +149,7 @@ class FileReview:
         return [self._accepted[edit].hunk.id for edit in landing.displaces] if landing else []
 
     def _judge_file(self, offer: Offer, hunk: FileHunk) -> tuple[bool, str]:
-        if hunk.action == "bulk":
+        if hunk.is_batch:
             return self._judge_bulk(offer, hunk)
         now, change = self._draft.entry(self.path), hunk.changes[-1]
         if hunk.action == "rename":
@@ -200,7 +212,7 @@ class FileReview:
 
 
 def _excludes(whole: FileHunk, other: LinesHunk | FileHunk) -> bool:
-    if whole.action == "bulk":
+    if whole.is_batch:
         return False
     if isinstance(other, LinesHunk):
         return whole.action in ("delete", "replace")

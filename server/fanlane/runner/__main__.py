@@ -1,17 +1,33 @@
-"""The runner's process."""
+"""The runner's process: the other end of `Standby`."""
 
+import contextlib
+import importlib
 import os
-import sys
+import socket
+
+_NEEDED_SOON = ("fanlane.runner.drive", "fanlane_providers.bubblewrap", "cryptography.x509", "pygit2")
 
 if __name__ == "__main__":
-    handover = sys.stdin.read()
     # Some editors end a server's whole process tree, so the runner must not stay in it.
     if pid := os.fork():
         print(pid, flush=True)
         os._exit(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    channel = socket.socket(fileno=os.dup(0))
     os.dup2(2, 1)
+    os.dup2(2, 0)
+    with contextlib.suppress(Exception):  # It will happen again, once there is a log to tell.
+        for module in _NEEDED_SOON:
+            importlib.import_module(module)
+    with channel, channel.makefile("rb") as stream:
+        descriptors = socket.recv_fds(channel, 1, 2)[1]
+        work = stream.read()
+    if work:
+        lock, log = descriptors
+        os.set_inheritable(lock, False)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.close(log)
 
-    from fanlane.runner.drive import main
+        from fanlane.runner.drive import main
 
-    main(handover)
+        main(work.decode())

@@ -21,7 +21,7 @@ from fanlane.runner.patience import in_thread
 from fanlane.runner.site import Connection, Site
 from fanlane.workspace.lane import lay_changes, prepare_lane
 from fanlane.workspace.setup import find_setup, keep_setup
-from fanlane.workspace.shelf import read_file
+from fanlane.workspace.shelf import SnapshotFiles
 from fanlane.workspace.untrusted import Untrusted
 from fanlane_providers.api import Bind, Mount, ProviderError
 
@@ -89,12 +89,10 @@ class Checks:
         if spec.image not in self._judges:
             execute = partial(self._execute, replace(spec, installed=None))
             folder = self._site.snapshot.project.folder
-            self._judges[spec.image] = Judge(self.command, execute, self._blobs, self._read_base, folder=folder)
+            self._judges[spec.image] = Judge(
+                self.command, execute, self._blobs, SnapshotFiles(self._site.snapshot).read, folder=folder
+            )
         return self._judges[spec.image]
-
-    def _read_base(self, path: str) -> bytes | None:
-        found = read_file(self._site.snapshot, path)
-        return found[1] if found else None
 
     async def _execute(
         self, spec: LaneSpec, changes: Sequence[Change], command: str, env: Mapping[str, str]

@@ -12,19 +12,18 @@ from fanlane.model.lane import Cancel
 from fanlane.model.text import one_line
 from fanlane.runner.checks import Checks
 from fanlane.runner.launch import Handover
-from fanlane.runner.lease import end_lease
+from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.site import Site
 from fanlane.runner.turn import Turn
 from fanlane.store.codec import decode
 from fanlane.store.store import Store
 
-_TICK_SECONDS = 0.1
 _MOST_FILES = 16384
 
 
 def main(text: str) -> None:
     handover: Handover = decode(Handover, text)
-    os.set_inheritable(handover.descriptor, False)
+    os.environ.update(handover.secrets.keyless_environ())
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError):
         # Each lane takes a dozen descriptors.
@@ -78,9 +77,10 @@ class _Driver:
     async def _listen(self) -> None:
         store = self._site.store
         while True:
-            await asyncio.sleep(_TICK_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             # A full disk may pass, and the lanes go on meanwhile.
-            with contextlib.suppress(FanlaneError):
+            with contextlib.suppress(FanlaneError, OSError):
+                os.utime(lock_file(store, self._site.lease))
                 for lane, order in store.runs.take_orders(self._site.lease.token):
                     if lane is None and isinstance(order, Cancel):
                         self._stopped.set()

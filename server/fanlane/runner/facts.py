@@ -68,6 +68,7 @@ def _isolation(run: Run, authority: Authority, inner: str, proof: str) -> Iterat
     yield "hardening", ", ".join(authority.hardening) or "none"
     yield "inner sandbox", inner
     yield from ((f"{name} limit", value) for name, value in authority.limits.items())
+    yield "disk limit", f"{byte_size(run.facts.settings.disk)} of this machine's, polled, so not exact"
     yield "time limit", f"{duration(run.facts.settings.time_limit)} a turn"
 
 

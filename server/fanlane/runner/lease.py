@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Lease
 from fanlane.store.store import Store
+
+HEARTBEAT_SECONDS = 0.1
+"""How often a runner touches its lock, so that the time of its death is known."""
 
 
 def lock_file(store: Store, lease: Lease) -> Path:
@@ -18,10 +22,13 @@ def lock_file(store: Store, lease: Lease) -> Path:
 def take_lease(store: Store, run: str, *, drives: bool) -> tuple[Lease, int]:
     """Returns the lease and the descriptor that holds it. A child that inherits the descriptor holds it too."""
     lease = Lease(secrets.token_hex(6), run, None if drives else os.getpid(), drives)
-    store.home.lease(run, lease.token).mkdir(parents=True)
-    descriptor = os.open(lock_file(store, lease), os.O_WRONLY | os.O_CREAT, 0o600)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-    store.runs.put_lease(lease)
+    with store.database.transaction():
+        if store.runs.revision(run) is None:
+            raise FanlaneError(f"Run {run} has been discarded meanwhile.")
+        store.home.lease(run, lease.token).mkdir(parents=True)
+        descriptor = os.open(lock_file(store, lease), os.O_WRONLY | os.O_CREAT, 0o600)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        store.runs.put_lease(lease)
     return lease, descriptor
 
 

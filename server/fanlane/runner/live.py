@@ -1,9 +1,10 @@
-"""The size of a lane's diff, and its load, while it works."""
+"""The size of a lane's diff, its load and its use of the disk, while it works."""
 
 import asyncio
 import contextlib
+import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
@@ -13,12 +14,13 @@ from fanlane.runner.patience import in_thread
 from fanlane.runner.site import Site
 from fanlane.store.objects import Objects
 from fanlane.workspace.changes import collect, fingerprint
+from fanlane.workspace.usage import disk_used
 from fanlane_providers.api import Measured, ProviderError
 
 type Tell = Callable[[Mapping[str, object]], None]
 """Takes new values for fields of the lane."""
 
-_LEAST_PAUSE, _LOAD_SECONDS = 1.0, 2.0
+_LEAST_PAUSE, _LOAD_SECONDS, _DISK_SECONDS = 1.0, 2.0, 0.25
 _REST = 20
 """Each look is followed by a pause this many times as long, so that large lanes are looked at seldom."""
 
@@ -49,3 +51,16 @@ async def watch_load(sandbox: Measured, tell: Tell) -> None:
             metrics, now = await sandbox.metrics(), time.monotonic()
             tell({"load": Load(max(0.0, metrics.cpu_seconds - used) / (now - then), metrics.memory)})
             used, then = metrics.cpu_seconds, now
+
+
+async def outgrows(folders: Sequence[Path], limit: int, given: int) -> None:
+    """Returns once the folders hold `limit` bytes besides the `given` ones that they started with."""
+    most_free, pause = shutil.disk_usage(folders[0]).free, _DISK_SECONDS
+    while True:
+        await asyncio.sleep(pause)
+        free, started = shutil.disk_usage(folders[0]).free, time.monotonic()
+        most_free = max(most_free, free)
+        # Counting is costly, so it waits until the whole volume has lost about that much.
+        if most_free - free > limit // 2 and await in_thread(disk_used, folders) > given + limit:
+            return
+        pause = max(_DISK_SECONDS, 5 * (time.monotonic() - started))

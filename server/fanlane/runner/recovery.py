@@ -2,13 +2,12 @@
 
 import asyncio
 import contextlib
-import time
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane
 from fanlane.model.run import Lease, Run
 from fanlane.model.text import one_line
-from fanlane.runner.lease import end_lease
+from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.providers import load_provider
 from fanlane.runner.results import collect_lane
 from fanlane.store.store import Store
@@ -18,10 +17,11 @@ from fanlane_providers.api import ProviderError
 def recover(store: Store, lease: Lease) -> None:
     """The caller holds the lease."""
     if run := store.runs.get(lease.run):
+        last_heard = lock_file(store, lease).stat().st_mtime
         asyncio.run(_destroy_sandboxes(store, run, lease))
         for lane in run.lanes:
             if lane.runner == lease.token and lane.is_busy:
-                _recover_lane(store, run, lane)
+                _recover_lane(store, run, lane, last_heard)
         store.runs.update(run.id, activity="")
     end_lease(store, lease)
 
@@ -33,17 +33,14 @@ async def _destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
             await asyncio.gather(*map(provider.destroy, await provider.list(lease.token)))
 
 
-def _recover_lane(store: Store, run: Run, lane: Lane) -> None:
+def _recover_lane(store: Store, run: Run, lane: Lane, last_heard: float) -> None:
     reason = "its runner died; its work so far is kept"
     if lane.spec.installed and lane.state != "checking":
         try:
-            collect_lane(store, run, lane.id)
+            collect_lane(store, run, lane.id, last_heard + 2 * HEARTBEAT_SECONDS)
         except (FanlaneError, OSError) as error:
             reason = f"its runner died, and its changes could not be collected: {one_line(str(error), 400)}"
     store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
     if lane.has_ended:
         return
-    last_heard = time.time()
-    with contextlib.suppress(OSError):
-        last_heard = store.home.lane(run.id, lane.id).transcript.stat().st_mtime
     store.runs.change_lane(run.id, lane.id, lambda now: now.entering("interrupted", reason).stopped_at(last_heard))

@@ -6,16 +6,23 @@ from dataclasses import replace
 from fanlane.model.files import Change
 from fanlane.model.hunk import FileHunk
 from fanlane.model.run import Accept, Run
+from fanlane.model.snapshot import Collected
+from fanlane.model.text import shown_path
 from fanlane.review.cut import Cut, cut
+from fanlane.review.withdrawn import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.changes import collect
 from fanlane.workspace.keep.journal import locked
+from fanlane.workspace.keep.present import Present
+from fanlane.workspace.shelf import SnapshotFiles
 
 
-def collect_lane(store: Store, run: Run, lane: str) -> tuple[Change, ...]:
-    """Returns the lane's changes as they are offered."""
+def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = None) -> tuple[Change, ...]:
+    """Returns the lane's changes as they are offered. `ended_at` is for a lane that is collected long after."""
     folder = store.home.lane(run.id, lane).workspace
     collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
+    if run.facts.settings.direct and ended_at is not None:
+        collected = _without_later_edits(run, collected, ended_at)
     offered = propose(store, run, lane, collected.changes, collected.notes)
     if run.facts.settings.direct and collected.changes:
         _log_for_undo(store, run, collected.changes, offered)
@@ -23,16 +30,32 @@ def collect_lane(store: Store, run: Run, lane: str) -> tuple[Change, ...]:
 
 
 def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes: Sequence[str] = ()) -> Cut:
-    offered = cut(changes, store.home.objects(run.id), run.facts.snapshot.project.folder)
+    blobs, snapshot = store.home.objects(run.id), run.facts.snapshot
+    offered = cut(changes, blobs, snapshot.project.folder)
+    hunks = with_reversals(
+        lane, offered, store.hunks.offers(run.id, accepted_only=True), SnapshotFiles(snapshot), blobs
+    )
     with store.database.transaction():
         if store.hunks.result(run.id, lane) != offered.changes:
             store.runs.update_lane(run.id, lane, check=None)
             if run.facts.settings.check:
                 store.runs.update(run.id, evidence=None)
-        store.hunks.propose(run.id, lane, offered.changes, offered.hunks)
+        store.hunks.propose(run.id, lane, offered.changes, hunks)
         sizes = {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
         store.runs.update_lane(run.id, lane, **sizes, notes=(*notes, *offered.notes))
     return offered
+
+
+def _without_later_edits(run: Run, collected: Collected, ended_at: float) -> Collected:
+    """What changed after a direct lane died is the user's, and must not be undone as the lane's."""
+    present = Present(run.root)
+    later = {
+        each.path for each in collected.changes if (found := present.status(each.path)) and found.st_ctime > ended_at
+    }
+    notes = [f"{shown_path(path)} changed after the lane had ended, so undo leaves it alone" for path in sorted(later)]
+    return Collected(
+        tuple(each for each in collected.changes if each.path not in later), (*collected.notes, *notes[:20])
+    )
 
 
 def _log_for_undo(store: Store, run: Run, changes: tuple[Change, ...], offered: Cut) -> None:

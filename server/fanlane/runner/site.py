@@ -43,6 +43,7 @@ class Connection:
 class Opened:
     sandbox: Sandbox
     env: Mapping[str, str]
+    scratch: Path
 
 
 class Site:
@@ -150,7 +151,7 @@ class Site:
 
             async with self._starting:
                 sandbox = await to_the_end(create())
-            yield Opened(sandbox, env)
+            yield Opened(sandbox, env, scratch)
 
     def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
         known = self._secrets.credentials

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import Launch
@@ -13,14 +14,14 @@ from fanlane.agents.prepare import prepare
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
-from fanlane.model.text import duration
+from fanlane.model.text import byte_size, duration
 from fanlane.runner.checks import Checks
 from fanlane.runner.facts import card, conformance
-from fanlane.runner.live import watch_load, watch_size
+from fanlane.runner.live import outgrows, watch_load, watch_size
 from fanlane.runner.patience import in_thread
 from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.results import collect_lane
-from fanlane.runner.site import Connection, Site
+from fanlane.runner.site import Connection, Opened, Site
 from fanlane.workspace.lane import Workspace, prepare_direct, prepare_lane
 from fanlane_providers.api import Measured, Probe, ProviderError, Publishing, Sandbox
 
@@ -140,7 +141,7 @@ class Turn:
             facts = card(site.run, workspace, opened.sandbox.authority, launch.inner_sandbox, proof, site.lane_home)
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             reporter.enter("running")
-            async with self._watched(opened.sandbox, probe):
+            async with self._watched(opened, probe, workspace):
                 outcome = await converse(
                     launch,
                     opened.sandbox,
@@ -167,13 +168,14 @@ class Turn:
         return tuple([(port, await sandbox.publish(port)) for port in ports]) if isinstance(sandbox, Publishing) else ()
 
     @asynccontextmanager
-    async def _watched(self, sandbox: Sandbox, probe: Probe) -> AsyncIterator[None]:
-        """Holds the turn to its time limit, and reports its size and load meanwhile."""
+    async def _watched(self, opened: Opened, probe: Probe, workspace: Workspace) -> AsyncIterator[None]:
+        """Holds the turn to its limits of time and disk, and reports its size and load meanwhile."""
         limit, loop = self._site.settings.time_limit, asyncio.get_running_loop()
         timer = loop.call_later(limit, self.stop, "timed_out", f"it reached its time limit of {duration(limit)}")
         watchers = [asyncio.create_task(watch_size(self._site, self._home.workspace, self.reporter.note))]
-        if "metrics" in probe.capabilities and isinstance(sandbox, Measured):
-            watchers.append(asyncio.create_task(watch_load(sandbox, self.reporter.note)))
+        watchers.append(asyncio.create_task(self._limit_disk(opened.scratch, workspace)))
+        if "metrics" in probe.capabilities and isinstance(opened.sandbox, Measured):
+            watchers.append(asyncio.create_task(watch_load(opened.sandbox, self.reporter.note)))
         try:
             yield
         finally:
@@ -181,6 +183,15 @@ class Turn:
             for watcher in watchers:
                 watcher.cancel()
             await asyncio.wait(watchers)
+
+    async def _limit_disk(self, scratch: Path, workspace: Workspace) -> None:
+        limit = self._site.settings.disk
+        await outgrows(
+            [self._home.folder, scratch],
+            limit,
+            given=self._site.snapshot.size if workspace.method == "reflink" else workspace.allocated,
+        )
+        self.stop("failed", f"it passed its disk limit of {byte_size(limit)}")
 
     async def _hold(self, sandbox: AsyncExitStack) -> None:
         """Keeps the sandbox until the user cancels the lane, or for one more time limit."""

@@ -1,6 +1,7 @@
 """Ranks a run's lanes, and checks the mix that the user took from them."""
 
 import asyncio
+import time
 from dataclasses import dataclass, replace
 
 from fanlane.compare.agreement import groups
@@ -8,6 +9,7 @@ from fanlane.compare.ranking import Contender, Ranked, rank
 from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import MixCheck, Run
+from fanlane.service import review
 from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
@@ -39,6 +41,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     from fanlane.service.configuration import configuration
     from fanlane.service.starting import detect_check
 
+    review.check_project(run)
     configured = configuration(context, run.root)
     command = command or run.facts.settings.check or configured.config.check or detect_check(run.facts.snapshot)
     if not command:
@@ -49,5 +52,5 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     with leased(context.store, run) as lease:
         spec, unsaved = run.lanes[0].spec, within(run.root, buffers)
         check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, context.environ))
-        context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions))
+        context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions, time.time()))
     return check

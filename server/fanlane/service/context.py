@@ -9,6 +9,7 @@ from typing import Self
 from platformdirs import PlatformDirs
 
 from fanlane.model.errors import FanlaneError
+from fanlane.runner.standby import Standby
 from fanlane.store.home import Home
 from fanlane.store.store import Store
 
@@ -21,6 +22,8 @@ class Context:
     cwd: Path
     warn: Callable[[str], None]
     """Tells the user something that cannot wait for a result."""
+    standby: Standby | None = None
+    """A runner for the one launch that this caller is about to make."""
 
     @classmethod
     def of_this_process(cls, warn: Callable[[str], None]) -> Self:

@@ -75,7 +75,7 @@ def carry_out(context: Context, writing: Writing, edited: Mapping[str, tuple[byt
         context.store.accepts.intend(token, intent)
         undoing = Receipt.from_json(writing.accept.receipt) if writing.accept.receipt else None
         try:
-            receipt = write(root, on_disk, writing.draft, journal, kept, token, undoing=undoing)
+            receipt = write(root, on_disk, writing.draft, journal, kept, token, undoing=undoing, moves=writing.moves)
         except FanlaneError:
             context.store.accepts.take_intent(token)
             raise

@@ -129,6 +129,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
     return Settings(
         time_limit=request.time_limit or config.time_limit,
         memory=request.memory or config.memory,
+        disk=request.disk or config.disk,
         processes=config.processes,
         cpus=config.cpus,
         parallel=request.parallel or config.parallel or fitting,

@@ -15,6 +15,8 @@ from fanlane.service.context import Context
 from fanlane.service.review import find_offer
 from fanlane.workspace.keep.patch import patch
 
+_LARGEST_BINARY = 16 << 20
+
 
 def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
     return context.store.hunks.result(run.id, run.lane(lane).id)
@@ -35,7 +37,11 @@ def lane_diff(context: Context, run: Run, lane: str, against: str | None = None,
                 yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
                 for change in hunk.changes:
                     changes.pop(change.path, None)
-    yield from patch(changes.values(), context.home.objects(run.id), binary=whole)
+    for path in sorted(changes):
+        is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
+        if whole and is_huge:
+            context.warn(f"{shown_path(path)} is only named. For all of it: fanlane export {run.id} {lane} --patch")
+        yield from patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge)
 
 
 def hunk_diff(context: Context, run: Run, name: str) -> Iterator[bytes]:

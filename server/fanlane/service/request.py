@@ -39,6 +39,7 @@ class Request:
     credentials: tuple[str, ...] = ()
     time_limit: float | None = None
     memory: int | None = None
+    disk: int | None = None
     budget: float | None = None
     parallel: int | None = None
     include: tuple[str, ...] = ()

@@ -55,7 +55,7 @@ def plan_accept(
     offers: Sequence[Offer] | None = None,
 ) -> Writing:
     """`offers` are the run's, for a caller that holds them already."""
-    _check_project(run)
+    check_project(run)
     if finish_writes(context, run.root) or offers is None:
         offers = context.store.hunks.offers(run.id)
     seen = Seen(run.root, buffers)
@@ -133,7 +133,7 @@ def find_offer(run: Run, offers: Iterable[Offer], name: str) -> Offer:
     raise UsageError(f"'{one_line(name, 40)}' {problem} run {run.id}. For the ids, run: fanlane hunks {run.id}")
 
 
-def _check_project(run: Run) -> None:
+def check_project(run: Run) -> None:
     if not run.root.is_dir():
         raise FanlaneError(
             f"The project of run {run.id}, {shown_path(str(run.root))}, is gone. Move it back, "
@@ -158,8 +158,8 @@ def _choose(
     named = {name if name in ids else find_offer(run, offers, name).hunk.id for name in selection.hunks}
     agreed = _agreed(run, offers) if selection.agreed else set()
     if named and not (selection.files or selection.agreed):
-        files = {origin(offer) for offer in offers if offer.hunk.id in named}
-        offers = [offer for offer in offers if origin(offer) in files]
+        files = {origin(offer.hunk) for offer in offers if offer.hunk.id in named}
+        offers = [offer for offer in offers if origin(offer.hunk) in files]
     placed = place(offers, draft, lane)
     if missing := named - {each.id for each in placed}:
         raise UsageError(f"Lane {lane} does not propose hunk {min(missing)}. Leave the lane out.")
@@ -204,7 +204,7 @@ def _in_file(context: Context, run: Run, name: str, placed: Sequence[Placed]) ->
 
 
 def _is_under(placed: Placed, path: str) -> bool:
-    names = {placed.path, placed.offer.hunk.path, origin(placed.offer)}
+    names = {placed.path, placed.offer.hunk.path, origin(placed.offer.hunk)}
     return path == "." or any(
         f"{spelled}/".startswith(f"{path}/") for name in names for spelled in (name, shown_path(name))
     )

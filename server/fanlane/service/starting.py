@@ -108,4 +108,4 @@ def handed_to_runner(context: Context, run: str | RunFacts, secrets: Secrets) ->
             lease, descriptor = take_lease(store, run if isinstance(run, str) else store.runs.create(run), drives=True)
             stack.callback(os.close, descriptor)
             yield lease
-        launch(store, lease, descriptor, secrets)
+        launch(store, lease, descriptor, secrets, context.standby)

@@ -40,8 +40,12 @@ class Home:
     def adapters(self) -> Path:
         return self.cache / "agents"
 
+    @property
+    def undo(self) -> Path:
+        return self.state / "undo"
+
     def journal(self, project: Path) -> Path:
-        return self.state / "undo" / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
+        return self.undo / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
 
     def kept(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""

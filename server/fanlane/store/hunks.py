@@ -47,9 +47,13 @@ class Hunks:
         body = self._db.value("SELECT changes FROM results WHERE run = ? AND lane = ?", run, lane)
         return decode(_CHANGES, body) if body else ()
 
-    def offers(self, run: str) -> list[Offer]:
+    def offers(self, run: str, *, accepted_only: bool = False) -> list[Offer]:
         with self._db.transaction(write=False):
-            hunks = self._db.rows("SELECT id, body, accepted, rejected FROM hunks WHERE run = ? ORDER BY rowid", run)
+            query = (
+                "SELECT id, body, accepted, rejected FROM hunks WHERE run = ? AND (accepted OR NOT ?) ORDER BY rowid"
+            )
+            if not (hunks := self._db.rows(query, run, accepted_only)):
+                return []
             query = "SELECT hunk, lane, current, rejected FROM proposals WHERE run = ? ORDER BY length(lane), lane"
             proposals = defaultdict(list)
             for hunk, *proposal in self._db.rows(query, run):

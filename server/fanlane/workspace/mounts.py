@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from fanlane.model.snapshot import Snapshot
-from fanlane.workspace.copying import (
-    is_real_folder,
-)
+from fanlane.workspace.copying import is_real_folder
 from fanlane.workspace.keep.names import ancestors
 from fanlane.workspace.layout import Lane
 from fanlane.workspace.shelf import record_of
 from fanlane.workspace.untrusted import OPAQUE
 from fanlane_providers.api import Bind, Mount, Overlay
+
+_MOST_GUARDED_FILES = 200
 
 
 def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
@@ -22,6 +22,9 @@ def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
         borrowed = [source for place, source in record.history.items() if place == source]
         in_ignored = [f"{root}/{path}/.git" for path in lane.apart]
         guarded = {Path(folder) for folder in (*record.git_folders, *borrowed, *in_ignored) if os.path.exists(folder)}
+        # No snapshot has an ignored file such as .env, so nothing could bring it back.
+        ignored = [root / path for path in record.ignored if not path.endswith("/")][:_MOST_GUARDED_FILES]
+        guarded |= {path for path in ignored if path.is_file() and path.resolve() == path}
         outermost = sorted(folder for folder in guarded if guarded.isdisjoint(folder.parents))
         return (
             *(Bind(folder, folder, writable=True) for folder in writable if is_real_folder(folder)),

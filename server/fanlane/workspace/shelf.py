@@ -106,6 +106,17 @@ def read_file(snapshot: Snapshot, path: str) -> tuple[Entry, bytes] | None:
     return Entry(mode_of(content.mode), blob_id(content.data), len(content.data)), content.data
 
 
+@dataclass(frozen=True)
+class SnapshotFiles:
+    snapshot: Snapshot
+
+    def entry(self, path: str) -> Entry | None:
+        return found[0] if (found := read_file(self.snapshot, path)) else None
+
+    def read(self, path: str) -> bytes | None:
+        return found[1] if (found := read_file(self.snapshot, path)) else None
+
+
 def snapshot_tree(snapshot: Snapshot) -> Path:
     """One folder with all the snapshot's files, to be read only. The first call may have to link them together."""
     layer, whole = layer_of(snapshot), snapshot.location / "whole"

@@ -304,6 +304,7 @@
 ---@field include? string[]
 ---@field setup? string|nil
 ---@field memory? string|nil
+---@field disk? string|nil
 ---@field revision? string|nil
 ---@field direct? boolean
 ---@field publish? integer[]
@@ -352,7 +353,7 @@
 ---@field allow_secrets? boolean
 ---@field dry_run? boolean
 
----@class fanlane.UndoParams
+---@class fanlane.DryRunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field dry_run? boolean
 
@@ -456,7 +457,7 @@
 ---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply
 ---| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
----| "fanlane.undo" # fanlane.UndoParams -> fanlane.Reply
+---| "fanlane.undo" # fanlane.DryRunParams -> fanlane.Reply
 ---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
 ---| "fanlane.answer" # fanlane.LaneTextParams -> fanlane.Reply
@@ -473,6 +474,7 @@
 ---| "fanlane.check" # fanlane.CheckParams -> fanlane.Reply
 ---| "fanlane.import" # fanlane.ImportParams -> fanlane.Reply
 ---| "fanlane.stats" # fanlane.Params -> fanlane.Reply
+---| "fanlane.gc" # fanlane.DryRunParams -> fanlane.Reply
 ---| "fanlane.trust" # fanlane.TrustParams -> fanlane.Reply
 ---| "fanlane.agents" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.install" # fanlane.InstallParams -> fanlane.Reply

@@ -26,6 +26,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.confirm": deciding.confirm,
     "fanlane.cancel": lanes.cancel,
     "fanlane.discard": lanes.discard,
+    "fanlane.gc": lanes.gc,
     "fanlane.answer": lanes.answer,
     "fanlane.allow": lanes.allow,
     "fanlane.followUp": lanes.follow_up,

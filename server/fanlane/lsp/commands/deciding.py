@@ -8,7 +8,7 @@ from lsprotocol import types
 from fanlane.lsp.applying import apply
 from fanlane.lsp.commands.call import Call, Refused, in_thread
 from fanlane.lsp.uris import named_path
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.text import counted
 from fanlane.protocol import commands, markdown, wire, words, writings
 from fanlane.protocol.cards import check_rows
@@ -38,6 +38,8 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
 
 
 def _selection(params: commands.HunksParams, *, agreed: bool = False) -> reviewing.Selection:
+    if {"hunks", "files"} & params.model_fields_set and not (params.hunks or params.files):
+        raise UsageError("No hunk or file is named. To decide on all of them, leave `hunks` and `files` out.")
     files = [str(named_path(name) or name) for name in params.files]
     return reviewing.Selection(params.lane, params.hunks, files, agreed)
 
@@ -76,7 +78,7 @@ def _without_advice(error: FanlaneError) -> str:
     return str(error).rpartition("\n")[0]
 
 
-async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
+async def undo(call: Call, params: commands.DryRunParams) -> wire.Reply:
     def plan(buffers: Buffers) -> Writing:
         return reviewing.plan_undo(call.context, reviewing.project_to_undo(call.context), buffers)
 
@@ -92,6 +94,8 @@ async def _write(call: Call, plan: Callable[[Buffers], Writing], *, dry_run: boo
             return wire.Reply(message=writings.headline(writing, dry_run=True), lines=lines)
         applied = await apply(call.client, call.context, plan)
     call.window.edited.update(applied.writing.root / path for path in applied.in_buffers)
+    if applied.unconfirmed:
+        return wire.Reply(message=f"The editor has not confirmed the edit to {words.listed(applied.unconfirmed)}.")
     several = len(applied.writing.changes) > 1 and applied.in_buffers
     unsaved = [f"Not saved yet: {words.listed(applied.in_buffers)}."] if several else []
     return wire.Reply(

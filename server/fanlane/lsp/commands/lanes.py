@@ -5,8 +5,8 @@ from pathlib import Path
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.model.quantities import dollars
 from fanlane.model.run import Run
-from fanlane.protocol import commands, wire, words
-from fanlane.service import conversing, discarding, keeping, steering
+from fanlane.protocol import cards, commands, wire, words
+from fanlane.service import collecting, conversing, discarding, keeping, steering
 
 
 @in_thread
@@ -23,6 +23,15 @@ def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
         return wire.Reply(message=f"This removes {what} for good. What you accepted stays.", lines=losses)
     discarding.discard(call.context, run, params.lane)
     return wire.Reply(message=f"Discarded {what}.")
+
+
+@in_thread
+def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
+    found = collecting.survey(call.context, call.buffers())
+    if params.dry_run:
+        lines = [words.joined(*row.cells) for row in cards.disk_table(found).rows]
+        return wire.Reply(message="This removes the runs that you have fully reviewed, in all projects.", lines=lines)
+    return wire.Reply(message=cards.freed(found.total, collecting.collect_garbage(call.context, found)))
 
 
 @in_thread

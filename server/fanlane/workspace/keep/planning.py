@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
 from fanlane.model.errors import FanlaneError
@@ -22,7 +22,9 @@ def changed_meanwhile(path: str) -> FanlaneError:
     )
 
 
-def plan_steps(present: Present, changes: Sequence[Change], undoing: Receipt | None) -> tuple[Step, ...]:
+def plan_steps(
+    present: Present, changes: Sequence[Change], undoing: Receipt | None, moves: Mapping[str, str]
+) -> tuple[Step, ...]:
     """Removals, deepest first, then everything else, outermost first: so a name is free before it is taken."""
     check_paths(changes)
     removed = {change.path for change in changes if change.old and not change.new}
@@ -59,9 +61,13 @@ def plan_steps(present: Present, changes: Sequence[Change], undoing: Receipt | N
 
     steps = [Step(path, home(path), FOLDER, None, had=_attributes(present, path)) for path in pruned]
     steps += [Step(path, home(path), None, FOLDER, gets=former_folders.get(path)) for path in made]
+    files = {change.path for change in changes if change.old and change.old.mode is not Mode.SYMLINK}
+    sources = {target: source for source, target in moves.items() if source in files}
     for change in changes:
         had = _attributes(present, change.path) if change.old and change.old.mode is not Mode.SYMLINK else None
-        gets = _inherited(change.new, had, former_files.get(change.path))
+        source = sources.get(change.path)
+        like = _attributes(present, source) if source and change.new and change.new.mode is not Mode.SYMLINK else had
+        gets = _inherited(change.new, like, former_files.get(change.path))
         steps.append(Step(change.path, home(change.path), change.old, change.new, had, gets))
     steps.sort(key=lambda step: step.path)
     return (*(step for step in reversed(steps) if not step.new), *(step for step in steps if step.new))

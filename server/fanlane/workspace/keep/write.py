@@ -14,7 +14,7 @@ A file is replaced, never rewritten, so its other hard links keep the old conten
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,17 +64,19 @@ def write(
     token: str,
     *,
     undoing: Receipt | None = None,
+    moves: Mapping[str, str] | None = None,
 ) -> Receipt:
     """Makes every change or, raising `FanlaneError`, none. Only a write that returns needs to be settled.
 
     With `undoing`, files and folders get back the attributes in that receipt, and only folders it made are removed.
+    `moves` gives the new path of each renamed file, which takes its attributes along.
     """
     root = root.absolute()
     with locked(journal):
         for file in record_files(journal):
             _resume(load(file), kept)
         with _explained(str(root)):
-            steps = plan_steps(Present(root), changes, undoing)
+            steps = plan_steps(Present(root), changes, undoing, moves or {})
         for step in steps:
             _keep_contents(root, step, blobs, kept)
         record = new_record(journal, root, token, steps)

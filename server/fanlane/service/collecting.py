@@ -1,0 +1,63 @@
+"""The disk that fanlane uses, and giving it back."""
+
+from dataclasses import dataclass
+
+from fanlane.model.run import Run
+from fanlane.service.context import Context
+from fanlane.service.discarding import discard, losses
+from fanlane.service.ledger import prune_undo
+from fanlane.service.runs import list_runs
+from fanlane.service.seen import NO_BUFFERS, Buffers
+from fanlane.service.starting import forget_snapshots
+from fanlane.workspace.remove import remove_tree
+from fanlane.workspace.usage import disk_used
+
+
+@dataclass(frozen=True)
+class Weighed:
+    run: Run
+    size: int
+    unreviewed: bool
+    goes: bool
+    why: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    runs: list[Weighed]
+    shared: dict[str, int]
+    total: int
+
+
+def survey(context: Context, buffers: Buffers = NO_BUFFERS, *, everything: bool = False) -> Survey:
+    """With `everything`, unreviewed runs go too. One that is in use never does."""
+    home, runs = context.home, []
+    for run in list_runs(context, everywhere=True):
+        unreviewed = bool(losses(context, run, None, buffers))
+        why = "in use" if run.leases else "has open hunks" if unreviewed else "nothing left to review"
+        goes = not run.leases and (everything or not unreviewed)
+        runs.append(Weighed(run, disk_used([home.run(run.id)]), unreviewed, goes, why))
+    folders = {"snapshots": home.snapshots, "undo logs": home.undo, "providers' images": home.providers}
+    return Survey(runs, {name: disk_used([folder]) for name, folder in folders.items()}, disk_used([home.state]))
+
+
+def collect_garbage(context: Context, found: Survey) -> int:
+    """Returns the bytes still in use."""
+    store, home = context.store, context.home
+    for each in found.runs:
+        # One that has changed since it was shown may have new work.
+        if each.goes and store.runs.revision(each.run.id) == each.run.revision:
+            discard(context, each.run, None)
+    if not home.database.exists():
+        return disk_used([home.state])
+    with store.database.transaction():  # No run starts meanwhile.
+        for folder in home.runs.glob("*"):
+            if store.runs.revision(folder.name) is None:
+                remove_tree(folder)
+        if not store.runs.leases():
+            for images in (*home.providers.glob("*/images"), *home.providers.glob("named/*/*/images")):
+                remove_tree(images)
+    forget_snapshots(context)
+    for project in store.accepts.projects():
+        prune_undo(context, project)
+    return disk_used([home.state])

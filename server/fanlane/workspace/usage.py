@@ -1,0 +1,17 @@
+"""How much disk some folders take, whoever wrote them."""
+
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from fanlane.workspace.untrusted import Untrusted
+
+
+def disk_used(folders: Iterable[Path]) -> int:
+    """Hard links count once, and reflinks in full. It changes nothing, so it passes over a folder that is closed."""
+    blocks = {}
+    for folder in folders:
+        with contextlib.suppress(OSError), Untrusted(folder, unlock=False) as files:
+            for _, found in files.walk():
+                blocks[found.st_dev, found.st_ino] = found.st_blocks
+    return 512 * sum(blocks.values())
