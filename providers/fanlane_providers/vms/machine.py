@@ -7,15 +7,16 @@ import os
 import socket
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane_providers.api import Mount, Provider, ProviderError, Sandbox, SandboxSpec
+from fanlane_providers.api import Bind, Mount, Provider, ProviderError, Sandbox, SandboxSpec
 from fanlane_providers.linux import identity, seccomp
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.ledger import remove_tree
 from fanlane_providers.vms import jail
 from fanlane_providers.vms.guest import wire
+from fanlane_providers.vms.guest.lane import ROOT
 from fanlane_providers.vms.link import Link
 
 _PATIENCE_SECONDS, _FAREWELL_SECONDS = 900, 60
@@ -46,6 +47,13 @@ class Plan:
         return self.folder / "vm"
 
     @property
+    def in_tmp(self) -> list[bytes]:
+        """The caller's mounts below /tmp, relative to it, parents first."""
+        top, own = Path(f"{jail.SHARED}{ROOT}/tmp"), Bind(self.folder.resolve() / "lane/tmp", Path(), writable=True)
+        below = [each for each in self.mounts if each.target.is_relative_to(top) and each != replace(own, target=top)]
+        return [bytes(each.target.relative_to(top)) for each in below]
+
+    @property
     def snapshots(self) -> Path:
         return self.folder / "snapshots"
 
@@ -69,6 +77,7 @@ class Machine:
         settings = {
             **plan.settings,
             "shared": str(jail.SHARED),
+            "tmp": f"{jail.SHARED}{ROOT}/tmp",
             "agent": jail.AGENT,
             "wire": str(jail.OWN / _WIRE),
             "snapshots": str(jail.SNAPSHOTS),
@@ -95,6 +104,7 @@ class Machine:
             "user": user,
             "group": group,
             "hostname": HOSTNAME,
+            "in_tmp": self._plan.in_tmp,
             "seccomp": seccomp.bpf_program(),
             "limits": {name: value for name, value in limits.items() if value},
         }

@@ -25,8 +25,8 @@ _VSOCK_BUFFER = 1 << 28
 class Agent:
     _wire: wire.Wire
 
-    def __init__(self) -> None:
-        self._loop = Loop()
+    def __init__(self, tmp: int | None) -> None:
+        self._loop, self._tmp = Loop(), tmp
         self._lane: Lane | None = None
         self._programs: dict[int, int] = {}
         self._terminals: dict[int, int] = {}
@@ -91,7 +91,7 @@ class Agent:
         if self._lane:
             self._lane.freeze(False)
         else:
-            self._lane = Lane(**lane)
+            self._lane = Lane(**lane, tmp=self._tmp)
         while self._listeners:
             self._loop.remove_reader(self._listeners[-1].fileno())
             self._listeners.pop().close()
@@ -174,9 +174,9 @@ class Agent:
             connection.close()
 
 
-def main(vsock_port: str = "") -> None:
-    """Without a port, the wire is standard input."""
-    agent = Agent()
+def main(vsock_port: str = "", tmp: str = "") -> None:
+    """Without a port, the wire is standard input. `tmp` is a descriptor for `Lane`."""
+    agent = Agent(int(tmp) if tmp else None)
     if not vsock_port:
         return agent.serve(os.dup(0))
     # The host hangs up for a snapshot, and then it, or the host of a restored copy, listens again.

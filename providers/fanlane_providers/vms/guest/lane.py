@@ -12,6 +12,7 @@ import warnings  # noqa: F401  # os.execvpe imports it, by when Python is out of
 
 ROOT, _CGROUPS, _CGROUP = "/lane", "/sys", "/sys/lane"
 _CLONE_NEWNET, _MS_NOSUID, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 2, 0x8914, 1
+_MS_BIND_REC = 0x5000
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 22, 38, 2
 _TIOCSPTLCK, _TIOCGPTPEER = 0x40045431, 0x5441
 _DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
@@ -25,11 +26,22 @@ class _Filter(ctypes.Structure):
 
 
 class Lane:
-    def __init__(self, user: int, group: int, hostname: str, seccomp: bytes, limits: dict[str, int]) -> None:
-        """`limits` are by the name of a cgroup's file."""
+    def __init__(
+        self,
+        user: int,
+        group: int,
+        hostname: str,
+        seccomp: bytes,
+        limits: dict[str, int],
+        tmp: int | None,
+        in_tmp: list[bytes],
+    ) -> None:
+        """`limits` are by the name of a cgroup's file. `tmp` is the descriptor of a better view of /tmp."""
         self._user, self._group, self._seccomp = user, group, seccomp
         os.umask(0)
         _mount_kernel_folders()
+        if tmp is not None:
+            _replace_tmp(tmp, in_tmp)
         _mount("cgroup2", _CGROUPS, "")
         _write(f"{_CGROUPS}/cgroup.subtree_control", "+memory +pids")
         os.mkdir(_CGROUP, 0o755)
@@ -127,6 +139,14 @@ def _mount_kernel_folders() -> None:
     for name, kind, options in (("pts", "devpts", "newinstance,ptmxmode=666"), ("shm", "tmpfs", "mode=1777")):
         os.mkdir(f"{ROOT}/dev/{name}")
         _mount(kind, f"{ROOT}/dev/{name}", options)
+
+
+def _replace_tmp(descriptor: int, kept: list[bytes]) -> None:
+    """The mounts within it stay as they were."""
+    old, new = f"{ROOT}/tmp/".encode(), f"{ROOT}/proc/self/fd/{descriptor}/".encode()
+    for source, target in [] if b"." in kept else [*((old + path, new + path) for path in kept), (new, old)]:
+        _check(_libc.mount(source, target, None, ctypes.c_ulong(_MS_BIND_REC), None), "mount /tmp")
+    os.close(descriptor)
 
 
 def _mount(kind: str, target: str, options: str) -> None:

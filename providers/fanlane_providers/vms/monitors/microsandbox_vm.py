@@ -13,6 +13,7 @@ from typing import Any
 
 _NAME, _IMAGE, _VSOCK_PORT = "lane", "localhost/fanlane-root:1", 5000
 _ROOT_DISK_MEBIBYTES, _RETRIES = 128, 5
+_TMP = "/private"
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -50,6 +51,8 @@ async def _start(settings: dict[str, Any]) -> Any:
 
     # By default modes and symbolic links would be kept in extended attributes, where the host does not look.
     volumes = {settings["shared"]: msb.Volume.bind(settings["shared"], stat_virtualization=msb.StatVirtualization.OFF)}
+    # Only with those attributes can it hold named pipes and sockets, which programs expect of /tmp.
+    volumes[_TMP] = msb.Volume.bind(settings["tmp"], stat_virtualization=msb.StatVirtualization.RELAXED)
     network, vsock = msb.Network.none(), {settings["wire"]: _VSOCK_PORT}
     if settings["snapshot"]:
         # Every resource is granted anew. The SDK's own fork would inherit the parent's.
@@ -69,13 +72,15 @@ async def _start(settings: dict[str, Any]) -> Any:
 
 
 async def _start_patiently(settings: dict[str, Any]) -> Any:
-    """On a busy machine the SDK gives up asking msb what it supports, and reports that it does not."""
+    """The SDK's deadlines are fixed and short for a busy machine. One that is missed is reported as unsupported."""
     import microsandbox as msb
 
     for _ in range(_RETRIES):
         try:
             return await _start(settings)
-        except msb.UnsupportedError:
+        except msb.MicrosandboxError as error:
+            if not isinstance(error, msb.UnsupportedError) and "timed out" not in str(error):
+                raise
             with contextlib.suppress(msb.SandboxNotFoundError):
                 await msb.Sandbox.remove(_NAME)
     return await _start(settings)
@@ -96,7 +101,8 @@ async def run(settings: dict[str, Any]) -> str:
 
 
 async def _agent(machine: Any, command: str) -> str:
-    result = await machine.exec("/bin/sh", ["-c", f"PATH=/usr/sbin:/usr/bin:/sbin:/bin; exec {command} {_VSOCK_PORT}"])
+    script = f"PATH=/usr/sbin:/usr/bin:/sbin:/bin; exec {command} {_VSOCK_PORT} 3 3<{_TMP}"
+    result = await machine.exec("/bin/sh", ["-c", script])
     return str(result.stderr_text).strip() or "the agent ended"
 
 
