@@ -185,11 +185,14 @@ def test_follow_up_of_several_lines_and_a_branch_that_says_first_what_it_writes(
 
 
 def test_reopening_after_outside_changes_writes_nothing_and_rechecks_the_rest(window, user):
-    user.write({"half/a.txt": NUMBERS, "half/b.txt": NUMBERS})
+    user.write({f"half/{name}.txt": NUMBERS for name in "abc"})
     window.review(user.run("sed -i -e 's/^line 2$/two/' -e 's/^line 6$/six/' -e 's/^line 9$/nine/' half/*"))
-    window.decide("two")
-    expect(window.line("two")).to_be_visible()
-    window.save()
+    window.decide("two", "Reject")
+    window.expect_hunks(8)
+    # In a closed file. VS Code can restore a buffer that was saved just before it quit, which would hide the disk.
+    window.row("half/c.txt, Line 2").hover()
+    window.row("half/c.txt, Line 2").get_by_role("button", name="Accept Hunk").click()
+    window.expect_hunks(7)
 
     address = window.page.url
     window.page.goto("about:blank")
@@ -200,7 +203,8 @@ def test_reopening_after_outside_changes_writes_nothing_and_rechecks_the_rest(wi
 
     expect(window.thread("six")).to_contain_text("conflict")
     expect(window.thread("nine")).not_to_contain_text("conflict")
-    expect(window.thread("two")).to_have_count(0)
+    expect(window.thread("nine").locator(".author")).to_contain_text("command")
+    window.expect_hunks(7)
     expect(window.row(re.compile("b.txt.*conflict")).first).to_be_visible()
     expect(window.unsaved).to_have_count(0)
     assert tree(user.project) == before

@@ -28,6 +28,7 @@ export class Threads {
     return [
       this.controller,
       this.review.onChange(draw),
+      this.runs.onChange(draw),
       vscode.window.onDidChangeVisibleTextEditors(draw),
       // The editor colours a comment's code once, for the theme of that moment.
       vscode.window.onDidChangeActiveColorTheme(() => {
@@ -70,10 +71,10 @@ export class Threads {
     const thread = before?.thread ?? this.controller.createCommentThread(document.uri, range, []);
     // Without a range, a thread stands above the first line.
     thread.range = shown.end === 0 ? undefined : range;
-    const content = [shown.id, shown.label, alternatives.length, document.languageId].join("\n");
+    const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
+    const content = [shown.id, ...agents, shown.label, alternatives.length, document.languageId].join("\n");
     this.drawn.set(place.key, { thread, place, content });
     if (content === before?.content) return;
-    const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
     const icon = shown.state === "conflict" || shown.flags.length ? "media/warning.svg" : "media/added.svg";
     thread.label = shown.label;
     thread.state = vscode.CommentThreadState.Unresolved;

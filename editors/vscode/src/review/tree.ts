@@ -32,7 +32,7 @@ function placeItem(place: Place): vscode.TreeItem {
   const { shown, alternatives } = place;
   const others = alternatives.length > 1 ? [counted(alternatives.length, "alternative")] : [];
   const [icon, color] = iconOf(place);
-  const label = shown.kind === "file" ? "Whole file" : `Line ${shown.start + 1}`;
+  const label = shown.kind === "file" ? "Whole file" : place.file.exists ? `Line ${shown.start + 1}` : "Lines";
   return {
     id: place.key,
     label,
