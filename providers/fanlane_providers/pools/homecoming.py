@@ -44,7 +44,7 @@ async def bring_home(pool: Pool, name: str, session: Session | None = None) -> N
     if not (record := pool.records.read(name)):
         pool.records.remove(name)
         return
-    kept = f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}."
+    kept = f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}"
     try:
         left_out = await _changes(pool, record, session) if record.returns else []
     except (ProviderError, OSError, ValueError) as error:
@@ -54,7 +54,7 @@ async def bring_home(pool: Pool, name: str, session: Session | None = None) -> N
         pool.records.write(name, replace(record, is_stranded=True))
         raise ProviderError(
             f"some of its changes were too large or too deep to come back, such as {printable(', '.join(left_out))}. "
-            f"{kept} For larger ones raise the provider's return_mib, which is {pool.room >> 20}."
+            f"{kept}. For larger ones raise the provider's return_mib, which is {pool.room >> 20}"
         )
     pool.records.write(name, record := replace(record, returns=()))
     try:

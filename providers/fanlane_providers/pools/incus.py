@@ -108,7 +108,7 @@ class _Instances:
             operation = await self.api.request("POST", "/instances", body, upload=None, **target)
             made = asyncio.ensure_future(self.api.wait(operation))
             while self._is_cluster and not made.done() and not await self.api.find(path):
-                await asyncio.wait([made], timeout=0.05)
+                await asyncio.wait([made], timeout=0.25)
         await made
         node = (await self.api.request("GET", path))["location"]
         # Each node has its own cache, which can be added only when the node is known.
