@@ -58,7 +58,8 @@ async def test_hand_back_leaves_only_the_changes(bench):
     process = await sandbox.exec(["sh", "-c", DAEMONS])
     await process.stdout.readline()
     seen = await marks(bench, spec)
-    assert all(traces(mark) for mark in seen)
+    # Of gVisor's processes, the host sees only the engine's.
+    assert all(traces(mark) for mark in (seen[-1:] if bench.provider.name == "gvisor" else seen))
     await asyncio.gather(sandbox.hand_back(), sandbox.hand_back())
 
     assert process.returncode == 137

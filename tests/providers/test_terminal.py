@@ -8,8 +8,10 @@ from tests.providers.backends import on_every_backend
 
 
 @on_every_backend
-async def test_terminal_relays_keys_size_and_status_and_is_restored(bench):
-    script = """trap 'stty size' WINCH; trap 'exit 9' INT; tty; stty size; read name < /dev/tty
+async def test_terminal_relays_keys_size_and_status_and_is_restored(bench, backend):
+    # gVisor has no /dev/tty.
+    keys = "" if backend == "gvisor" else "< /dev/tty"
+    script = f"""trap 'stty size' WINCH; trap 'exit 9' INT; tty; stty size; read name {keys}
         echo "$GREETING $name"; while :; do sleep 0.05; done"""
     master, slave = os.openpty()
     termios.tcsetwinsize(slave, (31, 91))

@@ -5,7 +5,7 @@ my ($DATA, $TAKEN, $UNWANTED, $RUN, $SIGNAL, $RESIZE, $CONNECT, $MEASURE, $END) 
 my ($ANSWER, $FAILURE, $EXITED, $ACCEPTED) = 9 .. 12;
 my ($PIECE, $WINDOW, $MOST_CONNECTIONS, $FIRST_OF_GUEST) = (1 << 16, 1 << 18, 256, 1 << 31);
 my ($F_SETFL, $O_NONBLOCK, $O_RDWR_NOCTTY, $EINTR, $EAGAIN, $ENOENT, $PR_SET_DUMPABLE) = (4, 2048, 258, 4, 11, 2, 4);
-my ($TIOCSCTTY, $TIOCSWINSZ, $TIOCGPTN, $TIOCSPTLCK) = (0x540E, 0x5414, 0x80045430, 0x40045431);
+my ($TIOCSCTTY, $TIOCSPGRP, $TIOCSWINSZ, $TIOCGPTN, $TIOCSPTLCK) = (0x540E, 0x5410, 0x5414, 0x80045430, 0x40045431);
 my ($SETSID, $PRCTL, $SYNC, @ports) = map { $_ + 0 } @ARGV;
 my (%source, %room, %sink, %waiting, %finished, %program, %terminal, %listener);
 my ($unread, $connections) = ('', $FIRST_OF_GUEST);
@@ -27,6 +27,7 @@ sub deliver_to { my ($n, $file) = @_; fcntl $file, $F_SETFL, $O_NONBLOCK; ($sink
 sub join_both { send_from @_; deliver_to @_ }
 sub close_source { delete $_->{ $_[0] } for \%source, \%room }
 sub close_sink { shutdown $sink{ $_[0] }, 1; delete $_->{ $_[0] } for \%sink, \%waiting, \%finished }
+sub pid_of { grep { $program{$_} == $_[0] } keys %program }
 sub resize { ioctl $_[0], $TIOCSWINSZ, my $size = pack 'S4', $_[1], $_[2] }
 
 sub pass_on {
@@ -71,7 +72,12 @@ sub run {
     $program{$pid} = $n, return $pid if $pid;
     syscall $SETSID;
     open STDIN, '<&', $in and open STDOUT, '>&', $out and open STDERR, '>&', $errors or exit 126;
-    ioctl STDIN, $TIOCSCTTY, 0 if $rows ne '';
+    if ($rows ne '') {
+        ioctl STDIN, $TIOCSCTTY, 0;
+        # gVisor does not put the group in the foreground by itself, and Ctrl-C would reach nobody.
+        local $SIG{TTOU} = 'IGNORE';
+        ioctl STDIN, $TIOCSPGRP, my $group = pack 'i', $$;
+    }
     @SIG{qw(PIPE CHLD)} = ();
     umask 022;
     %ENV = (@words, PWD => $workdir);
@@ -97,8 +103,9 @@ sub measure {
 
 my %obey = (
     $RUN     => \&run,
-    $SIGNAL  => sub { my (undef, $n, $signal) = @_; kill $signal, grep { $program{$_} == $n } keys %program },
-    $RESIZE  => sub { my (undef, $n, @size) = @_; resize $terminal{$n}, @size if $terminal{$n} },
+    $SIGNAL  => sub { my (undef, $n, $signal) = @_; kill $signal, pid_of $n },
+    # gVisor sends no signal for a new size.
+    $RESIZE  => sub { my (undef, $n, @size) = @_; resize($terminal{$n}, @size), kill '-WINCH', pid_of $n if $terminal{$n} },
     $CONNECT => sub { my ($n, $port, $made) = (@_, tcp); connect $made, loopback $port or die "$!\n"; join_both $n, $made; 0 },
     $MEASURE => \&measure,
     # A VM may still hold what its programs wrote.
