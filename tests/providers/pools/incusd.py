@@ -70,9 +70,8 @@ class Incusd:
         daemon = shutil.which("incusd", path="/usr/libexec/incus:/opt/incus/bin:/usr/sbin")
         inside = ["sh", "-ec", _INSIDE, "sh", network.near, self.name, daemon]
         with (self.folder / "log").open("w") as log:
-            self._process = subprocess.Popen(
-                ["sh", "-ec", _START, "sh", self._cgroup, *inside], env=self._env, cwd="/", stdout=log, stderr=log
-            )
+            argv, streams = ["sh", "-ec", _START, "sh", self._cgroup, *inside], {"stdout": log, "stderr": log}
+            self._process = subprocess.Popen(argv, env=self._env, cwd="/", start_new_session=True, **streams)
         stack.callback(self.switch_off)
         self.incus("admin", "waitready")
         self._wire = f"{network.bridge}{self.name}"

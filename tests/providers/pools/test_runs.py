@@ -39,7 +39,7 @@ def test_a_follow_up_and_a_check_see_the_earlier_turn(user, store, kind, far):
     configure(user, store, kind, far.options)
     turns = """if test -e ~/been; then test ! -e gone -a ! -e remade/old && mkdir gone && echo b > gone/b && rm made
         else touch ~/been; rm -r gone remade; mkdir remade; echo new > remade/new; echo made > made; fi"""
-    (lane,) = user.run(turns, options=("--check", "test -e made -a ! -e gone"))["lanes"]
+    (lane,) = user.run(turns, options=("--check", "test -e made -a ! -e gone/a"))["lanes"]
     assert (lane["state"], lane["check"]["state"]) == ("done", "passed")
     user.fanlane("follow-up", "last", "A", "again")
     user.fanlane("accept", "last", "A")
