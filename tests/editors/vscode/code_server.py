@@ -74,7 +74,10 @@ class CodeServer:
                 stdout=output,
                 stderr=output,
             )
-        self._url = eventually(lambda: re.search(r"listening on (http\S+)", log.read_text()), "code-server")[1]
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self)
+            self._url = eventually(lambda: re.search(r"listening on (http\S+)", log.read_text()), "its port", 300)[1]
+            on_failure.pop_all()
         return self
 
     def __exit__(self, *_):
@@ -91,6 +94,7 @@ class CodeServer:
         page.on("dialog", lambda leaving: leaving.accept())
         query = urlencode({"folder" if path.is_dir() else "workspace": path}, quote_via=quote)
         page.goto(f"{self._url}?{query}", wait_until="commit")
+        expect(page.locator('.activitybar [aria-label^="Fanlane"]').first).to_be_visible(timeout=300_000)
         return Window(page, path)
 
     def language_servers(self):

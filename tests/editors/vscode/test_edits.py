@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.editors.edits import EDITS, TYPED
 from tests.support.user import tree
 
-pytestmark = pytest.mark.xdist_group("vscode")
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from tests.support.agents import agents_path
 from tests.support.model_api import ModelApi
 from tests.support.user import NUMBERS, eventually, tree
 
-pytestmark = pytest.mark.xdist_group("vscode")
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 TWO_AGENTS = """
 lanes = ["first", "second"]

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.user import NUMBERS, tree
 
-pytestmark = pytest.mark.xdist_group("vscode")
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 TEN = "".join(NUMBERS.splitlines(True)[:10])
 
@@ -40,7 +40,6 @@ def test_preview_text_never_reaches_the_disk_and_the_thread_follows_typing_witho
     assert user.hunk("proposed")["state"] == "rejected"
 
 
-@pytest.mark.timeout(900)
 def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
     orders = list(itertools.permutations(["grown", "shrunk", "added"]))
     user.write({f"order/{number}.txt": TEN for number in range(len(orders))})

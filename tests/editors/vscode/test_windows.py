@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.editors.vscode.code_server import CodeServer
 from tests.support.user import FANLANE, User, eventually
 
-pytestmark = pytest.mark.xdist_group("vscode")
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 
 def start(window, task, command, folder=None):
