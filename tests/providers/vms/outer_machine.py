@@ -63,7 +63,7 @@ class OuterMachine:
             *("-drive", f"file={exchange},format=raw,if=none,id=exchange,cache=unsafe"),
             *("-device", "nvme,serial=disks", "-device", "nvme-ns,drive=root", "-device", "nvme-ns,drive=exchange"),
             *("-kernel", self._kernel, "-append"),
-            "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off init=/init",
+            "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet no_timer_check panic=-1 mitigations=off init=/init",
         ]
         subprocess.run(command, stdin=subprocess.DEVNULL, check=True, timeout=seconds)
         with tarfile.open(exchange) as archive:

@@ -8,6 +8,8 @@ import sys
 from typing import Any
 
 _PORT = "fanlane.wire"
+# The check of the timer can fail on a busy host. A panic should end QEMU, and not hang it.
+_KERNEL_PARAMETERS = " no_timer_check cryptomgr.notests panic=-1"
 _YEAR = 365 * 24 * 3600
 # Quicksand's default, CIFS, has no symbolic links and loses modes. 9p keeps both, and rules out its checkpoints.
 _START = """set -e
@@ -20,6 +22,13 @@ exec chroot /mnt {agent} <>/dev/$port"""
 async def run(settings: dict[str, Any]) -> str:
     from quicksand_core import Accelerator, NetworkMode, Sandbox
 
+    class Machine(Sandbox):
+        # The SDK has no setting for the kernel's parameters.
+        def _build_vm_command(self) -> list[str]:
+            command = super()._build_vm_command()
+            command[command.index("-append") + 1] += _KERNEL_PARAMETERS
+            return [*command, "-no-reboot"]
+
     devices = [
         # One export holds many of the host's file systems, whose inode numbers may clash.
         *("-fsdev", f"local,id=shared,path={settings['shared']},security_model=none,multidevs=remap"),
@@ -30,7 +39,7 @@ async def run(settings: dict[str, Any]) -> str:
         *("-set", "drive.drive0.aio=threads"),
         *("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny"),
     ]
-    async with Sandbox(
+    async with Machine(
         image="alpine",
         accel=Accelerator(settings["accel"]),
         memory=f"{settings['mebibytes']}M",
