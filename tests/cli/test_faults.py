@@ -22,7 +22,8 @@ WORK = f"{EDIT}; echo edited; for n in $(seq 20); do curl -s https://denied.test
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("seed", range(metafunc.config.getoption("rounds")))
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("rounds")))
 
 
 def processes_of(user):
@@ -106,9 +107,13 @@ def cut_write_short(user, chance):
     assert done.returncode == 1 and b"bug" not in done.stderr, done.stderr
 
 
-def fill_disk(user, chance):
+def on_the_small_disk(user):
     user.env["XDG_STATE_HOME"] = f"{os.environ['FANLANE_TEST_SMALL']}/{user.root.name}"
     user.state = Path(user.env["XDG_STATE_HOME"], "fanlane")
+
+
+def fill_disk(user, chance):
+    on_the_small_disk(user)
     user.run(WORK, WORK, options=("--detach",))
     time.sleep(chance.uniform(0, 1.5))
     filler = user.state.with_name("filler")
@@ -142,3 +147,20 @@ def test_a_fault_loses_nothing_and_leaves_nothing(user, seed):
     assert str(user.state) not in Path("/proc/self/mounts").read_text()
     user.fanlane("discard", "last", "--yes")
     assert not any(user.state.glob("runs/*")) and not any(user.state.glob("providers/*/sandboxes/*"))
+
+
+@pytest.mark.xdist_group("small disk")
+def test_a_small_volume_is_never_filled_and_comes_back_after_each_discard(user):
+    on_the_small_disk(user)
+    user.commit({".gitignore": "node_modules/\n", "node_modules/large": bytes(200 << 20), "f": "x\n"})
+    user.write({"untracked": os.urandom(8 << 20)})
+    used = []
+    for _ in range(3):
+        user.run("echo $FANLANE_LANE > f", options=("-n", 6))
+        assert user.fanlane("gc", "--dry-run", "--json")["bytes"] > 8 << 20
+        user.fanlane("discard", "last", "--yes")
+        used.append(user.fanlane("gc", "--dry-run", "--json")["bytes"])
+    assert max(used) < 1 << 20
+    user.write({"untracked": bytes(100 << 20)})
+    assert "100" in user.fanlane("run", "a task", "--command", "true", status=1)
+    assert not any(user.state.glob("snapshots/*/*"))

@@ -1,17 +1,17 @@
 """Runs: their lanes, their runner, and what happens when either is stopped."""
 
+import asyncio
 import os
 import pty
 import signal
 import socket
 import subprocess
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from tests.support.editor import Editor, until
 from tests.support.user import NUMBERS, eventually
 
 both_providers = pytest.mark.parametrize("provider", ["bubblewrap", "podman"])
@@ -211,25 +211,27 @@ def test_lanes_share_a_port_with_the_host_and_reach_its_service_only_when_grante
     assert numbers.hunks()[0]["new_text"] == "rows\n"
 
 
-def test_twenty_lanes_run_while_the_user_commits_from_a_long_state_path(numbers):
+@pytest.mark.parametrize("count", [5, 20, 50])
+async def test_many_lanes_run_while_the_user_commits_and_two_editors_watch(numbers, count):
     numbers.env["XDG_STATE_HOME"] = str(numbers.root / ("long" * 40))
-    done = threading.Event()
+    editors, done = [await Editor(numbers).start(plugin=True) for _ in range(2)], threading.Event()
 
     def commit():
-        while not done.is_set():
+        while not done.wait(0.05):
             numbers.sh("date +%N > clock; git add -A; git -c user.name=u -c user.email=u@example.test commit -qm tick")
-            time.sleep(0.05)
-        return True
 
-    with ThreadPoolExecutor() as pool:
-        committing = pool.submit(commit)
-        try:
-            run = numbers.run("echo $FANLANE_LANE >> ~/own; cp ~/own f; git status > /dev/null", options=("-n", 20))
-        finally:
-            done.set()
-        assert committing.result()
+    committing = asyncio.create_task(asyncio.to_thread(commit))
+    try:
+        lane = "echo $FANLANE_LANE >> ~/own; cp ~/own f; git status > /dev/null"
+        run = await asyncio.to_thread(numbers.run, lane, options=("-n", count, "--parallel", 16))
+    finally:
+        done.set()
+    await committing
+    assert [lane["state"] for lane in run["lanes"]] == ["done"] * count
     assert {hunk["new_text"] for hunk in numbers.hunks()} == {f"{lane['id']}\n" for lane in run["lanes"]}
-    assert len(run["lanes"]) == 20
+    for editor in editors:
+        await until(lambda heard=editor.heard: heard["fanlane/overview"][-1]["status"] == f"{count} lanes to review")
+        await editor.stop()
 
 
 def test_the_demo_runs_three_scripted_lanes_and_says_how_to_review_them(user):

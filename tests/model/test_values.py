@@ -1,4 +1,8 @@
+import contextlib
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fanlane.model import quantities
 from fanlane.model.errors import UsageError
@@ -27,3 +31,15 @@ def test_quantities():
 def test_nonsense_is_refused(parse, text):
     with pytest.raises(UsageError, match=r"Write it like|like frontier"):
         parse(text)
+
+
+def test_a_clock_that_is_set_back_gives_no_negative_time():
+    lane = Lane("A", LaneSpec("command", None, "bubblewrap"), "", started=1000.0, seconds=5.0)
+    assert (lane.elapsed(1002.0), lane.stopped_at(10.0).seconds) == (7.0, 5.0)
+
+
+@given(st.text(alphabet="0123456789. =,%smhdkgib-e٣²", max_size=12))
+def test_any_text_is_a_quantity_or_a_refusal(text):
+    for parse in (quantities.seconds, quantities.size, quantities.shares):
+        with contextlib.suppress(UsageError):
+            assert parse(text)

@@ -128,7 +128,7 @@ class Board:
         self._drawn[run.id] = run, look
 
     def _view(self, run: Run, tallies: Mapping[str, Tally]) -> wire.RunView:
-        basis = (run.review_revision, run.facts.evidence, [(lane.id, lane.state, lane.check) for lane in run.lanes])
+        basis = run.facts.evidence, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]
         if self._rankings.get(run.id, (None,))[0] != basis:
             self._rankings[run.id] = basis, ranking(self._context, run)
         return wire.RunView(

@@ -86,6 +86,8 @@ async def rewrite(client: Client, path: Path, document: Document, after: bytes, 
         client.documents.unconfirmed[path] = stamp(path)
         return Landed.UNKNOWN
     # Neovim also says "applied" of an edit that it skipped, and the user may have typed on since.
+    if now.content == after:
+        return Landed.YES
     lines = split(now.content.removeprefix(hidden))
     return Landed.YES if distance(split(wanted), lines) < distance(split(before), lines) else Landed.NO
 

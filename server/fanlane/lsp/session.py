@@ -78,7 +78,8 @@ class Session:
             self._trouble = trouble
 
     def changed(self, path: Path) -> None:
-        if self._review.concerns(path):
+        # An accept that is under way ends with a refresh of its own.
+        if self._review.concerns(path) and not self._window.writing.locked():
             self._spawn(self._refresh(path))
 
     def saved(self, path: Path) -> None:

@@ -40,6 +40,8 @@ class Edit:
 
 
 def split(content: bytes) -> list[bytes]:
+    if b"\r" not in content:
+        return content.splitlines(keepends=True)
     *whole, rest = content.split(b"\n")
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
 
@@ -53,6 +55,8 @@ def is_text(content: bytes) -> bool:
 
 
 def line_ending(content: bytes) -> Literal["lf", "crlf", "mixed", "none"]:
+    if b"\r" not in content:
+        return "lf" if b"\n" in content else "none"
     feeds, pairs = content.count(b"\n"), content.count(b"\r\n")
     if not feeds:
         return "none"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
@@ -76,6 +77,10 @@ def _place_file(offers: Sequence[Offer], draft: Draft, lane: str | None) -> list
         ]
 
 
+# An accept looks at the text that was just placed, and then looks again.
+_document = lru_cache(maxsize=1)(Document)
+
+
 class FileReview:
     """Every lane's hunks about one file of the snapshot."""
 
@@ -92,7 +97,7 @@ class FileReview:
         self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
         current = draft.text(self.path) if lines else None
         self.document = (
-            Document(self.base, list(self._accepted), current) if current is not None and is_text(current) else None
+            _document(self.base, tuple(self._accepted), current) if current is not None and is_text(current) else None
         )
 
     def _whereabouts(self) -> str:

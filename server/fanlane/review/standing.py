@@ -51,15 +51,18 @@ def _landmarks(base: Lines, accepted: Sequence[Edit], current: Lines) -> list[tu
     for edit in accepted:
         in_base.update(edit.new)
         in_base.update(base[edit.start : edit.end])
-    where = {line: number for number, line in enumerate(current)}
+    where = dict(zip(current, range(len(current)), strict=True))
     pairs = [(number, where[line]) for number, line in enumerate(base) if in_base[line] == 1 == in_current[line]]
     return _longest_rising(pairs)
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    values = [value for _, value in pairs]
+    if values == sorted(values):
+        return pairs
     ends: list[int] = []
     lengths = []
-    for _, value in pairs:
+    for value in values:
         length = bisect_left(ends, value)
         ends[length : length + 1] = [value]
         lengths.append(length)

@@ -1,6 +1,7 @@
 """Says where a lane's folders appear in its sandbox."""
 
 import os
+from itertools import islice
 from pathlib import Path
 
 from fanlane.model.snapshot import Snapshot
@@ -23,8 +24,9 @@ def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
         in_ignored = [f"{root}/{path}/.git" for path in lane.apart]
         guarded = {Path(folder) for folder in (*record.git_folders, *borrowed, *in_ignored) if os.path.exists(folder)}
         # No snapshot has an ignored file such as .env, so nothing could bring it back.
-        ignored = [root / path for path in record.ignored if not path.endswith("/")][:_MOST_GUARDED_FILES]
-        guarded |= {path for path in ignored if path.is_file() and path.resolve() == path}
+        left_out = (root / name for name in record.left_out)
+        ignored = (file for file in left_out if os.path.isfile(file) and file.resolve() == file)
+        guarded.update(islice(ignored, _MOST_GUARDED_FILES))
         outermost = sorted(folder for folder in guarded if guarded.isdisjoint(folder.parents))
         return (
             *(Bind(folder, folder, writable=True) for folder in writable if is_real_folder(folder)),

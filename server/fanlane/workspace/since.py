@@ -28,5 +28,5 @@ def changes_since(snapshot: Snapshot, scratch: Path, buffers: Mapping[str, bytes
 
 def _is_left_out(snapshot: Snapshot, path: str) -> bool:
     record = record_of(snapshot)
-    names = (name.rstrip("/") for name in (*record.ignored, *record.dependencies))
+    names = (*record.left_out, *record.dependencies)
     return ".git" in path.split("/") or any(f"{path}/".startswith(f"{name}/") for name in names)

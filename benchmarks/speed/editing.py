@@ -1,0 +1,110 @@
+"""The language server: its start, its answers while the user types and while lanes stream, and memory."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+
+import psutil
+
+from benchmarks.speed.bench import FANLANE, Bench, Row, seconds
+from benchmarks.speed.client import Client, Message
+
+SERVER = (FANLANE, "lsp")
+EMPTY_SERVER = (sys.executable, "-c", "from pygls.lsp.server import LanguageServer as S; S('empty', '0').start_io()")
+FILE = "src/0/0/0.txt"
+STREAM = "curl -s https://denied.test/; while :; do echo $FANLANE_LANE is streaming a line of output; sleep 0.1; done"
+
+
+def within(measure: str, times: Sequence[float], target: int) -> Row:
+    most = quantiles(times, n=20)[-1] * 1000
+    return Row(
+        measure, f"95% within {most:.0f} ms; median {median(times) * 1000:.0f} ms", f"{target} ms", most <= target
+    )
+
+
+def under(measure: str, processes: Sequence[psutil.Process], target: int) -> Row:
+    used = sum(process.memory_info().rss for process in processes) >> 20
+    return Row(measure, f"{used} MB", f"{target} MB", used < target)
+
+
+def start(bench: Bench, command: Sequence[str]) -> float:
+    started = time.perf_counter()
+    client = Client(bench, command)
+    taken = time.perf_counter() - started
+    client.close()
+    return taken
+
+
+class Buffer:
+    def __init__(self, client: Client, path: Path) -> None:
+        self._client, self._uri, self.lines, self.version = client, path.as_uri(), path.read_text().splitlines(True), 1
+        opened = {"uri": self._uri, "languageId": "text", "version": 1, "text": "".join(self.lines)}
+        client.notify("textDocument/didOpen", {"textDocument": opened})
+        client.on_edit = self.apply
+
+    def changed(self) -> None:
+        self.version += 1
+        name, changes = {"uri": self._uri, "version": self.version}, [{"text": "".join(self.lines)}]
+        self._client.notify("textDocument/didChange", {"textDocument": name, "contentChanges": changes})
+
+    def apply(self, edit: Message) -> None:
+        (change,) = edit["documentChanges"][0]["edits"]
+        self.lines[change["range"]["start"]["line"] : change["range"]["end"]["line"]] = [change["newText"]]
+        self.changed()
+
+    def type_a_line(self) -> None:
+        """At the top, so that every hunk moves."""
+        self.lines.insert(0, f"typed {self.version}\n")
+        self.changed()
+        self._client.until(lambda it: it.get("method") == "fanlane/hunks" and it["params"]["version"] == self.version)
+
+    def hover(self) -> None:
+        self._client.request(
+            "textDocument/hover", {"textDocument": {"uri": self._uri}, "position": {"line": 9, "character": 0}}
+        )
+
+
+def rows(folder: Path) -> Iterator[Row]:
+    bench = Bench(folder / "editing", 1, lines=10_000)
+    ours, empty = map(median, zip(*((start(bench, SERVER), start(bench, EMPTY_SERVER)) for _ in range(9)), strict=True))
+    yield Row(
+        "`initialize`",
+        f"{ours:.2f} s against {empty:.2f} s for an empty server: {ours / empty:.2f}x",
+        "1.5x",
+        ours <= 1.5 * empty,
+    )
+
+    client = Client(bench, SERVER)
+    edits = [f"sed -i '{10 + 50 * lane}~400s/line/LANE {lane}/' {FILE}" for lane in range(8)]
+    client.do("run", task="Edit.", commands=edits, providers=["bubblewrap"])
+    bench.run(FANLANE, "status", "last", "--wait")
+    buffer = Buffer(client, bench.project / FILE)
+    client.do("review")
+    buffer.lines.insert(0, "typed\n")
+    buffer.changed()
+    hunks = client.until(lambda message: message.get("method") == "fanlane/hunks")["params"]["hunks"]
+    assert len(hunks) == 200
+    accepts, keystrokes = [], []
+    for hunk in hunks[::4]:
+        accepts.append(seconds(partial(client.do, "accept", hunks=[hunk["id"]])))
+        keystrokes += [seconds(buffer.type_a_line) for _ in range(3)]
+    yield within("hunks placed again after a keystroke (10,000 lines, 200 hunks, 8 lanes)", keystrokes, 30)
+    yield within("an accept there", accepts, 50)
+
+    run = client.do("run", task="Stream.", commands=[STREAM], count=50, providers=["bubblewrap"])
+    while not all("streaming" in lane["action"] for lane in client.do("status")["lanes"]):
+        time.sleep(0.5)
+    requests = []
+    for _ in range(300):
+        requests.append(seconds(buffer.hover))
+        time.sleep(0.02)
+    yield within("editor requests while 50 lanes stream output", requests, 50)
+    runner = psutil.Process(run["runner_pid"])
+    (broker,) = [each for each in runner.children() if "fanlane.broker" in " ".join(each.cmdline())]
+    yield under("memory of the server", [psutil.Process(client.process.pid)], 120)
+    yield under("memory of the runner and broker with 50 lanes", [runner, broker], 400)
+    client.do("cancel")
+    client.close()
