@@ -186,3 +186,13 @@ async def test_no_edit_follows_one_that_the_editor_has_not_confirmed(user, edito
     editor.type("f", NUMBERS.replace("line 5\n", "five\nmore\n"))
     await editor.do("accept")
     assert editor.text("f") == NUMBERS.replace("line 5\n", "five\nmore\n").replace("line 20\n", "twenty\n")
+
+
+async def test_undo_passes_over_an_accept_that_the_editor_has_taken_back(user, editor):
+    editor.open("f")
+    await editor.reviewing("sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f")
+    for text in ("five", "twenty"):
+        await editor.do("accept", hunks=[user.hunk(text)["id"]])
+    editor.type("f", NUMBERS.replace("line 5\n", "five\n"))
+    await editor.do("undo")
+    assert editor.text("f") == NUMBERS

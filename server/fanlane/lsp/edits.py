@@ -85,6 +85,8 @@ async def rewrite(client: Client, path: Path, document: Document, after: bytes, 
     if (now.version, now.text) == (document.version, document.text):
         client.documents.unconfirmed[path] = stamp(path)
         return Landed.UNKNOWN
+    if now.text == document.text:
+        raise FanlaneError("The edit is not in the buffer: it was undone at once, or the editor skipped it.")
     # Neovim also says "applied" of an edit that it skipped, and the user may have typed on since.
     if now.content == after:
         return Landed.YES

@@ -67,7 +67,7 @@ def _cell(cell: Cell | None) -> str:
 def _notes(run: Run) -> Iterator[str]:
     command, evidence = run.facts.settings.check, run.facts.evidence
     if command is None:
-        yield "No check was run, so the order rests on agreement and size. Give one with --check."
+        yield "No check was run, so the order rests on agreement and size. Set one as `check` in fanlane.toml."
     else:
         yield f"Check: {one_line(command)}" + (f". On the base: {evidence.base.reason}." if evidence else "")
     if evidence:

@@ -15,7 +15,7 @@ from fanlane.protocol.cards import check_rows
 from fanlane.review.accept import Conflict, Rivals
 from fanlane.service import review as reviewing
 from fanlane.service.comparing import check_mix
-from fanlane.service.ledger import Writing
+from fanlane.service.ledger import Writing, carry_out
 from fanlane.service.seen import Buffers
 
 
@@ -80,7 +80,11 @@ def _without_advice(error: FanlaneError) -> str:
 
 async def undo(call: Call, params: commands.DryRunParams) -> wire.Reply:
     def plan(buffers: Buffers) -> Writing:
-        return reviewing.plan_undo(call.context, reviewing.project_to_undo(call.context), buffers)
+        root = reviewing.project_to_undo(call.context)
+        # Only an editor can tell that its own undo has taken an accept back, and that it is not merely unsaved.
+        while not (writing := reviewing.plan_undo(call.context, root, buffers)).changes and not params.dry_run:
+            carry_out(call.context, writing)
+        return writing
 
     return await _write(call, plan, dry_run=params.dry_run)
 
