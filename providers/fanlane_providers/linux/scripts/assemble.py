@@ -45,7 +45,7 @@ def write_maps(process: str, users: str, groups: str) -> None:
 
 
 def id_mapping(stand_in: int) -> int:
-    """A user namespace that maps this user to `stand_in`. Only a process can make one."""
+    """A user namespace that swaps this user with `stand_in`. Only a process can make one."""
     (made, tell_made), (done, tell_done) = os.pipe(), os.pipe()
     child = os.fork()
     if child == 0:
@@ -56,7 +56,8 @@ def id_mapping(stand_in: int) -> int:
         os._exit(0)
     os.close(tell_made)
     os.read(made, 1)
-    write_maps(str(child), f"0 {stand_in} 1", f"{os.getegid()} {stand_in} 1")
+    # Both ways, as gVisor makes a file as root before it gives it to the stand-in.
+    write_maps(str(child), *(f"{own} {stand_in} 1\n{stand_in} {own} 1" for own in (0, os.getegid())))
     namespace = os.open(f"/proc/{child}/ns/user", os.O_RDONLY)
     os.close(tell_done)
     os.waitpid(child, 0)
