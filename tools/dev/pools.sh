@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154  # setup.sh sets tools.
 # What the tests of the providers for other machines need: sshd, and for the slow ones Incus.
 
 # Unpacked and not installed, which would open this machine to logins.

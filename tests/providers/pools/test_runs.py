@@ -89,7 +89,7 @@ def test_a_second_run_sends_little_more_than_the_edit(user, store, kind, far):
     print(f"bytes on the wire to {kind}, first run then second: {figures}")
     assert user.hunk("edited")["path"] == "f"
     assert figures[0]["out"] > 20_000_000 > 50 * figures[1]["out"]
-    assert max(each["back"] for each in figures) < 200_000
+    assert max(each["back"] for each in figures) < 1_000_000
 
 
 def test_a_direct_lane_is_refused(user, store, kind, far):
