@@ -1,7 +1,6 @@
 """The providers by kind: those of this package, and those that others add. Each is imported when it is asked for."""
 
 import contextlib
-from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -27,7 +26,6 @@ def names() -> tuple[str, ...]:
 
 def load(kind: str, folder: Path, options: Options | None = None) -> Provider:
     """`folder` is private to the providers, and on the file system that holds the upper folders of overlays."""
-    backend: Callable[[Path, Options], Provider]
     if kind in BUILT_IN:
         backend = resolve_name(BUILT_IN[kind])
     elif target := _outside().get(kind):
@@ -39,7 +37,8 @@ def load(kind: str, folder: Path, options: Options | None = None) -> Provider:
             ) from error
     else:
         raise ProviderError(f"there is no provider named {kind!r}. Choose one of: {', '.join(names())}.")
-    return backend(folder, options or {})
+    provider: Provider = backend(folder, options or {})
+    return provider
 
 
 def _outside() -> dict[str, str]:
