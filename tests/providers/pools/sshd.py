@@ -30,7 +30,8 @@ class Sshd:
         stack.callback(shutil.rmtree, self.folder)
         self.keys = Path(tempfile.mkdtemp(prefix="ssh 100% é-", dir=near))
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.folder), "XDG_RUNTIME_DIR": f"{self.folder}/run"}
-        self.env["TMPDIR"] = str(self.folder)
+        # As on most machines. Debian 12's default copies the image for each container.
+        self.env |= {"TMPDIR": str(self.folder), "STORAGE_DRIVER": "overlay"}
         port = self._configure(tools)
         stack.callback(self._remove_podman)
         # Every command of a rootless Podman, and every container, starts from this one mount namespace.
