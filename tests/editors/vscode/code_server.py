@@ -66,25 +66,36 @@ class CodeServer:
         subprocess.run([*program, "--install-extension", VSIX], env=self.user.env, check=True, capture_output=True)
         options = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
         log = self._data / "output.log"
+        # It gives its own child ten seconds to answer, which a busy machine can miss.
+        for _ in range(10):
+            if found := self._start([*program, *options, "--disable-proxy"], log):
+                self._url = found[1]
+                return self
+        raise AssertionError(f"code-server did not start: {log.read_text()}")
+
+    def _start(self, command, log):
+        def address():
+            return re.search(r"listening on (http\S+)", log.read_text())
+
         with log.open("w") as output:
-            self._process = psutil.Popen(
-                [*program, *options, "--disable-proxy"],
-                env=self.user.env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
+            self._process = subprocess.Popen(
+                command, env=self.user.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
-            self._url = eventually(lambda: re.search(r"listening on (http\S+)", log.read_text()), "its port", 300)[1]
+            eventually(lambda: address() or self._process.poll() is not None, "code-server starts", 300)
             on_failure.pop_all()
-        return self
+        return address()
 
     def __exit__(self, *_):
-        for process in [self._process, *self._process.children(recursive=True)]:
+        for process in self._descendants():
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
+        self._process.kill()
         self._process.wait()
+
+    def _descendants(self):
+        return psutil.Process(self._process.pid).children(recursive=True)
 
     def window(self, path, **view):
         """Opens a folder or a .code-workspace file."""
@@ -99,7 +110,7 @@ class CodeServer:
 
     def language_servers(self):
         found = []
-        for process in self._process.children(recursive=True):
+        for process in self._descendants():
             with contextlib.suppress(psutil.Error):
                 if process.cmdline()[-1:] == ["lsp"] and process.parent().cmdline()[-1:] != ["lsp"]:
                     found.append(process)
