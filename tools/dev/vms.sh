@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What the tests of the VM providers need: QEMU, and the parts of a Debian machine to emulate.
 
 debian_mirror() {
