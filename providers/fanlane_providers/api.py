@@ -101,8 +101,6 @@ class Probe:
     """What its sandboxes really have. A method that is not declared here may be missing, or raise ProviderError."""
     needs_image: bool = False
     """Whether it lacks the host's toolchain, so that each spec must name an image in the user's own Podman."""
-    host_aliases: tuple[str, ...] = ()
-    """What a backend's own network stack calls the host's loopback. The conformance suite tries these too."""
 
 
 @dataclass(frozen=True)

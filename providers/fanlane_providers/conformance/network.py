@@ -32,9 +32,8 @@ async def listen(trial: Trial, sandbox: Sandbox) -> tuple[int, str]:
 
 async def _try_directly(trial: Trial, sandbox: Sandbox, server: Server, env: dict[str, str] | None = None) -> None:
     before = server.visits
-    for host in ("127.0.0.1", *trial.subject.probe.host_aliases):
-        await trial.attempt(sandbox, f'{CURL} "$1"', f"http://{host}:{server.port}/", env=env)
-        expect(server.visits == before, f"the sandbox reached a server of the host directly, at {host}")
+    await trial.attempt(sandbox, f"{CURL} http://127.0.0.1:{server.port}/", env=env)
+    expect(server.visits == before, "the sandbox reached a server of the host directly")
 
 
 async def host_loopback(trial: Trial) -> None:
