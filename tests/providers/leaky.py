@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shutil
+import signal
 import socket
 from dataclasses import replace
 from functools import partial
@@ -54,14 +55,18 @@ class PorousSandbox:
         walls += [word for path in argv if path.endswith("/socket") for word in ("--bind", path, path)]
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
         env = {**os.environ, **self.spec.env, **(env or {})}
-        process = await asyncio.create_subprocess_exec(*walls, "--chdir", self.spec.workdir, *argv, env=env, **streams)
+        process = await asyncio.create_subprocess_exec(
+            *walls, "--chdir", self.spec.workdir, *argv, env=env, process_group=0, **streams
+        )
         self.processes.append(process)
         return process
 
     async def hand_back(self):
         for process in self.processes:
             with contextlib.suppress(ProcessLookupError):
-                process.kill()
+                # The whole group: a bwrap that is killed just after its fork leaves a child that waits for ever.
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
         for way_out in self.ways_out:
             await way_out.close()
