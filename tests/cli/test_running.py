@@ -242,3 +242,9 @@ def test_the_demo_runs_three_scripted_lanes_and_says_how_to_review_them(user):
     user.fanlane("accept", "last", "A")
     assert user.fanlane("check", "last", "--json")["state"] == "passed"
     assert "not empty" in user.fanlane("demo", user.project, status=2)
+
+
+def test_lanes_end_when_their_state_is_removed(numbers):
+    runner, processes = start(numbers)
+    numbers.state.rename(numbers.root / "removed")
+    eventually(lambda: all_ended([runner, *processes]))

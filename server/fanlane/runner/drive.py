@@ -78,6 +78,8 @@ class _Driver:
         store = self._site.store
         while True:
             await asyncio.sleep(HEARTBEAT_SECONDS)
+            if not lock_file(store, self._site.lease).exists():
+                self.interrupt()  # Its state has been removed, so nobody could see or stop what its lanes spend.
             # A full disk may pass, and the lanes go on meanwhile.
             with contextlib.suppress(FanlaneError, OSError):
                 os.utime(lock_file(store, self._site.lease))
