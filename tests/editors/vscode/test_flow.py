@@ -188,7 +188,7 @@ def test_reopening_after_outside_changes_writes_nothing_and_rechecks_the_rest(wi
     user.write({f"half/{name}.txt": NUMBERS for name in "abc"})
     window.review(user.run("sed -i -e 's/^line 2$/two/' -e 's/^line 6$/six/' -e 's/^line 9$/nine/' half/*"))
     window.decide("two", "Reject")
-    window.expect_hunks(8)
+    expect(window.row("Line ")).to_have_count(8)
     # In a closed file. VS Code can restore a buffer that was saved just before it quit, which would hide the disk.
     window.row("half/c.txt, Line 2").hover()
     window.row("half/c.txt, Line 2").get_by_role("button", name="Accept Hunk").click()

@@ -141,7 +141,7 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
     user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
     window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
     window.press("Control+Alt+Shift+n")
-    window.expect_hunks(2)
+    expect(window.row("Line ")).to_have_count(2)
 
     row = window.sidebar.get_by_role("treeitem").filter(has_text="b.txt")
     row.hover()
