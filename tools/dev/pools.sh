@@ -15,20 +15,6 @@ need_sshd() {
   once "$tools/sshd/.installed" openssh-server unpack_sshd
 }
 
-# Debian 12 has it only in its backports.
-install_incus() {
-  local lists=$tools/incus-lists mirror
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1)
-  [ -n "$mirror" ] || fail "install Incus 6.0 or newer with your system's package manager, then run again."
-  mkdir -p "$lists/partial"
-  printf 'deb %s %s main\n' "$mirror" bookworm "$mirror" bookworm-backports >"$lists.list"
-  say "installing Incus from bookworm-backports"
-  as_root "install Incus" sh -c 'apt-get "$@" update -qq && DEBIAN_FRONTEND=noninteractive apt-get "$@" install -qq -y \
-    --no-install-recommends incus-base/bookworm-backports incus-client/bookworm-backports >/dev/null' sh \
-    -o "Dir::Etc::SourceList=$lists.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$lists"
-}
-
 need_incus() {
-  have incus || install_incus
+  have incus || install_backports incus-base incus-client
 }

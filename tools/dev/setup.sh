@@ -220,6 +220,7 @@ need_test_tools() {
     curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs mkfs.ext4:e2fsprogs rg:ripgrep cc:gcc chromium:chromium
   need_conda node nodejs=22
   need_sshd
+  need_gvisor
   need_conda rust rust=1.90
   need_conda nvim-0.11 nvim=0.11
   need_conda nvim-0.12 nvim=0.12
