@@ -60,6 +60,11 @@ need_system() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null' sh "${missing[@]}"
 }
 
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1
+}
+
 conda_create() {
   local folder=$1 installer
   shift
@@ -182,8 +187,7 @@ download_releases() {
 # Installs PACKAGE... as Debian 12 has them in its backports, without adding those to the system's sources.
 install_backports() {
   local lists=$tools/backports mirror
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | head -n 1)
+  mirror=$(debian_mirror)
   [ -n "$mirror" ] || fail "install recent versions of these with your system's package manager, then run again: $*"
   mkdir -p "$lists/partial"
   printf 'deb %s %s main\n' "$mirror" bookworm "$mirror" bookworm-backports >"$lists.list"

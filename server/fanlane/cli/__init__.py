@@ -1,13 +1,17 @@
 """The command line: arguments in, tables out. It decides nothing that an editor would have to decide too."""
 
+import gc
 import os
 import sys
+
+from fanlane import COLLECTION_THRESHOLD
 
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         # Stored paths must mean the same bytes in every locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fanlane", *sys.argv[1:]])
+    gc.set_threshold(COLLECTION_THRESHOLD)
     if sys.argv[1:] in (["lsp"], ["lsp", "--stdio"]):
         # An editor is waiting, and needs none of the argument parser.
         from fanlane.lsp.server import serve
@@ -16,4 +20,7 @@ def main() -> None:
     else:
         from fanlane.cli.app import run
 
-        run()
+        try:
+            run()
+        finally:
+            gc.freeze()  # Python would walk every module's objects once more, only to exit.

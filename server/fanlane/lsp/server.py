@@ -1,6 +1,7 @@
 """Makes the server. It answers `initialize` before it loads anything that a run needs."""
 
 import asyncio
+import gc
 import importlib
 import logging
 import os
@@ -38,6 +39,7 @@ class _Start:
             await asyncio.to_thread(importlib.import_module, "fanlane.lsp.session")
             from fanlane.lsp.session import Session
 
+            gc.freeze()  # No later collection needs to look at the modules.
             assert self._can
             return Session(Client(self._server, self._can, self.documents))
 

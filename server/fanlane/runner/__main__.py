@@ -1,9 +1,12 @@
 """The runner's process: the other end of `Standby`."""
 
 import contextlib
+import gc
 import importlib
 import os
 import socket
+
+from fanlane import COLLECTION_THRESHOLD
 
 _NEEDED_SOON = ("fanlane.runner.drive", "fanlane_providers.bubblewrap", "cryptography.x509", "pygit2")
 
@@ -12,6 +15,7 @@ if __name__ == "__main__":
     if pid := os.fork():
         print(pid, flush=True)
         os._exit(0)
+    gc.set_threshold(COLLECTION_THRESHOLD)
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(2, 1)
     os.dup2(2, 0)
