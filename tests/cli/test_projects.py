@@ -174,7 +174,7 @@ def test_gc_frees_reviewed_runs_and_keeps_unreviewed_ones_unless_asked(numbers):
     numbers.fanlane("reject", "last")
     numbers.run("echo new > f")
     (numbers.state / "runs/99").mkdir()
-    assert "has open hunks" in numbers.fanlane("gc", "--dry-run")
+    assert "has unreviewed work" in numbers.fanlane("gc", "--dry-run")
     freed = numbers.fanlane("gc", "--json")
     assert [(run["id"], run["removed"]) for run in freed["runs"]] == [("2", False), ("1", True)]
     assert freed["bytes_before"] - freed["bytes"] > 6 << 20
@@ -182,3 +182,14 @@ def test_gc_frees_reviewed_runs_and_keeps_unreviewed_ones_unless_asked(numbers):
     assert numbers.hunk("new")["state"] == "pending"
     numbers.fanlane("gc", "--all", "--yes")
     assert leftovers(numbers) == [] and not any(numbers.state.glob("runs/*"))
+
+
+def test_work_that_could_not_be_collected_is_spared_and_collected_later(numbers):
+    numbers.run('eval "$FANLANE_TASK"', task="true")
+    objects = numbers.state / "runs/1/objects"
+    objects.mkdir(exist_ok=True)
+    objects.chmod(0o500)
+    assert "could not be collected" in numbers.fanlane("follow-up", "last", "A", "echo new > f", status=1)
+    numbers.fanlane("gc")
+    objects.chmod(0o700)
+    assert numbers.hunk("new")["lanes"] == ["A"]

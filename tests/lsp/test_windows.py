@@ -140,3 +140,9 @@ async def test_bad_arguments_and_a_flooding_lane_leave_the_server_answering(edit
 
 def test_every_command_has_a_handler():
     assert HANDLERS.keys() == COMMANDS.keys()
+
+
+async def test_a_plugin_is_told_to_draw_while_nothing_but_the_clock_moves(open_editor):
+    editor = await open_editor(plugin=True)
+    await editor.do("run", task="a task", commands=["sleep 600"])
+    await until(lambda: sum(each["status"] == "1 running" for each in editor.heard["fanlane/overview"]) > 2)

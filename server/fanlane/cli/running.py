@@ -60,7 +60,8 @@ def run(
         str | None, _option("--template", metavar="NAME", help="A fan-out from the config.", panel="Lanes")
     ] = None,
     ask: Annotated[
-        bool, _option("--ask", help="Let an agent's questions block its lane until you answer.", panel="Lanes")
+        bool,
+        _option("--ask", help="Bring an agent's permission requests to you, in place of allowing them.", panel="Lanes"),
     ] = False,
     network: Annotated[
         str | None,

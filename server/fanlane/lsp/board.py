@@ -93,15 +93,15 @@ class Board:
                 del self._drawn[name]
                 self._rankings.pop(name, None)
                 self._client.diagnose(self._context.home.status_page(name), "lanes", [])
-            for run in runs.values():
-                await self._draw_run(run, is_first=is_first)
+            redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
             self._progress.show(runs.values())
             now = overview([(run, self._review.tallies(run)) for run in runs.values()])
-            if now != self._overview:
+            if now != self._overview or any(redrawn):
                 self._overview = now
                 self._client.notify(now)
 
-    async def _draw_run(self, run: Run, *, is_first: bool) -> None:
+    async def _draw_run(self, run: Run, *, is_first: bool) -> bool:
+        """Returns whether anything had changed."""
         page, tallies = self._context.home.status_page(run.id), self._review.tallies(run)
         # Old runs' failures would crowd the editor's list of problems.
         is_current = (
@@ -111,7 +111,7 @@ class Board:
         look = (run.revision, tallies, is_shown, int(time.time()) if run.is_running else None)
         before, drawn_as = self._drawn.get(run.id, (None, None))
         if look == drawn_as:
-            return
+            return False
         if before is None or status_page.text(before) != status_page.text(run):
             with contextlib.suppress(OSError):  # It may be being discarded.
                 await asyncio.to_thread(status_page.write, page, run)
@@ -126,6 +126,7 @@ class Board:
             if not self._client.can.plugin:
                 self._client.say(news.message, _LEVELS[news.level])
         self._drawn[run.id] = run, look
+        return True
 
     def _view(self, run: Run, tallies: Mapping[str, Tally]) -> wire.RunView:
         basis = run.facts.evidence, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]

@@ -29,6 +29,8 @@ class Saved:
     stamp: Stamp
     content: bytes
     is_utf8: bool
+    shown_as: str | None = None
+    """For a file in another encoding, the editor's text of it. Until that is known, only its ASCII can be compared."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Document:
 class Documents:
     def __init__(self) -> None:
         self.by_path: dict[Path, Document] = {}
+        self._by_uri: dict[str, Document] = {}
         self._paths: dict[str, Path] = {}
         self.unconfirmed: dict[Path, Stamp] = {}
         """Files of which the editor has a newer text than it has sent, each with its stamp at the time."""
@@ -67,31 +70,38 @@ class Documents:
             return None
         self._paths[uri] = path
         self.unconfirmed.pop(path, None)
-        before = self.by_path.get(path)
+        before = self._by_uri.get(uri)
         saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
         document = Document(uri, version, text, saved, is_unsaved=False)
-        if before and before.text == text and not before.is_unsaved:
-            # The same text again is no edit, even if the file has changed beneath it.
-            self.by_path[path] = document
-        else:
-            self.by_path[path] = replace(document, is_unsaved=not _shows(document.content, saved))
-        self._announce()
+        # The same text again is no edit, even if the file has changed beneath it.
+        if not (before and before.text == text and not before.is_unsaved):
+            is_saved = text == saved.shown_as if saved.shown_as is not None else _shows(document.content, saved)
+            document = _clean(document, saved) if is_saved else replace(document, is_unsaved=True)
+        self._keep(path, uri, document)
         return path
 
     def mark_saved(self, uri: str) -> Path | None:
-        path = self._paths.get(uri)
-        if path and path in self.by_path:
-            self.by_path[path] = replace(self.by_path[path], saved=_read(path), is_unsaved=False)
+        if path := self._paths.get(uri):
+            self._keep(path, uri, _clean(self._by_uri[uri], _read(path)))
         return path
 
     def close(self, uri: str) -> Path | None:
-        path = self._paths.pop(uri, None)
-        if path:
+        if path := self._paths.pop(uri, None):
             self.unconfirmed.pop(path, None)
-        if path and path in self.by_path and self.by_path[path].uri == uri:
-            del self.by_path[path]
-        self._announce()
+            self._keep(path, uri, None)
         return path
+
+    def _keep(self, path: Path, uri: str, document: Document | None) -> None:
+        """A file can be open twice, once through a link. Unsaved work counts first, and then the latest."""
+        self._by_uri.pop(uri, None)
+        if document:
+            self._by_uri[uri] = document
+        same = [each for name, each in self._by_uri.items() if self._paths[name] == path]
+        if same:
+            self.by_path[path] = max(reversed(same), key=lambda each: each.is_unsaved)
+        else:
+            self.by_path.pop(path, None)
+        self._announce()
 
     async def next_version(self, path: Path, since: Document, seconds: float) -> Document | None:
         """The document once it has moved on from `since`, or as it is when the time is up. `None` if it was closed."""
@@ -108,6 +118,10 @@ class Documents:
     def _announce(self) -> None:
         self._arrival.set()
         self._arrival = asyncio.Event()
+
+
+def _clean(document: Document, saved: Saved) -> Document:
+    return replace(document, saved=saved if saved.is_utf8 else replace(saved, shown_as=document.text), is_unsaved=False)
 
 
 def closed(path: Path, uri: str) -> Document:

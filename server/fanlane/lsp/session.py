@@ -5,6 +5,7 @@ import os
 import threading
 import traceback
 from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ _BUSY_SECONDS, _IDLE_SECONDS = 0.15, 0.4
 class Session:
     def __init__(self, client: Client) -> None:
         self._client, loop = client, asyncio.get_running_loop()
+        # Checks and cancels wait in threads, and Python's own pool is small enough for a few to starve the rest.
+        loop.set_default_executor(ThreadPoolExecutor(64))
         self._tasks: set[asyncio.Task[Any]] = set()
 
         def warn(text: str) -> None:

@@ -106,6 +106,8 @@ class Lane:
     """Each port of the lane's with the port of the host's loopback that leads to it."""
     is_held: bool = False
     """Whether a sandbox has its files between turns: one that the user asked to keep, or a shell's."""
+    uncollected: bool = False
+    """Whether its files hold work that could not be made into hunks, as on a full disk."""
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     """The branches and folders that were made of it."""

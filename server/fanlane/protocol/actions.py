@@ -6,6 +6,7 @@ from typing import Any
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import one_line
+from fanlane.protocol import words
 from fanlane.protocol.wire import Action, Input
 
 
@@ -48,7 +49,12 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("tests", "Show the test output of {lane}", "log", check=True)
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
     if has_agent and not lane.is_busy:
-        yield on_lane("follow-up", "Follow up with {lane}", "followUp", _text(f"What should lane {lane.id} do next?"))
+        ask, cap, spent = _text(f"What should lane {lane.id} do next?"), lane.spec.policy.budget, lane.usage.cost
+        if cap and spent and spent >= cap:
+            title = f"Follow up with {{lane}}, and raise its budget to {words.money(spent + cap)}"
+            yield on_lane("follow-up", title, "followUp", ask, budget=spent + cap)
+        else:
+            yield on_lane("follow-up", "Follow up with {lane}", "followUp", ask)
     if has_agent and lane.footprint:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
     if not run.facts.settings.direct:

@@ -60,6 +60,7 @@ class _Driver:
 
     async def drive(self) -> None:
         listening = asyncio.create_task(self._listen())
+        listening.add_done_callback(lambda _: self.interrupt())  # Lanes must not go on where no cancel reaches them.
         for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
             if failure:
                 raise failure  # Dying with the lease has that lane recovered.
@@ -87,7 +88,8 @@ class _Driver:
                     if lane is None and isinstance(order, Cancel):
                         self._stopped.set()
                     elif lane in self._turns:
-                        await self._turns[lane].obey(order)
+                        with contextlib.suppress(FanlaneError):  # The orders after it are taken already.
+                            await self._turns[lane].obey(order)
                 if changed := [turn.reporter for turn in self._turns.values() if turn.reporter.has_news]:
                     with store.database.transaction():
                         for reporter in changed:

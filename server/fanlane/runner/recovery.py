@@ -26,6 +26,18 @@ def recover(store: Store, lease: Lease) -> None:
     end_lease(store, lease)
 
 
+def collect_again(store: Store, run: Run) -> None:
+    """For lanes whose work could not be collected when they ended. What stopped that may have passed."""
+    for lane in run.lanes:
+        # By now the user's own edits would pass for a direct lane's.
+        if lane.uncollected and not lane.is_busy and not run.facts.settings.direct:
+            with contextlib.suppress(FanlaneError, OSError):
+                collect_lane(store, run, lane.id)
+                store.runs.update_lane(
+                    run.id, lane.id, reason="its changes could not be collected at first, but now are"
+                )
+
+
 async def _destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
     for name in {lane.spec.provider for lane in run.lanes}:
         with contextlib.suppress(ProviderError):  # One that no longer works runs no sandbox.
@@ -39,6 +51,7 @@ def _recover_lane(store: Store, run: Run, lane: Lane, last_heard: float) -> None
         try:
             collect_lane(store, run, lane.id, last_heard + 2 * HEARTBEAT_SECONDS)
         except (FanlaneError, OSError) as error:
+            store.runs.update_lane(run.id, lane.id, uncollected=True)
             reason = f"its runner died, and its changes could not be collected: {one_line(str(error), 400)}"
     store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
     if lane.has_ended:

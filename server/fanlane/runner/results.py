@@ -42,7 +42,7 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes:
                 store.runs.update(run.id, evidence=None)
         store.hunks.propose(run.id, lane, offered.changes, hunks)
         sizes = {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
-        store.runs.update_lane(run.id, lane, **sizes, notes=(*notes, *offered.notes))
+        store.runs.update_lane(run.id, lane, **sizes, uncollected=False, notes=(*notes, *offered.notes))
     return offered
 
 

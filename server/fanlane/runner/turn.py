@@ -65,6 +65,7 @@ class Turn:
         try:
             changes = await in_thread(collect_lane, site.store, site.run, lane.id)
         except Exception as error:
+            reporter.note({"uncollected": True})
             ending, changes = ("failed", f"its changes could not be collected: {self._explain(error)}"), ()
         await self._end(reporter.end(ending, has_changes=bool(changes)), changes)
 

@@ -7,7 +7,6 @@ from fanlane.service.context import Context
 from fanlane.service.discarding import discard, losses
 from fanlane.service.ledger import prune_undo
 from fanlane.service.runs import list_runs
-from fanlane.service.seen import NO_BUFFERS, Buffers
 from fanlane.service.starting import forget_snapshots
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.usage import disk_used
@@ -29,12 +28,12 @@ class Survey:
     total: int
 
 
-def survey(context: Context, buffers: Buffers = NO_BUFFERS, *, everything: bool = False) -> Survey:
+def survey(context: Context, *, everything: bool = False) -> Survey:
     """With `everything`, unreviewed runs go too. One that is in use never does."""
     home, runs = context.home, []
     for run in list_runs(context, everywhere=True):
-        unreviewed = bool(losses(context, run, None, buffers))
-        why = "in use" if run.leases else "has open hunks" if unreviewed else "nothing left to review"
+        unreviewed = bool(losses(context, run, None))
+        why = "in use" if run.leases else "has unreviewed work" if unreviewed else "nothing left to review"
         goes = not run.leases and (everything or not unreviewed)
         runs.append(Weighed(run, disk_used([home.run(run.id)]), unreviewed, goes, why))
     folders = {"snapshots": home.snapshots, "undo logs": home.undo, "providers' images": home.providers}

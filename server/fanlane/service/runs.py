@@ -31,19 +31,29 @@ def run_ids(context: Context, *, everywhere: bool = False) -> list[str]:
 
 def list_runs(context: Context, *, everywhere: bool = False) -> list[Run]:
     recover_runs(context)
-    return list(filter(None, map(context.store.runs.get, run_ids(context, everywhere=everywhere))))
+    return list(filter(None, (_load(context, name) for name in run_ids(context, everywhere=everywhere))))
 
 
 def find_run(context: Context, name: str) -> Run:
     """`name` is an id, or `last`."""
     recover_runs(context)
     if name == "last":
-        if run := next(filter(None, map(context.store.runs.get, run_ids(context))), None):
+        if run := next(filter(None, (_load(context, each) for each in run_ids(context))), None):
             return run
         raise FanlaneError('This project has no runs. Start one with: fanlane run "TASK"')
-    if name.isascii() and name.isdigit() and (run := context.store.runs.get(name)):
+    if name.isascii() and name.isdigit() and (run := _load(context, name)):
         return run
     raise UsageError(f"There is no run '{one_line(name, 40)}'. Give `last`, or an id that `fanlane status` lists.")
+
+
+def _load(context: Context, name: str) -> Run | None:
+    run = context.store.runs.get(name)
+    if run is None or not any(lane.uncollected for lane in run.lanes):
+        return run
+    from fanlane.runner.recovery import collect_again
+
+    collect_again(context.store, run)
+    return context.store.runs.get(name)
 
 
 def follow(context: Context, run: Run, until: Callable[[Run], bool] = lambda run: not run.is_running) -> Iterator[Run]:

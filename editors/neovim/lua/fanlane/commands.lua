@@ -72,6 +72,8 @@ local own = {
   reject = decide,
 }
 
+local TAKES_TEXT = { answer = true, ['follow-up'] = true, fork = true }
+
 local function take(text, pattern)
   local word, rest = text:match('^%s*(%S+)%s*(.*)')
   if word and word:match(pattern) then
@@ -88,6 +90,11 @@ local function read_scope(call, takes)
   if not run then
     run, rest = take(rest, '^last$')
     run = run and state.overview.runs[1]
+  end
+  -- In ":Fanlane follow-up 3 tests fail" and ":Fanlane answer 2", the number is the user's text.
+  local is_text = rest ~= '' and not take(rest, '^%u%u?$') or rest == '' and call.name == 'answer'
+  if run and is_text and TAKES_TEXT[call.name] then
+    run, rest = nil, call.rest
   end
   local lane
   if takes ~= 'run' then

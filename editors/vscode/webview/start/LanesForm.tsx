@@ -3,7 +3,8 @@
 import { useState } from "preact/hooks";
 import type { AgentOption, Choice, Options } from "../../src/protocol";
 import { send } from "../host";
-import { Field, Pick } from "./fields";
+import { Field, Pick, numeric, parts } from "./fields";
+import { Grants } from "./Grants";
 
 interface Props {
   options: Options;
@@ -12,9 +13,6 @@ interface Props {
 }
 
 const nameOf = (agent: string) => agent.replace(/:.*/s, "");
-const parts = (text: string, separator: string) => text.split(separator).flatMap((part) => part.trim() || []);
-/** Anything that is not a number goes as it was typed, for the server to refuse. */
-const numeric = (text: string) => (text ? (Number.isFinite(Number(text)) ? Number(text) : (text as never)) : null);
 
 export function LanesForm({ options, choice, onChoice }: Props) {
   const set = (change: Partial<Choice>) => onChoice({ ...choice, ...change });
@@ -75,7 +73,7 @@ export function LanesForm({ options, choice, onChoice }: Props) {
         <div class="fields">
           <Field label="Budget, USD" value={choice.budget} onText={(text) => set({ budget: numeric(text) })} />
           <Pick
-            label="Agents may ask you"
+            label="Ask me for permissions"
             values={["yes", "no"]}
             value={choice.ask === null ? null : choice.ask ? "yes" : "no"}
             onPick={(value) => set({ ask: value ? value === "yes" : null })}
@@ -95,6 +93,7 @@ export function LanesForm({ options, choice, onChoice }: Props) {
           <Commands commands={choice.commands} onCommands={(commands) => set({ commands })} />
         </div>
       </details>
+      <Grants grants={choice} onChange={set} />
     </section>
   );
 }

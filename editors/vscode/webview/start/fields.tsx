@@ -1,5 +1,10 @@
 import { useState } from "preact/hooks";
 
+export const parts = (text: string, separator: string) => text.split(separator).flatMap((part) => part.trim() || []);
+/** Anything that is not a number goes as it was typed, for the server to refuse. */
+export const numeric = (text: string) =>
+  text ? (Number.isFinite(Number(text)) ? Number(text) : (text as never)) : null;
+
 interface FieldProps {
   label: string;
   value: string | number | null;

@@ -19,7 +19,7 @@ def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
     run = call.find(params.run)
     what = words.discarded(run, params.lane)
     if params.dry_run:
-        losses = discarding.losses(call.context, run, params.lane, call.buffers())
+        losses = discarding.losses(call.context, run, params.lane)
         return wire.Reply(message=f"This removes {what} for good. What you accepted stays.", lines=losses)
     discarding.discard(call.context, run, params.lane)
     return wire.Reply(message=f"Discarded {what}.")
@@ -27,7 +27,7 @@ def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
 
 @in_thread
 def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
-    found = collecting.survey(call.context, call.buffers())
+    found = collecting.survey(call.context)
     if params.dry_run:
         lines = [words.joined(*row.cells) for row in cards.disk_table(found).rows]
         return wire.Reply(message="This removes the runs that you have fully reviewed, in all projects.", lines=lines)

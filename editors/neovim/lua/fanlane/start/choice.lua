@@ -83,10 +83,11 @@ local fields = {
   { name = 'check', label = 'Check command' },
   { name = 'time_limit', label = 'Time limit' },
   { name = 'budget', label = 'Budget in USD', kind = 'number' },
-  { name = 'ask', label = 'Agents may ask questions', kind = 'switch' },
+  { name = 'ask', label = 'Ask me for permissions', kind = 'switch' },
   { name = 'template', label = 'Template', among = 'templates' },
   { name = 'mix', label = 'Mix of tiers' },
   { name = 'memory', label = 'Memory limit' },
+  { name = 'disk', label = 'Disk limit' },
   { name = 'setup', label = 'Set-up command' },
   { name = 'allow_hosts', label = 'Allowed hosts', list = true },
   { name = 'allow_ports', label = 'Allowed host ports', kind = 'number', list = true },
@@ -94,6 +95,8 @@ local fields = {
   { name = 'include', label = 'Ignored files to include', list = true },
   { name = 'images', label = 'Images', list = true },
   { name = 'revision', label = 'Start from revision' },
+  { name = 'publish', label = 'Published ports', kind = 'number', list = true },
+  { name = 'keep_sandbox', label = 'Keep the sandboxes', kind = 'switch' },
   { name = 'direct', label = 'Write straight to the project', kind = 'switch' },
 }
 
