@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,10 @@ def user(tmp_path):
     user = User(tmp_path)
     yield user
     user.leave()
+
+
+@pytest.fixture
+def short_path():
+    """A free name that is short enough for a unix socket, as one below `tmp_path` may not be."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "socket")

@@ -67,7 +67,10 @@ async def _shell(sandbox: Sandbox, script: str, *arguments: object) -> AsyncIter
     except BaseException:
         process.kill()
         raise
-    errors = await process.stderr.read(500)
+    try:
+        errors = await process.stderr.readexactly(500)
+    except asyncio.IncompleteReadError as ended:
+        errors = ended.partial
     if status := await process.wait():
         raise OSError(errors.decode(errors="replace").strip().rpartition(": ")[2] or f"it ended with status {status}")
 

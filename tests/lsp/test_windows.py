@@ -36,7 +36,7 @@ async def test_lanes_outlive_their_window_and_a_new_one_finds_the_review_where_i
 
     second = await open_editor()
     await until(lambda: [each.range.start.line for each in second.diagnostics("f")] == [8])
-    assert [each.code for each in second.diagnostics(second.page(run))] == ["done", "running"]
+    await until(lambda: [each.code for each in second.diagnostics(second.page(run))] == ["done", "running"])
     assert user.read("f") == NUMBERS
 
     user.fanlane("accept", "last", "A")

@@ -54,15 +54,15 @@ def build(name, release, shell=True):
     podman("import", "-", name, stdin=archive.getvalue())
 
 
-async def test_image_is_the_root_and_needs_only_a_shell(bench, image):
+async def test_image_is_the_root_and_needs_only_a_shell(bench, image, short_path):
     def greet(_, writer):
         writer.write(b"hello\n")
         writer.close()
 
     build(image, "one")
     mounts = Bind(bench.make("tool", file="tool"), Path("/opt/tool")), bench.overlay(bench.make("lower"), "/layer")
-    with closing(await asyncio.start_unix_server(greet, bench.folder.parent / "s")):
-        options = {"image": image, "sockets": {3128: bench.folder.parent / "s"}}
+    with closing(await asyncio.start_unix_server(greet, short_path)):
+        options = {"image": image, "sockets": {3128: short_path}}
         sandbox, _ = await asyncio.gather(bench.start(*mounts, **options), bench.start(**options))
         script = """read line < /dev/tcp/127.0.0.1/3128; echo > /layer/file
             echo $line $(< /etc/release) $(< /opt/closed/same) $(< /opt/tool/file) $((UID > 0)) /usr/bin/git*"""

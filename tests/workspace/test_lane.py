@@ -162,7 +162,8 @@ def test_a_direct_lane_writes_the_project_but_no_git(site, shape, guarded):
 def test_a_direct_lane_lists_what_undo_must_restore_and_nothing_that_undo_would_destroy(site):
     site.shape("lfs").sh("echo mine > shut; chmod 0 shut")
     lane = site.lane(method="direct")
-    lane.run("git show HEAD:data.bin > data.bin; chmod 600 shut")
+    lane.run("git show HEAD:data.bin > data.bin; ! chmod 600 shut")
+    site.sh("chmod 600 shut")
     (change,) = lane.collect().changes
     assert (change.path, site.blobs.read(change.old.oid)) == ("data.bin", b"large\0content")
 

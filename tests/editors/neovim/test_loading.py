@@ -42,7 +42,7 @@ def test_costs_nothing_until_used(neovim, user):
     editor.sees("Connected again")
 
     (user.home / "other").mkdir()
-    editor.command("enew | cd ../other | Fanlane")
+    editor.command("enew | silent cd ../other | Fanlane")
     editor.sees("No runs in this workspace yet")
     editor.command("checkhealth fanlane")
     editor.sees("OK bubblewrap")

@@ -108,14 +108,14 @@ class Guest:
         self.link.wire.close()
 
 
-async def test_a_guest_reaches_only_the_sockets_that_it_was_granted(tmp_path):
+async def test_a_guest_reaches_only_the_sockets_that_it_was_granted(short_path):
     def greet(_, writer):
         writer.write(b"granted")
         writer.close()
 
     number = wire.FIRST_OF_GUEST + 1
-    async with await asyncio.start_unix_server(greet, tmp_path / "s"):
-        guest = await Guest().connect({3128: tmp_path / "s"})
+    async with await asyncio.start_unix_server(greet, short_path):
+        guest = await Guest().connect({3128: short_path})
         for stream, port in ((number, b"3129"), (number, b"../s"), (number, b"9" * 5000), (2, b"3128")):
             guest.send(wire.ACCEPTED, stream, port)
             assert await guest.receive() == (wire.REFUSED, stream, b"")
