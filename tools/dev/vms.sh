@@ -17,6 +17,6 @@ install_outer_machine() {
 need_vm_tools() {
   local packages=bubblewrap,busybox,ca-certificates,curl,git,iproute2,procps,socat
   # Debian 12's own QEMU, 7.2, emulates several times more slowly than that of its backports.
-  have qemu-system-x86_64 || install_backports qemu-system-x86 qemu-utils
+  have qemu-system-x86_64 || install_backports qemu-system-{x86,common,data} qemu-utils seabios
   once "$tools/outer-machine/.installed" "$packages" install_outer_machine "$packages"
 }

@@ -19,6 +19,8 @@ def lanes(code, shared_window):
         user.write({f"edits/{edit.name}/{name}": content for name, content in edit.before.items()})
     run = user.run(*(f"cd {shlex.quote(f'edits/{edit.name}')} && {edit.command}" for edit in EDITS))
     expect(shared_window.row("a task")).to_contain_text(f"{len(EDITS)} done")
+    # A review starts in the active file. Any other would be opened, and VS Code would hold on to it once it is closed.
+    shared_window.open(f"edits/{EDITS[0].name}/f.txt")
     shared_window.palette("Fanlane: Review All Lanes")
     expect(shared_window.lens("Accept").first).to_be_visible()
     shared_window.tidy()
