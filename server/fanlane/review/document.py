@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 
 from fanlane.review.alignment import line_by_line
-from fanlane.review.lines import BOM, Edit, Lines, apply, diff, line_ending, split, with_ending
-from fanlane.review.standing import standing
+from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, split, with_ending
+from fanlane.review.standing import may_undo, standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +55,10 @@ class Document:
         """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts."""
         self._style = _Restyling(base, current)
         self.base, self.current = split(base), split(self._style.as_base(current))
-        self._accepted = _Shifts(standing(self.base, _without_collisions(accepted), self.current))
-        self._expected = apply(self.base, self._accepted.edits)
-        self._typing = _Shifts(diff(self._expected, self.current))
+        newest = _without_collisions(accepted)
+        self._assume(newest)
+        if may_undo(self.base, newest, self._expected, self._typing.edits):
+            self._assume(standing(self.base, newest, self.current))
         self._reach = [_reach(self._expected, edit) for edit in self._typing.edits]
         self._slack = max(
             (end - start - (edit.end - edit.start) for (start, end), edit in self._reaches()),
@@ -65,6 +66,11 @@ class Document:
         )
         self._finer: dict[Edit, list[Edit]] = {}
         self.standing = frozenset(self._accepted.edits)
+
+    def _assume(self, accepts: Iterable[Edit]) -> None:
+        self._accepted = _Shifts(accepts)
+        self._expected = apply(self.base, self._accepted.edits)
+        self._typing = _Shifts(narrow_diff(self._expected, self.current))
 
     def _reaches(self) -> Iterable[tuple[tuple[int, int], Edit]]:
         return zip(self._reach, self._typing.edits, strict=True)

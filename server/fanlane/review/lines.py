@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import ne
 from typing import Literal
 
 type Lines = Sequence[bytes]
@@ -9,6 +11,8 @@ type Lines = Sequence[bytes]
 BOM = b"\xef\xbb\xbf"
 TEXT_LIMIT = 8 << 20
 """A larger file is a whole-file decision, and is never held in memory."""
+_MARGIN = 100
+"""As far as git slides a change to find its best place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +94,19 @@ def diff(old: Lines, new: Lines) -> list[Edit]:
     return edits
 
 
+def narrow_diff(old: Lines, new: Lines) -> list[Edit]:
+    """Like `diff`, without reading the ends that the two share. It may settle a tie otherwise than git would."""
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shorter)
+    tail = min(next(compress(count(), map(ne, reversed(old), reversed(new))), shorter), shorter - head)
+    head, tail = max(head - _MARGIN, 0), max(tail - _MARGIN, 0)
+    middle = diff(old[head : len(old) - tail], new[head : len(new) - tail])
+    return [Edit(edit.start + head, edit.end + head, edit.new) for edit in middle]
+
+
 def distance(old: Lines, new: Lines) -> int:
     """How many lines must be added, removed or rewritten."""
-    return sum(max(edit.end - edit.start, len(edit.new)) for edit in diff(old, new))
+    return sum(max(edit.end - edit.start, len(edit.new)) for edit in narrow_diff(old, new))
 
 
 def apply(lines: Lines, edits: Iterable[Edit]) -> list[bytes]:

@@ -11,10 +11,15 @@ from collections.abc import Sequence
 from fanlane.review.lines import Edit, Lines, apply, distance
 
 
+def may_undo(base: Lines, accepted: Sequence[Edit], expected: Lines, typing: Sequence[Edit]) -> bool:
+    """Whether `typing`, as edits of `expected`, takes out a line that an accept brought, or brings one back."""
+    removed = {line for edit in typing for line in expected[edit.start : edit.end]}
+    added = {line for edit in typing for line in edit.new}
+    return not all(removed.isdisjoint(edit.new) and added.isdisjoint(base[edit.start : edit.end]) for edit in accepted)
+
+
 def standing(base: Lines, accepted: Sequence[Edit], current: Lines) -> list[Edit]:
     """`accepted` are edits of `base` that do not collide, newest first."""
-    if not accepted or apply(base, accepted) == current:
-        return list(accepted)
     # Each stretch between two landmarks is judged alone, so that the cost follows the edits and not the file.
     marks = [(-1, -1), *_landmarks(base, accepted, current), (len(base), len(current))]
     places = [in_base for in_base, _ in marks]
