@@ -4,9 +4,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import broker, editing, fanout
+from benchmarks.speed import broker, editing, fanout, scaling
 
-PARTS = {"fanout": fanout.rows, "editing": editing.rows, "broker": broker.rows}
+PARTS = {"fanout": fanout.rows, "editing": editing.rows, "broker": broker.rows, "scaling": scaling.rows}
 
 print("| Measure | Result | Target | |\n|---|---|---|---|")
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

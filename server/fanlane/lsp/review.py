@@ -143,7 +143,7 @@ class Review:
 
     def _regroup(self, run: Run | None, *, keep: bool) -> set[Path]:
         """Keeps the places of the files whose offers are as they were. Returns the paths of the others."""
-        self._offers = self._context.store.hunks.offers(run.id) if run else []
+        self._offers = self._context.store.hunks.offers(run.id, known=self._offers if keep else ()) if run else []
         before, self._groups, self._by_path = self._groups, {}, defaultdict(list)
         for key, offers in by_origin(self._offers).items():
             assert run
@@ -158,8 +158,8 @@ class Review:
         return {path for group in before.values() for path in group.paths}
 
     def _file(self, run: Run, path: Path, draft: Draft, document: Document | None) -> FileUnderReview | None:
-        groups = self._by_path.get(path, [])
-        placed = [each for group in groups for each in group.shown if run.root / each.path == path]
+        groups, name = self._by_path.get(path, []), str(path.relative_to(run.root))
+        placed = [each for group in groups for each in group.shown if each.path == name]
         if not placed:
             return None
         content = b""

@@ -73,7 +73,7 @@ def _accept_in_file(
 ) -> Step:
     review = FileReview(offers, draft)
     step = Step(review.path, review.path)
-    wanted = [each for each in review.place() if each.id in chosen and each.state != "accepted"]
+    wanted = [each for each in review.place(only=chosen) if each.state != "accepted"]
     _refuse_rivals(wanted)
     if not theirs and any(each.reason for each in wanted):
         blocked += [each for each in wanted if each.reason]

@@ -1,7 +1,7 @@
 """Says of each hunk whether it is in the project, can go in, or has something in its way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +12,8 @@ from fanlane.model.text import shown_path
 from fanlane.review.document import Document
 from fanlane.review.draft import Draft
 from fanlane.review.lines import Edit, is_text, split
+
+type Ids = Collection[str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,30 +57,44 @@ def edit_of(hunk: LinesHunk) -> Edit:
     return Edit(hunk.start, hunk.end, tuple(split(hunk.text.encode())))
 
 
-def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None) -> list[Placed]:
-    """Places the hunks of one lane, or of all. The other lanes' accepts are always taken into account."""
+def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None, only: Ids = None) -> list[Placed]:
+    """Places the hunks of one lane, or of all, or `only` some. The others' accepts are always taken into account."""
     placed = [
         each
         for group in by_origin(offers).values()
-        if any(lane in offer.lanes if lane else offer.lanes for offer in group)
-        for each in _place_file(group, draft, lane)
+        if any(_asked_for(group, lane, only))
+        for each in _place_file(group, draft, lane, only)
     ]
     return sorted(placed, key=lambda each: (each.path, each.start, each.end))
 
 
-def _place_file(offers: Sequence[Offer], draft: Draft, lane: str | None) -> list[Placed]:
+def _asked_for(offers: Iterable[Offer], lane: str | None, only: Ids) -> Iterator[Offer]:
+    for offer in offers:
+        if (lane in offer.lanes if lane else offer.lanes) and (only is None or offer.hunk.id in only):
+            yield offer
+
+
+def _place_file(offers: Sequence[Offer], draft: Draft, lane: str | None, only: Ids) -> list[Placed]:
     try:
-        return list(FileReview(offers, draft).place(lane))
+        return list(FileReview(offers, draft).place(lane, only))
     except FanlaneError as error:  # One file that cannot be read must not hide the others.
-        own = (offer for offer in offers if (lane in offer.lanes if lane else offer.lanes))
         return [
             Placed(each, "rejected" if each.is_rejected(lane) else "conflict", each.hunk.path, reason=str(error))
-            for each in own
+            for each in _asked_for(offers, lane, only)
         ]
 
 
 # An accept looks at the text that was just placed, and then looks again.
 _document = lru_cache(maxsize=1)(Document)
+_last_base = "", b""
+
+
+def _base(oid: str, draft: Draft) -> bytes:
+    """Each keystroke asks for the same one."""
+    global _last_base
+    if (last := _last_base)[0] != oid:
+        _last_base = last = oid, draft.read(oid)
+    return last[1]
 
 
 class FileReview:
@@ -93,7 +109,7 @@ class FileReview:
         self.path = self._whereabouts()
         lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
         self.edits = {hunk.id: edit_of(hunk) for hunk in lines}
-        self.base = draft.read(lines[0].base.oid) if lines else b""
+        self.base = _base(lines[0].base.oid, draft) if lines else b""
         self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
         current = draft.text(self.path) if lines else None
         self.document = (
@@ -110,11 +126,10 @@ class FileReview:
                     return hunk.path
         return self.origin
 
-    def place(self, lane: str | None = None) -> Iterator[Placed]:
+    def place(self, lane: str | None = None, only: Ids = None) -> Iterator[Placed]:
         rivals = self._rivals()
-        for offer in self.offers:
-            if lane in offer.lanes if lane else offer.lanes:
-                yield self.place_one(offer, lane, tuple(rivals[offer.hunk.id]))
+        for offer in _asked_for(self.offers, lane, only):
+            yield self.place_one(offer, lane, tuple(rivals[offer.hunk.id]))
 
     def place_one(self, offer: Offer, lane: str | None = None, rivals: tuple[str, ...] = ()) -> Placed:
         hunk = offer.hunk

@@ -157,10 +157,7 @@ def _choose(
     ids = {offer.hunk.id for offer in offers if offer.lanes}
     named = {name if name in ids else find_offer(run, offers, name).hunk.id for name in selection.hunks}
     agreed = _agreed(run, offers) if selection.agreed else set()
-    if named and not (selection.files or selection.agreed):
-        files = {origin(offer.hunk) for offer in offers if offer.hunk.id in named}
-        offers = [offer for offer in offers if origin(offer.hunk) in files]
-    placed = place(offers, draft, lane)
+    placed = place(offers, draft, lane, only=named if named and not (selection.files or selection.agreed) else None)
     if missing := named - {each.id for each in placed}:
         raise UsageError(f"Lane {lane} does not propose hunk {min(missing)}. Leave the lane out.")
     wanted = named | agreed

@@ -1,7 +1,7 @@
 """What lanes propose, and what the user has said of it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from fanlane.model.files import Change
 from fanlane.model.hunk import Hunk, Offer
@@ -47,7 +47,9 @@ class Hunks:
         body = self._db.value("SELECT changes FROM results WHERE run = ? AND lane = ?", run, lane)
         return decode(_CHANGES, body) if body else ()
 
-    def offers(self, run: str, *, accepted_only: bool = False) -> list[Offer]:
+    def offers(self, run: str, *, accepted_only: bool = False, known: Iterable[Offer] = ()) -> list[Offer]:
+        """A hunk never changes, so those of `known`, the run's earlier offers, are not decoded again."""
+        decoded = {offer.hunk.id: offer.hunk for offer in known}
         with self._db.transaction(write=False):
             query = (
                 "SELECT id, body, accepted, rejected FROM hunks WHERE run = ? AND (accepted OR NOT ?) ORDER BY rowid"
@@ -60,7 +62,7 @@ class Hunks:
                 proposals[hunk].append(proposal)
         return [
             Offer(
-                decode(Hunk, body),
+                decoded.get(hunk) or decode(Hunk, body),
                 lanes=tuple(lane for lane, current, _ in proposals[hunk] if current),
                 former_lanes=tuple(lane for lane, current, _ in proposals[hunk] if not current),
                 accepted=accepted,
