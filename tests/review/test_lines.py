@@ -121,3 +121,28 @@ def test_what_a_later_turn_withdraws_is_offered_for_taking_out():
     review.propose("A", {"f": lines("a b c d moved e")})
     assert review.states() == ["pending"] * 3
     assert review.accept("A") == lines("a b c d moved e")
+
+
+LONG = [f"line{number}" for number in range(1000)]
+
+
+def long_text(**changed):
+    return " ".join(changed.get(word, word) for word in LONG)
+
+
+@pytest.mark.parametrize("typed", ["line0", "line399", "line501", "line999"])
+def test_in_a_long_file_an_accept_stands_beside_typing_until_it_is_taken_out(typed):
+    accepted, mine = {"line500": "new", "line700": ""}, {typed: f"{typed} mine"}
+    review = reviewing(base=long_text(), lanes={"A": long_text(**accepted), "B": long_text(line900="other")})
+    review.accept("A")
+    review.type(long_text(**accepted, **mine))
+    assert review.states() == ["accepted", "accepted", "pending"]
+    review.type(long_text(line500="new", **mine))
+    assert review.states() == ["accepted", "pending", "pending"]
+    review.type(long_text(**mine))
+    assert review.accept("A", "B") == lines(long_text(**accepted, **mine, line900="other"))
+
+
+def test_typing_in_a_long_run_of_equal_lines_meets_a_hunk_anywhere_in_it():
+    review = reviewing(base="x " * 600, lanes={"A": "x " * 20 + "new " + "x " * 580}, buffer="x " * 599)
+    assert review.states() == ["conflict"]

@@ -10,6 +10,7 @@ import typer
 from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
 from fanlane.cli.output import complain
 from fanlane.model.errors import FanlaneError
+from fanlane.runner.standby import Standby
 
 _PANELS = {
     "Run": (running.run, running.status, lanes.answer, lanes.allow, lanes.follow_up, lanes.fork, lanes.cancel),
@@ -48,7 +49,8 @@ def _fanlane(
     """
 
 
-def create_app() -> typer.Typer:
+def create_app(asked: str = "") -> typer.Typer:
+    """If `asked` is a command, the others are left out: each takes time to build."""
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -56,20 +58,24 @@ def create_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_fanlane)
-    for panel, commands in _PANELS.items():
-        for command in commands:
-            name = command.__name__.rstrip("_").replace("_", "-")
-            app.command(name, rich_help_panel=panel, cls=running.RunCommand if name == "run" else None)(command)
+    named = {
+        command.__name__.rstrip("_").replace("_", "-"): (panel, command)
+        for panel, commands in _PANELS.items()
+        for command in commands
+    }
+    for name in [asked] if asked in named else named:
+        panel, command = named[name]
+        app.command(name, rich_help_panel=panel, cls=running.RunCommand if name == "run" else None)(command)
     return app
 
 
-def run() -> None:
+def run(standby: Standby | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
         try:
-            create_app()(prog_name="fanlane")
+            create_app(*sys.argv[1:2])(prog_name="fanlane", obj=standby)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

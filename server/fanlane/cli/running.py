@@ -11,7 +11,6 @@ from fanlane.cli.arguments import AsJson, Budget, Check, Detach, NoCheck, Provid
 from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model import quantities
 from fanlane.model.text import one_line, shown_path
-from fanlane.runner.standby import Standby
 
 
 def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
@@ -129,9 +128,6 @@ def run(
 
     Example: fanlane run "Add retries to the client" --agent claude --agent codex
     """
-    standby = Standby()
-
-    from fanlane.cli.watching import attend
     from fanlane.service.planning import plan_run
     from fanlane.service.request import Request, Wanted
     from fanlane.service.starting import start
@@ -163,8 +159,12 @@ def run(
         keep_sandbox=keep_sandbox,
         ask=ask or None,
     )
-    context = replace(here(), standby=standby)
-    attend(context, start(context, plan_run(context, request)), detach=detach, as_json=as_json)
+    context = replace(here(), standby=invocation.obj)
+    started = start(context, plan_run(context, request))
+
+    from fanlane.cli.watching import attend  # Only now, so that the lanes do not wait for it.
+
+    attend(context, started, detach=detach, as_json=as_json)
 
 
 def status(

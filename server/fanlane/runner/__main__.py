@@ -2,13 +2,10 @@
 
 import contextlib
 import gc
-import importlib
 import os
 import socket
 
 from fanlane import COLLECTION_THRESHOLD
-
-_NEEDED_SOON = ("fanlane.runner.drive", "fanlane_providers.bubblewrap", "cryptography.x509", "pygit2")
 
 if __name__ == "__main__":
     # Some editors end a server's whole process tree, so the runner must not stay in it.
@@ -20,8 +17,9 @@ if __name__ == "__main__":
     os.dup2(2, 1)
     os.dup2(2, 0)
     with contextlib.suppress(Exception):  # It will happen again, once there is a log to tell.
-        for module in _NEEDED_SOON:
-            importlib.import_module(module)
+        from fanlane.runner.drive import warm_up
+
+        warm_up()
     with channel, channel.makefile("rb") as stream:
         descriptors = socket.recv_fds(channel, 1, 2)[1]
         work = stream.read()

@@ -2,23 +2,32 @@
 
 import asyncio
 import contextlib
+import importlib
 import os
 import resource
 import signal
 from dataclasses import replace
 
 from fanlane.model.errors import FanlaneError
-from fanlane.model.lane import Cancel
+from fanlane.model.lane import Cancel, Lane
+from fanlane.model.run import RunFacts
 from fanlane.model.text import one_line
 from fanlane.runner.checks import Checks
 from fanlane.runner.launch import Handover
 from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.site import Site
 from fanlane.runner.turn import Turn
-from fanlane.store.codec import decode
+from fanlane.store.codec import decode, prepare
 from fanlane.store.store import Store
 
 _MOST_FILES = 16384
+
+
+def warm_up() -> None:
+    """Loads what every run needs, while the work is still on its way."""
+    prepare(Handover, RunFacts, Lane)
+    for module in ("fanlane_providers.bubblewrap", "cryptography.x509", "pygit2"):
+        importlib.import_module(module)
 
 
 def main(text: str) -> None:

@@ -13,6 +13,12 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
+def prepare(*shapes: Any) -> None:
+    """Does now what the first use of each would."""
+    for shape in shapes:
+        _adapter(shape)
+
+
 # Pydantic's own JSON refuses the lone surrogates that stand for a file name's odd bytes.
 def encode(shape: Any, value: object) -> str:
     return json.dumps(_adapter(shape).dump_python(value), default=_plain, separators=(",", ":"))
