@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 from pydantic import TypeAdapter
@@ -123,15 +122,14 @@ def test_a_lane_has_the_users_file_times(site):
     assert site.lane().run("stat -c %Y notes.txt") == "2000\n"
 
 
-def test_a_snapshot_is_opened_again_and_survives_json(site):
+def test_a_snapshot_knows_its_head_and_survives_json(site):
     snapshot = site.shape("dirty").snapshot()
-    assert workspace.open_snapshot(site.home, snapshot.id) == replace(snapshot, seconds=0)
     assert snapshot.head == site.sh("git rev-parse HEAD").strip()
     adapter = TypeAdapter(Snapshot)
     assert adapter.validate_json(adapter.dump_json(snapshot)) == snapshot
-    for id in ("0123", "../x"):
-        with pytest.raises(FanlaneError, match="Start a new run"):
-            workspace.open_snapshot(site.home, id)
+    (snapshot.location / "record.json").write_text("{")
+    with pytest.raises(FanlaneError, match="Start a new run"):
+        workspace.read_file(snapshot, "notes.txt")
 
 
 def test_a_revision_has_that_commits_files_and_todays_dependencies(site):

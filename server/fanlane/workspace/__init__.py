@@ -8,7 +8,7 @@ from fanlane.workspace.lane import Workspace, fork_lane, lay_changes, prepare_di
 from fanlane.workspace.project import find_project
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.setup import find_setup, keep_setup
-from fanlane.workspace.shelf import open_snapshot, prune_snapshots, read_file, release_snapshot, snapshot_tree
+from fanlane.workspace.shelf import prune_snapshots, read_file, release_snapshot, snapshot_tree
 from fanlane.workspace.snapshot import take_snapshot
 from fanlane.workspace.toolchains import Toolchains, find_toolchains
 
@@ -23,7 +23,6 @@ __all__ = [
     "fork_lane",
     "keep_setup",
     "lay_changes",
-    "open_snapshot",
     "prepare_direct",
     "prepare_lane",
     "prune_snapshots",

@@ -10,7 +10,6 @@ folder, so it ends with its process.
 import fcntl
 import json
 import os
-import re
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Collection
@@ -20,7 +19,7 @@ from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Entry, Mode, blob_id
-from fanlane.model.snapshot import Project, Snapshot
+from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Copier, building, explained, locked, read_content
 from fanlane.workspace.layer import Layer, shared
@@ -49,30 +48,19 @@ class Record:
     """What is ignored or could not be read."""
 
 
-def save_record(folder: Path, snapshot: Snapshot, record: Record) -> None:
-    text = json.dumps({"snapshot": asdict(snapshot), "record": asdict(record)}, default=str)
-    (folder / "record.json").write_text(text)
+def save_record(folder: Path, record: Record) -> None:
+    (folder / "record.json").write_text(json.dumps(asdict(record)))
 
 
-def _load(location: Path) -> tuple[Snapshot, Record]:
+def _load(location: Path) -> Record:
     try:
-        stored = json.loads((location / "record.json").read_bytes())
+        return Record(**json.loads((location / "record.json").read_bytes()))
     except (OSError, ValueError) as error:
         raise FanlaneError(f"The snapshot {shown_path(location.name)} is gone or damaged. Start a new run.") from error
-    facts = stored["snapshot"]
-    facts |= {key: tuple(value) for key, value in facts.items() if isinstance(value, list)}
-    facts |= {"location": location, "project": Project(Path(facts["project"]["root"]), facts["project"]["folder"])}
-    return Snapshot(**facts), Record(**stored["record"])
-
-
-def open_snapshot(home: Path, id: str) -> Snapshot:
-    if not re.fullmatch("[0-9a-f]+", id):
-        raise FanlaneError(f"'{shown_path(id)}' is not a snapshot's id. Start a new run.")
-    return _load(home.resolve() / "snapshots" / id)[0]
 
 
 def record_of(snapshot: Snapshot) -> Record:
-    return _load(snapshot.location)[1]
+    return _load(snapshot.location)
 
 
 def home_of(snapshot: Snapshot) -> Path:
@@ -157,7 +145,7 @@ def prune_snapshots(home: Path, keep: Collection[str] | Callable[[], Collection[
         for location in list(home.glob("snapshots/*")):
             if location.name in wanted or _is_leased(location):
                 with suppress(FanlaneError):
-                    trees.add(home / _load(location)[1].tree)
+                    trees.add(home / _load(location).tree)
             else:
                 _discard(home, location)
         for tree in set(home.glob("trees/*/*")) - trees:

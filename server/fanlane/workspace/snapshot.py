@@ -117,7 +117,7 @@ def _store(
         for folder in ("delta", "setups", "git/refs/heads", "git/refs/tags"):
             (draft / folder).mkdir(parents=True)
         write_files(contents, draft, copier)
-        save_record(draft, replace(snapshot, allocated=copier.allocated), record)
+        save_record(draft, record)
         snapshot.location.parent.mkdir(exist_ok=True)
         draft.rename(snapshot.location)
     return replace(snapshot, allocated=copier.allocated)
