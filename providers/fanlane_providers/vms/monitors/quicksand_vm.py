@@ -21,6 +21,10 @@ exec chroot /mnt {agent} <>/dev/$port"""
 
 async def run(settings: dict[str, Any]) -> str:
     from quicksand_core import Accelerator, NetworkMode, Sandbox
+    from quicksand_core._types import Timeouts
+
+    # After each wait of this length the SDK logs in again, and on a busy host the late replies garble its channel.
+    Timeouts.GUEST_AGENT_HTTP = settings["patience"]
 
     class Machine(Sandbox):
         # The SDK has no setting for the kernel's parameters.
