@@ -111,14 +111,29 @@ async def _stopped(machine: Any) -> str:
     return "the guest stopped"
 
 
-async def _save_on_request(folder: str) -> str:
-    from microsandbox import Snapshot
+async def _save(name: str, folder: str) -> str:
+    """Saving has a fixed deadline too. The lane is frozen meanwhile, so a later try saves the same state."""
+    import microsandbox as msb
 
+    async def attempt(number: int) -> str:
+        return str(
+            (await msb.Snapshot.create(f"{name}-{number}", from_sandbox=_NAME, full=True, dest_dir=folder)).reference
+        )
+
+    for number in range(_RETRIES):
+        try:
+            return await attempt(number)
+        except msb.MicrosandboxError as error:
+            if "deadline expired" not in str(error):
+                raise
+    return await attempt(_RETRIES)
+
+
+async def _save_on_request(folder: str) -> str:
     requests = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(requests), sys.stdin)
     while name := (await requests.readline()).decode().strip():
-        saved = await Snapshot.create(name, from_sandbox=_NAME, full=True, dest_dir=f"{folder}/{name}")
-        print(saved.reference, flush=True)
+        print(await _save(name, f"{folder}/{name}"), flush=True)
     return "its input ended"
 
 
