@@ -11,7 +11,18 @@ from fanlane.lsp.client import Abilities, Client, span
 from fanlane.lsp.documents import Document, stamp
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line
-from fanlane.review.lines import BOM, Edit, distance, is_text, line_ending, narrow_diff, split, with_ending
+from fanlane.review.lines import (
+    BOM,
+    Edit,
+    Lines,
+    distance,
+    is_text,
+    line_ending,
+    narrow_diff,
+    split,
+    split_again,
+    with_ending,
+)
 
 _ECHO_SECONDS = 3
 _REPLY_SECONDS = 60
@@ -41,12 +52,12 @@ def why_not_in_buffer(before: bytes, after: bytes, can: Abilities) -> str | None
 
 
 def text_edits(before: bytes, after: bytes, can: Abilities) -> list[types.TextEdit]:
-    old = split(before)
+    old = split_again(before)
     same_end = bool(before and after) and before.endswith(b"\n") == after.endswith(b"\n")
-    return [_text_edit(edit, old, same_end, can) for edit in narrow_diff(old, split(after))]
+    return [_text_edit(edit, old, same_end, can) for edit in narrow_diff(old, split_again(after))]
 
 
-def _text_edit(edit: Edit, old: list[bytes], same_end: bool, can: Abilities) -> types.TextEdit:
+def _text_edit(edit: Edit, old: Lines, same_end: bool, can: Abilities) -> types.TextEdit:
     def end_of(line: int) -> types.Position:
         return types.Position(line=line, character=can.width(old[line].decode().rstrip("\r\n")))
 

@@ -3,14 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate, chain
 
 from fanlane.review.alignment import line_by_line
-from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, split, with_ending
+from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, split_again, with_ending
 from fanlane.review.standing import may_undo, standing
-
-_split_base = lru_cache(maxsize=1)(split)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +54,7 @@ class Document:
     def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes) -> None:
         """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts."""
         self._style = _Restyling(base, current)
-        self.base, self.current = _split_base(base), split(self._style.as_base(current))
+        self.base, self.current = split_again(base), split_again(self._style.as_base(current))
         newest = _without_collisions(accepted)
         self._assume(newest)
         if may_undo(self.base, newest, self._expected, self._typing.edits):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, count
 from operator import ne
 from typing import Literal
@@ -48,6 +49,12 @@ def split(content: bytes) -> list[bytes]:
         return content.splitlines(keepends=True)
     *whole, rest = content.split(b"\n")
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
+
+
+@lru_cache(maxsize=3)
+def split_again(content: bytes) -> Lines:
+    """For the file that is being edited: an accept splits its base, and its text before and after, several times."""
+    return split(content)
 
 
 def is_text(content: bytes) -> bool:
