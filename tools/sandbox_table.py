@@ -17,7 +17,7 @@ from fanlane_providers.conformance import CHECKS
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE, RECORDS = DOCS / "sandboxes.md", DOCS / "conformance"
 _GENERATED = re.compile(r"(<!-- written by tools/sandbox_table.py -->\n).*?(<!-- end -->\n)", re.DOTALL)
-_WORDS = {"passed": "yes", "failed": "**FAILED**", "unsupported": "no", None: "not run"}
+_WORDS = {"passed": "yes", "failed": "**FAILED**", "unsupported": "no", None: "no result"}
 _NEVER = {"version": "never run", "setting": "", "date": "", "outcomes": {}, "reasons": {}}
 
 

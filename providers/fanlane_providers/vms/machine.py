@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from fanlane_providers.api import Bind, Mount, Provider, ProviderError, Sandbox, SandboxSpec
 from fanlane_providers.linux import identity, seccomp
@@ -21,6 +22,7 @@ from fanlane_providers.vms.link import Link
 
 _PATIENCE_SECONDS, _FAREWELL_SECONDS = 900, 60
 _WIRE = "wire"
+_booting = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Machine:
             "snapshot": snapshot,
             "patience": _PATIENCE_SECONDS,
         }
-        async with contextlib.AsyncExitStack() as undo:
+        async with _boots(), contextlib.AsyncExitStack() as undo:
             cell = await plan.jails.create(SandboxSpec(spec.name, spec.owner, plan.folder, plan.mounts, jail.OWN, env))
             undo.push_async_callback(cell.hand_back)
             with _listening(plan.own) as listener:
@@ -152,6 +154,11 @@ class Machine:
         finally:
             self.link.wire.close()
             await self._jail.hand_back()
+
+
+def _boots() -> asyncio.Semaphore:
+    """A boot keeps a processor busy, and in a crowd each would miss its monitor's deadlines."""
+    return _booting.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(2 * len(os.sched_getaffinity(0))))
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_TURN_MILLISECONDS, _RETRY_SECONDS = 200, 0.2
+_TURN_MILLISECONDS, _IDLE_MILLISECONDS, _RETRY_SECONDS = 200, 3000, 0.2
 _VSOCK_BUFFER = 1 << 28
 
 
@@ -60,7 +60,8 @@ class Agent:
         self._wire.send(wire.HELLO, 0)
         looked = time.monotonic()
         while not self._wire.closed:
-            self._loop.turn(_TURN_MILLISECONDS)
+            # Waking a VM is dear, and the kernel holds daemons to the limits meanwhile.
+            self._loop.turn(_TURN_MILLISECONDS if self._programs else _IDLE_MILLISECONDS)
             if time.monotonic() - looked > _TURN_MILLISECONDS / 1000:
                 self._look_for_breach()
                 looked = time.monotonic()

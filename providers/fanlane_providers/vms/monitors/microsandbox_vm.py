@@ -68,6 +68,7 @@ async def _start(settings: dict[str, Any]) -> Any:
         volumes=volumes,
         network=network,
         vsock=vsock,
+        replace=True,  # A try that was given up can still leave its record.
     )
 
 
