@@ -20,5 +20,5 @@ def test_results_add_up_within_a_version_and_the_table_hides_no_failure_or_gap(t
     record("podman", "2", "", [Result("streams", "passed", "")])
     record("podman", "2", "", [Result("copy", "failed", "a | b")])
     table = sandbox_table.tables(tmp_path)
-    for row in ("`streams` | yes", "`changes` | not run", "`copy` | **FAILED**", "a \\| b", "gvisor | never run"):
+    for row in ("`streams` | yes", "`changes` | no result", "`copy` | **FAILED**", "a \\| b", "gvisor | never run"):
         assert row in table
