@@ -2,11 +2,11 @@
 
 import json
 import os
-import shutil
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import median, median_low
 
 from benchmarks.speed.bench import FANLANE, Bench, Row, seconds
 from fanlane.model.text import byte_size
@@ -17,6 +17,15 @@ RULES = {
     "network": {"allowedDomains": [], "deniedDomains": []},
     "filesystem": {"allowWrite": ["."], "denyRead": [], "denyWrite": []},
 }
+
+
+def put_aside(bench: Bench, *folders: Path) -> int:
+    """Returns their disk. They are not deleted: for a while after that, ext4 makes new files at half the speed."""
+    aside = Path(tempfile.mkdtemp(dir=bench.home))
+    for number, folder in enumerate(folders):
+        folder.rename(aside / str(number))
+    bench.run("sync")
+    return disk_used([aside])
 
 
 def rival(bench: Bench, lanes: int) -> tuple[float, int]:
@@ -35,10 +44,7 @@ def rival(bench: Bench, lanes: int) -> tuple[float, int]:
 
     with ThreadPoolExecutor(lanes) as pool:
         taken = seconds(lambda: list(pool.map(lane, range(lanes))))
-    disk = disk_used([trees, bench.project / ".git/worktrees"])
-    shutil.rmtree(trees)
-    bench.run("sh", "-c", "git worktree prune; sync")
-    return taken, disk
+    return taken, put_aside(bench, trees, bench.project / ".git/worktrees")
 
 
 def ours(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
@@ -53,6 +59,11 @@ def ours(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
         assert [lane["added"] for lane in json.loads(printed)["lanes"]] == [1] * lanes
 
     return seconds(run)
+
+
+def first_ever(bench: Bench, lanes: int) -> tuple[float, int]:
+    """Its seconds and its disk."""
+    return ours(bench, lanes), put_aside(bench, bench.state)
 
 
 def usual(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
@@ -71,15 +82,16 @@ def rows(folder: Path) -> Iterator[Row]:
     )
 
     large = Bench(folder / "large", 50_000)
-    theirs, their_disk = rival(large, 8)
+    rounds = [(*rival(large, 8), *first_ever(large, 8)) for _ in range(3)]
+    theirs, their_disk, first, disk = map(median_low, zip(*rounds, strict=True))
 
     def versus(measure: str, taken: float, target: int) -> Row:
         result = f"{taken:.2f} s against {theirs:.1f} s: {theirs / taken:.1f}x faster"
         return Row(measure, result, f"{target}x", theirs / taken >= target)
 
-    yield versus("8 lanes, 50,000 files, first run ever", ours(large, 8), 2)
-    disk = disk_used([large.state])
+    yield versus("8 lanes, 50,000 files, first run ever", first, 2)
     yield Row("its disk", f"{byte_size(disk)} against {byte_size(their_disk)}", "a sixth", 6 * disk <= their_disk)
+    ours(large, 8)
     large.run("sync")
     eight = usual(large, 8)
     yield versus("the same after one edit, bubblewrap", eight, 10)
