@@ -78,6 +78,15 @@ def test_what_cannot_be_read_is_named_and_left_alone(site):
     assert untouched(site.user) == before
 
 
+def test_files_that_are_copied_side_by_side_all_arrive_and_are_counted(site):
+    site.project("for n in $(seq 1200); do echo $n > file-$n; done; chmod 0 file-1 file-999")
+    snapshot = site.snapshot()
+    found = {path: data for path, (_, data) in files_of(snapshot).items() if path != "notes.txt"}
+    assert found == {f"file-{n}": b"%d\n" % n for n in range(2, 1201) if n != 999}
+    assert snapshot.notes == ("These cannot be read, so lanes do not have them: file-1, file-999.",)
+    assert snapshot.allocated >= 4096 * len(found)
+
+
 def test_the_same_state_is_the_same_snapshot(site):
     first, second = site.shape("nested-repositories").snapshot(), site.snapshot()
     assert (second.id, second.allocated) == (first.id, 0)

@@ -5,8 +5,11 @@ import os
 import secrets
 import stat
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import batched
 from pathlib import Path
 
 from fanlane.workspace.copying import BLOCK, Content, Copier, read_content, require_room
@@ -15,6 +18,8 @@ from fanlane.workspace.scan import Scan
 
 # Every overlay lane gets its own copy of a delta, so a larger difference becomes a tree of its own.
 DELTA_PATHS, DELTA_BYTES = 64, 384 << 10
+# Files that are not in the page cache keep one thread waiting for the disk most of the time.
+_COPIERS, _BATCH = 4, 250
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def store_files(scan: Scan, trees: Path, scratch: Path, copier: Copier) -> Delta
 
 def _fill(target: Path, scan: Scan, changed: set[str], last: Layer | None, copier: Copier) -> None:
     copier.folder(target)
+    to_copy = []
     for path in sorted(scan.stamps):
         if scan.stamps[path] == FOLDER:
             copier.folder(f"{target}/{path}")
@@ -68,10 +74,23 @@ def _fill(target: Path, scan: Scan, changed: set[str], last: Layer | None, copie
         elif path in scan.made:
             copier.write(scan.made[path], target / path)
         else:
-            try:
-                copier.copy(f"{scan.source}/{path}", f"{target}/{path}")
-            except (FileNotFoundError, PermissionError) as error:
+            to_copy.append(path)
+    with ThreadPoolExecutor(_COPIERS) as pool:
+        for allocated, failures in pool.map(partial(_copy, scan.source, target), batched(to_copy, _BATCH)):
+            copier.allocated += allocated
+            for path, error in failures.items():
                 _drop(scan, path, error)
+
+
+def _copy(source: Path, target: Path, paths: Iterable[str]) -> tuple[int, dict[str, OSError]]:
+    """Returns the disk used, and the files that have vanished or cannot be read."""
+    copier, failures = Copier(), dict[str, OSError]()
+    for path in paths:
+        try:
+            copier.copy(f"{source}/{path}", f"{target}/{path}")
+        except (FileNotFoundError, PermissionError) as error:
+            failures[path] = error
+    return copier.allocated, failures
 
 
 def _weigh(scan: Scan, paths: Iterable[str]) -> int:
