@@ -116,5 +116,9 @@ class CodeServer:
                     found.append(process)
         return found
 
+    def has_backups(self):
+        """Of unsaved buffers. They outlive a save by a moment, and a reload would bring them back."""
+        return any(files for _, _, files in os.walk(self._data / "User/Backups"))
+
     def logs(self):
         return "\n".join(path.read_text() for path in sorted(self._data.glob("logs/*/*/fanlane.fanlane/*.log")))

@@ -42,7 +42,7 @@ def start(window, page, lanes):
     expect(window.tab).to_contain_text("Lanes")
 
 
-def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(window, user):
+def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(code, window, user):
     user.configure(TWO_AGENTS)
     user.write({"flow.txt": NUMBERS})
     window.open("flow.txt")
@@ -81,8 +81,11 @@ def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(window, user)
     expect(window.thread("first ten")).to_be_visible()
     expect(window.line("second six")).to_be_visible()
 
+    eventually(code.has_backups, "the unsaved buffer is backed up")
     window.save()
+    eventually(lambda: not code.has_backups(), "the backup is dropped")
     window.reload()
+    expect(window.thread("first ten")).to_be_visible()
     expect(window.thread("both")).to_have_count(0)
     window.decide("first ten")
     expect(window.line("first ten")).to_be_visible()

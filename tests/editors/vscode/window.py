@@ -41,7 +41,9 @@ class Window:
         return self
 
     def reload(self):
-        self.page.reload()
+        """By the command: after the browser's own reload, VS Code can come back with the tabs of seconds ago."""
+        with self.page.expect_event("load"):
+            self.palette("Developer: Reload Window")
         self.ready()
 
     def do(self, command):
