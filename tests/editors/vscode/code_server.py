@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-from tests.editors.vscode.window import KEYS, Window
+from tests.editors.vscode.window import KEYS, STALE_ROW, STALE_ROW_KEYS, Window
 from tests.support.user import eventually
 
 VSIX = Path(__file__).parents[3] / "editors/vscode/fanlane.vsix"
@@ -57,6 +57,7 @@ class CodeServer:
         (self._data / "User").mkdir(parents=True)
         (self._data / "User/settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
         keys = [{"key": key.lower(), "command": command} for command, key in KEYS.items()]
+        keys += [{"key": key.lower(), "command": command, "args": STALE_ROW} for command, key in STALE_ROW_KEYS.items()]
         (self._data / "User/keybindings.json").write_text(json.dumps(keys))
 
     def __enter__(self):

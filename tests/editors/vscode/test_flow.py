@@ -11,6 +11,7 @@ from tests.support.user import NUMBERS, eventually, tree
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
+TICKING = "i=0; while :; do i=$((i+1)); echo tick $i; sleep 0.3; done"
 TWO_AGENTS = """
 lanes = ["first", "second"]
 
@@ -122,7 +123,7 @@ def test_lanes_see_unsaved_work_in_a_file_of_no_known_type_and_the_task_outlives
 def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cancelled(window, user):
     user.write({"watch.txt": "text\n"})
     window.open("watch.txt")
-    user.run("echo broken; exit 3", "i=0; while :; do i=$((i+1)); echo tick $i; sleep 0.3; done", options=["--detach"])
+    user.run("echo broken; exit 3", TICKING, options=["--detach"])
 
     expect(window.toast(re.compile("A.*failed"))).to_have_count(1)
     window.expect_editor("watch.txt")
@@ -134,10 +135,29 @@ def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cance
     shown = max(int(number) for number in re.findall(r"tick\s(\d+)", window.editor.inner_text()))
     expect(window.line(f"tick {shown + 5}").first).to_be_visible()
 
-    window.row("Lane B").hover()
-    window.row("Lane B").get_by_role("button", name="Cancel Lane").click()
+    window.click_on_row(window.row("Lane B"), "Cancel Lane", until_gone=window.row(re.compile("Lane B.*running")))
     expect(window.row("Lane B")).to_contain_text("cancelled")
     assert [lane["state"] for lane in user.status()["lanes"]] == ["failed", "cancelled"]
+
+
+def test_a_finished_lanes_button_can_be_pressed_slowly_while_another_lane_ticks(window, user):
+    user.write({"slow.txt": "text\n"})
+    user.run("echo proposed >> slow.txt", TICKING, options=["--detach"])
+    finished, ticking = window.row("Lane A"), window.row("Lane B")
+
+    def tick():
+        expect(ticking).not_to_have_attribute("aria-label", ticking.get_attribute("aria-label"))
+
+    expect(finished).to_contain_text("done")
+    expect(ticking).to_contain_text("tick")
+    tick()
+    finished.hover()
+    finished.get_by_role("button", name="Review Lane").hover()
+    window.page.mouse.down()
+    tick()
+    tick()
+    window.page.mouse.up()
+    expect(window.thread("proposed")).to_be_visible()
 
 
 def test_a_real_agents_question_is_answered_from_its_notification(window, user, tmp_path, monkeypatch):
@@ -193,8 +213,7 @@ def test_reopening_after_outside_changes_writes_nothing_and_rechecks_the_rest(wi
     window.decide("two", "Reject")
     expect(window.row("Line ")).to_have_count(8)
     # In a closed file. VS Code can restore a buffer that was saved just before it quit, which would hide the disk.
-    window.row("half/c.txt, Line 2").hover()
-    window.row("half/c.txt, Line 2").get_by_role("button", name="Accept Hunk").click()
+    window.click_on_row(window.row("half/c.txt, Line 2"), "Accept Hunk")
     window.expect_hunks(7)
 
     address = window.page.url

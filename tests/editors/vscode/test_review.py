@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.editors.vscode.window import STALE_ROW_KEYS
 from tests.support.user import NUMBERS, tree
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
@@ -141,16 +142,30 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
     user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
     window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
     window.press("Control+Alt+Shift+n")
-    expect(window.row("Line ")).to_have_count(2)
+    window.expect_hunks(2)
+    rows = window.sidebar.get_by_role("treeitem")
+    expect(rows.filter(has_text="a.txt")).to_have_count(0)
 
-    row = window.sidebar.get_by_role("treeitem").filter(has_text="b.txt")
-    row.hover()
-    row.get_by_role("button", name="Accept File").click()
+    window.click_on_row(rows.filter(has_text="b.txt"), "Accept File")
     window.expect_hunks(0)
     assert user.read("whole/b.txt") == TEN.replace("line 2\n", "").replace("line 6", "six")
     window.palette("Fanlane: Undo Last Accept")
     window.expect_hunks(2)
     assert [user.read("whole/a.txt"), user.read("whole/b.txt")] == [TEN, TEN]
+
+
+@pytest.mark.parametrize("command", STALE_ROW_KEYS)
+def test_a_click_on_a_row_that_is_being_redrawn_does_not_accept_what_is_at_the_cursor(window, user, command):
+    user.write({"cursor.txt": TEN})
+    window.review(user.run("sed -i 's/^line 3$/unmeant/' cursor.txt"))
+    window.expect_line(3)
+
+    window.press(STALE_ROW_KEYS[command])
+    expect(window.toast("Click again")).to_be_visible()
+    assert user.hunk("unmeant")["state"] == "pending"
+
+    window.press("Control+Alt+y")
+    expect(window.line("unmeant")).to_be_visible()
 
 
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):

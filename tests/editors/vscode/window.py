@@ -1,9 +1,13 @@
 """One VS Code window, used only as a person could use it: by keys, by clicks and by what is on the screen."""
 
+import contextlib
 import re
 from urllib.parse import quote
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
+
+from tests.support.user import eventually
 
 KEYS = {
     "workbench.action.files.saveFiles": "F6",
@@ -12,6 +16,9 @@ KEYS = {
     "notifications.clearAll": "F9",
     "workbench.action.focusActiveEditorGroup": "F10",
 }
+# They send what a row's button sends at the moment when VS Code redraws the row, which no click can be timed to hit.
+STALE_ROW_KEYS = {"fanlane.file.accept": "Shift+F6", "fanlane.hunk.accept": "Shift+F7"}
+STALE_ROW = {"$treeViewId": "fanlane.hunks", "$treeItemHandle": "1/being redrawn"}
 
 
 def exactly(text):
@@ -70,6 +77,20 @@ class Window:
     def row(self, text):
         """Of either of the extension's trees."""
         return self.sidebar.get_by_role("treeitem", name=text)
+
+    def click_on_row(self, row, button, until_gone=None):
+        """Until the row is gone. One that moves hides its buttons, and one that is redrawn in mid-click loses it."""
+        gone = until_gone or row
+
+        def took_effect():
+            with contextlib.suppress(PlaywrightTimeoutError):
+                row.hover(timeout=5000)
+                row.get_by_role("button", name=button).click(timeout=5000)
+                gone.wait_for(state="detached", timeout=15_000)
+            return not gone.count()
+
+        expect(gone).to_be_visible()
+        eventually(took_effect, f"{button} takes effect")
 
     def review(self, run):
         """Reviews every lane of the only run, and waits for the first hunk to be shown."""

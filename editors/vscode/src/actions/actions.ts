@@ -47,8 +47,8 @@ export class Actions {
   }
 
   /** Registers a command whose failure is shown as a refusal is. */
-  command(name: string, run: (argument: never) => unknown): vscode.Disposable {
-    return vscode.commands.registerCommand(name, (argument) => this.attempt(() => run(argument as never)));
+  command(name: string, run: (...given: never[]) => unknown): vscode.Disposable {
+    return vscode.commands.registerCommand(name, (...given: never[]) => this.attempt(() => run(...given)));
   }
 
   async attempt(work: () => unknown): Promise<void> {

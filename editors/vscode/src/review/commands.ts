@@ -7,12 +7,17 @@ import type { Place, Review } from "./review";
 import type { Threads } from "./threads";
 import { diffUri, fileOf, HUNK_SCHEME } from "./wholeFile";
 
+/** VS Code passes undefined for a row that it is redrawing. What is at the cursor is then not what the user meant. */
+const STALE = "The review changed just as you clicked, so nothing was done. Click again.";
+
 export function registerReviewCommands(review: Review, threads: Threads, actions: Actions): vscode.Disposable[] {
   /** Lenses and the tree pass a place, threads pass themselves, and keys and the palette pass nothing. */
   function onPlace(name: string, act: (place: Place, atCursor: boolean) => unknown): vscode.Disposable {
-    return actions.command(name, async (given?: Place | vscode.CommentThread) => {
+    return actions.command(name, async (...passed: (Place | vscode.CommentThread | undefined)[]) => {
+      const [given] = passed;
       const pointed = given && "shown" in given ? given : threads.placeOf(given);
       if (pointed) return act(pointed, false);
+      if (passed.length > 0) throw new Error(STALE);
       const editor = await settledEditor(review);
       const place = editor && placeAtCursor(review, editor);
       // Never decide on a hunk that the user may not have seen: show it, and let them press again.
@@ -41,7 +46,9 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
   }
 
   function onFile(name: string, command: string): vscode.Disposable {
-    return actions.command(name, (given?: vscode.Uri) => {
+    return actions.command(name, (...passed: (vscode.Uri | undefined)[]) => {
+      const [given] = passed;
+      if (passed.length > 0 && !given) throw new Error(STALE);
       const document = vscode.window.activeTextEditor?.document;
       const uri = given?.scheme === "file" ? given : document && fileOf(document);
       const { run, lane } = review.state;
