@@ -125,6 +125,33 @@ def test_watching_never_takes_a_key(neovim, user):
     assert len(editor.messages) == count + 1
 
 
+def test_the_dashboards_cursor_stays_on_its_lane_and_a_whole_run_is_cancelled_only_on_request(neovim, user):
+    user.commit({"a.txt": "a\n"})
+    user.run("true", *["sleep 600"] * 3, options=["--detach"])
+    editor = neovim("a.txt", size=(120, 60))
+
+    def states():
+        return {lane["id"]: lane["state"] for lane in user.status()["lanes"]}
+
+    editor.command("Fanlane")
+    editor.sees(r"● A .*done(?s:.*)B .*running(?s:.*)C .*running(?s:.*)D .*running")
+    editor.type("<Tab><Tab><Tab>")
+    editor.until(lambda: " C " in editor.eval("getline('.')"), "the cursor is on lane C")
+    user.fanlane("discard", "last", "A", "--yes")
+    editor.sees_no("● A ")
+    editor.type("C")
+    editor.sees("cancelled")
+    editor.until(lambda: states() == {"B": "running", "C": "cancelled", "D": "running"}, "only C is cancelled")
+
+    user.fanlane("discard", "last", "C", "--yes")
+    editor.until(lambda: editor.place[1] == 1, "the cursor leaves the lanes")
+    editor.type("C")
+    editor.sees(r"Cancel run \d+\?")
+    assert states() == {"B": "running", "D": "running"}
+    editor.type("y")
+    editor.until(lambda: set(states().values()) == {"cancelled"}, "the run is cancelled")
+
+
 def test_every_kind_of_action(neovim, user):
     user.commit({"a.txt": "a\n"})
     user.run('echo "$FANLANE_TASK" >> a.txt', "echo other > b.txt", task="first")

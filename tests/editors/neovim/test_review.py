@@ -178,3 +178,15 @@ def test_odd_characters_do_not_shift_lines(neovim, user):
     editor.has_lines(wanted)
     editor.save()
     assert user.read("a.txt") == "\n".join([*wanted, ""])
+
+
+def test_a_file_is_not_decided_for_all_lanes_when_one_is_named(neovim, user):
+    user.commit({"a.txt": NUMBERS})
+    user.run("sed -i 3s/line/first/ a.txt", "sed -i 9s/line/second/ a.txt")
+    editor = reviewing(neovim, "a.txt")
+
+    editor.command("Fanlane reject B file")
+    editor.sees("`file` takes no run or lane")
+    assert [hunk["state"] for hunk in user.hunks()] == ["pending"] * 2
+    editor.command("Fanlane reject file")
+    editor.until(lambda: [hunk["state"] for hunk in user.hunks()] == ["rejected"] * 2, "both are rejected")

@@ -25,7 +25,9 @@ local NO_RUN = 'This workspace has no run yet. Start one with :Fanlane run'
 
 ---@param call fanlane.Call
 local function decide(call)
-  if call.rest == 'file' then
+  if call.rest == 'file' and (call.scope.lane or call.names_run) then
+    notify.error(('`file` takes no run or lane. Review that one first, then use :Fanlane %s file.'):format(call.name))
+  elseif call.rest == 'file' then
     review.decide_file(call.name)
   elseif call.scope.lane then
     menu.perform(call.name, call.scope)

@@ -2,6 +2,7 @@
 local Page = require('fanlane.ui.page')
 local client = require('fanlane.client')
 local dialog = require('fanlane.ui.dialog')
+local follow = require('fanlane.dashboard.follow')
 local notify = require('fanlane.ui.notify')
 local render = require('fanlane.dashboard.render')
 local state = require('fanlane.state')
@@ -37,7 +38,12 @@ local function draw()
   end, board.cards)
   local info = vim.fn.getwininfo(win)[1]
   local page = render.page(state.runs[board.run], details, info.width - info.textoff - 1)
+  local row, column = unpack(vim.api.nvim_win_get_cursor(win))
+  local followed = follow.row(row, board.lanes, page.lanes)
   page:write(board.buf)
+  if followed ~= row then
+    vim.api.nvim_win_set_cursor(win, { followed, column })
+  end
   board.lanes = page.lanes
 end
 
@@ -64,6 +70,8 @@ function M.refresh()
   end
   if not state.runs[board.run] then
     board.run, board.cards = state.current_run(), {}
+    -- The other run's lanes have the same letters.
+    vim.api.nvim_win_set_cursor(window(), { 1, 0 })
   end
   update_cards()
   draw()
@@ -129,6 +137,18 @@ local function accept_lane()
   here('accept')()
 end
 
+local function cancel()
+  local run = board.run
+  if lane_here() or not run then
+    return here('cancel')()
+  end
+  local function go_ahead()
+    vim.cmd('Fanlane cancel ' .. run)
+  end
+  local words = 'The cursor is on no lane. Every lane stops, and keeps what it has done.'
+  dialog.open(('Cancel run %s?'):format(run), words, { { key = 'y', label = 'go ahead', run = go_ahead } })
+end
+
 local function bind(callback, argument)
   return function()
     callback(argument)
@@ -156,7 +176,7 @@ keys = {
   { key = 'A', run = accept_lane, says = 'Accept the whole lane' },
   { key = 'i', run = here('answer'), says = "Answer the lane's question" },
   { key = 'F', run = here('follow-up'), says = 'Send a follow-up to the lane, or the run' },
-  { key = 'C', run = here('cancel'), says = 'Cancel the lane, or the run' },
+  { key = 'C', run = cancel, says = 'Cancel the lane, or the run' },
   { key = 'X', run = here('discard'), says = 'Discard the lane, or the run' },
   { key = 'N', run = bind(vim.cmd, 'Fanlane run'), says = 'Start a new run' },
   { key = '<Tab>', run = bind(step_lane, 1), says = 'Go to the next lane' },
