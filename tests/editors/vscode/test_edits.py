@@ -23,6 +23,7 @@ def lanes(code, shared_window):
     shared_window.open(f"edits/{EDITS[0].name}/f.txt")
     shared_window.palette("Fanlane: Review All Lanes")
     expect(shared_window.lens("Accept").first).to_be_visible()
+    shared_window.expect_line(2)
     shared_window.tidy()
     yield {edit.name: lane["id"] for edit, lane in zip(EDITS, run["lanes"], strict=True)}
     user.fanlane("discard", run["id"], "--yes")

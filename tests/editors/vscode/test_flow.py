@@ -72,9 +72,8 @@ def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(code, window,
     expect(window.lens("Alternative 1 of 2")).to_be_visible()
     if not window.thread("second six").is_visible():
         window.press("Control+Alt+o")
-    window.decide("second six")
-    window.decide("first ten")
-    expect(window.line("first ten")).to_be_visible()
+    window.take("second six")
+    window.take("first ten")
     assert user.read("flow.txt") == NUMBERS
 
     window.go_to(1)
@@ -132,8 +131,12 @@ def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cance
 
     window.row("Lane B").click(position={"x": 60, "y": 10})
     expect(window.line("tick").first).to_be_visible()
-    shown = max(int(number) for number in re.findall(r"tick\s(\d+)", window.editor.inner_text()))
-    expect(window.line(f"tick {shown + 5}").first).to_be_visible()
+
+    def last_tick():
+        return max(map(int, re.findall(r"tick\s(\d+)", window.editor.inner_text())), default=0)
+
+    shown = last_tick()
+    eventually(lambda: last_tick() >= shown + 5, "the transcript grows")
 
     window.click_on_row(window.row("Lane B"), "Cancel Lane", until_gone=window.row(re.compile("Lane B.*running")))
     expect(window.row("Lane B")).to_contain_text("cancelled")

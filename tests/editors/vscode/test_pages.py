@@ -90,11 +90,13 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
         f"printf %s {lines} > hostile.txt; echo new > {shlex.quote(name)}",
         f"sleep 1; echo {shlex.quote(HOSTILE)}; exit 1",
         task=HOSTILE,
+        options=["--detach"],
     )
 
     toast = window.toast("<img src=x")
     expect(toast).to_contain_text("[go]")
     expect(toast.locator(".notification-list-item-message").locator("a, img")).to_have_count(0)
+    expect(window.row("Lane A")).to_contain_text("done")
     window.clear_notifications()
     expect(window.row("Lane B")).to_contain_text("<img src=x")
 

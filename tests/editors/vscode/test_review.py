@@ -51,13 +51,13 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
         window.open(f"order/{number}.txt")
         if number == 5:
             expect(window.lens("Alternative")).to_be_visible()
+            expect(window.thread("rival").or_(window.thread("grown"))).to_be_visible()
             if window.thread("rival").is_visible():
                 window.lens("Alternative").click()
         for text in order:
             if text == order[1]:
                 window.type("\n" * 5)
-            window.decide(text)
-            expect(window.line(text)).to_be_visible()
+            window.take(text)
     window.save()
     wanted = "\n" * 5 + "line 1\ngrown\nmore\nline 3\nline 4\nshrunk\nline 7\nline 8\nadded\nline 9\nline 10\n"
     assert [user.read(f"order/{number}.txt") for number in range(6)] == [wanted] * 6
@@ -84,6 +84,20 @@ def test_a_keystroke_that_races_an_accept_never_misplaces_it_and_a_second_accept
     window.expect_hunks(0)
     window.save()
     assert user.read("race.txt") == "\n" + TEN.replace("line 5\n", "line 5\nraced\n")
+
+
+def test_a_key_that_waits_for_the_server_does_not_decide_the_hunk_that_the_cursor_moves_to(window, user, edit_held):
+    user.write({"moved.txt": TEN})
+    window.review(user.run("sed -i -e 's/^line 2$/held/' -e 's/^line 5$/meant/' -e 's/^line 8$/passed/' moved.txt"))
+
+    with edit_held(lambda: window.decide("held")):
+        window.type("typed ")
+        window.go_to(5)
+        window.press("Control+Alt+n")
+        window.go_to(8)
+    expect(window.toast(re.compile("cursor moved|not caught up"))).to_be_visible()
+    expect(window.line("held")).to_be_visible()
+    assert [user.hunk(text)["state"] for text in ("meant", "passed")] == ["pending"] * 2
 
 
 def test_the_server_keeps_step_with_typing_below_odd_characters(window, user):
@@ -118,7 +132,9 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
         window.expect_editor(f"{name}.diff")
         expect(window.lens("Accept")).to_be_visible()
     window.press("Control+Alt+k")
+    window.expect_editor("file.txt.diff")
     expect(window.line("+fresh")).to_be_visible()
+    expect(window.lens("Accept")).to_be_visible()
     window.press("Control+Alt+y")
     window.expect_editor("renamed.txt.diff")
     assert user.read("kinds/new/file.txt") == "fresh\n"
@@ -155,7 +171,7 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
 
 
 @pytest.mark.parametrize("command", STALE_ROW_KEYS)
-def test_a_click_on_a_row_that_is_being_redrawn_does_not_accept_what_is_at_the_cursor(window, user, command):
+def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(window, user, command):
     user.write({"cursor.txt": TEN})
     window.review(user.run("sed -i 's/^line 3$/unmeant/' cursor.txt"))
     window.expect_line(3)

@@ -49,11 +49,13 @@ def test_a_server_that_dies_is_started_again_and_the_review_goes_on(window, user
     user.write({"crash.txt": "before\n"})
     window.review(user.run("echo after > crash.txt"))
     window.type("unsaved\n")
+    drawn = window.thread("after").get_by_text("after").element_handle()
     dead = code.language_servers()
     for process in dead:
         process.kill()
 
     eventually(lambda: set(code.language_servers()) - set(dead))
+    eventually(drawn.is_hidden, "the dead server's hunk is taken away")
     window.ready().decide("after")
     expect(window.line("after")).to_be_visible()
     window.save()

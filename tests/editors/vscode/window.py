@@ -17,7 +17,11 @@ KEYS = {
     "workbench.action.focusActiveEditorGroup": "F10",
 }
 # They send what a row's button sends at the moment when VS Code redraws the row, which no click can be timed to hit.
-STALE_ROW_KEYS = {"fanlane.file.accept": "Shift+F6", "fanlane.hunk.accept": "Shift+F7"}
+STALE_ROW_KEYS = {
+    "fanlane.file.accept": "Shift+F6",
+    "fanlane.hunk.accept": "Shift+F7",
+    "fanlane.lane.reject": "Shift+F8",
+}
 STALE_ROW = {"$treeViewId": "fanlane.hunks", "$treeItemHandle": "1/being redrawn"}
 
 
@@ -150,6 +154,12 @@ class Window:
         """By the button on the thread that shows this text."""
         self.thread(text).get_by_role("button", name=f"{verb} Hunk").click()
 
+    def take(self, text):
+        """Accepts a hunk, and waits until the threads below it have stopped moving."""
+        self.decide(text)
+        expect(self.line(text)).to_be_visible()
+        expect(self.thread(text)).to_have_count(0)
+
     def toast(self, text):
         return self.toasts.filter(has_text=text)
 
@@ -175,6 +185,7 @@ class Window:
         if not page.get_by_label("Shell command 1").is_visible():
             page.get_by_text("More", exact=True).click()
         page.get_by_label("Shell command 1").fill(command)
+        expect(page.get_by_label("Plan")).to_contain_text(command)
 
     def save(self):
         self.do("workbench.action.files.saveFiles")

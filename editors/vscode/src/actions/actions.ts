@@ -22,6 +22,16 @@ export function actionOf(command: string, args: object): Action {
   return { id: command, title: command, command, arguments: { ...args }, input: null, confirm: false };
 }
 
+/**
+ * What a click pointed at, or undefined for a key or the palette, which pass nothing. VS Code passes undefined for a
+ * row that is gone or being redrawn, and no default can stand in for that row.
+ */
+export function pointedAt<T>(passed: (T | undefined)[]): T | undefined {
+  if (passed.length > 0 && !passed[0])
+    throw new Error("That changed as you clicked, so nothing was done. Click again.");
+  return passed[0];
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

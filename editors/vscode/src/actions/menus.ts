@@ -10,7 +10,7 @@ import type { Runs, Subject } from "../runs/runs";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
 import { plain } from "../text";
-import type { Actions } from "./actions";
+import { type Actions, pointedAt } from "./actions";
 
 interface Manifest {
   contributes: { commands: { command: string; title: string }[] };
@@ -32,8 +32,9 @@ export function registerMenus(
   return (extension.packageJSON as Manifest).contributes.commands.flatMap(({ command, title }) => {
     const [, scope, id] = /^fanlane\.(lane|run|workspace)\.(.+)$/.exec(command) ?? [];
     if (!scope) return [];
-    return actions.command(command, async (given?: Partial<Subject>) => {
-      const params = await scopeOf(scope, given);
+    return actions.command(command, async (...passed: (Partial<Subject> | undefined)[]) => {
+      // The buttons in a view's title pass its focused row, if it has one.
+      const params = await scopeOf(scope, scope === "workspace" ? undefined : pointedAt(passed));
       if (!params) return;
       const menu = (await server.call("fanlane.actions", params)).actions;
       let action = menu.find((offered) => offered.id === id);

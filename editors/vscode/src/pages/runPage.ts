@@ -1,7 +1,7 @@
 /** The page of one run: its live lineage, the comparison, and the detail of the chosen lane. */
 
 import * as vscode from "vscode";
-import { type Actions, messageOf } from "../actions/actions";
+import { type Actions, messageOf, pointedAt } from "../actions/actions";
 import type { LaneDiff } from "../documents/laneDiff";
 import type { Runs, Subject } from "../runs/runs";
 import type { Server } from "../server/server";
@@ -24,7 +24,8 @@ export class RunPage {
   register(): vscode.Disposable[] {
     return [
       this.runs.onChange(() => this.refresh()),
-      this.actions.command("fanlane.show", (given?: Partial<Subject>) => {
+      this.actions.command("fanlane.show", (...passed: (Partial<Subject> | undefined)[]) => {
+        const given = pointedAt(passed);
         const run = given?.run ?? this.runs.overview.runs[0];
         if (!run) throw new Error("There is no run yet. Start one with Fanlane: New Run.");
         return this.show({ run, lane: given?.lane });

@@ -1,24 +1,23 @@
 /** Deciding on hunks and files. A command names hunks by id, so the server places them in the text as it is then. */
 
 import * as vscode from "vscode";
-import { actionOf, type Actions } from "../actions/actions";
+import { actionOf, type Actions, pointedAt } from "../actions/actions";
 import { allPlaces, placeAtCursor, reveal, settledEditor, startingPlace, step } from "./navigation";
 import type { Place, Review } from "./review";
 import type { Threads } from "./threads";
 import { diffUri, fileOf, HUNK_SCHEME } from "./wholeFile";
 
-/** VS Code passes undefined for a row that it is redrawing. What is at the cursor is then not what the user meant. */
-const STALE = "The review changed just as you clicked, so nothing was done. Click again.";
-
 export function registerReviewCommands(review: Review, threads: Threads, actions: Actions): vscode.Disposable[] {
   /** Lenses and the tree pass a place, threads pass themselves, and keys and the palette pass nothing. */
   function onPlace(name: string, act: (place: Place, atCursor: boolean) => unknown): vscode.Disposable {
     return actions.command(name, async (...passed: (Place | vscode.CommentThread | undefined)[]) => {
-      const [given] = passed;
-      const pointed = given && "shown" in given ? given : threads.placeOf(given);
+      const pointed = pointedAt(passed.map((given) => (given && "shown" in given ? given : threads.placeOf(given))));
       if (pointed) return act(pointed, false);
-      if (passed.length > 0) throw new Error(STALE);
+      const line = vscode.window.activeTextEditor?.selection.active.line;
       const editor = await settledEditor(review);
+      if (editor?.selection.active.line !== line) {
+        throw new Error("The cursor moved before the server had caught up, so nothing was done. Press the key again.");
+      }
       const place = editor && placeAtCursor(review, editor);
       // Never decide on a hunk that the user may not have seen: show it, and let them press again.
       return place ? act(place, true) : step(review, 1);
@@ -47,8 +46,7 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
 
   function onFile(name: string, command: string): vscode.Disposable {
     return actions.command(name, (...passed: (vscode.Uri | undefined)[]) => {
-      const [given] = passed;
-      if (passed.length > 0 && !given) throw new Error(STALE);
+      const given = pointedAt(passed);
       const document = vscode.window.activeTextEditor?.document;
       const uri = given?.scheme === "file" ? given : document && fileOf(document);
       const { run, lane } = review.state;
