@@ -142,11 +142,10 @@ local function cancel()
   if lane_here() or not run then
     return here('cancel')()
   end
-  local function go_ahead()
-    vim.cmd('Fanlane cancel ' .. run)
-  end
   local words = 'The cursor is on no lane. Every lane stops, and keeps what it has done.'
-  dialog.open(('Cancel run %s?'):format(run), words, { { key = 'y', label = 'go ahead', run = go_ahead } })
+  dialog.confirm(('Cancel run %s?'):format(run), words, function()
+    vim.cmd('Fanlane cancel ' .. run)
+  end)
 end
 
 local function bind(callback, argument)

@@ -68,4 +68,11 @@ function M.open(title, prose, keys, aside)
   return M.open_page(title, page, keys, aside)
 end
 
+---@param question string
+---@param prose string What going ahead does.
+---@param go_ahead function
+function M.confirm(question, prose, go_ahead)
+  M.open(question, prose, { { key = 'y', label = 'go ahead', run = go_ahead } })
+end
+
 return M
