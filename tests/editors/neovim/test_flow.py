@@ -147,6 +147,7 @@ def test_the_dashboards_cursor_stays_on_its_lane_and_a_whole_run_is_cancelled_on
     editor.until(lambda: editor.place[1] == 1, "the cursor leaves the lanes")
     editor.type("C")
     editor.sees(r"Cancel run \d+\?")
+    editor.sees("q close")
     assert states() == {"B": "running", "D": "running"}
     editor.type("y")
     editor.until(lambda: set(states().values()) == {"cancelled"}, "the run is cancelled")

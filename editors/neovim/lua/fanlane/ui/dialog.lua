@@ -27,7 +27,7 @@ function M.open_page(title, page, keys, aside)
       page:hang({ { each.key .. '  ', 'FanlaneKey' } }, { each.label })
     end
   end
-  table.insert(in_border, { key = 'q', label = #keys > 0 and 'cancel' or 'close' })
+  table.insert(in_border, { key = 'q', label = 'close' })
 
   local buf = windows.scratch()
   page:write(buf)
