@@ -97,7 +97,7 @@ def test_a_project_and_a_file_reached_through_links(neovim, user):
     editor = neovim(user.home / "shortcut/src/a.txt", cwd=user.home)
 
     editor.command("Fanlane review")
-    editor.sees(r"^\+ 2")
+    editor.sees(r"do accept.*\n- two\n\+ 2")
     editor.type("do")
     editor.has_lines(["one", "2"])
     editor.command("edit %:h/alias")
