@@ -1,5 +1,7 @@
 """Hunks in an editor's buffers, while the user goes on typing."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.editor import JsonRpcException, plain, until
@@ -196,3 +198,22 @@ async def test_undo_passes_over_an_accept_that_the_editor_has_taken_back(user, e
     editor.type("f", NUMBERS.replace("line 5\n", "five\n"))
     await editor.do("undo")
     assert editor.text("f") == NUMBERS
+
+
+@pytest.mark.parametrize("begin_save", [lambda file: file.write_text(""), Path.unlink], ids=["emptied", "moved away"])
+async def test_hunks_keep_their_places_through_a_save_but_not_once_the_text_stays_away(user, editor, begin_save):
+    editor.open("f")
+    await editor.reviewing(FIVE)
+    before = await editor.lenses("f")
+
+    async def lenses_in_a_save():
+        begin_save(user.project / "f")
+        during = await editor.lenses("f")
+        editor.save("f")
+        assert await editor.lenses("f") == before
+        return during
+
+    # A busy machine can make one save outlast the server's patience.
+    assert before in [await lenses_in_a_save() for _ in range(5)]
+    begin_save(user.project / "f")
+    await until(lambda: rows(editor) == [0])

@@ -129,6 +129,14 @@ def closed(path: Path, uri: str) -> Document:
     return Document(uri, None, saved.content.removeprefix(BOM).decode(errors="replace"), saved, is_unsaved=False)
 
 
+def is_emptied(path: Path, document: Document | None) -> bool:
+    """Whether the text that a buffer shows as saved is gone from the disk."""
+    if document is None or document.is_unsaved or not document.saved.content:
+        return False
+    found = stamp(path)
+    return found is None or found[2] == 0
+
+
 def unsaved(documents: dict[Path, Document]) -> dict[Path, bytes]:
     """Leaves out a file in another encoding: its bytes cannot be told from the editor's text."""
     return {path: each.content for path, each in documents.items() if each.is_unsaved and each.saved.is_utf8}

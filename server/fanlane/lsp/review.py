@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import json
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fanlane.lsp.client import Client
-from fanlane.lsp.documents import Document, stamp, unsaved
+from fanlane.lsp.documents import Document, is_emptied, stamp, unsaved
 from fanlane.lsp.failures import failure_diagnostics
 from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
 from fanlane.model.errors import FanlaneError
@@ -24,6 +25,8 @@ from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import Seen
 
+_SAVE_SECONDS = 1
+
 
 @dataclass
 class _Group:
@@ -35,6 +38,15 @@ class _Group:
     """The state of its files when it was placed."""
     placed: tuple[Placed, ...] = ()
     shown: tuple[Placed, ...] = ()
+    emptied_at: float | None = None
+
+    def waits_for_a_save(self, documents: Mapping[Path, Document]) -> bool:
+        """Editors empty a file, or move it away, before they write it. Its hunks would all be conflicts meanwhile."""
+        if self.basis is None or not any(is_emptied(path, documents.get(path)) for path in self.paths):
+            self.emptied_at = None
+            return False
+        self.emptied_at = self.emptied_at or time.monotonic()
+        return time.monotonic() - self.emptied_at < _SAVE_SECONDS
 
 
 class Review:
@@ -133,7 +145,7 @@ class Review:
         draft = Draft(Seen(run.root, unsaved(needed)), self._context.home.objects(run.id))
         for group in groups:
             basis = [(stamp(path), documents.get(path)) for path in sorted(group.paths)]
-            if basis != group.basis:
+            if not group.waits_for_a_save(documents) and basis != group.basis:
                 group.basis, stale = basis, stale | group.paths
                 group.placed = tuple(place(group.offers, draft))
                 group.shown = tuple(each for each in group.placed if _is_shown(each, lane))
