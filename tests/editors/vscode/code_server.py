@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 from tests.editors.vscode.window import KEYS, STALE_ROW, STALE_ROW_KEYS, Window
@@ -48,6 +49,14 @@ def chromium(env=None):
         )
         yield browser
         browser.close()
+
+
+def _shows_folders(page):
+    try:
+        page.locator(".explorer-folders-view").get_by_role("treeitem").first.wait_for(timeout=45_000)
+    except PlaywrightTimeoutError:
+        return False
+    return True
 
 
 class CodeServer:
@@ -105,9 +114,13 @@ class CodeServer:
         page = context.new_page()
         page.on("dialog", lambda leaving: leaving.accept())
         query = urlencode({"folder" if path.is_dir() else "workspace": path}, quote_via=quote)
-        page.goto(f"{self._url}?{query}", wait_until="commit")
-        expect(page.locator('.activitybar [aria-label^="Fanlane"]').first).to_be_visible(timeout=300_000)
-        return Window(page, path)
+        # In a browser, VS Code reads a workspace file in the background, and now and then is left with no folders.
+        for _ in range(3):
+            page.goto(f"{self._url}?{query}", wait_until="commit")
+            expect(page.locator('.activitybar [aria-label^="Fanlane"]').first).to_be_visible(timeout=300_000)
+            if path.is_dir() or _shows_folders(page):
+                return Window(page, path)
+        raise AssertionError(f"VS Code shows no folder of {path}")
 
     def language_servers(self):
         found = []
