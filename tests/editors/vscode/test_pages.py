@@ -126,3 +126,18 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     expect(body).to_contain_text("right[U+202E]left")
     expect(body.locator("img, a, strong")).to_have_count(0)
     expect(window.page.locator(".codicon-bug")).to_have_count(0)
+
+
+def test_a_picker_stays_when_a_page_takes_the_focus(window, user):
+    user.run("echo a > picked.txt", "echo b > picked.txt")
+    expect(window.row("Lane B")).to_contain_text("done")
+    lane = show(window).locator(".graph [data-lane=A]")
+    expect(lane).to_be_visible()
+
+    window.palette("Fanlane: Lane Actions…")
+    for prompt, choice in [("Which lane?", "B "), ("Lane Actions…", "Review")]:
+        expect(window.picker.get_by_placeholder(prompt)).to_be_visible()
+        lane.focus()
+        expect(lane).to_be_focused()
+        window.pick(choice)
+    window.expect_hunks(1)

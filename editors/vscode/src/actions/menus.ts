@@ -41,7 +41,7 @@ export function registerMenus(
       if (!action) {
         const items = menu.map((offered) => ({ label: plain(offered.title), offered }));
         const placeHolder = id === "more" ? title : `"${title}" does not apply now. These do:`;
-        action = (await vscode.window.showQuickPick(items, { placeHolder }))?.offered;
+        action = (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.offered;
       }
       if (action) await actions.perform(action);
     });

@@ -28,5 +28,7 @@ async function pick(items: (vscode.QuickPickItem & { subject?: Subject })[], pla
   const subjects = items.flatMap((item) => item.subject ?? []);
   if (subjects.length === 0) throw new Error("There is no run yet. Start one with Fanlane: New Run.");
   if (subjects.length === 1) return subjects[0];
-  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.subject;
+  // A page gets the focus back a moment after the palette closes, which would close the picker too.
+  const options = { placeHolder, matchOnDescription: true, ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(items, options))?.subject;
 }

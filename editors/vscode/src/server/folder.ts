@@ -5,5 +5,5 @@ export async function chooseFolder(): Promise<string | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];
   const active = vscode.window.activeTextEditor?.document.uri;
   const evident = folders.length === 1 ? folders[0] : active && vscode.workspace.getWorkspaceFolder(active);
-  return (evident ?? (await vscode.window.showWorkspaceFolderPick()))?.uri.toString();
+  return (evident ?? (await vscode.window.showWorkspaceFolderPick({ ignoreFocusOut: true })))?.uri.toString();
 }
