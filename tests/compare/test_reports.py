@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fanlane.compare.outcome import Execution, read_execution
+from fanlane.compare.execution import Execution
+from fanlane.compare.outcome import read_execution
 from fanlane.compare.reports import junit
 from fanlane.compare.reports.junit import read_junit
 from fanlane.compare.reports.output import read_output

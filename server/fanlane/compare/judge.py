@@ -2,31 +2,23 @@
 
 import asyncio
 import posixpath
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from fanlane.compare import grid, tampering
-from fanlane.compare.detect import Read
-from fanlane.compare.outcome import Execution, Outcome, read_execution, with_rerun
+from fanlane.compare.execution import Execute, Execution, Job, Work
+from fanlane.compare.outcome import Outcome, read_execution, with_rerun
 from fanlane.compare.parts import Parts, Tree, crossed, part
 from fanlane.compare.plan import plan
 from fanlane.compare.roles import role
+from fanlane.compare.selection import whole
 from fanlane.compare.verdict import Locate, to_check
 from fanlane.model.check import Cell, Check, Evidence, LaneEvidence
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Blobs, Change
+from fanlane.model.files import Blobs
 
-__all__ = ["REPORTS", "Execute", "Execution", "Judge"]
-
-REPORTS = "/tmp/fanlane-reports"
-"""An empty folder in the sandbox. `execute` returns the *.xml files that the command leaves there."""
 MOST_EXECUTIONS = 40
 
-type Execute = Callable[[Sequence[Change], str, Mapping[str, str]], Awaitable[Execution]]
-
-# xunit1 gives each test's file. The last two keep one failure from hiding the other tests.
-_PYTEST = f"--junitxml={REPORTS}/pytest.xml -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"
-_ENVIRONMENT = {"CI": "1", "NO_COLOR": "1", "FANLANE_REPORTS": REPORTS, "PYTEST_ADDOPTS": _PYTEST}
 _BASE: Tree = frozenset()
 
 
@@ -42,9 +34,10 @@ class Judge:
         command: str,
         execute: Execute,
         blobs: Blobs,
-        read_base: Read,
+        read_base: Callable[[str], bytes | None],
         *,
         folder: str = "",
+        cross_tests: bool = True,
         most_executions: int = MOST_EXECUTIONS,
     ) -> None:
         self._command, self._execute, self._blobs, self._read_base = command, execute, blobs, read_base
@@ -52,15 +45,16 @@ class Judge:
         self._executions: dict[tuple[Tree, int], asyncio.Task[Outcome]] = {}
         self._waiting: dict[asyncio.Task[Outcome], int] = {}
 
-    async def check(self, changes: Sequence[Change]) -> Check:
+    async def check(self, work: Work) -> Check:
         """The verdict on the snapshot with these changes. With none, on the base."""
-        tree = frozenset(changes)
+        tree = frozenset(work.changes)
         base, own = await asyncio.gather(self._settled(_BASE), self._settled(tree))
         new_tests = {change.path for change in tree if change.old is None and role(change.path) == "test"}
         return to_check(own, base, self._locator(tree), new_tests)
 
-    async def evidence(self, lanes: Mapping[str, Sequence[Change]]) -> Evidence:
+    async def evidence(self, works: Mapping[str, Work]) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones."""
+        lanes = {lane: work.changes for lane, work in works.items()}
         trees = {lane: frozenset(changes) for lane, changes in lanes.items()}
         base, *owns = await asyncio.gather(*map(self._settled, (_BASE, *trees.values())))
         own = dict(zip(lanes, owns, strict=True))
@@ -86,10 +80,10 @@ class Judge:
                 left_out.append(f"{lane}'s tests were not run on the other lanes: they are flaky, or among its code.")
             cells += row
             found[lane] = LaneEvidence(
-                await self.check(changes),
+                await self.check(Work(changes)),
                 tuple(tests),
                 (*flags[lane], *tampering.observed(base, own[lane], plain[lane], flags[lane])),
-                await self.check(parts[lane].code) if lane in todo.rechecked else None,
+                await self.check(Work(parts[lane].code)) if lane in todo.rechecked else None,
             )
         return Evidence(to_check(base, None, self._locator(_BASE)), found, tuple(cells), tuple(left_out))
 
@@ -129,7 +123,7 @@ class Judge:
         """Callers share an execution. It is cancelled when the last of them is."""
         key = tree, attempt
         if key not in self._executions:
-            self._executions[key] = asyncio.create_task(self._run(tree))
+            self._executions[key] = asyncio.create_task(self._run(tree, attempt))
         task = self._executions[key]
         self._waiting[task] = self._waiting.get(task, 0) + 1
         try:
@@ -141,9 +135,10 @@ class Judge:
                 task.cancel()
                 await asyncio.wait([task])
 
-    async def _run(self, tree: Tree) -> Outcome:
+    async def _run(self, tree: Tree, attempt: int) -> Outcome:
         try:
-            execution = await self._execute(sorted(tree, key=lambda change: change.path), self._command, _ENVIRONMENT)
+            how, changes = whole(self._command), tuple(sorted(tree, key=lambda change: change.path))
+            execution = await self._execute(Job(changes, how.command, tuple(how.env.items()), attempt=attempt))
         except FanlaneError as error:
             execution = Execution(None, b"", problem=str(error))
         return await asyncio.to_thread(read_execution, execution)

@@ -1,9 +1,9 @@
 """What one execution of the check command amounts to, before it is compared with the base."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from fanlane.compare.execution import Execution
 from fanlane.compare.reports.junit import read_junit
 from fanlane.compare.reports.output import plain_lines, read_output
 from fanlane.compare.reports.report import Report, Verdict, combined
@@ -12,16 +12,6 @@ from fanlane.model.text import one_line, printable
 
 _TAIL = 16_000
 _MOST_REPORTS = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class Execution:
-    exit_code: int | None
-    """`None` if the command did not start, or was stopped."""
-    output: bytes
-    reports: Sequence[bytes] = ()
-    problem: str = ""
-    """Why there is no exit code: "timed out after 10m"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,8 @@ class Contender:
 class Ranked:
     id: str
     reason: str
+    is_pick: bool = False
+    """Whether the evidence favours it. At most the first is."""
 
 
 @dataclass(frozen=True, slots=True)

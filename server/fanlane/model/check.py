@@ -41,6 +41,9 @@ class Check:
     flaky: tuple[str, ...] = ()
     output: str = ""
     """The end of what the command printed."""
+    skipped: int | None = None
+    unbuilt: tuple[str, ...] = ()
+    """Changed source files whose package the command neither built nor tested."""
 
 
 @dataclass(frozen=True, slots=True)

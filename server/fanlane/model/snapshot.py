@@ -42,6 +42,8 @@ class Snapshot:
     dependencies: tuple[str, ...] = ()
     """Ignored folders that each lane gets a throw-away view of, spelled for showing."""
     notes: tuple[str, ...] = ()
+    generated: tuple[str, ...] = ()
+    """Ignored files and folders that lanes get because tools made them. A lane's changes to them do not come back."""
 
 
 @dataclass(frozen=True)

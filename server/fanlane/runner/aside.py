@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 
+from fanlane.compare.execution import Work
 from fanlane.model.check import Check
 from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
@@ -84,4 +85,4 @@ async def check_project(
     async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
         blobs = Objects(scratch / "objects")
         changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs)
-        return await Checks(site, blobs, command).judge(spec).check(changes)
+        return await Checks(site, blobs, command).judge(spec).check(Work(tuple(changes)))

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fanlane.agents.process import exit_status, pieces
+from fanlane.compare.execution import REPORTS, Execution, Job
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Blobs, Change
+from fanlane.model.files import Blobs
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, HostDenied
 from fanlane.model.snapshot import Setup
@@ -26,7 +27,7 @@ from fanlane.workspace.untrusted import Untrusted
 from fanlane_providers.api import Bind, Mount, ProviderError
 
 if TYPE_CHECKING:
-    from fanlane.compare.judge import Execution, Judge
+    from fanlane.compare.judge import Judge
 
 _MOST_OUTPUT = 8 << 20
 _MOST_REPORTS = 200
@@ -94,12 +95,8 @@ class Checks:
             )
         return self._judges[spec.image]
 
-    async def _execute(
-        self, spec: LaneSpec, changes: Sequence[Change], command: str, env: Mapping[str, str]
-    ) -> "Execution":
-        from fanlane.compare.judge import REPORTS, Execution
-
-        site = self._site
+    async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
+        site, changes, command, env = self._site, job.changes, job.command, dict(job.env)
         try:
             setup = await self.setup(spec)
             async with self._slots, site.passing_folder() as folder:

@@ -8,6 +8,7 @@ import resource
 import signal
 from dataclasses import replace
 
+from fanlane.compare.execution import Work
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import RunFacts
@@ -115,7 +116,7 @@ class _Driver:
             return
         store.runs.update(run_id, activity="cross-testing")
         try:
-            results = {lane.id: store.hunks.result(run_id, lane.id) for lane in checked}
+            results = {lane.id: Work(store.hunks.result(run_id, lane.id)) for lane in checked}
             evidence = await self._checks.judge(checked[0].spec).evidence(results)
             with store.database.transaction():
                 now = store.runs.get(run_id)

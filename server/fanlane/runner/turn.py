@@ -11,6 +11,7 @@ from pathlib import Path
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import Launch
 from fanlane.agents.prepare import prepare
+from fanlane.compare.execution import Work
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
@@ -80,7 +81,7 @@ class Turn:
         self._ended.set()
 
     async def _check(self, changes: tuple[Change, ...]) -> Ending:
-        self.reporter.note({"check": await self._checks.judge(self._lane.spec).check(changes)})
+        self.reporter.note({"check": await self._checks.judge(self._lane.spec).check(Work(changes))})
         return "done", ""
 
     async def _unless_stopped(self, work: Coroutine[None, None, Ending]) -> Ending:

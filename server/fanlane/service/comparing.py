@@ -39,11 +39,12 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     """Runs the check on the project as it is now, in a sandbox."""
     from fanlane.runner.aside import check_project, leased
     from fanlane.service.configuration import configuration
-    from fanlane.service.starting import detect_check
+    from fanlane.service.detection import detect_check
 
     review.check_project(run)
     configured = configuration(context, run.root)
-    command = command or run.facts.settings.check or configured.config.check or detect_check(run.facts.snapshot)
+    command = command or run.facts.settings.check or configured.config.check or None
+    command = command or detect_check(run.facts.snapshot, context.environ)
     if not command:
         raise FanlaneError(
             'No test command was found for this project. Give one with --check, or set check = "..." in fanlane.toml.'

@@ -15,14 +15,14 @@ from fanlane.runner.launch import Secrets, launch
 from fanlane.runner.lease import take_lease
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.context import Context
+from fanlane.service.detection import detect_check
 from fanlane.service.ledger import finish_writes
 from fanlane.service.planning import Plan
 from fanlane.service.request import unknown
 from fanlane.service.runs import find_run
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
-from fanlane.workspace.keep.present import Present
 from fanlane.workspace.project import find_project
-from fanlane.workspace.shelf import file_paths, prune_snapshots, read_file, release_snapshot
+from fanlane.workspace.shelf import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot import take_snapshot
 
 
@@ -59,7 +59,7 @@ def snapshot_for(context: Context, plan: Plan, buffers: Buffers) -> Iterator[tup
             if plan.request.direct and snapshot.unsaved:
                 raise UsageError("A direct lane works on the files as they are on disk. Save them first.")
             if plan.detects_check:
-                plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot)))
+                plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot, context.environ)))
             yield snapshot, plan
         finally:
             release_snapshot(snapshot)
@@ -80,20 +80,6 @@ def warm_up(context: Context, buffers: Buffers) -> None:
     finish_writes(context, project.root)
     context.home.make()
     release_snapshot(take_snapshot(project, context.home.snapshots, within(project.root, buffers), include))
-
-
-def detect_check(snapshot: Snapshot) -> str | None:
-    from fanlane.compare.detect import detect_command
-
-    prefix, present = snapshot.project.folder + "/" * bool(snapshot.project.folder), Present(snapshot.project.root)
-
-    def read(name: str) -> bytes | None:
-        if found := read_file(snapshot, prefix + name):
-            return found[1]
-        is_dependency = any((prefix + name).startswith(folder.rstrip("/") + "/") for folder in snapshot.dependencies)
-        return present.read(prefix + name) if is_dependency else None
-
-    return detect_command(read, [path.removeprefix(prefix) for path in file_paths(snapshot) if path.startswith(prefix)])
 
 
 @contextmanager

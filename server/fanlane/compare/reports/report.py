@@ -32,6 +32,7 @@ class Report:
     failed: int | None = None
     complete: bool = False
     """Whether passing tests are named too. If not, a test that is not mentioned may have passed."""
+    skipped: int | None = None
 
     @cached_property
     def failing(self) -> list[str]:
