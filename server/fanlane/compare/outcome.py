@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from fanlane.compare.execution import Execution
-from fanlane.compare.reports.junit import read_junit
-from fanlane.compare.reports.output import plain_lines, read_output
-from fanlane.compare.reports.report import Report, Verdict, combined
+from fanlane.compare.reports.output import plain_lines
+from fanlane.compare.reports.reading import read_report
+from fanlane.compare.reports.report import Report, Verdict
 from fanlane.model.check import CheckState
 from fanlane.model.text import one_line, printable
 
 _TAIL = 16_000
-_MOST_REPORTS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,7 @@ def read_execution(execution: Execution) -> Outcome:
     said = f": {last}" if last else ""
     if code is None:
         return Outcome("error", Report(), one_line(execution.problem) or f"the check did not finish{said}", tail)
-    found = _report(execution)
+    found = read_report(execution.output, execution.reports, code)
     if not found.cases:
         if code in (126, 127) or (code and re.search(r"python[\d.]*: No module named \S+$", tail)):
             return Outcome("error", Report(), f"the check could not start{said}", tail)
@@ -55,15 +54,6 @@ def read_execution(execution: Execution) -> Outcome:
     if code or found.failed or found.failing:
         return Outcome("failed", found, f"exit code {code}{said}", tail)
     return Outcome("passed", found, "passed", tail)
-
-
-def _report(execution: Execution) -> Report:
-    written = combined([found for each in execution.reports[:_MOST_REPORTS] if (found := read_junit(each))])
-    if written.cases and bool(written.failed) == bool(execution.exit_code):
-        return written
-    # A command can start several runners, of which only some write a report.
-    printed = read_output(execution.output)
-    return written if written.failed or (written.cases and not printed.failing) else printed
 
 
 def with_rerun(first: Outcome, second: Outcome) -> Outcome:
