@@ -110,7 +110,14 @@ class Site:
 
     @asynccontextmanager
     async def sandbox(
-        self, spec: LaneSpec, workspace: Workspace, home: Path, connection: Connection, more: Sequence[Mount] = ()
+        self,
+        spec: LaneSpec,
+        workspace: Workspace,
+        home: Path,
+        connection: Connection,
+        more: Sequence[Mount] = (),
+        *,
+        warms: bool = False,
     ) -> AsyncIterator[Opened]:
         """On leaving, every process in it has ended, and the host's side of its files holds their changes."""
         provider, _ = await self._provider(spec.provider)

@@ -45,7 +45,11 @@ class Home:
         return self.state / "undo"
 
     def journal(self, project: Path) -> Path:
-        return self.undo / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
+        return self.undo / _name_of(project)
+
+    def builds(self, project: Path) -> Path:
+        """fanlane's own build caches for a project."""
+        return self.state / "builds" / _name_of(project)
 
     def kept(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""
@@ -98,3 +102,7 @@ class LaneHome:
     @property
     def network_log(self) -> Path:
         return self.folder / "network.jsonl"
+
+
+def _name_of(project: Path) -> str:
+    return hashlib.sha256(os.fsencode(project)).hexdigest()[:16]

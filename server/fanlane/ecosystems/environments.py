@@ -1,0 +1,71 @@
+"""Finds a project's Python environments, where each tool would look for them."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from fanlane.ecosystems.places import place, read_toml, setting
+
+
+def python_environment(folder: Path, environ: Mapping[str, str]) -> Path | None:
+    """The one that the project in this folder most likely uses."""
+    return next(iter(python_environments(folder, environ)), None)
+
+
+def python_environments(folder: Path, environ: Mapping[str, str]) -> list[Path]:
+    """All that belong to this folder or are active, the likeliest first."""
+    return list(dict.fromkeys(filter(is_environment, _candidates(folder, environ))))
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def poetry_folder(environ: Mapping[str, str]) -> Path:
+    """Only the user's own settings can move it: a project's `poetry.toml` grants nothing."""
+    settings = read_toml(place(environ, "$POETRY_CONFIG_DIR", "$XDG_CONFIG_HOME/pypoetry") / "config.toml")
+    known = {**environ, "CONFIGURED": str(settings.get("cache-dir"))}
+    cache = place(known, "$POETRY_CACHE_DIR", "$CONFIGURED", "$XDG_CACHE_HOME/pypoetry")
+    known["CONFIGURED"] = str(setting(settings, "virtualenvs", "path")).replace("{cache-dir}", str(cache))
+    return place(known | {"HOME": str(cache)}, "$POETRY_VIRTUALENVS_PATH", "$CONFIGURED", "$HOME/virtualenvs")
+
+
+def pipenv_folder(environ: Mapping[str, str]) -> Path:
+    return place(environ, "$WORKON_HOME", "$XDG_DATA_HOME/virtualenvs")
+
+
+def hatch_folder(environ: Mapping[str, str]) -> Path:
+    return place(environ, "$HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch")
+
+
+def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
+    if chosen := environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield Path(os.path.normpath(folder / chosen))
+    yield from (folder / name for name in (".venv", "venv", "env", ".env"))
+    virtualenv, conda = (Path(environ.get(name, "")) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+    # Many shells activate conda's base, whatever the project.
+    is_base = os.path.isdir(conda / "condabin")
+    yield from filter(Path.is_absolute, (virtualenv,) if is_base else (virtualenv, conda))
+    yield from sorted(folder.glob(".pixi/envs/*"), key=lambda each: (each.name != "default", each))
+    real = Path(os.path.realpath(folder))
+    yield from _of_poetry(real, environ)
+    yield from sorted(pipenv_folder(environ).glob(f"*-{_mark(real / 'Pipfile')}*"))
+    of_hatch = hatch_folder(environ).glob(f"env/virtual/*/{_mark(real)}/*")
+    yield from sorted(of_hatch, key=lambda each: (each.name != each.parents[1].name, "test" not in each.name, each))
+    if is_base and conda.is_absolute():
+        yield conda
+
+
+def _of_poetry(folder: Path, environ: Mapping[str, str]) -> list[Path]:
+    """There is one for each version of Python, and `poetry env use` notes its choice."""
+    environments = poetry_folder(environ)
+    choices = read_toml(environments / "envs.toml")
+    chosen = {f"{name}-py{setting(choice, 'minor')}" for name, choice in choices.items()}
+    return sorted(environments.glob(f"*-{_mark(folder)}-py*"), key=lambda each: (each.name not in chosen, each))
+
+
+def _mark(path: Path) -> str:
+    """Poetry, Pipenv and Hatch all put this in the name of a project's environment."""
+    return base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(path)).digest()).decode()[:8]
