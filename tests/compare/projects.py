@@ -7,7 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fanlane.compare.judge import REPORTS, Execution, Judge
+from fanlane.compare.execution import REPORTS, Execution, Work
+from fanlane.compare.judge import Judge
 from fanlane.compare.ranking import Contender, rank
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.review.cut import cut
@@ -29,6 +30,9 @@ class Project:
     def changes(self, edit):
         return [Change(path, self._entry(self.base.get(path)), self._entry(text)) for path, text in edit.items()]
 
+    def work(self, edit, packages=None):
+        return Work(tuple(self.changes(edit)), packages)
+
     def _entry(self, text):
         return None if text is None else Entry(Mode.FILE, self.blobs.put(text.encode()), len(text.encode()))
 
@@ -44,14 +48,14 @@ class Project:
         return {each.id: each.reason for each in rank(contenders, evidence, self.blobs)}
 
     async def compare(self, edits, command=PYTEST, **options):
-        lanes = {lane: self.changes(edit) for lane, edit in edits.items()}
-        evidence = await self.judge(command, **options).evidence(lanes)
-        return evidence, self.ranking(lanes, evidence)
+        works = {lane: edit if isinstance(edit, Work) else self.work(edit) for lane, edit in edits.items()}
+        evidence = await self.judge(command, **options).evidence(works)
+        return evidence, self.ranking({lane: work.changes for lane, work in works.items()}, evidence)
 
-    async def execute(self, changes, command, env):
-        self.executed.append(changes)
+    async def execute(self, job):
+        self.executed.append(job)
         files = {path: self.read(path) for path in self.base}
-        files |= {change.path: change.new and self.blobs.read(change.new.oid) for change in changes}
+        files |= {change.path: change.new and self.blobs.read(change.new.oid) for change in job.changes}
         with tempfile.TemporaryDirectory() as folder:
             root, reports = Path(folder, "project"), Path(folder, "reports")
             root.mkdir()
@@ -60,9 +64,9 @@ class Project:
                 if content is not None:
                     (root / path).parent.mkdir(parents=True, exist_ok=True)
                     (root / path).write_bytes(content)
-            given = {name: value.replace(REPORTS, str(reports)) for name, value in env.items()}
+            given = {name: value.replace(REPORTS, str(reports)) for name, value in job.env}
             process = await asyncio.create_subprocess_shell(
-                command,
+                job.command,
                 cwd=root,
                 env={"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **given},
                 stdin=asyncio.subprocess.DEVNULL,
