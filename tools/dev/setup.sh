@@ -12,6 +12,8 @@ uv=$tools/uv/bin/uv
 umask 022
 # shellcheck source=tools/dev/pools.sh
 . tools/dev/pools.sh
+# shellcheck source=tools/dev/ecosystems.sh
+. tools/dev/ecosystems.sh
 
 say() { printf 'dev: %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -47,11 +49,11 @@ once() {
   echo "$digest" >"$stamp"
 }
 
-# Takes PROGRAM:PACKAGE pairs, and installs the packages of the programs that are missing.
+# Takes PROGRAM:PACKAGE pairs, and installs the packages of the programs that are missing. A path may stand for a program.
 need_system() {
   local pair missing=()
   for pair; do
-    PATH=$PATH:/usr/sbin:/sbin have "${pair%%:*}" || missing+=("${pair#*:}")
+    PATH=$PATH:/usr/sbin:/sbin have "${pair%%:*}" || [[ $pair == /* && -e ${pair%%:*} ]] || missing+=("${pair#*:}")
   done
   [ ${#missing[@]} -eq 0 ] && return
   have apt-get || fail "install these with your system's package manager, then run again: ${missing[*]}"
@@ -226,6 +228,7 @@ need_test_tools() {
   need_sshd
   need_gvisor
   need_conda rust rust=1.90
+  need_ecosystems
   need_conda nvim-0.11 nvim=0.11
   need_conda nvim-0.12 nvim=0.12
   need_conda bubblewrap bubblewrap=0.11
