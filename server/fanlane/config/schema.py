@@ -149,6 +149,7 @@ class Config(Table):
     image: Text | None = None
     lanes: list[Text] = []
     check: Text | Literal[False] | None = None
+    cross_tests: bool = True
     setup: Text | None = None
     include: list[Text] = []
     mounts: list[Text] = []

@@ -49,6 +49,7 @@ class Settings:
     backends: Mapping[str, Backend] = field(default_factory=dict)
     publish: tuple[int, ...] = ()
     keep_sandbox: bool = False
+    cross_tests: bool = True
 
 
 @dataclass(frozen=True)

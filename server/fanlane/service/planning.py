@@ -146,6 +146,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         backends=backends(configured),
         publish=tuple(dict.fromkeys(map(check_port, request.publish))),
         keep_sandbox=request.keep_sandbox,
+        cross_tests=config.cross_tests if request.cross_tests is None else request.cross_tests,
     )
 
 

@@ -32,6 +32,7 @@ class Request:
     providers: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     check: str | Literal[False] | None = None
+    cross_tests: bool | None = None
     setup: str | None = None
     network: str | None = None
     allow_hosts: tuple[str, ...] = ()
