@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.hunk import FileAction, FileHunk, Flag, Hunk, LinesHunk
+from fanlane.model.secrets import has_secret
 from fanlane.model.text import byte_size, counted, shown_path
 from fanlane.review.bulk import Fold, fold
 from fanlane.review.hazards import runs_on_host
 from fanlane.review.lines import BOM, TEXT_LIMIT, Edit, apply, diff, is_text, line_ending, split, with_ending
 from fanlane.review.renames import find_renames
-from fanlane.review.secrets import has_secret
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from fanlane.review.secrets import has_secret
+from fanlane.model.secrets import has_secret
 
 chance = random.Random(0)
 HEX = "0123456789abcdef"
@@ -122,7 +122,7 @@ def test_key_is_found_after_a_megabyte_line_that_would_stall_a_quadratic_scan(un
 def test_ordinary_code_is_scanned_without_importing_the_detectors():
     code = """if True:
         import sys
-        from fanlane.review.secrets import has_secret
+        from fanlane.model.secrets import has_secret
         has_secret("a.py", "A_RATHER_LONG_CONSTANT_NAME = some_module.readHTTPResponseHeaders(a_rather_long_argument)")
         assert "detect_secrets" not in sys.modules
         has_secret("a.py", sys.argv[1])

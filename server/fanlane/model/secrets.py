@@ -1,4 +1,4 @@
-"""Whether added text holds something like a secret. It goes by shape alone and asks no server.
+"""Whether text holds something like a secret. It goes by shape alone and asks no server.
 
 detect-secrets knows the vendors' shapes. Its own scanner is not used: that has global settings, verifies keys online,
 and takes quadratic time on a long line. Here its patterns only ever see short candidates.
@@ -59,7 +59,7 @@ _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:([^\s:/@]{10,256})@")
 _KEY_HEADER = re.compile(r"BEGIN (?:[A-Z0-9]{2,9} ){0,2}PRIVATE KEY(?: BLOCK)? ?-{4,5}|PuTTY-User-Key-File-\d: [\w-]+")
 _KEY_BODY = re.compile(r"""(?:\\[rn]|[\s"'`+,#*\\])*(?:[A-Za-z0-9+/]{40}|Proc-Type:|Version:|Comment:|Encryption:)""")
 _LINE_END_ONLY = re.compile(r"[ \t\r]*(?:\Z|\n(?!\s*(?:[.…<\[({$*]|-----END|[Xx]{3}|[Yy][Oo][Uu][Rr]|\w+\.\.\.)))")
-_MADE_UP = re.compile(
+MADE_UP = re.compile(
     r"example|placeholder|sample|dummy|redacted|changeme|your[_-]|[_-]here|fake[_-]|xxxxx|00000000"
     r"|1234567|abcdefg|\.\.\.|\$\{|\{\{|%\(|<\w+>",
     re.IGNORECASE,
@@ -69,11 +69,11 @@ _LOCK_FILE = re.compile(r"(?:\.lock|[.-]lock\.(?:json|ya?ml)|shrinkwrap\.json|go
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
-def has_secret(path: str, added_text: str) -> bool:
+def has_secret(path: str, written: str) -> bool:
     # In a string literal, the `n` of an escaped newline would hide the start of a key.
-    text = added_text.replace("\\n", " \\n ") if "\\n" in added_text else added_text
+    text = written.replace("\\n", " \\n ") if "\\n" in written else written
     return (
-        _has_private_key(added_text)
+        _has_private_key(written)
         or any(_is_vendor_key(candidate) for candidate in set(_candidates(text)))
         or any(_is_random(match[1]) for match in _URL_PASSWORD.finditer(text))
         # A lock file pairs hashes with package names, which may well end in "token".
@@ -104,7 +104,7 @@ def _candidates(text: str) -> Iterator[str]:
 
 def _is_vendor_key(candidate: str) -> bool:
     match = _vendor_shapes().match(candidate)
-    if not match or _MADE_UP.search(candidate) or len(set(match[0])) < 10:
+    if not match or MADE_UP.search(candidate) or len(set(match[0])) < 10:
         return False
     # An AWS key id is short enough to be the start of a longer word by chance.
     return len(match[0]) > 24 or match.end() == len(candidate)
@@ -130,12 +130,7 @@ def _assigned_values(text: str) -> Iterator[str]:
 
 def _is_random(value: str) -> bool:
     """Whether it switches between capitals, small letters and digits more often than names and phrases do."""
-    if (
-        not value.isascii()
-        or _MADE_UP.search(value)
-        or _UUID.fullmatch(value)
-        or value.startswith(("$", "sha", "http"))
-    ):
+    if not value.isascii() or MADE_UP.search(value) or _UUID.fullmatch(value) or value.startswith(("$", "sha", "http")):
         return False
     kinds = ["9" if each.isdigit() else "A" if each.isupper() else "a" if each.islower() else "" for each in value]
     switches = sum(bool(a and b) and a != b and a + b != "Aa" for a, b in pairwise(kinds))
