@@ -38,6 +38,8 @@ class Ranked:
     reason: str
     is_pick: bool = False
     """Whether the evidence favours it. At most the first is."""
+    doubt: str = ""
+    """For a first lane that is not the pick, a sentence that says why there is none."""
 
 
 @dataclass(frozen=True, slots=True)

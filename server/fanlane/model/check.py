@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 type CheckState = Literal["passed", "failed", "error"]
-type TamperKind = Literal["deleted", "skipped", "weakened", "config"]
+type TamperKind = Literal["deleted", "skipped", "weakened", "config", "dependencies"]
+type Reach = Literal["tests", "comments", "adds", "rewrites"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,8 @@ class Failure:
 class Check:
     """The verdict of the check command on one result. All its text is safe to print.
 
-    `error` means that there is no verdict: the command did not start, did not end, or ran no test.
+    `error` means that there is no verdict: the command did not start, did not end, or ran no test; or it passed,
+    but left changed code unbuilt, or the change kept tests from running.
     The counts are `None` when the command's output does not give them.
     """
 
@@ -44,11 +46,19 @@ class Check:
     skipped: int | None = None
     unbuilt: tuple[str, ...] = ()
     """Changed source files whose package the command neither built nor tested."""
+    not_run: int = 0
+    """How many of the tests that pass on the base were skipped here, or are gone."""
+
+    @property
+    def ran_nothing(self) -> bool:
+        """Whether no test is known to pass. On such a base, no lane can be seen to break anything."""
+        unloaded = bool(self.failures) and all(failure.unloaded for failure in self.failures)
+        return self.state == "error" or self.passed == 0 or (self.passed is None and unloaded)
 
 
 @dataclass(frozen=True, slots=True)
 class Tampering:
-    """A change that makes the tests ask less. It may be just what the task called for."""
+    """A change that makes the tests ask less, or that the diff does not show. It may be just what the task called for."""
 
     kind: TamperKind
     path: str | None
@@ -63,7 +73,14 @@ class LaneEvidence:
     """The tests that the lane adds, and old ones that it changes so that the base or another lane fails them."""
     flags: tuple[Tampering, ...] = ()
     original: Check | None = None
-    """The lane's code under the base's tests, if it changes those or their configuration."""
+    """The lane's code under the base's tests, if it changes those or their configuration.
+
+    The tests of `changed_behaviour` count as passing.
+    """
+    changed_behaviour: tuple[str, ...] = ()
+    """Those of `Evidence.changed_behaviour` that this lane changes."""
+    reach: Reach = "rewrites"
+    """What it does to the code: nothing but for tests, nothing but for comments and docs, only adds, or more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +96,8 @@ class Cell:
     passed: int | None = None
     failed: int | None = None
     failing: tuple[str, ...] = ()
+    unloaded: tuple[str, ...] = ()
+    """The tests that cannot run on that code, as when they use a name that it lacks. Neither count has them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +108,7 @@ class Evidence:
     """Whole rows only: an author has a cell for the base and for every lane, itself included, or has none."""
     left_out: tuple[str, ...] = ()
     """A sentence for each thing that was not run, with the reason."""
+    changed_behaviour: tuple[str, ...] = ()
+    """The old tests whose expectations most lanes change. Their files, if the runner names no tests."""
+    notes: tuple[str, ...] = ()
+    """Sentences to show with the ranking: that the base is no evidence, or that the lanes change behaviour."""
