@@ -13,12 +13,16 @@ from fanlane.compare.execution import Execution
 from fanlane.compare.outcome import read_execution
 from fanlane.compare.reports import junit
 from fanlane.compare.reports.junit import read_junit
-from fanlane.compare.reports.output import read_output
+from fanlane.compare.reports.reading import read_report
 
 RECORDED = {path.name: path.read_bytes() for path in sorted((Path(__file__).parent / "recorded").iterdir())}
 ROUNDS = "tests/test_cart.py::TestTotal::test_rounds"
 JS_ROUNDS = "cart.test.js > total > rounds"
 GO_ROUNDS = "example.test/shop/cart.TestTotal/rounds"
+
+
+def read_output(output):
+    return read_report(output, (), 1)
 
 
 def read(name):
@@ -44,13 +48,14 @@ def read(name):
         ("node.xml", (3, 1), "total > rounds", (None, None), "2 == 3"),
         ("go.txt", (None, None), GO_ROUNDS, ("example.test/shop/cart/cart_test.go", 9), "got 2, want 3"),
         ("go-verbose.txt", (3, 1), GO_ROUNDS, ("example.test/shop/cart/cart_test.go", 9), "got 2, want 3"),
-        ("cargo.txt", (3, 1), "src/lib.rs::tests::rounds", ("src/lib.rs", 12), "left == right"),
+        ("cargo.txt", (3, 1), "shop/src/lib.rs::tests::rounds", ("src/lib.rs", 12), "left == right"),
         ("cargo-quiet.txt", (3, 1), "tests::rounds", ("src/lib.rs", 12), "left == right"),
     ],
 )
 def test_counts_and_the_failing_test(name, counts, test, place, message):
     report = read(name)
     assert (report.passed, report.failed) == counts
+    assert report.skipped == (None if name == "go.txt" else 1)
     assert report.failing[0] == test
     assert len(report.failing) == (report.failed or 1)
     assert (report.cases[test].file, report.cases[test].line) == place

@@ -1,10 +1,10 @@
-"""The output of jest, vitest and node --test."""
+"""The output of jest, vitest, mocha and node --test."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fanlane.compare.reports.report import Case, Report, Verdict, report
+from fanlane.compare.reports.report import Case, Counts, Report, Verdict, report
 from fanlane.compare.reports.summary import tally
 
 _MARKS: dict[str, Verdict] = {
@@ -22,6 +22,10 @@ def _with_place(case: Case, line: str) -> Case:
     if case.line is None and case.file and (found := re.match(r":([0-9]{1,9}):\d", line.partition(case.file)[2])):
         return replace(case, line=int(found[1]))
     return case
+
+
+def _with_unloaded(cases: Sequence[Case], counts: Counts) -> Report:
+    return report(cases, counts._replace(failed=counts.failed + sum(case.unloaded for case in cases)))
 
 
 class _Outline:
@@ -64,8 +68,7 @@ def read_jest(lines: Sequence[str]) -> Report | None:
             cases[name] = Case(name, _MARKS[match[2]], file, file)
         elif listing:
             outline.name(len(line) - len(line.lstrip()), line.strip())
-    passed, failed = tally(summaries)
-    return report(list(cases.values()), (passed, failed + sum(case.unloaded for case in cases.values())))
+    return _with_unloaded(list(cases.values()), tally(summaries))
 
 
 _VITEST_TEST = re.compile(rf" ({_MARK}) (?:\|[^|]+\| )?(([^>]+?) > .+?)(?: \d+ms)?")
@@ -89,21 +92,48 @@ def read_vitest(lines: Sequence[str]) -> Report | None:
             cases |= {name: _with_place(cases[name], line) for name in failures}
         elif match := _VITEST_TEST.fullmatch(line):
             cases[match[2]] = Case(match[2], _MARKS[match[1]], match[3], match[3])
-    passed, failed = tally(summaries)
-    return report(list(cases.values()), (passed, failed + sum(case.unloaded for case in cases.values())))
+    return _with_unloaded(list(cases.values()), tally(summaries))
 
 
-def _node_counts(lines: Sequence[str], mark: str) -> tuple[int, int] | None:
-    pattern = re.compile(rf"{mark} (pass|fail|cancelled) +([0-9]{{1,9}})")
-    found = [(match[1], int(match[2])) for line in lines if (match := pattern.fullmatch(line))]
-    passed = sum(number for word, number in found if word == "pass")
-    return (passed, sum(number for _, number in found) - passed) if found else None
+_MOCHA_COUNT = re.compile(r"  \d+ (?:passing \(\w+\)|failing|pending)")
+_MOCHA_FAILURE = re.compile(r"  \d+\) (.+)")
+_MOCHA_FRAME = re.compile(r" +at (?:.*\()?(?:file://)?((?!node:)[^()]+?):([0-9]{1,9}):\d+\)?")
+
+
+def read_mocha(lines: Sequence[str]) -> Report | None:
+    """Only failures are named: what tests print cannot be told from the titles of their groups."""
+    summaries = [line for line in lines if _MOCHA_COUNT.fullmatch(line)]
+    if not any("passing" in line for line in summaries):
+        return None
+    cases: list[Case] = []
+    titles: list[str] = []
+    is_listing = False
+    for line in lines:
+        if _MOCHA_COUNT.fullmatch(line):
+            is_listing = line.endswith("failing")
+        elif is_listing and ((match := _MOCHA_FAILURE.fullmatch(line)) or titles):
+            titles = [match[1]] if match else [*titles[:20], line.strip()]
+            if line.endswith(":"):
+                cases.append(Case(" > ".join(titles).removesuffix(":"), "failed"))
+                titles = []
+        elif is_listing and cases and not cases[-1].message:
+            cases[-1] = replace(cases[-1], message=line.strip())
+        elif is_listing and cases and not cases[-1].file and (match := _MOCHA_FRAME.fullmatch(line)):
+            cases[-1] = replace(cases[-1], file=match[1], line=int(match[2]))
+    return report(cases, tally(summaries))
+
+
+def _node_counts(lines: Sequence[str], mark: str) -> Counts | None:
+    pattern = re.compile(rf"{mark} (pass|fail|cancelled|skipped|todo) +([0-9]{{1,9}})")
+    found = [f"{match[2]} {match[1]}" for line in lines if (match := pattern.fullmatch(line))]
+    return tally(found) if found else None
 
 
 def _node_case(name: str, verdict: Verdict) -> Case:
     """Node reports a file that does not load, or that holds no test, as a test with the file's name."""
-    is_file = verdict == "failed" and bool(re.fullmatch(r"\S+\.[cm]?[jt]s", name))
-    return Case(name, verdict, file=name if is_file else None, unloaded=is_file)
+    if re.fullmatch(r"(?:/.+|\S+)\.[cm]?[jt]s", name) and verdict == "failed":
+        return Case(name, verdict, file=name, unloaded=True)
+    return Case(name, verdict, runner="node", selector=tuple(name.split(" > ")))
 
 
 _TAP_START = re.compile(r"( *)# Subtest: (.*)")
@@ -166,6 +196,6 @@ def read_node_spec(lines: Sequence[str]) -> Report | None:
     return _node_report(cases, counts)
 
 
-def _node_report(cases: Sequence[Case], counts: tuple[int, int]) -> Report:
+def _node_report(cases: Sequence[Case], counts: Counts) -> Report:
     # Node counts a test that has subtests beside them, so its count of passes exceeds the names, yet none is missing.
-    return replace(report(cases, counts), complete=bool(cases) or counts == (0, 0))
+    return replace(report(cases, counts), complete=bool(cases) or not any(counts))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fanlane.compare.reports.report import Case, Report, Verdict, report
+from fanlane.compare.reports.report import Case, Counts, Report, Verdict, report
 from fanlane.compare.reports.summary import tally
 
 _SUMMARY = re.compile(r"(?:=+ )?((?:\d+ (?:subtests )?[a-z]+,? )+|no tests ran )in [\d.]+s(?: \([\d:]+\))?(?: =+)?")
@@ -48,26 +49,37 @@ def read_pytest(lines: Sequence[str]) -> Report | None:
 
 _RAN = re.compile(r"Ran ([0-9]{1,9}) tests? in [\d.]+s")
 _ENDING = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?")
-_PROBLEM = re.compile(r"(?:FAIL|ERROR): \w+ \(([\w.]+)\).*")
+_PROBLEM = re.compile(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)(.*)")
 _FRAME = re.compile(r'  File "([^"]+)", line ([0-9]{1,9}), in .*')
+_FIXTURES = ("setUpClass", "setUpModule")
 
 
 def read_unittest(lines: Sequence[str]) -> Report | None:
+    """Names only failures. It is for commands that set PYTHONPATH, and so keep hooks/sitecustomize.py out."""
     ran = [int(match[1]) for line in lines if (match := _RAN.fullmatch(line))]
     endings = [match[1] or "" for line in lines if (match := _ENDING.fullmatch(line))]
     if not ran or not endings:
         return None
-    not_run = sum(map(int, re.findall(r"(?:skipped|expected failures)=([0-9]{1,9})", " ".join(endings))))
+    skipped = sum(map(int, re.findall(r"(?:skipped|expected failures)=([0-9]{1,9})", " ".join(endings))))
     cases: dict[str, Case] = {}
+    failed: dict[str, Case] = {}
     name, frame = "", None
     for line in lines:
         if match := _PROBLEM.fullmatch(line):
-            test = line.split()[1]  # Before Python 3.11 the brackets hold only the class.
-            name, frame = match[1].removesuffix("." + test) + "." + test, None
-            cases[name] = Case(name, "failed")
+            # Before Python 3.11 the brackets hold only the class.
+            test = match[2].removesuffix("." + match[1]) + "." + match[1]
+            name, frame = test + steady(match[3]), None
+            cases[name] = Case(name, "failed", unloaded="._FailedTest." in name or match[1] in _FIXTURES)
+            failed[test] = Case(test, "failed", through_subtests=True)
         elif name and (match := _FRAME.fullmatch(line)):
             frame = frame or match
         elif name and frame and line[:1].isalpha():
-            cases[name] = Case(name, "failed", "", frame[1], int(frame[2]), line, unloaded="._FailedTest." in name)
+            cases[name] = replace(cases[name], file=frame[1], line=int(frame[2]), message=line)
             name = ""
-    return report(list(cases.values()), (max(sum(ran) - not_run - len(cases), 0), len(cases)))
+    started = sum(not test.endswith(_FIXTURES) for test in failed)
+    return report(list((failed | cases).values()), Counts(max(sum(ran) - skipped - started, 0), len(failed), skipped))
+
+
+def steady(subtest: str) -> str:
+    """A subtest's parameters, without the addresses and temporary folders that differ in each run."""
+    return re.sub(r"(?<= at )0x[0-9a-f]+|(?<=/tmp)\w{8}\b|(?<=/pytest-)\d+", "…", subtest)
