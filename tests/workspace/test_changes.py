@@ -91,21 +91,13 @@ def test_random_edits_survive_a_warm_snapshot_a_fork_a_change_of_method_and_bein
 
 
 @both_methods
-def test_the_snapshots_ignore_rules_hold_whatever_the_lane_or_the_user_makes_of_them(site, method):
+def test_ignore_rules_hold_whatever_the_user_makes_of_them_later(site, method):
     site.project("printf '*.log\\nbuild/\\nlogs/*\\n!logs/keep\\n' > .gitignore; echo '*.o' > .git/info/exclude")
     lane = site.lane(method=method)
     site.sh("echo '*' > .git/info/exclude")
-    lane.run("mkdir -p build/a logs sub; touch a.log a.o build/a/b logs/x logs/keep sub/build; echo '*' > .gitignore")
-    assert lane.changed().keys() == {".gitignore", "logs/keep", "sub/build"}
+    lane.run("mkdir -p build/a logs sub; touch a.log a.o build/a/b logs/x logs/keep sub/build")
+    assert lane.changed().keys() == {"logs/keep", "sub/build"}
     assert lane.notes() == "Ignored, so not offered: a.log, a.o, build, logs/x."
-
-
-@both_methods
-def test_a_new_cache_that_ignores_itself_is_left_out_but_no_other_folder_can_hide(site, method):
-    lane = site.project().lane(method=method)
-    lane.run("mkdir cache own; echo '*' | tee cache/.gitignore > own/.gitignore; touch cache/CACHEDIR.TAG own/x")
-    assert lane.changed().keys() == {"own/.gitignore", "own/x"}
-    assert "cache" in lane.notes()
 
 
 @both_methods

@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import stat
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +16,11 @@ from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import byte_size
 from fanlane.workspace.copying import explained, locked
-from fanlane.workspace.ignore import FrozenRules
+from fanlane.workspace.ignore import LaneRules
 from fanlane.workspace.keep.names import basename, forbidden
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane, find_lane, open_lane
+from fanlane.workspace.meant import keep_added, keep_moved
 from fanlane.workspace.notes import listed
 from fanlane.workspace.shelf import layer_of, mode_of, record_of
 from fanlane.workspace.touched import find_touched
@@ -37,6 +39,8 @@ _STUB_NAMES = frozenset(
 _BARE_STUB_NAMES = frozenset(("HEAD", "config", "hooks", "objects", "refs"))
 
 _IGNORED = "Ignored, so not offered"
+_GENERATED = "Ignored by git, so the changes to them are not offered"
+_IN_DEPENDENCIES = "Added to git inside a dependency folder, so not offered"
 _STUBS = "Empty files left by the agent's own sandbox, so not offered"
 _SPECIAL = "Neither files nor links, so not offered"
 _UNREADABLE = "Could not be read, so not offered"
@@ -65,12 +69,16 @@ def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
 
 
 def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> Collected:
-    base, origin = layer_of(snapshot), lane.origin(snapshot)
-    touched = find_touched(
-        lane, files, base, origin, FrozenRules(snapshot.location / "rules", record_of(snapshot).tops)
-    )
+    base, origin, record = layer_of(snapshot), lane.origin(snapshot), record_of(snapshot)
+    with tempfile.TemporaryDirectory(prefix="fanlane-rules-") as scratch:
+        rules = LaneRules(snapshot.location / "rules", record.tops, Path(scratch))
+        touched = find_touched(lane, files, base, origin, rules, record.generated)
+    stranded = keep_added(touched, snapshot, lane, files, base)
+    keep_moved(touched, files, base)
     left: defaultdict[str, set[str]] = defaultdict(set)
-    left |= {_IGNORED: touched.ignored, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
+    left[_IGNORED] = {path for path in touched.ignored if path not in origin.stamps}
+    left[_GENERATED] = {path for path, found in touched.generated.items() if _differs(path, found, files, base, origin)}
+    left |= {_IN_DEPENDENCIES: stranded, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
     left[_UNREADABLE] = {path or "." for path in touched.unreadable}
     changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
     for path, found in sorted(touched.present.items()):
@@ -118,11 +126,8 @@ def _examine(
     except OSError:
         return _UNREADABLE
     with new.file:
-        for layer in {base, origin}:
-            if layer.holds_file(path):
-                with _open_old(layer, path) as old:
-                    if (old.mode, old.size) == (new.mode, new.size) and old.digest() == new.digest():
-                        return None
+        if _is_as_it_was(path, new, base, origin):
+            return None
         if new.size > LARGEST_FILE:
             return _TOO_LARGE
         try:
@@ -130,6 +135,24 @@ def _examine(
         except EOFError:
             return _UNREADABLE
     return Change(path, _store_old(base, path, blobs) if base.holds_file(path) else None, entry)
+
+
+def _is_as_it_was(path: str, new: _Open, base: Layer, origin: Layer) -> bool:
+    for layer in {base, origin}:
+        if layer.holds_file(path):
+            with _open_old(layer, path) as old:
+                if (old.mode, old.size) == (new.mode, new.size) and old.digest() == new.digest():
+                    return True
+    return False
+
+
+def _differs(path: str, found: os.stat_result, files: Untrusted, base: Layer, origin: Layer) -> bool:
+    try:
+        new = _open_new(files, path, found)
+    except OSError:
+        return True
+    with new.file:
+        return not _is_as_it_was(path, new, base, origin)
 
 
 def _is_lost_to_a_pointer(change: Change, blobs: Blobs) -> bool:

@@ -10,9 +10,10 @@ from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Content
 from fanlane.workspace.ignore import ignored
-from fanlane.workspace.keep.names import ancestors, parent
+from fanlane.workspace.keep.names import ancestors, enclosing, parent
 from fanlane.workspace.layer import FOLDER, UNSURE
 from fanlane.workspace.scan import Scan
+from fanlane.workspace.secrets import holds_secret
 
 
 def expand_includes(root: Path, patterns: Sequence[str]) -> tuple[set[str], list[str]]:
@@ -36,13 +37,15 @@ def expand_includes(root: Path, patterns: Sequence[str]) -> tuple[set[str], list
 
 def add_buffers(scan: Scan, buffers: Mapping[str, bytes]) -> list[str]:
     """Returns the paths whose buffer differs from the disk. That of an ignored file stays out, as the file does."""
-    unsaved = []
+    unsaved, generated = [], {path.rstrip("/") for path in scan.generated}
     for name, data in buffers.items():
         # The editor would save through a link, so the buffer belongs to the link's target.
         place = Path(os.path.realpath(scan.source / name))
         if not place.parent.is_relative_to(scan.source):
             continue
         path = place.relative_to(scan.source).as_posix()
+        if enclosing(path, generated) and holds_secret(path, data):
+            continue
         mode, size = stat.S_IFREG | 0o644, 0
         if scan.stamps.get(path, FOLDER) != FOLDER:
             try:

@@ -1,6 +1,7 @@
-"""Asks git which paths are ignored: in the project, and later by the copy of its rules that a snapshot keeps."""
+"""Asks git which paths are ignored: in the project, and later in a lane, by copies of the lane's rules."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +26,17 @@ node_modules/
 __pycache__/
 """
 """Stand in for the rules that a folder without git has had no reason to write."""
+
+_TOOL_CACHE = re.compile(
+    r"(?:\A|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|\.parcel-cache"
+    r"|\.(?:eslint|stylelint)cache|\.coverage(?:\.[^/]+\.\d+\.\w+)?|[^/]*\.tsbuildinfo)(?:/|\Z)"
+)
+_STARS, _MOST_STARS = re.compile(rb"\*+"), 4
+
+
+def is_tool_cache(path: str) -> bool:
+    """Whether it is bytecode or a tool's cache, or is in one. Nobody means those, even where no rule ignores them."""
+    return bool(_TOOL_CACHE.search(path))
 
 
 def ignored(git: Reader, paths: Sequence[str]) -> set[str]:
@@ -72,20 +84,35 @@ def write_files(files: Mapping[str, Content], folder: Path, copier: Copier) -> N
         copier.write(content, folder / path)
 
 
-class FrozenRules:
-    """`folder/N` holds the rules of the repository whose top is `tops[N]`. The first is the project's root."""
+class LaneRules:
+    """A lane's own `.gitignore` files, with the snapshot's other rules. Git sees only copies of them, in `scratch`.
 
-    def __init__(self, folder: Path, tops: Sequence[str]) -> None:
-        self._places = {top: folder / str(number) for number, top in enumerate(tops)}
+    `folder/N/.git` holds the other rules of the repository whose top is `tops[N]`. The first is the project's root.
+    """
+
+    def __init__(self, folder: Path, tops: Sequence[str], scratch: Path) -> None:
+        self._folder, self._scratch = folder, scratch
+        self._numbers = {top: str(number) for number, top in enumerate(tops)}
+
+    def add(self, path: str, rules: bytes) -> None:
+        """Give each `.gitignore` before asking about what is below its folder."""
+        number, inner = self._locate(path)
+        # Git's time to match a pattern is exponential in its wildcards.
+        lines = (line for line in rules.split(b"\n") if len(_STARS.findall(line)) <= _MOST_STARS)
+        Copier().write(Content(b"\n".join(lines)), self._scratch / number / inner)
 
     def ignored(self, files: Iterable[str], folders: Collection[str]) -> set[str]:
         asked: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for path in (*files, *folders):
-            top = max((above for above in ancestors(path) if above in self._places), key=len, default="")
-            inner = path[len(top) + 1 :] if top else path
-            asked[top][f"{inner}/" if path in folders else inner] = path
+            number, inner = self._locate(path)
+            asked[number][f"{inner}/" if path in folders else inner] = path
         found = set()
-        for top, paths in asked.items():
-            place = self._places[top]
-            found |= {paths[inner] for inner in ignored(rules_reader(place / ".git", place), list(paths))}
+        for number, paths in asked.items():
+            (self._scratch / number).mkdir(exist_ok=True)
+            git = rules_reader(self._folder / number / ".git", self._scratch / number)
+            found |= {paths[inner] for inner in ignored(git, list(paths))}
         return found
+
+    def _locate(self, path: str) -> tuple[str, str]:
+        top = next((above for above in ancestors(path) if above in self._numbers), "")
+        return self._numbers[top], path[len(top) + 1 :] if top else path

@@ -1,16 +1,17 @@
 """Puts a commit's files in place of the working tree's, for a run that starts from a revision."""
 
-import os
 import zlib
 from dataclasses import replace
 from pathlib import Path
 
 from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
-from fanlane.workspace.copying import BLOCK, Content, Copier, require_room
+from fanlane.workspace.copying import BLOCK, Copier, require_room
 from fanlane.workspace.keep.git import GITLINK
-from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
+from fanlane.workspace.keep.names import ancestors, enclosing, parent
+from fanlane.workspace.kinds import INSTRUCTION_FOLDER, INSTRUCTIONS
 from fanlane.workspace.layer import FOLDER
+from fanlane.workspace.notes import listed
 from fanlane.workspace.repository import Reader, Repository
 from fanlane.workspace.scan import Scan, repository_part
 from fanlane.workspace.untrusted import joined
@@ -19,14 +20,14 @@ _SETTINGS = ("core.sparseCheckout=false", "index.sparse=false", "submodule.recur
 
 
 def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
-    """The dependency folders and the included files are still those of `present`."""
+    """The dependency folders, and the included and generated files, are still those of `present`."""
     repository = present.parts[0].repository
     if repository is None:
         raise UsageError(f"{shown_path(str(present.source))} is not a git repository. Leave out --from.")
     commit = _commit(repository, revision)
     if commit is None:
         raise UsageError(f"'{shown_path(revision)}' names no commit here. Give --from a branch, a tag or a commit id.")
-    scan = Scan(scratch / "checkout", ignored=present.ignored, notes=present.notes)
+    scan = Scan(scratch / "checkout", ignored=list(present.ignored), notes=present.notes)
     _check_out(scan, present, "", repository, commit)
 
     def is_free(path: str) -> bool:
@@ -34,7 +35,16 @@ def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
 
     scan.dependencies = [path for path in present.dependencies if is_free(path)]
     scan.included = [path for path in present.included if is_free(path)]
-    included, copier = set(scan.included), Copier()
+    for path in present.generated:
+        bare = path.rstrip("/")
+        # What was generated for a package that the commit does not have is of no use.
+        if is_free(bare) and (not parent(bare) or parent(bare) in scan.stamps or _is_instructions(bare)):
+            scan.generated.append(path)
+        elif bare not in scan.stamps:
+            scan.ignored.append(path)
+    if built := [path for path in scan.generated if not _is_instructions(path.rstrip("/"))]:
+        scan.notes.append(listed(f"Generated from your present files, not from those of {shown_path(revision)}", built))
+    included, copier = {path.rstrip("/") for path in (*scan.included, *scan.generated)}, Copier()
     for path, stamp in present.stamps.items():
         if included and enclosing(path, included) and stamp != FOLDER:
             (scan.source / path).parent.mkdir(parents=True, exist_ok=True)
@@ -42,6 +52,10 @@ def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
             scan.add_folder(parent(path))
             scan.stamps[path] = stamp
     return scan
+
+
+def _is_instructions(path: str) -> bool:
+    return bool(INSTRUCTIONS.search(path) or INSTRUCTION_FOLDER.search(path))
 
 
 def _commit(repository: Repository, revision: str) -> str | None:
@@ -64,8 +78,7 @@ def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, comm
     git = Reader(folder, variables, (*_SETTINGS, *_offline_lfs(repository, scratch / f"lfs-{len(scan.parts)}")))
     git.read("read-tree", commit)
     git.read("checkout-index", "--all", "--index")
-    part = replace(repository_part(top, repository), checkout=(commit, index))
-    scan.parts.append(part)
+    scan.parts.append(replace(repository_part(top, repository), checkout=(commit, index)))
     scan.size += size
 
     nested = {other.top: other.repository for other in present.parts}
@@ -73,8 +86,6 @@ def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, comm
         scan.add_folder(path if mode == GITLINK else parent(path))
         if mode != GITLINK:
             scan.stamps[path] = zlib.crc32(commit.encode()) << 64 | int(oid[:16], 16)
-            if basename(path) == ".gitignore" and not os.path.islink(scan.source / path):
-                part.rules[part.inner(path)] = Content((scan.source / path).read_bytes())
         elif (submodule := nested.get(path)) and _commit(submodule, oid):
             _check_out(scan, present, path, submodule, oid)
         else:

@@ -1,27 +1,25 @@
-"""Finds what belongs in a snapshot: the files that the user sees and git does not ignore."""
+"""Finds what belongs in a snapshot: the files that git does not ignore, and ignored ones of a known kind."""
 
 import os
 import stat
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
-from fanlane.workspace.copying import Content, Copier, read_content
-from fanlane.workspace.ignore import PLAIN_FOLDER_RULES, bare_rules, ignored, rules_reader, write_files
-from fanlane.workspace.keep.names import ancestors, basename, parent
+from fanlane.workspace.copying import Content, Copier
+from fanlane.workspace.generated import Choice, Chooser
+from fanlane.workspace.ignore import PLAIN_FOLDER_RULES, bare_rules, ignored, is_tool_cache, rules_reader, write_files
+from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
+from fanlane.workspace.kinds import is_dependency
 from fanlane.workspace.layer import FOLDER, UNSURE, Stamps, stamp
+from fanlane.workspace.notes import listed
 from fanlane.workspace.repository import Reader, Repository, open_repository
+from fanlane.workspace.screening import with_secrets
 from fanlane.workspace.untrusted import is_content, joined
 
-_DEPENDENCY_NAMES = frozenset(
-    "node_modules bower_components .yarn .pnpm-store .venv venv .tox .nox .pixi __pypackages__ "  # noqa: SIM905
-    "target vendor deps _build .build Pods .gradle .dart_tool .stack-work dist-newstyle elm-stuff _opam".split()
-)
-_DEPENDENCY_MARKS = ("pyvenv.cfg", "conda-meta")
 _TICK_NS, _SECOND_NS = 20_000_000, 1_000_000_000
 
 
@@ -33,7 +31,7 @@ class Part:
     repository: Repository | None
     git: Reader
     rules: dict[str, Content]
-    """By path from `top`: each `.gitignore`, and a `.git` with the other rules."""
+    """A `.git` with the ignore rules that are in no `.gitignore`."""
     checkout: tuple[str, Path] | None = None
     """A commit and its index, if the files are that commit's."""
 
@@ -53,6 +51,8 @@ class Scan:
     ignored: list[str] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)
     included: list[str] = field(default_factory=list)
+    generated: list[str] = field(default_factory=list)
+    """Ignored files and folders, of which `stamps` has what is of a known kind. A folder ends in `/`."""
     unreadable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -69,7 +69,7 @@ def repository_part(top: str, repository: Repository) -> Part:
     return Part(top, repository, repository.git, {f".git/{name}": content for name, content in rules.items()})
 
 
-def scan_project(root: Path, chosen: Collection[str], scratch: Path) -> Scan:
+def scan_project(root: Path, chosen: Collection[str], scratch: Path, trees: Path) -> Scan:
     """`chosen` are paths to take even if they are ignored."""
     if os.path.isfile(root / ".git") or os.path.lexists(root / ".git/HEAD"):
         part = repository_part("", open_repository(root))
@@ -80,6 +80,7 @@ def scan_project(root: Path, chosen: Collection[str], scratch: Path) -> Scan:
     scan = Scan(root)
     walk = _Walk(scan, frozenset(chosen))
     walk.run(part)
+    walk.take_generated(trees)
     return scan
 
 
@@ -90,6 +91,7 @@ class _Walk:
         self._scan, self._chosen = scan, chosen
         self._leading = {folder for path in chosen for folder in ancestors(path)}
         self._started = time.time_ns()
+        self._left_out: dict[str, os.stat_result] = {}
 
     def run(self, part: Part) -> None:
         self._scan.parts.append(part)
@@ -104,7 +106,7 @@ class _Walk:
                 unknown[folder] = self._list(part, folder, tracked, deeper)
             left_out = ignored(part.git, [part.inner(path) for entries in unknown.values() for path in entries])
             for folder, entries in unknown.items():
-                out = {path for path in entries if part.inner(path) in left_out}
+                out = {path for path in entries if part.inner(path) in left_out or is_tool_cache(path)}
                 if folder != part.top and folder not in tracked and self._ignores_itself(folder, entries, out):
                     del self._scan.stamps[folder]
                     self._leave_out(folder, os.lstat(self._scan.source / folder))
@@ -117,15 +119,41 @@ class _Walk:
                         deeper.append(path)
             level = deeper
 
+    def take_generated(self, trees: Path) -> None:
+        """Decides on all that is ignored. What the other files are tells which of it was made from them."""
+        scan = self._scan
+        files = {path for path, stamp in scan.stamps.items() if stamp != FOLDER}
+        if included := set(scan.included):
+            files = {path for path in files if not enclosing(path, included)}
+        chooser = Chooser(scan.source, files, self._entries)
+        choices = {path: chooser.choose(path, found) for path, found in self._left_out.items()}
+        stamps = {path: self._stamp(found) for choice in choices.values() for path, found in choice.files.items()}
+        secret = with_secrets(scan.source, stamps, trees)
+        for path, choice in choices.items():
+            choice.rest |= {each: choice.files.pop(each) for each in secret.intersection(choice.files)}
+            self._take_choice(path, choice)
+        if secret:
+            scan.notes.append(listed("These seem to hold a secret, so lanes do not have them", secret))
+        if large := [path for path, choice in choices.items() if choice.is_too_large]:
+            scan.notes.append(listed("These are generated, but too large to give to lanes unasked", large))
+
+    def _take_choice(self, path: str, choice: Choice) -> None:
+        scan, found = self._scan, self._left_out[path]
+        if not choice.files:
+            scan.ignored.append(_spelled(path, found))
+            return
+        scan.generated.append(_spelled(path, found))
+        scan.ignored += (_spelled(*each) for each in choice.rest.items())
+        for folder in set(map(parent, choice.files)):
+            scan.add_folder(folder)
+        for each in choice.files.items():
+            self._take(*each)
+
     def _list(self, part: Part, folder: str, tracked: set[str], deeper: list[str]) -> dict[str, os.stat_result]:
         """Takes the folder's tracked entries, and returns the others."""
         entries, unknown = self._entries(folder), {}
         if entries.pop(joined(folder, ".git"), None) and folder != part.top and self._run_nested(folder):
             return {}
-        rules = joined(folder, ".gitignore")
-        if rules in entries and stat.S_ISREG(entries[rules].st_mode):
-            with suppress(OSError):
-                part.rules[part.inner(rules)] = Content(read_content(self._scan.source / rules).data)
         for path, found in entries.items():
             if path not in tracked:
                 unknown[path] = found
@@ -163,15 +191,18 @@ class _Walk:
     def _take(self, path: str, found: os.stat_result) -> bool:
         """Returns whether it is a folder."""
         if is_content(found):
-            # A write within the clock's present tick would leave the times as they are.
-            tick = _TICK_NS if found.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
-            self._scan.stamps[path] = UNSURE if found.st_ctime_ns > self._started - tick else stamp(found)
+            self._scan.stamps[path] = self._stamp(found)
             self._scan.size += found.st_size
             return False
         if stat.S_ISDIR(found.st_mode):
             self._scan.stamps[path] = FOLDER
             return True
         return False
+
+    def _stamp(self, found: os.stat_result) -> int:
+        # A write within the clock's present tick would leave the times as they are.
+        tick = _TICK_NS if found.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
+        return UNSURE if found.st_ctime_ns > self._started - tick else stamp(found)
 
     def _ignores_itself(self, folder: str, entries: Collection[str], out: set[str]) -> bool:
         """As a virtualenv or a tool's cache does, with a `.gitignore` of its own that says `*`."""
@@ -183,13 +214,13 @@ class _Walk:
             self._scan.included.append(path)
             self._scan.add_folder(parent(path))
             self._take_whole(path, found)
-        elif is_folder and self._is_dependency(path):
+        elif is_folder and is_dependency(self._scan.source / path):
             self._scan.dependencies.append(path)
         elif is_folder and path in self._leading:
             for inner, entry in self._entries(path).items():
                 self._leave_out(inner, entry)
         else:
-            self._scan.ignored.append(f"{path}/" if is_folder else path)
+            self._left_out[path] = found
 
     def _take_whole(self, path: str, found: os.stat_result) -> None:
         pending = [(path, found)]
@@ -198,7 +229,6 @@ class _Walk:
             if basename(path) != ".git" and self._take(path, found):
                 pending += self._entries(path).items()
 
-    def _is_dependency(self, path: str) -> bool:
-        folder = self._scan.source / path
-        known = basename(path) in _DEPENDENCY_NAMES or any(os.path.lexists(folder / mark) for mark in _DEPENDENCY_MARKS)
-        return known and os.access(folder, os.R_OK | os.X_OK)
+
+def _spelled(path: str, found: os.stat_result) -> str:
+    return f"{path}/" if stat.S_ISDIR(found.st_mode) else path

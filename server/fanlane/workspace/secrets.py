@@ -26,7 +26,7 @@ _TEMPLATES = (".example", ".sample", ".template", ".dist")
 
 # Matched against lower-cased bytes, from the end of the name on, which is far quicker than trying every word.
 _ASSIGNMENT = re.compile(
-    rb"""(pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|auth|signing)[_-]?key)"""
+    rb"""(pass(?:word|wd|phrase)|(?:db|smtp|mail|admin)_pass|secret|token|(?:api|access|secret|private|auth|signing)[_-]?key)"""
     rb"""(?:["']?\]?[ \t]{0,40}+(?::[ ]?(?:str|string)[ ]?=|:=|=>|[:=])[ \t]{0,40}+|[ \t]{1,40}+(?="))"""
     rb"""(?:b?(["'`])([!#-&(-_a-~]{6,256}+)\2|([\w+/=!@%^-]{6,256}+)[ \t\r]{0,40}+$)""",
     re.MULTILINE,

@@ -14,7 +14,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
@@ -22,8 +22,10 @@ from fanlane.model.files import Entry, Mode, blob_id
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Copier, building, explained, locked, read_content
+from fanlane.workspace.keep.names import enclosing
 from fanlane.workspace.layer import Layer, shared
 from fanlane.workspace.remove import remove_tree
+from fanlane.workspace.screening import CLEARED
 
 _leases: defaultdict[Path, list[int]] = defaultdict(list)
 
@@ -46,6 +48,8 @@ class Record:
     dependencies: list[str]
     left_out: list[str]
     """What is ignored or could not be read."""
+    generated: list[str] = field(default_factory=list)
+    """Those of `left_out` that the snapshot has all the same, in whole or in part."""
 
 
 def save_record(folder: Path, record: Record) -> None:
@@ -80,8 +84,10 @@ def mode_of(st_mode: int) -> Mode:
 
 
 def file_paths(snapshot: Snapshot) -> list[str]:
-    layer = layer_of(snapshot)
-    return [path for path in layer.stamps if layer.holds_file(path) and "/.git/" not in f"/{path}/"]
+    """The project's own files: not those that are generated."""
+    layer, generated = layer_of(snapshot), set(record_of(snapshot).generated)
+    paths = [path for path in layer.stamps if layer.holds_file(path) and "/.git/" not in f"/{path}/"]
+    return [path for path in paths if not enclosing(path, generated)] if generated else paths
 
 
 def read_file(snapshot: Snapshot, path: str) -> tuple[Entry, bytes] | None:
@@ -148,7 +154,7 @@ def prune_snapshots(home: Path, keep: Collection[str] | Callable[[], Collection[
                     trees.add(home / _load(location).tree)
             else:
                 _discard(home, location)
-        for tree in set(home.glob("trees/*/*")) - trees:
+        for tree in set(home.glob("trees/*/*")) - trees - {tree.with_name(CLEARED) for tree in trees}:
             _discard(home, tree)
         remove_tree(home / "discarded")
         for folder in (*home.glob("trees/*"), home / "trees", home / "snapshots"):

@@ -50,7 +50,7 @@ def take_snapshot(
         with locked(home, shared=True):
             trees.mkdir(parents=True, exist_ok=True)
             with locked(trees), building(trees / ".building") as scratch:
-                scan = scan_project(project.root, chosen, scratch)
+                scan = scan_project(project.root, chosen, scratch, trees)
                 scan.notes += notes
                 if revision is not None:
                     scan = scan_revision(scan, revision, scratch)
@@ -86,7 +86,8 @@ def _store(
         history=history,
         git_folders=sorted(git_folders),
         dependencies=sorted(scan.dependencies),
-        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.unreadable)),
+        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.generated, *scan.unreadable)),
+        generated=sorted(path.rstrip("/") for path in scan.generated),
     )
     snapshot = Snapshot(
         id="",
@@ -103,6 +104,7 @@ def _store(
         included=tuple(sorted(scan.included)),
         dependencies=tuple(map(shown_path, record.dependencies)),
         notes=tuple(scan.notes),
+        generated=tuple(sorted(scan.generated)),
     )
     contents = {f"delta/{path}": content for path, content in delta.files.items()}
     contents |= {f"git/{path}": content for path, content in git.items()}

@@ -1,19 +1,21 @@
-"""Finds the paths that a lane may have changed, without reading a file's content or entering an ignored folder."""
+"""Finds the paths that a lane may have changed, without comparing content or entering a new ignored folder."""
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.workspace.copying import read_content
-from fanlane.workspace.ignore import FrozenRules
+from fanlane.workspace.ignore import LaneRules, is_tool_cache
 from fanlane.workspace.keep.names import basename, enclosing
 from fanlane.workspace.layer import FOLDER, Layer, load_stamps, stamp
 from fanlane.workspace.layout import Lane
-from fanlane.workspace.untrusted import Untrusted, is_content, is_whiteout
+from fanlane.workspace.untrusted import Untrusted, is_content, is_whiteout, joined
 
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_LARGEST_RULES = 256 << 10
 
 
 @dataclass
@@ -21,33 +23,43 @@ class Touched:
     present: dict[str, os.stat_result] = field(default_factory=dict)
     gone: set[str] = field(default_factory=set)
     ignored: set[str] = field(default_factory=set)
+    generated: dict[str, os.stat_result] = field(default_factory=dict)
+    """Ignored files that the snapshot has."""
     special: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
     repositories: set[str] = field(default_factory=set)
 
 
-def find_touched(lane: Lane, files: Untrusted, base: Layer, origin: Layer, rules: FrozenRules) -> Touched:
+def find_touched(
+    lane: Lane, files: Untrusted, base: Layer, origin: Layer, rules: LaneRules, generated: Collection[str]
+) -> Touched:
     """`base` is the snapshot. `origin` is what the lane started with, which differs from that after a set-up."""
     start = None if lane.method == "overlay" else base.stamps if lane.method == "direct" else load_stamps(lane.place)
-    walk = _Walk(files, base, origin, start, frozenset(lane.apart))
+    walk = _Walk(files, base, origin, start, frozenset(lane.apart), frozenset(generated))
     level = [""]
     while level:
-        found = {path: entry for folder in level for path, entry in walk.candidates_in(folder).items()}
+        found = {path: entry for folder in level for path, entry in walk.candidates_in(folder, rules).items()}
         level = walk.sort_out(found, rules)
     return walk.finish()
 
 
 class _Walk:
     def __init__(
-        self, files: Untrusted, base: Layer, origin: Layer, start: Mapping[str, int] | None, apart: frozenset[str]
+        self,
+        files: Untrusted,
+        base: Layer,
+        origin: Layer,
+        start: Mapping[str, int] | None,
+        apart: frozenset[str],
+        generated: frozenset[str],
     ) -> None:
         """`start` has the stamps of a whole copy before the lane ran. Without it, `files` is an upper layer."""
         self._files, self._base, self._origin, self._start, self._apart = files, base, origin, start, apart
-        self._touched = Touched()
+        self._generated, self._touched = generated, Touched()
         # Paths that are gone unless they are met. A file that was only ever in an upper layer leaves no whiteout.
         self._missing = set(start) if start is not None else {path for path, _ in origin.written}
 
-    def candidates_in(self, folder: str) -> dict[str, os.stat_result]:
+    def candidates_in(self, folder: str, rules: LaneRules) -> dict[str, os.stat_result]:
         try:
             entries = self._files.entries(folder)
             if self._start is None and folder and self._files.is_opaque(folder):
@@ -55,11 +67,26 @@ class _Walk:
         except OSError:
             self._touched.unreadable.add(folder)
             return {}
-        if folder and folder not in self._base.stamps and _is_cache(self._files, folder, entries, self._origin):
-            if folder not in self._origin.stamps:
-                self._touched.ignored.add(folder)
+        marks = (f"{folder}/{mark}" for mark in _CACHE_MARKS if folder and folder not in self._base.stamps)
+        if any(mark in entries or self._origin.holds_file(mark) for mark in marks):
+            self._touched.ignored.add(folder)
             return {}
-        return {path: entry for path, entry in entries.items() if self._is_candidate(path, entry)}
+        self._read_rules(joined(folder, ".gitignore"), entries, rules)
+        return {
+            path: entry
+            for path, entry in entries.items()
+            if self._is_candidate(path, entry)
+            and (path in self._base.stamps or not _is_bytecode(path, entries, self._base))
+        }
+
+    def _read_rules(self, path: str, entries: Mapping[str, os.stat_result], rules: LaneRules) -> None:
+        with suppress(OSError):
+            if path in entries:
+                with self._files.open(path) as file:
+                    rules.add(path, file.read(_LARGEST_RULES))
+            elif self._start is None and self._origin.holds_file(path) and path not in self._missing:
+                content = read_content(Path(self._origin.locate(path)))
+                rules.add(path, content.data if stat.S_ISREG(content.mode) else b"")
 
     def _is_candidate(self, path: str, entry: os.stat_result) -> bool:
         if self._start is None and not (stat.S_ISDIR(entry.st_mode) and self._origin.stamps.get(path) == FOLDER):
@@ -75,13 +102,15 @@ class _Walk:
         self._missing.discard(path)
         return self._start is None or self._start.get(path) != stamp(entry)
 
-    def sort_out(self, found: Mapping[str, os.stat_result], rules: FrozenRules) -> list[str]:
-        """Returns the folders to go into. No rule can hide what the snapshot has."""
+    def sort_out(self, found: Mapping[str, os.stat_result], rules: LaneRules) -> list[str]:
+        """Returns the folders to go into. No rule can hide what the snapshot has, unless it came in as ignored."""
         folders = {path for path, entry in found.items() if stat.S_ISDIR(entry.st_mode)}
         known = self._base.stamps
-        new = {path for path in found if path not in known}
-        left_out, started_with = rules.ignored(new - folders, new & folders), self._origin.stamps
-        self._touched.ignored.update(path for path in left_out if path not in started_with)
+        made = {path for path in found.keys() - folders if path in known and enclosing(path, self._generated)}
+        asked = made | {path for path in found if path not in known}
+        left_out = rules.ignored(asked - folders, asked & folders)
+        self._touched.ignored |= left_out - made
+        self._touched.generated |= {path: found[path] for path in left_out & made if is_content(found[path])}
         for path in found.keys() - folders - left_out:
             if is_content(found[path]):
                 self._touched.present[path] = found[path]
@@ -93,20 +122,11 @@ class _Walk:
         touched = self._touched
         if "" not in touched.unreadable:
             had = (path for path in self._missing if self._base.holds_file(path) and self._origin.holds_file(path))
-            own = (path for path in had if ".git" not in path.split("/"))
+            own = (path for path in had if ".git" not in path.split("/") and not enclosing(path, self._generated))
             touched.gone = {path for path in own if not enclosing(path, touched.unreadable)}
         return touched
 
 
-def _is_cache(files: Untrusted, folder: str, entries: Mapping[str, os.stat_result], origin: Layer) -> bool:
-    """Whether a folder that the lane or its set-up made is a virtualenv or a cache that has git ignore all of it."""
-    if not any(f"{folder}/{mark}" in entries or origin.holds_file(f"{folder}/{mark}") for mark in _CACHE_MARKS):
-        return False
-    rules = f"{folder}/.gitignore"
-    try:
-        if rules not in entries and origin.holds_file(rules):
-            return b"*" in read_content(Path(origin.locate(rules))).data.splitlines()
-        with files.open(rules) as file:
-            return b"*" in file.read(4096).splitlines()
-    except OSError:
-        return False
+def _is_bytecode(path: str, entries: Collection[str], base: Layer) -> bool:
+    """A `.pyc` with no source beside it may be a test's fixture."""
+    return is_tool_cache(path) or (path.endswith(".pyc") and (path[:-1] in entries or base.holds_file(path[:-1])))
