@@ -20,7 +20,9 @@ _HOST_ETC = (
     *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "protocols", "services"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted", "crypto-policies"),
     *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"),
-    *("mime.types", "fonts", "terminfo", "java", "java-*"),
+    *("mime.types", "fonts", "terminfo", "java", "java-*", "groovy", "python3*/sitecustomize.py"),
+    # Not Maven's settings.xml, which is where the passwords of its servers go.
+    *("maven/m2.conf", "maven/logging", "maven/toolchains.xml", "maven/settings-debian.xml"),
 )
 _LONGEST_CHAIN_OF_LINKS = 40
 HOSTNAME = "sandbox"

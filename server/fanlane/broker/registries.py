@@ -80,6 +80,14 @@ def read_registries(environ: Mapping[str, str]) -> Grants:
     return Grants(hosts, ports, found.routes, found.env, found.home_files)
 
 
+def cargo_sources(environ: Mapping[str, str]) -> Mapping[str, str]:
+    """Home files that grant nothing. Cargo files its downloads by mirror, so it needs them even offline."""
+    found = _Found()
+    with contextlib.suppress(UsageError):
+        _cargo(found, environ, Path(environ.get("HOME", "/")))
+    return found.home_files
+
+
 def _pip(found: _Found, environ: Mapping[str, str], home: Path) -> None:
     settings = _pip_settings(environ, home)
     index = found.add(settings.get("index-url") or environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL"))

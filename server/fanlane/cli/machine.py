@@ -107,7 +107,7 @@ def trust(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Take your consent back.")] = False,
 ) -> None:
-    """Let this project's fanlane.toml widen what lanes may do, until the file changes.
+    """Grant what this project asks for: in fanlane.toml, in .worktreeinclude, and paths outside it.
 
     Example: fanlane trust
     """
@@ -118,19 +118,19 @@ def trust(
     root = find_project(context.cwd).root
     if revoke:
         configuration.distrust(context, root)
-        say("fanlane.toml can now only narrow what lanes may do.")
+        say("This project can now only narrow what lanes may do.")
         return
-    files = configuration.configuration(context, root).files
-    for line in files.ignored:
+    configured = configuration.configuration(context, root)
+    for line in configured.files.ignored:
         note(line)
-    if not files.widening:
-        say("There is nothing to trust: no fanlane.toml here asks for more than you have granted.")
+    if not configured.asked:
+        say(configuration.NOTHING_TO_TRUST)
         return
-    say("\n".join(["fanlane.toml asks for:", *(f"  {line}" for line in files.widening)]))
+    say("\n".join(["This project asks for:", *(f"  {line}" for line in configured.asked)]))
     if sys.stdin.isatty() and not yes:
         typer.confirm("Grant that?", abort=True, err=True)
-    configuration.trust(context, root, files.project.digest)
-    say("Granted, until the file changes.")
+    configuration.trust(context, root, configured.digest)
+    say("Granted. If it asks for anything else, that waits for you again.")
 
 
 def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:

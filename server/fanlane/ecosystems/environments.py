@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+
+import tomli_w
 
 from fanlane.ecosystems.places import place, read_toml, setting
 
@@ -21,6 +23,11 @@ def python_environments(folder: Path, environ: Mapping[str, str]) -> list[Path]:
 
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def is_conda_base(folder: Path) -> bool:
+    """It is the installation of conda itself, and holds the other environments."""
+    return os.path.isdir(folder / "condabin") and os.path.isdir(folder / "conda-meta") and folder.parent.name != "envs"
 
 
 def poetry_folder(environ: Mapping[str, str]) -> Path:
@@ -46,7 +53,7 @@ def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     yield from (folder / name for name in (".venv", "venv", "env", ".env"))
     virtualenv, conda = (Path(environ.get(name, "")) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
     # Many shells activate conda's base, whatever the project.
-    is_base = os.path.isdir(conda / "condabin")
+    is_base = is_conda_base(conda)
     yield from filter(Path.is_absolute, (virtualenv,) if is_base else (virtualenv, conda))
     yield from sorted(folder.glob(".pixi/envs/*"), key=lambda each: (each.name != "default", each))
     real = Path(os.path.realpath(folder))
@@ -56,6 +63,12 @@ def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     yield from sorted(of_hatch, key=lambda each: (each.name != each.parents[1].name, "test" not in each.name, each))
     if is_base and conda.is_absolute():
         yield conda
+
+
+def poetry_choices(environments: Path, names: Collection[str]) -> str:
+    """Poetry's note of `poetry env use`, for these environments alone."""
+    chosen = {name.rpartition("-py")[0] for name in names}
+    return tomli_w.dumps({key: each for key, each in read_toml(environments / "envs.toml").items() if key in chosen})
 
 
 def _of_poetry(folder: Path, environ: Mapping[str, str]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Where tools keep things on the user's machine."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -36,6 +37,10 @@ def place(environ: Mapping[str, str], *choices: str) -> Path:
     raise ValueError(f"{choices[-1]} does not start with a folder that always has a value")
 
 
+def shortened(path: Path, home: Path) -> str:
+    return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
+
+
 def read_text(file: Path, most: int = 1 << 20) -> str:
     """Empty unless it is a regular file that can be read. A stranger's project may have a fifo or a device there."""
     try:
@@ -53,6 +58,14 @@ def read_toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError):
         return {}
+
+
+def read_json(file: Path) -> object:
+    """None if it cannot be read."""
+    try:
+        return json.loads(read_text(file))
+    except (ValueError, RecursionError):
+        return None
 
 
 def setting(table: object, *keys: str) -> Any:

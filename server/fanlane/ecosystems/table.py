@@ -6,6 +6,24 @@ from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
+class Cache:
+    """A folder that a tool keeps outside the project. It is never one that also holds settings or logins."""
+
+    name: str
+    places: tuple[str, ...]
+    """Where the user may have it, as `place` takes them. The last is the usual one."""
+    sign: str = ""
+    """A pattern for a file's name, or for a word in a manifest. With one, other projects do not use the tool."""
+    setting: tuple[str, str] | None = None
+    """A file of the user's that can move it, and a pattern whose group is `$CONFIGURED` in `places`."""
+    variables: tuple[str, ...] = ()
+    """They tell the tool where it is. Without any, a sandbox has it in the usual place."""
+    is_needed: bool = False
+    """Whether tests read it, and not only an installer."""
+    works_read_only: bool = False
+
+
+@dataclass(frozen=True)
 class Ecosystem:
     name: str
     manifests: tuple[str, ...]
@@ -23,6 +41,14 @@ class Ecosystem:
     """Ignored folders that its tools build into."""
     compiles: bool = False
     """Whether an earlier build makes its next check much quicker."""
+    package_caches: tuple[Cache, ...] = ()
+    """Sandboxes get a copy-on-write view of the user's."""
+    build_caches: tuple[Cache, ...] = ()
+    """The user's hold their other projects, so sandboxes get fanlane's own."""
+    variables: tuple[str, ...] = ()
+    """Those of the user's that sandboxes get, unless the value holds a secret."""
+    variables_file: tuple[str, ...] = ()
+    """The places of a file in which the user can set them too, as `NAME=value`."""
 
     def is_manifest(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.manifests)
@@ -30,6 +56,17 @@ class Ecosystem:
     def lists_dependencies(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.requirements)
 
+
+_PLAYWRIGHT = Cache(
+    "Playwright",
+    ("$PLAYWRIGHT_BROWSERS_PATH", "$XDG_CACHE_HOME/ms-playwright"),
+    sign="playwright",
+    variables=("PLAYWRIGHT_BROWSERS_PATH",),
+    is_needed=True,
+    works_read_only=True,
+)
+_UV, _POETRY, _PNPM, _YARN = r"\buv\b", r"\bpoetry\b", r"\bpnpm\b", r"\byarn(rc)?\b"
+_GRADLE = r"\.gradle\b"
 
 PYTHON = Ecosystem(
     "Python",
@@ -49,6 +86,31 @@ PYTHON = Ecosystem(
     },
     package_folders=(".venv", "venv", ".tox", ".nox", ".pixi", "__pypackages__"),
     build_folders=("build",),
+    package_caches=(
+        Cache("pip", ("$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"), variables=("PIP_CACHE_DIR",)),
+        Cache(
+            "uv",
+            ("$UV_CACHE_DIR", "$CONFIGURED", "$XDG_CACHE_HOME/uv"),
+            sign=_UV,
+            setting=("$XDG_CONFIG_HOME/uv/uv.toml", r"""^cache-dir *= *["'](.+?)["']"""),
+            variables=("UV_CACHE_DIR",),
+        ),
+        Cache(
+            "uv's Pythons",
+            ("$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
+            sign=_UV,
+            variables=("UV_PYTHON_INSTALL_DIR",),
+            works_read_only=True,
+        ),
+        Cache("Poetry", ("$POETRY_CACHE_DIR/artifacts", "$XDG_CACHE_HOME/pypoetry/artifacts"), sign=_POETRY),
+        Cache("Poetry's index", ("$POETRY_CACHE_DIR/cache", "$XDG_CACHE_HOME/pypoetry/cache"), sign=_POETRY),
+        _PLAYWRIGHT,
+    ),
+    variables=(
+        *("PYTHONPATH", "PYTHONHASHSEED", "PYTHONWARNINGS", "PYTHONUTF8", "PYTHONDEVMODE", "PYTHONDONTWRITEBYTECODE"),
+        *("MYPYPATH", "DJANGO_SETTINGS_MODULE", "UV_PROJECT_ENVIRONMENT", "UV_PYTHON", "UV_FROZEN", "UV_OFFLINE"),
+        *("POETRY_VIRTUALENVS_CREATE", "POETRY_VIRTUALENVS_IN_PROJECT", "PIPENV_VENV_IN_PROJECT", "CONDA_DEFAULT_ENV"),
+    ),
 )
 JAVASCRIPT = Ecosystem(
     "JavaScript",
@@ -63,6 +125,47 @@ JAVASCRIPT = Ecosystem(
     },
     package_folders=("node_modules", "bower_components", ".yarn", ".pnpm-store"),
     build_folders=("dist", "build", "lib", "out"),
+    package_caches=(
+        Cache(
+            "npm",
+            ("$npm_config_cache/_cacache", "$NPM_CONFIG_CACHE/_cacache", "$CONFIGURED/_cacache", "$HOME/.npm/_cacache"),
+            setting=("$HOME/.npmrc", r"^cache *= *(.+?) *$"),
+        ),
+        Cache(
+            "pnpm",
+            (
+                *("$pnpm_config_store_dir", "$npm_config_store_dir", "$CONFIGURED"),
+                *("$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store"),
+            ),
+            sign=_PNPM,
+            setting=("$XDG_CONFIG_HOME/pnpm/rc", r"^store-dir *= *(.+?) *$"),
+            # Left to itself, pnpm would make a new store, because it cannot link from one mount to another.
+            variables=("npm_config_store_dir", "pnpm_config_store_dir"),
+        ),
+        Cache("pnpm's index", ("$XDG_CACHE_HOME/pnpm",), sign=_PNPM),
+        Cache(
+            "pnpm's versions", ("$PNPM_HOME/.tools", "$XDG_DATA_HOME/pnpm/.tools"), sign='"pnpm@', works_read_only=True
+        ),
+        Cache("Yarn 1", ("$YARN_CACHE_FOLDER", "$XDG_CACHE_HOME/yarn"), sign=_YARN),
+        Cache(
+            "Yarn",
+            ("$YARN_GLOBAL_FOLDER/cache", "$HOME/.yarn/berry/cache"),
+            sign=_YARN,
+            is_needed=True,
+            works_read_only=True,
+        ),
+        Cache("Bun", ("$BUN_INSTALL_CACHE_DIR", "$BUN_INSTALL/install/cache", "$HOME/.bun/install/cache"), r"\bbun\b"),
+        Cache(
+            "corepack",
+            ("$COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"),
+            sign=f"packageManager|{_PNPM}|{_YARN}",
+            variables=("COREPACK_HOME",),
+            is_needed=True,
+            works_read_only=True,
+        ),
+        _PLAYWRIGHT,
+    ),
+    variables=("NODE_ENV", "NODE_PATH", "NODE_OPTIONS"),
 )
 RUST = Ecosystem(
     "Rust",
@@ -72,6 +175,11 @@ RUST = Ecosystem(
     package_folders=("vendor",),
     build_folders=("target",),
     compiles=True,
+    package_caches=(
+        Cache("cargo", ("$CARGO_HOME/registry", "$HOME/.cargo/registry"), is_needed=True, works_read_only=True),
+        Cache("cargo's clones", ("$CARGO_HOME/git", "$HOME/.cargo/git"), is_needed=True, works_read_only=True),
+    ),
+    variables=("RUSTFLAGS", "RUSTDOCFLAGS", "RUST_BACKTRACE", "RUST_MIN_STACK", "RUST_TEST_THREADS"),
 )
 GO = Ecosystem(
     "Go",
@@ -80,6 +188,21 @@ GO = Ecosystem(
     requirements={"go.sum": "go mod download", "go.mod": "go mod download"},
     package_folders=("vendor",),
     compiles=True,
+    package_caches=(
+        Cache(
+            "Go",
+            ("$GOMODCACHE", "$GOPATH/pkg/mod", "$CONFIGURED/pkg/mod", "$HOME/go/pkg/mod"),
+            setting=("$XDG_CONFIG_HOME/go/env", r"^(?:GOPATH=([^:\n]+)|GOMODCACHE=(.+)/pkg/mod$)"),
+            is_needed=True,
+            works_read_only=True,
+        ),
+    ),
+    build_caches=(Cache("Go", ("$XDG_CACHE_HOME/go-build",)),),
+    variables=(
+        *("GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GODEBUG", "GOWORK", "GOPRIVATE", "GONOSUMDB"),
+        *("CGO_ENABLED", "CGO_CFLAGS", "CGO_LDFLAGS"),
+    ),
+    variables_file=("$GOENV", "$XDG_CONFIG_HOME/go/env"),
 )
 JVM = Ecosystem(
     "Java",
@@ -92,6 +215,33 @@ JVM = Ecosystem(
     },
     build_folders=("target", "build", ".gradle"),
     compiles=True,
+    package_caches=(
+        Cache(
+            "Maven",
+            ("$CONFIGURED", "$HOME/.m2/repository"),
+            sign=r"pom\.xml|mavenLocal",
+            setting=("$HOME/.m2/settings.xml", r"<localRepository>\s*(?!/path/to/)([^<]+?)\s*<"),
+            is_needed=True,
+            works_read_only=True,
+        ),
+        Cache(
+            "Maven's wrapper",
+            ("$MAVEN_USER_HOME/wrapper", "$HOME/.m2/wrapper"),
+            sign="mvnw",
+            is_needed=True,
+            works_read_only=True,
+        ),
+        *(
+            Cache(name, (f"$GRADLE_USER_HOME/{part}", f"$HOME/.gradle/{part}"), _GRADLE, is_needed=True)
+            for name, part in (
+                ("Gradle", "caches/modules-2"),
+                ("Gradle's wrapper", "wrapper/dists"),
+                ("Gradle's JDKs", "jdks"),
+            )
+        ),
+    ),
+    build_caches=(Cache("Gradle", ("$HOME/.gradle/caches",), _GRADLE),),
+    variables=("MAVEN_OPTS", "GRADLE_OPTS", "JAVA_OPTS"),
 )
 NATIVE = Ecosystem(
     "C and C++",
@@ -99,6 +249,11 @@ NATIVE = Ecosystem(
     sources=(".c", ".cc", ".cpp", ".cxx", ".pyx", ".h", ".hh", ".hpp"),
     build_folders=("build", "_build", "builddir", "out"),
     compiles=True,
+    build_caches=(Cache("ccache", ("$XDG_CACHE_HOME/ccache",), r"\.(c|cc|cpp|cxx)$"),),
+    variables=(
+        *("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"),
+        *("CMAKE_GENERATOR", "CMAKE_BUILD_TYPE", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"),
+    ),
 )
 
 ECOSYSTEMS = (PYTHON, JAVASCRIPT, RUST, GO, JVM, NATIVE)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from fanlane.model.check import Check, Evidence
 from fanlane.model.errors import UsageError
@@ -50,6 +50,12 @@ class Settings:
     publish: tuple[int, ...] = ()
     keep_sandbox: bool = False
     cross_tests: bool = True
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Those of the user's that lanes get along with this machine's toolchains."""
+    siblings: tuple[Path, ...] = ()
+    """Code outside the project, of which lanes get a read-only copy."""
+    linked: tuple[Path, ...] = ()
+    """Dependency folders outside the project that its links lead to. Lanes get a copy-on-write view."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,45 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class CheckOptions:
+    """What the user gave for this run that bears on its checks. It holds when they are run again."""
+
+    check: str | Literal[False] | None = None
+    configured: str | Literal[False] | None = None
+    """The configuration's check at the time. Once that changes, it is the user's latest word."""
+    setup: str | None = None
+    network: str | None = None
+    allow_hosts: tuple[str, ...] = ()
+    allow_ports: tuple[int, ...] = ()
+    include: tuple[str, ...] = ()
+    time_limit: float | None = None
+    memory: int | None = None
+    cross_tests: bool | None = None
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the project had beside the snapshot's files when the lanes were last checked again."""
+
+    dependencies: tuple[str, ...]
+    files: tuple[Change, ...]
+    """Ignored files that lanes would get by now."""
+    built_before: float
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why the check cannot judge anything, as the base shows it."""
+
+    cause: str
+    install: str = ""
+    """The command that would install what is missing."""
+    option: Literal["check", "include", "allow_host", "allow_port", "time_limit", "memory"] | None = None
+    """What to give when checking again. Its `value` is empty if only the user can know it."""
+    value: str = ""
+
+
+@dataclass(frozen=True)
 class RunFacts:
     task: str
     created: float
@@ -97,6 +142,9 @@ class RunFacts:
     mix: MixCheck | None = None
     decisions: int = 0
     """How often the project has been changed by this run's accepts and their undoing."""
+    options: CheckOptions | None = None
+    surroundings: Surroundings | None = None
+    trouble: Trouble | None = None
 
 
 @dataclass(frozen=True)
@@ -118,6 +166,10 @@ class Run:
     @property
     def is_running(self) -> bool:
         return any(lease.drives for lease in self.leases)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self.is_running and all(lane.has_ended for lane in self.lanes)
 
     @property
     def runner_pid(self) -> int | None:

@@ -112,6 +112,8 @@ def plan_rows(plan: "Plan", snapshot: Snapshot) -> list[wire.Row]:
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
             ("Dependencies", words.listed(snapshot.dependencies)),
+            ("Beside it", words.listed(map(str, (*settings.siblings, *settings.linked)))),
+            ("Variables", words.listed(settings.variables)),
             ("Setup", settings.setup or ""),
             ("Check", settings.check or "none"),
         ]

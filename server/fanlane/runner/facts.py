@@ -3,16 +3,27 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from fanlane.ecosystems.places import shortened
 from fanlane.model.lane import Fact
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.model.text import byte_size, duration, shown_path
 from fanlane.runner.providers import provider_folder
 from fanlane.store.home import Home
 from fanlane.workspace.lane import Workspace
+from fanlane.workspace.outside_mounts import kind_of
 from fanlane_providers.api import Authority, Bind, Overlay, Probe
 from fanlane_providers.conformance.results import remembered
 
 _KERNELS = {"shared": "shared with the host", "user-space": "a user-space kernel", "hardware VM": "hardware VM"}
+_OUTSIDE = {
+    "environment": ("environments", ": writes stay in the lane"),
+    "packages": ("package caches", ": writes stay in the lane"),
+    "build": ("build caches", ": fanlane's own for this project, not yours"),
+    "siblings": ("siblings", ": read-only copies, without ignored files and secrets"),
+    "instructions": ("instructions", ": read-only"),
+    "versions": ("version choices", ": only the versions"),
+    "read-only": ("read-only", ""),
+}
 
 
 def card(run: Run, workspace: Workspace, authority: Authority, inner: str, proof: str, home: Path) -> tuple[Fact, ...]:
@@ -45,18 +56,21 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
         yield "workspace", f"its own {workspace.method} of the snapshot, {made}"
     yield "home", "its own; yours is not visible"
     overlays = [mount.target for mount in mounts if isinstance(mount, Overlay) and mount.target.name != ".git"]
-    caches = _listed(path.relative_to(root) for path in overlays if path != root) or _listed(snapshot.dependencies)
+    inside = (path.relative_to(root) for path in overlays if root in path.parents)
+    caches = _listed(inside) or _listed(snapshot.dependencies)
     if caches and workspace.method != "direct":
         yield "caches", f"{caches}: writes stay in the lane"
     history = [bind for bind in binds if bind in workspace.mounts and not bind.writable]
     yield "git history", "readable, not writable" if history else "none of yours"
     yield "ignored files", _listed(snapshot.included) + ", by your choice" if snapshot.included else "left out"
-    others = [bind.source for bind in binds if not bind.writable and bind not in history and bind.source == bind.target]
-    if others:
-        yield (
-            "read-only",
-            _listed(f"~/{path.relative_to(home)}" if path.is_relative_to(home) else path for path in others),
-        )
+    if snapshot.generated:
+        yield "generated files", f"{_listed(snapshot.generated)}: ignored, and scanned for secrets"
+    outside = [mount for mount in mounts if mount not in workspace.mounts and mount.target != home]
+    for kind, (label, how) in _OUTSIDE.items():
+        if paths := [shortened(mount.target, home) for mount in outside if kind_of(mount) == kind]:
+            yield label, _listed(dict.fromkeys(paths)) + how
+    if run.facts.settings.variables and not authority.root.startswith("the image"):
+        yield "variables", ", ".join(run.facts.settings.variables)
 
 
 def _isolation(run: Run, authority: Authority, inner: str, proof: str) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -19,7 +19,10 @@ from fanlane.runner.launch import Secrets
 from fanlane.runner.patience import in_thread, to_the_end
 from fanlane.runner.providers import load_provider
 from fanlane.store.store import Store
+from fanlane.workspace.caches import caches_of
 from fanlane.workspace.lane import Workspace
+from fanlane.workspace.outside import Outside, find_outside
+from fanlane.workspace.outside_mounts import COPIES, laid_over, mounted
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.toolchains import Toolchains, find_toolchains
 from fanlane_providers.api import Bind, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
@@ -57,6 +60,7 @@ class Site:
         self._listeners: dict[str, Callable[[Event], None]] = {}
         self._providers: dict[str, asyncio.Task[tuple[Provider, Probe]]] = {}
         self._toolchains: dict[tuple[bool, tuple[str, ...]], asyncio.Task[Toolchains]] = {}
+        self._outsides: dict[str | None, asyncio.Task[Outside]] = {}
         self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         self._numbers = itertools.count(1)
 
@@ -99,6 +103,13 @@ class Site:
         folders = [*(_IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
         return replace(tools, path=":".join(dict.fromkeys(folders)))
 
+    async def _outside(self, spec: LaneSpec) -> Outside:
+        if spec.image not in self._outsides:
+            copies = self.store.home.run(self.run.id) / COPIES
+            finding = in_thread(find_outside, self.snapshot, self.settings, self.environ, copies, spec.image)
+            self._outsides[spec.image] = asyncio.create_task(finding)
+        return await asyncio.shield(self._outsides[spec.image])
+
     @asynccontextmanager
     async def passing_folder(self) -> AsyncIterator[Path]:
         folder = self._folder / str(next(self._numbers))
@@ -119,9 +130,12 @@ class Site:
         *,
         warms: bool = False,
     ) -> AsyncIterator[Opened]:
-        """On leaving, every process in it has ended, and the host's side of its files holds their changes."""
-        provider, _ = await self._provider(spec.provider)
-        tools, settings = await self._tools(spec), self.settings
+        """On leaving, every process in it has ended, and the host's side of its files holds their changes.
+
+        With `warms`, what it builds is added to the project's build caches. That is for the base's check alone.
+        """
+        provider, probe = await self._provider(spec.provider)
+        tools, outside, settings = await self._tools(spec), await self._outside(spec), self.settings
         async with AsyncExitStack() as stack:
             scratch = await stack.enter_async_context(self.passing_folder())
             self._listeners[connection.name] = connection.listen
@@ -129,16 +143,20 @@ class Site:
             policy = self._with_sources(connection.policy)
             access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent)
             stack.push_async_callback(lambda: to_the_end(self.broker.close_lane(connection.name)))
+            views = ExitStack()
+            stack.push_async_exit(lambda *failure: in_thread(views.__exit__, *failure))
+            builds = None if probe.needs_image else self.store.home.builds(self.run.root)
+            shown = mounted(outside, caches_of(home), scratch, builds, overlay=probe.overlay, warms=warms)
+            chosen = (Bind(path, path) for path in settings.mounts)
             mounts = (
                 Bind(home, self.lane_home, writable=True),
-                *tools.mounts,
-                *(Bind(path, path) for path in settings.mounts if path not in (each.target for each in tools.mounts)),
+                *laid_over([*chosen, *tools.mounts], await in_thread(views.enter_context, shown)),
                 *workspace.mounts,
                 Bind(access.trust, TRUST_TARGET),
                 *more,
             )
             await in_thread(self._furnish, home, mounts)
-            env = self._environment(tools) | dict(access.env)
+            env = self._environment(tools, outside) | dict(access.env)
             request = SandboxSpec(
                 name=f"fanlane-{self.lease.token}-{scratch.name}",
                 owner=self.lease.token,
@@ -165,14 +183,15 @@ class Site:
         credentials = (replace(each, source=known[each.name].source) for each in policy.credentials)
         return replace(policy, credentials=tuple(credentials))
 
-    def _environment(self, tools: Toolchains) -> dict[str, str]:
+    def _environment(self, tools: Toolchains, outside: Outside) -> dict[str, str]:
         return {
             "LANG": "C.UTF-8",
             **{name: self.environ[name] for name in _PASSED_ON if self.environ.get(name)},
             **tools.env,
+            **outside.env,
             **self.settings.env,
             "HOME": str(self.lane_home),
-            "PATH": tools.path,
+            "PATH": ":".join(dict.fromkeys([*outside.path, *tools.path.split(":")])),
             "FANLANE_RUN": self.run.id,
         }
 

@@ -8,6 +8,7 @@ from fanlane.service.discarding import discard, losses
 from fanlane.service.ledger import prune_undo
 from fanlane.service.runs import list_runs
 from fanlane.service.starting import forget_snapshots
+from fanlane.workspace.build_caches import prune_generations
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.usage import disk_used
 
@@ -36,7 +37,12 @@ def survey(context: Context, *, everything: bool = False) -> Survey:
         why = "in use" if run.leases else "has unreviewed work" if unreviewed else "nothing left to review"
         goes = not run.leases and (everything or not unreviewed)
         runs.append(Weighed(run, disk_used([home.run(run.id)]), unreviewed, goes, why))
-    folders = {"snapshots": home.snapshots, "undo logs": home.undo, "providers' images": home.providers}
+    folders = {
+        "snapshots": home.snapshots,
+        "build caches": home.all_builds,
+        "undo logs": home.undo,
+        "providers' images": home.providers,
+    }
     return Survey(runs, {name: disk_used([folder]) for name, folder in folders.items()}, disk_used([home.state]))
 
 
@@ -57,6 +63,9 @@ def collect_garbage(context: Context, found: Survey) -> int:
             for images in (*home.providers.glob("*/images"), *home.providers.glob("named/*/*/images")):
                 remove_tree(images)
     forget_snapshots(context)
+    in_use = {home.builds(run.root) for run in list_runs(context, everywhere=True)}
+    for cache in home.all_builds.glob("*/*"):
+        prune_generations(cache, keep_newest=cache.parent in in_use)
     for project in store.accepts.projects():
         prune_undo(context, project)
     return disk_used([home.state])

@@ -1,7 +1,10 @@
 """The configuration that holds for a project, with the built-in agents and credentials beneath it. And trust."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from fanlane.agents import catalogue
@@ -12,7 +15,10 @@ from fanlane.config.schema import Config
 from fanlane.model.agent import AgentDefinition, command_agent
 from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
+from fanlane.service.consent import INCLUDE_FILE, Consent
 from fanlane.service.context import Context
+
+NOTHING_TO_TRUST = "There is nothing to trust: this project asks for no more than you have granted."
 
 
 @dataclass(frozen=True)
@@ -21,16 +27,33 @@ class Configuration:
     credentials: Mapping[str, Credential]
     agents: Mapping[str, AgentDefinition]
     tiers: Mapping[str, tuple[str, ...]]
+    consent: Consent
+
+    @cached_property
+    def config(self) -> Config:
+        config = self.files.config
+        return config.model_copy(update={"include": [*config.include, *self.consent.include]})
 
     @property
-    def config(self) -> Config:
-        return self.files.config
+    def asked(self) -> list[str]:
+        """All that `trust` grants, a line each."""
+        return [*self.files.widening, *(wish.line for wish in self.consent.wishes)]
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.files.withheld or self.consent.waiting)
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that `trust` would grant."""
+        keys = [self.files.project.digest, *(wish.key for wish in self.consent.wishes)]
+        return hashlib.sha256("\n".join(keys).encode()).hexdigest()
 
     @property
     def notes(self) -> list[str]:
         asked = ", ".join(self.files.withheld)
         held = f"{PROJECT_FILE} asks for more than you have granted ({asked}). That has no effect until: fanlane trust"
-        return [*([held] if asked else []), *self.files.ignored]
+        return [*([held] if asked else []), *self.consent.notes, *self.files.ignored]
 
 
 def configuration(context: Context, root: Path | None) -> Configuration:
@@ -41,18 +64,26 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     credentials = {**built_in.BUILT_IN, **{name: _credential(files, name) for name in files.config.credentials}}
     agents = {**catalogue.BUILT_IN, **{name: _agent(files, name, credentials) for name in files.config.agents}}
     tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
-    return Configuration(files, credentials, agents, tiers)
+    granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
+    return Configuration(files, credentials, agents, tiers, Consent(root, context.environ, frozenset(granted)))
 
 
 def trust(context: Context, root: Path, digest: str) -> None:
-    """Holds for the file's content as it was shown, so any change to it asks again."""
-    if read_config(root / PROJECT_FILE).digest != digest:
-        raise FanlaneError(f"{PROJECT_FILE} has changed since it was shown to you. Look at it again.")
-    context.store.remember(root, "trusted-config", digest)
+    """Holds for what was shown, so a changed file or another path asks again."""
+    configured = configuration(context, root)
+    if configured.digest != digest:
+        raise FanlaneError("What the project asks for has changed since it was shown to you. Look at it again.")
+    context.store.remember(root, "trusted-config", configured.files.project.digest)
+    # Another terminal can have other variables, and with them other paths.
+    paths = {key for key in configured.consent.granted if json.loads(key)[0] != INCLUDE_FILE}
+    context.store.remember(
+        root, "trusted-requests", json.dumps([*paths | {each.key for each in configured.consent.wishes}])
+    )
 
 
 def distrust(context: Context, root: Path) -> None:
     context.store.remember(root, "trusted-config", None)
+    context.store.remember(root, "trusted-requests", None)
 
 
 def _credential(files: Combined, name: str) -> Credential:

@@ -10,6 +10,7 @@ from fanlane.agents.image import in_image
 from fanlane.broker.credentials import is_available, payer, read_key
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
+from fanlane.broker.registries import cargo_sources
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Upstream, check_host, check_port
@@ -23,6 +24,7 @@ from fanlane.service.places import backends, places
 from fanlane.service.request import Request, checked_prompt, unknown, with_template
 from fanlane.service.roster import MOST_LANES, Roster, Worker
 from fanlane.workspace.project import find_project
+from fanlane.workspace.variables import shared_variables
 
 PRESETS: tuple[str, ...] = get_args(Preset.__value__)
 _AGENT_MEMORY, _COMMAND_MEMORY = 700 << 20, 200 << 20
@@ -137,8 +139,14 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         keyless=NetworkPolicy(tuple(dict.fromkeys(hosts)), (), tuple(dict.fromkeys(ports))),
         upstream=with_proxy(upstream, context.environ),
         env=granted.env,
-        home_files=granted.home_files,
-        mounts=tuple(Path(os.path.normpath(path)) for path in files.mounts),
+        home_files={
+            **(cargo_sources(context.environ) if configured.consent.needs.uses_cargo else {}),
+            **granted.home_files,
+        },
+        mounts=tuple(Path(os.path.normpath(path)) for path in (*files.mounts, *configured.consent.mounts)),
+        variables=shared_variables(context.environ),
+        siblings=configured.consent.siblings,
+        linked=configured.consent.linked,
         check=(config.check if request.check is None else request.check) or None,
         setup=None if request.direct else request.setup or config.setup,
         ask=config.ask if request.ask is None else request.ask,

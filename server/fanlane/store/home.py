@@ -47,9 +47,13 @@ class Home:
     def journal(self, project: Path) -> Path:
         return self.undo / _name_of(project)
 
+    @property
+    def all_builds(self) -> Path:
+        return self.state / "builds"
+
     def builds(self, project: Path) -> Path:
         """fanlane's own build caches for a project."""
-        return self.state / "builds" / _name_of(project)
+        return self.all_builds / _name_of(project)
 
     def kept(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""
@@ -67,6 +71,10 @@ class Home:
 
     def status_page(self, run: str) -> Path:
         return self.run(run) / f"run-{run}.md"
+
+    def results(self, run: str) -> Path:
+        """What the check command gave on the run's lanes."""
+        return self.run(run) / "results"
 
     def setup_log(self, run: str) -> Path:
         return self.run(run) / "setup.log"
@@ -94,6 +102,10 @@ class LaneHome:
     @property
     def home(self) -> Path:
         return self.folder / "home"
+
+    @property
+    def packages(self) -> Path:
+        return self.folder / "packages"
 
     @property
     def transcript(self) -> Path:

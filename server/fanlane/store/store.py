@@ -12,7 +12,7 @@ from fanlane.store.home import Home
 from fanlane.store.hunks import Hunks
 from fanlane.store.runs import Runs
 
-type Memory = Literal["trusted-config", "last-choice", "under-review"]
+type Memory = Literal["trusted-config", "trusted-requests", "last-choice", "under-review"]
 
 
 class Store:

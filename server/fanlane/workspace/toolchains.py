@@ -11,10 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fanlane.ecosystems.environments import python_environments
+from fanlane.ecosystems.places import home_of, place
+from fanlane.workspace.bounds import Bounds, is_system
 from fanlane_providers.api import Bind
 
-# Every sandbox has its own.
-_SYSTEM = re.compile(r"/(usr|s?bin|lib(32|64)?|etc|proc|sys|dev)(/|$)")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
@@ -25,14 +26,18 @@ _PARTS_BY_MARK = {
     "conda-meta": ("conda-meta", "etc/conda", "ssl/cacert.pem", "ssl/openssl.cnf", "*-conda-linux-gnu"),
     "pkg/tool": ("src", "pkg", "api", "go.env", "VERSION"),
     "bin/java": ("conf", "jmods", "release"),
-    "bin/volta": ("tools",),
+    "bin/mvn": ("boot", "conf/logging"),
+    "bin/volta": ("tools", "layout.v*"),
+    "tools/image": ("tools", "layout.v*"),
+    "bin/asdf": ("asdf.sh", "defaults", "help.txt", "version.txt"),
     "Cellar": ("Cellar", "opt"),
 }
 # Variables that say where a toolchain is, and which version to use. None of them can hold a secret.
-_PLACES = ("PYENV_ROOT", "RBENV_ROOT", "GOROOT", "JAVA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV", "VOLTA_HOME")
-_VERSIONS = ("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN")
-_BASE_FOLDERS = {"CONFIG": ".config", "STATE": ".local/state", "CACHE": ".cache", "DATA": ".local/share"}
-_KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube")
+_PLACES = (
+    *("PYENV_ROOT", "RBENV_ROOT", "NODENV_ROOT", "ASDF_DIR", "VOLTA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"),
+    *("GOROOT", "JAVA_HOME", "MAVEN_HOME", "GRADLE_HOME"),
+)
+_VERSIONS = re.compile(r"(PYENV|RBENV|NODENV|(MISE|ASDF)_\w+)_VERSION|RUSTUP_TOOLCHAIN", re.ASCII)
 _VIRTUALENVS = ("*", "*/.venv", *(f"{group}/*/.venv" for group in ("packages", "apps", "services", "libs")))
 _MOST_LINKS = 40
 
@@ -53,13 +58,16 @@ def find_toolchains(environ: Mapping[str, str], project_root: Path, programs: Se
             search.add_to_path(Path(os.path.normpath(entry)))
     for program in programs:
         search.add_program(Path(program))
+    for environment in python_environments(project_root, environ):
+        search.add_base_interpreter(environment)
     for pattern in _VIRTUALENVS:
         for settings in project_root.glob(f"{pattern}/pyvenv.cfg"):
             search.add_base_interpreter(settings.parent)
-    env = {name: environ[name] for name in _VERSIONS if environ.get(name)}
+    env = {name: value for name, value in environ.items() if value and _VERSIONS.fullmatch(name)}
     env |= {name: environ[name] for name in _PLACES if environ.get(name) and search.add_prefix(Path(environ[name]))}
     env |= search.add_rustup()
-    search.add_downloaded_packages()
+    env |= search.add_version_manager("mise", "MISE_DATA_DIR", "$XDG_DATA_HOME/mise")
+    env |= search.add_version_manager("asdf", "ASDF_DATA_DIR", "$HOME/.asdf")
     return Toolchains(search.mounts(), ":".join(dict.fromkeys([*search.path, *_SYSTEM_PATH])), env)
 
 
@@ -67,12 +75,7 @@ class _Search:
     def __init__(self, environ: Mapping[str, str], project: Path) -> None:
         self.path: list[str] = []
         self._environ, self._project = environ, project
-        self._home = Path(environ.get("HOME") or Path.home())
-        bases = {kind: self._place(f"XDG_{kind}_HOME", name) for kind, name in _BASE_FOLDERS.items()}
-        keys = [self._home / name for name in _KEY_FOLDERS]
-        self._closed = _spellings([project, bases["STATE"] / "fanlane", bases["CONFIG"] / "fanlane", *keys])
-        wide = self._closed | _spellings([self._home, *bases.values(), Path("/tmp"), Path("/var/tmp"), Path("/run")])
-        self._too_wide = {folder for place in wide for folder in (place, *place.parents)}
+        self._home, self._is_allowed = home_of(environ), Bounds(environ, project).allows
         self._found: dict[Path, Path] = {}
         self._visited: set[Path] = set()
 
@@ -91,7 +94,7 @@ class _Search:
             self._add_folder(folder)
             for entry in _entries(folder):
                 if not entry.is_symlink():
-                    if not _is_system(folder) and folder not in self._found and _is_program(entry.path):
+                    if not is_system(folder) and folder not in self._found and _is_program(entry.path):
                         self._show(Path(entry.path))
                 elif _leads_elsewhere(entry):
                     self.add_program(Path(entry.path))
@@ -115,7 +118,7 @@ class _Search:
 
     def add_prefix(self, prefix: Path) -> bool:
         """Shows the parts of a folder such as `~/.pyenv` or a virtualenv. Returns whether a lane will have it."""
-        if _is_system(prefix) or prefix.is_relative_to(self._project):
+        if is_system(prefix) or prefix.is_relative_to(self._project):
             return True
         if prefix == self._home / ".local":
             self._show_parts(prefix, ("lib/python*", "lib/node_modules"))
@@ -140,27 +143,24 @@ class _Search:
                 self._add_folder(candidate.parent)
 
     def add_rustup(self) -> dict[str, str]:
-        home = self._place("RUSTUP_HOME", ".rustup")
+        home = place(self._environ, "$RUSTUP_HOME", "$HOME/.rustup")
         if not shutil.which("rustup", path=":".join(self.path)) or not os.path.isdir(home / "toolchains"):
             return {}
         self._show_parts(home, ("toolchains", "settings.toml"))
         return {"RUSTUP_HOME": str(home)}
 
-    def add_downloaded_packages(self) -> None:
-        """Cargo and Go keep a project's dependencies outside it. A lane finds them in their usual place."""
-        gopath = Path(self._environ.get("GOPATH", "").partition(":")[0] or self._home / "go")
-        stores = (
-            ("Cargo.toml", self._place("CARGO_HOME", ".cargo") / "registry", ".cargo/registry"),
-            ("go.mod", Path(self._environ.get("GOMODCACHE") or gopath / "pkg/mod"), "go/pkg/mod"),
-        )
-        for manifest, source, usual in stores:
-            used = os.path.isfile(self._project / manifest) or any(self._project.glob(f"*/{manifest}"))
-            if used and os.path.isdir(source) and self._is_allowed(source) and self._is_allowed(self._home / usual):
-                self._found[self._home / usual] = source.resolve()
+    def add_version_manager(self, program: str, variable: str, usual: str) -> dict[str, str]:
+        """Its installations are needed even where none of its shims is on the PATH, as for `mise exec`."""
+        data, path = place(self._environ, f"${variable}", usual), ":".join(self.path)
+        is_used = shutil.which(program, path=path) or any(Path(each).is_relative_to(data) for each in self.path)
+        if not is_used or not os.path.isdir(data) or not self._is_allowed(data):
+            return {}
+        self._show_parts(data, ("installs", "plugins", "shims"))
+        return {variable: str(data)}
 
     def _add_folder(self, folder: Path) -> None:
         """Shows what a program in this folder was installed with."""
-        if folder in self._visited or _is_system(folder):
+        if folder in self._visited or is_system(folder):
             return
         self._visited.add(folder)
         if Path(os.path.realpath(folder)).is_relative_to("/nix/store"):
@@ -170,6 +170,8 @@ class _Search:
         elif folder.name in _PROGRAM_FOLDERS:
             self._show(folder)
             self.add_prefix(folder.parent)
+        elif folder == place(self._environ, "$PNPM_HOME", "$XDG_DATA_HOME/pnpm"):
+            self._show_parts(folder, ("global", "nodejs", ".tools"))
         # Any folder can be put on the PATH. One that holds more than programs is not shown.
         elif all(entry.is_symlink() or _is_program(entry.path) for entry in _entries(folder)):
             self._show(folder)
@@ -179,27 +181,10 @@ class _Search:
             for part in prefix.glob(pattern) if "*" in pattern else [prefix / pattern]:
                 self._show(part)
 
-    def _show(self, place: Path) -> None:
-        shown = _is_system(place) or not self._found.keys().isdisjoint((place, *place.parents))
-        if not shown and os.path.exists(place) and self._is_allowed(place):
-            self._found[place] = Path(os.path.realpath(place))
-
-    def _is_allowed(self, place: Path) -> bool:
-        spellings = _spellings([place])
-        return self._too_wide.isdisjoint(spellings) and all(self._closed.isdisjoint(each.parents) for each in spellings)
-
-    def _place(self, variable: str, default: str) -> Path:
-        value = self._environ.get(variable, "")
-        return Path(value) if value.startswith("/") else self._home / default
-
-
-def _spellings(places: Sequence[Path]) -> set[Path]:
-    """Each as it is written, and as it really is."""
-    return {*places, *(Path(os.path.realpath(place)) for place in places)}
-
-
-def _is_system(place: Path | str) -> bool:
-    return bool(_SYSTEM.match(str(place)))
+    def _show(self, path: Path) -> None:
+        shown = is_system(path) or not self._found.keys().isdisjoint((path, *path.parents))
+        if not shown and os.path.exists(path) and self._is_allowed(path):
+            self._found[path] = Path(os.path.realpath(path))
 
 
 def _is_program(place: Path | str) -> bool:
@@ -216,7 +201,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def _leads_elsewhere(link: os.DirEntry[str]) -> bool:
     target = os.readlink(link)
-    return "/" in target and not _is_system(os.path.normpath(os.path.join(os.path.dirname(link), target)))
+    return "/" in target and not is_system(os.path.normpath(os.path.join(os.path.dirname(link), target)))
 
 
 def _chain(program: Path) -> Iterator[Path]:

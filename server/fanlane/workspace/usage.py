@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable
+from itertools import accumulate
 from pathlib import Path
 
 from fanlane.workspace.untrusted import Untrusted
@@ -15,3 +16,10 @@ def disk_used(folders: Iterable[Path]) -> int:
             for _, found in files.walk():
                 blocks[found.st_dev, found.st_ino] = found.st_blocks
     return 512 * sum(blocks.values())
+
+
+def is_within(folder: Path, limit: int) -> bool:
+    """Whether a copy would take at most this many bytes. It stops counting at the limit."""
+    with contextlib.suppress(OSError), Untrusted(folder, unlock=False) as files:
+        return all(used <= limit for used in accumulate(max(found.st_size, 4096) for _, found in files.walk()))
+    return True

@@ -106,12 +106,12 @@ def _plan(call: Call, params: commands.StartParams) -> Plan:
 def plan(call: Call, params: commands.StartParams) -> wire.Plan:
     with snapshot_for(call.context, _plan(call, params), call.buffers()) as (snapshot, planned):
         where = {"folder": params.folder} if params.folder else {}
-        asks = [action("trust", "Trust fanlane.toml", "trust", None, confirm=True, **where)]
+        asks = [action("trust", "Grant what this project asks for", "trust", None, confirm=True, **where)]
         return wire.Plan(
             lanes=len(planned.lanes),
             rows=plan_rows(planned, snapshot),
             notes=[*planned.notes, *words.inclusions(snapshot)],
-            actions=asks if planned.configuration.files.withheld else [],
+            actions=asks if planned.configuration.is_waiting else [],
         )
 
 
@@ -157,16 +157,14 @@ async def import_(call: Call, params: commands.ImportParams) -> wire.Reply:
 @in_thread
 def trust(call: Call, params: commands.TrustParams) -> wire.Reply:
     root = find_project(call.context.cwd).root
-    files = configuration.configuration(call.context, root).files
-    if not files.withheld:
-        return wire.Reply(
-            message="There is nothing to trust: no fanlane.toml here asks for more than you have granted."
-        )
+    configured = configuration.configuration(call.context, root)
+    if not configured.is_waiting:
+        return wire.Reply(message=configuration.NOTHING_TO_TRUST)
     if params.dry_run:
-        call.window.shown_for_trust[root] = files.project.digest
-        return wire.Reply(message="fanlane.toml asks for:", lines=list(files.widening))
-    configuration.trust(call.context, root, call.window.shown_for_trust.get(root, files.project.digest))
-    return wire.Reply(message="Granted, until fanlane.toml changes.")
+        call.window.shown_for_trust[root] = configured.digest
+        return wire.Reply(message="This project asks for:", lines=configured.asked)
+    configuration.trust(call.context, root, call.window.shown_for_trust.get(root, configured.digest))
+    return wire.Reply(message="Granted. If it asks for anything else, that waits for you again.")
 
 
 @in_thread

@@ -1,0 +1,104 @@
+"""What a project asks for in files other than fanlane.toml, and how much of it the user has granted."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fanlane.ecosystems.places import home_of, read_text, shortened
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import printable, shown_path
+from fanlane.workspace.listing import matching
+from fanlane.workspace.needs import Named, Needs, find_needs
+
+INCLUDE_FILE = ".worktreeinclude"
+_HOW = {
+    "code": "a read-only copy, without ignored files and secrets",
+    "data": "read-only, with all that is in it",
+    "dependencies": "copy-on-write",
+}
+
+
+@dataclass(frozen=True)
+class Wish:
+    key: str
+    """What is stored as consent, so whatever changes it asks again."""
+    subject: str
+    line: str
+
+
+@dataclass(frozen=True)
+class Consent:
+    """It reads the project only once it is asked something."""
+
+    root: Path | None
+    environ: Mapping[str, str]
+    granted: frozenset[str]
+
+    @cached_property
+    def wishes(self) -> list[Wish]:
+        return [*map(self._for_pattern, self._patterns), *map(self._for_path, self.needs.named)]
+
+    @property
+    def waiting(self) -> list[Wish]:
+        return [wish for wish in self.wishes if wish.key not in self.granted]
+
+    @property
+    def notes(self) -> list[str]:
+        subjects = list(dict.fromkeys(wish.subject for wish in self.waiting))
+        named = ", ".join(subjects[:5]) + (f" and {len(subjects) - 5:,} more" if len(subjects) > 5 else "")
+        return [f"Lanes do not get {named}. To grant that: fanlane trust"] if subjects else []
+
+    @cached_property
+    def include(self) -> list[str]:
+        if not self.root or not self.granted:
+            return []
+        links = [each.by for each in self._named("dependencies")]
+        if self._patterns and all(self._for_pattern(line).key in self.granted for line in self._patterns):
+            return [*links, *matching(self.root, "\n".join(self._patterns))]
+        return links
+
+    @property
+    def siblings(self) -> tuple[Path, ...]:
+        return (*self.needs.installed, *(each.path for each in self._named("code")))
+
+    @property
+    def linked(self) -> tuple[Path, ...]:
+        return tuple(each.path for each in self._named("dependencies"))
+
+    @property
+    def mounts(self) -> tuple[Path, ...]:
+        return tuple(each.path for each in self._named("data"))
+
+    @cached_property
+    def needs(self) -> Needs:
+        with suppress(FanlaneError, OSError):  # The snapshot will meet the same, and say so.
+            if self.root:
+                return find_needs(self.root, self.environ)
+        return Needs()
+
+    @cached_property
+    def _patterns(self) -> list[str]:
+        # Through a link, the prompt would show the lines of any file of the user's.
+        if not self.root or (self.root / INCLUDE_FILE).is_symlink():
+            return []
+        lines = read_text(self.root / INCLUDE_FILE, 1 << 16).splitlines()
+        return [line for line in lines if line.strip() and not line.startswith("#")]
+
+    def _named(self, kind: str) -> list[Named]:
+        return [each for each in self.needs.named if each.kind == kind and self._for_path(each).key in self.granted]
+
+    def _for_pattern(self, line: str) -> Wish:
+        # Each line's meaning depends on the others, so all of them are in the key.
+        return Wish(self._patterns_key, f"the files that {INCLUDE_FILE} lists", printable(f"{INCLUDE_FILE}: {line}"))
+
+    @cached_property
+    def _patterns_key(self) -> str:
+        return json.dumps([INCLUDE_FILE, *self._patterns])
+
+    def _for_path(self, named: Named) -> Wish:
+        path, by = shown_path(shortened(named.real, home_of(self.environ))), shown_path(named.by)
+        key = json.dumps([named.kind, str(named.real)])
+        return Wish(key, f"{path}, which {by} names", f"{by}: {path} ({_HOW[named.kind]})")
