@@ -1,0 +1,99 @@
+"""What a detector is given, and what it answers."""
+
+import json
+import os
+import shlex
+import shutil
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+from fanlane.ecosystems.table import Ecosystem
+
+_MOST_SEARCHED = 2000
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One folder of a project. Its own files come from the snapshot, and what is installed from the disk."""
+
+    root: Path
+    name: str
+    """From the root, which itself is the empty name."""
+    files: Sequence[str]
+    """All that are below it and not ignored, from this folder."""
+    read_from_root: Callable[[str], bytes | None]
+    environ: Mapping[str, str]
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.name
+
+    def below(self, name: str) -> "Folder":
+        files = [path.removeprefix(f"{name}/") for path in self.files if path.startswith(f"{name}/")]
+        return Folder(self.root, os.path.join(self.name, name), files, self.read_from_root, self.environ)
+
+    def upwards(self) -> Iterator[Path]:
+        """This folder and those above it, as far as the root."""
+        return (each for each in (self.path, *self.path.parents) if each.is_relative_to(self.root))
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.files for name in names)
+
+    def is_package(self, ecosystem: Ecosystem) -> bool:
+        return self.has(*ecosystem.manifests)
+
+    def text(self, name: str) -> str:
+        return (self.read_from_root(os.path.join(self.name, name)) or b"").decode("utf-8-sig", errors="replace")
+
+    def texts(self, names: Sequence[str]) -> Iterator[str]:
+        return map(self.text, names[:_MOST_SEARCHED])
+
+    def ending(self, *endings: str) -> list[str]:
+        return [path for path in self.files if path.endswith(endings)]
+
+    def toml(self, name: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text(name))
+        except (tomllib.TOMLDecodeError, RecursionError):
+            return {}
+
+    def json(self, name: str) -> object:
+        try:
+            return json.loads(self.text(name))
+        except (ValueError, RecursionError):
+            return None
+
+    def program(self, name: str) -> Path | None:
+        folders = filter(os.path.isabs, self.environ.get("PATH", "").split(":"))
+        return Path(found) if (found := shutil.which(name, path=":".join(folders))) else None
+
+    def spelled(self, path: Path) -> str:
+        """For a command that runs in this folder."""
+        return shlex.quote(os.path.relpath(path, self.path) if path.is_relative_to(self.root) else str(path))
+
+
+class Standing(IntEnum):
+    GUESS = 0
+    """There are tests, but nothing says that they are the project's own."""
+    MISSING = 1
+    """Something that it needs is not installed. The check will say what."""
+    RUNS = 2
+    """Its tools are installed."""
+    SET_UP = 3
+    """It has been built here, or has all its dependencies."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    command: str
+    standing: Standing
+    covers: Callable[[str], bool] = lambda folder: True
+    """Whether the command also tests its ecosystem's package in that folder below."""
+
+
+def standing(*, has_tools: object, is_set_up: object) -> Standing:
+    return Standing.MISSING if not has_tools else Standing.SET_UP if is_set_up else Standing.RUNS
