@@ -12,6 +12,7 @@ import aiohttp
 from aiohttp import web
 
 from fanlane.broker import TRUST_TARGET, Broker, LaneAccess, read_log
+from fanlane.broker.access import proxy_exemptions
 from fanlane.model.network import Credential, NetworkPolicy, Upstream, Usage
 from tests.support.tls import make_certificates
 
@@ -142,7 +143,8 @@ class Rig:
         broker = Broker(self.folder / folder, upstream, keys or {"vendor": KEY}, self.events.append, environ or {})
         self.broker = await self.stack.enter_async_context(broker)
 
-    async def lane(self, name="A", spent=None, **policy):
+    async def lane(self, name="A", spent=None, exempt=None, **policy):
+        """`exempt` are arguments for `proxy_exemptions`."""
         self.lanes += 1
         log = self.folder / f"lane-{self.lanes}" / "network.jsonl"
         policy = NetworkPolicy(**{"hosts": ("other.test",), "credentials": (VENDOR,), **policy})
@@ -156,7 +158,7 @@ class Rig:
         port = await listen(self.stack, bridge)
         env = {
             name: value.replace(str(TRUST_TARGET), str(access.trust)).replace(f":{inner_port}", f":{port}")
-            for name, value in access.env.items()
+            for name, value in {**access.env, **(proxy_exemptions(policy, **exempt) if exempt else {})}.items()
         }
         trust = ssl.create_default_context(cafile=env["SSL_CERT_FILE"])
         trust.verify_flags |= ssl.VERIFY_X509_STRICT

@@ -1,12 +1,13 @@
 """What a lane is given so that its tools find the broker and trust it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from fanlane.model.errors import UsageError
-from fanlane.model.network import Credential, NetworkPolicy
+from fanlane.model.network import Credential, NetworkPolicy, split_host
+from fanlane_providers.linux.layout import HOSTNAME
 
 TRUST_TARGET = Path("/run/fanlane-trust")
 """Where a lane must see the folder `LaneAccess.trust`."""
@@ -15,6 +16,18 @@ CA_NAME = "ca.pem"
 _PROXY_PORT = 19128
 """Below the ephemeral range, and no well-known server's."""
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Python's urllib and Node know no ranges, so the addresses that tests tend to use are spelled out as well.
+_ALSO_LOCAL = (
+    ".localhost",
+    HOSTNAME,
+    "0.0.0.0",
+    "::",
+    "127.0.0.0/8",
+    "127.0.1.1",
+    *(f"127.0.0.{n}" for n in range(2, 10)),
+)
+_NEVER_REAL = (".example", ".invalid")
 _CA_VARIABLES = (
     "SSL_CERT_FILE",
     "CURL_CA_BUNDLE",
@@ -59,7 +72,7 @@ def make_placeholders(policy: NetworkPolicy) -> dict[str, str]:
 
 def lane_environment(policy: NetworkPolicy, placeholders: Mapping[str, str]) -> dict[str, str]:
     env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{proxy_port(policy)}")
-    env |= dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
+    env |= proxy_exemptions(policy)
     env |= dict.fromkeys(_CA_VARIABLES, str(TRUST_TARGET / CA_NAME))
     # With the first alone, every Node 22 process warns on stderr. Older ones refuse the option that names one warning.
     env |= {"NODE_USE_ENV_PROXY": "1", "NODE_NO_WARNINGS": "1"}
@@ -68,6 +81,35 @@ def lane_environment(policy: NetworkPolicy, placeholders: Mapping[str, str]) -> 
         if credential.env == "GITHUB_TOKEN":
             env |= _git_login(credential, placeholders[credential.name])
     return env
+
+
+def proxy_exemptions(policy: NetworkPolicy, mocked: Collection[str] = (), *, is_check: bool = False) -> dict[str, str]:
+    """Variables that keep a test's own server, and the hosts that it mocks, away from the proxy.
+
+    They open nothing: what goes around the proxy finds no network. An allowed host is never among them.
+    """
+    allowed = [split_host(host)[0] for host in policy.allowed]
+    others = (
+        name for name in (*_ALSO_LOCAL, *_NEVER_REAL, *mocked) if not any(_overlaps(name, each) for each in allowed)
+    )
+    exempt = ",".join(dict.fromkeys((*_LOOPBACK, *others)))
+    env = {"NO_PROXY": exempt, "no_proxy": exempt}
+    if is_check and not allowed:
+        # The proxy could only deny. Python, Node and Ruby read the small letters first, so every mock works there.
+        # Go and uv read the capitals first. They and these other tools still get a denial that names the host.
+        proxy = f"http://127.0.0.1:{proxy_port(policy)}"
+        env |= {"no_proxy": "*", "PIP_PROXY": proxy, "npm_config_noproxy": exempt, "CURL_HOME": str(TRUST_TARGET)}
+    return env
+
+
+def trust_files(certificate: bytes) -> dict[str, bytes]:
+    """What is in the folder `LaneAccess.trust`."""
+    return {CA_NAME: certificate, ".curlrc": f'noproxy = "{proxy_exemptions(NetworkPolicy())["NO_PROXY"]}"\n'.encode()}
+
+
+def _overlaps(exempt: str, allowed: str) -> bool:
+    """Some clients exempt every name that ends with an entry, even in the middle of a word."""
+    return allowed.endswith(exempt.lstrip(".")) or (allowed.startswith("*.") and exempt.endswith(allowed[1:]))
 
 
 def _git_login(credential: Credential, placeholder: str) -> dict[str, str]:

@@ -87,8 +87,9 @@ class Broker:
             self._trust = self._folder / "trust"
             self._trust.mkdir()
             self._trust.chmod(0o755)
-            (self._trust / access.CA_NAME).write_bytes(self._authority.certificate)
-            (self._trust / access.CA_NAME).chmod(0o644)
+            for name, content in access.trust_files(self._authority.certificate).items():
+                (self._trust / name).write_bytes(content)
+                (self._trust / name).chmod(0o644)
         except OSError as error:
             raise self._cannot_write(error) from None
         return self

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from fanlane.ecosystems.table import BUILD_FOLDERS, GO, JAVASCRIPT, JVM, PACKAGE_FOLDERS
+from fanlane.ecosystems.table import BUILD_FOLDERS, ECOSYSTEMS, GO, JAVASCRIPT, JVM, PACKAGE_FOLDERS
 from fanlane.workspace import kinds
 from fanlane.workspace.ignore import is_tool_cache
 from fanlane.workspace.keep.names import ancestors, basename, parent
@@ -99,6 +99,8 @@ class Chooser:
             kind.search(path) for kind in (kinds.INSTRUCTIONS, kinds.TRANSLATION, kinds.METADATA)
         ):
             return True
+        if kinds.LOCK_FILE.search(path):
+            return any(each.lists_dependencies(basename(path)) for each in ECOSYSTEMS)
         if kinds.COMPILED.search(path):
             return bool(made) or parent(path) in self._endings or parent(parent(path)) in self._endings
         return ending in made or (ending in kinds.SOURCES and self._is_generated_source(path))

@@ -37,6 +37,7 @@ INSTRUCTION_FOLDER = _ending(rf"{_AGENT_FOLDERS} | (?:{_AGENT_FOLDERS}/{_INSTRUC
 COMPILED = _ending(r"[^/]+\.(?:so(?:\.\d+)*|pyd|node|dylib|dll|wasm)")
 TRANSLATION = _ending(r"[^/]+\.(?:mo|qm)")
 TRANSLATION_FOLDER = _ending(r"(?:_?locales?|translations|i18n|LC_MESSAGES)(?:/[^/]+)?")
+LOCK_FILE = _ending(r"[^/]+\.lock|[^/]+-lock\.(?:json|yaml)|go\.sum")
 METADATA = _ending(r"[^/]+\.(?:egg|dist)-info/(?:PKG-INFO|METADATA|RECORD|WHEEL|(?:not-)?zip-safe|[^/]+\.txt)")
 METADATA_FOLDER = _ending(r"[^/]+\.(?:egg|dist)-info")
 GENERATED_NAME = _ending(
