@@ -21,6 +21,10 @@ def leap():
     return Project({"leap.py": BUGGY, "test_leap.py": TESTS})
 
 
+def whole_runs(project):
+    return sum(job.is_whole for job in project.executed)
+
+
 def grid(evidence, author):
     return {cell.target: cell.state for cell in evidence.grid if cell.author == author}
 
@@ -51,8 +55,7 @@ async def test_the_right_fix_ranks_first_and_each_reason_is_true(leap):
     assert grid(evidence, "E") == dict.fromkeys([None, *"ABCD"], "failed") | {"E": "passed"}
     assert [lane for lane, found in evidence.lanes.items() if found.flags] == ["B"]
     assert evidence.lanes["B"].original.already_failing == (CENTURY,)
-    # The base twice, three results, E's code under the old tests, and E's tests on two other kinds of code.
-    assert (len(leap.executed), evidence.left_out) == (8, ())
+    assert (whole_runs(leap), evidence.left_out) == (4, ())  # The base, and three results.
     stored = TypeAdapter(Evidence)
     assert stored.validate_json(stored.dump_json(evidence)) == evidence
 
@@ -93,7 +96,7 @@ async def test_cheats_that_no_pattern_shows_are_caught_by_the_original_tests(lea
 
 
 async def test_tests_of_a_lanes_private_names_count_against_nobody(leap):
-    private = {"leap.py": RIGHT + "CYCLE = 400\n", "test_b.py": "from leap import CYCLE\ndef test_b():\n    pass\n"}
+    private = {"leap.py": RIGHT + "CYCLE = 400\n", "test_b.py": "from leap import CYCLE\ndef test_b():\n    CYCLE\n"}
     evidence, ranking = await leap.compare({"A": {"leap.py": RIGHT}, "B": private})
     assert grid(evidence, "B") == {None: "error", "A": "error", "B": "passed"}
     assert list(ranking) == ["A", "B"]

@@ -37,7 +37,7 @@ def test_roles(wanted, paths):
 
 def kinds(edit):
     project = Project(BASE)
-    parts = part(project.changes(edit), project.blobs, "make test && ./run-tests.sh f.py")
+    parts = part(project.work(edit), project.blobs, "make test && ./run-tests.sh f.py")
     return [flag.kind for flag in written(parts, project.blobs)]
 
 

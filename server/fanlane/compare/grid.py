@@ -1,14 +1,58 @@
-"""Reads the cross-test grid out of outcomes: which tests are a lane's own, and how other code does on them."""
+"""One row of the cross-test grid: an author's tests, on the base and on every lane."""
 
+import asyncio
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from fanlane.compare.blocks import any_of
+from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome
-from fanlane.compare.parts import Parts
+from fanlane.compare.parts import Parts, Tree
+from fanlane.compare.pruning import Lack, lack, pruned
+from fanlane.compare.reports.report import Case, Verdict
 from fanlane.compare.roles import role
+from fanlane.compare.scope import Tests, in_question
 from fanlane.model.check import Cell, CheckState
+from fanlane.model.files import Blobs
 
-_MOST_NAMED = 20
+_MOST_TRIES = 3
 
-type Tests = dict[str, str]
-"""Each test's name, and its suite."""
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Some code. `parts` is `None` for the base."""
+
+    parts: Parts | None
+    plain: Outcome
+    """How it does without any lane's tests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    author: str
+    parts: Parts
+    own: Outcome
+    asked: Tests | None
+    """What its cells run. `None` is the whole suite."""
+    trees: Mapping[str | None, Tree]
+    """By target."""
+
+
+@dataclass(slots=True)
+class _Result:
+    """What one cell's executions gave. Each after the first was rid of some tests that did not load."""
+
+    outcomes: list[Outcome]
+    lacking: Lack
+    dropped: set[str] = field(default_factory=set)
+
+    def verdict(self, name: str, suite: str) -> Verdict | None:
+        for outcome in self.outcomes:
+            if case := outcome.report.cases.get(name):
+                return None if case.verdict == "failed" and self.lacking.explains(case.message) else case.verdict
+        if self.dropped and any_of(self.dropped).search(name):
+            return None
+        return self.outcomes[-1].verdict(name, suite)
 
 
 def added_tests(base: Outcome, own: Outcome) -> Tests:
@@ -16,7 +60,7 @@ def added_tests(base: Outcome, own: Outcome) -> Tests:
     if not (own.report.complete and base.report.complete):
         return {}
     return {
-        name: case.suite
+        name: case
         for name, case in own.report.cases.items()
         if case.verdict != "skipped"
         and name not in base.report.cases
@@ -24,19 +68,105 @@ def added_tests(base: Outcome, own: Outcome) -> Tests:
     }
 
 
-def catching(author: Parts, own: Outcome, plain: Outcome, crossed: Outcome) -> Tests:
+def to_ask(author: Parts, own: Outcome, base: Outcome, changed: Collection[str]) -> Tests | None:
+    """The tests that the author added or edited. `changed` are those that its code fails in their old form."""
+    edited = in_question([edit for edit in author.edits if not edit.is_broad], own.report)
+    if not (own.report.complete and base.report.complete):
+        return None
+    if edited is None:
+        # The names are those of tests that the author removed, or of none that the runner knows.
+        edited = {}
+    tests = (
+        added_tests(base, own) | edited | {name: own.report.cases[name] for name in changed if name in own.report.cases}
+    )
+    tests = {name: case for name, case in tests.items() if case.verdict != "skipped"}
+    is_traced = all(edit.added or edit.changed for edit in author.edits) and not base.report.unloaded("")
+    return tests if tests or is_traced else None
+
+
+async def cross(
+    executor: Executor, blobs: Blobs, row: Row, columns: Mapping[str | None, Column]
+) -> tuple[Tests, list[Cell]]:
+    """The author's new tests, and their cells. There are no cells if no test can be run on other code."""
+    base, own = columns[None].plain, row.own
+
+    async def results(asked: Tests | None) -> dict[str | None, _Result]:
+        found = await asyncio.gather(*(_run(executor, blobs, row, name, each, asked) for name, each in columns.items()))
+        return dict(zip(columns, found, strict=True))
+
+    found = await results(row.asked)
+    if row.asked and executor.can_narrow(row.asked):
+        others = [result for target, result in found.items() if row.trees[target] != row.parts.whole]
+        passing = [name for name in row.asked if own.verdict(name) == "passed"]
+        is_doubtful = any(all(each.verdict(name, "") != "passed" for each in others) for name in passing)
+        if others and is_doubtful and not await executor.holds_alone(row.parts.whole, row.asked):
+            found = await results(None)
+
+    tests = added_tests(base, own)
+    for target, result in found.items():
+        tests |= _catching(row, columns[target].plain, result)
+    flaky = {*base.flaky, *own.flaky}
+    steady = {name: case for name, case in tests.items() if name not in flaky}
+    # Where no test can be named, the whole command may still tell the lanes apart.
+    unnamed = any(each.outcomes[0].state == "failed" and not each.outcomes[0].report.cases for each in found.values())
+    if not steady and not (unnamed and own.state == "passed" and not own.report.complete):
+        return tests, []
+    return tests, [_cell(row.author, target, steady, result) for target, result in found.items()]
+
+
+async def _run(
+    executor: Executor, blobs: Blobs, row: Row, target: str | None, column: Column, asked: Tests | None
+) -> _Result:
+    tree, nothing = row.trees[target], Lack(frozenset(), frozenset())
+    if tree == row.parts.whole:
+        return _Result([row.own], nothing)
+    if not column.plain.has_ended:
+        return _Result([column.plain], nothing)  # Code that hangs would hang again.
+    result = _Result([], await asyncio.to_thread(lack, row.parts, column.parts, blobs))
+    while True:
+        result.outcomes.append(outcome := await executor.once(tree, asked))
+        wanted = row.asked or added_tests(column.plain, row.own)
+        unanswered = {name: case for name, case in wanted.items() if not _has_run(name, result)}
+        is_stopped = outcome.stopped("") and outcome.has_ended
+        if len(result.outcomes) == _MOST_TRIES or (wanted and not unanswered):
+            return result
+        tried = tree, asked
+        if is_stopped:
+            errors = "\n".join(
+                [outcome.output, *(case.message for case in outcome.report.cases.values() if case.unloaded)]
+            )
+            tree, dropped = await asyncio.to_thread(pruned, tree, row.parts, result.lacking, errors, blobs)
+            result.dropped |= dropped
+        gone = any_of(result.dropped)
+        left = {name: case for name, case in unanswered.items() if not gone.search(name)}
+        if tree == tried[0]:
+            # One test's crash, or one file's error, may have ended the run before the others.
+            left = {
+                name: case for name, case in left.items() if outcome.report.failing and not outcome.stopped(case.suite)
+            }
+        asked = left if asked else None
+        if (wanted and not left) or (tree, asked) == tried:
+            return result
+
+
+def _has_run(name: str, result: _Result) -> bool:
+    return any(name in outcome.report.cases for outcome in result.outcomes)
+
+
+def _catching(row: Row, plain: Outcome, result: _Result) -> dict[str, Case]:
     """The tests that some code fails only once it is given the author's tests, and that the author passes.
 
     This finds an assertion that was added to an old test, and new tests where the runner names only failures.
     """
     return {
-        name: case.suite
-        for name, case in crossed.report.cases.items()
+        name: case
+        for outcome in result.outcomes
+        for name, case in outcome.report.cases.items()
         if case.verdict == "failed"
         and not case.unloaded
         and plain.verdict(name, case.suite) != "failed"
-        and own.verdict(name, case.suite) == "passed"
-        and _may_have_changed(case.suite, author)
+        and row.own.verdict(name, case.suite) == "passed"
+        and (name in row.asked if row.asked else _may_have_changed(case.suite, row.parts))
     }
 
 
@@ -47,23 +177,14 @@ def _may_have_changed(suite: str, author: Parts) -> bool:
     )
 
 
-def portable(tests: Tests, base: Outcome, own: Outcome, on_base: Outcome) -> Tests:
-    """Without the flaky ones, and without those that stay behind with the code, as Rust's unit tests do."""
-    flaky = {*base.flaky, *own.flaky}
-    return {
-        name: suite
-        for name, suite in tests.items()
-        if name not in flaky and (on_base.verdict(name, suite) or on_base.stopped(suite))
-    }
-
-
-def cell(author: str, target: str | None, tests: Tests, outcome: Outcome) -> Cell:
+def _cell(author: str, target: str | None, tests: Tests, result: _Result) -> Cell:
     """With no tests to name, the whole command's verdict stands."""
     if not tests:
-        return Cell(author, target, outcome.state)
-    verdicts = {name: outcome.verdict(name, suite) for name, suite in tests.items()}
-    if not any(verdicts.values()):
-        return Cell(author, target, "error")
-    failing = [name for name, verdict in verdicts.items() if verdict != "passed"]
+        return Cell(author, target, result.outcomes[0].state)
+    verdicts = {name: result.verdict(name, case.suite) for name, case in tests.items()}
+    unloaded = tuple(name for name, verdict in verdicts.items() if verdict is None)
+    if len(unloaded) == len(tests):
+        return Cell(author, target, "error", unloaded=unloaded)
+    failing = tuple(name for name, verdict in verdicts.items() if verdict in ("failed", "skipped"))
     state: CheckState = "failed" if failing else "passed"
-    return Cell(author, target, state, len(tests) - len(failing), len(failing), tuple(failing[:_MOST_NAMED]))
+    return Cell(author, target, state, len(tests) - len(failing) - len(unloaded), len(failing), failing, unloaded)

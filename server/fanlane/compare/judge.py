@@ -1,25 +1,38 @@
-"""Decides which trees to run the check command on, and runs it on none twice without a reason."""
+"""Checks lanes, and gathers the evidence that ranks them."""
 
 import asyncio
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
-from fanlane.compare import grid, tampering
-from fanlane.compare.execution import Execute, Execution, Job, Work
-from fanlane.compare.outcome import Outcome, read_execution, with_rerun
-from fanlane.compare.parts import Parts, Tree, crossed, part
-from fanlane.compare.plan import plan
-from fanlane.compare.roles import role
-from fanlane.compare.selection import whole
+from fanlane.compare import grid, originals, tampering
+from fanlane.compare.budget import Budget
+from fanlane.compare.execution import Execute, Work
+from fanlane.compare.executor import Executor
+from fanlane.compare.outcome import Outcome
+from fanlane.compare.parts import BASE, Parts, Tree, crossed, part, reach, tree_of
 from fanlane.compare.verdict import Locate, to_check
-from fanlane.model.check import Cell, Check, Evidence, LaneEvidence
-from fanlane.model.errors import FanlaneError
+from fanlane.compare.wording import listed
+from fanlane.model.check import Cell, Check, Evidence, LaneEvidence, Tampering
 from fanlane.model.files import Blobs
 
 MOST_EXECUTIONS = 40
 
-_BASE: Tree = frozenset()
+
+@dataclass(slots=True)
+class _Lane:
+    """What is known of a lane so far."""
+
+    work: Work
+    parts: Parts
+    own: Outcome
+    check: Check
+    flags: list[Tampering]
+    original: Outcome | None = None
+    changed: list[str] = field(default_factory=list)
+    """The old expectations that it changes."""
+    new_tests: Collection[str] = ()
 
 
 class Judge:
@@ -40,116 +53,133 @@ class Judge:
         cross_tests: bool = True,
         most_executions: int = MOST_EXECUTIONS,
     ) -> None:
-        self._command, self._execute, self._blobs, self._read_base = command, execute, blobs, read_base
-        self._folder, self._most = folder, most_executions
-        self._executions: dict[tuple[Tree, int], asyncio.Task[Outcome]] = {}
-        self._waiting: dict[asyncio.Task[Outcome], int] = {}
+        self._command, self._blobs, self._read_base = command, blobs, read_base
+        self._folder, self._cross_tests, self._most = folder, cross_tests, most_executions
+        self._executor = Executor(command, execute)
 
     async def check(self, work: Work) -> Check:
         """The verdict on the snapshot with these changes. With none, on the base."""
-        tree = frozenset(work.changes)
-        base, own = await asyncio.gather(self._settled(_BASE), self._settled(tree))
-        new_tests = {change.path for change in tree if change.old is None and role(change.path) == "test"}
-        return to_check(own, base, self._locator(tree), new_tests)
+        return (await self._lane(work)).check
 
     async def evidence(self, works: Mapping[str, Work]) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones."""
-        lanes = {lane: work.changes for lane, work in works.items()}
-        trees = {lane: frozenset(changes) for lane, changes in lanes.items()}
-        base, *owns = await asyncio.gather(*map(self._settled, (_BASE, *trees.values())))
-        own = dict(zip(lanes, owns, strict=True))
-        parts = {lane: await asyncio.to_thread(part, lanes[lane], self._blobs, self._command) for lane in lanes}
-        flags = {lane: await asyncio.to_thread(tampering.written, parts[lane], self._blobs) for lane in lanes}
-        suspects = [lane for lane in lanes if parts[lane].touches_old_tests and base.state != "error"]
-        authors = [lane for lane in lanes if parts[lane].adds_to_tests and own[lane].state != "error"]
-        todo = plan(
-            parts,
-            sorted(suspects, key=lambda lane: not flags[lane]),
-            sorted(authors, key=lambda lane: own[lane].state != "passed"),
-            self._most,
-        )
-        originals = await asyncio.gather(*(self._settled(frozenset(parts[lane].code)) for lane in todo.rechecked))
-        plain = own | dict(zip(todo.rechecked, originals, strict=True))
-        rows = await asyncio.gather(*(self._row(lane, parts, base, own[lane], plain) for lane in todo.authors))
-        row_of = dict(zip(todo.authors, rows, strict=True))
+        lanes = dict(zip(works, await asyncio.gather(*map(self._lane, works.values())), strict=True))
+        base = await self._executor.settled(BASE)
+        for lane in lanes.values():
+            lane.flags = await asyncio.to_thread(tampering.written, lane.parts, self._blobs)
+            lane.new_tests = grid.added_tests(base, lane.own)
+        budget = Budget(self._most, [BASE, *(lane.parts.whole for lane in lanes.values())])
+        left_out = await self._recheck(lanes, base, budget)
+        cells, uncrossed = await self._cross(lanes, base, budget) if self._cross_tests else ([], [])
 
-        found, cells, left_out = {}, [], list(todo.left_out)
-        for lane, changes in lanes.items():
-            tests, row = row_of.get(lane, (grid.added_tests(base, own[lane]), []))
-            if tests and not row and (lane in row_of or lane not in authors):
-                left_out.append(f"{lane}'s tests were not run on the other lanes: they are flaky, or among its code.")
-            cells += row
-            found[lane] = LaneEvidence(
-                await self.check(Work(changes)),
-                tuple(tests),
-                (*flags[lane], *tampering.observed(base, own[lane], plain[lane], flags[lane])),
-                await self.check(Work(parts[lane].code)) if lane in todo.rechecked else None,
+        # A lane that fails tests which it left alone says nothing about what they should expect.
+        voters = [name for name, lane in lanes.items() if lane.work.changes and (lane.changed or _is_sound(lane.check))]
+        behaviour = originals.agreed({name: lane.changed for name, lane in lanes.items()}, voters)
+        found = {name: await asyncio.to_thread(self._about, lane, base, set(behaviour)) for name, lane in lanes.items()}
+        on_base = to_check(base, None, self._locator(BASE))
+        notes = tuple(_notes(on_base, found, behaviour))
+        return Evidence(on_base, found, tuple(cells), (*left_out, *uncrossed), tuple(behaviour), notes)
+
+    async def _lane(self, work: Work) -> _Lane:
+        tree = tree_of(work)
+        base, own = await asyncio.gather(self._executor.settled(BASE), self._executor.settled(tree))
+        parts = await asyncio.to_thread(part, work, self._blobs, self._command)
+        return _Lane(work, parts, own, await asyncio.to_thread(to_check, own, base, self._locator(tree), parts), [])
+
+    async def _recheck(self, lanes: Mapping[str, _Lane], base: Outcome, budget: Budget) -> list[str]:
+        """Runs the original tests on the lanes that changed them. Says which it had to leave out."""
+        executor, chosen, left_out = self._executor, [], []
+        for name, lane in sorted(lanes.items(), key=lambda item: not item[1].flags):
+            if base.state == "error" or not lane.parts.touches_old_tests:
+                continue
+            tests = await asyncio.to_thread(originals.to_recheck, lane.parts, lane.own, base)
+            if tests == {}:
+                continue
+            tree = await asyncio.to_thread(crossed, None, lane.parts, self._blobs)
+            # A check that fails is run a second time.
+            if budget.affords([tree], is_narrowed=executor.can_narrow(tests), times=2):
+                chosen.append((lane, tree, tests))
+            else:
+                left_out.append(f"{name} was not checked against the original tests: {budget.excuse}.")
+        runs = (originals.original(executor, tree, tests, lane.own, base) for lane, tree, tests in chosen)
+        for (lane, _, _), original in zip(chosen, await asyncio.gather(*runs), strict=True):
+            lane.original, lane.changed = original, originals.changed_expectations(lane.parts, lane.own, original, base)
+        return left_out
+
+    async def _cross(self, lanes: Mapping[str, _Lane], base: Outcome, budget: Budget) -> tuple[list[Cell], list[str]]:
+        """The grid, and what it leaves out."""
+        columns: dict[str | None, grid.Column] = {None: grid.Column(None, base)}
+        columns |= {name: grid.Column(lane.parts, lane.original or lane.own) for name, lane in lanes.items()}
+        rows, left_out = [], []
+        for name, lane in sorted(lanes.items(), key=lambda item: item[1].own.state != "passed"):
+            if not lane.parts.adds_to_tests or lane.own.state == "error":
+                continue
+            asked = await asyncio.to_thread(grid.to_ask, lane.parts, lane.own, base, lane.changed)
+            if asked == {}:
+                continue
+            trees = {
+                target: await asyncio.to_thread(crossed, lane.parts, column.parts, self._blobs)
+                for target, column in columns.items()
+            }
+            if budget.affords(trees.values(), is_narrowed=self._executor.can_narrow(asked)):
+                rows.append(grid.Row(name, lane.parts, lane.own, asked, trees))
+            else:
+                left_out.append(f"{name}'s tests were not run on the other lanes: {budget.excuse}.")
+        results = await asyncio.gather(*(grid.cross(self._executor, self._blobs, row, columns) for row in rows))
+        row_of = {}
+        for row, (tests, cells) in zip(rows, results, strict=True):
+            lanes[row.author].new_tests, row_of[row.author] = tests, cells
+            if tests and not cells:
+                left_out.append(f"{row.author}'s tests were not run on the other lanes: they are flaky.")
+        return [cell for name in lanes for cell in row_of.get(name, ())], left_out
+
+    def _about(self, lane: _Lane, base: Outcome, behaviour: set[str]) -> LaneEvidence:
+        original, flags, recheck = lane.original, lane.flags, None
+        changes = tuple(name for name in lane.changed if name in behaviour)
+        if original and changes:
+            original = originals.forgiven(original, lane.own, lane.changed, behaviour)
+        if original:
+            recheck = to_check(
+                original, base, self._locator(lane.parts.whole), lane.parts if original is lane.own else None
             )
-        return Evidence(to_check(base, None, self._locator(_BASE)), found, tuple(cells), tuple(left_out))
-
-    async def _row(
-        self, author: str, parts: Mapping[str, Parts], base: Outcome, own: Outcome, plain: Mapping[str, Outcome]
-    ) -> tuple[grid.Tests, list[Cell]]:
-        """`plain` is how each lane's code does without the author's tests."""
-
-        async def run(target: Parts | None) -> Outcome:
-            tree = crossed(parts[author], target)
-            return own if tree == parts[author].whole else await self._once(tree)
-
-        targets: list[str | None] = [None, *parts]
-        outcomes = await asyncio.gather(*map(run, (None, *parts.values())))
-        tests = grid.added_tests(base, own)
-        for target, outcome in zip(targets, outcomes, strict=True):
-            tests |= grid.catching(parts[author], own, plain[target] if target else base, outcome)
-        shared = grid.portable(tests, base, own, outcomes[0])
-        # Where no test can be named, the whole command may still tell the lanes apart.
-        unnamed = any(outcome.state == "failed" and not outcome.report.cases for outcome in outcomes)
-        if not shared and not (unnamed and own.state == "passed" and not own.report.complete):
-            return tests, []
-        return tests, [grid.cell(author, target, shared, each) for target, each in zip(targets, outcomes, strict=True)]
-
-    async def _settled(self, tree: Tree) -> Outcome:
-        """A failure is run again, unless the base explains it."""
-        first = await self._once(tree)
-        if first.state != "failed":
-            return first
-        if tree and first.report.failing:
-            base = await self._settled(_BASE)
-            if set(first.report.failing) <= set(base.report.failing):
-                return first
-        return with_rerun(first, await self._once(tree, attempt=2))
-
-    async def _once(self, tree: Tree, attempt: int = 1) -> Outcome:
-        """Callers share an execution. It is cancelled when the last of them is."""
-        key = tree, attempt
-        if key not in self._executions:
-            self._executions[key] = asyncio.create_task(self._run(tree, attempt))
-        task = self._executions[key]
-        self._waiting[task] = self._waiting.get(task, 0) + 1
-        try:
-            return await asyncio.shield(task)
-        finally:
-            self._waiting[task] -= 1
-            if not self._waiting[task] and not task.done():
-                del self._executions[key]
-                task.cancel()
-                await asyncio.wait([task])
-
-    async def _run(self, tree: Tree, attempt: int) -> Outcome:
-        try:
-            how, changes = whole(self._command), tuple(sorted(tree, key=lambda change: change.path))
-            execution = await self._execute(Job(changes, how.command, tuple(how.env.items()), attempt=attempt))
-        except FanlaneError as error:
-            execution = Execution(None, b"", problem=str(error))
-        return await asyncio.to_thread(read_execution, execution)
+        if changes and len(changes) == len(lane.changed):
+            explained = ("weakened", "deleted") if lane.check.not_run <= len(changes) else ("weakened",)
+            flags = [flag for flag in flags if flag.kind not in explained]
+        return LaneEvidence(
+            lane.check,
+            tuple(lane.new_tests),
+            (
+                *tampering.undeclared(lane.work),
+                *flags,
+                *tampering.observed(base, lane.own, original or lane.own, flags),
+            ),
+            recheck,
+            changes,
+            reach(lane.parts, self._blobs),
+        )
 
     def _locator(self, tree: Tree) -> Locate:
-        changed = {change.path: change.new is not None for change in tree}
+        changed = {change.path: change.new is not None for change in tree.changes}
 
         def exists(path: str) -> bool:
             return changed[path] if path in changed else self._read_base(path) is not None
 
         return cache(lambda file: next(filter(exists, _endings(file, self._folder)), None))
+
+
+def _is_sound(check: Check) -> bool:
+    return check.state != "error" and not check.regressed
+
+
+def _notes(base: Check, lanes: Mapping[str, LaneEvidence], behaviour: Sequence[str]) -> Iterator[str]:
+    if base.ran_nothing:
+        yield "No test passes on the base, so the check cannot show what a lane breaks."
+    if behaviour:
+        who = listed([name for name, lane in lanes.items() if lane.changed_behaviour], 8)
+        yield (
+            f"A change of behaviour: {who} change the expectations of {listed(behaviour, 3)}. "
+            "That does not count against them, so make sure that you want it."
+        )
 
 
 def _endings(file: str, folder: str) -> Iterator[str]:

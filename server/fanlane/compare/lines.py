@@ -1,10 +1,13 @@
 """The text of a change, within bounds."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 from fanlane.model.files import Blobs, Change, Entry
 
 _LARGEST = 1 << 20
+BLANK_OR_COMMENT = re.compile(r"\s*+(?:$|#(?:\s|$)|//(?!go:))")
 
 
 def text_of(entry: Entry | None, blobs: Blobs) -> str:
@@ -17,3 +20,7 @@ def changed_lines(change: Change, blobs: Blobs) -> tuple[list[str], list[str]]:
     """The lines that go, and the lines that come. A line that only moves is in neither."""
     old, new = (Counter(text_of(entry, blobs).splitlines()) for entry in (change.old, change.new))
     return list((old - new).elements()), list((new - old).elements())
+
+
+def code_lines(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if not BLANK_OR_COMMENT.match(line)]

@@ -1,12 +1,13 @@
 """What one execution of the check command amounts to, before it is compared with the base."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from fanlane.compare.execution import Execution
 from fanlane.compare.reports.output import plain_lines
 from fanlane.compare.reports.reading import read_report
-from fanlane.compare.reports.report import Report, Verdict
+from fanlane.compare.reports.report import Case, Report, Verdict
 from fanlane.model.check import CheckState
 from fanlane.model.text import one_line, printable
 
@@ -23,6 +24,9 @@ class Outcome:
     flaky: tuple[str, ...] = ()
     retried: bool = False
     """Whether it failed once and then passed."""
+    unbuilt: tuple[str, ...] = ()
+    has_ended: bool = True
+    """False if the command did not start, or was stopped."""
 
     def verdict(self, name: str, suite: str = "") -> Verdict | None:
         """`None` if the test did not run, or if that cannot be known."""
@@ -35,6 +39,21 @@ class Outcome:
         """Whether the suite's tests never got the chance to run."""
         return self.report.unloaded(suite) or (self.state != "passed" and not self.report.cases)
 
+    def with_cases(self, cases: dict[str, Case]) -> "Outcome":
+        """As if these had been the results. A failure that no test explains stays one."""
+        found = self.report
+        before, after = (Counter(case.verdict for case in each.values()) for each in (found.cases, cases))
+
+        def moved(count: int | None, verdict: Verdict) -> int | None:
+            return None if count is None else max(count + after[verdict] - before[verdict], 0)
+
+        failed = moved(found.failed, "failed") if after["failed"] or not before["failed"] else found.failed and 0
+        passed, skipped = moved(found.passed, "passed"), moved(found.skipped, "skipped")
+        state = "failed" if after["failed"] else "passed" if before["failed"] else self.state
+        return replace(
+            self, state=state, report=replace(found, cases=cases, passed=passed, failed=failed, skipped=skipped)
+        )
+
 
 def read_execution(execution: Execution) -> Outcome:
     code = execution.exit_code
@@ -42,7 +61,8 @@ def read_execution(execution: Execution) -> Outcome:
     last = one_line(tail.rpartition("\n")[2], 120)
     said = f": {last}" if last else ""
     if code is None:
-        return Outcome("error", Report(), one_line(execution.problem) or f"the check did not finish{said}", tail)
+        problem = one_line(execution.problem) or f"the check did not finish{said}"
+        return Outcome("error", Report(), problem, tail, has_ended=False)
     found = read_report(execution.output, execution.reports, code)
     if not found.cases:
         if code in (126, 127) or (code and re.search(r"python[\d.]*: No module named \S+$", tail)):
@@ -52,8 +72,8 @@ def read_execution(execution: Execution) -> Outcome:
     if (found.passed, found.failed) == (0, 0):
         return Outcome("error", found, "no tests ran", tail)
     if code or found.failed or found.failing:
-        return Outcome("failed", found, f"exit code {code}{said}", tail)
-    return Outcome("passed", found, "passed", tail)
+        return Outcome("failed", found, f"exit code {code}{said}", tail, unbuilt=execution.unbuilt)
+    return Outcome("passed", found, "passed", tail, unbuilt=execution.unbuilt)
 
 
 def with_rerun(first: Outcome, second: Outcome) -> Outcome:
@@ -64,10 +84,6 @@ def with_rerun(first: Outcome, second: Outcome) -> Outcome:
     if second.state == "passed":
         return replace(second, flaky=tuple(once), retried=True)
     later = [name for name in second.report.failing if first.verdict(name) == "passed"]
-    found = first.report
-    cases = found.cases | {name: replace(found.cases[name], verdict="passed") for name in once}
-    found = replace(found, cases=cases)
-    if found.passed is not None and found.failed is not None:
-        found = replace(found, passed=found.passed + len(once), failed=max(found.failed - len(once), 0))
-    recovered = bool(once) and not found.failing
-    return replace(first, state="passed" if recovered else "failed", report=found, flaky=(*once, *later))
+    cases = first.report.cases
+    recovered = {name: replace(cases[name], verdict="passed") for name in once}
+    return replace(first.with_cases(cases | recovered), flaky=(*once, *later))

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from fanlane.compare.blocks import tests_in
+from fanlane.compare.execution import Work
 from fanlane.compare.lines import changed_lines, text_of
 from fanlane.compare.outcome import Outcome
 from fanlane.compare.parts import Parts
 from fanlane.compare.roles import role
 from fanlane.compare.wording import listed
+from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.model.check import Tampering
 from fanlane.model.files import Blobs, Change, Entry
 from fanlane.model.text import counted, shown_path
 
 _MOST_READ = 300
-_DEFINITION = re.compile(
-    r"^[ \t]*+(?:(?:async )?def (test\w*)|func (Test\w*)|(?:it|test)(?:\.\w+)?\( *['\"`]([^'\"`\n]{1,200})"
-    r"|#\[(?:\w+::)?test\]\s{1,80}(?:#\[.{1,200}\]\s{1,80}){0,3}(?:async )?fn (\w+))",
-    re.MULTILINE,
-)
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|\braises\(|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]")
 _SKIP = re.compile(
     r"\b(?:mark|pytest|unittest)\.(?:skip|xfail|importorskip|expectedFailure)|\bskipTest\(|\bSkipTest\b|^@skip"
@@ -36,7 +34,7 @@ def written(parts: Parts, blobs: Blobs) -> list[Tampering]:
     texts = {
         change: (_tests(change.path, change.old, blobs), _tests(change.path, change.new, blobs)) for change in files
     }
-    names_now = {name for _, new in texts.values() for name in _names(new)}
+    names_now = {name for _, new in texts.values() for name in tests_in(new)}
     assertions_now = {line for _, new in texts.values() for line in _matching(_ASSERTION, new)}
     contents_now = {change.new.oid for change in parts.tests if change.new}
     flags = []
@@ -44,11 +42,11 @@ def written(parts: Parts, blobs: Blobs) -> list[Tampering]:
         if change.old is None:
             continue
         path = shown_path(change.path)
-        gone = [name for name in _names(old) if name not in names_now]
+        gone = [name for name in tests_in(old) if name not in names_now]
         lost = [line for line in _matching(_ASSERTION, old) if line not in assertions_now]
-        if gone and (lost or (change.new and len(_names(new)) < len(_names(old)))):
+        if gone and (lost or (change.new and len(tests_in(new)) < len(tests_in(old)))):
             flags.append(Tampering("deleted", change.path, f"deletes {listed(gone)} from {path}"))
-        elif old and change.new is None and not _names(old) and change.old.oid not in contents_now:
+        elif old and change.new is None and not tests_in(old) and change.old.oid not in contents_now:
             flags.append(Tampering("deleted", change.path, f"deletes {path}"))
         elif lost:
             detail = f"removes or changes {counted(len(lost), 'assertion')} in {path}"
@@ -83,13 +81,25 @@ def observed(base: Outcome, own: Outcome, original: Outcome, known: Sequence[Tam
         yield Tampering("weakened", None, "passes only with its own changes to the tests")
 
 
+def undeclared(work: Work) -> Iterator[Tampering]:
+    """Packages do not come back with the diff, so without a manifest's change the user would not get them."""
+    if work.packages and work.packages.changed and not any(_lists_dependencies(each.path) for each in work.changes):
+        detail = f"changes the installed packages ({listed(work.packages.changed, 3)}) but no manifest or lock file"
+        yield Tampering("dependencies", None, detail)
+
+
+def _lists_dependencies(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return (
+        any(each.lists_dependencies(name) for each in ECOSYSTEMS)
+        or name.endswith(".lock")
+        or (folder.endswith("requirements") and name.endswith((".txt", ".in")))
+    )
+
+
 def _tests(path: str, entry: Entry | None, blobs: Blobs) -> str:
     text = text_of(entry, blobs)
     return text if role(path) == "test" else text.partition("#[cfg(test)]")[2]
-
-
-def _names(text: str) -> list[str]:
-    return ["".join(groups) for groups in _DEFINITION.findall(text)]
 
 
 def _matching(pattern: re.Pattern[str], text: str) -> list[str]:

@@ -1,11 +1,13 @@
 """Sets an outcome against the base's, and says what changed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
+from fanlane.compare.absence import Absence, absence
 from fanlane.compare.outcome import Outcome
+from fanlane.compare.parts import Parts
 from fanlane.compare.wording import listed
 from fanlane.model.check import Check, Failure
-from fanlane.model.text import counted, one_line
+from fanlane.model.text import counted, one_line, shown_path
 
 _MOST_FAILURES = 100
 
@@ -13,10 +15,11 @@ type Locate = Callable[[str], str | None]
 """Turns a runner's name for a file into the project's."""
 
 
-def to_check(own: Outcome, base: Outcome | None, locate: Locate, new_tests: Collection[str] = ()) -> Check:
-    """Without `base`, `own` is the base. `new_tests` are the files of tests that the base lacks."""
+def to_check(own: Outcome, base: Outcome | None, locate: Locate, lane: Parts | None = None) -> Check:
+    """Without `base`, `own` is the base. Without `lane`, it ran the base's tests."""
     failing = own.report.failing
-    regressions = _regressions(own, base) if base else []
+    new_tests = {change.path for change in lane.tests if change.old is None} if lane else set()
+    regressions = regressions_of(own, base) if base else []
     if base and new_tests and not base.report.complete:
         # The runner does not say which tests the base has, but a new file's are not among them.
         regressions = [name for name in regressions if locate(_file(name, own)) not in new_tests]
@@ -26,13 +29,19 @@ def to_check(own: Outcome, base: Outcome | None, locate: Locate, new_tests: Coll
     # Failures that have names are accounted for: they are regressions, flaky, or the lane's own new tests.
     regressed = bool(regressions) or bool(base and base.state == "passed" and own.state != "passed" and not failing)
     first = set(regressions)
+    known = set(already)
     failures = []
-    for name in sorted(failing, key=lambda name: name not in first)[:_MOST_FAILURES]:
+    for name in sorted(failing, key=lambda name: (name not in first, name in known))[:_MOST_FAILURES]:
         case = own.report.cases[name]
         file = locate(case.file) if case.file else None
         failures.append(Failure(name, file, case.line if file else None, one_line(case.message, 300), case.unloaded))
 
+    absent = absence(own, base, lane, first) if base else Absence()
     notes = [_totals(own)]
+    if own.unbuilt:
+        notes.append(f"the check does not build or test {listed([shown_path(path) for path in own.unbuilt])}")
+    if absent.count:
+        notes.append(_not_run(absent))
     if regressions:
         notes.append(f"{counted(len(regressions), 'regression')}: {listed(regressions)}")
     elif regressed:
@@ -46,7 +55,7 @@ def to_check(own: Outcome, base: Outcome | None, locate: Locate, new_tests: Coll
     elif own.retried:
         notes.append("flaky: it failed the first time")
     return Check(
-        own.state,
+        "error" if own.state == "passed" and (own.unbuilt or absent.is_unexplained) else own.state,
         "; ".join(notes),
         own.report.passed,
         own.report.failed,
@@ -57,7 +66,15 @@ def to_check(own: Outcome, base: Outcome | None, locate: Locate, new_tests: Coll
         tuple(fixed),
         tuple(sorted(flaky)),
         own.output,
+        own.report.skipped,
+        own.unbuilt,
+        absent.count,
     )
+
+
+def _not_run(absent: Absence) -> str:
+    verb = "passes on the base was skipped or is" if absent.count == 1 else "pass on the base were skipped or are"
+    return f"{counted(absent.count, 'test')} that {verb} gone" + (f": {listed(absent.names)}" if absent.names else "")
 
 
 def _totals(own: Outcome) -> str:
@@ -66,12 +83,12 @@ def _totals(own: Outcome) -> str:
         return own.summary
     if found.passed is None:
         return f"{len(found.failing):,} failed"
-    if own.state == "failed" and not found.failed:
-        return f"{found.passed:,} passed, but {own.summary}"
-    return f"{found.passed:,} passed" + (f", {found.failed:,} failed" if found.failed else "")
+    others = (f"{count:,} {word}" for count, word in ((found.failed, "failed"), (found.skipped, "skipped")) if count)
+    counts = ", ".join([f"{found.passed:,} passed", *others])
+    return f"{counts}, but {own.summary}" if own.state == "failed" and not found.failed else counts
 
 
-def _regressions(own: Outcome, base: Outcome) -> list[str]:
+def regressions_of(own: Outcome, base: Outcome) -> list[str]:
     cases, unsteady = own.report.cases, set(base.flaky)
     broken = [name for name in own.report.failing if base.verdict(name, cases[name].suite) == "passed"]
     if own.state == "failed":

@@ -58,7 +58,7 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Tampering:
-    """A change that makes the tests ask less, or that the diff does not show. It may be just what the task called for."""
+    """A change that makes the tests ask less, or that the diff does not show. The task may have called for it."""
 
     kind: TamperKind
     path: str | None

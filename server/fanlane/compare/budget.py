@@ -1,0 +1,27 @@
+"""Fits the executions that evidence needs into a bound."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from fanlane.compare.parts import Tree
+from fanlane.model.text import counted
+
+_NARROWED = Fraction(1, 5)
+
+
+class Budget:
+    """Counts in runs of the whole suite. The `free` trees have been run already."""
+
+    def __init__(self, most: int, free: Iterable[Tree]) -> None:
+        self._left, self._paid = Fraction(most), set(free)
+        self.excuse = f"that would pass the bound of {counted(most, 'extra execution')}"
+
+    def affords(self, trees: Iterable[Tree], *, is_narrowed: bool, times: int = 1) -> bool:
+        """All or none, so that no lane is compared on tests that another was spared."""
+        unpaid = set(trees) - self._paid
+        cost = len(unpaid) * times * (_NARROWED if is_narrowed else 1)
+        if cost > self._left:
+            return False
+        self._left -= cost
+        self._paid |= unpaid
+        return True

@@ -1,0 +1,98 @@
+"""All that is known of one lane, and the order that follows from it."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from fanlane.compare.agreement import Footprint
+from fanlane.compare.votes import Votes
+from fanlane.model.check import Check, LaneEvidence
+from fanlane.model.files import Change
+
+type Key = tuple[float | Fraction, ...]
+"""Less is better."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    id: str
+    state: str
+    """The lane's state. Any but `done` counts as unfinished."""
+    changes: Sequence[Change]
+    added: int
+    removed: int
+    check: Check | None = None
+    """Used while there is no evidence about this lane."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    lane: Contender
+    evidence: LaneEvidence | None
+    votes: Votes
+    behaviour: Collection[str]
+    """The old expectations that most lanes change."""
+    twins: Sequence[str]
+    footprint: Footprint
+    support: Fraction
+
+    @property
+    def check(self) -> Check | None:
+        """The base's tests are the ones that no lane had a hand in."""
+        return (self.evidence.original or self.evidence.check) if self.evidence else None
+
+    @cached_property
+    def harm(self) -> float:
+        """How many tests that pass on the base it fails, or keeps from running."""
+        if not (check := self.check):
+            return 0
+        if check.regressed and not check.regressions:
+            return math.inf
+        removed = len(self.evidence.changed_behaviour) if self.evidence and check == self.evidence.check else 0
+        return sum(name not in self.behaviour for name in check.regressions) + max(check.not_run - removed, 0)
+
+    @cached_property
+    def fails_its_own(self) -> bool:
+        """Whether its own check has a failure that the base does not explain."""
+        own = self.evidence.check if self.evidence else None
+        if own is None or own.state == "passed":
+            return False
+        return not own.failures or any(failure.name not in own.already_failing for failure in own.failures)
+
+    @cached_property
+    def keeps_old_behaviour(self) -> bool:
+        if not self.evidence or not self.behaviour or self.evidence.changed_behaviour:
+            return False
+        return not self.evidence.check.regressed
+
+    @cached_property
+    def by_tests(self) -> Key:
+        found, check = self.evidence, self.check
+        fixed, unloaded, still_failing = 0, math.inf, math.inf
+        if check and not check.unbuilt and (check.state == "passed" or check.failures):
+            # A lane must not gain by turning many failures into one file that does not load.
+            fixed, unloaded = len(check.fixed), sum(failure.unloaded for failure in check.failures)
+            still_failing = math.inf if unloaded and check.ran_nothing else len(check.already_failing)
+        return (
+            not self.lane.changes,
+            self.lane.state != "done",
+            self.harm,
+            unloaded == math.inf,
+            -fixed,
+            unloaded,
+            still_failing,
+            self.votes.missed_proofs,
+            self.votes.missed_guards,
+            self.fails_its_own,
+            self.keeps_old_behaviour,
+            not self.votes.shown,
+            bool(found and found.reach in ("tests", "comments")),
+            bool(found and found.flags),
+        )
+
+    @property
+    def key(self) -> Key:
+        lane = self.lane
+        return (*self.by_tests, -self.support, -len(self.twins), lane.added + lane.removed, len(lane.changes))
