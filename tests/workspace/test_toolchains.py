@@ -28,17 +28,16 @@ NODE = """
     npm install --offline --no-audit --silent; commit start
 """
 
-# The crate's one dependency is where cargo keeps what it has downloaded: outside the project.
 RUST = """
-    mkdir -p src .cargo ~/.cargo/registry/local/two/src; echo target > .gitignore
+    mkdir -p src .cargo crates/two/src; echo target > .gitignore
     printf '[package]\\nname = "calc"\\nedition = "2021"\\n[lib]\\ndoctest = false\\n' > Cargo.toml
     printf '[dependencies]\\ntwo = "1"\\n' >> Cargo.toml
     printf '[source.crates-io]\\nreplace-with = "local"\\n[source.local]\\n' > .cargo/config.toml
-    echo "directory = '$HOME/.cargo/registry/local'" >> .cargo/config.toml
+    echo "directory = 'crates'" >> .cargo/config.toml
     echo 'pub fn add(a: u8, b: u8) -> u8 { a + b }' > src/lib.rs
     echo '#[test] fn sum() { assert!(add(two::TWO, 2) == 4, "wrong sum") }' >> src/lib.rs
     (
-      cd ~/.cargo/registry/local/two; echo 'pub const TWO: u8 = 2;' > src/lib.rs
+      cd crates/two; echo 'pub const TWO: u8 = 2;' > src/lib.rs
       printf '[package]\\nname = "two"\\nversion = "1.0.0"\\nedition = "2021"\\n' > Cargo.toml
       echo '{"files": {}}' > .cargo-checksum.json
     )
@@ -85,16 +84,16 @@ def test_a_cargo_crate(site, tools, monkeypatch):
 INSTALLED = """
     tool() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\n%s\\n' "$2" > "$1"; chmod +x "$1"; }
     data() { mkdir -p "$(dirname "$1")"; echo "$2" > "$1"; }
-    touch go.mod Cargo.toml; cd ~
+    cd ~
     tool .pyenv/shims/snake 'exec ~/.pyenv/libexec/pyenv'; tool .pyenv/libexec/pyenv 'cat ~/.pyenv/versions/3/lib/x'
     data .pyenv/versions/3/lib/x pyenv
     node=.nvm/versions/node/v22
     tool $node/lib/node_modules/x/cli 'cat "$(dirname "$(realpath "$0")")/x"'; data $node/lib/node_modules/x/x nvm
     mkdir $node/bin; ln -s ../lib/node_modules/x/cli $node/bin/packaged
-    tool .cargo/bin/rustup 'cat "$RUSTUP_HOME/toolchains/stable/x" ~/.cargo/registry/x'; ln -s rustup .cargo/bin/crab
-    data .rustup/toolchains/stable/x rustup; data .cargo/registry/x crates
-    tool sdk/go/bin/gopher 'cat ~/sdk/go/src/x ~/go/pkg/mod/x'; mkdir -p sdk/go/pkg/tool
-    data sdk/go/src/x go; data go/pkg/mod/x modules
+    tool .cargo/bin/rustup 'cat "$RUSTUP_HOME/toolchains/stable/x"'; ln -s rustup .cargo/bin/crab
+    data .rustup/toolchains/stable/x rustup
+    tool sdk/go/bin/gopher 'cat ~/sdk/go/src/x'; mkdir -p sdk/go/pkg/tool
+    data sdk/go/src/x go
     uv=.local/share/uv; tool $uv/python/3/bin/python3 "cat ~/$uv/python/3/lib/x"; data $uv/python/3/lib/x uv
     tool $uv/tools/lint/bin/lint "exec ~/$uv/tools/lint/bin/python"; data $uv/tools/lint/pyvenv.cfg ''
     ln -s ~/$uv/python/3/bin/python3 $uv/tools/lint/bin/python
@@ -117,7 +116,7 @@ def test_tools_in_the_home_folder_work_read_only_and_without_their_tokens(site, 
     monkeypatch.setenv("PATH", ":".join([*(f"{site.user}/{name}" for name in ON_PATH.split()), "", ".", SYSTEM]))
     lane = site.lane()
     seen = lane.run("snake; packaged; crab; gopher; lint; boa; own")
-    assert seen.split() == ["pyenv", "nvm", "rustup", "crates", "go", "modules", "uv", "conda", "own"]
+    assert seen.split() == ["pyenv", "nvm", "rustup", "go", "uv", "conda", "own"]
     search = "grep -Rls TOKEN ~ || true"
     assert len(site.sh(search).splitlines()) == 13
     assert lane.run(search) == ""

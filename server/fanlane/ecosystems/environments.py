@@ -3,12 +3,15 @@
 import base64
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import tomli_w
 
-from fanlane.ecosystems.places import place, read_toml, setting
+from fanlane.ecosystems.places import home_of, place, read_text, read_toml, setting
+
+_CONDA_FOLDERS = (".conda", "miniconda3", "miniforge3", "anaconda3", "micromamba", ".local/share/mamba")
 
 
 def python_environment(folder: Path, environ: Mapping[str, str]) -> Path | None:
@@ -28,6 +31,17 @@ def is_environment(folder: Path) -> bool:
 def is_conda_base(folder: Path) -> bool:
     """It is the installation of conda itself, and holds the other environments."""
     return os.path.isdir(folder / "condabin") and os.path.isdir(folder / "conda-meta") and folder.parent.name != "envs"
+
+
+def named_conda_environment(file: Path, environ: Mapping[str, str]) -> Path | None:
+    """The one that an environment.yml names, among those that conda has noted or keeps in a usual place."""
+    name, home = re.search(r"""^name: *["']?(\w[\w.-]*)""", read_text(file), re.MULTILINE), home_of(environ)
+    if name is None:
+        return None
+    noted = map(Path, read_text(home / ".conda/environments.txt").splitlines())
+    usual = (home / each / "envs" / name[1] for each in _CONDA_FOLDERS)
+    found = (each for each in (*noted, *usual) if each.is_absolute() and each.name == name[1] and is_environment(each))
+    return next((each for each in found if not is_conda_base(each)), None)
 
 
 def poetry_folder(environ: Mapping[str, str]) -> Path:
@@ -59,6 +73,11 @@ def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     real = Path(os.path.realpath(folder))
     yield from _of_poetry(real, environ)
     yield from sorted(pipenv_folder(environ).glob(f"*-{_mark(real / 'Pipfile')}*"))
+    # Pipenv and virtualenvwrapper both note an environment's project in it.
+    notes = (
+        note for each in (pipenv_folder(environ), home_of(environ) / ".virtualenvs") for note in each.glob("*/.project")
+    )
+    yield from sorted(note.parent for note in notes if read_text(note).strip() == str(real))
     of_hatch = hatch_folder(environ).glob(f"env/virtual/*/{_mark(real)}/*")
     yield from sorted(of_hatch, key=lambda each: (each.name != each.parents[1].name, "test" not in each.name, each))
     if is_base and conda.is_absolute():

@@ -55,7 +55,7 @@ class Settings:
     siblings: tuple[Path, ...] = ()
     """Code outside the project, of which lanes get a read-only copy."""
     linked: tuple[Path, ...] = ()
-    """Dependency folders outside the project that its links lead to. Lanes get a copy-on-write view."""
+    """Dependency folders outside the project that one of its files names. Lanes get a copy-on-write view."""
 
 
 @dataclass(frozen=True)

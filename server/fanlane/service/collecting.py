@@ -48,6 +48,8 @@ def survey(context: Context, *, everything: bool = False) -> Survey:
 
 def collect_garbage(context: Context, found: Survey) -> int:
     """Returns the bytes still in use."""
+    from fanlane.runner.early import EARLY, clear_abandoned
+
     store, home = context.store, context.home
     for each in found.runs:
         # One that has changed since it was shown may have new work.
@@ -55,9 +57,10 @@ def collect_garbage(context: Context, found: Survey) -> int:
             discard(context, each.run, None)
     if not home.database.exists():
         return disk_used([home.state])
+    clear_abandoned(store)
     with store.database.transaction():  # No run starts meanwhile.
         for folder in home.runs.glob("*"):
-            if store.runs.revision(folder.name) is None:
+            if store.runs.revision(folder.name) is None and not folder.name.startswith(EARLY):
                 remove_tree(folder)
         if not store.runs.leases():
             for images in (*home.providers.glob("*/images"), *home.providers.glob("named/*/*/images")):

@@ -55,7 +55,7 @@ class Consent:
     def include(self) -> list[str]:
         if not self.root or not self.granted:
             return []
-        links = [each.by for each in self._named("dependencies")]
+        links = [each.by for each in self._named("dependencies") if (self.root / each.by).is_symlink()]
         if self._patterns and all(self._for_pattern(line).key in self.granted for line in self._patterns):
             return [*links, *matching(self.root, "\n".join(self._patterns))]
         return links

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from fanlane.ecosystems.environments import is_conda_base, is_environment, python_environments
+from fanlane.ecosystems.environments import is_conda_base, is_environment, named_conda_environment, python_environments
 from fanlane.ecosystems.local_packages import NAMES_PATHS, editable_installs, linked_packages, named_folders
 from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
 from fanlane.workspace.bounds import Bounds, is_system
@@ -93,6 +93,10 @@ class _Search:
         # Many shells activate it whatever the project, and it can have all the user's projects installed.
         for base in filter(is_conda_base, self._environments):
             yield from (Named(path, "conda's base environment") for path in self._editable(base))
+        for file in ("environment.yml", "environment.yaml"):
+            found = named_conda_environment(root / file, self._environ)
+            if found and found not in self._environments and self._is_outside(found):
+                yield Named(found, file, "dependencies")
         for variable in _SEARCH_PATHS:
             paths = (Path(os.path.normpath(root / each)) for each in self._environ.get(variable, "").split(":"))
             yield from (Named(path, variable) for path in paths if self._is_outside(path))

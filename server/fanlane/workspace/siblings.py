@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fanlane.workspace.bounds import Bounds
-from fanlane.workspace.copying import Copier, building, read_content, require_room
+from fanlane.workspace.copying import Copier, building, is_real_folder, read_content, require_room
 from fanlane.workspace.layer import FOLDER
 from fanlane.workspace.listing import has_git, list_project
 from fanlane.workspace.scan import Scan, scan_project
@@ -28,7 +28,7 @@ def copy_sibling(sibling: Path, place: Path, bounds: Bounds) -> Iterator[Bind]:
     if os.path.lexists(place / "files"):
         for target in dict.fromkeys((real, sibling)):
             yield Bind(place / "files", target)
-        if os.path.isdir(place / "files/node_modules") and os.path.isdir(real / "node_modules"):
+        if is_real_folder(place / "files/node_modules") and is_real_folder(real / "node_modules"):
             yield from (Bind(real / "node_modules", each / "node_modules") for each in dict.fromkeys((real, sibling)))
 
 
