@@ -4,6 +4,7 @@ export interface Check {
   state: "passed" | "failed" | "error";
   passed: number | null;
   failed: number | null;
+  skipped: number | null;
   /** One line for display. */
   summary: string;
 }
@@ -140,6 +141,12 @@ export interface Verdict {
 export interface Comparison {
   /** Lane ids, best first. */
   order: string[];
+  /** False while a lane or a check is under way. */
+  settled: boolean;
+  /** The lane that the evidence favours, if any does. Null until the comparison is complete. */
+  pick: string | null;
+  /** The pick, or why there is none, as one line. */
+  headline: string;
   /** In that order, why each lane stands where it does. */
   verdicts: Verdict[];
   /** Groups of lanes with the same result. */
@@ -331,7 +338,7 @@ export interface FileHunks {
   hunks: Hunk[];
 }
 
-/** Sent once, when a lane blocks, is denied a host or fails, and when lanes finish. */
+/** Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish. */
 export interface Attention {
   run: string;
   lane: string | null;
@@ -404,6 +411,7 @@ export interface StartParams {
   direct?: boolean;
   publish?: number[];
   keep_sandbox?: boolean;
+  cross_tests?: boolean | null;
 }
 
 export interface RunParams {
@@ -569,6 +577,13 @@ export interface CheckParams {
   run?: string;
   /** A command other than the run's. */
   check?: string | null;
+  /** Check the base and every lane again, with today's settings and those below, rather than the accepted hunks. */
+  lanes?: boolean;
+  include?: string[];
+  allow_hosts?: string[];
+  allow_ports?: number[];
+  time_limit?: string | null;
+  memory?: string | null;
 }
 
 export interface ImportParams {

@@ -22,6 +22,10 @@ Budget = Annotated[
     float | None, typer.Option(metavar="USD", help="Stop a lane that has spent this, and keep its work.")
 ]
 Check = Annotated[str | None, typer.Option(metavar="SHELL", help="The test command. By default it is detected.")]
+CrossTests = Annotated[
+    bool | None,
+    typer.Option("--cross-tests/--no-cross-tests", help="Run each lane's new tests on the others.", show_default=False),
+]
 NoCheck = Annotated[bool, typer.Option("--no-check", help="Run no tests.")]
 Revision = Annotated[
     str | None, typer.Option("--from", metavar="REV", help="Start from a commit, not from your files.")

@@ -1,13 +1,26 @@
 """`compare`, `check`, `import`, `rank` and `stats`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fanlane.cli.arguments import AsJson, Check, Detach, NoCheck, Providers, Revision, RunName, here, the_run
+from fanlane.cli.arguments import (
+    AsJson,
+    Check,
+    CrossTests,
+    Detach,
+    NoCheck,
+    Providers,
+    Revision,
+    RunName,
+    here,
+    the_run,
+)
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
+from fanlane.model import quantities
+from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
 
 if TYPE_CHECKING:
@@ -23,10 +36,13 @@ def compare(run: RunName, as_json: AsJson = False) -> None:
 
     Example: fanlane compare last
     """
-    context, found = the_run(run)
-    compared = comparison_of(context, found)
+    _show_comparison(*the_run(run), as_json=as_json)
+
+
+def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
+    compared = comparison_of(context, run)
     if as_json:
-        say_json({**compared.model_dump(), "evidence": found.facts.evidence and asdict(found.facts.evidence)})
+        say_json({**compared.model_dump(), "evidence": run.facts.evidence and asdict(run.facts.evidence)})
     else:
         say_comparison(compared)
 
@@ -43,6 +59,7 @@ def comparison_of(context: "Context", run: "Run") -> "Comparison":
 def say_comparison(compared: "Comparison") -> None:
     say_wire_table(compared.table)
     say()
+    say(compared.headline, "bold")
     say_table(
         grid(("", ""), ((f"{place}. {each.lane}", each.reason) for place, each in enumerate(compared.verdicts, 1)))
     )
@@ -54,16 +71,56 @@ def say_comparison(compared: "Comparison") -> None:
         say(line, "dim")
 
 
-def check(run: RunName, check: Check = None, as_json: AsJson = False) -> None:
+def _with_lanes(*names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="With --lanes", show_default=False)
+
+
+def check(
+    run: RunName,
+    check: Check = None,
+    lanes: Annotated[
+        bool, typer.Option("--lanes", help="Check the base and every lane again, with today's settings and packages.")
+    ] = False,
+    include: Annotated[list[str] | None, _with_lanes("--include", metavar="PATH", help="An ignored file.")] = None,
+    hosts: Annotated[list[str] | None, _with_lanes("--allow-host", metavar="HOST", help="A host to reach.")] = None,
+    ports: Annotated[list[int] | None, _with_lanes("--allow-port", metavar="PORT", help="A port to reach.")] = None,
+    time_limit: Annotated[str | None, _with_lanes("--time-limit", metavar="30m", help="For each check.")] = None,
+    memory: Annotated[str | None, _with_lanes("--memory", metavar="4G", help="For each check.")] = None,
+    cross_tests: CrossTests = None,
+    as_json: AsJson = False,
+) -> None:
     """Test the project as it is now, with the hunks that you accepted, in a sandbox.
 
     Example: fanlane check last
     """
+    from fanlane.cli.watching import watch
+    from fanlane.model.run import CheckOptions
+    from fanlane.service.rechecking import check_lanes
+
+    given = CheckOptions(
+        allow_hosts=tuple(hosts or ()),
+        allow_ports=tuple(ports or ()),
+        include=tuple(include or ()),
+        time_limit=None if time_limit is None else quantities.seconds(time_limit),
+        memory=None if memory is None else quantities.size(memory),
+        cross_tests=cross_tests,
+    )
+    if not lanes and given != CheckOptions():
+        raise UsageError("Only --check and --json apply to the accepted hunks. Add --lanes, or leave the rest out.")
+    context, found = the_run(run)
+    if lanes:
+        found = watch(context, check_lanes(context, found, replace(given, check=check)), quietly=as_json)
+        _show_comparison(context, found, as_json=as_json)
+    else:
+        _check_mix(context, found, check, as_json=as_json)
+
+
+def _check_mix(context: "Context", run: "Run", command: str | None, *, as_json: bool) -> None:
     from fanlane.protocol.cards import check_rows
     from fanlane.protocol.runs import check_view
     from fanlane.service.comparing import check_mix
 
-    result = check_mix(*the_run(run), command=check)
+    result = check_mix(context, run, command=command)
     if as_json:
         say_json({**asdict(result), **check_view(result).model_dump()})
     else:
@@ -79,6 +136,7 @@ def import_(
     patches: Patches,
     check: Check = None,
     no_check: NoCheck = False,
+    cross_tests: CrossTests = None,
     provider: Providers = None,
     revision: Revision = None,
     detach: Detach = False,
@@ -94,6 +152,7 @@ def import_(
 
     context = here()
     request = Request("", check=False if no_check else check, providers=tuple(provider or ()), revision=revision)
+    request = replace(request, cross_tests=cross_tests)
     attend(context, import_patches(context, patches, request), detach=detach, as_json=as_json)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fanlane.cli.arguments import AsJson, Budget, Check, Detach, NoCheck, Providers, Revision, here, the_run
+from fanlane.cli.arguments import AsJson, Budget, Check, CrossTests, Detach, NoCheck, Providers, Revision, here, the_run
 from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model import quantities
 from fanlane.model.text import one_line, shown_path
@@ -118,6 +118,7 @@ def run(
     ] = False,
     check: Check = None,
     no_check: NoCheck = False,
+    cross_tests: CrossTests = None,
     revision: Revision = None,
     detach: Detach = False,
     as_json: AsJson = False,
@@ -142,6 +143,7 @@ def run(
         providers=tuple(provider or ()),
         images=tuple(image or ()),
         check=False if no_check else check,
+        cross_tests=cross_tests,
         setup=setup,
         network=network,
         allow_hosts=tuple(allow_host or ()),

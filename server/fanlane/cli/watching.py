@@ -12,6 +12,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.protocol import words
 from fanlane.protocol.runs import run_view
+from fanlane.protocol.trouble import in_run
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
 
@@ -98,6 +99,8 @@ def _table(run: Run, *, cut: bool) -> "Table":
 
 
 def _needs(run: Run) -> Iterator[str]:
+    if run.facts.trouble:
+        yield in_run(run.facts.trouble, run.id)
     for lane in run.lanes:
         if lane.question:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
@@ -113,10 +116,15 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
     if as_json:
         say_json(run_view(run, context.home))
         return
+    from fanlane.protocol.comparison import headline
+    from fanlane.service.comparing import ranking
+
     say(words.title(run) + (f" ({DIRECT_LABEL})" if run.facts.settings.direct else ""), "bold")
     say_table(_table(run, cut=False))
     for line in (*_needs(run), *(f"Lane {lane.id}: {text}" for lane in run.lanes for text in lane.notes[:5])):
         say(line, "yellow")
+    if run.facts.settings.check and run.is_settled and len(run.lanes) > 1 and run.tallies:
+        say(headline(run, ranking(context, run)), "bold")
     say()
     for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run))):
         say(line, "dim")

@@ -129,7 +129,11 @@ class Board:
         return True
 
     def _view(self, run: Run, tallies: Mapping[str, Tally]) -> wire.RunView:
-        basis = run.facts.evidence, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]
+        basis = (
+            run.facts.evidence,
+            run.is_running,
+            [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes],
+        )
         if self._rankings.get(run.id, (None,))[0] != basis:
             self._rankings[run.id] = basis, ranking(self._context, run)
         return wire.RunView(

@@ -82,6 +82,8 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
         yield action("agreed", "Accept what most lanes agree on", "accept", confirm=True, run=run.id, agreed=True)
     ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
     yield action("check", "Test the project with the accepted hunks", "check", ask, run=run.id)
+    if not run.is_running:
+        yield action("check-lanes", "Check the lanes again", "check", ask, run=run.id, lanes=True)
     if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
         yield action(
             "follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"), run=run.id

@@ -9,6 +9,7 @@ from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import counted
 from fanlane.protocol import wire, words
 from fanlane.protocol.actions import lane_actions, run_actions
+from fanlane.protocol.trouble import in_run, remedy
 
 _TROUBLED = ("failed", "timed_out", "interrupted")
 
@@ -20,6 +21,11 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
     def about(lane: Lane, level: Literal["info", "warning", "error"], message: str, *wanted: str) -> wire.Attention:
         actions = [each for each in lane_actions(run, lane, run.tallies.get(lane.id, Tally())) if each.id in wanted]
         return wire.Attention(run=run.id, lane=lane.id, level=level, message=message, actions=actions)
+
+    trouble = run.facts.trouble
+    if trouble and (is_news or run.is_running) and not (before and before.facts.trouble == trouble):
+        message, actions = in_run(trouble, run.id), [remedy(trouble, run.id)]
+        yield wire.Attention(run=run.id, lane=None, level="warning", message=message, actions=actions)
 
     ended, by_reason = [], defaultdict(list)
     for lane in run.lanes:

@@ -35,6 +35,7 @@ class StartParams(Params, wire.Choice):
     direct: bool = False
     publish: list[int] = []
     keep_sandbox: bool = False
+    cross_tests: bool | None = None
 
 
 class RunParams(Params):
@@ -128,6 +129,13 @@ class ContentParams(LaneParams):
 class CheckParams(RunParams):
     check: str | None = None
     """A command other than the run's."""
+    lanes: bool = False
+    """Check the base and every lane again, with today's settings and those below, rather than the accepted hunks."""
+    include: list[str] = []
+    allow_hosts: list[str] = []
+    allow_ports: list[int] = []
+    time_limit: str | None = None
+    memory: str | None = None
 
 
 class ImportParams(Params):

@@ -10,6 +10,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import one_line
 from fanlane.protocol import wire, words
+from fanlane.protocol.trouble import in_run
 
 if TYPE_CHECKING:
     from fanlane.service.comparing import Ranking
@@ -25,12 +26,34 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
     rows = [wire.TableRow(lane=lane.id, cells=_cells(run, lane, tallies.get(lane.id, Tally()), now)) for lane in lanes]
     return wire.Comparison(
         order=order,
+        settled=run.is_settled,
+        pick=ranking.pick,
+        headline=headline(run, ranking),
         verdicts=[wire.Verdict(lane=each.id, reason=one_line(each.reason, 600)) for each in ranking.order],
         same=[list(group) for group in ranking.same],
         table=wire.Table(columns=_COLUMNS, rows=rows),
         grid=_grid(evidence) if evidence and evidence.grid else None,
         notes=list(filter(None, _notes(run))),
     )
+
+
+def headline(run: Run, ranking: "Ranking") -> str:
+    if not run.is_settled:
+        waiting = [lane.id for lane in run.lanes if not lane.has_ended]
+        what = f"waiting for {words.lanes_named(waiting)}" if waiting else run.facts.activity or "checking"
+        return f"No pick yet: {what}. The order may change."
+    if not ranking.is_complete:
+        return f"No pick: the comparison was stopped before its end. To finish it: fanlane check {run.id} --lanes"
+    if ranking.pick:
+        return f"Pick: lane {ranking.pick} ({words.agent(run.lane(ranking.pick))})."
+    checks = [lane.check for lane in run.lanes if lane.check and lane.files]
+    if not any(lane.files for lane in run.lanes):
+        return "No pick: no lane changed anything."
+    if all(check.state == "error" for check in checks):
+        return "No pick: no lane has a verdict from the tests."
+    if all(check.state != "passed" for check in checks):
+        return "No pick: no lane passes the tests."
+    return "No pick: the tests favour no lane."
 
 
 def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[str]:
@@ -66,11 +89,16 @@ def _cell(cell: Cell | None) -> str:
 
 def _notes(run: Run) -> Iterator[str]:
     command, evidence = run.facts.settings.check, run.facts.evidence
+    if run.facts.trouble:
+        yield in_run(run.facts.trouble, run.id)
+    if stopped := [lane.id for lane in run.lanes if lane.state in ("cancelled", "interrupted", "timed_out")]:
+        yield f"The comparison lacks the finished work of {words.lanes_named(stopped)}, which stopped early."
     if command is None:
         yield "No check was run, so the order rests on agreement and size. Set one as `check` in fanlane.toml."
     else:
         yield f"Check: {one_line(command)}" + (f". On the base: {evidence.base.reason}." if evidence else "")
     if evidence:
+        yield from evidence.notes
         for lane, found in evidence.lanes.items():
             yield from (one_line(f"Lane {lane} {flag.detail}.", 400) for flag in found.flags[:5])
         yield from evidence.left_out

@@ -9,11 +9,14 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import encodable, one_line
 from fanlane.protocol import wire, words
+from fanlane.protocol.trouble import in_run
 from fanlane.store.home import Home
 
 
 def check_view(check: Check) -> wire.Check:
-    return wire.Check(state=check.state, passed=check.passed, failed=check.failed, summary=check.reason)
+    return wire.Check(
+        state=check.state, passed=check.passed, failed=check.failed, skipped=check.skipped, summary=check.reason
+    )
 
 
 def run_view(run: Run, home: Home, tallies: Mapping[str, Tally] | None = None) -> wire.Run:
@@ -41,7 +44,11 @@ def run_view(run: Run, home: Home, tallies: Mapping[str, Tally] | None = None) -
         ),
         check_command=facts.settings.check and encodable(facts.settings.check),
         mix=checked or ("untested" if words.mix(run) else None),
-        notes=[*facts.notes, *words.inclusions(snapshot)],
+        notes=[
+            *filter(None, [facts.trouble and in_run(facts.trouble, run.id)]),
+            *facts.notes,
+            *words.inclusions(snapshot),
+        ],
         summary=words.summary(run),
     )
 

@@ -19,6 +19,7 @@ class Check(Wire):
     state: Literal["passed", "failed", "error"]
     passed: int | None
     failed: int | None
+    skipped: int | None
     summary: str
     """One line for display."""
 
@@ -155,6 +156,12 @@ class Verdict(Wire):
 class Comparison(Wire):
     order: list[str]
     """Lane ids, best first."""
+    settled: bool
+    """False while a lane or a check is under way."""
+    pick: str | None
+    """The lane that the evidence favours, if any does. Null until the comparison is complete."""
+    headline: str
+    """The pick, or why there is none, as one line."""
     verdicts: list[Verdict]
     """In that order, why each lane stands where it does."""
     same: list[list[str]]
@@ -354,7 +361,7 @@ class FileHunks(Wire):
 
 
 class Attention(Wire):
-    """Sent once, when a lane blocks, is denied a host or fails, and when lanes finish."""
+    """Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish."""
 
     run: str
     lane: str | None

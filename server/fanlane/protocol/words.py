@@ -71,7 +71,8 @@ def tests(check: Check | None) -> str:
     if check.passed is None and check.failed is None:
         return check.state
     counts = [f"{check.failed:,} failed"] if check.failed else ["failed"] * (check.state == "failed")
-    return ", ".join([*counts, f"{check.passed or 0:,} passed"])
+    skipped = [f"{check.skipped:,} skipped"] if check.skipped else []
+    return ", ".join([*counts, f"{check.passed or 0:,} passed", *skipped])
 
 
 def load(lane: Lane) -> str:

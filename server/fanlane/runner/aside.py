@@ -10,15 +10,20 @@ from fanlane.compare.execution import Work
 from fanlane.model.check import Check
 from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
-from fanlane.runner.checks import Checks
+from fanlane.runner.checks import Checks, base_results
 from fanlane.runner.launch import Secrets
 from fanlane.runner.lease import end_lease, take_lease
 from fanlane.runner.patience import in_thread
+from fanlane.runner.remembered import forget
 from fanlane.runner.results import collect_lane
+from fanlane.runner.setups import Setups
 from fanlane.runner.site import Connection, Site
 from fanlane.store.objects import Objects
 from fanlane.store.store import Store
+from fanlane.workspace.caches import caches_of, lay_caches
+from fanlane.workspace.kept import find_kept
 from fanlane.workspace.lane import fork_lane, lay_changes, prepare_lane
+from fanlane.workspace.packages import keep_packages
 from fanlane.workspace.since import changes_since
 
 _SHELL = ("sh", "-c", "command -v bash >/dev/null && exec bash; exec sh")
@@ -46,12 +51,13 @@ async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: M
     home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
     async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
         folder = home.workspace if is_own else scratch / "workspace"
-        setup = await Checks(site, store.home.objects(run.id)).setup(lane.spec)
+        setup = await Setups(site).of(lane.spec)
         if lane.spec.installed is None:
             changes = store.hunks.result(run.id, lane.id)
             await in_thread(lay_changes, site.snapshot, folder, changes, store.home.objects(run.id), setup)
         elif not is_own and lane.footprint:
             await in_thread(fork_lane, home.workspace, folder)
+            await in_thread(lay_caches, caches_of(home.home), caches_of(scratch / "home"))
         overlay = (await site.probe(lane.spec.provider)).overlay
         workspace = await in_thread(prepare_lane, site.snapshot, folder, overlay, setup)
         policy = replace(lane.spec.policy, credentials=(), budget=None)
@@ -60,9 +66,18 @@ async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: M
             env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
             status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
     if is_own:
-        await in_thread(collect_lane, store, run, lane.id)
-        store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
+        await in_thread(_take_back, store, run, lane.id)
     return status
+
+
+def _take_back(store: Store, run: Run, lane: str) -> None:
+    """What was installed in a shell outdates the lane's verdict, as an edit does."""
+    home, paths = store.home.lane(run.id, lane), [change.path for change in collect_lane(store, run, lane)]
+    before = find_kept(home.packages)
+    if keep_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
+        store.runs.update_lane(run.id, lane, check=None)
+        store.runs.update(run.id, evidence=None)
+    store.runs.change_lane(run.id, lane, Lane.without_sandbox)
 
 
 async def _unless_cancelled(store: Store, lease: Lease, shell: Coroutine[None, None, int]) -> int:
@@ -85,4 +100,9 @@ async def check_project(
     async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
         blobs = Objects(scratch / "objects")
         changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs)
-        return await Checks(site, blobs, command).judge(spec).check(Work(tuple(changes)))
+        if not changes:
+            forget(base_results(site.snapshot))
+        for change in run.facts.surroundings.files if run.facts.surroundings else ():
+            assert change.new
+            blobs.copy_from(store.home.objects(run.id), change.new.oid)
+        return await Checks(site, blobs, command, remembers=False).judge(spec).check(Work(tuple(changes)))

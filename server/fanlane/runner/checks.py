@@ -1,151 +1,197 @@
-"""Runs the user's own commands, the setup and the check, in fresh sandboxes that have no key."""
+"""Runs the jobs that the judge asks for: lays each one's files, runs the check on them, and remembers the result."""
 
 import asyncio
 import contextlib
 import os
 import stat
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fanlane.agents.process import exit_status, pieces
-from fanlane.compare.execution import REPORTS, Execution, Job
+from fanlane.compare import building
+from fanlane.compare.diagnosis import diagnose
+from fanlane.compare.execution import REPORTS, Execution, Job, Packages, Work
+from fanlane.ecosystems.environments import python_environments
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Blobs
+from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.lane import LaneSpec
-from fanlane.model.network import Event, HostDenied
-from fanlane.model.snapshot import Setup
-from fanlane.model.text import duration, one_line, printable
+from fanlane.model.run import RunFacts, Surroundings, Trouble
+from fanlane.model.snapshot import Setup, Snapshot
+from fanlane.model.text import one_line
+from fanlane.runner.commands import MOST_OUTPUT, run_command
 from fanlane.runner.patience import in_thread
-from fanlane.runner.site import Connection, Site
-from fanlane.workspace.lane import lay_changes, prepare_lane
-from fanlane.workspace.setup import find_setup, keep_setup
-from fanlane.workspace.shelf import SnapshotFiles
+from fanlane.runner.remembered import digest, forget, remembered
+from fanlane.runner.setups import Setups
+from fanlane.runner.site import Site
+from fanlane.store.home import LaneHome
+from fanlane.workspace.allowance import FOR_A_CHECK, NO_COPIES, Allowance
+from fanlane.workspace.builds import compiles, keep_builds
+from fanlane.workspace.caches import caches_of, lay_caches
+from fanlane.workspace.dependencies import Dependencies, is_build_folder, packages_digest
+from fanlane.workspace.kept import find_kept
+from fanlane.workspace.lane import lay_changes
+from fanlane.workspace.packages import keep_packages
+from fanlane.workspace.shelf import SnapshotFiles, file_paths, record_of
 from fanlane.workspace.untrusted import Untrusted
-from fanlane_providers.api import Bind, Mount, ProviderError
+from fanlane_providers.api import Bind, ProviderError
 
 if TYPE_CHECKING:
     from fanlane.compare.judge import Judge
 
-_MOST_OUTPUT = 8 << 20
-_MOST_REPORTS = 200
+_MOST_REPORTS = 2000
 
 
-@dataclass(frozen=True)
-class _Ran:
-    status: int | None
-    output: bytes
-    problem: str
+def base_results(snapshot: Snapshot) -> Path:
+    """What the check gave on the base is remembered with the snapshot, for every run that starts from it."""
+    return snapshot.location / "results"
+
+
+def surroundings_of(facts: RunFacts) -> Surroundings:
+    snapshot = facts.snapshot
+    # A snapshot is taken again only if the files differ, so builds since then are of the same files, if it is of those.
+    is_of_the_disk = not snapshot.unsaved and not snapshot.revision
+    until = facts.created if is_of_the_disk else (snapshot.location / "record.json").stat().st_mtime
+    return facts.surroundings or Surroundings(tuple(record_of(snapshot).dependencies), (), until)
 
 
 class Checks:
-    def __init__(self, site: Site, blobs: Blobs, command: str | None = None) -> None:
-        self._site, self._blobs = site, blobs
+    def __init__(self, site: Site, blobs: Blobs, command: str | None = None, *, remembers: bool = True) -> None:
+        """Without `remembers`, only the base's results are remembered."""
+        self._site, self._blobs, self._remembers = site, blobs, remembers
         self.command = command or site.settings.check
+        self.setups = Setups(site)
         self._judges: dict[str | None, Judge] = {}
-        self._setups: dict[str | None, asyncio.Task[Setup]] = {}
+        self._installers: dict[str, LaneHome] = {}
         self._slots = asyncio.Semaphore(min(site.settings.parallel, max(2, os.cpu_count() or 1)))
-
-    async def setup(self, spec: LaneSpec) -> Setup | None:
-        """What the setup command made of the snapshot. It runs once for all lanes with this image."""
-        command = self._site.settings.setup
-        if command is None:
-            return None
-        if spec.image not in self._setups:
-            self._setups[spec.image] = asyncio.create_task(self._set_up(replace(spec, installed=None), command))
-        return await asyncio.shield(self._setups[spec.image])
-
-    async def close(self) -> None:
-        """Ends a setup that no lane waits for any more."""
-        for task in self._setups.values():
-            task.cancel()
-        await asyncio.gather(*self._setups.values(), return_exceptions=True)
-
-    async def _set_up(self, spec: LaneSpec, command: str) -> Setup:
-        site, key = self._site, f"{command}\0{spec.image}"
-        if found := find_setup(site.snapshot, key):
-            return found
-        site.store.runs.update(site.run.id, activity="running the setup")
-        try:
-            async with site.passing_folder() as folder:
-                ran = await self._run(spec, folder, command, {}, (), None)
-                output = printable(ran.output.decode(errors="replace"))
-                site.store.home.setup_log(site.run.id).write_text(output)
-                if ran.status != 0:
-                    last = one_line(output.strip().rpartition("\n")[2], 120)
-                    raise FanlaneError(
-                        f"the setup {ran.problem or f'exited with status {ran.status}'}{f': {last}' if last else ''}. "
-                        f"Its output is in {site.store.home.setup_log(site.run.id)}"
-                    )
-                return await in_thread(keep_setup, site.snapshot, key, folder / "workspace")
-        finally:
-            site.store.runs.update(site.run.id, activity="")
+        self._warming = asyncio.Lock()
+        self._conditions: asyncio.Task[str] | None = None
 
     def judge(self, spec: LaneSpec) -> "Judge":
         from fanlane.compare.judge import Judge
 
         assert self.command
         if spec.image not in self._judges:
-            execute = partial(self._execute, replace(spec, installed=None))
-            folder = self._site.snapshot.project.folder
+            site = self._site
             self._judges[spec.image] = Judge(
-                self.command, execute, self._blobs, SnapshotFiles(self._site.snapshot).read, folder=folder
+                self.command,
+                partial(self._execute, replace(spec, installed=None)),
+                self._blobs,
+                SnapshotFiles(site.snapshot).read,
+                folder=site.snapshot.project.folder,
+                cross_tests=site.settings.cross_tests,
             )
         return self._judges[spec.image]
 
+    async def work(self, lane: str, changes: tuple[Change, ...]) -> Work:
+        """All that a lane has left, whose sandbox has ended."""
+        site, paths = self._site, [change.path for change in changes]
+        home = site.store.home.lane(site.run.id, lane)
+        kept = await in_thread(keep_packages, site.snapshot, home.workspace, caches_of(home.home), paths, home.packages)
+        if kept is None:
+            return Work(changes)
+        self._installers[kept.id] = home
+        return Work(changes, Packages(kept.id, tuple(kept.names)))
+
+    async def trouble(self, spec: LaneSpec) -> Trouble | None:
+        """Checks the base. Its result is not remembered if the user is about to mend something."""
+        snapshot, base = self._site.snapshot, await self.judge(spec).check(Work(()))
+        start = f"{snapshot.project.folder}/".lstrip("/")
+        files = [path.removeprefix(start) for path in self._files if path.startswith(start)]
+        given = {change.path for change in self._surroundings.files}
+        if found := diagnose(base, files, [path for path in snapshot.ignored if path not in given]):
+            forget(base_results(snapshot))
+        return found
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return file_paths(self._site.snapshot)
+
+    @cached_property
+    def _compiles(self) -> bool:
+        return compiles(self._files)
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return surroundings_of(self._site.run.facts)
+
+    def _digest_conditions(self) -> str:
+        """All that a result depends on, beside the snapshot and the job."""
+        site, around = self._site, self._surroundings
+        settings = replace(site.settings, parallel=0, ask=False, cross_tests=True, publish=(), keep_sandbox=False)
+        folders = [site.run.root / path for path in around.dependencies]
+        folders = [folder for folder in folders if not is_build_folder(folder)]
+        folders += python_environments(site.run.root / site.snapshot.project.folder, site.environ)
+        return digest(settings, site.environ.get("PATH"), around.files, packages_digest(dict.fromkeys(folders)))
+
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
-        site, changes, command, env = self._site, job.changes, job.command, dict(job.env)
+        site, is_base = self._site, not job.changes and not job.packages
+        warms = is_base and job.is_whole and job.attempt == 1
         try:
-            setup = await self.setup(spec)
-            async with self._slots, site.passing_folder() as folder:
-                await in_thread(lay_changes, site.snapshot, folder / "workspace", changes, self._blobs, setup)
-                (folder / "reports").mkdir()
-                reports = Bind(folder / "reports", Path(REPORTS), writable=True)
-                ran = await self._run(spec, folder, command, env, (reports,), setup)
-                return Execution(ran.status, ran.output, await in_thread(_read_reports, reports.source), ran.problem)
+            async with self._warming if warms else contextlib.nullcontext():
+                if not warms and self._compiles:
+                    async with self._warming:
+                        pass
+                self._conditions = self._conditions or asyncio.create_task(in_thread(self._digest_conditions))
+                conditions = digest(await asyncio.shield(self._conditions), spec.provider, spec.image)
+                builds = (
+                    site.snapshot.location / "builds" / digest(conditions, self.command, site.run.facts.surroundings)
+                )
+                run = partial(self._run, spec, job, builds, warms=warms)
+                if not is_base and not self._remembers:
+                    return await run()
+                results = base_results(site.snapshot) if is_base else site.store.home.results(site.run.id)
+                return await remembered(results, digest(conditions, job), run)
         except (FanlaneError, ProviderError, OSError) as error:
             return Execution(None, b"", problem=f"did not start: {one_line(str(error))}")
 
-    async def _run(
-        self,
-        spec: LaneSpec,
-        folder: Path,
-        command: str,
-        env: Mapping[str, str],
-        more: Sequence[Mount],
-        setup: Setup | None,
-    ) -> _Ran:
-        site, output = self._site, bytearray()
+    async def _run(self, spec: LaneSpec, job: Job, builds: Path, *, warms: bool) -> Execution:
+        site, setup = self._site, await self.setups.of(spec)
+        allowance = NO_COPIES if (await site.probe(spec.provider)).needs_image else FOR_A_CHECK
+        async with self._slots, site.passing_folder() as folder:
+            await in_thread(self._lay, job, folder, setup, builds, allowance)
+            sources = await in_thread(self._sources, job.changes) if job.is_whole else []
+            (folder / "reports").mkdir()
+            ran = await run_command(
+                site,
+                spec,
+                folder,
+                job.command,
+                dict(job.env),
+                more=[Bind(folder / "reports", Path(REPORTS), writable=True)],
+                setup=setup,
+                watched=list(dict.fromkeys(path for source in sources for path in source.witnesses)),
+                warms=warms,
+            )
+            if warms and self._compiles and ran.status is not None:
+                with contextlib.suppress(FanlaneError):  # The other checks only take longer.
+                    await in_thread(keep_builds, site.snapshot, folder / "workspace", builds)
+            unbuilt = () if ran.read is None else building.unbuilt(sources, ran.read)
+            return Execution(
+                ran.status, ran.output, await in_thread(_reports, folder / "reports"), ran.problem, unbuilt
+            )
 
-        def listen(event: Event) -> None:
-            if isinstance(event, HostDenied):
-                denied.append(f"\nfanlane: {event.host} was denied. To allow it: --allow-host {event.host}\n")
+    def _lay(self, job: Job, folder: Path, setup: Setup | None, builds: Path, allowance: Allowance) -> None:
+        around, homes = self._surroundings, [self._installers[name] for name in job.packages]
+        kept = filter(None, map(find_kept, (builds, *(home.packages for home in homes))))
+        dependencies = Dependencies(around.dependencies, around.built_before, list(kept))
+        changes = {change.path: change for change in (*around.files, *job.changes)}
+        snapshot = self._site.snapshot
+        lay_changes(snapshot, folder / "workspace", list(changes.values()), self._blobs, setup, allowance, dependencies)
+        for home in homes:
+            lay_caches(caches_of(home.home), caches_of(folder / "home"))
 
-        denied: list[str] = []
-        overlay = (await site.probe(spec.provider)).overlay
-        workspace = await in_thread(prepare_lane, site.snapshot, folder / "workspace", overlay, setup)
-        connection = Connection(f"command-{folder.name}", site.settings.keyless, folder / "network.jsonl", listen)
-        status, problem = None, ""
-        async with site.sandbox(spec, workspace, folder / "home", connection, more) as opened:
-            process = await opened.sandbox.exec(("sh", "-c", 'exec sh -c "$0" 2>&1 </dev/null', command), env)
-            try:
-                async with asyncio.timeout(site.settings.time_limit):
-                    async for piece in pieces(process, process.stdout):
-                        output += piece
-                        del output[:-_MOST_OUTPUT]
-                    status = await exit_status(process)
-            except TimeoutError:
-                problem = f"timed out after {duration(site.settings.time_limit)}"
-            if breach := opened.sandbox.breach:
-                status, problem = None, f"was ended: {breach}"
-        return _Ran(status, bytes(output) + "".join(denied).encode(), problem)
+    def _sources(self, changes: Sequence[Change]) -> list[building.Watched]:
+        written = [change.path for change in changes if change.new and change.new.mode != Mode.SYMLINK]
+        files = {*self._files, *written} - {change.path for change in changes if change.new is None}
+        generated = tuple(self._site.snapshot.generated)
+        return building.watched(written, {path for path in files if not path.startswith(generated)}) if written else []
 
 
-def _read_reports(folder: Path) -> list[bytes]:
+def _reports(folder: Path) -> list[bytes]:
     reports: list[bytes] = []
-    room = 4 * _MOST_OUTPUT
+    room = 4 * MOST_OUTPUT
     with Untrusted(folder, unlock=True) as files:
         for path, found in files.walk():
             if path.endswith(".xml") and stat.S_ISREG(found.st_mode) and found.st_size <= room:

@@ -6,14 +6,12 @@ import importlib
 import os
 import resource
 import signal
-from dataclasses import replace
 
-from fanlane.compare.execution import Work
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import RunFacts
-from fanlane.model.text import one_line
 from fanlane.runner.checks import Checks
+from fanlane.runner.comparing import check_base, compare
 from fanlane.runner.launch import Handover
 from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.site import Site
@@ -71,15 +69,19 @@ class _Driver:
     async def drive(self) -> None:
         listening = asyncio.create_task(self._listen())
         listening.add_done_callback(lambda _: self.interrupt())  # Lanes must not go on where no cancel reaches them.
+        base = asyncio.create_task(check_base(self._site, self._checks))
         for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
             if failure:
                 raise failure  # Dying with the lease has that lane recovered.
         if not self._stopped.is_set():
-            comparing, stopped = asyncio.create_task(self._compare()), asyncio.create_task(self._stopped.wait())
+            comparing = asyncio.create_task(compare(self._site, self._checks, checks_lanes=not self._turns))
+            stopped = asyncio.create_task(self._stopped.wait())
             await asyncio.wait([comparing, stopped], return_when=asyncio.FIRST_COMPLETED)
             comparing.cancel()
             await asyncio.wait([comparing])
-        await self._checks.close()
+        base.cancel()
+        await asyncio.wait([base])
+        await self._checks.setups.close()
         if held := [turn.holding for turn in self._turns.values() if turn.holding]:
             self._site.store.runs.stop_driving(self._site.lease)
             await asyncio.gather(*held)
@@ -104,26 +106,3 @@ class _Driver:
                     with store.database.transaction():
                         for reporter in changed:
                             reporter.report()
-
-    async def _compare(self) -> None:
-        """Falls to the runner whose lanes end last."""
-        store, run_id = self._site.store, self._site.run.id
-        run = store.runs.get(run_id)
-        if run is None or not all(lane.has_ended for lane in run.lanes):
-            return
-        checked = [lane for lane in run.lanes if lane.check]
-        if not checked or len({lane.spec.image for lane in checked}) > 1:
-            return
-        store.runs.update(run_id, activity="cross-testing")
-        try:
-            results = {lane.id: Work(store.hunks.result(run_id, lane.id)) for lane in checked}
-            evidence = await self._checks.judge(checked[0].spec).evidence(results)
-            with store.database.transaction():
-                now = store.runs.get(run_id)
-                if now and {(lane.id, lane.turn) for lane in now.lanes} <= {(lane.id, lane.turn) for lane in run.lanes}:
-                    store.runs.update(run_id, evidence=evidence)
-        except Exception as error:  # The lanes' work is safe, whatever went wrong here.
-            note = f"Cross-testing failed: {one_line(str(error) or repr(error))}"
-            store.runs.change(run_id, lambda facts: replace(facts, notes=(*facts.notes, note)))
-        finally:
-            store.runs.update(run_id, activity="")

@@ -18,7 +18,7 @@ def recover(store: Store, lease: Lease) -> None:
     """The caller holds the lease."""
     if run := store.runs.get(lease.run):
         last_heard = lock_file(store, lease).stat().st_mtime
-        asyncio.run(_destroy_sandboxes(store, run, lease))
+        asyncio.run(destroy_sandboxes(store, run, lease))
         for lane in run.lanes:
             if lane.runner == lease.token and lane.is_busy:
                 _recover_lane(store, run, lane, last_heard)
@@ -38,7 +38,7 @@ def collect_again(store: Store, run: Run) -> None:
                 )
 
 
-async def _destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
+async def destroy_sandboxes(store: Store, run: Run, lease: Lease) -> None:
     for name in {lane.spec.provider for lane in run.lanes}:
         with contextlib.suppress(ProviderError):  # One that no longer works runs no sandbox.
             provider = load_provider(store.home, run.facts.settings.backends, name)

@@ -11,18 +11,19 @@ from pathlib import Path
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import Launch
 from fanlane.agents.prepare import prepare
-from fanlane.compare.execution import Work
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
 from fanlane.model.text import byte_size, duration
 from fanlane.runner.checks import Checks
+from fanlane.runner.comparing import NOT_CHECKED
 from fanlane.runner.facts import card, conformance
 from fanlane.runner.live import outgrows, watch_load, watch_size
 from fanlane.runner.patience import in_thread
 from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.results import collect_lane
 from fanlane.runner.site import Connection, Opened, Site
+from fanlane.workspace.allowance import FOR_A_LANE, NO_COPIES
 from fanlane.workspace.lane import Workspace, prepare_direct, prepare_lane
 from fanlane_providers.api import Measured, Probe, ProviderError, Publishing, Sandbox
 
@@ -76,12 +77,13 @@ class Turn:
             self.reporter.enter("checking", reason)
             outcome, why = await self._unless_stopped(self._check(changes))
             if outcome != "done":
-                reason = "; ".join(filter(None, (reason, f"not checked: {why}")))
+                reason = "; ".join(filter(None, (reason, NOT_CHECKED + why)))
         self.reporter.enter(state, reason)
         self._ended.set()
 
     async def _check(self, changes: tuple[Change, ...]) -> Ending:
-        self.reporter.note({"check": await self._checks.judge(self._lane.spec).check(Work(changes))})
+        work = await self._checks.work(self._lane.id, changes)
+        self.reporter.note({"check": await self._checks.judge(self._lane.spec).check(work)})
         return "done", ""
 
     async def _unless_stopped(self, work: Coroutine[None, None, Ending]) -> Ending:
@@ -103,14 +105,17 @@ class Turn:
     async def _work(self) -> Ending:
         site, lane = self._site, self._lane
         self.reporter.begin()
-        setup = await self._checks.setup(lane.spec)
+        setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")
             probe = await site.probe(lane.spec.provider)
             if site.settings.direct:
                 workspace = await in_thread(prepare_direct, site.snapshot, self._home.workspace)
             else:
-                workspace = await in_thread(prepare_lane, site.snapshot, self._home.workspace, probe.overlay, setup)
+                # A provider that needs an image is elsewhere, and a copy would have to be sent there for each lane.
+                allowance = NO_COPIES if probe.needs_image else FOR_A_LANE.shared_by(len(site.run.lanes))
+                folder = self._home.workspace
+                workspace = await in_thread(prepare_lane, site.snapshot, folder, probe.overlay, setup, allowance)
             if lane.footprint is None:
                 self.reporter.note({"footprint": Footprint(workspace.method, workspace.seconds, workspace.allocated)})
             return await self._converse(await in_thread(self._set_up_agent, probe), workspace, probe)

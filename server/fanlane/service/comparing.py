@@ -14,11 +14,19 @@ from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
 
+NO_COMMAND = 'No test command was found for this project. Give one with --check, or set check = "..." in fanlane.toml.'
+
 
 @dataclass(frozen=True)
 class Ranking:
     order: tuple[Ranked, ...]
     same: tuple[tuple[str, ...], ...]
+    is_complete: bool
+    """Whether every check that the run calls for has been run."""
+
+    @property
+    def pick(self) -> str | None:
+        return next((each.id for each in self.order if each.is_pick and self.is_complete), None)
 
 
 def ranking(context: Context, run: Run) -> Ranking:
@@ -32,7 +40,15 @@ def ranking(context: Context, run: Run) -> Ranking:
         for each in order
     ]
     same = groups({lane: changes for lane, changes in results.items() if changes})
-    return Ranking(tuple(order), tuple(group for group in same if len(group) > 1))
+    return Ranking(tuple(order), tuple(group for group in same if len(group) > 1), _is_complete(run))
+
+
+def _is_complete(run: Run) -> bool:
+    if not run.is_settled or not run.facts.settings.check:
+        return run.is_settled
+    images = {lane.spec.image for lane in run.lanes if lane.check}
+    is_checked = all(lane.check for lane in run.lanes if lane.state == "done")
+    return is_checked and (run.facts.evidence is not None or len(images) != 1)
 
 
 def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command: str | None = None) -> Check:
@@ -46,9 +62,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     command = command or run.facts.settings.check or configured.config.check or None
     command = command or detect_check(run.facts.snapshot, context.environ)
     if not command:
-        raise FanlaneError(
-            'No test command was found for this project. Give one with --check, or set check = "..." in fanlane.toml.'
-        )
+        raise FanlaneError(NO_COMMAND)
     finish_writes(context, run.root)
     with leased(context.store, run) as lease:
         spec, unsaved = run.lanes[0].spec, within(run.root, buffers)

@@ -19,6 +19,7 @@ from fanlane.service.request import checked_prompt
 from fanlane.service.roster import MOST_LANES
 from fanlane.service.runs import find_run
 from fanlane.service.starting import handed_to_runner, read_secrets
+from fanlane.workspace.caches import caches_of, lay_caches
 from fanlane.workspace.copying import Copier, explained
 from fanlane.workspace.lane import fork_lane
 from fanlane.workspace.remove import remove_tree
@@ -62,6 +63,7 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
         draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
         fork_lane(before.workspace, draft.workspace)
         Copier().copy_folder(before.home, draft.home, ours=True)
+        lay_caches(caches_of(before.home), caches_of(draft.home))
         with handed_to_runner(context, run.id, secrets) as lease:
             new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session)
             new = context.store.runs.add_lane(run.id, new)
@@ -90,9 +92,15 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
             why = "is in use" if lane.spec.installed else "came from a patch"
             context.warn(f"Lane {lane.id} {why}, so this shell has a copy of its files, which is then thrown away.")
         try:
-            return asyncio.run(run_shell(context.store, run, lease, lane, context.environ))
+            status = asyncio.run(run_shell(context.store, run, lease, lane, context.environ))
         except ProviderError as error:
             raise FanlaneError(f"The shell did not start: {error}") from None
+    if lane.runner == lease.token and run.facts.settings.check:
+        after = find_run(context, run.id).lane(lane.id)
+        if not after.check and (after.files or lane.check):
+            with handed_to_runner(context, run.id, Secrets({}, {}, dict(context.environ))):
+                context.warn(f"Lane {lane.id} is being checked again. For the result: fanlane status {run.id} --wait")
+    return status
 
 
 def _is_command(spec: LaneSpec) -> bool:

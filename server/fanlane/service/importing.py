@@ -24,7 +24,7 @@ from fanlane.service.request import Request
 from fanlane.service.roster import MOST_LANES
 from fanlane.service.runs import find_run
 from fanlane.service.seen import NO_BUFFERS, Buffers, Seen
-from fanlane.service.starting import handed_to_runner, snapshot_for
+from fanlane.service.starting import check_options, handed_to_runner, snapshot_for
 from fanlane.workspace.project import find_project
 from fanlane.workspace.shelf import file_paths, read_file
 
@@ -42,7 +42,7 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
         results = [apply_patch(patch, partial(_base, snapshot), blobs, file_paths(snapshot)) for patch in patches]
         place = places(context, configured, request)[0]
         task = request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
-        facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes)
+        facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan))
         with handed_to_runner(context, facts, Secrets({}, {}, dict(context.environ))) as lease:
             for path, patch, changes in zip(paths, patches, results, strict=True):
                 spec = LaneSpec(one_line(path.name, 60), None, place.provider, image=place.image)

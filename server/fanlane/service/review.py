@@ -1,11 +1,15 @@
 """Listing, choosing and rejecting hunks, and working out what an accept or an undo would write."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fanlane.ecosystems.installing import installs_after
+from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.files import Change
 from fanlane.model.hunk import FileHunk, Offer
 from fanlane.model.run import Accept, Run
 from fanlane.model.text import counted, one_line, shown_path
@@ -15,6 +19,8 @@ from fanlane.review.place import Placed, origin, place
 from fanlane.service.context import Context
 from fanlane.service.ledger import Writing, finish_writes
 from fanlane.service.seen import NO_BUFFERS, Buffers, Seen
+from fanlane.workspace.keep.names import basename
+from fanlane.workspace.shelf import file_paths
 
 _SHORTEST_ID = 4
 _NO_ACCEPT = "There is no accept to undo in this project."
@@ -82,10 +88,23 @@ def plan_accept(
         for each in chosen
         if "runs-on-host" in each.offer.hunk.flags
     )
+    warnings |= dict.fromkeys(_to_install(run, entry.changes))
     moves = {step.source: step.target for step in steps if step.source != step.target}
     return Writing(
         run.root, entry, entry.changes, draft, seen, chosen=tuple(chosen), moves=moves, warnings=tuple(warnings)
     )
+
+
+def _to_install(run: Run, changes: Sequence[Change]) -> Iterator[str]:
+    """What a lane installed stays in the lane."""
+    written = [change.path for change in changes if change.new]
+    if lists := [path for path in written if any(each.lists_dependencies(basename(path)) for each in ECOSYSTEMS)]:
+        files = []
+        with suppress(FanlaneError):  # The accept does not need the snapshot.
+            files = file_paths(run.facts.snapshot)
+        for (folder, command), paths in installs_after(lists, [*files, *lists]).items():
+            names, where = " and ".join(map(shown_path, paths[:3])), f" in {shown_path(folder)}" * bool(folder)
+            yield f"{names} changed. To install the dependencies, run{where}: {one_line(command)}"
 
 
 def project_to_undo(context: Context) -> Path:

@@ -4,16 +4,16 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from fanlane.broker.credentials import read_key
 from fanlane.model.errors import UsageError
 from fanlane.model.lane import Lane, LaneSpec
-from fanlane.model.run import Lease, Run, RunFacts
+from fanlane.model.run import CheckOptions, Lease, Run, RunFacts
 from fanlane.model.snapshot import Snapshot
 from fanlane.runner.launch import Secrets, launch
 from fanlane.runner.lease import take_lease
-from fanlane.service.configuration import Configuration, configuration
+from fanlane.service.configuration import Configuration
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
 from fanlane.service.ledger import finish_writes
@@ -21,7 +21,6 @@ from fanlane.service.planning import Plan
 from fanlane.service.request import unknown
 from fanlane.service.runs import find_run
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
-from fanlane.workspace.project import find_project
 from fanlane.workspace.shelf import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot import take_snapshot
 
@@ -29,12 +28,19 @@ from fanlane.workspace.snapshot import take_snapshot
 def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS) -> Run:
     secrets = read_secrets(context, plan.configuration, plan.lanes)
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
-        facts = RunFacts(plan.request.task, time.time(), snapshot, plan.settings, plan.notes)
+        facts = RunFacts(
+            plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
+        )
         with handed_to_runner(context, facts, secrets) as lease:
             for spec in plan.lanes:
                 context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
     forget_snapshots(context)  # Those of plans that came to nothing.
     return find_run(context, lease.run)
+
+
+def check_options(plan: Plan) -> CheckOptions:
+    given = {each.name: getattr(plan.request, each.name) for each in fields(CheckOptions) if each.name != "configured"}
+    return CheckOptions(**given, configured=plan.configuration.config.check)
 
 
 def read_secrets(context: Context, configured: Configuration, lanes: Iterable[LaneSpec]) -> Secrets:
@@ -71,15 +77,6 @@ def snapshot_for(context: Context, plan: Plan, buffers: Buffers) -> Iterator[tup
 def forget_snapshots(context: Context) -> None:
     """Removes those that no run uses."""
     prune_snapshots(context.home.snapshots, context.store.runs.snapshots)
-
-
-def warm_up(context: Context, buffers: Buffers) -> None:
-    """Takes a snapshot early, so that the real one has little left to do."""
-    project = find_project(context.cwd)
-    include = configuration(context, project.root).config.include
-    finish_writes(context, project.root)
-    context.home.make()
-    release_snapshot(take_snapshot(project, context.home.snapshots, within(project.root, buffers), include))
 
 
 @contextmanager

@@ -196,13 +196,17 @@ class Copier:
                     os.setxattr(place, OPAQUE, b"y")
                 continue
             _clear(place)
-            if stat.S_ISLNK(found.st_mode):
-                self.write(Content(source.readlink(path), found.st_mode, found.st_mtime_ns), place)
-            elif is_content(found):
-                with suppress(FileNotFoundError, PermissionError), source.open(path) as file:
-                    self._copy_open(file.fileno(), place)
+            if is_content(found):
+                self.copy_entry(source, path, found, place)
             elif marks == "keep" and is_whiteout(found):
                 make_whiteout(place)
+
+    def copy_entry(self, source: Untrusted, path: str, found: os.stat_result, target: Path) -> None:
+        if stat.S_ISLNK(found.st_mode):
+            self.write(Content(source.readlink(path), found.st_mode, found.st_mtime_ns), target)
+        else:
+            with suppress(FileNotFoundError, PermissionError), source.open(path) as file:
+                self._copy_open(file.fileno(), target)
 
     def _copy_open(self, source: int, target: str | Path) -> None:
         found = os.fstat(source)

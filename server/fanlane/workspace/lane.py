@@ -1,13 +1,15 @@
-"""Makes a lane's own view of a snapshot: an overlay where the provider has them, else a reflink or a plain copy."""
+"""Makes a lane's own view of a snapshot: a copy where that is cheap or the only way, else an overlay."""
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Blobs, Change
 from fanlane.model.snapshot import Method, Setup, Snapshot
+from fanlane.workspace.allowance import NO_COPIES, Allowance
 from fanlane.workspace.copying import (
     Copier,
     building,
@@ -15,10 +17,11 @@ from fanlane.workspace.copying import (
     locked,
     require_room_to_copy,
 )
+from fanlane.workspace.dependencies import Dependencies
 from fanlane.workspace.keep.names import check_paths
-from fanlane.workspace.layer import UNSURE, load_stamps, save_stamps
+from fanlane.workspace.layer import UNSURE, Stamps, load_stamps, save_stamps
 from fanlane.workspace.layout import Lane, find_lane, open_lane
-from fanlane.workspace.making import lay_change, make_copy, make_lane
+from fanlane.workspace.making import copy_layered, lay_change, make_copy, make_lane
 from fanlane.workspace.mounts import mounts_of, workdir_of
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.shelf import record_of
@@ -35,7 +38,9 @@ class Workspace:
     """The bytes of disk that making it took."""
 
 
-def prepare_lane(snapshot: Snapshot, folder: Path, overlay: bool, setup: Setup | None = None) -> Workspace:
+def prepare_lane(
+    snapshot: Snapshot, folder: Path, overlay: bool, setup: Setup | None = None, allowance: Allowance = NO_COPIES
+) -> Workspace:
     """`overlay` says whether the provider has overlays. A lane that is there keeps its changes and its set-up."""
     started, folder = time.monotonic(), folder.resolve()
     with explained("The lane's files cannot be made"):
@@ -43,10 +48,12 @@ def prepare_lane(snapshot: Snapshot, folder: Path, overlay: bool, setup: Setup |
         with locked(folder):
             lane = find_lane(folder)
             if lane is None:
-                lane = make_lane(snapshot, folder, overlay, setup)
+                lane = make_lane(snapshot, folder, overlay, setup, allowance)
             elif lane.method == "overlay" and not overlay:
                 lane = make_copy(snapshot, replace(lane, place=folder / "building"), lane)
                 remove_tree(folder / "overlay")
+            elif lane.layered and not overlay:
+                lane = copy_layered(snapshot, lane)
             return Workspace(
                 mounts_of(snapshot, lane),
                 workdir_of(snapshot, lane),
@@ -71,14 +78,23 @@ def prepare_direct(snapshot: Snapshot, folder: Path) -> Workspace:
 
 
 def lay_changes(
-    snapshot: Snapshot, folder: Path, changes: Sequence[Change], blobs: Blobs, setup: Setup | None = None
+    snapshot: Snapshot,
+    folder: Path,
+    changes: Sequence[Change],
+    blobs: Blobs,
+    setup: Setup | None = None,
+    allowance: Allowance = NO_COPIES,
+    dependencies: Dependencies | None = None,
 ) -> None:
     """Makes `folder` a lane that holds the snapshot with these changes, in place of any lane that was there."""
     check_paths(changes)
     with explained("The lane's files cannot be made"):
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder), building(folder.resolve() / "laying") as draft:
-            lane = make_lane(snapshot, draft, True, setup)
+            more = dependencies.lowers(snapshot, setup) if dependencies else {}
+            lane = make_lane(snapshot, draft, True, setup, allowance, more)
+            if dependencies:
+                dependencies.lay(snapshot, lane)
             origin = lane.origin(snapshot)
             for change in sorted(changes, key=lambda change: change.new is not None):
                 lay_change(change, lane, origin, blobs)
@@ -96,16 +112,23 @@ def fork_lane(source_folder: Path, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(source_folder), locked(folder), building(folder / "building") as draft:
             lane, copier = replace(source, place=draft), Copier()
-            numbers = range(len(source.apart) + 1 if source.method == "overlay" else 1)
-            require_room_to_copy([source.upper(number) for number in numbers], draft, "The fork", "discard older runs")
-            for number in numbers:
+            uppers = [0] * (source.method == "overlay") + list(source.overlays.values())
+            folders = [source.upper(number) for number in {0, *uppers}]
+            require_room_to_copy(folders, draft, "The fork", "discard older runs")
+            for number in uppers:
                 lane.make_part(number)
-                if source.method == "overlay":
-                    copier.copy_upper(source.upper(number), lane.upper(number))
-                else:
-                    copier.copy_folder(source.files, lane.files, ours=True)
+                copier.copy_upper(source.upper(number), lane.upper(number))
             if source.method != "overlay":
-                start, now, copied = load_stamps(source.place), source.stamps(), lane.stamps()
-                untouched = {path: stamp for path, stamp in copied.items() if now.get(path) == start.get(path, UNSURE)}
-                save_stamps(draft, {path: untouched.get(path, UNSURE) for path in start})
+                lane.make_part(0)
+                copier.copy_folder(source.files, lane.files, ours=True)
+                _restamp(source.place, source.stamps(), draft, lane.stamps())
+                _restamp(source.files.parent, source.dependency_stamps(), lane.files.parent, lane.dependency_stamps())
             replace(lane, allocated=copier.allocated).publish()
+
+
+def _restamp(source: Path, now: Stamps, target: Path, copied: Stamps) -> None:
+    """What the source has not touched counts as untouched in its copy."""
+    with suppress(FileNotFoundError):
+        start = load_stamps(source)
+        untouched = {path: stamp for path, stamp in copied.items() if now.get(path) == start.get(path, UNSURE)}
+        save_stamps(target, {path: untouched.get(path, UNSURE) for path in start})

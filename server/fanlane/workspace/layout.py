@@ -1,19 +1,21 @@
 """What is in a lane's folder.
 
 FOLDER/METHOD/lane.json
-FOLDER/METHOD/0/files       an overlay's upper layer, or the whole copy
-FOLDER/overlay/N/files      the upper layer of the Nth folder that is mounted apart
-FOLDER/METHOD/stamps.json   a copy's files as they were before the lane ran
+FOLDER/METHOD/0/files         an overlay's upper layer, or the whole copy
+FOLDER/METHOD/N/files         the upper layer of the Nth folder that is apart, if that is an overlay
+FOLDER/METHOD/stamps.json     a copy's files as they were before the lane ran
+FOLDER/METHOD/0/stamps.json   the same for the dependency folders that were copied with it
 """
 
 import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.snapshot import Method, Snapshot
 from fanlane.model.text import shown_path
-from fanlane.workspace.keep.names import basename
+from fanlane.workspace.keep.names import ancestors, basename, enclosing
 from fanlane.workspace.layer import Layer, Stamps, shared, stamp
 from fanlane.workspace.shelf import layer_of
 from fanlane.workspace.untrusted import Untrusted
@@ -32,6 +34,10 @@ class Lane:
     apart: tuple[str, ...]
     """Folders that are no part of its changes: `.git` and the dependencies."""
     allocated: int = 0
+    layered: tuple[str, ...] = ()
+    """Those of `apart` that a copy has as overlays, because they are large."""
+    lowers: Mapping[str, str] = field(default_factory=dict)
+    """Those of `apart` that do not start as the user's folder."""
 
     @property
     def files(self) -> Path:
@@ -45,7 +51,15 @@ class Lane:
 
     def lower(self, snapshot: Snapshot, path: str) -> Path:
         """What one of the folders `apart` starts as."""
+        if path in self.lowers:
+            return Path(self.lowers[path])
         return snapshot.location / "git" if path == ".git" else snapshot.project.root / path
+
+    @property
+    def overlays(self) -> dict[str, int]:
+        """The folders `apart` that are overlays, with their numbers."""
+        numbered = enumerate(self.apart, 1)
+        return {path: number for number, path in numbered if self.method == "overlay" or path in self.layered}
 
     def origin(self, snapshot: Snapshot) -> Layer:
         """The files that it started with."""
@@ -58,9 +72,17 @@ class Lane:
             walk = files.walk(lambda folder: folder not in apart and basename(folder) != ".git")
             return {path: stamp(found) for path, found in walk}
 
+    def dependency_stamps(self) -> Stamps:
+        """Of what is now in the dependency folders that are copies."""
+        copied = set(self.apart) - {".git", *self.overlays}
+        above = {folder for path in copied for folder in ancestors(path)}
+        with Untrusted(self.files, unlock=False) as files:
+            walk = files.walk(lambda folder: folder in above or bool(enclosing(folder, copied)))
+            return {path: stamp(found) for path, found in walk if enclosing(path, copied)}
+
     def make_part(self, number: int) -> None:
         self.upper(number).mkdir(parents=True)
-        if self.method == "overlay":
+        if number or self.method == "overlay":
             self.work(number).mkdir()
 
     def publish(self) -> "Lane":
@@ -73,7 +95,8 @@ def find_lane(folder: Path) -> Lane | None:
     for method in _METHODS:
         if (folder / method / "lane.json").exists():
             facts = json.loads((folder / method / "lane.json").read_bytes())
-            return Lane(folder.resolve() / method, method, **facts | {"apart": tuple(facts["apart"])})
+            facts |= {name: tuple(value) for name, value in facts.items() if isinstance(value, list)}
+            return Lane(folder.resolve() / method, method, **facts)
     return None
 
 

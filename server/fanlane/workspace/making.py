@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.model.text import shown_path
+from fanlane.workspace.allowance import Allowance
 from fanlane.workspace.copying import (
     BLOCK,
     Copier,
@@ -18,24 +20,42 @@ from fanlane.workspace.copying import (
     make_whiteout,
     require_room_to_copy,
 )
-from fanlane.workspace.keep.names import ancestors, parent
-from fanlane.workspace.layer import FOLDER, Layer, save_stamps
+from fanlane.workspace.keep.names import ancestors, enclosing, parent
+from fanlane.workspace.layer import FOLDER, Layer, load_stamps, save_stamps
 from fanlane.workspace.layout import Lane
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.setup import live_dependencies
 from fanlane.workspace.shelf import record_of
 
+_USE_OVERLAYS = "use a provider that has overlays (see fanlane doctor)"
 
-def make_lane(snapshot: Snapshot, folder: Path, overlay: bool, setup: Setup | None) -> Lane:
-    record = record_of(snapshot)
-    dependencies = live_dependencies(setup) if setup else record.dependencies
+
+def make_lane(
+    snapshot: Snapshot,
+    folder: Path,
+    overlay: bool,
+    setup: Setup | None,
+    allowance: Allowance,
+    more: Mapping[str, Path] | None = None,
+) -> Lane:
+    """`more` are dependency folders beside the snapshot's, or in their place, with what each starts as."""
+    record, lowers = record_of(snapshot), {path: str(lower) for path, lower in (more or {}).items()}
+    dependencies = dict.fromkeys((*(live_dependencies(setup) if setup else record.dependencies), *lowers))
     apart = ((".git",) if record.has_git else ()) + tuple(dependencies)
-    lane = Lane(
-        folder / "building", "overlay", str(snapshot.project.root), setup.location.name if setup else None, apart
-    )
-    if overlay and _has_whiteouts(folder):
+    name = setup.location.name if setup else None
+    lane = Lane(folder / "building", "overlay", str(snapshot.project.root), name, apart, lowers=lowers)
+    if not overlay or not _has_whiteouts(folder):
+        return make_copy(snapshot, lane, None)
+    own = [lane.origin(snapshot).lower, snapshot.location / "delta", snapshot.location / "git"]
+    if snapshot.files > allowance.entries or not (left := allowance.on_disk_of(folder).less(own)):
         return _make_overlay(snapshot, lane)
-    return make_copy(snapshot, lane, None)
+    layered = []
+    for path in dependencies:
+        if rest := left.less([lane.lower(snapshot, path)]):
+            left = rest
+        else:
+            layered.append(path)
+    return make_copy(snapshot, replace(lane, layered=tuple(layered)), None)
 
 
 def _has_whiteouts(folder: Path) -> bool:
@@ -63,7 +83,7 @@ def _make_overlay(snapshot: Snapshot, lane: Lane) -> Lane:
                 (lane.files / path).parent.mkdir(parents=True, exist_ok=True)
                 make_whiteout(lane.files / path)
         for path in lane.apart:
-            _make_folders(lane, path, origin)
+            make_folders(lane, path, origin)
         folders = sum(1 for _ in os.walk(lane.place))
         return replace(lane, allocated=copier.allocated + BLOCK * (folders + 1)).publish()
 
@@ -71,11 +91,10 @@ def _make_overlay(snapshot: Snapshot, lane: Lane) -> Lane:
 def make_copy(snapshot: Snapshot, lane: Lane, overlay: Lane | None) -> Lane:
     """With `overlay`, the copy carries on from that lane."""
     origin, copier = lane.origin(snapshot), Copier()
-    lowers = {path: lane.lower(snapshot, path) for path in lane.apart}
+    lowers = {path: lane.lower(snapshot, path) for path in lane.apart if path not in lane.layered}
     with building(lane.place) as draft:
         lane = replace(lane, method="reflink" if can_reflink(draft) else "copy")
-        fix = "use a provider that has overlays (see fanlane doctor)"
-        require_room_to_copy([origin.lower, *lowers.values()], draft, "This lane's copy of the project", fix)
+        require_room_to_copy([origin.lower, *lowers.values()], draft, "This lane's copy of the project", _USE_OVERLAYS)
         lane.files.parent.mkdir()
         origin.lay_out(lane.files, copier, copier.copy)
         copier.allocated += save_stamps(draft, lane.stamps())
@@ -83,15 +102,35 @@ def make_copy(snapshot: Snapshot, lane: Lane, overlay: Lane | None) -> Lane:
             copier.apply_upper(overlay.files, lane.files, seeded=dict(origin.written))
         for number, path in enumerate(lane.apart, 1):
             if not overlay:
-                _make_folders(lane, path, origin)
-            if is_real_folder(lane.files / path):
+                make_folders(lane, path, origin)
+            if path in lane.layered:
+                lane.make_part(number)
+            elif is_real_folder(lane.files / path):
                 copier.copy_folder(lowers[path], lane.files / path, ours=False)
-                if overlay:
-                    copier.apply_upper(overlay.upper(number), lane.files / path)
+        copier.allocated += save_stamps(lane.files.parent, lane.dependency_stamps())
+        for path, number in overlay.overlays.items() if overlay else ():
+            if overlay and is_real_folder(lane.files / path):
+                copier.apply_upper(overlay.upper(number), lane.files / path)
         return replace(lane, allocated=copier.allocated).publish()
 
 
-def _make_folders(lane: Lane, path: str, origin: Layer) -> None:
+def copy_layered(snapshot: Snapshot, lane: Lane) -> Lane:
+    """For a copy whose provider no longer has overlays."""
+    copier, stamps = Copier(), load_stamps(lane.files.parent)
+    copied = {path: number for path, number in lane.overlays.items() if is_real_folder(lane.files / path)}
+    lowers = [lane.lower(snapshot, path) for path in copied]
+    require_room_to_copy(lowers, lane.place, "This lane's copy of the dependencies", _USE_OVERLAYS)
+    lane = replace(lane, layered=())
+    for path in copied:
+        copier.copy_folder(lane.lower(snapshot, path), lane.files / path, ours=False)
+    stamps |= {path: found for path, found in lane.dependency_stamps().items() if enclosing(path, copied)}
+    save_stamps(lane.files.parent, stamps)
+    for path, number in copied.items():
+        copier.apply_upper(lane.upper(number), lane.files / path)
+    return replace(lane, allocated=lane.allocated + copier.allocated).publish()
+
+
+def make_folders(lane: Lane, path: str, origin: Layer) -> None:
     """In a lane that has not run yet. Whatever else is in the way is replaced."""
     for folder in sorted(filter(None, (path, *ancestors(path)))):
         place = lane.files / folder
@@ -108,7 +147,7 @@ def lay_change(change: Change, lane: Lane, origin: Layer, blobs: Blobs) -> None:
     path, place = change.path, lane.files / change.path
     if change.new is None and not origin.holds_file(path):
         return
-    _make_folders(lane, parent(path), origin)
+    make_folders(lane, parent(path), origin)
     mode = os.lstat(origin.locate(path)).st_mode if origin.holds_file(path) else 0
     remove_tree(place)
     if change.new is None:

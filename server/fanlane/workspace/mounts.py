@@ -33,10 +33,11 @@ def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
             *(Bind(folder, folder) for folder in outermost),
         )
     history = [Bind(Path(source), Path(place)) for place, source in record.history.items() if os.path.isdir(source)]
-    if lane.method != "overlay":
-        return (Bind(lane.files, root, writable=True), *history)
-    overlays = [Overlay(lane.origin(snapshot).lower, root, lane.files, lane.work(0))]
-    for number, path in enumerate(lane.apart, 1):
+    own: Mount = Bind(lane.files, root, writable=True)
+    if lane.method == "overlay":
+        own = Overlay(lane.origin(snapshot).lower, root, lane.files, lane.work(0))
+    overlays = []
+    for path, number in lane.overlays.items():
         # The lane may have put a link in the mount's place, and the user may have removed their folder.
         if is_real_folder(lane.files / path):
             lower = lane.lower(snapshot, path)
@@ -44,7 +45,7 @@ def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
                 lower = lane.upper(number).with_name("empty")
                 lower.mkdir(exist_ok=True)
             overlays.append(Overlay(lower, root / path, lane.upper(number), lane.work(number)))
-    return (*overlays, *history)
+    return (own, *overlays, *history)
 
 
 def workdir_of(snapshot: Snapshot, lane: Lane) -> Path:

@@ -8,7 +8,8 @@ from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.changes import collect
 from fanlane.workspace.lane import prepare_direct
-from fanlane.workspace.shelf import read_file, record_of
+from fanlane.workspace.layer import UNSURE
+from fanlane.workspace.shelf import SnapshotFiles, layer_of, read_file, record_of
 
 
 def changes_since(snapshot: Snapshot, scratch: Path, buffers: Mapping[str, bytes], blobs: Blobs) -> list[Change]:
@@ -24,6 +25,14 @@ def changes_since(snapshot: Snapshot, scratch: Path, buffers: Mapping[str, bytes
         mode = Mode.EXECUTABLE if now and now.mode is Mode.EXECUTABLE else Mode.FILE
         changes[path] = Change(path, old, Entry(mode, blobs.put(content), len(content)))
     return [change for change in changes.values() if change.old != change.new]
+
+
+def differing(one: Snapshot, other: Snapshot) -> list[str]:
+    """The files that two snapshots of a project do not have alike."""
+    first, second = layer_of(one).stamps, layer_of(other).stamps
+    alike = {path for path, stamp in first.items() if stamp != UNSURE and stamp == second.get(path)}
+    paths = (first.keys() | second.keys()) - alike
+    return sorted(path for path in paths if SnapshotFiles(one).entry(path) != SnapshotFiles(other).entry(path))
 
 
 def _is_left_out(snapshot: Snapshot, path: str) -> bool:

@@ -5,6 +5,7 @@
 ---@field state "passed"|"failed"|"error"
 ---@field passed integer|nil
 ---@field failed integer|nil
+---@field skipped integer|nil
 ---@field summary string One line for display.
 
 ---@class fanlane.Question
@@ -110,6 +111,9 @@
 
 ---@class fanlane.Comparison
 ---@field order string[] Lane ids, best first.
+---@field settled boolean False while a lane or a check is under way.
+---@field pick string|nil The lane that the evidence favours, if any does. Null until the comparison is complete.
+---@field headline string The pick, or why there is none, as one line.
 ---@field verdicts fanlane.Verdict[] In that order, why each lane stands where it does.
 ---@field same string[][] Groups of lanes with the same result.
 ---@field table fanlane.Table
@@ -249,7 +253,7 @@
 ---@field version integer|nil That of the text in which they were placed. Null if that was the file on disk.
 ---@field hunks fanlane.Hunk[]
 
---- Sent once, when a lane blocks, is denied a host or fails, and when lanes finish.
+--- Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish.
 ---@class fanlane.Attention
 ---@field run string
 ---@field lane string|nil
@@ -309,6 +313,7 @@
 ---@field direct? boolean
 ---@field publish? integer[]
 ---@field keep_sandbox? boolean
+---@field cross_tests? boolean|nil
 
 ---@class fanlane.RunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -423,6 +428,12 @@
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
 ---@field check? string|nil A command other than the run's.
+---@field lanes? boolean Check the base and every lane again, with today's settings and those below, rather than the accepted hunks.
+---@field include? string[]
+---@field allow_hosts? string[]
+---@field allow_ports? integer[]
+---@field time_limit? string|nil
+---@field memory? string|nil
 
 ---@class fanlane.ImportParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.

@@ -11,6 +11,7 @@ from typing import Any
 from fanlane.lsp.board import Board, Spawn
 from fanlane.lsp.client import Client
 from fanlane.lsp.documents import unsaved
+from fanlane.lsp.early import EarlyCheck
 from fanlane.lsp.review import Review
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
@@ -38,6 +39,8 @@ class Window:
     """The files with an accept that is not saved yet."""
     shown_for_trust: dict[Path, str] = field(default_factory=dict)
     """For each project, the digest of the fanlane.toml that the user was last shown."""
+    early: dict[Path, EarlyCheck] = field(default_factory=dict)
+    """For each project, the latest."""
 
 
 @dataclass(frozen=True)

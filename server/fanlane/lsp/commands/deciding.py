@@ -8,7 +8,9 @@ from lsprotocol import types
 from fanlane.lsp.applying import apply
 from fanlane.lsp.commands.call import Call, Refused, in_thread
 from fanlane.lsp.uris import named_path
+from fanlane.model import quantities
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.run import CheckOptions
 from fanlane.model.text import counted
 from fanlane.protocol import commands, markdown, wire, words, writings
 from fanlane.protocol.cards import check_rows
@@ -16,6 +18,7 @@ from fanlane.review.accept import Conflict, Rivals
 from fanlane.service import review as reviewing
 from fanlane.service.comparing import check_mix
 from fanlane.service.ledger import Writing, carry_out
+from fanlane.service.rechecking import check_lanes
 from fanlane.service.seen import Buffers
 
 
@@ -122,6 +125,17 @@ def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
 @in_thread
 def check(call: Call, params: commands.CheckParams) -> wire.Reply:
     run = call.find(params.run)
+    if params.lanes:
+        given = CheckOptions(
+            check=params.check,
+            allow_hosts=tuple(params.allow_hosts),
+            allow_ports=tuple(params.allow_ports),
+            include=tuple(params.include),
+            time_limit=quantities.seconds(params.time_limit) if params.time_limit else None,
+            memory=quantities.size(params.memory) if params.memory else None,
+        )
+        check_lanes(call.context, run, given)
+        return wire.Reply(message=f"Checking the lanes of run {run.id} again.")
     result = check_mix(call.context, run, call.buffers(), params.check)
     details = markdown.page(
         "Check of the accepted mix",

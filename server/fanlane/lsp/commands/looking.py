@@ -133,6 +133,7 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
     return wire.Reply(
         document=markdown.page(
             words.title(run),
+            [f"**{markdown.escaped(compared.headline)}**"],
             markdown.wire_table(compared.table),
             [
                 f"{place}. **{each.lane}**: {markdown.escaped(each.reason)}"

@@ -1,15 +1,15 @@
 """Commands that start a run, or get a machine and a project ready for one."""
 
 import asyncio
-import contextlib
 from dataclasses import replace
 from pathlib import Path
 
 from fanlane.agents.catalogue import BUILT_IN
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
+from fanlane.lsp.early import prepare
 from fanlane.lsp.uris import real_path
 from fanlane.model import quantities
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import UsageError
 from fanlane.model.run import Run
 from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import commands, markdown, wire, words
@@ -23,17 +23,13 @@ from fanlane.service.places import provider_names
 from fanlane.service.planning import PRESETS, Plan, plan_run
 from fanlane.service.request import Request, checked_prompt, wanted_lanes
 from fanlane.service.roster import Roster
-from fanlane.service.starting import snapshot_for, start, warm_up
+from fanlane.service.starting import snapshot_for, start
 from fanlane.workspace.project import find_project
 
 
 async def options(call: Call, _: commands.Params) -> wire.Options:
-    def warm() -> None:
-        with contextlib.suppress(FanlaneError, OSError):  # The plan will meet the same, and say so.
-            warm_up(call.context, call.buffers())
-
     found = await asyncio.to_thread(_options, call)
-    call.spawn(asyncio.to_thread(warm))
+    call.spawn(prepare(call.client, call.context, found.choice, call.buffers(), call.window.early))
     return found
 
 
@@ -91,6 +87,7 @@ def _plan(call: Call, params: commands.StartParams) -> Plan:
         publish=tuple(params.publish),
         keep_sandbox=params.keep_sandbox,
         ask=params.ask,
+        cross_tests=params.cross_tests,
     )
     planned = plan_run(call.context, request)
     unreadable = [
@@ -107,10 +104,12 @@ def plan(call: Call, params: commands.StartParams) -> wire.Plan:
     with snapshot_for(call.context, _plan(call, params), call.buffers()) as (snapshot, planned):
         where = {"folder": params.folder} if params.folder else {}
         asks = [action("trust", "Grant what this project asks for", "trust", None, confirm=True, **where)]
+        early = call.window.early.get(planned.project.root)
+        is_known = early and early.is_for(snapshot, planned.settings)
         return wire.Plan(
             lanes=len(planned.lanes),
             rows=plan_rows(planned, snapshot),
-            notes=[*planned.notes, *words.inclusions(snapshot)],
+            notes=[*(early.notes if early and is_known else ()), *planned.notes, *words.inclusions(snapshot)],
             actions=asks if planned.configuration.is_waiting else [],
         )
 
@@ -130,6 +129,9 @@ async def run(call: Call, params: commands.StartParams) -> wire.Run:
 
 
 async def _introduce(call: Call, started: Run) -> None:
+    early = call.window.early.pop(started.root, None)
+    if early and not early.is_for(started.facts.snapshot, started.facts.settings):
+        early.task.cancel()
     call.board.adopt(started)
     await call.board.load()
     await call.board.draw()

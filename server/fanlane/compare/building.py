@@ -1,0 +1,101 @@
+"""Tells from the files that a check read whether it built or tested the package of each changed source file."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from fanlane.compare.roles import role
+from fanlane.ecosystems.table import ECOSYSTEMS, GO, NATIVE, PYTHON, Ecosystem
+
+_MOST_WITNESSES = 400
+_ASIDE = re.compile(
+    r"(?:^|/)(?:docs?|examples?|samples?|demos?|bench(?:es|marks?)?|scripts?|tools|fuzz\w*|fixtures|\.\w+)/"
+    r"|\.(?:h|hh|hpp|d\.ts)$|(?:^|[/_.-])(?:win(?:32|dows)?|darwin|mac(?:os)?|osx|\w*bsd|wasm)(?:[/_.-])",
+    re.IGNORECASE,
+)
+_TOOLING = re.compile(r"(?:setup|noxfile|manage|runtests)\.py|.*\.config\.\w+|\..*")
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A changed source file."""
+
+    path: str
+    witnesses: tuple[str, ...]
+    """Its package was built or tested if one of these was read."""
+    is_aside: bool
+    """An example, a script, or code for another system: a suite may well leave it out."""
+
+
+def watched(changed: Iterable[str], files: Collection[str]) -> list[Watched]:
+    """`files` are all the files of the tree that is checked."""
+    names, found, members = set(map(posixpath.basename, files)), [], {}
+    manifests: dict[str, set[str]] = {}
+    for path in changed:
+        for ecosystem in (each for each in ECOSYSTEMS if path.endswith(each.sources)):
+            if ecosystem.name not in manifests:
+                own = set(filter(ecosystem.is_manifest, names))
+                manifests[ecosystem.name] = {folder for folder, name in map(posixpath.split, files) if name in own}
+            package = _package(path, ecosystem, manifests[ecosystem.name], files)
+            key = ecosystem.name, package, role(path) == "code"
+            if key not in members:
+                members[key] = _members(ecosystem, package, manifests[ecosystem.name], files, is_code=key[2])
+            # A C compiler is given its files one by one, so each is a package of its own.
+            others = () if ecosystem is NATIVE else _nearest(path, members[key])
+            is_aside = bool(_ASIDE.search(path)) or (package is None and ecosystem is not NATIVE)
+            found.append(Watched(path, (path, *others), is_aside))
+    return found
+
+
+def unbuilt(sources: Collection[Watched], read: Collection[str]) -> tuple[str, ...]:
+    """A file that is aside counts only if nothing of the change was built."""
+    missed = [each for each in sources if not any(path in read for path in each.witnesses)]
+    return tuple(each.path for each in missed if not each.is_aside or len(missed) == len(sources))
+
+
+def _package(path: str, ecosystem: Ecosystem, manifests: Collection[str], files: Collection[str]) -> str | None:
+    folder = posixpath.dirname(path)
+    if ecosystem is GO:
+        return folder
+    if ecosystem is PYTHON and role(path) == "code":
+        top = None
+        while folder and f"{folder}/__init__.py" in files:
+            top, folder = folder, posixpath.dirname(folder)
+        if top:
+            return top
+    return _nearest_manifest(path, manifests)
+
+
+def _nearest_manifest(path: str, manifests: Collection[str]) -> str | None:
+    while path:
+        path = posixpath.dirname(path)
+        if path in manifests:
+            return path
+    return None
+
+
+def _members(
+    ecosystem: Ecosystem, package: str | None, manifests: Collection[str], files: Collection[str], *, is_code: bool
+) -> list[str]:
+    """Tests are no witness for code: they may have run against an installed or a stale copy of it."""
+    start = f"{package}/" if package else ""
+    inside = (path for path in files if path.startswith(start) and path.endswith(ecosystem.sources))
+    if ecosystem is GO:
+        return [path for path in inside if posixpath.dirname(path) == package]
+    home = _nearest_manifest(f"{start}file", manifests)
+    own = (path for path in inside if _nearest_manifest(path, manifests) == home)
+    return [path for path in own if not is_code or _is_code(path)]
+
+
+def _is_code(path: str) -> bool:
+    return role(path) == "code" and not _TOOLING.fullmatch(posixpath.basename(path))
+
+
+def _nearest(path: str, members: list[str]) -> list[str]:
+    """In a large package: its neighbours, and the files at the top, through which the rest is loaded."""
+    if len(members) <= _MOST_WITNESSES:
+        return members
+    near = sorted(members, key=lambda each: -len(posixpath.commonprefix((path, each))))
+    top = sorted(members, key=lambda each: each.count("/"))
+    return near[: _MOST_WITNESSES // 2] + top[: _MOST_WITNESSES // 2]

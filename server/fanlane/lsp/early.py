@@ -1,0 +1,60 @@
+"""Takes the snapshot and checks the base while the user writes a task."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from fanlane.lsp.client import Client
+from fanlane.model import quantities
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import Settings
+from fanlane.model.snapshot import Snapshot
+from fanlane.protocol import wire
+from fanlane.protocol.trouble import before_run
+from fanlane.runner.patience import in_thread
+from fanlane.service.context import Context
+from fanlane.service.preparing import check_base, expected_run
+from fanlane.service.request import Request
+from fanlane.service.seen import Buffers
+
+
+@dataclass(frozen=True)
+class EarlyCheck:
+    snapshot: str
+    command: str | None
+    task: "asyncio.Task[Any]"
+    notes: list[str] = field(default_factory=list)
+
+    def is_for(self, snapshot: Snapshot, settings: Settings) -> bool:
+        return (self.snapshot, self.command) == (snapshot.id, settings.check)
+
+
+async def prepare(
+    client: Client, context: Context, choice: wire.Choice, buffers: Buffers, checks: dict[Path, EarlyCheck]
+) -> None:
+    """`choice` is what the user will most likely choose. `checks` has each project's latest."""
+    # The plan will meet the same errors, and say so.
+    with contextlib.suppress(FanlaneError, OSError), contextlib.ExitStack() as stack:
+        request = Request(
+            "",
+            template=choice.template,
+            providers=tuple(choice.providers),
+            network=choice.network,
+            check=False if choice.check == "" else choice.check,
+            time_limit=quantities.seconds(choice.time_limit) if choice.time_limit else None,
+        )
+        facts, spec = await in_thread(stack.enter_context, expected_run(context, request, buffers))
+        root, task = facts.snapshot.project.root, asyncio.current_task()
+        if (before := checks.get(root)) and not before.task.done():
+            if before.is_for(facts.snapshot, facts.settings):
+                return
+            before.task.cancel()
+        if facts.settings.check and task:
+            checks[root] = early = EarlyCheck(facts.snapshot.id, facts.settings.check, task)
+            if trouble := await check_base(context, facts, spec):
+                early.notes.append(before_run(trouble))
+                client.say(before_run(trouble), types.MessageType.Warning)

@@ -1,0 +1,71 @@
+"""Runs one of the user's own commands, the setup or the check, in a fresh sandbox that has no key."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.agents.process import exit_status, pieces
+from fanlane.model.lane import LaneSpec
+from fanlane.model.network import Event, HostDenied
+from fanlane.model.snapshot import Setup
+from fanlane.model.text import duration
+from fanlane.runner import reads
+from fanlane.runner.patience import in_thread
+from fanlane.runner.site import Connection, Site
+from fanlane.workspace.lane import prepare_lane
+from fanlane_providers.api import Mount
+
+MOST_OUTPUT = 8 << 20
+
+
+@dataclass(frozen=True)
+class Ran:
+    status: int | None
+    output: bytes
+    problem: str
+    read: set[str] | None
+    """Those of the watched files that it read. `None` if that cannot be told."""
+
+
+async def run_command(
+    site: Site,
+    spec: LaneSpec,
+    folder: Path,
+    command: str,
+    env: Mapping[str, str],
+    *,
+    more: Sequence[Mount] = (),
+    setup: Setup | None = None,
+    watched: Sequence[str] = (),
+    warms: bool = False,
+) -> Ran:
+    """Its files are in `folder`, and are the snapshot's unless others have been laid there."""
+    output, denied = bytearray(), []
+
+    def listen(event: Event) -> None:
+        if isinstance(event, HostDenied):
+            denied.append(f"\nfanlane: {event.host} was denied. To allow it: --allow-host {event.host}\n")
+
+    overlay = (await site.probe(spec.provider)).overlay
+    workspace = await in_thread(prepare_lane, site.snapshot, folder / "workspace", overlay, setup)
+    connection = Connection(f"command-{folder.name}", site.settings.keyless, folder / "network.jsonl", listen)
+    status, problem, read = None, "", None
+    async with site.sandbox(spec, workspace, folder / "home", connection, more, warms=warms) as opened:
+        sandbox, root = opened.sandbox, site.run.root
+        try:
+            async with asyncio.timeout(site.settings.time_limit):
+                is_watching = bool(watched) and await reads.watch(sandbox, root, watched)
+                process = await sandbox.exec(("sh", "-c", 'exec sh -c "$0" 2>&1 </dev/null', command), env)
+                async for piece in pieces(process, process.stdout):
+                    output += piece
+                    del output[:-MOST_OUTPUT]
+                ended = await exit_status(process)
+                if is_watching and not sandbox.breach:
+                    read = await reads.were_read(sandbox, root, watched)
+                status = ended
+        except TimeoutError:
+            problem = f"timed out after {duration(site.settings.time_limit)}"
+        if breach := sandbox.breach:
+            status, problem = None, f"was ended: {breach}"
+    return Ran(status, bytes(output) + "".join(denied).encode(), problem, read)

@@ -1,0 +1,52 @@
+"""Checks the base before there is a run, while the user writes the task. The run then finds the result remembered."""
+
+import asyncio
+import fcntl
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import Lease, Run, RunFacts, Trouble
+from fanlane.runner.checks import Checks
+from fanlane.runner.launch import Secrets
+from fanlane.runner.patience import in_thread
+from fanlane.runner.recovery import destroy_sandboxes
+from fanlane.runner.site import Site
+from fanlane.store.codec import decode, encode
+from fanlane.store.store import Store
+from fanlane.workspace.remove import remove_tree
+
+EARLY = "early-"
+"""Starts the name of its folder among those of the runs. No such run is ever stored."""
+
+
+async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, environ: Mapping[str, str]) -> Trouble | None:
+    await in_thread(clear_abandoned, store)
+    token = secrets.token_hex(6)
+    lease = Lease(token, EARLY + token, None, drives=False)
+    run, folder = Run(lease.run, facts, (Lane("A", spec, ""),), (lease,), {}, 0, 0), store.home.run(lease.run)
+    store.home.lease(run.id, token).mkdir(parents=True)
+    with (folder / "run.new").open("w") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        print(encode(Run, run), file=record, flush=True)
+        (folder / "run.new").rename(folder / "run.json")
+        try:
+            async with Site(store, run, lease, Secrets({}, {}, environ)) as site:
+                checks = Checks(site, store.home.objects(run.id))
+                try:
+                    return await checks.trouble(spec)
+                finally:
+                    await checks.setups.close()
+        finally:
+            await in_thread(remove_tree, folder)
+
+
+def clear_abandoned(store: Store) -> None:
+    """Removes the sandboxes and files of early checks whose process has died."""
+    for file in store.home.runs.glob(f"{EARLY}*/run.json"):
+        with suppress(BlockingIOError, FileNotFoundError), file.open() as record:
+            fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            run: Run = decode(Run, record.read())
+            asyncio.run(destroy_sandboxes(store, run, run.leases[0]))
+            remove_tree(file.parent)

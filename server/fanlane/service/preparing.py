@@ -1,0 +1,34 @@
+"""What is done for a run while the user is still writing its task: the snapshot, and the base's check."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fanlane.model.lane import LaneSpec
+from fanlane.model.run import RunFacts, Trouble
+from fanlane.service.configuration import configuration
+from fanlane.service.context import Context
+from fanlane.service.places import places
+from fanlane.service.planning import Plan, shared_settings
+from fanlane.service.request import Request, with_template
+from fanlane.service.seen import Buffers
+from fanlane.service.starting import snapshot_for
+from fanlane.workspace.project import find_project
+
+
+@contextmanager
+def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterator[tuple[RunFacts, LaneSpec]]:
+    """The run that this request would start, and where its checks would run. Its snapshot lasts for the body."""
+    project = find_project(context.cwd)
+    configured = configuration(context, project.root)
+    request = with_template(request, configured.config)
+    plan = Plan(request, project, configured, (), shared_settings(context, configured, request, has_agents=False), ())
+    with snapshot_for(context, plan, buffers) as (snapshot, plan):
+        place = places(context, configured, request)[0]
+        yield RunFacts("", time.time(), snapshot, plan.settings), LaneSpec("", None, place.provider, image=place.image)
+
+
+async def check_base(context: Context, facts: RunFacts, spec: LaneSpec) -> Trouble | None:
+    from fanlane.runner.early import check_early
+
+    return await check_early(context.store, facts, spec, context.environ)

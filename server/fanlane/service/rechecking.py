@@ -1,0 +1,97 @@
+"""Judges a run's lanes again with today's settings and packages, so that nobody pays twice for a broken check."""
+
+import time
+from dataclasses import asdict, replace
+
+from fanlane.ecosystems.table import ECOSYSTEMS
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change
+from fanlane.model.run import CheckOptions, Run, Settings, Surroundings
+from fanlane.model.snapshot import Snapshot
+from fanlane.runner.aside import leased
+from fanlane.runner.checks import base_results, surroundings_of
+from fanlane.runner.launch import Secrets
+from fanlane.runner.remembered import forget
+from fanlane.service import review
+from fanlane.service.comparing import NO_COMMAND
+from fanlane.service.configuration import configuration
+from fanlane.service.context import Context
+from fanlane.service.detection import detect_check
+from fanlane.service.planning import Plan, shared_settings
+from fanlane.service.request import Request
+from fanlane.service.runs import find_run, wait
+from fanlane.service.seen import NO_BUFFERS
+from fanlane.service.starting import forget_snapshots, handed_to_runner, snapshot_for
+from fanlane.store.objects import Objects
+from fanlane.workspace.keep.names import enclosing
+from fanlane.workspace.shelf import read_file, record_of
+from fanlane.workspace.since import differing
+
+
+def check_lanes(context: Context, run: Run, given: CheckOptions) -> Run:
+    """Returns once the checks have started. Lanes that are still at work are waited for first."""
+    if run.is_running:
+        context.warn(f"Run {run.id} is still under way. Its lanes will be checked again once it has finished.")
+        run = wait(context, run)
+    review.check_project(run)
+    configured, snapshot = configuration(context, run.root), run.facts.snapshot
+    options = _merged(run, given, configured.config.check)
+    request = Request("", **{name: value for name, value in asdict(options).items() if name != "configured"})
+    today = shared_settings(context, configured, request, has_agents=False)
+    plan = Plan(replace(request, check=False), snapshot.project, configured, (), today, ())
+    command = today.check or (detect_check(snapshot, context.environ) if configured.config.check is None else None)
+    if not command:
+        raise FanlaneError(NO_COMMAND)
+    settings = _for_checks(run.facts.settings, replace(today, check=command))
+    with leased(context.store, run), snapshot_for(context, plan, NO_BUFFERS) as (now, _):
+        around = _surroundings(run, now, context.home.objects(run.id))
+        with handed_to_runner(context, run.id, Secrets({}, {}, dict(context.environ))) as lease:
+            run = context.store.runs.get(run.id) or run
+            if any(each.drives and each != lease for each in run.leases):
+                raise FanlaneError(f"Run {run.id} has been started again meanwhile. Wait for it, then check again.")
+            forget(base_results(snapshot))
+            forget(context.home.results(run.id))
+            fresh = {"evidence": None, "trouble": None, "mix": None, "activity": "checking the lanes"}
+            context.store.runs.update(run.id, settings=settings, options=options, surroundings=around, **fresh)
+            for lane in run.lanes:
+                context.store.runs.update_lane(run.id, lane.id, check=None)
+    forget_snapshots(context)
+    return find_run(context, run.id)
+
+
+def _merged(run: Run, given: CheckOptions, configured: str | bool | None) -> CheckOptions:
+    settings = run.facts.settings
+    before = run.facts.options or CheckOptions(settings.check, setup=settings.setup, network=settings.preset)
+    stands = not configured or configured == before.configured
+    return CheckOptions(
+        check=given.check or (stands and before.check) or None,
+        configured=configured if isinstance(configured, str) else None,
+        setup=given.setup or before.setup,
+        network=given.network or before.network,
+        allow_hosts=(*before.allow_hosts, *given.allow_hosts),
+        allow_ports=(*before.allow_ports, *given.allow_ports),
+        include=(*before.include, *given.include),
+        time_limit=given.time_limit or before.time_limit,
+        memory=given.memory or before.memory,
+        cross_tests=before.cross_tests if given.cross_tests is None else given.cross_tests,
+    )
+
+
+def _for_checks(before: Settings, today: Settings) -> Settings:
+    """What concerns only the lanes' own turns stays as it was."""
+    kept = ("disk", "parallel", "ask", "direct", "backends", "publish", "keep_sandbox")
+    return replace(today, **{name: getattr(before, name) for name in kept})
+
+
+def _surroundings(run: Run, now: Snapshot, objects: Objects) -> Surroundings:
+    """What the user has generated or built since counts only while their code is still the snapshot's."""
+    generated, included = ({path.rstrip("/") for path in paths} for paths in (now.generated, now.included))
+    endings, changed = tuple(end for each in ECOSYSTEMS for end in each.sources), differing(run.facts.snapshot, now)
+    is_same = not any(path.endswith(endings) and not enclosing(path, generated | included) for path in changed)
+    wanted, files = included | generated if is_same else included, []
+    for path in changed:
+        if enclosing(path, wanted) and (found := read_file(now, path)):
+            objects.put(found[1])
+            files.append(Change(path, None, found[0]))
+    before = surroundings_of(run.facts).built_before
+    return Surroundings(tuple(record_of(now).dependencies), tuple(files), time.time() if is_same else before)

@@ -1,0 +1,74 @@
+"""Finds and keeps what a lane installed. It is no part of the lane's diff, but the lane's check needs it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
+from fanlane.model.snapshot import Snapshot
+from fanlane.workspace.caches import environment_uppers, package_uppers
+from fanlane.workspace.copying import building, explained, locked
+from fanlane.workspace.dependencies import is_build_folder, is_cache, packages_digest
+from fanlane.workspace.keep.names import basename, enclosing
+from fanlane.workspace.kept import Difference, Kept, difference, find_kept, new_folders, upper_difference
+from fanlane.workspace.layout import find_lane
+from fanlane.workspace.remove import remove_tree
+
+_PACKAGE = re.compile(r".*(?:^|/)(?:site-packages|node_modules|vendor)/((?:@[^/]+/)?[^/]+)")
+_BOOKKEEPING = re.compile(r"\..*|.*\.(?:dist-info|egg-info|egg-link|pth)|_virtualenv\.py|__editable__.*")
+_REINSTALLED = (".tox", ".nox")
+"""Every test run installs the project itself into these."""
+
+
+def keep_packages(snapshot: Snapshot, folder: Path, caches: Path, changed: Collection[str], at: Path) -> Kept | None:
+    """`folder` and `caches` are the lane's, and `changed` are the paths of its diff. `None` if it installed nothing."""
+    lane = find_lane(folder)
+    if lane is None or lane.method == "direct":
+        return None
+
+    def holds_packages(path: str) -> bool:
+        is_named = basename(path) in PACKAGE_FOLDERS or os.path.lexists(lane.files / path / "pyvenv.cfg")
+        return is_named and not any(enclosing(each, {path}) for each in changed)
+
+    with explained("What the lane installed cannot be kept"), locked(folder):
+        own = [path for path in lane.apart if path != ".git" and not is_build_folder(snapshot.project.root / path)]
+        folders = [*own, *new_folders(snapshot, lane, holds_packages)]
+        found = {path: difference(snapshot, lane, path, is_cache) for path in folders}
+        found = {path: each for path, each in found.items() if each.written or each.removed}
+        outside = [
+            upper_difference(Difference(upper, ""), at / "none", is_cache) for upper in environment_uppers(caches)
+        ]
+        names = {
+            name for path, each in (*found.items(), *(("", each) for each in outside)) for name in _names(path, each)
+        }
+        # Every use of a package manager touches its cache, so that alone says nothing.
+        needs_more = any(each.lists_dependencies(basename(path)) for path in changed for each in ECOSYSTEMS)
+        uppers = package_uppers(caches) if names or needs_more else []
+        if not found and not uppers:
+            remove_tree(at)
+            return None
+        parts = [(path, each.digest()) for path, each in sorted(found.items())]
+        name = hashlib.sha256(ascii((parts, packages_digest(uppers))).encode()).hexdigest()[:16]
+        if (kept := find_kept(at)) and kept.id == name:
+            return kept
+        with building(at.with_name("packages-building")) as draft:
+            for path, each in found.items():
+                each.copy_to(draft / "files" / path)
+            removed = [f"{path}/{gone}" for path, each in found.items() for gone in each.removed]
+            Kept(draft, name, list(found), removed, names=sorted(names)).save()
+            remove_tree(at)
+            draft.rename(at)
+    return find_kept(at)
+
+
+def _names(folder: str, found: Difference) -> Iterable[str]:
+    if basename(folder) in _REINSTALLED:
+        return
+    for path in (*found.written, *found.removed):
+        if package := _PACKAGE.match(f"{folder}/{path}"):
+            if not _BOOKKEEPING.fullmatch(package[1]):
+                yield package[1].removesuffix(".py")
+        elif path in found.removed and folder:
+            yield f"{folder}/{path}"
