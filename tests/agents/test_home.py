@@ -44,7 +44,7 @@ def home(tmp_path):
 
 @pytest.fixture
 def set_up(user, home):
-    def set_up(name, **environ):
+    def set_up(name, views=(), **environ):
         definition = BUILT_IN[name]
         prepare(
             Installed(definition, "acp", definition.argv),
@@ -56,6 +56,7 @@ def set_up(user, home):
             environ=environ,
             project=Path("/project"),
             nested=True,
+            views=views,
         )
         return contents(home)
 
@@ -157,3 +158,8 @@ def test_broken_settings_are_named(user, set_up, name, text):
     fill(user, {CONFIGS[name]: text})
     with pytest.raises(FanlaneError, match=f"Your settings in {user / CONFIGS[name]} cannot be read"):
         set_up(name)
+
+
+def test_an_agents_own_sandbox_leaves_the_projects_environment_open(set_up):
+    assert "/envs/shop" not in set_up("codex")[CONFIGS["codex"]]
+    assert '"/envs/shop" = "write"' in set_up("codex", views=(Path("/envs/shop"),))[CONFIGS["codex"]]

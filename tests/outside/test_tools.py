@@ -144,3 +144,14 @@ def test_cargo_knows_the_users_mirror_but_not_its_login(user, at_home, in_lane):
     user.write({"Cargo.toml": ""})
     seen = in_lane("cat ~/.cargo/config.toml", "--no-check")
     assert "sparse+https://crates.example.test/" in seen and "private" not in seen
+
+
+def test_a_check_has_what_its_own_lane_installed_outside_the_project(user):
+    user.commit({"requirements.txt": ""})
+    user.sh("python3 -m venv --without-pip ~/env")
+    user.env["VIRTUAL_ENV"] = f"{user.home}/env"
+    install = "touch $(echo ~/env/lib/*/site-packages)/dep.py"
+    declare = "echo dep > requirements.txt"
+    run = user.run(f"{declare}; {install}", declare, options=("--check", "python -Bc 'import dep'"))
+    assert [lane["check"]["state"] for lane in run["lanes"]] == ["passed", "failed"]
+    assert not list(user.home.glob("env/**/dep.py"))

@@ -28,6 +28,8 @@ class Setting:
     environ: Mapping[str, str]
     project: Path
     nested: bool
+    views: tuple[Path, ...] = ()
+    """The environments and caches outside the project in which the lane's writes stay its own."""
 
     @property
     def model_args(self) -> tuple[str, ...]:
@@ -39,7 +41,8 @@ class Setting:
     def scratch_folders(self) -> tuple[Path, ...]:
         """What an agent may write besides the project. /tmp is left out where it would open the home as well."""
         temporary = () if self.lane_home.is_relative_to("/tmp") else (Path("/tmp"),)
-        return (*temporary, *(self.lane_home / cache for cache in CACHES))
+        usual = [self.lane_home / cache for cache in CACHES]
+        return (*temporary, *usual, *(view for view in self.views if not any(map(view.is_relative_to, usual))))
 
 
 @dataclass(frozen=True)

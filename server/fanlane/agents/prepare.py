@@ -21,9 +21,10 @@ def prepare(
     environ: Mapping[str, str],
     project: Path,
     nested: bool,
+    views: tuple[Path, ...] = (),
 ) -> Launch:
     """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
-    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested)
+    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested, views)
     launch = _SETUPS[installed.definition.kind](setting)
     chosen = {"FANLANE_MODEL": model} if model else {}
     return replace(launch, env={**launch.env, **chosen, **installed.definition.env})

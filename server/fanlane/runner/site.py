@@ -103,6 +103,10 @@ class Site:
         folders = [*(_IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
         return replace(tools, path=":".join(dict.fromkeys(folders)))
 
+    async def views(self, spec: LaneSpec) -> tuple[Path, ...]:
+        """The folders outside the project that a sandbox may install into, which an agent's own must leave open."""
+        return tuple(view.target for view in (await self._outside(spec)).views)
+
     async def _outside(self, spec: LaneSpec) -> Outside:
         if spec.image not in self._outsides:
             copies = self.store.home.run(self.run.id) / COPIES
