@@ -4,6 +4,7 @@ import base64
 import os
 import quopri
 import random
+import re
 import shutil
 import subprocess
 import zlib
@@ -152,7 +153,8 @@ def test_plain_diff_of_two_trees(tmp_path, old, new):
 
 
 HUNK = b"@@ -4,3 +4,3 @@\n 4\n-5\n+five\n 6\n"
-CLEAN = b"--- a/f\n+++ b/f\n" + HUNK
+NAMES = b"--- a/f\n+++ b/f\n"
+CLEAN = NAMES + HUNK
 MAIL = b"From: a@example.test\nSubject: x\nContent-Transfer-Encoding: "
 
 
@@ -179,6 +181,66 @@ def test_plain_diff_of_one_file(names):
 )
 def test_how_it_travelled_does_not_matter(patch):
     assert applied(patch, {"f": TEN}) == {"f": FIVE}
+
+
+CODE = {
+    "a.py": b"import os  \n\ndef one():\n    return 1 \n\n\n" + TEN + b"\ndef two():\n    return 2\n\nend\n",
+    "b.md": b"# Title\n\n- item\n```\ncode\n```\n",
+}
+FIXED = {
+    "a.py": CODE["a.py"].replace(b"return 1 ", b"x = 1\n\n    return x").replace(b"return 2", b"return 22"),
+    "b.md": CODE["b.md"].replace(b"- item\n", b"- other\n"),
+    "new": b"a\n\nb\n",
+}
+HEADER = rb"(?m)^@@ -(\d+),(\d+) \+(\d+),(\d+) @@"
+HEADERS = {
+    "right": lambda found: found[0],
+    "one more": lambda found: b"@@ -%b,%d +%b,%d @@" % (found[1], int(found[2]) + 1, found[3], int(found[4]) + 1),
+    "far more": rb"@@ -\1,70 +\3,90 @@",
+    "fewer": rb"@@ -\1,2 +\3,2 @@",
+    "no counts": rb"@@ -\1 +\3 @@",
+    "wrong lines": rb"@@ -40,\2 +40,\4 @@",
+    "no numbers": b"@@ ... @@",
+    "bare": b"@@",
+}
+CHATS = {
+    "as it is": lambda patch: patch,
+    "trailing spaces lost": lambda patch: re.sub(rb"(?m) +$", b"", patch),
+    "fenced": lambda patch: b"Try:\n\n```diff\n" + patch + b"\n```\n\n- It adds x\n+ and more\n",
+    "a fence each": lambda patch: b"```\n" + re.sub(rb"\n(diff --git)", rb"\n```\nThen:\n```\n\1", patch) + b"```",
+    "prose": lambda patch: b"Try this:\n\n" + patch + b"\nWhat it does:\n- It adds x\n  and more\n\n---\n",
+    "in a list": lambda patch: b"1. Apply:\n" + re.sub(rb"(?m)^", b"   ", b"```diff\n" + patch + b"```"),
+    "quoted": lambda patch: re.sub(rb"(?m) +$", b"", re.sub(rb"(?m)^", b"> ", patch)),
+    "unbreakable": lambda patch: re.sub(rb"(?m)^ +", lambda found: b"\xc2\xa0" * len(found[0]), patch),
+    "padded": lambda patch: patch.replace(b"\n", b"   \n"),
+    "coloured": lambda patch: re.sub(rb"(?m)^(.+)$", b"\x1b[1m\\1\x1b[m", patch),
+    "unindented context": lambda patch: re.sub(rb"(?m)^ (?=def|import)", b"", patch),
+}
+
+
+@pytest.mark.parametrize("chat", CHATS)
+def test_what_a_chat_does_to_a_patch_is_undone(history, chat):
+    made = history(CODE, FIXED)("diff", "HEAD~")
+    for patch in (made, re.sub(rb"(?m)^(diff|index|new file) .*\n", b"", made)):
+        for name, header in HEADERS.items():
+            assert applied(CHATS[chat](re.sub(HEADER, header, patch)), CODE) == FIXED, name
+
+
+@pytest.mark.parametrize(
+    ("hunks", "before", "after"),
+    [
+        (HUNK + b"+more\n", b"4\n5\n6\n", b"4\nfive\n6\nmore\n"),
+        (b"@@ -1 +1 @@\n-a\n+A\n\n-b\n+B\n", b"a\n\nb\n", b"A\n\nB\n"),
+        (b"@@ -1 +1 @@\n-a\n+A\n\n- A point of prose\n", b"a\n", b"A\n"),
+        (b"@@\n-c\n+C\n@@\n-a\n+A\n", b"a\nb\nc\n", b"A\nb\nC\n"),
+        (b"@@\n-a\n+A\n b\n@@\n b\n-c\n+C\n", b"a\nb\nc\n", b"A\nb\nC\n"),
+        (b"@@ def g\n-x\n+y\n", b"def f\nx\ndef g\nx\n", b"def f\nx\ndef g\ny\n"),
+        (b"@@ -3 +3 @@\n-x\n+y\n", b"x\n\nx \n", b"x\n\ny\n"),
+    ],
+    ids=["uncounted", "after a gap", "a list", "out of order", "shared context", "heading", "spaces at its line"],
+)
+def test_a_hunk_by_hand(hunks, before, after):
+    assert applied(NAMES + hunks, {"f": before}) == {"f": after}
 
 
 def test_trimmed_empty_context():
@@ -233,8 +295,18 @@ def creating(path, mode="100644"):
         (creating("sub", "160000"), {}, "sub is a submodule"),
         (b"just words\n", {}, "holds no unified diff"),
         (b"diff --cc f\n", {}, "combined diff"),
-        (CLEAN[:-9], {"f": TEN}, "a hunk is damaged"),
-        (CLEAN + b"+lost\n", {"f": TEN}, "hunk 1 has more lines than its header says"),
+        (CLEAN[:-9], {"f": TEN}, "hunk 1 (line 4) may be cut short"),
+        (CLEAN[:-3], {"f": TEN}, "hunk 1 (line 4) may be cut short"),
+        (b"```\n--- /dev/null\n+++ b/f\n@@ -0,0 +1,9 @@\n+a\n", {}, "its code fence is never closed"),
+        (HUNK, {"f": TEN}, "no --- and +++ lines"),
+        (NAMES + b"@@\n 4\n 5\n", {"f": TEN}, "hunk 1 has no line that starts with + or -"),
+        (NAMES + b"@@\n+a\n", {"f": TEN}, "neither a line number nor context"),
+        (NAMES + b"@@\n-5\n+five\n", {"f": TEN + TEN}, "hunk 1 is ambiguous: it fits at line 5 and at line 15"),
+        (NAMES + b"@@ -6,9 +6,9 @@\n-5\n+five\n 6\n", {"f": TEN + TEN}, "is ambiguous"),
+        (NAMES + b"@@ -90 +90 @@\n-5\n+five\n", {"f": TEN + TEN}, "is ambiguous"),
+        (NAMES + b"@@\n-1\n...\n-9\n", {"f": TEN}, "the file has no line '...'"),
+        (NAMES + b"@@\n-    a\n+    b\n", {"f": b"\ta\n"}, "its spaces or tabs differ"),
+        (CLEAN + HUNK, {"f": TEN}, "hunk 2 changes lines that another hunk changes too"),
         (b"diff --git a/f b/f\nindex 1..2 100644\n", {"f": TEN}, "cut short"),
         (b"diff --git a/f b/f\nBinary files a/f and b/f differ\n", {"f": b"\0"}, "git diff --binary"),
     ],

@@ -94,7 +94,7 @@ class _Tree:
         source = file.source or file.path
         old = None if file.action == "create" else self._entry(source)
         # Some tools write a new file as an edit of nothing.
-        from_nothing = file.action == "edit" and [(hunk.start, hunk.side("-")) for hunk in file.hunks] == [(0, [])]
+        from_nothing = file.action == "edit" and [(hunk.start or 0, hunk.side("-")) for hunk in file.hunks] == [(0, [])]
         if old is None and file.action != "create" and not from_nothing:
             raise BadPatch(f"{shown_path(source)} does not exist")
         try:

@@ -1,43 +1,58 @@
-"""Applies one file's hunks. A hunk may have moved, but all of its context must be there."""
+"""Applies one file's hunks. They may have moved, be out of order, or share lines of context."""
 
 import io
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from fanlane.compare.patches.patch import BadPatch, PatchHunk
+from fanlane.compare.patches.placing import Placed, Placer, bare
 
 
 def apply_hunks(hunks: Sequence[PatchHunk], content: bytes) -> bytes:
     lines = io.BytesIO(content).readlines()
-    exact, loose = _Finder(lines, _exactly), _Finder(lines, _without_ending)
     result: list[bytes] = []
-    done = shift = 0
-    for number, hunk in enumerate(hunks, 1):
-        old, which = hunk.side("-"), f"hunk {number} (line {hunk.start + 1})"
-        start = exact.find(old, hunk.start + shift, done)
-        is_exact = start is not None
-        if start is None:
-            start = loose.find(old, hunk.start + shift, done)
-        if start is None:
-            is_there = hunk.side("+") and loose.find(hunk.side("+"), hunk.start + shift, done) is not None
-            raise BadPatch(f"{which} {'is already applied' if is_there else 'does not match'}")
-        if _repeats(hunk, lines, start):
-            raise BadPatch(f"{which} is already applied")
-        result += lines[done:start]
-        ending = b"\r\n" if lines and lines[min(start, len(lines) - 1) - (start > 0)].endswith(b"\r\n") else b"\n"
-        done, shift = start, start - hunk.start
-        for sign, line in hunk.lines:
+    done = number = 0
+    for number, placed in sorted(enumerate(_placed(hunks, lines), 1), key=lambda each: each[1].start):
+        start = placed.start
+        if start < done:
+            raise BadPatch(f"hunk {number} changes lines that another hunk changes too")
+        ending = b"\r\n" if lines and lines[max(start - 1, 0)].endswith(b"\r\n") else b"\n"
+        for line in lines[done:start]:
+            _append(result, line, ending)
+        done = start
+        for sign, line in placed.hunk.lines:
             if sign == "+":
-                _append(result, line if is_exact or not line.endswith(b"\n") else _bare(line) + ending, ending)
+                _append(result, line if placed.is_exact or not line.endswith(b"\n") else bare(line) + ending, ending)
                 continue
             if sign == " ":
                 _append(result, lines[done], ending)
             done += 1
     if done < len(lines) and result and not result[-1].endswith(b"\n"):
-        raise BadPatch(f"hunk {len(hunks)} ends the file, but the file goes on")
+        raise BadPatch(f"hunk {number} ends the file, but the file goes on")
     return b"".join(result + lines[done:])
+
+
+def _placed(hunks: Sequence[PatchHunk], lines: Sequence[bytes]) -> Iterator[Placed]:
+    """Each without the context at its ends."""
+    placer, shift, end = Placer(lines), 0, 0
+    for number, given in enumerate(hunks, 1):
+        which = f"hunk {number}" if given.start is None else f"hunk {number} (line {given.start + 1})"
+        try:
+            placed = placer.place(given, shift, end)
+        except BadPatch as error:
+            raise BadPatch(f"{which} {error}") from error
+        hunk, start = placed.hunk, placed.start
+        end = start + len(hunk.side("-"))
+        if _repeats(hunk, lines, start):
+            raise BadPatch(f"{which} is already applied")
+        if hunk.is_short and hunk.lines[-1][0] != " " and end < len(lines):
+            raise BadPatch(
+                f"{which} may be cut short: it has fewer lines than its header says, and no context at its end"
+            )
+        shift = shift if hunk.start is None else start - hunk.start
+        if changed := [index for index, (sign, _) in enumerate(hunk.lines) if sign != " "]:
+            core = replace(hunk, lines=hunk.lines[changed[0] : changed[-1] + 1])
+            yield replace(placed, hunk=core, start=start + changed[0])
 
 
 def _append(result: list[bytes], line: bytes, ending: bytes) -> None:
@@ -55,40 +70,3 @@ def _repeats(hunk: PatchHunk, lines: Sequence[bytes], start: int) -> bool:
         return True
     end = start + len(old)
     return hunk.lines[0][0] == "+" and end >= len(new) and lines[end - len(new) : end] == new
-
-
-def _bare(line: bytes) -> bytes:
-    return line.removesuffix(b"\n").removesuffix(b"\r")
-
-
-def _exactly(line: bytes) -> bytes:
-    return line[:-1] + b"$\n" if line.endswith(b"\n") else line + b"!\n"
-
-
-def _without_ending(line: bytes) -> bytes:
-    return _bare(line) + b"\n"
-
-
-class _Finder:
-    """Searches all lines as one string, which takes linear time however much the file repeats itself."""
-
-    def __init__(self, lines: Sequence[bytes], key: Callable[[bytes], bytes]) -> None:
-        self._lines, self._key = lines, key
-
-    @cached_property
-    def _text(self) -> tuple[bytes, list[int]]:
-        keys = [self._key(line) for line in self._lines]
-        return b"\n" + b"".join(keys), [0, *accumulate(map(len, keys))]
-
-    def find(self, wanted: Sequence[bytes], near: int, earliest: int) -> int | None:
-        """The line nearest to `near` at which `wanted` starts."""
-        if not wanted:
-            return near if earliest <= near <= len(self._lines) else None
-        text, offsets = self._text
-        needle = b"\n" + b"".join(map(self._key, wanted))
-        pivot = offsets[min(max(near, earliest), len(self._lines))]
-        if text.startswith(needle, pivot):
-            return bisect_left(offsets, pivot)
-        found = (text.find(needle, pivot), text.rfind(needle, offsets[earliest], pivot + len(needle)))
-        starts = [bisect_left(offsets, offset) for offset in found if offset >= 0]
-        return min(starts, key=lambda start: abs(start - near), default=None)

@@ -14,10 +14,18 @@ class BadPatch(Exception):
 
 @dataclass(frozen=True, slots=True)
 class PatchHunk:
-    start: int
-    """How many lines of the old file come before it."""
+    start: int | None
+    """How many lines of the old file come before it, if its header says."""
     lines: tuple[tuple[str, bytes], ...]
     """Each line's sign (space, minus or plus) and its bytes, with its ending if it has one."""
+    is_counted: bool = True
+    """Whether its header's counts are right."""
+    is_short: bool = False
+    """Whether the patch ends before the hunk has all the lines that its header counts."""
+    spare: int = 0
+    """How many of its last lines are empty in the patch. They are context that lost its space, or only a gap."""
+    heading: bytes = b""
+    """What follows the numbers in its header, such as the start of a function."""
 
     def side(self, sign: str) -> list[bytes]:
         return [line for mark, line in self.lines if mark in (" ", sign)]

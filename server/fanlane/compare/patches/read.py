@@ -1,21 +1,18 @@
-"""Reads a patch. unidiff reads the hunks. It misreads git's headers in several ways, so it never sees those."""
+"""Reads a patch: its commits, and what git's headers or a plain diff's say of each file."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING
+from itertools import accumulate, dropwhile, pairwise, takewhile
 
 from fanlane.compare.patches.binary import read_binary
 from fanlane.compare.patches.names import NOTHING, checked, git_path, plain_paths, unquoted
-from fanlane.compare.patches.patch import Action, BadPatch, Binary, FilePatch, Patch, PatchHunk
+from fanlane.compare.patches.patch import Action, BadPatch, Binary, FilePatch, Patch
 from fanlane.compare.patches.transport import messages
+from fanlane.compare.patches.unified import FileDiff, is_fence, read_unified
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
 from fanlane.model.text import byte_size, one_line, shown_path
-
-if TYPE_CHECKING:
-    from unidiff.patch import Hunk, PatchedFile
 
 SIZE_LIMIT = 16 << 20
 _GIT_HEADER = re.compile(
@@ -45,21 +42,23 @@ def _commit(lines: Sequence[str], is_mail: bool) -> Iterator[FilePatch]:
     starts = [index for index, line in enumerate(lines) if line.startswith("diff --git ")]
     # A commit's message may quote a diff.
     if not (is_mail and starts):
-        yield from map(_plain_file, _parse(lines[: starts[0]] if starts else lines))
+        yield from map(_plain_file, read_unified(lines[: starts[0]] if starts else lines, ends=not starts))
+    fences = list(accumulate(map(is_fence, lines)))
     for start, end in pairwise([*starts, len(lines)]):
-        yield from _git_section(lines[start:end])
+        yield from _git_section(
+            lines[start:end], in_fence=not is_mail and fences[start] % 2 == 1, ends=end == len(lines)
+        )
 
 
-def _git_section(lines: Sequence[str]) -> Iterator[FilePatch]:
+def _git_section(lines: Sequence[str], *, in_fence: bool, ends: bool) -> Iterator[FilePatch]:
     matches = list(takewhile(bool, map(_GIT_HEADER.fullmatch, lines[1:])))
     headers, body = {match[1]: match[2] for match in matches if match}, lines[1 + len(matches) :]
     names = lines[0].removeprefix("diff --git ").rstrip("\n")
+    body = list(dropwhile(str.isspace, body))
     first = body[0] if body else ""
     try:
         binary = read_binary(body[1:]) if first == "GIT binary patch\n" else None
-        if first.startswith("@@ "):
-            raise BadPatch("its --- and +++ lines are missing")
-        parsed = [] if binary else _parse(body)
+        parsed = [] if binary else read_unified(body, is_git=True, in_fence=in_fence, ends=ends)
     except BadPatch as error:
         raise BadPatch(f"in {shown_path(git_path(names) or one_line(names))}, {error}") from error
     if first.startswith("Binary files "):
@@ -72,8 +71,8 @@ def _git_section(lines: Sequence[str]) -> Iterator[FilePatch]:
         target, source = (checked(unquoted(headers.get(f"{action} {end}", ""))) for end in ("to", "from"))
         file = FilePatch(action, target, source)
     elif path := git_path(names):
-        if own is not None and NOTHING in (own.source_file, own.target_file):
-            action = "create" if own.source_file == NOTHING else "delete"
+        if own is not None and NOTHING in (own.old, own.new):
+            action = "create" if own.old == NOTHING else "delete"
         file = FilePatch(action, path)
     elif own is not None:
         file = _plain_file(own)  # git diff --no-index
@@ -83,7 +82,7 @@ def _git_section(lines: Sequence[str]) -> Iterator[FilePatch]:
     for mode in (unchanged_mode, headers.get("deleted file mode")):
         _mode(mode, file.path)
     mode_now = _mode(headers.get("new mode") or headers.get("new file mode"), file.path)
-    hunks = tuple(map(_hunk, own or ()))
+    hunks = tuple(own.hunks if own else ())
     if not (hunks or binary or mode_now) and file.action == "edit":
         raise BadPatch(f"the diff of {shown_path(file.path)} is cut short")
     yield replace(file, mode=mode_now, old_id=old_id.partition("..")[0], hunks=hunks, binary=binary)
@@ -101,57 +100,18 @@ def _mode(octal: str | None, path: str) -> Mode | None:
     raise BadPatch(f"{shown_path(path)} is {what}")
 
 
-def _plain_file(parsed: "PatchedFile") -> FilePatch:
-    path, spellings = plain_paths(parsed.source_file, parsed.target_file)
-    hunks = tuple(map(_hunk, parsed))
-    if not hunks and not parsed.is_binary_file:
+def _plain_file(parsed: FileDiff) -> FilePatch:
+    path, spellings = plain_paths(parsed.old, parsed.new)
+    hunks = tuple(parsed.hunks)
+    if not hunks and not parsed.is_binary:
         raise BadPatch(f"the diff of {shown_path(path)} is cut short")
 
-    def is_absent(name: str, stamp: str | None, sign: str) -> bool:
+    def is_absent(name: str, stamp: str, sign: str) -> bool:
         # diff -N dates a missing file to 1970.
-        return name == NOTHING or (bool(_EPOCH.match(stamp or "")) and not any(hunk.side(sign) for hunk in hunks))
+        return name == NOTHING or (bool(_EPOCH.match(stamp)) and not any(hunk.side(sign) for hunk in hunks))
 
-    if is_absent(parsed.source_file, parsed.source_timestamp, "-"):
+    if is_absent(parsed.old, parsed.old_time, "-"):
         return FilePatch("create", path, hunks=hunks)
-    action: Action = "delete" if is_absent(parsed.target_file, parsed.target_timestamp, "+") else "edit"
-    binary = Binary("absent") if parsed.is_binary_file else None
+    action: Action = "delete" if is_absent(parsed.new, parsed.new_time, "+") else "edit"
+    binary = Binary("absent") if parsed.is_binary else None
     return FilePatch(action, path, spellings=spellings, hunks=hunks, binary=binary)
-
-
-def _parse(lines: Sequence[str]) -> "list[PatchedFile]":
-    from unidiff.errors import UnidiffParseError
-    from unidiff.patch import PatchSet
-
-    # diff translates the marker. Trimming a patch takes the empty lines of context at its end.
-    given = ["\\ No newline at end of file\n" if line.startswith("\\ ") else line for line in lines] + ["\n"] * 3
-    try:
-        files = list(PatchSet(given))
-    except (UnidiffParseError, ValueError) as error:
-        raise BadPatch(f"a hunk is damaged ({one_line(str(error), 80)})") from error
-    for file in files:
-        for number, hunk in enumerate(file, 1):
-            # unidiff drops what a hunk's header does not count, and that would lose part of the change.
-            end = max((line.diff_line_no or 0 for line in hunk), default=len(given))
-            if _goes_on(given, end):
-                raise BadPatch(f"hunk {number} has more lines than its header says")
-    return files
-
-
-def _goes_on(lines: Sequence[str], end: int) -> bool:
-    for index in range(end, len(lines) - 1):
-        line = lines[index]
-        if not line.startswith((" ", "\\")):
-            is_header = line.startswith("--- ") and lines[index + 1].startswith("+++ ")
-            return line.startswith(("+", "-")) and not is_header and line.rstrip() != "--"
-    return False
-
-
-def _hunk(hunk: "Hunk") -> PatchHunk:
-    lines: list[tuple[str, bytes]] = []
-    for line in hunk:
-        if line.line_type == "\\" and lines:
-            lines[-1] = lines[-1][0], lines[-1][1].removesuffix(b"\n")
-        elif line.source_line_no is not None or line.target_line_no is not None:
-            lines.append((line.line_type, line.value.encode("latin-1")))
-    # An empty range names the line before it.
-    return PatchHunk(max(hunk.source_start - bool(hunk.source_length), 0), tuple(lines))

@@ -1,4 +1,4 @@
-"""Undoes what carrying a patch does to it: other encodings, CRLF, a lost last newline, mail."""
+"""Undoes what carrying a patch does to it: other encodings, CRLF, a lost last newline, mail, a chat's indentation."""
 
 import codecs
 import re
@@ -8,6 +8,11 @@ from fanlane.compare.patches.patch import BadPatch
 from fanlane.model.text import one_line
 
 _FIRST_HEADER = re.compile(rb"^(?:diff --git |\+\+\+ ).*", re.MULTILINE)
+_SET_OFF = re.compile(rb"^([ \t>]{1,40})--- .*\n\1\+\+\+ ", re.MULTILINE)
+_COLOURED = re.compile(rb"^\x1b\[[\d;]*m(?:diff --git|\+\+\+) ", re.MULTILINE)
+_PADDED = re.compile(rb"^--- .*\n\+\+\+ [^\t\n]* \r?\n@@", re.MULTILINE)
+_UNBREAKABLE = "\N{NO-BREAK SPACE}".encode()
+_UNBREAKABLE_SIGN = re.compile(rb"^(?:@@|[+-]).*\n" + _UNBREAKABLE, re.MULTILINE)
 _NEXT_MAIL = re.compile(rb"^(?=From \S+ +\w{3} \w{3} +\d+ \d+:\d+)", re.MULTILINE)
 _MAIL = re.compile(rb"From [^\n]*\n|(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?(?:From|Subject): ")
 
@@ -23,11 +28,26 @@ def messages(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
                 subject, message = _open_mail(message)
             except (ValueError, LookupError, RecursionError) as error:
                 raise BadPatch("its mail headers are damaged") from error
+        message = _as_typed(message)
         # The diff of a CRLF file has CRs in its hunks. Only a patch that was converted has them in its headers.
         if (header := _FIRST_HEADER.search(message)) and header[0].endswith(b"\r"):
             message = message.replace(b"\r\n", b"\n").removesuffix(b"\r")
         if message.strip():
             yield subject, [line + "\n" for line in message.decode("latin-1").removesuffix("\n").split("\n")]
+
+
+def _as_typed(message: bytes) -> bytes:
+    """Terminals colour and pad a patch, web pages make its spaces unbreakable, and lists and replies indent it."""
+    if _COLOURED.search(message):
+        message = re.sub(rb"\x1b\[[\d;]*m", b"", message)
+    if _PADDED.search(message):
+        message = re.sub(rb"(?m)(?<![ \t])[ \t]++(?=\r?$)", b"", message)
+    if _UNBREAKABLE_SIGN.search(message):
+        message = message.replace(_UNBREAKABLE, b" ")
+    if not _FIRST_HEADER.search(message) and (found := _SET_OFF.search(message)):
+        margin = re.escape(found[1]), re.escape(found[1].rstrip())
+        message = re.sub(rb"(?m)^(?:%b|%b(?=\r?$))" % margin, b"", message)
+    return message
 
 
 def _open_mail(message: bytes) -> tuple[str, bytes]:
