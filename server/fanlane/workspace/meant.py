@@ -50,8 +50,8 @@ def _indexed(snapshot: Snapshot, lane: Lane, files: Untrusted) -> Iterator[str]:
     for top in record_of(snapshot).tops:
         git = joined(top, ".git")
         id_size = _id_size(snapshot, top)
-        if lane.method == "overlay" and git in lane.apart:
-            with Untrusted(lane.upper(lane.apart.index(git) + 1), unlock=True) as upper:
+        if number := lane.overlays.get(git):
+            with Untrusted(lane.upper(number), unlock=True) as upper:
                 yield from indexed_paths(upper, "", id_size)
         else:
             yield from (joined(top, path) for path in indexed_paths(files, git, id_size))
