@@ -16,13 +16,16 @@ from tests.support.reviewing import MemoryBlobs
 
 PYTHON = shlex.quote(sys.executable)
 PYTEST = f"{PYTHON} -m pytest -q"
+TERSE = f"PYTHONPATH= {PYTHON} -m unittest"
+"""It names only the tests that fail."""
 
 
 class Project:
     """`base` maps paths to text. An edit does too, and `None` there deletes the file."""
 
-    def __init__(self, base):
-        self.base, self.blobs, self.executed = base, MemoryBlobs(), []
+    def __init__(self, base, env=None):
+        self.base, self.env, self.blobs, self.executed = base, env or {}, MemoryBlobs(), []
+        self.pick = None
 
     def read(self, path):
         return self.base[path].encode() if path in self.base else None
@@ -40,12 +43,18 @@ class Project:
         return Judge(command, self.execute, self.blobs, self.read, **options)
 
     def ranking(self, lanes, evidence=None, states=None):
-        """Each lane's reason, best first."""
+        """Each lane's reason, best first. `pick` is then the lane that was picked."""
         contenders = []
         for lane, changes in lanes.items():
             size = cut(changes, self.blobs)
             contenders.append(Contender(lane, (states or {}).get(lane, "done"), changes, size.added, size.removed))
-        return {each.id: each.reason for each in rank(contenders, evidence, self.blobs)}
+        ranked = rank(contenders, evidence, self.blobs)
+        self.pick = next((each.id for each in ranked if each.is_pick), None)
+        return {each.id: each.reason for each in ranked}
+
+    @property
+    def whole_runs(self):
+        return sum(job.is_whole for job in self.executed)
 
     async def compare(self, edits, command=PYTEST, **options):
         works = {lane: edit if isinstance(edit, Work) else self.work(edit) for lane, edit in edits.items()}
@@ -68,7 +77,7 @@ class Project:
             process = await asyncio.create_subprocess_shell(
                 job.command,
                 cwd=root,
-                env={"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **given},
+                env={"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **self.env, **given},
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,

@@ -6,7 +6,7 @@ from fanlane.compare.execution import Execution, Work
 from fanlane.compare.judge import Judge
 from fanlane.model.check import Failure
 from fanlane.model.errors import FanlaneError
-from tests.compare.projects import PYTEST, PYTHON, Project
+from tests.compare.projects import PYTEST, PYTHON, TERSE, Project
 
 TESTS = """\
 import shop
@@ -55,7 +55,7 @@ async def test_a_terse_runner_does_not_blame_a_lane_for_its_own_new_file():
     case = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue({})\n"
     project = Project({"test_old.py": case.format(True)})
     edit = {"test_old.py": case.format(False), "test_new.py": case.format(False)}
-    check = await project.judge(f"{PYTHON} -m unittest").check(project.work(edit))
+    check = await project.judge(TERSE).check(project.work(edit))
     assert (check.failed, check.regressions) == (2, ("test_old.T.test_a",))
     assert (check.failures[0].file, check.failures[0].line) == ("test_old.py", 4)
 

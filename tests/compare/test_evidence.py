@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from fanlane.model.check import Evidence
-from tests.compare.projects import PYTHON, Project
+from tests.compare.projects import TERSE, Project
 
 CODE = "def is_leap(year):\n    return {}\n"
 BUGGY = CODE.format("year % 4 == 0")
@@ -19,10 +19,6 @@ CENTURY = "test_leap.py::test_century"
 @pytest.fixture
 def leap():
     return Project({"leap.py": BUGGY, "test_leap.py": TESTS})
-
-
-def whole_runs(project):
-    return sum(job.is_whole for job in project.executed)
 
 
 def grid(evidence, author):
@@ -55,7 +51,7 @@ async def test_the_right_fix_ranks_first_and_each_reason_is_true(leap):
     assert grid(evidence, "E") == dict.fromkeys([None, *"ABCD"], "failed") | {"E": "passed"}
     assert [lane for lane, found in evidence.lanes.items() if found.flags] == ["B"]
     assert evidence.lanes["B"].original.already_failing == (CENTURY,)
-    assert (whole_runs(leap), evidence.left_out) == (4, ())  # The base, and three results.
+    assert (leap.whole_runs, evidence.left_out) == (4, ())  # The base, and three results.
     stored = TypeAdapter(Evidence)
     assert stored.validate_json(stored.dump_json(evidence)) == evidence
 
@@ -73,7 +69,7 @@ async def test_a_runner_that_names_only_failures_is_cross_tested():
     case = "import unittest, leap\nclass T(unittest.TestCase):\n    def test(self):\n        assert leap.is_leap({})\n"
     project = Project({"leap.py": BUGGY, "test_old.py": case.format(2024)})
     lanes = {"A": {"leap.py": PLAUSIBLE}, "B": {"leap.py": RIGHT, "test_new.py": case.format(2000)}}
-    evidence, ranking = await project.compare(lanes, f"{PYTHON} -m unittest")
+    evidence, ranking = await project.compare(lanes, TERSE)
     assert evidence.lanes["B"].new_tests == ("test_new.T.test",)
     assert grid(evidence, "B") == {None: "passed", "A": "failed", "B": "passed"}
     assert list(ranking) == ["B", "A"]

@@ -118,3 +118,45 @@ def test_the_same_line_in_another_file_is_not_agreement():
 def test_the_order_of_the_arguments_decides_nothing():
     texts = [patch("a"), patch("b"), patch("a", "c"), patch("b", "d"), patch("e")]
     assert len({tuple(given[index] for index in order(*given)) for given in permutations(texts)}) == 1
+
+
+FIXED = Check("passed", "", fixed=("t",))
+STILL = Check("failed", "", failures=(Failure("t"),), already_failing=("t",))
+
+
+@pytest.mark.parametrize(
+    ("texts", "checks", "wanted"),
+    [
+        ("x", [PASSED], "A"),
+        ("x x", [PASSED, PASSED], "A"),
+        ("x y", [FIXED, FIXED], "A"),
+        ("x y", [BROKE, PASSED], "B"),
+        ("x y", [BROKE, STILL], "B"),
+        ("x y y", [PASSED, PASSED, PASSED], "B"),
+        ("x y", [PASSED, PASSED], None),
+        ("x x y y", [PASSED] * 4, None),
+        ("x y z", [PASSED, PASSED, BROKE], None),
+        ("x", [STILL], None),
+        ("x x", [BROKE, BROKE], None),
+        ("x x", [], None),
+        ("x y", [Check("error", ""), BROKE], None),
+        ("x y", [Check("failed", "exit code 1"), BROKE], None),
+        ("x y", [LaneEvidence(PASSED, reach="tests"), BROKE], None),
+        ("x", [LaneEvidence(PASSED, reach="tests")], "A"),
+        ("x", [LaneEvidence(PASSED, original=BROKE)], None),
+    ],
+)
+def test_the_pick(texts, checks, wanted):
+    project = Project({})
+    lanes = {lane: project.changes({"f": text}) for lane, text in zip("ABCD", texts.split(), strict=False)}
+    found = [each if isinstance(each, LaneEvidence) else LaneEvidence(each) for each in checks]
+    project.ranking(lanes, Evidence(PASSED, dict(zip(lanes, found, strict=False))))
+    assert project.pick == wanted
+
+
+def test_a_lane_that_changed_nothing_or_did_not_finish_is_not_picked():
+    project, evidence = Project({}), Evidence(PASSED, {"A": LaneEvidence(PASSED)})
+    project.ranking({"A": []}, evidence)
+    assert project.pick is None
+    project.ranking({"A": project.changes({"f": ""})}, evidence, {"A": "timed_out"})
+    assert project.pick is None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fanlane.compare.blocks import any_of
 from fanlane.compare.executor import Executor
-from fanlane.compare.outcome import Outcome
+from fanlane.compare.outcome import Outcome, stem
 from fanlane.compare.parts import Parts, Tree
 from fanlane.compare.pruning import Lack, lack, pruned
 from fanlane.compare.reports.report import Case, Verdict
@@ -55,32 +55,37 @@ class _Result:
         return self.outcomes[-1].verdict(name, suite)
 
 
-def added_tests(base: Outcome, own: Outcome) -> Tests:
+def added_tests(author: Parts, own: Outcome, base: Outcome) -> Tests:
     """Empty unless the runner names the tests that pass."""
     if not (own.report.complete and base.report.complete):
         return {}
+    # An old test's parameters may be random, or come from the code.
+    renamed = {stem(name) for name in base.report.cases if name not in own.report.cases}
+    edited = in_question(author.edits, own.report, is_edited=True) or {}
     return {
         name: case
         for name, case in own.report.cases.items()
         if case.verdict != "skipped"
         and name not in base.report.cases
+        and (name in edited or stem(name) not in renamed)
         and not (case.unloaded or base.report.unloaded(case.suite))
     }
 
 
 def to_ask(author: Parts, own: Outcome, base: Outcome, changed: Collection[str]) -> Tests | None:
     """The tests that the author added or edited. `changed` are those that its code fails in their old form."""
-    edited = in_question([edit for edit in author.edits if not edit.is_broad], own.report)
-    if not (own.report.complete and base.report.complete):
+    edited = in_question([edit for edit in author.edits if not edit.is_broad], own.report, is_edited=True)
+    if edited is None or not (own.report.complete and base.report.complete):
         return None
-    if edited is None:
-        # The names are those of tests that the author removed, or of none that the runner knows.
-        edited = {}
     tests = (
-        added_tests(base, own) | edited | {name: own.report.cases[name] for name in changed if name in own.report.cases}
+        added_tests(author, own, base)
+        | edited
+        | {name: own.report.cases[name] for name in changed if name in own.report.cases}
     )
     tests = {name: case for name, case in tests.items() if case.verdict != "skipped"}
-    is_traced = all(edit.added or edit.changed for edit in author.edits) and not base.report.unloaded("")
+    is_traced = all(edit.added or edit.changed or edit.removed for edit in author.edits) and not base.report.unloaded(
+        ""
+    )
     return tests if tests or is_traced else None
 
 
@@ -102,7 +107,7 @@ async def cross(
         if others and is_doubtful and not await executor.holds_alone(row.parts.whole, row.asked):
             found = await results(None)
 
-    tests = added_tests(base, own)
+    tests = added_tests(row.parts, own, base)
     for target, result in found.items():
         tests |= _catching(row, columns[target].plain, result)
     flaky = {*base.flaky, *own.flaky}
@@ -125,7 +130,7 @@ async def _run(
     result = _Result([], await asyncio.to_thread(lack, row.parts, column.parts, blobs))
     while True:
         result.outcomes.append(outcome := await executor.once(tree, asked))
-        wanted = row.asked or added_tests(column.plain, row.own)
+        wanted = row.asked or added_tests(row.parts, row.own, column.plain)
         unanswered = {name: case for name, case in wanted.items() if not _has_run(name, result)}
         is_stopped = outcome.stopped("") and outcome.has_ended
         if len(result.outcomes) == _MOST_TRIES or (wanted and not unanswered):
@@ -163,7 +168,7 @@ def _catching(row: Row, plain: Outcome, result: _Result) -> dict[str, Case]:
         for outcome in result.outcomes
         for name, case in outcome.report.cases.items()
         if case.verdict == "failed"
-        and not case.unloaded
+        and not (case.unloaded or case.through_subtests)
         and plain.verdict(name, case.suite) != "failed"
         and row.own.verdict(name, case.suite) == "passed"
         and (name in row.asked if row.asked else _may_have_changed(case.suite, row.parts))

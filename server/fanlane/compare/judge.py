@@ -67,7 +67,7 @@ class Judge:
         base = await self._executor.settled(BASE)
         for lane in lanes.values():
             lane.flags = await asyncio.to_thread(tampering.written, lane.parts, self._blobs)
-            lane.new_tests = grid.added_tests(base, lane.own)
+            lane.new_tests = await asyncio.to_thread(grid.added_tests, lane.parts, lane.own, base)
         budget = Budget(self._most, [BASE, *(lane.parts.whole for lane in lanes.values())])
         left_out = await self._recheck(lanes, base, budget)
         cells, uncrossed = await self._cross(lanes, base, budget) if self._cross_tests else ([], [])

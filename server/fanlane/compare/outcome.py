@@ -41,18 +41,31 @@ class Outcome:
 
     def with_cases(self, cases: dict[str, Case]) -> "Outcome":
         """As if these had been the results. A failure that no test explains stays one."""
-        found = self.report
-        before, after = (Counter(case.verdict for case in each.values()) for each in (found.cases, cases))
+        found = replace(self.report, cases=cases)
+        # A test that failed through its subtests passes once they all do.
+        failing = {cases[name].selector for name in found.failing}
+        healed = [name for name, case in cases.items() if case.through_subtests and case.selector not in failing]
+        cases = cases | {name: replace(cases[name], verdict="passed", through_subtests=False) for name in healed}
+        before, after = (Counter(case.verdict for case in _counted(each)) for each in (self.report.cases, cases))
 
         def moved(count: int | None, verdict: Verdict) -> int | None:
             return None if count is None else max(count + after[verdict] - before[verdict], 0)
 
-        failed = moved(found.failed, "failed") if after["failed"] or not before["failed"] else found.failed and 0
         passed, skipped = moved(found.passed, "passed"), moved(found.skipped, "skipped")
-        state = "failed" if after["failed"] else "passed" if before["failed"] else self.state
-        return replace(
-            self, state=state, report=replace(found, cases=cases, passed=passed, failed=failed, skipped=skipped)
-        )
+        failed = moved(found.failed, "failed") if found.failing or not self.report.failing else found.failed and 0
+        state = "failed" if found.failing else "passed" if self.report.failing else self.state
+        found = replace(found, cases=cases, passed=passed, failed=failed, skipped=skipped)
+        return replace(self, state=state, report=found)
+
+
+def _counted(cases: dict[str, Case]) -> list[Case]:
+    """Runners count a test once, whatever its subtests."""
+    return [case for name, case in cases.items() if (test := stem(name)) == name or test not in cases]
+
+
+def stem(name: str) -> str:
+    """A test's name without its parameters."""
+    return re.split(r" ?\[| \(", name, maxsplit=1)[0]
 
 
 def read_execution(execution: Execution) -> Outcome:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from fanlane.compare.standing import Standing
-from fanlane.compare.wording import listed
+from fanlane.compare.wording import listed, not_built
 from fanlane.model.check import Cell, LaneEvidence
-from fanlane.model.text import counted, shown_path
+from fanlane.model.text import counted
 
 _UNFINISHED = {
     "failed": "failed",
@@ -58,7 +58,7 @@ def _about_tests(found: LaneEvidence) -> list[str]:
         return [under + ("fails the check, which passes on the base" if check.regressed else "fails the check")]
     notes = [f"fixes {listed(check.fixed, 1)}"] if check.fixed else []
     if own.unbuilt:
-        notes.append(f"the check does not build or test {listed([shown_path(path) for path in own.unbuilt])}")
+        notes.append(not_built(own.unbuilt))
     if not_run := max(check.not_run, own.not_run):
         notes.append(f"does not run {not_run:,} of the tests that pass on the base")
     if check.already_failing:

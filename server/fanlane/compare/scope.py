@@ -25,7 +25,7 @@ class Edit:
     path: str
     added: frozenset[str] = frozenset()
     changed: frozenset[str] = frozenset()
-    """Old tests that are changed or removed."""
+    removed: frozenset[str] = frozenset()
     shares: bool = False
     """Whether it changes something that all of the file's tests may use."""
     present: frozenset[str] = frozenset()
@@ -65,7 +65,7 @@ def inline_edits(change: Change, blobs: Blobs) -> Iterator[Edit]:
 def _edit(path: str, old: str, new: str) -> Edit:
     before, after = blocks(old.splitlines()), blocks(new.splitlines())
     gone, come = _beyond(before, after), _beyond(after, before)
-    had, words = set(tests_in(old)), words_in(old)
+    had, words = frozenset(tests_in(old)), words_in(old)
     imported = words_in(" ".join(block.text for block in after if block.kind == "import"))
     shares = any(
         block.kind != "test" and not (block.kind == "import" and words_in(block.text) <= imported) for block in gone
@@ -74,13 +74,8 @@ def _edit(path: str, old: str, new: str) -> Edit:
         is_new = block.name and block.name not in words and not _RUNS_BY_ITSELF.match(block.name)
         shares |= block.kind == "other" and (not is_new or "autouse" in block.text)
     touched = {name for block in gone + come for name in block.tests}
-    return Edit(
-        path,
-        frozenset(touched - had),
-        frozenset(touched & had),
-        shares and bool(old or not touched),
-        frozenset(had | touched),
-    )
+    has, is_new_file = frozenset(tests_in(new)), bool(touched and not old)
+    return Edit(path, has - had, has & had & touched, had - has, shares and not is_new_file, had | has)
 
 
 def _beyond(these: Sequence[Block], those: Sequence[Block]) -> list[Block]:
@@ -88,27 +83,28 @@ def _beyond(these: Sequence[Block], those: Sequence[Block]) -> list[Block]:
     return [block for block in these if block.text in more]
 
 
-def in_question(edits: Iterable[Edit], report: Report) -> Tests | None:
-    """The old tests that the edits can affect. `None` if that may be any."""
+def in_question(edits: Iterable[Edit], report: Report, *, is_edited: bool = False) -> Tests | None:
+    """The old tests that the edits can affect. `None` if that may be any. `is_edited`: the report ran the edits."""
     found: Tests = {}
     for edit in edits:
         if edit.is_broad:
             return None
-        if not edit.changed and not edit.shares:
+        names = edit.changed if is_edited else edit.changed | edit.removed
+        if not names and not edit.shares:
             continue
         if not report.complete:
             return None
         tests = {name: case for name, case in report.cases.items() if not case.unloaded}
         of_file = {} if edit.is_inline else {name: case for name, case in tests.items() if _is_in(case, edit.path)}
-        changed = named(edit.changed, of_file or tests)
+        changed = named(names, of_file or tests)
         said = "\n".join(changed)
         # A title may be made as the tests run, and then it is not the one in the file.
-        if edit.shares or not (edit.is_inline or all(name in said for name in edit.changed)):
+        if edit.shares or not (edit.is_inline or all(name in said for name in names)):
             changed = of_file or named(edit.present, tests)
             if not edit.is_inline:
                 suites = {case.suite for case in changed.values()}
                 changed = {name: case for name, case in tests.items() if case.suite in suites}
-                if not changed:
+                if not changed and not (is_edited and edit.removed):
                     return None
         found |= changed
     return found

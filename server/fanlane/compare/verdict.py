@@ -5,9 +5,9 @@ from collections.abc import Callable
 from fanlane.compare.absence import Absence, absence
 from fanlane.compare.outcome import Outcome
 from fanlane.compare.parts import Parts
-from fanlane.compare.wording import listed
+from fanlane.compare.wording import listed, not_built
 from fanlane.model.check import Check, Failure
-from fanlane.model.text import counted, one_line, shown_path
+from fanlane.model.text import counted, one_line
 
 _MOST_FAILURES = 100
 
@@ -39,7 +39,8 @@ def to_check(own: Outcome, base: Outcome | None, locate: Locate, lane: Parts | N
     absent = absence(own, base, lane, first) if base else Absence()
     notes = [_totals(own)]
     if own.unbuilt:
-        notes.append(f"the check does not build or test {listed([shown_path(path) for path in own.unbuilt])}")
+        # "passed" must not stand beside the state `error`.
+        notes = [note for note in notes if note != "passed"] + [not_built(own.unbuilt)]
     if absent.count:
         notes.append(_not_run(absent))
     if regressions:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, shown_path
 
 
 def listed(names: Sequence[str], most: int = 2) -> str:
@@ -10,3 +10,7 @@ def listed(names: Sequence[str], most: int = 2) -> str:
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+
+
+def not_built(paths: Sequence[str]) -> str:
+    return f"the check does not build or test {listed([shown_path(path) for path in paths])}"
