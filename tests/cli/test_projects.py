@@ -119,7 +119,7 @@ def test_ignored_files_come_only_by_choice_and_the_run_says_which_were_left_out(
     user.commit({".gitignore": ".env\n"})
     user.write({".env": "MODE=test\n"})
     said = user.fanlane("run", "a task", "--command", "cat .env > seen || true")
-    assert "left out: .env" in said and "overlay" in said
+    assert "left out: .env" in said and "Each lane: copy" in said
     assert user.hunks()[0]["new_text"] == ""
     run = user.run("cat .env > seen", options=("--include", ".env"))
     assert run["snapshot"]["included"] == [".env"]

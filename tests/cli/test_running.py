@@ -193,6 +193,13 @@ def test_what_is_typed_in_a_shell_becomes_the_lanes_work_unless_the_lane_is_runn
     assert numbers.read("f") == NUMBERS
 
 
+def test_a_lane_that_is_edited_in_its_shell_is_checked_again(numbers):
+    numbers.run("echo bad > f", "echo worse > f", options=("--check", "grep -q good f"))
+    assert "checked again" in on_a_terminal(numbers, "shell", "last", "B", typed=b"echo good > f; exit\n")[1]
+    assert [lane["check"]["state"] for lane in numbers.status("--wait")["lanes"]] == ["failed", "passed"]
+    assert numbers.fanlane("compare", "last", "--json")["pick"] == "B"
+
+
 def test_lanes_share_a_port_with_the_host_and_reach_its_service_only_when_granted(numbers):
     with socket.create_server(("127.0.0.1", 0)) as database:
         port = database.getsockname()[1]

@@ -10,6 +10,7 @@ from pathlib import Path
 from fanlane import workspace
 from fanlane.model.files import Mode
 from fanlane.store.objects import Objects
+from fanlane.workspace.allowance import Allowance
 from fanlane_providers import registry
 from fanlane_providers.api import Bind, SandboxSpec
 from tests.support.projects import SHAPES, sh
@@ -103,6 +104,9 @@ class Lane:
     def prepare(self):
         if self.method == "direct":
             return workspace.prepare_direct(self.snapshot, self.folder)
+        if self.method == "layered":
+            allowance = Allowance(100, 1 << 20)
+            return workspace.prepare_lane(self.snapshot, self.folder, True, self.setup, allowance)
         return workspace.prepare_lane(self.snapshot, self.folder, self.method == "overlay", self.setup)
 
     async def sandbox(self, programs=()):

@@ -75,9 +75,21 @@ def test_dependencies_are_writable_and_the_users_are_not_touched(site, method):
     assert untouched(site.user) == before
 
 
-@pytest.mark.parametrize(("first", "then"), [("overlay", "overlay"), ("overlay", "copy"), ("copy", "overlay")])
+def test_a_small_project_is_copied_and_only_its_large_dependency_folder_is_an_overlay(site):
+    lane = site.project(f"{DEPENDENCIES}\nhead -c 2000000 /dev/zero >> node_modules/b").lane(method="layered")
+    made = lane.prepare()
+    assert (made.method, [mount.target for mount in made.mounts[1:2]]) == ("copy", [site.root / "node_modules"])
+    assert made.allocated < 1_000_000
+    assert lane.run("rm -r app/node_modules; git mv app web; cat node_modules/a") == "users\n"
+    assert lane.changed() == {"app/file": None, "web/file": "x\n"}
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("overlay", "overlay"), ("overlay", "copy"), ("copy", "overlay"), ("layered", "layered"), ("layered", "copy")],
+)
 def test_a_lane_and_its_fork_carry_on_separately_with_files_commits_and_dependencies(site, first, then):
-    lane = site.project(DEPENDENCIES).lane(method=first)
+    lane = site.project(f"{DEPENDENCIES}\nhead -c 2000000 /dev/zero >> node_modules/b").lane(method=first)
     lane.run("rm notes.txt node_modules/a; echo 1 > new; git add -A; git commit -qm first")
     fork = site.lane(lane.snapshot, then)
     workspace.fork_lane(lane.folder, fork.folder)

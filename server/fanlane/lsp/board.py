@@ -136,9 +136,12 @@ class Board:
         )
         if self._rankings.get(run.id, (None,))[0] != basis:
             self._rankings[run.id] = basis, ranking(self._context, run)
+        shown = run_view(run, self._context.home, tallies)
+        compared = comparison(run, self._rankings[run.id][1], tallies)
+        notes = [note for note in compared.notes if note not in shown.notes]
         return wire.RunView(
-            run=run_view(run, self._context.home, tallies),
+            run=shown,
             title=words.title(run),
             lineage=lineage(run),
-            comparison=comparison(run, self._rankings[run.id][1], tallies),
+            comparison=compared.model_copy(update={"notes": notes}),
         )

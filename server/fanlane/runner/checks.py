@@ -163,6 +163,7 @@ class Checks:
                 setup=setup,
                 watched=list(dict.fromkeys(path for source in sources for path in source.witnesses)),
                 warms=warms,
+                is_check=True,
             )
             if warms and self._compiles and ran.status is not None:
                 with contextlib.suppress(FanlaneError):  # The other checks only take longer.

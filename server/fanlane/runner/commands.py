@@ -39,6 +39,7 @@ async def run_command(
     setup: Setup | None = None,
     watched: Sequence[str] = (),
     warms: bool = False,
+    is_check: bool = False,
 ) -> Ran:
     """Its files are in `folder`, and are the snapshot's unless others have been laid there."""
     output, denied = bytearray(), []
@@ -49,7 +50,8 @@ async def run_command(
 
     overlay = (await site.probe(spec.provider)).overlay
     workspace = await in_thread(prepare_lane, site.snapshot, folder / "workspace", overlay, setup)
-    connection = Connection(f"command-{folder.name}", site.settings.keyless, folder / "network.jsonl", listen)
+    log = folder / "network.jsonl"
+    connection = Connection(f"command-{folder.name}", site.settings.keyless, log, listen, is_check=is_check)
     status, problem, read = None, "", None
     async with site.sandbox(spec, workspace, folder / "home", connection, more, warms=warms) as opened:
         sandbox, root = opened.sandbox, site.run.root

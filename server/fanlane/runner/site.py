@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from fanlane.broker.access import TRUST_TARGET
+from fanlane.broker.access import TRUST_TARGET, proxy_exemptions
 from fanlane.broker.broker import Broker
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import LaneSpec
@@ -21,6 +21,7 @@ from fanlane.runner.providers import load_provider
 from fanlane.store.store import Store
 from fanlane.workspace.caches import caches_of
 from fanlane.workspace.lane import Workspace
+from fanlane.workspace.mocked import mocked_hosts
 from fanlane.workspace.outside import Outside, find_outside
 from fanlane.workspace.outside_mounts import COPIES, laid_over, mounted
 from fanlane.workspace.remove import remove_tree
@@ -40,6 +41,7 @@ class Connection:
     log: Path
     listen: Callable[[Event], None]
     spent: Usage = Usage()  # noqa: RUF009
+    is_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,10 @@ class Site:
                 *more,
             )
             await in_thread(self._furnish, home, mounts)
-            env = self._environment(tools, outside) | dict(access.env)
+            exempt = proxy_exemptions(
+                policy, await in_thread(mocked_hosts, self.snapshot), is_check=connection.is_check
+            )
+            env = self._environment(tools, outside) | dict(access.env) | exempt
             request = SandboxSpec(
                 name=f"fanlane-{self.lease.token}-{scratch.name}",
                 owner=self.lease.token,

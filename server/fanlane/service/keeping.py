@@ -41,7 +41,7 @@ def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
         head=snapshot.head,
         tree=snapshot_tree(snapshot),
         changes=changes,
-        private=snapshot.included,
+        private=(*snapshot.included, *snapshot.generated),
         message=_message(run, lane),
     )
     blobs = context.home.objects(run.id)
@@ -60,7 +60,7 @@ def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path |
         path = _free_patch(run, to)
         lines = (f"Create {shown_path(str(path))}, a patch of {counted(len(changes), 'file')}:", *described(changes))
         return Keeping(shown_path(str(path)), (*lines, *secrets), secrets, lambda: _write(path, patch(changes, blobs)))
-    tree, private = snapshot_tree(snapshot), snapshot.included
+    tree, private = snapshot_tree(snapshot), (*snapshot.included, *snapshot.generated)
     if form == "worktree":
         message = _message(run, lane)
         plan = plan_worktree(

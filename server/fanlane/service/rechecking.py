@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict, replace
 
+from fanlane.config.combine import PROJECT_FILE
 from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
@@ -15,6 +16,7 @@ from fanlane.runner.remembered import forget
 from fanlane.service import review
 from fanlane.service.comparing import NO_COMMAND
 from fanlane.service.configuration import configuration
+from fanlane.service.consent import INCLUDE_FILE
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
 from fanlane.service.planning import Plan, shared_settings
@@ -23,7 +25,7 @@ from fanlane.service.runs import find_run, wait
 from fanlane.service.seen import NO_BUFFERS
 from fanlane.service.starting import forget_snapshots, handed_to_runner, snapshot_for
 from fanlane.store.objects import Objects
-from fanlane.workspace.keep.names import enclosing
+from fanlane.workspace.keep.names import basename, enclosing
 from fanlane.workspace.shelf import read_file, record_of
 from fanlane.workspace.since import differing
 
@@ -86,8 +88,8 @@ def _for_checks(before: Settings, today: Settings) -> Settings:
 def _surroundings(run: Run, now: Snapshot, objects: Objects) -> Surroundings:
     """What the user has generated or built since counts only while their code is still the snapshot's."""
     generated, included = ({path.rstrip("/") for path in paths} for paths in (now.generated, now.included))
-    endings, changed = tuple(end for each in ECOSYSTEMS for end in each.sources), differing(run.facts.snapshot, now)
-    is_same = not any(path.endswith(endings) and not enclosing(path, generated | included) for path in changed)
+    changed = differing(run.facts.snapshot, now)
+    is_same = all(_is_no_code(basename(path)) or enclosing(path, generated | included) for path in changed)
     wanted, files = included | generated if is_same else included, []
     for path in changed:
         if enclosing(path, wanted) and (found := read_file(now, path)):
@@ -95,3 +97,8 @@ def _surroundings(run: Run, now: Snapshot, objects: Objects) -> Surroundings:
             files.append(Change(path, None, found[0]))
     before = surroundings_of(run.facts).built_before
     return Surroundings(tuple(record_of(now).dependencies), tuple(files), time.time() if is_same else before)
+
+
+def _is_no_code(name: str) -> bool:
+    """Whether mending a check is likely to change it."""
+    return name in (PROJECT_FILE, INCLUDE_FILE) or any(each.lists_dependencies(name) for each in ECOSYSTEMS)

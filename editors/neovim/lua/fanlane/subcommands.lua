@@ -44,6 +44,7 @@ return {
 
   agreed = 'run',
   check = 'run',
+  ['check-lanes'] = 'run',
   compare = 'run',
 
   agents = 'workspace',

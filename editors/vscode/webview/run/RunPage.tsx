@@ -1,5 +1,4 @@
 import { useEffect } from "preact/hooks";
-import { isActive } from "../../src/labels";
 import type { RunState } from "../../src/pages/messages";
 import { Notes } from "../Facts";
 import { remember, send } from "../host";
@@ -48,7 +47,10 @@ export function RunPage({ run, view, actions, lane: selected, detail }: RunState
           <Notes notes={view.run.notes} />
         </section>
         <section>
-          <h2>{view.run.lanes.some(isActive) ? "Comparison so far" : "Comparison, best first"}</h2>
+          <h2>{comparison.settled ? "Comparison, best first" : "Comparison so far"}</h2>
+          <p class={comparison.pick ? "pick" : "muted"} aria-live="polite">
+            {comparison.headline}
+          </p>
           <Ranking view={view} selected={selected} />
           <Notes notes={comparison.notes} />
         </section>

@@ -1,7 +1,7 @@
 """Finds the files and hunks in a unified diff's lines, among any prose.
 
-A chat gets a hunk's counts wrong or leaves them out, which the libraries refuse. Here counts are believed only where
-they fit, and otherwise the lines themselves say where the hunk ends.
+A chat gets a hunk's counts wrong or leaves them out, which unidiff refuses, so it gets each hunk mended. Counts are
+believed only where they fit, and otherwise the lines themselves say where the hunk ends.
 """
 
 import re
@@ -86,9 +86,7 @@ def _read_hunk(
     spare = len(list(takewhile(_BLANKS.__contains__, reversed(body))))
     if blank != " ":
         body, spare = body[: len(body) - spare], 0
-    signed = _signed(body, blank)
-    signs = Counter(sign for sign, _ in signed)
-    sizes = (signs[" "] + signs["-"], signs[" "] + signs["+"])
+    signed, sizes = _parsed(_mended(body, blank))
     is_last = ends and not any(lines[index].strip() for index in range(at + len(body), len(lines)))
     is_padded = at + len(body) > len(lines)
     is_short = is_last and counts is not None and (is_padded or counts[0] > sizes[0] or counts[1] > sizes[1])
@@ -106,17 +104,27 @@ def _read_hunk(
     return hunk, at + len(body)
 
 
-def _signed(body: Sequence[str], blank: str) -> list[tuple[str, bytes]]:
-    """`blank` is the sign of an empty line: a file that is new or deleted has no context."""
+def _mended(body: Sequence[str], blank: str) -> list[str]:
+    """The hunk as diff would have written it. `blank` is the sign of an empty line: a new file has no context."""
+    lines = [line if line[0] in " +-\\" else (blank if line in _BLANKS else " ") + line for line in body]
+    signs = Counter(line[0] for line in lines)
+    header = f"@@ -1,{signs[' '] + signs['-']} +1,{signs[' '] + signs['+']} @@\n"
+    # diff translates this line.
+    return [header, *("\\ No newline at end of file\n" if line[0] == "\\" else line for line in lines)]
+
+
+def _parsed(hunk: Sequence[str]) -> tuple[list[tuple[str, bytes]], tuple[int, int]]:
+    """Each line's sign and bytes, and how many lines the old and the new side have."""
+    from unidiff.patch import PatchSet
+
+    parsed = PatchSet(["--- old\n", "+++ new\n", *hunk])[0][0]
     signed: list[tuple[str, bytes]] = []
-    for line in body:
-        if not line.startswith("\\"):
-            sign, text = (line[0], line[1:]) if line[0] in " +-" else (blank if line in _BLANKS else " ", line)
-            signed.append((sign, text.encode("latin-1")))
+    for line in parsed:
+        if line.line_type != "\\":
+            signed.append((line.line_type, line.value.encode("latin-1")))
         elif signed:
-            # diff translates "\ No newline at end of file".
             signed[-1] = signed[-1][0], signed[-1][1].removesuffix(b"\n")
-    return signed
+    return signed, (parsed.source_length, parsed.target_length)
 
 
 def _counted(lines: Sequence[str], start: int, counts: tuple[int, int], *, is_git: bool) -> list[str] | None:

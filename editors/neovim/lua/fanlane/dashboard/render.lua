@@ -49,6 +49,7 @@ local function compare(page, comparison, lanes, has_results)
     return
   end
   heading(page, 'Ranking')
+  page:hang({ MARGIN }, { comparison.headline, comparison.pick and 'FanlaneDone' or 'FanlaneMuted' })
   local digits = #tostring(#comparison.verdicts)
   for rank, verdict in ipairs(comparison.verdicts) do
     local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
