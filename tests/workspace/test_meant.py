@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from fanlane import workspace
 from fanlane.workspace.index import indexed_paths
 from fanlane.workspace.untrusted import Untrusted
 from tests.workspace.site import BOTH_METHODS
@@ -124,15 +123,6 @@ def test_bytecode_and_caches_are_no_change_even_with_no_rules(site, method):
     """)
     assert lane.changed().keys() == {"fixture.pyc"}
     assert lane.notes() == "Ignored, so not offered: env, target."
-
-
-def test_an_ignored_file_that_was_laid_in_a_lane_comes_back(site):
-    first = site.project("echo '*.log' > .gitignore").lane()
-    first.run("touch a.log; git add -f a.log")
-    changes, lane = first.collect().changes, site.lane(first.snapshot)
-    workspace.lay_changes(lane.snapshot, lane.folder, changes, site.blobs)
-    assert lane.changed() == {}
-    assert workspace.collect(lane.snapshot, lane.folder, site.blobs, laid=["a.log"]).changes == changes
 
 
 def test_rules_that_would_keep_git_busy_are_passed_over(site):

@@ -52,6 +52,11 @@ class Setup:
 
     location: Path
 
+    @property
+    def caches(self) -> Path:
+        """What it installed and downloaded outside the project."""
+        return self.location / "caches"
+
 
 @dataclass(frozen=True)
 class Collected:

@@ -102,7 +102,7 @@ def workspace_actions(folder: str | None) -> Iterator[Action]:
     yield action("import", "Import patches as lanes", "import", patch, confirm=False, **where)
     yield action("stats", "Show which agents' work you keep", "stats")
     yield action("agents", "List the agents", "agents", None, confirm=False, **where)
-    yield action("trust", "Trust this project's fanlane.toml", "trust", None, confirm=True, **where)
+    yield action("trust", "Grant what this project asks for", "trust", None, confirm=True, **where)
     yield action("gc", "Show and free disk space", "gc", confirm=True)
     yield action("doctor", "Check the sandboxes", "doctor")
     yield action("verify", "Run the conformance checks on the sandboxes", "doctor", verify=True)

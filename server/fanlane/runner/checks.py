@@ -180,8 +180,8 @@ class Checks:
         changes = {change.path: change for change in (*around.files, *job.changes)}
         snapshot = self._site.snapshot
         lay_changes(snapshot, folder / "workspace", list(changes.values()), self._blobs, setup, allowance, dependencies)
-        for home in homes:
-            lay_caches(caches_of(home.home), caches_of(folder / "home"))
+        for caches in (*([setup.caches] if setup else ()), *(caches_of(home.home) for home in homes)):
+            lay_caches(caches, caches_of(folder / "home"))
 
     def _sources(self, changes: Sequence[Change]) -> list[building.Watched]:
         written = [change.path for change in changes if change.new and change.new.mode != Mode.SYMLINK]

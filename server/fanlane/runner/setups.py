@@ -10,6 +10,7 @@ from fanlane.model.text import one_line, printable
 from fanlane.runner.commands import run_command
 from fanlane.runner.patience import in_thread
 from fanlane.runner.site import Site
+from fanlane.workspace.caches import caches_of
 from fanlane.workspace.setup import find_setup, keep_setup
 
 
@@ -49,6 +50,6 @@ class Setups:
                         f"the setup {ran.problem or f'exited with status {ran.status}'}{f': {last}' if last else ''}. "
                         f"Its output is in {site.store.home.setup_log(site.run.id)}"
                     )
-                return await in_thread(keep_setup, site.snapshot, key, folder / "workspace")
+                return await in_thread(keep_setup, site.snapshot, key, folder / "workspace", caches_of(folder / "home"))
         finally:
             site.store.runs.update(site.run.id, activity="")

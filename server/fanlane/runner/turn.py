@@ -3,7 +3,7 @@
 import asyncio
 import time
 import traceback
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +24,7 @@ from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.results import collect_lane
 from fanlane.runner.site import Connection, Opened, Site
 from fanlane.workspace.allowance import FOR_A_LANE, NO_COPIES
+from fanlane.workspace.caches import caches_of, lay_caches
 from fanlane.workspace.lane import Workspace, prepare_direct, prepare_lane
 from fanlane_providers.api import Measured, Probe, ProviderError, Publishing, Sandbox
 
@@ -118,9 +119,12 @@ class Turn:
                 workspace = await in_thread(prepare_lane, site.snapshot, folder, probe.overlay, setup, allowance)
             if lane.footprint is None:
                 self.reporter.note({"footprint": Footprint(workspace.method, workspace.seconds, workspace.allocated)})
-            return await self._converse(await in_thread(self._set_up_agent, probe), workspace, probe)
+            if setup and not caches_of(self._home.home).exists():
+                await in_thread(lay_caches, setup.caches, caches_of(self._home.home))
+            launch = await in_thread(self._set_up_agent, probe, await site.views(lane.spec))
+            return await self._converse(launch, workspace, probe)
 
-    def _set_up_agent(self, probe: Probe) -> Launch:
+    def _set_up_agent(self, probe: Probe, views: Sequence[Path]) -> Launch:
         site, spec = self._site, self._lane.spec
         assert spec.installed
         self._home.home.mkdir(mode=0o700, exist_ok=True)
@@ -134,6 +138,7 @@ class Turn:
             environ=site.environ,
             project=site.run.root,
             nested=probe.nested,
+            views=views,
         )
         return replace(launch, env={**launch.env, "FANLANE_LANE": self._lane.id})
 

@@ -6,7 +6,7 @@ import os
 import stat
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,26 +57,23 @@ def fingerprint(folder: Path) -> int:
         return hash(frozenset(lane.stamps().items())) if lane else 0
 
 
-def collect(snapshot: Snapshot, folder: Path, blobs: Blobs, laid: Collection[str] = ()) -> Collected:
-    """Stores the old and the new content of each change in `blobs`. A lane that was never made has no changes.
-
-    `laid` are the paths that `lay_changes` put there, which come back even if they are ignored.
-    """
+def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
+    """Stores the old and the new content of each change in `blobs`. A lane that was never made has no changes."""
     with explained("The lane's changes cannot be collected"):
         if find_lane(folder) is None:
             return Collected(())
         with locked(folder):
             lane = open_lane(folder)
             with Untrusted(lane.files, unlock=lane.method != "direct") as files:
-                return _collect(snapshot, lane, files, blobs, laid)
+                return _collect(snapshot, lane, files, blobs)
 
 
-def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs, laid: Collection[str]) -> Collected:
+def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> Collected:
     base, origin, record = layer_of(snapshot), lane.origin(snapshot), record_of(snapshot)
     with tempfile.TemporaryDirectory(prefix="fanlane-rules-") as scratch:
         rules = LaneRules(snapshot.location / "rules", record.tops, Path(scratch))
         touched = find_touched(lane, files, base, origin, rules, record.generated)
-    stranded = keep_added(touched, snapshot, lane, files, base, laid)
+    stranded = keep_added(touched, snapshot, lane, files, base)
     keep_moved(touched, files, base)
     left: defaultdict[str, set[str]] = defaultdict(set)
     left[_IGNORED] = {path for path in touched.ignored if path not in origin.stamps}

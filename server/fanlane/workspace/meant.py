@@ -3,9 +3,9 @@
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
@@ -25,15 +25,13 @@ _MOST_COMPARED = 8
 _READ = 1 << 20
 
 
-def keep_added(
-    touched: Touched, snapshot: Snapshot, lane: Lane, files: Untrusted, base: Layer, laid: Collection[str]
-) -> set[str]:
+def keep_added(touched: Touched, snapshot: Snapshot, lane: Lane, files: Untrusted, base: Layer) -> set[str]:
     """Returns what was added inside a dependency folder. That cannot come back, since no snapshot has the folder."""
     dependencies = set(lane.apart) - {".git"} if lane.method != "direct" else set()
     if not (touched.ignored or touched.generated or dependencies):
         return set()
     stranded, added = set(), {}
-    for path in chain(laid, _indexed(snapshot, lane, files)):
+    for path in _indexed(snapshot, lane, files):
         if path in touched.generated:
             touched.present[path] = touched.generated.pop(path)
         elif path in base.stamps or forbidden(path) or is_tool_cache(path):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
-from fanlane.model.snapshot import Snapshot
+from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.workspace.caches import environment_uppers, package_uppers
 from fanlane.workspace.copying import building, explained, locked
 from fanlane.workspace.dependencies import is_build_folder, is_cache, packages_digest
@@ -37,12 +37,10 @@ def keep_packages(snapshot: Snapshot, folder: Path, caches: Path, changed: Colle
         folders = [*own, *new_folders(snapshot, lane, holds_packages)]
         found = {path: difference(snapshot, lane, path, is_cache) for path in folders}
         found = {path: each for path, each in found.items() if each.written or each.removed}
-        outside = [
-            upper_difference(Difference(upper, ""), at / "none", is_cache) for upper in environment_uppers(caches)
-        ]
-        names = {
-            name for path, each in (*found.items(), *(("", each) for each in outside)) for name in _names(path, each)
-        }
+        names = {name for path, each in found.items() for name in _names(path, each)}
+        for upper in environment_uppers(caches):
+            set_up = Setup(lane.origin(snapshot).tree).caches / upper.parent.name / upper.name
+            names.update(_names("", upper_difference(Difference(upper, ""), set_up, is_cache)))
         # Every use of a package manager touches its cache, so that alone says nothing.
         needs_more = any(each.lists_dependencies(basename(path)) for path in changed for each in ECOSYSTEMS)
         uppers = package_uppers(caches) if names or needs_more else []

@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 from fanlane.model.snapshot import Setup, Snapshot
+from fanlane.workspace.caches import lay_caches
 from fanlane.workspace.copying import Copier, building, explained, is_real_folder, locked, require_room_to_copy
 from fanlane.workspace.layer import save_stamps, stamp
 from fanlane.workspace.layout import Lane, open_lane
@@ -22,7 +23,7 @@ def find_setup(snapshot: Snapshot, command: str) -> Setup | None:
     return Setup(location) if location.exists() else None
 
 
-def keep_setup(snapshot: Snapshot, command: str, folder: Path) -> Setup:
+def keep_setup(snapshot: Snapshot, command: str, folder: Path, caches: Path | None = None) -> Setup:
     """Keeps the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
     location = _location(snapshot, command)
     with explained("The result of the set-up cannot be kept"), locked(location.parent):
@@ -31,6 +32,8 @@ def keep_setup(snapshot: Snapshot, command: str, folder: Path) -> Setup:
                 live = _flatten(snapshot, open_lane(folder), draft / "files")
                 with Untrusted(draft / "files", unlock=False) as files:
                     save_stamps(draft, {path: stamp(found) for path, found in files.walk()})
+                if caches:
+                    lay_caches(caches, Setup(draft).caches)
                 (draft / "live.json").write_text(json.dumps(live))
                 draft.rename(location)
     return Setup(location)
