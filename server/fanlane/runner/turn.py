@@ -3,7 +3,7 @@
 import asyncio
 import time
 import traceback
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -124,7 +124,7 @@ class Turn:
             launch = await in_thread(self._set_up_agent, probe, await site.views(lane.spec))
             return await self._converse(launch, workspace, probe)
 
-    def _set_up_agent(self, probe: Probe, views: Sequence[Path]) -> Launch:
+    def _set_up_agent(self, probe: Probe, views: tuple[Path, ...]) -> Launch:
         site, spec = self._site, self._lane.spec
         assert spec.installed
         self._home.home.mkdir(mode=0o700, exist_ok=True)
