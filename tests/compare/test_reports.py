@@ -125,6 +125,34 @@ def test_a_damaged_report_gives_way_to_the_output():
     assert outcome.report.failing[0] == ROUNDS
 
 
+def test_a_go_test_that_exits_keeps_the_rest_of_its_package_from_running():
+    report = read_output(b"=== RUN   TestA\n--- FAIL: TestA (0.00s)\n=== RUN   TestB\nFAIL\tshop\t0.1s\n")
+    assert (report.failing, report.unloaded("shop")) == (["shop.TestA", "shop"], True)
+
+
+def test_a_go_test_whose_subtest_fails_keeps_its_own_verdict():
+    parent = read("go-verbose.txt").cases[GO_ROUNDS.removesuffix("/rounds")]
+    assert (parent.verdict, parent.through_subtests) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        b"[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0",
+        b"[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0\n[ERROR] The forked VM terminated without saying so",
+    ],
+)
+def test_maven_fails_though_it_exits_with_0(said):
+    assert read_execution(Execution(0, said)).state == "failed"
+
+
+@pytest.mark.parametrize("kind", ["pytest", "subtests", "unittest", "mocha", "jest", "maven", "other"])
+@pytest.mark.parametrize("content", [b"", b"[1]", b'[{"name": 1}]', b"{}", b"[" * 5000, b"\xff\0\0"], ids=range(6))
+def test_a_damaged_bundle_gives_way_to_the_output(kind, content):
+    bundle = b"\0".join([b"", kind.encode(), b"/shop", b"/shop", content])
+    assert read_report(RECORDED["pytest.txt"], [bundle], 1) == read("pytest.txt")
+
+
 ENTITY = '<!DOCTYPE t [<!ENTITY a "b">]><testsuite><testcase name="&a;"/></testsuite>'
 
 

@@ -28,6 +28,7 @@ class Sample:
     def lay_out(self, user, tools: Path):
         programs = ("node/bin", "runners/node_modules/.bin", "uv/bin", "rust/bin", "go/bin")
         user.env["PATH"] = ":".join([*(str(tools / each) for each in programs), user.env["PATH"]])
+        user.env["PATH"] += f":{tools}/python-runners/bin"  # Last, so that python3 is the system's.
         user.commit({".gitignore": IGNORED} | self.files)
         user.sh(f"TOOLS={shlex.quote(str(tools))}\n{SHELL}\n{self.setup}")
 
@@ -35,11 +36,17 @@ class Sample:
 # Nothing can be downloaded, so packages are copied from those that ./dev installed.
 SHELL = """
 RUNNERS=$TOOLS/python-runners
-install() { to=$(echo "$1"/lib/*/site-packages); shift; for name; do cp -r "$RUNNERS"/lib/*/site-packages/$name "$to"; done; }
+install() {
+  to=$(echo "$1"/lib/*/site-packages); shift
+  for name; do cp -r "$RUNNERS"/lib/*/site-packages/$name "$to"; done
+}
 install_pytest() { install "$1" pytest _pytest py.py 'pluggy*' iniconfig packaging pygments; }
 new_venv() { "$RUNNERS/bin/python" -m venv --without-pip "$1"; }
-on_path() { PATH=$PATH:$RUNNERS/bin; }
-link_node() { mkdir -p node_modules/.bin; for name; do ln -s "$TOOLS/runners/node_modules/$name" node_modules/; cp -P "$TOOLS/runners/node_modules/.bin/$name" node_modules/.bin/; done; }
+link_node() {
+  mkdir -p node_modules/.bin
+  ln -s "$TOOLS/runners/node_modules/$1" node_modules/
+  cp -P "$TOOLS/runners/node_modules/.bin/$1" node_modules/.bin/
+}
 """
 
 PYTHON = "def add(a, b):\n    return a + b\n\ndef double(n):\n    return n * 3\n"
@@ -223,7 +230,7 @@ SAMPLES = {
     ),
     "poetry": with_pytest(
         {"pyproject.toml": PYPROJECT + "[tool.poetry]\npackage-mode = false\n"},
-        'on_path; poetry install -q; install_pytest "$(poetry env info --path)"',
+        'poetry install -q; install_pytest "$(poetry env info --path)"',
     ),
     "unittest": with_unittest({"Makefile": "test:\n\tpython3 -m unittest\n"}, "new_venv .venv"),
     "django": with_unittest(
@@ -231,15 +238,11 @@ SAMPLES = {
     ),
     "tox": with_pytest(
         {"tox.ini": TOX},
-        """new_venv .venv
-        for each in "$RUNNERS"/lib/*/site-packages/*; do ln -s "$each" .venv/lib/*/site-packages/; done
-        rm .venv/lib/*/site-packages/pytest; .venv/bin/python -m tox -q -e py --notest; install_pytest .tox/py""",
+        "tox -q -e py --notest; install_pytest .tox/py",
     ),
     "nox": with_pytest(
         {"noxfile.py": NOX},
-        """new_venv .venv
-        for each in "$RUNNERS"/lib/*/site-packages/*; do ln -s "$each" .venv/lib/*/site-packages/; done
-        rm .venv/lib/*/site-packages/pytest; .venv/bin/python -m nox --install-only; install_pytest .nox/tests""",
+        "nox --install-only; install_pytest .nox/tests",
     ),
     "extension": with_extension(False, ""),
     "setuptools": with_extension(True, "install .venv 'setuptools*' _distutils_hack distutils-precedence.pth"),

@@ -55,6 +55,10 @@ def both(first, second):
         ({"tests/test_a.py": CASE}, "python3 -m unittest discover -s tests"),
         ({"tests/__init__.py": "", "tests/a_test.py": CASE}, "python3 -m unittest discover -p '*_test.py'"),
         ({"test_a.py": CASE, "Makefile": "test:\n\tA=1 python3 -m unittest\n"}, "make test"),
+        (
+            {"tests/a/test_a.py": CASE, "tests/b/test_b.py": CASE},
+            f"({both('python3 -m unittest discover -s tests/a', 'python3 -m unittest discover -s tests/b')})",
+        ),
         # unittest would pass, without these tests.
         ({"test_a.py": CASE, "test_b.py": FUNCTION} | venv(), ".venv/bin/python -m pytest"),
         ({"pyproject.toml": "[tool.pytest.ini_options]"}, "python3 -m pytest"),
@@ -103,7 +107,7 @@ PNPM = {"pnpm-workspace.yaml": "packages:\n  - 'packages/*' # all\nother:\n  - a
         (package("jest", packageManager="yarn@4.1.0"), "yarn test"),
         (package("jest") | {"bun.lock": ""}, "npm test"),
         (package("mocha", packageManager="rm -rf x@1"), "npm test"),
-        (package("NODE_OPTIONS=--experimental-vm-modules jest"), "npm test -- --verbose"),
+        (package("NODE_OPTIONS=--experimental-vm-modules jest"), "npm run test -- --verbose"),
         (package() | {"a.test.js": "require('node:test')"}, "node --test"),
         (
             package("mocha", scripts={"build": "tsc"}) | {"test/a.js": "require('../dist/a')"},

@@ -8,7 +8,7 @@ from tests.ecosystems.samples import SAMPLES
 def checks(user, *lanes):
     user.run(*lanes, status=None)
     evidence = user.fanlane("compare", "last", "--json")["evidence"]
-    return evidence["base"], *(lane["check"] for lane in user.status()["lanes"])
+    return evidence["base"], *(evidence["lanes"][lane]["check"] for lane in sorted(evidence["lanes"]))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -18,7 +18,7 @@ def test_a_broken_lane_fails_and_a_fix_passes(user, tools, name):
     base, broken, fixed = checks(
         user, f"sed -i 's/a + b/a - b/' {sample.source}", f"sed -i 's/n \\* 3/n * 2/' {sample.source}"
     )
-    assert (base["passed"], base["failed"], base["skipped"]) == sample.counts, base["summary"]
+    assert (base["passed"], base["failed"], base["skipped"]) == sample.counts, base
     assert [each["name"] for each in base["failures"]] == [sample.doubles]
     assert (broken["state"], broken["regressions"]) == ("failed", [sample.adds])
     assert (fixed["state"], fixed["passed"]) == ("passed", sample.counts[0] + 1)

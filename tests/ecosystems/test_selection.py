@@ -140,3 +140,38 @@ def test_a_tests_name_is_never_run_as_a_command(user, runner):
         case = Case(name, "failed", runner=runner, selector=("a.py", name))
         run(user, narrowed("touch started", [case]) or whole("touch started"))
     assert [path.name for path in user.project.iterdir()] == ["started"]
+
+
+def test_mocha_is_still_counted_when_its_script_replaces_node_options(user, tools):
+    sample = SAMPLES["mocha"]
+    sample.lay_out(user, tools)
+    report = run(user, whole("NODE_OPTIONS= npm test -- --no-bail"))
+    assert (report.passed, report.failed, report.skipped, report.complete) == (*sample.counts, False)
+    (case,) = report.cases.values()
+    assert (f"{case.file} > {case.name}", case.line) == (sample.doubles, 4)
+
+
+def test_what_pnpm_prints_is_read_package_by_package(user, tools):
+    sample = SAMPLES["pnpm-workspace"]
+    sample.lay_out(user, tools)
+    report = run(user, whole("NODE_OPTIONS= pnpm -r --no-bail --parallel run test --reporter=verbose"))
+    assert (report.passed, report.failed, report.skipped) == sample.counts
+    assert report.failing == [sample.doubles]
+
+
+def test_doctests_keep_their_names_when_lines_move(user, tools):
+    sample = SAMPLES["rust"]
+    sample.lay_out(user, tools)
+    source = "/// ```\n/// panic!();\n/// ```\n" + sample.files[sample.source]
+    for above in ("", "\n" * 7):
+        user.write({sample.source: above + source})
+        report = run(user, whole("cargo test"))
+        assert [verdict(report, f"{sample.source} - add{number}") for number in ("", " #2")] == ["failed", "passed"]
+
+
+def test_a_rust_program_that_crashes_is_a_failure(user, tools):
+    sample = SAMPLES["rust"]
+    sample.lay_out(user, tools)
+    user.write({"shop/tests/all-sums.rs": "#[test] fn adds() { std::process::abort() }"})
+    report = run(user, whole("cargo test"))
+    assert (report.unloaded("tests/all-sums.rs"), report.unloaded("src/lib.rs"), report.failed) == (True, False, 2)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fanlane.ecosystems.checks.folder import Folder, Standing, Suite
+from fanlane.ecosystems.checks.folder import Folder, Standing, Suite, each_of
 from fanlane.ecosystems.checks.go import go_suite
 from fanlane.ecosystems.checks.javascript import javascript_suite
 from fanlane.ecosystems.checks.jvm import jvm_suite
@@ -65,9 +65,7 @@ def detect_command(start: Folder) -> str | None:
         else each.suite.command
         for each in chosen
     ]
-    if len(commands) > 1:
-        return "; ".join(["status=0", *(f"({command}) || status=$?" for command in commands), "exit $status"])
-    return commands[0] if commands else None
+    return each_of(commands) if commands else None
 
 
 def _package_folders(start: Folder) -> Iterator[str]:

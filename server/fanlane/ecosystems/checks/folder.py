@@ -97,3 +97,10 @@ class Suite:
 
 def standing(*, has_tools: object, is_set_up: object) -> Standing:
     return Standing.MISSING if not has_tools else Standing.SET_UP if is_set_up else Standing.RUNS
+
+
+def each_of(commands: Sequence[str]) -> str:
+    """Runs them all, and fails if any does."""
+    if len(commands) == 1:
+        return commands[0]
+    return "; ".join(["status=0", *(f"({command}) || status=$?" for command in commands), "exit $status"])

@@ -117,7 +117,9 @@ def _test_command(root: _Package, members: dict[str, _Package], tool: str) -> st
         last = re.split(r"&&|\|\||[;|]", script)[-1]
         runner = re.search(r"NODE_OPTIONS=.*[\s/](jest|vitest)(?:\s|$)", last) if "--reporter" not in last else None
         option = {"jest": " --verbose", "vitest": " --reporter=verbose"}[runner[1]] if runner else ""
-        return f"{tool}{' run' * (tool == 'bun')} test{' --' * (tool == 'npm' and bool(option))}{option}"
+        if option:
+            return f"{tool} run test{' --' * (tool == 'npm')}{option}"  # `pnpm test` would take --reporter for its own.
+        return "bun run test" if tool == "bun" else f"{tool} test"
     if any(each.script("test") for each in members.values()):
         return _each_member(root.folder, members, tool)
     tests = list(filter(_TEST.search, root.folder.files))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fanlane.ecosystems.checks.extensions import rebuilding
-from fanlane.ecosystems.checks.folder import Folder, Standing, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Standing, Suite, each_of, standing
 from fanlane.ecosystems.checks.interpreter import Interpreter, in_environment, interpreter_of
 from fanlane.ecosystems.checks.make import make_target
 from fanlane.ecosystems.environments import is_environment
@@ -86,7 +86,7 @@ def _command(folder: Folder, python: Interpreter, tests: Sequence[str]) -> tuple
         if "unittest" in recipe:
             return f"{_activated(folder, python)}make test", True
         runs = [_in(folder, python, arguments, tests) for arguments in _discoveries(folder, tests)]
-        return " && ".join(runs), True
+        return runs[0] if len(runs) == 1 else f"({each_of(runs)})", True
     if not python.environment and folder.has("uv.lock") and folder.program("uv"):
         return "uv run --frozen pytest", True
     if not python.environment and folder.program("pytest"):
