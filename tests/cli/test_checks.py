@@ -91,7 +91,10 @@ def test_missing_packages_are_named_at_once_and_the_lanes_are_judged_again_once_
     fix = f"touch {SITE}/dep.py; echo dep > requirements.txt; echo 'import dep; N = 2' >> shop.py"
     shop.run(fix, "echo 'N = 3' >> shop.py; sleep 600", options=(*IN_VENV, "--detach"))
     (note,) = eventually(lambda: [note for note in shop.status()["notes"] if "cannot run" in note])
-    assert "base is not installed" in note and "pip install -r requirements.txt && fanlane check 1 --lanes" in note
+    assert (
+        "base is not installed" in note
+        and ".venv/bin/python -m pip install -r requirements.txt && fanlane check 1 --lanes" in note
+    )
     shop.wait_for(lambda lanes: lanes[0]["state"] == "done")
     assert (compared(shop)["settled"], compared(shop)["pick"]) == (False, None)
     shop.fanlane("cancel", "last")

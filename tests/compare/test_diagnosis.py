@@ -1,7 +1,7 @@
 import pytest
 
 from fanlane.compare.diagnosis import diagnose
-from fanlane.ecosystems.installing import installs_after
+from fanlane.ecosystems.installing import installs_after, module_command
 from fanlane.model.check import Check, Failure
 from fanlane.protocol.trouble import in_run, remedy
 
@@ -23,8 +23,8 @@ AGAIN = "fanlane check 7 --lanes"
         ("KeyError: 'DATABASE_URL'", f"{AGAIN} --check COMMAND"),
     ],
 )
-def test_a_base_that_cannot_run_gets_one_step(output, step):
-    trouble = diagnose(Check("error", "no tests ran", output=output), FILES, LEFT_OUT)
+def test_a_base_that_cannot_run_gets_one_step(tmp_path, output, step):
+    trouble = diagnose(Check("error", "no tests ran", output=output), tmp_path, FILES, LEFT_OUT)
     assert in_run(trouble, "7").endswith(f"Run: {step}")
     assert remedy(trouble, "7").arguments["lanes"]
 
@@ -37,13 +37,34 @@ def test_a_base_that_cannot_run_gets_one_step(output, step):
         Check("failed", "exit code 1"),
     ],
 )
-def test_a_base_that_only_fails_is_no_trouble(base):
-    assert diagnose(base, FILES, LEFT_OUT) is None
+def test_a_base_that_only_fails_is_no_trouble(tmp_path, base):
+    assert diagnose(base, tmp_path, FILES, LEFT_OUT) is None
 
 
-def test_a_workspaces_package_is_installed_where_its_lock_file_is():
+def test_a_workspaces_package_is_installed_where_its_lock_file_is(tmp_path):
     changed = ["web/a/package.json", "api/requirements-dev.txt", "README.md"]
-    assert installs_after(changed, ["web/pnpm-lock.yaml", "other/yarn.lock", *changed]) == {
+    assert installs_after(changed, tmp_path, ["web/pnpm-lock.yaml", "other/yarn.lock", *changed]) == {
         ("web", "pnpm install"): ["web/a/package.json"],
         ("api", "pip install -r requirements-dev.txt"): ["api/requirements-dev.txt"],
     }
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (
+            {"requirements-mypy.txt": "mypy", "requirements/test.txt": "pytest>=8"},
+            "pip install -r requirements/test.txt",
+        ),
+        (
+            {"pyproject.toml": 'project.optional-dependencies.tests = ["pytest"]', ".venv/pyvenv.cfg": "uv = 1"},
+            "uv pip install -e '.[tests]'",
+        ),
+        ({"pyproject.toml": "project = 3", "venv/pyvenv.cfg": ""}, "venv/bin/python -m pip install -e ."),
+    ],
+)
+def test_pip_is_given_the_list_that_names_the_missing_module(tmp_path, files, command):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert module_command("pytest", tmp_path, files) == command

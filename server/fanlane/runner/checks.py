@@ -100,7 +100,8 @@ class Checks:
         start = f"{snapshot.project.folder}/".lstrip("/")
         files = [path.removeprefix(start) for path in self._files if path.startswith(start)]
         given = {change.path for change in self._surroundings.files}
-        if found := diagnose(base, files, [path for path in snapshot.ignored if path not in given]):
+        left_out = [path for path in snapshot.ignored if path not in given]
+        if found := await in_thread(diagnose, base, snapshot.project.root / start, files, left_out):
             forget(base_results(snapshot))
         return found
 

@@ -102,7 +102,7 @@ def _to_install(run: Run, changes: Sequence[Change]) -> Iterator[str]:
         files = []
         with suppress(FanlaneError):  # The accept does not need the snapshot.
             files = file_paths(run.facts.snapshot)
-        for (folder, command), paths in installs_after(lists, [*files, *lists]).items():
+        for (folder, command), paths in installs_after(lists, run.root, [*files, *lists]).items():
             names, where = " and ".join(map(shown_path, paths[:3])), f" in {shown_path(folder)}" * bool(folder)
             yield f"{names} changed. To install the dependencies, run{where}: {one_line(command)}"
 
