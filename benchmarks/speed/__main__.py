@@ -4,9 +4,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import broker, editing, fanout, scaling
+from benchmarks.speed import broker, editing, fanout, scaling, verdict
 
-PARTS = {"fanout": fanout.rows, "editing": editing.rows, "broker": broker.rows, "scaling": scaling.rows}
+PARTS = {
+    "fanout": fanout.rows,
+    "editing": editing.rows,
+    "broker": broker.rows,
+    "scaling": scaling.rows,
+    "verdict": verdict.rows,
+}
 
 print("| Measure | Result | Target | |\n|---|---|---|---|")
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -139,3 +139,17 @@ async def test_a_lane_gains_nothing_by_keeping_failing_tests_from_loading(shop):
     del shop.base["test_old.py"]
     _, ranking = await shop.compare({"A": {"shop.py": "def"}, "B": half("n // 3 + 0 * n")})
     assert (list(ranking), shop.pick) == (["B", "A"], None)
+
+
+async def test_a_lane_that_misses_one_of_the_expectations_that_most_lanes_change_is_still_the_pick(shop):
+    shop.base |= PIN | a_test("nine", "assert shop.half(9) == 3")
+    lane = RIGHT | a_test("pin", "assert shop.half(6) == 3") | a_test("nine", "assert shop.half(9) == 4.5")
+    _, ranking = await shop.compare({"A": USELESS, "B": lane, "C": lane})
+    assert (list(ranking), shop.pick) == (["B", "C", "A"], "B")
+    assert "fails its own version of test_nine.py" in ranking["B"]
+
+
+async def test_a_lane_that_fixes_nothing_is_not_picked_for_breaking_nothing():
+    project = Project(limit(10))
+    _, ranking = await project.compare({"A": NOTHING, "B": limit(4)})
+    assert (list(ranking), project.pick) == (["A", "B"], None)

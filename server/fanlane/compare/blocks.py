@@ -76,10 +76,11 @@ def blocks(lines: Sequence[str]) -> list[Block]:
         if _BLANK_OR_COMMENT.match(head):
             number += 1
             continue
-        start, indent = number if start is None else start, _indent(lines[number])
+        first, indent = number, _indent(lines[number])
+        start = first if start is None else start
         is_frame = bool(_GROUP.match(head) or _CLOSER.match(head))
         number = number + 1 if is_frame else _end(lines, number)
-        if _ANNOTATION.match(head) and not tests_in("\n".join(lines[start:number])):
+        if _ANNOTATION.match(head) and not tests_in("\n".join(lines[first:number])):
             continue
         text = "\n".join(line[min(indent, _indent(line)) :].rstrip() for line in lines[start:number])
         kind: Kind = "frame" if is_frame else "test" if tests_in(text) else "import" if _IMPORT.match(head) else "other"

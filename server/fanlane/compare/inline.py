@@ -6,11 +6,16 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 ENDINGS = (".rs", ".py")
 
-_MODULE = re.compile(r"^#\[cfg\((?:all\()?test\b.*\]\s+(?:#\[.*\]\s+)*(?:pub(?:\(\w+\))? )?mod (\w+) *\{", re.MULTILINE)
-_TOKEN = re.compile(r"""//[^\n]*|/\*.*?\*/|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])'|[{}]""", re.DOTALL)
+_MODULE = re.compile(
+    r"^#\[cfg\((?:all\()?test\b.*\]\s+(?:#\[.*\]\s+){0,8}(?:pub(?:\(\w+\))? )?mod (\w+) *\{", re.MULTILINE
+)
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|\bb?r(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])'|[{}]""", re.DOTALL
+)
 _DOC = re.compile(r"^(?:[ \t]*///.*\n)++|^(?:[ \t]*//!.*\n)++", re.MULTILINE)
 _ITEM = re.compile(r"\b(?:(?:const )?(?:unsafe )?fn|struct|enum|trait|type|const|static|mod|macro_rules!) +(\w+)")
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
@@ -96,9 +101,10 @@ def _python(text: str) -> Iterator[Region]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     lines = text.encode().splitlines(keepends=True)
+    starts = [0, *accumulate(len(line.decode()) for line in lines)]
 
     def offset(line: int, column: int) -> int:
-        return len(b"".join([*lines[: line - 1], lines[line - 1][:column]]).decode())
+        return starts[line - 1] + len(lines[line - 1][:column].decode(errors="ignore"))
 
     for node in ast.walk(module):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) and (

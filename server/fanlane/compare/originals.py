@@ -8,7 +8,7 @@ from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome
 from fanlane.compare.parts import BASE, Parts, Tree
 from fanlane.compare.reports.report import Case
-from fanlane.compare.scope import Tests, in_question
+from fanlane.compare.scope import Tests, in_question, named
 from fanlane.compare.verdict import regressions_of
 
 
@@ -56,13 +56,15 @@ def changed_expectations(lane: Parts, own: Outcome, original: Outcome, base: Out
     if original.report.unloaded("") and not base.report.complete:
         names += original.report.failing
     edited = in_question(lane.edits, base.report)
-    suites = {name: case.suite for name, case in base.report.cases.items()}
-    return [
-        name
-        for name in dict.fromkeys(names)
-        if own.verdict(name, suite := suites.get(name, "")) == "passed"
-        or (own.verdict(name, suite) is None and not own.stopped(suite) and (edited is None or name in edited))
-    ]
+    rewritten = named((name for edit in lane.edits for name in edit.changed), edited or {})
+
+    def is_changed(name: str) -> bool:
+        suite = base.report.cases[name].suite if name in base.report.cases else ""
+        if (now := own.verdict(name, suite)) is None:
+            return not own.stopped(suite) and (edited is None or name in edited)
+        return now == "passed" or (now == "failed" and name in rewritten)
+
+    return list(filter(is_changed, dict.fromkeys(names)))
 
 
 def agreed(changed: Mapping[str, Collection[str]], voters: Collection[str]) -> list[str]:

@@ -46,6 +46,7 @@ class Lack:
 
     def explains(self, message: str) -> bool:
         """Whether a test failed only for want of a name."""
+        message = message[:1000]
         names = {*_QUOTED.findall(message), *re.findall(r"(\w+)\)? is not ", message)}
         return bool(_NO_SUCH_NAME.search(message)) and not self.words.isdisjoint(names)
 

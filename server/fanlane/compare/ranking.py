@@ -64,9 +64,12 @@ def _unfit(first: Standing, base_ran_nothing: bool) -> str:
         return f"{name} was not tested"
     if "error" in (check.state, found.check.state) or check.unbuilt:
         return f"{name} has no verdict"
-    if first.harm or check.regressed or found.check.regressed:
+    # A test that most lanes rewrite is no longer the base's. To miss the new form of one, of several, is a detail.
+    failing = {failure.name for failure in found.check.failures}.difference(found.check.already_failing)
+    is_detail = bool(failing) and failing < set(found.changed_behaviour)
+    if first.harm or check.regressed or (found.check.regressed and not is_detail):
         return f"{name} does not pass all that passes on the base"
-    if first.fails_its_own or (check.state != "passed" and not check.failures):
+    if (first.fails_its_own and not is_detail) or (check.state != "passed" and not check.failures):
         return f"{name} fails its check"
     if base_ran_nothing and check.state != "passed":
         return f"no test passes on the base, and {name} fails its check too"
@@ -79,6 +82,10 @@ def _unfavoured(first: Standing, rivals: Sequence[Standing]) -> str:
     name, shown = first.lane.id, first.votes.shown
     if first.evidence.reach == "tests" and any(each.evidence and each.evidence.reach != "tests" for each in rivals):
         return f"{name} changes only tests"
+    if first.keeps_old_behaviour:
+        return f"{name} keeps the behaviour that most lanes change"
+    if not shown and first.votes.missed_proofs:
+        return f"{name} fails a new test, as the base does, and no test shows that it fixes anything"
     level = [each for each in rivals if each.by_tests == first.by_tests]
     if not shown and first.check.state != "passed" and len(level) == len(rivals):
         return f"{name} fixes none of the tests that fail on the base"

@@ -65,7 +65,8 @@ def _about_tests(found: LaneEvidence) -> list[str]:
         notes.append(f"{under}still fails {listed(check.already_failing, 1)}")
     if others := [failure.name for failure in own.failures if failure.name not in check.already_failing]:
         # Only the first failures are kept, so the rest cannot be counted.
-        notes.append(f"fails {listed(others[:1])}" + " and others" * (len(others) > 1))
+        whose = "its own version of " * (others[0] in found.changed_behaviour)
+        notes.append(f"fails {whose}{listed(others[:1])}" + " and others" * (len(others) > 1))
     elif own.state == "passed" and check.state == "passed":
         notes.append("passes the check" if own.passed is None else f"passes {counted(own.passed, 'test')}")
         notes[-1] += f", skips {own.skipped:,}" if own.skipped else ""
