@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.compare.projects import PYTEST, TERSE, Project
+from tests.compare.projects import PYTEST, PYTHON, TERSE, Project
 
 
 def a_test(name, *lines):
@@ -153,3 +153,15 @@ async def test_a_lane_that_fixes_nothing_is_not_picked_for_breaking_nothing():
     project = Project(limit(10))
     _, ranking = await project.compare({"A": NOTHING, "B": limit(4)})
     assert (list(ranking), project.pick) == (["A", "B"], None)
+
+
+async def test_subtests_may_have_other_names_in_each_run():
+    timed = a_test("timed", "import time", "with self.subTest(at=time.time()):", "    assert shop.half(0) == 0")
+    project = Project(BUGGY | timed | a_test("old", "assert shop.half(3) == 1"))
+    sharper = a_test("old", "import time", "with self.subTest(at=time.time()):", "    assert shop.half(6) == 3")
+    evidence, ranking = await project.compare(
+        {"A": USELESS, "B": RIGHT | sharper, "C": SLOPPY}, f"{PYTHON} -m unittest"
+    )
+    assert (list(ranking), project.pick, project.whole_runs) == (["B", "A", "C"], "B", 4)
+    assert evidence.lanes["C"].check.regressions == ("test_timed.T.test_timed",)
+    assert not any(cell.unloaded for cell in evidence.grid)

@@ -1,16 +1,18 @@
 """How far lanes, or patches, made the same change."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fanlane.compare.lines import BLANK_OR_COMMENT, changed_lines
+from fanlane.compare.lines import changed_lines
 from fanlane.compare.patches.patch import Patch
 from fanlane.compare.roles import role
 from fanlane.model.files import Blobs, Change
 from fanlane.model.hunk import Offer
 
 _MOST_FILES = 300
+_BLANK_OR_COMMENT = re.compile(r"\s*+(?:$|#(?:\s|$)|//)")
 
 type Footprint = frozenset[tuple[str, str, str]]
 """What a change does, as (path, sign, text), without the parts in which right answers may differ."""
@@ -67,7 +69,7 @@ def _footprint(edits: Sequence[_Edit]) -> Footprint:
     found = set()
     for edit in [edit for edit in edits if role(edit.path) == "code"] or edits:
         lines = [("-", line) for line in edit.removed] + [("+", line) for line in edit.added]
-        lines = [(sign, line) for sign, line in lines if not BLANK_OR_COMMENT.match(line)] or lines
+        lines = [(sign, line) for sign, line in lines if not _BLANK_OR_COMMENT.match(line)] or lines
         found |= {(edit.path, sign, "".join(line.split())) for sign, line in lines or [("", edit.whole)]}
     return frozenset(found)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fanlane.compare.lines import is_code
+
 type Kind = Literal["test", "import", "frame", "other"]
 
 _TEST = re.compile(
@@ -23,7 +25,6 @@ _IMPORT = re.compile(r"(?:import|from|use|package)\b(?! *[=.])|(?:const|let|var)
 _GROUP = re.compile(r"(?:(?:public|final|abstract|pub) )*(?:class|mod) \w|(?:describe|context|suite)\(")
 _CLOSER = re.compile(r"[)\]}{]|end\b")
 _ANNOTATION = re.compile(r"@|#\[")
-_BLANK_OR_COMMENT = re.compile(r"$|#(?![\[!]|\w)|//(?!go:)|/\*|\*(?: |/|$)")
 _QUOTES = ('"""', "'''", "`")
 _LONGEST_STRING = 500
 
@@ -73,7 +74,7 @@ def blocks(lines: Sequence[str]) -> list[Block]:
     found, start, number = [], None, 0
     while number < len(lines):
         head = lines[number].strip()
-        if _BLANK_OR_COMMENT.match(head):
+        if not is_code(head):
             number += 1
             continue
         first, indent = number, _indent(lines[number])
@@ -98,7 +99,7 @@ def _end(lines: Sequence[str], first: int) -> int:
     number = end = _past_string(lines, first)
     while number < len(lines):
         line = lines[number].strip()
-        if _BLANK_OR_COMMENT.match(line):
+        if not is_code(line):
             number += 1
         elif _indent(lines[number]) > indent or (_indent(lines[number]) == indent and _CLOSER.match(line)):
             number = end = _past_string(lines, number)

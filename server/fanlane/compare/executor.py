@@ -3,7 +3,7 @@
 import asyncio
 
 from fanlane.compare.execution import Execute, Execution, Job
-from fanlane.compare.outcome import Outcome, read_execution, with_rerun
+from fanlane.compare.outcome import Outcome, read_execution, stem, with_rerun, without_subtests
 from fanlane.compare.parts import BASE, Tree
 from fanlane.compare.scope import Tests
 from fanlane.compare.selection import narrowed, whole
@@ -31,7 +31,7 @@ class Executor:
             return first
         if self.can_narrow(doubted):
             second = await self._shared(self._job(tree, doubted, attempt=2))
-            if all(second.verdict(name) == "failed" for name in doubted):
+            if all(second.verdict(name if name in second.report.cases else stem(name)) == "failed" for name in doubted):
                 return first
         # A test that passes by itself may still fail every time among the others.
         return with_rerun(first, await self.once(tree, tests, attempt=2))
@@ -44,7 +44,9 @@ class Executor:
     async def holds_alone(self, tree: Tree, tests: Tests) -> bool:
         """Whether these tests do by themselves as they do in the whole suite. Some need an earlier test to have run."""
         among, alone = await self.settled(tree), await self._shared(self._job(tree, tests))
-        return all(alone.verdict(name) == among.verdict(name) for name in tests if name not in among.flaky)
+        return all(
+            alone.verdict(name) == among.verdict(name) for name in without_subtests(tests) if name not in among.flaky
+        )
 
     def _job(self, tree: Tree, tests: Tests | None, attempt: int = 1) -> Job:
         few = narrowed(self._command, [tests[name] for name in sorted(tests)]) if tests else None

@@ -50,6 +50,9 @@ class _Result:
         for outcome in self.outcomes:
             if case := outcome.report.cases.get(name):
                 return None if case.verdict == "failed" and self.lacking.explains(case.message) else case.verdict
+        # A subtest's name may differ in each run, and a test that fails may not reach it.
+        if stem(name) != name and _has_run(name, self):
+            return self.verdict(stem(name), suite)
         if self.dropped and any_of(self.dropped).search(name):
             return None
         return self.outcomes[-1].verdict(name, suite)
@@ -155,7 +158,7 @@ async def _run(
 
 
 def _has_run(name: str, result: _Result) -> bool:
-    return any(name in outcome.report.cases for outcome in result.outcomes)
+    return any(not outcome.report.cases.keys().isdisjoint((name, stem(name))) for outcome in result.outcomes)
 
 
 def _catching(row: Row, plain: Outcome, result: _Result) -> dict[str, Case]:

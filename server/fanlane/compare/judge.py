@@ -101,7 +101,7 @@ class Judge:
                 chosen.append((lane, tree, tests))
             else:
                 left_out.append(f"{name} was not checked against the original tests: {budget.excuse}.")
-        runs = (originals.original(executor, tree, tests, lane.own, base) for lane, tree, tests in chosen)
+        runs = (originals.original(executor, lane.parts, tree, tests, lane.own, base) for lane, tree, tests in chosen)
         for (lane, _, _), original in zip(chosen, await asyncio.gather(*runs), strict=True):
             lane.original, lane.changed = original, originals.changed_expectations(lane.parts, lane.own, original, base)
         return left_out

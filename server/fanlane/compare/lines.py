@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from fanlane.model.files import Blobs, Change, Entry
 
 _LARGEST = 1 << 20
-BLANK_OR_COMMENT = re.compile(r"\s*+(?:$|#(?:\s|$)|//(?!go:))")
+_NO_CODE = re.compile(r"\s*+(?:$|#(?![\[!\w])|//(?!go:)|/\*(?!.*\*/\s*\S)|\*(?: |/|$))")
 
 
 def text_of(entry: Entry | None, blobs: Blobs) -> str:
@@ -22,5 +21,6 @@ def changed_lines(change: Change, blobs: Blobs) -> tuple[list[str], list[str]]:
     return list((old - new).elements()), list((new - old).elements())
 
 
-def code_lines(lines: Iterable[str]) -> list[str]:
-    return [line for line in lines if not BLANK_OR_COMMENT.match(line)]
+def is_code(line: str) -> bool:
+    """Neither blank nor a comment, in most languages."""
+    return not _NO_CODE.match(line)

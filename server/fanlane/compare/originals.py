@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fanlane.compare.absence import absence
 from fanlane.compare.executor import Executor
-from fanlane.compare.outcome import Outcome
+from fanlane.compare.outcome import Outcome, stem, without_subtests
 from fanlane.compare.parts import BASE, Parts, Tree
 from fanlane.compare.reports.report import Case
 from fanlane.compare.scope import Tests, in_question, named
@@ -32,16 +32,29 @@ def to_recheck(lane: Parts, own: Outcome, base: Outcome) -> Tests | None:
     return tests
 
 
-async def original(executor: Executor, tree: Tree, tests: Tests | None, own: Outcome, base: Outcome) -> Outcome:
+async def original(
+    executor: Executor, lane: Parts, tree: Tree, tests: Tests | None, own: Outcome, base: Outcome
+) -> Outcome:
     """Runs `tests` on `tree`, and takes the other results from the lane's own check."""
     if not tests or not own.report.complete or not executor.can_narrow(tests):
         return await executor.settled(tree)
     few = await executor.settled(tree, tests)
-    is_worse = any(few.verdict(name) not in ("passed", case.verdict) for name, case in tests.items())
+    is_worse = any(few.verdict(name) not in ("passed", case.verdict) for name, case in without_subtests(tests).items())
     if few.state == "error" or few.report.unloaded("") or (is_worse and not await executor.holds_alone(BASE, tests)):
         return await executor.settled(tree)
-    cases = {name: case for name, case in own.report.cases.items() if name in base.report.cases and name not in tests}
-    cases |= {name: case for name, case in few.report.cases.items() if name in tests or name not in base.report.cases}
+    # A name that the base lacks is one of the lane's new tests, or an old test's name in this run.
+    before, asked = base.report.cases, set(map(stem, tests))
+    edited = named((name for edit in lane.edits for name in edit.added | edit.changed), own.report.cases)
+    cases = {
+        name: case
+        for name, case in own.report.cases.items()
+        if name not in tests and (name in before or not (name in edited or stem(name) in asked))
+    }
+    cases |= {
+        name: case
+        for name, case in few.report.cases.items()
+        if name in tests or (name not in before and (case.verdict != "skipped" or stem(name) in asked))
+    }
     return replace(own.with_cases(cases), output=few.output, flaky=tuple({*own.flaky, *few.flaky}))
 
 

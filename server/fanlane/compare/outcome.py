@@ -46,7 +46,9 @@ class Outcome:
         failing = {cases[name].selector for name in found.failing}
         healed = [name for name, case in cases.items() if case.through_subtests and case.selector not in failing]
         cases = cases | {name: replace(cases[name], verdict="passed", through_subtests=False) for name in healed}
-        before, after = (Counter(case.verdict for case in _counted(each)) for each in (self.report.cases, cases))
+        before, after = (
+            Counter(case.verdict for case in without_subtests(each).values()) for each in (self.report.cases, cases)
+        )
 
         def moved(count: int | None, verdict: Verdict) -> int | None:
             return None if count is None else max(count + after[verdict] - before[verdict], 0)
@@ -58,9 +60,9 @@ class Outcome:
         return replace(self, state=state, report=found)
 
 
-def _counted(cases: dict[str, Case]) -> list[Case]:
-    """Runners count a test once, whatever its subtests."""
-    return [case for name, case in cases.items() if (test := stem(name)) == name or test not in cases]
+def without_subtests(cases: dict[str, Case]) -> dict[str, Case]:
+    """Runners count a test once, whatever its subtests. Their names may hold a time, and so differ in each run."""
+    return {name: case for name, case in cases.items() if (test := stem(name)) == name or test not in cases}
 
 
 def stem(name: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from fanlane.compare import inline
 from fanlane.compare.execution import Work
-from fanlane.compare.lines import changed_lines, code_lines, text_of
+from fanlane.compare.lines import changed_lines, is_code, text_of
 from fanlane.compare.roles import role
 from fanlane.compare.scope import Edit, edit_of, inline_edits
 from fanlane.model.check import Reach
@@ -110,7 +110,7 @@ def reach(parts: Parts, blobs: Blobs) -> Reach:
 
 def _reach(change: Change, blobs: Blobs) -> Reach:
     texts = [text_of(entry, blobs) for entry in (change.old, change.new)]
-    old, new = (code_lines(inline.without_modules(change.path, text).splitlines()) for text in texts)
+    old, new = (list(filter(is_code, inline.without_modules(change.path, text).splitlines())) for text in texts)
     if texts[0] == texts[1]:
         return "rewrites" if change.old else "adds"
     return "comments" if old == new else "adds" if _is_within(old, new) else "rewrites"

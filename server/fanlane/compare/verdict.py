@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fanlane.compare.absence import Absence, absence
-from fanlane.compare.outcome import Outcome
+from fanlane.compare.outcome import Outcome, stem
 from fanlane.compare.parts import Parts
 from fanlane.compare.wording import listed, not_built
 from fanlane.model.check import Check, Failure
@@ -92,6 +92,13 @@ def _totals(own: Outcome) -> str:
 def regressions_of(own: Outcome, base: Outcome) -> list[str]:
     cases, unsteady = own.report.cases, set(base.flaky)
     broken = [name for name in own.report.failing if base.verdict(name, cases[name].suite) == "passed"]
+    # A subtest's name may differ in each run, and then only its test can be compared.
+    told = set(map(stem, broken))
+    broken += [
+        name
+        for name, case in cases.items()
+        if case.through_subtests and name not in told and base.verdict(name, case.suite) == "passed"
+    ]
     if own.state == "failed":
         # A test whose file no longer loads is not reported at all.
         broken += [
