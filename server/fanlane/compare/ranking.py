@@ -49,7 +49,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     if ranked:
         first, rivals = standings[0], [each for each in standings[1:] if each.lane.changes]
         doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)
-        ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No lane is picked: {doubt}.")
+        ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No pick: {doubt}.")
     return ranked
 
 

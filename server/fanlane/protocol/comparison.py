@@ -46,14 +46,7 @@ def headline(run: Run, ranking: "Ranking") -> str:
         return f"No pick: the comparison was stopped before its end. To finish it: fanlane check {run.id} --lanes"
     if ranking.pick:
         return f"Pick: lane {ranking.pick} ({words.agent(run.lane(ranking.pick))})."
-    checks = [lane.check for lane in run.lanes if lane.check and lane.files]
-    if not any(lane.files for lane in run.lanes):
-        return "No pick: no lane changed anything."
-    if all(check.state == "error" for check in checks):
-        return "No pick: no lane has a verdict from the tests."
-    if all(check.state != "passed" for check in checks):
-        return "No pick: no lane passes the tests."
-    return "No pick: the tests favour no lane."
+    return ranking.order[0].doubt if ranking.order else "No pick: the run has no lanes."
 
 
 def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[str]:
