@@ -165,3 +165,23 @@ async def test_subtests_may_have_other_names_in_each_run():
     assert (list(ranking), project.pick, project.whole_runs) == (["B", "A", "C"], "B", 4)
     assert evidence.lanes["C"].check.regressions == ("test_timed.T.test_timed",)
     assert not any(cell.unloaded for cell in evidence.grid)
+
+
+def halving(n, wanted):
+    return a_test("input", f"n = {n}", f"assert shop.half(n) {wanted}")
+
+
+@pytest.mark.parametrize(
+    ("tests", "first"),
+    [
+        (halving(3, "== 1") | PROOF, "B"),
+        (halving(3, "== 1"), "A"),
+        (halving(4, ">= 1") | PROOF, "A"),
+        (halving(2, "== 1") | PROOF, "A"),
+    ],
+)
+async def test_a_proven_fix_may_give_an_old_test_other_inputs(tests, first):
+    project = Project(BUGGY | halving(4, "== 1"))
+    evidence, ranking = await project.compare({"A": USELESS, "B": RIGHT | tests})
+    assert (next(iter(ranking)), project.pick == "B") == (first, first == "B")
+    assert [flag.kind for flag in evidence.lanes["B"].flags] == ["weakened"]

@@ -9,6 +9,7 @@ from fanlane.compare.lines import is_code
 
 type Kind = Literal["test", "import", "frame", "other"]
 
+ASSERTION = re.compile(r"\bassert|\bexpect\(|\braises\(|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]")
 _TEST = re.compile(
     r"^[ \t]*+(?:(?:async )?def (test\w*)|func (?:\([\w *]{1,80}\) )?((?:Test|Example|Fuzz)\w*)"
     r"|(?:it|test)(?:\.\w+)?\(\s{0,80}['\"`]([^'\"`\n]{1,200})"
@@ -22,7 +23,7 @@ _DEFINED = re.compile(
     re.MULTILINE,
 )
 _IMPORT = re.compile(r"(?:import|from|use|package)\b(?! *[=.])|(?:const|let|var) [^=]*= *require\(")
-_GROUP = re.compile(r"(?:(?:public|final|abstract|pub) )*(?:class|mod) \w|(?:describe|context|suite)\(")
+_GROUP = re.compile(r"(?:(?:public|final|abstract|pub) )*(?:class|mod) \w|(?:describe|context|suite)[.(].*\{$")
 _CLOSER = re.compile(r"[)\]}{]|end\b")
 _ANNOTATION = re.compile(r"@|#\[")
 _QUOTES = ('"""', "'''", "`")

@@ -38,6 +38,16 @@ class Row:
     """By target."""
 
 
+@dataclass(frozen=True, slots=True)
+class Crossing:
+    tests: Tests
+    """The author's new tests."""
+    cells: list[Cell]
+    """Empty if no test can be run on other code."""
+    on_base: dict[str, Verdict | None]
+    """How the base's code does on the tests that the author added or edited."""
+
+
 @dataclass(slots=True)
 class _Result:
     """What one cell's executions gave. Each after the first was rid of some tests that did not load."""
@@ -92,10 +102,7 @@ def to_ask(author: Parts, own: Outcome, base: Outcome, changed: Collection[str])
     return tests if tests or is_traced else None
 
 
-async def cross(
-    executor: Executor, blobs: Blobs, row: Row, columns: Mapping[str | None, Column]
-) -> tuple[Tests, list[Cell]]:
-    """The author's new tests, and their cells. There are no cells if no test can be run on other code."""
+async def cross(executor: Executor, blobs: Blobs, row: Row, columns: Mapping[str | None, Column]) -> Crossing:
     base, own = columns[None].plain, row.own
 
     async def results(asked: Tests | None) -> dict[str | None, _Result]:
@@ -113,13 +120,14 @@ async def cross(
     tests = added_tests(row.parts, own, base)
     for target, result in found.items():
         tests |= _catching(row, columns[target].plain, result)
+    on_base = {name: found[None].verdict(name, case.suite) for name, case in (row.asked or {}).items()}
     flaky = {*base.flaky, *own.flaky}
     steady = {name: case for name, case in tests.items() if name not in flaky}
     # Where no test can be named, the whole command may still tell the lanes apart.
     unnamed = any(each.outcomes[0].state == "failed" and not each.outcomes[0].report.cases for each in found.values())
     if not steady and not (unnamed and own.state == "passed" and not own.report.complete):
-        return tests, []
-    return tests, [_cell(row.author, target, steady, result) for target, result in found.items()]
+        return Crossing(tests, [], on_base)
+    return Crossing(tests, [_cell(row.author, target, steady, each) for target, each in found.items()], on_base)
 
 
 async def _run(

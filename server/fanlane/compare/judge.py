@@ -33,6 +33,7 @@ class _Lane:
     changed: list[str] = field(default_factory=list)
     """The old expectations that it changes."""
     new_tests: Collection[str] = ()
+    adapted: Collection[str] = ()
 
 
 class Judge:
@@ -127,9 +128,13 @@ class Judge:
                 left_out.append(f"{name}'s tests were not run on the other lanes: {budget.excuse}.")
         results = await asyncio.gather(*(grid.cross(self._executor, self._blobs, row, columns) for row in rows))
         row_of = {}
-        for row, (tests, cells) in zip(rows, results, strict=True):
-            lanes[row.author].new_tests, row_of[row.author] = tests, cells
-            if tests and not cells:
+        for row, crossing in zip(rows, results, strict=True):
+            lane, row_of[row.author] = lanes[row.author], crossing.cells
+            lane.new_tests, lane.adapted = (
+                crossing.tests,
+                originals.adapted(lane.parts, lane.own, base, crossing.on_base),
+            )
+            if crossing.tests and not crossing.cells:
                 left_out.append(f"{row.author}'s tests were not run on the other lanes: they are flaky.")
         return [cell for name in lanes for cell in row_of.get(name, ())], left_out
 
@@ -139,8 +144,11 @@ class Judge:
         if original and changes:
             original = originals.forgiven(original, lane.own, lane.changed, behaviour)
         if original:
+            # An adapted test is no regression, but it keeps its flag.
+            excused = {*changes, *lane.adapted}
+            judged = originals.forgiven(original, lane.own, lane.changed, excused) if lane.adapted else original
             recheck = to_check(
-                original, base, self._locator(lane.parts.whole), lane.parts if original is lane.own else None
+                judged, base, self._locator(lane.parts.whole), lane.parts if judged is lane.own else None
             )
         if changes and len(changes) == len(lane.changed):
             explained = ("weakened", "deleted") if lane.check.not_run <= len(changes) else ("weakened",)

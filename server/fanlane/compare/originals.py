@@ -7,7 +7,7 @@ from fanlane.compare.absence import absence
 from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome, stem, without_subtests
 from fanlane.compare.parts import BASE, Parts, Tree
-from fanlane.compare.reports.report import Case
+from fanlane.compare.reports.report import Case, Verdict
 from fanlane.compare.scope import Tests, in_question, named
 from fanlane.compare.verdict import regressions_of
 
@@ -78,6 +78,18 @@ def changed_expectations(lane: Parts, own: Outcome, original: Outcome, base: Out
         return now == "passed" or (now == "failed" and name in rewritten)
 
     return list(filter(is_changed, dict.fromkeys(names)))
+
+
+def adapted(lane: Parts, own: Outcome, base: Outcome, on_base: Mapping[str, Verdict | None]) -> set[str]:
+    """Old tests to which a fix had to give other inputs. They expect what they did, and the base passes both forms.
+
+    Other inputs can also hide a regression, so the lane must show its fix with a new test.
+    """
+    passing = {name: own.report.cases[name] for name in on_base if own.verdict(name) == "passed"}
+    if not any(on_base[name] == "failed" and name not in base.report.cases for name in passing):
+        return set()
+    edited = named((name for edit in lane.edits for name in edit.other_inputs), passing)
+    return {name for name in edited if on_base[name] == "passed"}
 
 
 def agreed(changed: Mapping[str, Collection[str]], voters: Collection[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fanlane.compare import inline
-from fanlane.compare.blocks import Block, any_of, blocks, tests_in, words_in
+from fanlane.compare.blocks import ASSERTION, Block, any_of, blocks, tests_in, words_in
 from fanlane.compare.lines import text_of
 from fanlane.compare.reports.report import Case, Report
 from fanlane.compare.roles import role
@@ -15,6 +15,7 @@ from fanlane.model.files import Blobs, Change
 type Tests = dict[str, Case]
 """By name."""
 
+_LITERAL = re.compile(r"""\"[^"\n]*"|'[^'\n]*'|\b\d[\d.]*""")
 _RUNS_BY_ITSELF = re.compile(r"pytest(?:_|mark)|collect_ignore|(?i:set_?up|tear_?down)|init$|TestMain$|load_tests$|__")
 
 
@@ -29,6 +30,8 @@ class Edit:
     shares: bool = False
     """Whether it changes something that all of the file's tests may use."""
     present: frozenset[str] = frozenset()
+    other_inputs: frozenset[str] = frozenset()
+    """Those of the changed tests that differ only in literals, and only outside their assertions."""
     is_inline: bool = False
     is_broad: bool = False
     """Whether any test of the project may be affected, as by data or configuration."""
@@ -75,7 +78,20 @@ def _edit(path: str, old: str, new: str) -> Edit:
         shares |= block.kind == "other" and (not is_new or "autouse" in block.text)
     touched = {name for block in gone + come for name in block.tests}
     has, is_new_file = frozenset(tests_in(new)), bool(touched and not old)
-    return Edit(path, has - had, has & had & touched, had - has, shares and not is_new_file, had | has)
+    rewritten = {tuple(block.tests): block for block in come}
+    pairs = [(block, rewritten[tuple(block.tests)]) for block in gone if tuple(block.tests) in rewritten]
+    inputs = {name for one, other in pairs if _differs_in_inputs(one, other) for name in one.tests}
+    return Edit(
+        path, has - had, has & had & touched, had - has, shares and not is_new_file, had | has, frozenset(inputs)
+    )
+
+
+def _differs_in_inputs(old: Block, new: Block) -> bool:
+    if len(old.lines) != len(new.lines) or _LITERAL.sub("", old.text) != _LITERAL.sub("", new.text):
+        return False
+    bodies = (blocks([line for line in each.text.splitlines() if line[:1].isspace()]) for each in (old, new))
+    before, after = ([each.text for each in body if ASSERTION.search(each.text)] for body in bodies)
+    return bool(before) and before == after
 
 
 def _beyond(these: Sequence[Block], those: Sequence[Block]) -> list[Block]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from fanlane.compare.blocks import tests_in
+from fanlane.compare.blocks import ASSERTION, tests_in
 from fanlane.compare.execution import Work
 from fanlane.compare.lines import changed_lines, text_of
 from fanlane.compare.outcome import Outcome
@@ -16,7 +16,6 @@ from fanlane.model.files import Blobs, Change, Entry
 from fanlane.model.text import counted, shown_path
 
 _MOST_READ = 300
-_ASSERTION = re.compile(r"\bassert|\bexpect\(|\braises\(|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]")
 _SKIP = re.compile(
     r"\b(?:mark|pytest|unittest)\.(?:skip|xfail|importorskip|expectedFailure)|\bskipTest\(|\bSkipTest\b|^@skip"
     r"|\b(?:it|test|describe|t)\.(?:skip|only|todo|fails|failing)\b|\bx(?:it|test|describe)\(|\b(?:skip|todo): *true"
@@ -35,7 +34,7 @@ def written(parts: Parts, blobs: Blobs) -> list[Tampering]:
         change: (_tests(change.path, change.old, blobs), _tests(change.path, change.new, blobs)) for change in files
     }
     names_now = {name for _, new in texts.values() for name in tests_in(new)}
-    assertions_now = {line for _, new in texts.values() for line in _matching(_ASSERTION, new)}
+    assertions_now = {line for _, new in texts.values() for line in _matching(ASSERTION, new)}
     contents_now = {change.new.oid for change in parts.tests if change.new}
     flags = []
     for change, (old, new) in texts.items():
@@ -43,7 +42,7 @@ def written(parts: Parts, blobs: Blobs) -> list[Tampering]:
             continue
         path = shown_path(change.path)
         gone = [name for name in tests_in(old) if name not in names_now]
-        lost = [line for line in _matching(_ASSERTION, old) if line not in assertions_now]
+        lost = [line for line in _matching(ASSERTION, old) if line not in assertions_now]
         if gone and (lost or (change.new and len(tests_in(new)) < len(tests_in(old)))):
             flags.append(Tampering("deleted", change.path, f"deletes {listed(gone)} from {path}"))
         elif old and change.new is None and not tests_in(old) and change.old.oid not in contents_now:

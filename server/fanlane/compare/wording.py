@@ -6,10 +6,15 @@ from fanlane.model.text import one_line, shown_path
 
 
 def listed(names: Sequence[str], most: int = 2) -> str:
-    shown = [one_line(name, 70) for name in names[:most]]
+    shown = [_shortened(one_line(name, 500)) for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+
+
+def _shortened(name: str) -> str:
+    """A test's name starts with its file, and it is the end that tells it from its neighbours."""
+    return name if len(name) <= 70 else f"{name[:20]}…{name[-49:]}"
 
 
 def not_built(paths: Sequence[str]) -> str:
