@@ -19,6 +19,19 @@ def test_an_installed_sibling_comes_without_its_ignored_files_secrets_and_histor
     assert "siblings ~/mono/money" in card()
 
 
+def test_a_sibling_that_was_mended_counts_in_a_new_run_and_in_checking_again(user, at_home):
+    user.commit({".gitignore": ".venv\n", "f": ""})
+    at_home({"money/money.py": "RATE = 3\n"})
+    user.sh(VENV.format(".venv", "~/money"))
+    check = ("--check", f"{IMPORT} | grep 4")
+    first = user.run("echo a > f", options=check)
+    assert first["lanes"][0]["check"]["state"] == "failed"
+    at_home({"money/money.py": "RATE = 4\n"})
+    user.run("echo b > f", options=check)
+    for arguments in (("compare", "last"), ("check", first["id"], "--lanes")):
+        assert user.fanlane(*arguments, "--json")["evidence"]["base"]["state"] == "passed"
+
+
 def test_an_environment_that_came_with_the_repository_brings_no_sibling(user, at_home):
     at_home({"money/money.py": ""})
     user.commit({"shop.py": ""})

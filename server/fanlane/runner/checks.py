@@ -32,8 +32,10 @@ from fanlane.workspace.caches import caches_of, lay_caches
 from fanlane.workspace.dependencies import Dependencies, is_build_folder, packages_digest
 from fanlane.workspace.kept import find_kept
 from fanlane.workspace.lane import lay_changes
+from fanlane.workspace.outside_mounts import COPIES
 from fanlane.workspace.packages import keep_packages
 from fanlane.workspace.shelf import SnapshotFiles, file_paths, record_of
+from fanlane.workspace.siblings import siblings_digest
 from fanlane.workspace.untrusted import Untrusted
 from fanlane_providers.api import Bind, ProviderError
 
@@ -124,7 +126,9 @@ class Checks:
         folders = [site.run.root / path for path in around.dependencies]
         folders = [folder for folder in folders if not is_build_folder(folder)]
         folders += python_environments(site.run.root / site.snapshot.project.folder, site.environ)
-        return digest(settings, site.environ.get("PATH"), around.files, packages_digest(dict.fromkeys(folders)))
+        packages = packages_digest(dict.fromkeys((*folders, *settings.linked)))
+        siblings = siblings_digest(site.store.home.run(site.run.id) / COPIES)
+        return digest(settings, site.environ.get("PATH"), around.files, packages, siblings)
 
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
         site, is_base = self._site, not job.changes and not job.packages
@@ -134,6 +138,7 @@ class Checks:
                 if not warms and self._compiles:
                     async with self._warming:
                         pass
+                await site.views(spec)  # This copies the siblings, which are among the conditions.
                 self._conditions = self._conditions or asyncio.create_task(in_thread(self._digest_conditions))
                 conditions = digest(await asyncio.shield(self._conditions), spec.provider, spec.image)
                 builds = (

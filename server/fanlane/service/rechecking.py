@@ -26,7 +26,9 @@ from fanlane.service.seen import NO_BUFFERS
 from fanlane.service.starting import forget_snapshots, handed_to_runner, snapshot_for
 from fanlane.store.objects import Objects
 from fanlane.workspace.keep.names import basename, enclosing
+from fanlane.workspace.outside_mounts import COPIES
 from fanlane.workspace.shelf import read_file, record_of
+from fanlane.workspace.siblings import forget_siblings
 from fanlane.workspace.since import differing
 
 
@@ -53,6 +55,7 @@ def check_lanes(context: Context, run: Run, given: CheckOptions) -> Run:
                 raise FanlaneError(f"Run {run.id} has been started again meanwhile. Wait for it, then check again.")
             forget(base_results(snapshot))
             forget(context.home.results(run.id))
+            forget_siblings(context.home.run(run.id) / COPIES)
             fresh = {"evidence": None, "trouble": None, "mix": None, "activity": "checking the lanes"}
             context.store.runs.update(run.id, settings=settings, options=options, surroundings=around, **fresh)
             for lane in run.lanes:

@@ -1,5 +1,6 @@
 """Copies the code beside a project that it depends on, under the rules of a snapshot."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from fanlane.workspace.bounds import Bounds
-from fanlane.workspace.copying import Copier, building, is_real_folder, read_content, require_room
+from fanlane.workspace.copying import Copier, building, is_real_folder, locked, read_content, require_room
 from fanlane.workspace.layer import FOLDER
 from fanlane.workspace.listing import has_git, list_project
+from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.scan import Scan, scan_project
 from fanlane.workspace.secrets import holds_secret
 from fanlane_providers.api import Bind
@@ -30,6 +32,23 @@ def copy_sibling(sibling: Path, place: Path, bounds: Bounds) -> Iterator[Bind]:
             yield Bind(place / "files", target)
         if is_real_folder(place / "files/node_modules") and is_real_folder(real / "node_modules"):
             yield from (Bind(real / "node_modules", each / "node_modules") for each in dict.fromkeys((real, sibling)))
+
+
+def siblings_digest(copies: Path) -> str:
+    """Changes when a file of a sibling does. `copies` is the run's folder of what is copied from outside."""
+    digest = hashlib.sha256()
+    for path in sorted((copies / "siblings").rglob("*")):
+        if not is_real_folder(path):
+            digest.update(ascii(str(path.relative_to(copies))).encode() + read_content(path).data)
+    return digest.hexdigest()
+
+
+def forget_siblings(copies: Path) -> None:
+    """The next sandbox gets them as they are now. The copies are only moved, since an open shell may have them."""
+    if (copies / "siblings").exists():
+        with locked(copies):
+            remove_tree(copies / "earlier-siblings")
+            (copies / "siblings").rename(copies / "earlier-siblings")
 
 
 def _copy_folder(sibling: Path, draft: Path, bounds: Bounds) -> None:
