@@ -44,6 +44,7 @@ def files_of(snapshot):
         ({"a.c": "", "parse.y": ""}, "config.h parse.c", None),
         ({"api/api.go": ""}, "api/api.pb.go api/mocks.go gen/v1/a.go", "*.pb.go mocks.go gen"),
         (PACKAGE, "ui/dist/index.mjs ui/dist/index.d.ts ui/esm/index.js ui/build/Release/a.node", "dist esm build"),
+        (PYTHON, "dist/app.js dist/chunks/a.js build/libshop.so", "dist build"),
         (PACKAGE, "ui/dist/index.js ui/dist/deep/style.css", "ui/dist/*"),
         (PACKAGE, {"ui/src/__generated__/a.ts": "", "ui/src/__generated__/.gitignore": "*"}, "none"),
         ({}, "CLAUDE.local.md a/AGENTS.override.md .claude/rules/a.md .cursorrules", "*.md .claude .cursorrules"),
@@ -64,7 +65,7 @@ def test_known_kinds_come_in(site, own, ignored, rules):
         (PYTHON, "shop/config.py shop/local_settings.py", None),
         (
             PYTHON,
-            "data/a.json backup/shop.py build/lib/shop.py dist/a.js generated/a.json",
+            "data/a.json backup/shop.py build/lib/shop.py dist/a.whl generated/a.json",
             "data backup build dist generated",
         ),
         (PACKAGE, "ui/out/customers.json", "out"),

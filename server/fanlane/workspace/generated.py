@@ -132,9 +132,13 @@ class Chooser:
         if folder not in self._outputs:
             is_named = kinds.GENERATED_FOLDER.search(folder) or basename(folder) in self._built_in(parent(folder))
             # JSON with no code beside it is data, whatever its folder is called.
-            self._outputs[folder] = bool(is_named) and any(
-                _is_code(path) or path.endswith(".css") for path in self._glance(folder)
-            )
+            if is_named:
+                self._outputs[folder] = any(_is_code(path) or path.endswith(".css") for path in self._glance(folder))
+            else:
+                # Code further down is a packager's copy of the project, or the scripts of its built documentation.
+                self._outputs[folder] = basename(folder) in ("dist", "build") and any(
+                    _is_code(path) for path in self._glance(folder) if parent(path) == folder
+                )
         return self._outputs[folder]
 
     def _built_in(self, package: str) -> Collection[str]:
