@@ -77,7 +77,8 @@ def _cell(cell: Cell | None) -> str:
     if cell is None or cell.state == "error":
         return "cannot run" if cell else ""
     verdict = "pass" if cell.state == "passed" else "FAIL"
-    return verdict if cell.passed is None else f"{verdict} {cell.passed}/{cell.passed + (cell.failed or 0)}"
+    counts = "" if cell.passed is None else f" {cell.passed}/{cell.passed + (cell.failed or 0)}"
+    return verdict + counts + f", {len(cell.unloaded):,} cannot run" * bool(cell.unloaded)
 
 
 def _notes(run: Run) -> Iterator[str]:
