@@ -53,6 +53,7 @@ def test_what_widens_is_named_and_waits_for_trust(combined, text):
     [
         'check = "make"',
         'setup = "make"',
+        "cross_tests = false",
         "budget = 1",
         'memory = "1G"',
         "cpus = 1",

@@ -12,7 +12,7 @@ from fanlane.model.text import printable
 PROJECT_FILE = "fanlane.toml"
 
 # These run in a sandbox with no key, so they grant nothing.
-_HARMLESS = {"check", "setup"}
+_HARMLESS = {"check", "setup", "cross_tests"}
 _LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "parallel"}
 _HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check"}
 _USERS_OWN = {"routes", "ca_file", "proxy"}
