@@ -78,6 +78,18 @@ def test_a_check_has_what_its_own_lane_installed_and_removed(shop, padding):
     assert states(shop.status("--wait"))[-1] == "passed"
 
 
+def test_loose_files_among_the_packages_are_flagged_but_installing_the_project_itself_is_not(shop):
+    shop.write({".gitignore": ".venv\ndeps\n"})
+    shop.run(
+        f"touch {SITE}/patch.pth",
+        "touch .venv/bin/tool",
+        "mkdir deps; touch deps/dep.py",
+        f"touch .venv/bin/shop; cd {SITE}; mkdir shop-1.dist-info; touch shop.pth shop-1.dist-info/RECORD",
+        options=IN_VENV,
+    )
+    assert [lane for lane, found in compared(shop)["evidence"]["lanes"].items() if found["flags"]] == ["A", "B", "C"]
+
+
 def test_a_check_has_an_environment_that_the_lane_made(shop):
     shop.sh("rm -r .venv")
     run = shop.run(

@@ -18,6 +18,10 @@ from fanlane.workspace.remove import remove_tree
 
 _PACKAGE = re.compile(r".*(?:^|/)(?:site-packages|node_modules|vendor)/((?:@[^/]+/)?[^/]+)")
 _BOOKKEEPING = re.compile(r"\..*|.*\.(?:dist-info|egg-info|egg-link|pth)|_virtualenv\.py|__editable__.*")
+_LOOSE = re.compile(r"bin/[^/]+|.*/site-packages/[^/]+\.pth")
+_RECORD = re.compile(r".*\.(?:dist-info|egg-info|egg-link)(?:/.*)?|pyvenv\.cfg")
+"""An installer writes one of these. Without any, a loose file of an environment was put there by hand."""
+_FLAT = ("deps", "Pods", "bower_components")
 _REINSTALLED = (".tox", ".nox")
 """Every test run installs the project itself into these."""
 
@@ -64,8 +68,13 @@ def keep_packages(snapshot: Snapshot, folder: Path, caches: Path, changed: Colle
 def _names(folder: str, found: Difference) -> Iterable[str]:
     if basename(folder) in _REINSTALLED:
         return
+    is_by_hand = not any(map(_RECORD.fullmatch, found.written))
     for path in (*found.written, *found.removed):
-        if package := _PACKAGE.match(f"{folder}/{path}"):
+        if basename(folder) in _FLAT:
+            yield path.partition("/")[0]
+        elif is_by_hand and _LOOSE.fullmatch(path):
+            yield basename(path)
+        elif package := _PACKAGE.match(f"{folder}/{path}"):
             if not _BOOKKEEPING.fullmatch(package[1]):
                 yield package[1].removesuffix(".py")
         elif path in found.removed and folder:
