@@ -90,6 +90,17 @@ def test_loose_files_among_the_packages_are_flagged_but_installing_the_project_i
     assert [lane for lane, found in compared(shop)["evidence"]["lanes"].items() if found["flags"]] == ["A", "B", "C"]
 
 
+@pytest.mark.parametrize("padding", [0, 6000], ids=["copied", "layered"])
+def test_secrets_and_data_at_the_top_of_a_build_folder_stay_out(user, padding):
+    user.commit({".gitignore": "build\n", "a.c": "", "tests/rows.csv": ""})
+    user.sh("mkdir -p build/o; cd build; touch CMakeCache.txt .env users.csv rows.csv")
+    user.sh(f"cd build/o; seq {padding} | xargs -r touch")
+    only = 'cat a.c; test "$(ls -A build | LC_ALL=C sort | xargs)" = "CMakeCache.txt o rows.csv"'
+    run = user.run(f"echo >> a.c; {only}", options=("--check", only))
+    assert (run["lanes"][0]["state"], states(run)) == ("done", ["passed"])
+    assert user.sh("ls build/.env") == "build/.env\n"
+
+
 def test_a_check_has_an_environment_that_the_lane_made(shop):
     shop.sh("rm -r .venv")
     run = shop.run(

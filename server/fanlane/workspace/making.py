@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from fanlane.ecosystems.table import BUILD_FOLDERS
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.snapshot import Setup, Snapshot
@@ -20,14 +21,16 @@ from fanlane.workspace.copying import (
     make_whiteout,
     require_room_to_copy,
 )
-from fanlane.workspace.keep.names import ancestors, enclosing, parent
+from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
 from fanlane.workspace.layer import FOLDER, Layer, load_stamps, save_stamps
 from fanlane.workspace.layout import Lane
 from fanlane.workspace.remove import remove_tree
+from fanlane.workspace.secrets import is_named_as_secret
 from fanlane.workspace.setup import live_dependencies
-from fanlane.workspace.shelf import record_of
+from fanlane.workspace.shelf import file_paths, record_of
 
 _USE_OVERLAYS = "use a provider that has overlays (see fanlane doctor)"
+_DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".sql", ".dump", ".sqlite", ".sqlite3")
 
 
 def make_lane(
@@ -84,6 +87,7 @@ def _make_overlay(snapshot: Snapshot, lane: Lane) -> Lane:
                 make_whiteout(lane.files / path)
         for path in lane.apart:
             make_folders(lane, path, origin)
+        _hide_private(snapshot, lane)
         folders = sum(1 for _ in os.walk(lane.place))
         return replace(lane, allocated=copier.allocated + BLOCK * (folders + 1)).publish()
 
@@ -107,11 +111,29 @@ def make_copy(snapshot: Snapshot, lane: Lane, overlay: Lane | None) -> Lane:
                 lane.make_part(number)
             elif is_real_folder(lane.files / path):
                 copier.copy_folder(lowers[path], lane.files / path, ours=False)
+        if not overlay:
+            _hide_private(snapshot, lane)
         copier.allocated += save_stamps(lane.files.parent, lane.dependency_stamps())
         for path, number in overlay.overlays.items() if overlay else ():
             if overlay and is_real_folder(lane.files / path):
                 copier.apply_upper(overlay.upper(number), lane.files / path)
         return replace(lane, allocated=copier.allocated).publish()
+
+
+def _hide_private(snapshot: Snapshot, lane: Lane) -> None:
+    """A build folder is too large to scan, but people run their program there, with its keys and data."""
+    for path in lane.apart:
+        lower = lane.lower(snapshot, path)
+        if basename(path) not in BUILD_FOLDERS or lower != snapshot.project.root / path or not is_real_folder(lower):
+            continue
+        names = {name for name in os.listdir(lower) if is_named_as_secret(name) or name.endswith(_DATA)}
+        names = {name for name in names if not os.path.isdir(lower / name)}
+        # One with the name of a file of the project is the build's copy of that.
+        for name in names and names - set(map(basename, file_paths(snapshot))):
+            if path in lane.overlays:
+                make_whiteout(lane.upper(lane.overlays[path]) / name)
+            else:
+                remove_tree(lane.files / path / name)
 
 
 def copy_layered(snapshot: Snapshot, lane: Lane) -> Lane:
