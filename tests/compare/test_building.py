@@ -27,3 +27,10 @@ WORKSPACE = (
 )
 def test_a_changed_file_is_unbuilt_if_nothing_of_its_package_was_read(files, changed, read, missed):
     assert unbuilt(watched(changed.split(), set(files.split())), read.split()) == tuple(missed.split())
+
+
+@pytest.mark.parametrize(("test", "missed"), [(b"import shop", ("billing/core.py",)), (b"import billing", ())])
+def test_a_package_that_only_the_search_for_tests_imports_is_not_tested(test, missed):
+    files = {"shop/__init__.py": b"", "billing/__init__.py": b"", "billing/core.py": b"", "test_a.py": test}
+    sources = watched(["billing/core.py"], files, files.__getitem__)
+    assert unbuilt(sources, files.keys() - {"billing/core.py"}) == missed

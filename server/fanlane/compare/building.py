@@ -1,8 +1,9 @@
 """Tells from the files that a check read whether it built or tested the package of each changed source file."""
 
+import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from fanlane.compare.roles import role
@@ -28,7 +29,9 @@ class Watched:
     """An example, a script, or code for another system: a suite may well leave it out."""
 
 
-def watched(changed: Iterable[str], files: Collection[str]) -> list[Watched]:
+def watched(
+    changed: Iterable[str], files: Collection[str], read: Callable[[str], bytes] | None = None, command: str = ""
+) -> list[Watched]:
     """`files` are all the files of the tree that is checked."""
     names, found, members = set(map(posixpath.basename, files)), [], {}
     manifests: dict[str, set[str]] = {}
@@ -41,6 +44,8 @@ def watched(changed: Iterable[str], files: Collection[str]) -> list[Watched]:
             key = ecosystem.name, package, role(path) == "code"
             if key not in members:
                 members[key] = _members(ecosystem, package, manifests[ecosystem.name], files, is_code=key[2])
+                if read and ecosystem is PYTHON and package and _is_unused(package, files, read, command):
+                    members[key] = [each for each in members[key] if not each.endswith("/__init__.py")]
             # A C compiler is given its files one by one, so each is a package of its own.
             others = () if ecosystem is NATIVE else _nearest(path, members[key])
             is_aside = bool(_ASIDE.search(path)) or (package is None and ecosystem is not NATIVE)
@@ -52,6 +57,16 @@ def unbuilt(sources: Collection[Watched], read: Collection[str]) -> tuple[str, .
     """A file that is aside counts only if nothing of the change was built."""
     missed = [each for each in sources if not any(path in read for path in each.witnesses)]
     return tuple(each.path for each in missed if not each.is_aside or len(missed) == len(sources))
+
+
+def _is_unused(package: str, files: Collection[str], read: Callable[[str], bytes], command: str) -> bool:
+    """unittest imports every package in its search for tests, which says nothing of one that nothing else names."""
+    name, start = posixpath.basename(package), f"{package}/"
+    if f"{start}__init__.py" not in files or name in command:
+        return False
+    users = (path for path in files if path.endswith(".py") and not (path.startswith(start) and role(path) == "code"))
+    tests_first = sorted(users, key=lambda path: role(path) == "code")
+    return not any(path.startswith(start) or os.fsencode(name) in read(path) for path in tests_first)
 
 
 def _package(path: str, ecosystem: Ecosystem, manifests: Collection[str], files: Collection[str]) -> str | None:

@@ -193,7 +193,13 @@ class Checks:
         written = [change.path for change in changes if change.new and change.new.mode != Mode.SYMLINK]
         files = {*self._files, *written} - {change.path for change in changes if change.new is None}
         generated = tuple(self._site.snapshot.generated)
-        return building.watched(written, {path for path in files if not path.startswith(generated)}) if written else []
+        new, base = {change.path: change.new for change in changes}, SnapshotFiles(self._site.snapshot)
+
+        def read(path: str) -> bytes:
+            return self._blobs.read(found.oid) if (found := new.get(path)) else base.read(path) or b""
+
+        own = {path for path in files if not path.startswith(generated)}
+        return building.watched(written, own, read, self.command or "") if written else []
 
 
 def _reports(folder: Path) -> list[bytes]:
