@@ -109,6 +109,15 @@ def test_a_check_has_an_environment_that_the_lane_made(shop):
     assert states(run) == ["passed", "error"]
 
 
+def test_a_detected_check_finds_the_packages_of_an_environment_that_the_lane_made(shop):
+    shop.sh("rm -r .venv")
+    adds = f"python3 -m venv --without-pip .venv; touch {SITE}/dep.py; echo dep > requirements.txt"
+    assert states(shop.run(f"{adds}; echo 'import dep' > shop.py", "echo 'import dep' > shop.py")) == [
+        "passed",
+        "failed",
+    ]
+
+
 def test_missing_packages_are_named_at_once_and_the_lanes_are_judged_again_once_they_are_there(shop):
     shop.write({"shop.py": "import base\n", "test_shop.py": "import shop\n" + SUITE + "        assert shop.N == 2\n"})
     fix = f"touch {SITE}/dep.py; echo dep > requirements.txt; echo 'import dep; N = 2' >> shop.py"

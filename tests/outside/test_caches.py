@@ -76,3 +76,11 @@ def test_only_the_bases_check_adds_to_the_build_cache(user, in_lane, card):
     assert list(user.state.glob("builds/*/go/*/base"))
     user.fanlane("gc", "--all", "--yes")
     assert not list(user.state.glob("builds/*/go/*"))
+
+
+def test_the_login_in_the_address_of_a_cached_clone_stays_out(user):
+    user.commit({"Cargo.toml": "", "go.mod": ""})
+    files = ("../.cargo/git/db/a/FETCH_HEAD", "../go/pkg/mod/cache/vcs/b/config")
+    user.write(dict.fromkeys(files, "https://me:hunter22@git.example.test/a\n"))
+    user.run(f"cat {' '.join(files)} > seen")
+    assert user.hunks()[0]["new_text"] == "https://git.example.test/a\n" * 2

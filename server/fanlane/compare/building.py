@@ -41,6 +41,9 @@ def watched(
                 own = set(filter(ecosystem.is_manifest, names))
                 manifests[ecosystem.name] = {folder for folder, name in map(posixpath.split, files) if name in own}
             package = _package(path, ecosystem, manifests[ecosystem.name], files)
+            is_aside = bool(_ASIDE.search(path)) or (package is None and ecosystem is not NATIVE)
+            if folder := _loose_folder(path, package, ecosystem, files):
+                package, is_aside = folder, True
             key = ecosystem.name, package, role(path) == "code"
             if key not in members:
                 members[key] = _members(ecosystem, package, manifests[ecosystem.name], files, is_code=key[2])
@@ -48,15 +51,25 @@ def watched(
                     members[key] = [each for each in members[key] if not each.endswith("/__init__.py")]
             # A C compiler is given its files one by one, so each is a package of its own.
             others = () if ecosystem is NATIVE else _nearest(path, members[key])
-            is_aside = bool(_ASIDE.search(path)) or (package is None and ecosystem is not NATIVE)
             found.append(Watched(path, (path, *others), is_aside))
     return found
 
 
 def unbuilt(sources: Collection[Watched], read: Collection[str]) -> tuple[str, ...]:
-    """A file that is aside counts only if nothing of the change was built."""
+    """A file that is aside counts only if none of the changed code was built."""
     missed = [each for each in sources if not any(path in read for path in each.witnesses)]
-    return tuple(each.path for each in missed if not each.is_aside or len(missed) == len(sources))
+    has_built = any(role(each.path) == "code" and each not in missed for each in sources)
+    is_all = len(missed) == len(sources)
+    counted = (each for each in missed if not each.is_aside or is_all or (role(each.path) == "code" and not has_built))
+    return tuple(each.path for each in counted)
+
+
+def _loose_folder(path: str, package: str | None, ecosystem: Ecosystem, files: Collection[str]) -> str | None:
+    """The top folder of code that nothing marks as a package, such as `worker` for `worker/jobs/mail.py`."""
+    is_loose = package is None or (ecosystem is PYTHON and f"{package}/__init__.py".lstrip("/") not in files)
+    start = f"{package}/" if package else ""
+    top = re.match(r"(?:(?:src|lib)/)?[^/]+(?=/)", path.removeprefix(start))
+    return start + top[0] if top and is_loose and ecosystem is not NATIVE and role(path) == "code" else None
 
 
 def _is_unused(package: str, files: Collection[str], read: Callable[[str], bytes], command: str) -> bool:

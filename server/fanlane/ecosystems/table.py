@@ -21,6 +21,8 @@ class Cache:
     is_needed: bool = False
     """Whether tests read it, and not only an installer."""
     works_read_only: bool = False
+    addresses: tuple[str, ...] = ()
+    """Patterns for its files that say where a repository was cloned from, which may be with a login."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,13 @@ RUST = Ecosystem(
     compiles=True,
     package_caches=(
         Cache("cargo", ("$CARGO_HOME/registry", "$HOME/.cargo/registry"), is_needed=True, works_read_only=True),
-        Cache("cargo's clones", ("$CARGO_HOME/git", "$HOME/.cargo/git"), is_needed=True, works_read_only=True),
+        Cache(
+            "cargo's clones",
+            ("$CARGO_HOME/git", "$HOME/.cargo/git"),
+            is_needed=True,
+            works_read_only=True,
+            addresses=("db/*/config", "db/*/FETCH_HEAD"),
+        ),
     ),
     variables=("RUSTFLAGS", "RUSTDOCFLAGS", "RUST_BACKTRACE", "RUST_MIN_STACK", "RUST_TEST_THREADS"),
 )
@@ -193,6 +201,7 @@ GO = Ecosystem(
             "Go",
             ("$GOMODCACHE", "$GOPATH/pkg/mod", "$CONFIGURED/pkg/mod", "$HOME/go/pkg/mod"),
             setting=("$XDG_CONFIG_HOME/go/env", r"^(?:GOPATH=([^:\n]+)|GOMODCACHE=(.+)/pkg/mod$)"),
+            addresses=("cache/vcs/*.info", "cache/vcs/*/config", "cache/vcs/*/FETCH_HEAD"),
             is_needed=True,
             works_read_only=True,
         ),

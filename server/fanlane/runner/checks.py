@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import shlex
 import stat
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,7 +34,7 @@ from fanlane.workspace.dependencies import Dependencies, is_build_folder, packag
 from fanlane.workspace.kept import find_kept
 from fanlane.workspace.lane import lay_changes
 from fanlane.workspace.outside_mounts import COPIES
-from fanlane.workspace.packages import keep_packages
+from fanlane.workspace.packages import keep_packages, site_folders
 from fanlane.workspace.shelf import SnapshotFiles, file_paths, record_of
 from fanlane.workspace.siblings import siblings_digest
 from fanlane.workspace.untrusted import Untrusted
@@ -163,7 +164,7 @@ class Checks:
                 site,
                 spec,
                 folder,
-                job.command,
+                self._with_own_environments(job),
                 dict(job.env),
                 more=[Bind(folder / "reports", Path(REPORTS), writable=True)],
                 setup=setup,
@@ -178,6 +179,15 @@ class Checks:
             return Execution(
                 ran.status, ran.output, await in_thread(_reports, folder / "reports"), ran.problem, unbuilt
             )
+
+    def _with_own_environments(self, job: Job) -> str:
+        """A lane may have made the virtualenv that the user lacks. The command knows nothing of it."""
+        root, found = self._site.run.root, []
+        for kept in filter(None, (find_kept(self._installers[name].packages) for name in job.packages)):
+            made = (folder for folder in kept.folders if not (root / folder).exists())
+            found += [str(root / path) for folder in made for path in site_folders(kept, folder)]
+        added = shlex.quote(":".join(found))
+        return f'export PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{added}; {job.command}' if found else job.command
 
     def _lay(self, job: Job, folder: Path, setup: Setup | None, builds: Path, allowance: Allowance) -> None:
         around, homes = self._surroundings, [self._installers[name] for name in job.packages]

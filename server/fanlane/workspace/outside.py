@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from fanlane.ecosystems import environments
-from fanlane.ecosystems.places import home_of
+from fanlane.ecosystems.places import home_of, read_text
 from fanlane.ecosystems.table import JVM, PYTHON, Cache
 from fanlane.ecosystems.tools import Tools, users_folder, usual_folder
 from fanlane.ecosystems.versions import version_files
@@ -33,6 +33,7 @@ _SETTINGS = (
     *("pip.conf", "uv.toml", ".condarc", "condarc", "condarc.d/*", ".mambarc", "conda-meta/state", "etc/npmrc", ".env"),
     *("bin/postactivate", "bin/preactivate", "etc/conda/activate.d/env_vars.*", "ssl/*key*", "ssl/private/*"),
 )
+_LOGIN = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
 _UV = """#!/bin/sh
 # UV_NO_SYNC is meant for `uv run` alone.
 for word; do
@@ -134,6 +135,9 @@ class _Search:
             self.found.env |= dict.fromkeys(cache.variables, str(target))
             name = f"packages-{_slug(cache.name)}"
             self.found.views.append(View(name, real if is_shown else None, target, cache.works_read_only))
+            for file in (file for pattern in cache.addresses if is_shown for file in real.glob(pattern)):
+                if _LOGIN.search(text := read_text(file)):
+                    self.add_file("own", target / file.relative_to(real), _LOGIN.sub("", text))
 
     def add_siblings(self) -> None:
         for sibling in filter(self._bounds.allows, self._settings.siblings):

@@ -9,7 +9,7 @@ from pathlib import Path
 from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.workspace.caches import environment_uppers, package_uppers
-from fanlane.workspace.copying import building, explained, locked
+from fanlane.workspace.copying import building, explained, is_real_folder, locked
 from fanlane.workspace.dependencies import is_build_folder, is_cache, packages_digest
 from fanlane.workspace.keep.names import basename, enclosing
 from fanlane.workspace.kept import Difference, Kept, difference, find_kept, new_folders, upper_difference
@@ -79,3 +79,9 @@ def _names(folder: str, found: Difference) -> Iterable[str]:
                 yield package[1].removesuffix(".py")
         elif path in found.removed and folder:
             yield f"{folder}/{path}"
+
+
+def site_folders(kept: Kept, folder: str) -> list[Path]:
+    """Where a kept virtualenv has its packages, from the project's root."""
+    found = (kept.files / folder).glob("lib/python*/site-packages")
+    return [path.relative_to(kept.files) for path in found if is_real_folder(path)]

@@ -33,7 +33,7 @@ _ASSIGNMENT = re.compile(
 )
 _NAME_START = re.compile(r"[\w.-]*\Z")
 _CONSTANT = re.compile(r"(?:\A|\n)[ \t]*(?:#define |(?:export )?(?:const |var |let )?)[A-Z\d_]+\Z")
-_VARIABLE = re.compile(r"(?:\A|\n)(?:export )?[A-Z\d_]+=\Z")
+_VARIABLE = re.compile(r"(?:\A|\s)[A-Z\d_]+=\Z")
 _URL_PASSWORD = re.compile(rb"(?:://[\w.%-]{1,64}|rediss?://):([\w%!*+=~^.-]{6,128})@\w")
 # Paths, dotted names, colours, templates, calls and patterns: what code gives to a name such as `token`.
 _CODE = re.compile(r"\A[#$./<%@-]|://|[(\[{\\]\S*[)\]}]|\A[A-Za-z_][\w-]*(?:[./:][A-Za-z_][\w-]*)+\Z")
