@@ -25,7 +25,7 @@ class Project:
 
     def __init__(self, base, env=None):
         self.base, self.env, self.blobs, self.executed = base, env or {}, MemoryBlobs(), []
-        self.pick = None
+        self.pick, self.doubt = None, ""
 
     def read(self, path):
         return self.base[path].encode() if path in self.base else None
@@ -43,13 +43,14 @@ class Project:
         return Judge(command, self.execute, self.blobs, self.read, **options)
 
     def ranking(self, lanes, evidence=None, states=None):
-        """Each lane's reason, best first. `pick` is then the lane that was picked."""
+        """Each lane's reason, best first. `pick` is then the lane that was picked, or `doubt` says why none was."""
         contenders = []
         for lane, changes in lanes.items():
             size = cut(changes, self.blobs)
             contenders.append(Contender(lane, (states or {}).get(lane, "done"), changes, size.added, size.removed))
         ranked = rank(contenders, evidence, self.blobs)
         self.pick = next((each.id for each in ranked if each.is_pick), None)
+        self.doubt = ranked[0].doubt
         return {each.id: each.reason for each in ranked}
 
     @property

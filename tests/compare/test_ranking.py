@@ -43,6 +43,26 @@ def test_regressions_come_before_cross_tests_and_agreement():
     assert found["A"] == "breaks t; same result as B; +1 -3"
 
 
+@pytest.mark.parametrize(
+    ("titles", "shown"),
+    [
+        (["typed"], "select-key.test.ts > typed > makes the input case-sensitive"),
+        (["one" + " and so on" * 6, "two" + " and so on" * 6], "select-key.test.ts > two and so on"),
+    ],
+)
+def test_long_names_keep_their_file_and_stay_distinct(titles, shown):
+    file = "packages/prompts/test/select-key.test.ts"
+    names = tuple(f"{file} > {title} > makes the input case-sensitive" for title in titles)
+    assert shown in ranking({"A": "x"}, {"A": replace(BROKE, regressions=names)})["A"]
+
+
+def test_no_lane_is_singled_out_when_none_has_a_verdict():
+    project, unknown = Project({"f": "a\n"}), LaneEvidence(Check("error", "timed out"))
+    lanes = {lane: project.changes({"f": lane}) for lane in "AB"}
+    project.ranking(lanes, Evidence(PASSED, dict.fromkeys(lanes, unknown), ()))
+    assert (project.pick, project.doubt) == (None, "No pick: no lane has a verdict.")
+
+
 def test_an_author_has_one_vote_however_many_tests_it_writes():
     rows = {"A": (50, "A"), "B": (1, "BC"), "C": (1, "BC")}
     grid = [

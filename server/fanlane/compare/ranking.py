@@ -48,7 +48,10 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     ranked = [Ranked(each.lane.id, reason(each)) for each in standings]
     if ranked:
         first, rivals = standings[0], [each for each in standings[1:] if each.lane.changes]
-        doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)
+        if rivals and all(each.check and each.check.state == "error" for each in (first, *rivals)):
+            doubt = "no lane has a verdict"
+        else:
+            doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)
         ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No pick: {doubt}.")
     return ranked
 
