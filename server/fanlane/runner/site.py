@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -116,6 +117,10 @@ class Site:
             self._outsides[spec.image] = asyncio.create_task(finding)
         return await asyncio.shield(self._outsides[spec.image])
 
+    @cached_property
+    def _mocked(self) -> asyncio.Task[tuple[str, ...]]:
+        return asyncio.create_task(in_thread(mocked_hosts, self.snapshot))
+
     @asynccontextmanager
     async def passing_folder(self) -> AsyncIterator[Path]:
         folder = self._folder / str(next(self._numbers))
@@ -162,9 +167,7 @@ class Site:
                 *more,
             )
             await in_thread(self._furnish, home, mounts)
-            exempt = proxy_exemptions(
-                policy, await in_thread(mocked_hosts, self.snapshot), is_check=connection.is_check
-            )
+            exempt = proxy_exemptions(policy, await asyncio.shield(self._mocked), is_check=connection.is_check)
             env = self._environment(tools, outside) | dict(access.env) | exempt
             request = SandboxSpec(
                 name=f"fanlane-{self.lease.token}-{scratch.name}",

@@ -7,13 +7,14 @@ replace a whole client, such as `responses` and `httpmock`, do not care.
 import os
 import re
 from contextlib import suppress
-from functools import lru_cache
 
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.kinds import SOURCES, ending_of
 from fanlane.workspace.shelf import file_paths, layer_of
 
 _MOST_FILES, _READ, _MOST_HOSTS = 5000, 256 << 10, 100
+_RECORDINGS = (".yaml", ".yml", ".json")
+_ENDINGS = (*SOURCES, *_RECORDINGS)
 _TEST = re.compile(r"(?:\A|[/._-])(?:conftest|tests?|specs?|mocks?|fixtures?|cassettes?)[/._-]", re.IGNORECASE)
 _MOCKING = re.compile(
     rb"""["'/](?:nock|msw|mitm|webmock|vcr)["'/]|(?:import|from) (?:httpretty|vcr|mocket|pook)\b"""
@@ -24,10 +25,9 @@ _IN_CODE = re.compile(rb"""["'`]""" + _HOST)
 _IN_CASSETTE = re.compile(rb"""(?:uri|"scope")"?: ["']?""" + _HOST)
 
 
-@lru_cache(maxsize=2)
 def mocked_hosts(snapshot: Snapshot) -> tuple[str, ...]:
     layer, hosts = layer_of(snapshot), set[bytes]()
-    tests = sorted(path for path in file_paths(snapshot) if _is_read(path))
+    tests = sorted(path for path in file_paths(snapshot) if path.endswith(_ENDINGS) and _is_read(path))
     for path in tests[:_MOST_FILES]:
         with suppress(OSError), open(layer.locate(path), "rb", opener=_unless_link) as file:
             text = file.read(_READ)
@@ -39,8 +39,7 @@ def mocked_hosts(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _is_read(path: str) -> bool:
-    is_recording = path.endswith((".yaml", ".yml", ".json")) and ("cassette" in path or "nock" in path)
-    return is_recording or (ending_of(path) in SOURCES and bool(_TEST.search(path)))
+    return "cassette" in path or "nock" in path if path.endswith(_RECORDINGS) else bool(_TEST.search(path))
 
 
 def _unless_link(path: str, flags: int) -> int:

@@ -23,7 +23,7 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Copier, building, explained, locked, read_content
 from fanlane.workspace.keep.names import enclosing
-from fanlane.workspace.layer import Layer, shared
+from fanlane.workspace.layer import FOLDER, Layer, shared
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.screening import CLEARED
 
@@ -86,7 +86,7 @@ def mode_of(st_mode: int) -> Mode:
 def file_paths(snapshot: Snapshot) -> list[str]:
     """The project's own files: not those that are generated."""
     layer, generated = layer_of(snapshot), set(record_of(snapshot).generated)
-    paths = [path for path in layer.stamps if layer.holds_file(path) and "/.git/" not in f"/{path}/"]
+    paths = [path for path, stamp in layer.stamps.items() if stamp != FOLDER and "/.git/" not in f"/{path}/"]
     return [path for path in paths if not enclosing(path, generated)] if generated else paths
 
 

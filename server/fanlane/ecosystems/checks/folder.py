@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,11 @@ class Folder:
         return (each for each in (self.path, *self.path.parents) if each.is_relative_to(self.root))
 
     def has(self, *names: str) -> bool:
-        return any(name in self.files for name in names)
+        return not self._file_set.isdisjoint(names)
+
+    @cached_property
+    def _file_set(self) -> frozenset[str]:
+        return frozenset(self.files)
 
     def is_package(self, ecosystem: Ecosystem) -> bool:
         return self.has(*ecosystem.manifests)
