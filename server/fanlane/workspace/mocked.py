@@ -13,8 +13,7 @@ from fanlane.workspace.kinds import SOURCES, ending_of
 from fanlane.workspace.shelf import file_paths, layer_of
 
 _MOST_FILES, _READ, _MOST_HOSTS = 5000, 256 << 10, 100
-_RECORDINGS = (".yaml", ".yml", ".json")
-_ENDINGS = (*SOURCES, *_RECORDINGS)
+_CODE, _RECORDINGS = tuple(SOURCES), (".yaml", ".yml", ".json")
 _TEST = re.compile(r"(?:\A|[/._-])(?:conftest|tests?|specs?|mocks?|fixtures?|cassettes?)[/._-]", re.IGNORECASE)
 _MOCKING = re.compile(
     rb"""["'/](?:nock|msw|mitm|webmock|vcr)["'/]|(?:import|from) (?:httpretty|vcr|mocket|pook)\b"""
@@ -27,7 +26,7 @@ _IN_CASSETTE = re.compile(rb"""(?:uri|"scope")"?: ["']?""" + _HOST)
 
 def mocked_hosts(snapshot: Snapshot) -> tuple[str, ...]:
     layer, hosts = layer_of(snapshot), set[bytes]()
-    tests = sorted(path for path in file_paths(snapshot) if path.endswith(_ENDINGS) and _is_read(path))
+    tests = sorted(filter(_is_read, file_paths(snapshot)))
     for path in tests[:_MOST_FILES]:
         with suppress(OSError), open(layer.locate(path), "rb", opener=_unless_link) as file:
             text = file.read(_READ)
@@ -39,7 +38,9 @@ def mocked_hosts(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _is_read(path: str) -> bool:
-    return "cassette" in path or "nock" in path if path.endswith(_RECORDINGS) else bool(_TEST.search(path))
+    if path.endswith(_RECORDINGS):
+        return "cassette" in path or "nock" in path
+    return path.endswith(_CODE) and bool(_TEST.search(path))
 
 
 def _unless_link(path: str, flags: int) -> int:
