@@ -1,5 +1,6 @@
 """What a check is given, what it remembers, and checking the lanes again, in real sandboxes."""
 
+import os
 import socket
 import threading
 
@@ -209,8 +210,19 @@ def test_a_later_build_of_the_users_is_not_tested_as_the_lanes(user, padding):
     assert states(user.status()) == ["failed"]
 
 
-@pytest.mark.parametrize(("provider", "padding"), [("bubblewrap", 0), ("bubblewrap", 2000), ("podman", 2000)])
-def test_code_that_the_command_never_builds_has_no_verdict(user, provider, padding):
+@pytest.mark.parametrize(
+    ("provider", "padding", "noatime"),
+    [
+        ("bubblewrap", 0, False),
+        ("bubblewrap", 2000, False),
+        ("podman", 2000, False),
+        ("bubblewrap", 0, True),
+        ("podman", 0, True),
+    ],
+)
+def test_code_that_the_command_never_builds_has_no_verdict(user, provider, padding, noatime):
+    if noatime:
+        user.env["XDG_STATE_HOME"] = f"{os.environ['FANLANE_TEST_REFLINK']}/{user.root.name}"
     user.configure("", provider)
     files = {
         "shop/__init__.py": "",

@@ -38,10 +38,10 @@ clean_up() {
 trap clean_up EXIT
 mkdir -m 700 "$scratch"/{home,tmp,run,reflink,small}
 
-# A file system that has reflinks. The image is sparse.
+# A file system that has reflinks, and records no reads. The image is sparse.
 truncate -s 1G "$scratch/reflink.img"
 mkfs.xfs -q "$scratch/reflink.img"
-mount -o loop "$scratch/reflink.img" "$scratch/reflink"
+mount -o loop,noatime "$scratch/reflink.img" "$scratch/reflink"
 # And one that a test can fill.
 truncate -s 128M "$scratch/small.img"
 mkfs.ext4 -q -m 0 "$scratch/small.img"

@@ -23,6 +23,7 @@ from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.model.text import one_line
 from fanlane.runner.commands import MOST_OUTPUT, run_command
 from fanlane.runner.patience import in_thread
+from fanlane.runner.reads import are_recorded
 from fanlane.runner.remembered import digest, forget, remembered
 from fanlane.runner.setups import Setups
 from fanlane.runner.site import Site
@@ -155,8 +156,10 @@ class Checks:
 
     async def _run(self, spec: LaneSpec, job: Job, builds: Path, *, warms: bool) -> Execution:
         site, setup = self._site, await self.setups.of(spec)
-        allowance = NO_COPIES if (await site.probe(spec.provider)).needs_image else FOR_A_CHECK
+        needs_image = (await site.probe(spec.provider)).needs_image
         async with self._slots, site.passing_folder() as folder:
+            # An overlay records reads even where the disk below it does not.
+            allowance = NO_COPIES if needs_image or not are_recorded(folder) else FOR_A_CHECK
             await in_thread(self._lay, job, folder, setup, builds, allowance)
             sources = await in_thread(self._sources, job.changes) if job.is_whole else []
             (folder / "reports").mkdir()

@@ -14,6 +14,11 @@ printf '%s\\0' "$0" | forget; head -c 1 "$0" >/dev/null; stat -c %X "$0"; forget
 """
 
 
+def are_recorded(folder: Path) -> bool:
+    """Whether the host's disk there keeps access times. Only Linux has the flag."""
+    return not os.statvfs(folder).f_flag & getattr(os, "ST_NOATIME", 0)
+
+
 async def watch(sandbox: Sandbox, root: Path, paths: Sequence[str]) -> bool:
     """Whether reads of these files can be seen from now on."""
     printed = await _ask(sandbox, _WATCH, root, paths)
