@@ -9,6 +9,7 @@ import typer
 
 from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
 from fanlane.cli.output import complain
+from fanlane.cli.ways import advice
 from fanlane.model.errors import FanlaneError
 from fanlane.runner.standby import Standby
 
@@ -81,7 +82,7 @@ def run(standby: Standby | None) -> None:
     except BrokenPipeError:
         os._exit(1)  # Whoever was reading has had enough.
     except FanlaneError as error:
-        complain(str(error))
+        complain("\n".join([str(error), *advice(error.ways)]))
         sys.exit(error.exit_code)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

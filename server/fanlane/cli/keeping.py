@@ -1,6 +1,5 @@
 """`branch`, `export`, `discard` and `gc`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run, the_run_here
 from fanlane.cli.output import note, say, say_json, say_wire_table
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import UsageError
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -72,18 +71,15 @@ def discard(
 
     Example: fanlane discard last --yes
     """
-    from fanlane.protocol import words
+    from fanlane.cli.confirming import confirmed
     from fanlane.service import discarding
 
     context, found = the_run(run)
-    what, losses = words.discarded(found, lane), [] if yes and not dry_run else discarding.losses(context, found, lane)
     if dry_run:
-        say("\n".join([f"Would discard {what}.", *losses]))
-        return
-    if losses:
-        _confirm(losses, what)
-    discarding.discard(context, found, lane)
-    say(f"Discarded {what}.")
+        plan = discarding.plan_discard(context, found, lane)
+        say("\n".join([f"Would discard {plan.what}.", *plan.losses]))
+    else:
+        say(f"Discarded {confirmed(lambda go: discarding.discard(*the_run(found.id), lane, go), yes=yes).what}.")
 
 
 def gc(
@@ -98,6 +94,7 @@ def gc(
 
     Example: fanlane gc --dry-run
     """
+    from fanlane.cli.confirming import confirmed
     from fanlane.protocol.cards import disk_table, freed
     from fanlane.service.collecting import collect_garbage, survey
 
@@ -105,18 +102,9 @@ def gc(
     found = survey(context, everything=everything)
     if not as_json:
         say_wire_table(disk_table(found))
-    if not dry_run and not yes and any(each.goes and each.unreviewed for each in found.runs):
-        _confirm(["Some of those runs have work that you have not reviewed."], "them")
-    after = found.total if dry_run else collect_garbage(context, found)
+    after = found.total if dry_run else confirmed(lambda go: collect_garbage(context, found, go), yes=yes)
     if as_json:
         runs = [{"id": each.run.id, "bytes": each.size, "removed": each.goes and not dry_run} for each in found.runs]
         say_json({"bytes_before": found.total, "bytes": after, "runs": runs})
     elif not dry_run:
         say(freed(found.total, after))
-
-
-def _confirm(losses: list[str], what: str) -> None:
-    if not sys.stdin.isatty():
-        raise FanlaneError(" ".join([*losses[:5], f"To discard {what} all the same, add --yes."]))
-    note("\n".join(losses))
-    typer.confirm(f"Discard {what}?", abort=True, err=True)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from fanlane.model.files import Change, Entry
 
-type Flag = Literal["secret", "runs-on-host", "outside-folder", "bulk"]
+type Flag = Literal["secret", "runs-on-host", "outside-folder", "bulk", "reverts-yours"]
 type FileAction = Literal["create", "delete", "replace", "mode", "rename", "bulk", "revision"]
 type HunkState = Literal["pending", "accepted", "rejected", "conflict"]
 

@@ -166,9 +166,3 @@ def cancelled(lanes: Sequence[Lane]) -> str:
         if lanes
         else "No lane was running."
     )
-
-
-def discarded(run: Run, lane: str | None) -> str:
-    """What a discard removes."""
-    lanes = run.chosen(lane)
-    return f"run {run.id}" if len(lanes) == len(run.lanes) else f"lane {lanes[0].id} of run {run.id}"

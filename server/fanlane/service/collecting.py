@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from fanlane.model.run import Run
+from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
-from fanlane.service.discarding import discard, losses
+from fanlane.service.discarding import losses, remove
 from fanlane.service.ledger import prune_undo
 from fanlane.service.runs import list_runs
 from fanlane.service.starting import forget_snapshots
@@ -28,6 +29,10 @@ class Survey:
     shared: dict[str, int]
     total: int
 
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint([(each.run.id, each.run.revision) for each in self.runs if each.goes])
+
 
 def survey(context: Context, *, everything: bool = False) -> Survey:
     """With `everything`, unreviewed runs go too. One that is in use never does."""
@@ -46,15 +51,20 @@ def survey(context: Context, *, everything: bool = False) -> Survey:
     return Survey(runs, {name: disk_used([folder]) for name, folder in folders.items()}, disk_used([home.state]))
 
 
-def collect_garbage(context: Context, found: Survey) -> int:
+def collect_garbage(context: Context, found: Survey, go: GoAhead = NOT_ASKED) -> int:
     """Returns the bytes still in use."""
     from fanlane.runner.early import EARLY, clear_abandoned
 
+    if unreviewed := [each.run.id for each in found.runs if each.goes and each.unreviewed]:
+        lines = [f"Run {name} has work that you have not reviewed." for name in unreviewed]
+        go.require(found.fingerprint, "Discard that all the same", lines)
+    else:
+        go.check(found.fingerprint)
     store, home = context.store, context.home
     for each in found.runs:
         # One that has changed since it was shown may have new work.
         if each.goes and store.runs.revision(each.run.id) == each.run.revision:
-            discard(context, each.run, None)
+            remove(context, each.run, None)
     if not home.database.exists():
         return disk_used([home.state])
     clear_abandoned(store)

@@ -1,12 +1,13 @@
 """Removes lanes and runs, with everything that was kept for them. Accepts stay, and can still be undone."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fanlane.model.check import Evidence
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import counted
 from fanlane.runner.results import prune_contents
+from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.ledger import prune_undo
 from fanlane.service.review import placed_hunks
@@ -33,8 +34,32 @@ def losses(context: Context, run: Run, lane: str | None) -> list[str]:
     return lines
 
 
-def discard(context: Context, run: Run, lane: str | None) -> None:
-    """Discarding the last lane discards the run."""
+@dataclass(frozen=True)
+class Discarding:
+    what: str
+    losses: list[str]
+    fingerprint: str
+
+
+def plan_discard(context: Context, run: Run, lane: str | None) -> Discarding:
+    doomed = run.chosen(lane)
+    what = f"run {run.id}" if len(doomed) == len(run.lanes) else f"lane {doomed[0].id} of run {run.id}"
+    lost = losses(context, run, lane)
+    # A lane that ends while the user decides holds the work that they were told of. Another turn does not.
+    return Discarding(what, lost, fingerprint(run.id, [(each.id, each.turn) for each in doomed], bool(lost)))
+
+
+def discard(context: Context, run: Run, lane: str | None, go: GoAhead = NOT_ASKED) -> Discarding:
+    """Unreviewed work goes only with the user's word."""
+    plan = plan_discard(context, run, lane)
+    if plan.losses:
+        go.require(plan.fingerprint, f"Discard {plan.what} all the same", plan.losses)
+    remove(context, run, lane)
+    return plan
+
+
+def remove(context: Context, run: Run, lane: str | None) -> None:
+    """Removing the last lane removes the run."""
     store, home = context.store, context.home
     doomed = [each.id for each in run.chosen(lane)]
     whole = len(doomed) == len(run.lanes)

@@ -7,6 +7,7 @@ from fanlane.model.quantities import dollars
 from fanlane.model.run import Run
 from fanlane.protocol import cards, commands, wire, words
 from fanlane.service import collecting, conversing, discarding, keeping, steering
+from fanlane.service.confirming import GoAhead
 
 
 @in_thread
@@ -17,12 +18,11 @@ def cancel(call: Call, params: commands.LanesParams) -> wire.Reply:
 @in_thread
 def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
     run = call.find(params.run)
-    what = words.discarded(run, params.lane)
     if params.dry_run:
-        losses = discarding.losses(call.context, run, params.lane)
-        return wire.Reply(message=f"This removes {what} for good. What you accepted stays.", lines=losses)
-    discarding.discard(call.context, run, params.lane)
-    return wire.Reply(message=f"Discarded {what}.")
+        plan = discarding.plan_discard(call.context, run, params.lane)
+        return wire.Reply(message=f"This removes {plan.what} for good. What you accepted stays.", lines=plan.losses)
+    plan = discarding.discard(call.context, run, params.lane, GoAhead(yes=True))
+    return wire.Reply(message=f"Discarded {plan.what}.")
 
 
 @in_thread

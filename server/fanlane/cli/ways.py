@@ -1,0 +1,45 @@
+"""Words a way forward as what to type."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+
+from fanlane.model.errors import Way
+
+_POSITIONAL = ("run", "lane", "host", "name", "text", "task", "agent")
+_COMMANDS = {"followUp": "follow-up", "install": "agents install", "review": "hunks"}
+_FLAGS = {"revision": "--from"}
+_LISTS = ("hunks", "files", "agents", "commands", "providers", "images", "credentials", "allow_hosts", "allow_ports")
+
+
+def advice(ways: Iterable[Way]) -> list[str]:
+    return [f"To {way.title[0].lower()}{way.title[1:]}{_how(way)}" for way in ways]
+
+
+def _how(way: Way) -> str:
+    if way.verb:
+        return f": {' '.join(['fanlane', _COMMANDS.get(way.verb, way.verb), *_words(way.arguments)])}"
+    # A terminal has no way to send back what it was shown.
+    changed = {"yes": True} if way.arguments.get("shown") else way.arguments
+    added = " ".join(_words(changed))
+    dropped = ", ".join(_flag(name) for name, value in changed.items() if value is None)
+    return ", " + " and ".join(filter(None, (dropped and f"leave out {dropped}", added and f"add {added}")))
+
+
+def _words(arguments: Mapping[str, object]) -> Iterator[str]:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    for name in _POSITIONAL:
+        if name in given:
+            yield _value(name, given.pop(name))
+    for name, value in given.items():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            yield _flag(name) if each is True else f"{_flag(name)} {_value(name, each)}"
+
+
+def _flag(name: str) -> str:
+    if name in _POSITIONAL:
+        return f"the {name}"
+    return _FLAGS.get(name) or "--" + (name.removesuffix("s") if name in _LISTS else name).replace("_", "-")
+
+
+def _value(name: str, value: object) -> str:
+    return _flag(name).split("-")[-1].split()[-1].upper() if value is ... else shlex.quote(str(value))

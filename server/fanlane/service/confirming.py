@@ -1,0 +1,48 @@
+"""Binds what a verb does to what the user was shown, and asks where it needs their word.
+
+A verb works out its plan and gives a `fingerprint` of it with its preview. The caller sends that back as `shown`.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fanlane.model.errors import FanlaneError, again
+
+
+@dataclass(frozen=True)
+class GoAhead:
+    """What the user has said to a request beforehand."""
+
+    yes: bool = False
+    """To whatever it turns out to do."""
+    shown: str | None = None
+    """To the plan with this fingerprint, and no other."""
+
+    def check(self, plan: str) -> None:
+        if self.shown not in (None, plan):
+            raise FanlaneError(
+                "Nothing was done: things have changed since this was shown to you. Look at it again.",
+                again("Look again", shown=None, dry_run=True),
+            )
+
+    def require(self, plan: str, action: str, lines: Sequence[str]) -> None:
+        """`action` is an order, such as "Discard run 3". `lines` say what is at stake."""
+        if self.shown != plan and not self.yes:
+            raise Unconfirmed(action, lines, plan)
+
+
+NOT_ASKED = GoAhead()
+
+
+class Unconfirmed(FanlaneError):
+    """Nothing has been done. A front end that can ask does so, and repeats the request with `shown`."""
+
+    def __init__(self, action: str, lines: Sequence[str], plan: str) -> None:
+        super().__init__("\n".join(lines), again(action, shown=plan))
+        self.action, self.plan = action, plan
+
+
+def fingerprint(*parts: object) -> str:
+    """`parts` must have the same `repr` in every process, so no sets."""
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:24]
