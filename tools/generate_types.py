@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from fanlane.config.schema import Config
 from fanlane.protocol import commands, wire
+from fanlane.service.request import Request
 
 CHECKOUT = Path(__file__).parent.parent
 HEADING = "Generated from the server's models by `./dev types`. Do not edit."
@@ -35,7 +36,8 @@ class Language:
         if origin in (Union, UnionType):
             return self.union.join(map(self.name, parts))
         if origin is list:
-            return f"{self.name(parts[0])}[]"
+            item = self.name(parts[0])
+            return f"({item})[]" if self.union in item else f"{item}[]"
         if origin is dict:
             return self.mapping.format(self.name(parts[1]))
         return self.plain.get(shape) or self.prefix + shape.__name__
@@ -56,10 +58,9 @@ LUA = Language(
 
 
 def models() -> Iterator[type[BaseModel]]:
-    for module in (wire, commands):
-        for value in vars(module).values():
-            if inspect.isclass(value) and issubclass(value, wire.Wire) and value is not wire.Wire:
-                yield value
+    named = (value for module in (wire, commands) for value in vars(module).values() if inspect.isclass(value))
+    bases = (BaseModel, wire.Wire, Request)
+    yield from (each for each in dict.fromkeys(named) if issubclass(each, BaseModel) and each not in bases)
 
 
 def descriptions(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
@@ -76,7 +77,7 @@ def fields(model: type[BaseModel]) -> Iterator[tuple[str, Any, str]]:
     """Each field's name, type and description. The server sends every field; a client may leave out a default."""
     described: dict[str, str] = {}
     for base in reversed(model.__mro__):
-        if issubclass(base, wire.Wire):
+        if issubclass(base, BaseModel) and base is not BaseModel:
             described |= descriptions(base)
     for name, field in model.model_fields.items():
         optional = issubclass(model, commands.Params) and not field.is_required()

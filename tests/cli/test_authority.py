@@ -69,7 +69,7 @@ def test_a_projects_file_widens_nothing_until_trusted_and_a_change_asks_again(us
 
     assert not reaches()
     assert "1m" in user.fanlane("authority", "last", "A")
-    assert 'network.allow = ["api.openai.com"]' in user.fanlane("trust")
+    assert 'network.allow = ["api.openai.com"]' in user.fanlane("trust", "--yes")
     assert reaches()
     user.sh("echo '# changed' >> fanlane.toml")
     assert not reaches()

@@ -41,7 +41,7 @@ async def test_lanes_outlive_their_window_and_a_new_one_finds_the_review_where_i
 
     user.fanlane("accept", "last", "A")
     await until(lambda: second.diagnostics("f") == [])
-    await second.do("discard", run=run["id"])
+    await second.do("discard", run=run["id"], yes=True)
     assert second.diagnostics(second.page(run)) == [] and not second.page(run).parent.exists()
 
 
@@ -104,7 +104,9 @@ async def test_every_action_that_is_offered_can_be_carried_out(user, open_editor
         ask = action["input"]
         given = {ask["argument"]: answers.get(ask["argument"]) or ask["options"][0]} if ask else {}
         if action["confirm"]:
-            assert (await editor.perform(action, **given, dry_run=True))["message"], action
+            preview = await editor.perform(action, **given, dry_run=True)
+            assert preview["message"], action
+            given["shown"] = preview["shown"]
         assert any((await editor.perform(action, **given)).values()), action
         if action["id"] in ("follow-up", "fork"):
             await editor.finish(run)

@@ -96,7 +96,7 @@ def test_cargo_builds_a_path_dependency_after_one_step_of_consent(user, at_home,
     build = ("cargo run -q --offline && ls -A ../lib; rm -rf target", "--no-check")
     assert "failed to" in in_lane(*build)
     assert "~/lib, which Cargo.toml names" in user.status()["notes"][0]
-    assert "../lib/Cargo.toml: ~/rate" in user.fanlane("trust")
+    assert "../lib/Cargo.toml: ~/rate" in user.fanlane("trust", "--yes")
     assert in_lane(*build) == "3\nCargo.toml\nsrc\n"
     assert not any("fanlane trust" in note for note in user.status()["notes"])
 
@@ -105,11 +105,11 @@ def test_consent_to_a_link_ends_when_it_leads_elsewhere_or_is_revoked(user, at_h
     at_home({"one/f": "one\n", "two/f": "two\n"})
     user.sh("ln -s ../one shared")
     user.commit({"f": ""})
-    user.fanlane("trust")
+    user.fanlane("trust", "--yes")
     assert in_lane("cat shared/f") == "one\n"
     user.sh("mv ~/one ~/gone; ln -s two ~/one")
     assert "No such file" in in_lane("cat shared/f")
-    user.fanlane("trust")
+    user.fanlane("trust", "--yes")
     assert in_lane("cat shared/f") == "two\n"
     user.fanlane("trust", "--revoke")
     assert "No such file" in in_lane("cat shared/f")
@@ -120,7 +120,7 @@ def test_a_linked_dependency_folder_is_copy_on_write_once_granted(user, at_home,
     user.commit({".gitignore": "node_modules\n"})
     user.sh("ln -s ../main/node_modules node_modules")
     assert "No such file" in in_lane("ls node_modules/")
-    assert "copy-on-write" in user.fanlane("trust")
+    assert "copy-on-write" in user.fanlane("trust", "--yes")
     assert in_lane("touch node_modules/new; ls node_modules/") == "new\nold\n"
     assert user.sh("ls node_modules/") == "old\n"
 
@@ -128,7 +128,7 @@ def test_a_linked_dependency_folder_is_copy_on_write_once_granted(user, at_home,
 def test_a_link_to_large_data_is_shown_whole_and_not_copied(user, in_lane, card):
     user.sh("mkdir ~/data; truncate -s 1G ~/data/large; ln -s ../data data")
     user.commit({"f": ""})
-    assert "with all that is in it" in user.fanlane("trust")
+    assert "with all that is in it" in user.fanlane("trust", "--yes")
     assert in_lane("ls data/") == "large\n"
     assert "read-only ~/data" in card()
     assert not list(user.state.rglob("large"))
@@ -141,7 +141,7 @@ def test_worktreeinclude_has_gitignores_syntax_and_waits_for_trust(user, in_lane
     look = "cat sub/a.local b.local data/deep/c sub/data/d other 2>/dev/null"
     assert in_lane(look) == ""
     assert ".worktreeinclude" in user.status()["notes"][0]
-    assert ".worktreeinclude: *.local" in user.fanlane("trust")
+    assert ".worktreeinclude: *.local" in user.fanlane("trust", "--yes")
     assert in_lane(look) == "sub/a.local\ndata/deep/c\n"
     user.write({".worktreeinclude": rules.replace("!b.local\n", "")})
     assert in_lane(look) == ""

@@ -84,7 +84,7 @@ def test_a_conda_environment_that_only_a_file_names_waits_for_trust(user, at_hom
     at_home({"miniforge3/envs/shop/conda-meta/history": "made\n"})
     look = "cat ~/miniforge3/envs/shop/conda-meta/history"
     assert "No such file" in in_lane(look)
-    user.fanlane("trust")
+    user.fanlane("trust", "--yes")
     assert in_lane(look) == "made\n"
 
 

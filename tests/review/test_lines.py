@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from fanlane.review.accept import Conflict
+from fanlane.model.errors import FanlaneError
 from tests.support.reviewing import Review, lines, reviewing
 
 
@@ -20,7 +20,7 @@ def test_typing_on_its_lines_is_a_conflict_until_the_user_takes_a_side():
     review = reviewing(base="a b c d", lanes={"A": "a B c D"}, buffer="a mine c d")
     assert review.states() == ["conflict", "pending"]
     assert (review.placed()[0].old_text, review.placed()[0].new_text) == ("mine\n", "B\n")
-    with pytest.raises(Conflict, match="f:2: these lines have changed"):
+    with pytest.raises(FanlaneError, match="f:2: these lines have changed"):
         review.accept("A")
     assert review.accept("A", theirs=True) == lines("a B c D")
     assert review.undo() == lines("a mine c d")
@@ -46,7 +46,7 @@ def test_lanes_that_agree_share_one_hunk():
 
 def test_alternatives_cannot_be_taken_together_but_one_can_replace_the_other():
     review = reviewing(base="a b c d", lanes={"A": "a X Y d", "B": "a b C d"})
-    with pytest.raises(Conflict, match="alternatives"):
+    with pytest.raises(FanlaneError, match="alternatives"):
         review.accept("A", "B", theirs=True)
     review.accept("A")
     assert review.accept("B", theirs=True) == lines("a b C d")
@@ -101,7 +101,7 @@ def test_undo_keeps_later_typing_and_refuses_to_destroy_it():
     review = reviewing(base="a b c", lanes={"A": "a B c"})
     review.accept("A")
     review.type("a mine c")
-    with pytest.raises(Conflict, match="later edits to f"):
+    with pytest.raises(FanlaneError, match="later edits to f"):
         review.undo()
     review.type("top a B c")
     assert review.undo() == lines("top a b c")

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
-from fanlane.review.accept import Conflict
 from tests.support.reviewing import Review
 
 # Few distinct lines, so that diffs are as ambiguous as they can be.
@@ -58,7 +58,7 @@ def test_no_hunk_is_misplaced_and_no_typing_is_lost(data):
         elif action == "undo" and review.history:
             try:
                 after = review.undo().splitlines(keepends=True)
-            except Conflict:
+            except FanlaneError:
                 assert review.tree["f"] == b"".join(before)
             else:
                 assert [row for row in after if b"user" in row] == [row for row in before if b"user" in row]

@@ -32,7 +32,7 @@ def at_a_fixed_path(root):
 
 def make_history(user):
     user.write({"f": NUMBERS, "fanlane.toml": '[network]\nallow = ["docs.example.test"]\n'})
-    user.fanlane("trust")
+    user.fanlane("trust", "--yes")
     user.run("echo discarded > g")
     user.fanlane("discard", "last", "--yes")
     user.run('eval "$FANLANE_TASK"', "printf '\\0' > binary; exit 3", task=EDIT, options=("--check", "grep -q two f"))

@@ -1,5 +1,22 @@
 // Generated from the server's models by `./dev types`. Do not edit.
 
+/** What to fan a task out to. An editor remembers this much from one run to the next. */
+export interface Choice {
+  /** Each is NAME or NAME:MODEL. */
+  agents: string[];
+  commands: string[];
+  count: number | null;
+  mix: string | null;
+  template: string | null;
+  providers: string[];
+  network: string | null;
+  /** The test command. Without one it is detected, and an empty one runs no tests. */
+  check: string | null;
+  time_limit: string | null;
+  budget: number | null;
+  ask: boolean | null;
+}
+
 export interface Check {
   state: "passed" | "failed" | "error";
   passed: number | null;
@@ -194,7 +211,7 @@ export interface Action {
   command: string;
   arguments: Record<string, unknown>;
   input: Input | null;
-  /** Run it with `dry_run` first, show that reply, and go on only if the user agrees. */
+  /** Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees. */
   confirm: boolean;
 }
 
@@ -219,6 +236,8 @@ export interface Reply {
   terminal: string[] | null;
   /** What the user may want next. */
   actions: Action[];
+  /** After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw. */
+  shown: string | null;
 }
 
 /** The `data` of a failed command's error. */
@@ -229,23 +248,6 @@ export interface Refusal {
 
 export interface Menu {
   actions: Action[];
-}
-
-/** What to fan a task out to. */
-export interface Choice {
-  /** Each is NAME or NAME:MODEL. */
-  agents: string[];
-  commands: string[];
-  count: number | null;
-  mix: string | null;
-  template: string | null;
-  providers: string[];
-  network: string | null;
-  /** The test command. Without one it is detected, and an empty one runs no tests. */
-  check: string | null;
-  time_limit: string | null;
-  budget: number | null;
-  ask: boolean | null;
 }
 
 export interface AgentOption {
@@ -275,6 +277,8 @@ export interface Plan {
   notes: string[];
   /** Such as trusting the project's file. Plan again after one. */
   actions: Action[];
+  /** Give it to `fanlane.run`, which then starts this plan or refuses. */
+  shown: string;
 }
 
 export interface ChangedFile {
@@ -380,6 +384,21 @@ export interface Selection {
   text: string;
 }
 
+export interface Previewed {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+}
+
+export interface DryRunParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
+}
+
 export interface StartParams {
   /** Each is NAME or NAME:MODEL. */
   agents?: string[];
@@ -394,11 +413,9 @@ export interface StartParams {
   time_limit?: string | null;
   budget?: number | null;
   ask?: boolean | null;
-  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
-  folder?: string | null;
   task: string;
-  /** Added to the task as context. */
-  selection?: Selection | null;
+  /** How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first. */
+  order?: ("agent" | "command")[];
   images?: string[];
   allow_hosts?: string[];
   allow_ports?: number[];
@@ -407,11 +424,18 @@ export interface StartParams {
   setup?: string | null;
   memory?: string | null;
   disk?: string | null;
+  parallel?: number | null;
   revision?: string | null;
   direct?: boolean;
   publish?: number[];
   keep_sandbox?: boolean;
   cross_tests?: boolean | null;
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  /** Added to the task as context. */
+  selection?: Selection | null;
 }
 
 export interface RunParams {
@@ -465,6 +489,9 @@ export interface HunksParams {
 export interface AcceptParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
   run?: string;
   /** Without one, every lane. */
   lane?: string | null;
@@ -476,22 +503,29 @@ export interface AcceptParams {
   /** Take the lane's side of a conflict. */
   theirs?: boolean;
   allow_secrets?: boolean;
-  dry_run?: boolean;
 }
 
-export interface DryRunParams {
+export interface ConsentParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
   dry_run?: boolean;
+  /** Consent to whatever it turns out to do, for a client that has shown no preview. */
+  yes?: boolean;
 }
 
 export interface DiscardParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
+  /** Consent to whatever it turns out to do, for a client that has shown no preview. */
+  yes?: boolean;
   run?: string;
   /** Without one, every lane. */
   lane?: string | null;
-  dry_run?: boolean;
 }
 
 export interface TextParams {
@@ -513,6 +547,16 @@ export interface LaneTextParams {
   text: string;
 }
 
+export interface AnswerParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  lane: string;
+  text: string;
+  /** The id of the question that this answers. If the lane has moved on to another, it is refused. */
+  question?: string | null;
+}
+
 export interface AllowParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -524,21 +568,25 @@ export interface AllowParams {
 export interface BranchParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
   run?: string;
   lane: string;
   name: string;
-  dry_run?: boolean;
 }
 
 export interface ExportParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
   run?: string;
   lane: string;
   worktree?: boolean;
   patch?: boolean;
   to?: string | null;
-  dry_run?: boolean;
 }
 
 export interface DiffParams {
@@ -593,13 +641,6 @@ export interface ImportParams {
   patch: string;
 }
 
-export interface TrustParams {
-  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
-  folder?: string | null;
-  /** Only show what the file asks for. Trust is then refused if the file has changed since. */
-  dry_run?: boolean;
-}
-
 export interface InstallParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -635,7 +676,7 @@ export interface Commands {
   "fanlane.undo": { params: DryRunParams; result: Reply };
   "fanlane.cancel": { params: LanesParams; result: Reply };
   "fanlane.discard": { params: DiscardParams; result: Reply };
-  "fanlane.answer": { params: LaneTextParams; result: Reply };
+  "fanlane.answer": { params: AnswerParams; result: Reply };
   "fanlane.allow": { params: AllowParams; result: Reply };
   "fanlane.followUp": { params: TextParams; result: Reply };
   "fanlane.fork": { params: LaneTextParams; result: Reply };
@@ -650,7 +691,7 @@ export interface Commands {
   "fanlane.import": { params: ImportParams; result: Reply };
   "fanlane.stats": { params: Params; result: Reply };
   "fanlane.gc": { params: DryRunParams; result: Reply };
-  "fanlane.trust": { params: TrustParams; result: Reply };
+  "fanlane.trust": { params: ConsentParams; result: Reply };
   "fanlane.agents": { params: Params; result: Reply };
   "fanlane.install": { params: InstallParams; result: Reply };
   "fanlane.doctor": { params: DoctorParams; result: Reply };

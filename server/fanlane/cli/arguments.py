@@ -36,6 +36,13 @@ Providers = Annotated[
 ]
 
 
+def check_command(check: str | None, no_check: bool = False) -> str | None:
+    """As a request has it. In a script, an empty command is more likely a variable that is not set."""
+    if check == "":
+        raise UsageError("The command of --check is empty. Give one, or --no-check.")
+    return "" if no_check else check
+
+
 def here() -> "Context":
     from fanlane.service.context import Context
 

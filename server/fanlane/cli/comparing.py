@@ -1,6 +1,6 @@
 """`compare`, `check`, `import`, `rank` and `stats`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,11 +15,11 @@ from fanlane.cli.arguments import (
     Providers,
     Revision,
     RunName,
+    check_command,
     here,
     the_run,
 )
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
-from fanlane.model import quantities
 from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
 
@@ -94,22 +94,24 @@ def check(
     Example: fanlane check last
     """
     from fanlane.cli.watching import watch
-    from fanlane.model.run import CheckOptions
     from fanlane.service.rechecking import check_lanes
+    from fanlane.service.request import Request
 
-    given = CheckOptions(
-        allow_hosts=tuple(hosts or ()),
-        allow_ports=tuple(ports or ()),
-        include=tuple(include or ()),
-        time_limit=None if time_limit is None else quantities.seconds(time_limit),
-        memory=None if memory is None else quantities.size(memory),
+    given = Request(
+        task="",
+        allow_hosts=hosts or [],
+        allow_ports=ports or [],
+        include=include or [],
+        time_limit=time_limit,
+        memory=memory,
         cross_tests=cross_tests,
     )
-    if not lanes and given != CheckOptions():
+    if not lanes and given != Request(task=""):
         raise UsageError("Only --check and --json apply to the accepted hunks. Add --lanes, or leave the rest out.")
+    check = check_command(check)
     context, found = the_run(run)
     if lanes:
-        found = watch(context, check_lanes(context, found, replace(given, check=check)), quietly=as_json)
+        found = watch(context, check_lanes(context, found, given.model_copy(update={"check": check})), quietly=as_json)
         _show_comparison(context, found, as_json=as_json)
     else:
         _check_mix(context, found, check, as_json=as_json)
@@ -151,8 +153,13 @@ def import_(
     from fanlane.service.request import Request
 
     context = here()
-    request = Request("", check=False if no_check else check, providers=tuple(provider or ()), revision=revision)
-    request = replace(request, cross_tests=cross_tests)
+    request = Request(
+        task="",
+        check=check_command(check, no_check),
+        providers=provider or [],
+        revision=revision,
+        cross_tests=cross_tests,
+    )
     attend(context, import_patches(context, patches, request), detach=detach, as_json=as_json)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run, the_run_here
-from fanlane.cli.output import note, say, say_json, say_wire_table
+from fanlane.cli.output import note, say, say_json, say_reply, say_wire_table
 from fanlane.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -72,14 +72,14 @@ def discard(
     Example: fanlane discard last --yes
     """
     from fanlane.cli.confirming import confirmed
+    from fanlane.protocol import replies
     from fanlane.service import discarding
 
     context, found = the_run(run)
     if dry_run:
-        plan = discarding.plan_discard(context, found, lane)
-        say("\n".join([f"Would discard {plan.what}.", *plan.losses]))
+        say_reply(replies.discarded(discarding.plan_discard(context, found, lane), dry_run=True))
     else:
-        say(f"Discarded {confirmed(lambda go: discarding.discard(*the_run(found.id), lane, go), yes=yes).what}.")
+        say_reply(replies.discarded(confirmed(lambda go: discarding.discard(*the_run(found.id), lane, go), yes=yes)))
 
 
 def gc(

@@ -1,13 +1,12 @@
 """Setting up: `doctor`, `agents`, `image`, `trust` and `lsp`."""
 
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fanlane.cli.arguments import AsJson, Providers, here
-from fanlane.cli.output import grid, note, say, say_json, say_table, say_wire_table
+from fanlane.cli.output import grid, note, say, say_json, say_reply, say_table, say_wire_table
 from fanlane.model.errors import FanlaneError, UsageError
 
 if TYPE_CHECKING:
@@ -111,26 +110,15 @@ def trust(
 
     Example: fanlane trust
     """
-    from fanlane.service import configuration
-    from fanlane.workspace.project import find_project
+    from fanlane.cli.confirming import confirmed
+    from fanlane.protocol import replies
+    from fanlane.service import trusting
 
-    context = here()
-    root = find_project(context.cwd).root
     if revoke:
-        configuration.distrust(context, root)
+        trusting.distrust(here())
         say("This project can now only narrow what lanes may do.")
-        return
-    configured = configuration.configuration(context, root)
-    for line in configured.files.ignored:
-        note(line)
-    if not configured.asked:
-        say(configuration.NOTHING_TO_TRUST)
-        return
-    say("\n".join(["This project asks for:", *(f"  {line}" for line in configured.asked)]))
-    if sys.stdin.isatty() and not yes:
-        typer.confirm("Grant that?", abort=True, err=True)
-    configuration.trust(context, root, configured.digest)
-    say("Granted. If it asks for anything else, that waits for you again.")
+    else:
+        say_reply(replies.trusted(confirmed(lambda go: trusting.trust(here(), go), yes=yes)))
 
 
 def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:

@@ -56,6 +56,10 @@ def say_json(document: object) -> None:
     print(json.dumps(document, indent=2, default=lambda model: model.model_dump()))
 
 
+def say_reply(reply: "wire.Reply") -> None:
+    say("\n  ".join([reply.message, *reply.lines]))
+
+
 def say_diff(lines: Iterable[str]) -> None:
     for line in lines:
         say(line, next((style for start, style in _DIFF_STYLES if line.startswith(start)), ""))

@@ -7,9 +7,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fanlane.cli.arguments import AsJson, Budget, Check, CrossTests, Detach, NoCheck, Providers, Revision, here, the_run
+from fanlane.cli.arguments import (
+    AsJson,
+    Budget,
+    Check,
+    CrossTests,
+    Detach,
+    NoCheck,
+    Providers,
+    Revision,
+    check_command,
+    here,
+    the_run,
+)
 from fanlane.cli.output import grid, note, say, say_json, say_table
-from fanlane.model import quantities
 from fanlane.model.text import one_line, shown_path
 
 
@@ -130,34 +141,35 @@ def run(
     Example: fanlane run "Add retries to the client" --agent claude --agent codex
     """
     from fanlane.service.planning import plan_run
-    from fanlane.service.request import Request, Wanted
+    from fanlane.service.request import Request
     from fanlane.service.starting import start
 
-    texts = {"agent": iter(agent or ()), "command": iter(command or ())}
     request = Request(
         task=typer.get_binary_stream("stdin").read().decode(errors="replace") if task == "-" else task,
-        lanes=tuple(Wanted(kind, next(texts[kind])) for kind in invocation.meta["kinds"]),
+        order=invocation.meta["kinds"],
+        agents=agent or [],
+        commands=command or [],
         count=count,
         mix=mix,
         template=template,
-        providers=tuple(provider or ()),
-        images=tuple(image or ()),
-        check=False if no_check else check,
+        providers=provider or [],
+        images=image or [],
+        check=check_command(check, no_check),
         cross_tests=cross_tests,
         setup=setup,
         network=network,
-        allow_hosts=tuple(allow_host or ()),
-        allow_ports=tuple(allow_port or ()),
-        credentials=tuple(credential or ()),
-        time_limit=None if time_limit is None else quantities.seconds(time_limit),
-        memory=None if memory is None else quantities.size(memory),
-        disk=None if disk is None else quantities.size(disk),
+        allow_hosts=allow_host or [],
+        allow_ports=allow_port or [],
+        credentials=credential or [],
+        time_limit=time_limit,
+        memory=memory,
+        disk=disk,
         budget=budget,
         parallel=parallel,
-        include=tuple(include or ()),
+        include=include or [],
         revision=revision,
         direct=direct,
-        publish=tuple(publish or ()),
+        publish=publish or [],
         keep_sandbox=keep_sandbox,
         ask=ask or None,
     )

@@ -9,16 +9,14 @@ from typing import Any
 from lsprotocol import types
 
 from fanlane.lsp.client import Client
-from fanlane.model import quantities
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Snapshot
-from fanlane.protocol import wire
 from fanlane.protocol.trouble import before_run
 from fanlane.runner.patience import in_thread
 from fanlane.service.context import Context
 from fanlane.service.preparing import check_base, expected_run
-from fanlane.service.request import Request
+from fanlane.service.request import Choice, Request
 from fanlane.service.seen import Buffers
 
 
@@ -34,19 +32,12 @@ class EarlyCheck:
 
 
 async def prepare(
-    client: Client, context: Context, choice: wire.Choice, buffers: Buffers, checks: dict[Path, EarlyCheck]
+    client: Client, context: Context, choice: Choice, buffers: Buffers, checks: dict[Path, EarlyCheck]
 ) -> None:
     """`choice` is what the user will most likely choose. `checks` has each project's latest."""
     # The plan will meet the same errors, and say so.
     with contextlib.suppress(FanlaneError, OSError), contextlib.ExitStack() as stack:
-        request = Request(
-            "",
-            template=choice.template,
-            providers=tuple(choice.providers),
-            network=choice.network,
-            check=False if choice.check == "" else choice.check,
-            time_limit=quantities.seconds(choice.time_limit) if choice.time_limit else None,
-        )
+        request = Request(task="", **choice.model_dump())
         facts, spec = await in_thread(stack.enter_context, expected_run(context, request, buffers))
         root, task = facts.snapshot.project.root, asyncio.current_task()
         if (before := checks.get(root)) and not before.task.done():

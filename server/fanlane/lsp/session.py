@@ -18,13 +18,14 @@ from fanlane.lsp import hunk_offers, status_page
 from fanlane.lsp.board import Board
 from fanlane.lsp.client import Client
 from fanlane.lsp.commands import HANDLERS
-from fanlane.lsp.commands.call import Call, Refused, Window
+from fanlane.lsp.commands.call import Call, Window
 from fanlane.lsp.review import Review
 from fanlane.lsp.uris import real_path
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.text import one_line, printable, shown_path
 from fanlane.protocol import wire
 from fanlane.protocol.commands import COMMANDS, Params
+from fanlane.protocol.ways import as_actions
 from fanlane.service.context import Context
 
 _GRACE_SECONDS = 5
@@ -132,7 +133,10 @@ class Session:
             # A client's cancelling of the request must not leave an accept half done.
             result = await asyncio.shield(self._spawn(self._run(command, arguments)))
         except FanlaneError as error:
-            data = wire.Refusal(actions=error.actions).model_dump() if isinstance(error, Refused) else None
+            actions = as_actions(
+                error.ways, command, arguments[0] if arguments and isinstance(arguments[0], dict) else {}
+            )
+            data = wire.Refusal(actions=actions).model_dump() if actions else None
             code = JsonRpcInvalidParams.CODE if isinstance(error, UsageError) else _REQUEST_FAILED
             raise JsonRpcException(printable(str(error)), code, data) from None
         except OSError as error:

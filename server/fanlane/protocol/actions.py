@@ -30,7 +30,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         ask = Input.model_validate(
             {"argument": "text", "prompt": question.text, "kind": kind, "options": question.options}
         )
-        yield on_lane("answer", "Answer {lane}", "answer", ask)
+        yield on_lane("answer", "Answer {lane}", "answer", ask, question=question.id)
     if lane.denied:
         ask = Input(argument="host", prompt=f"Let lane {lane.id} reach", kind="choice", options=list(lane.denied))
         yield on_lane("allow", "Allow a host for {lane}", "allow", ask)

@@ -3,6 +3,7 @@
 from pydantic import ConfigDict
 
 from fanlane.protocol import wire
+from fanlane.service.request import Request
 
 
 class Params(wire.Wire):
@@ -19,23 +20,18 @@ class Selection(wire.Wire):
     text: str
 
 
-class StartParams(Params, wire.Choice):
-    task: str
+class Previewed(Params):
+    shown: str | None = None
+    """From the preview that the user agreed to. If it would now do anything else, it is refused."""
+
+
+class DryRunParams(Previewed):
+    dry_run: bool = False
+
+
+class StartParams(Previewed, Request):
     selection: Selection | None = None
     """Added to the task as context."""
-    images: list[str] = []
-    allow_hosts: list[str] = []
-    allow_ports: list[int] = []
-    credentials: list[str] = []
-    include: list[str] = []
-    setup: str | None = None
-    memory: str | None = None
-    disk: str | None = None
-    revision: str | None = None
-    direct: bool = False
-    publish: list[int] = []
-    keep_sandbox: bool = False
-    cross_tests: bool | None = None
 
 
 class RunParams(Params):
@@ -66,21 +62,21 @@ class HunksParams(LanesParams):
     """URIs, or paths from the project's root."""
 
 
-class AcceptParams(HunksParams):
+class AcceptParams(HunksParams, DryRunParams):
     agreed: bool = False
     """Take what most lanes agree on."""
     theirs: bool = False
     """Take the lane's side of a conflict."""
     allow_secrets: bool = False
-    dry_run: bool = False
 
 
-class DryRunParams(Params):
-    dry_run: bool = False
+class ConsentParams(DryRunParams):
+    yes: bool = False
+    """Consent to whatever it turns out to do, for a client that has shown no preview."""
 
 
-class DiscardParams(LanesParams):
-    dry_run: bool = False
+class DiscardParams(LanesParams, ConsentParams):
+    pass
 
 
 class TextParams(LanesParams):
@@ -93,20 +89,23 @@ class LaneTextParams(LaneParams):
     text: str
 
 
+class AnswerParams(LaneTextParams):
+    question: str | None = None
+    """The id of the question that this answers. If the lane has moved on to another, it is refused."""
+
+
 class AllowParams(LaneParams):
     host: str
 
 
-class BranchParams(LaneParams):
+class BranchParams(LaneParams, DryRunParams):
     name: str
-    dry_run: bool = False
 
 
-class ExportParams(LaneParams):
+class ExportParams(LaneParams, DryRunParams):
     worktree: bool = False
     patch: bool = False
     to: str | None = None
-    dry_run: bool = False
 
 
 class DiffParams(LanesParams):
@@ -143,11 +142,6 @@ class ImportParams(Params):
     """The path of a patch, or of a folder whose .patch and .diff files each become a lane."""
 
 
-class TrustParams(Params):
-    dry_run: bool = False
-    """Only show what the file asks for. Trust is then refused if the file has changed since."""
-
-
 class InstallParams(Params):
     agent: str
 
@@ -177,7 +171,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.undo": (DryRunParams, wire.Reply),
     "fanlane.cancel": (LanesParams, wire.Reply),
     "fanlane.discard": (DiscardParams, wire.Reply),
-    "fanlane.answer": (LaneTextParams, wire.Reply),
+    "fanlane.answer": (AnswerParams, wire.Reply),
     "fanlane.allow": (AllowParams, wire.Reply),
     "fanlane.followUp": (TextParams, wire.Reply),
     "fanlane.fork": (LaneTextParams, wire.Reply),
@@ -192,7 +186,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.import": (ImportParams, wire.Reply),
     "fanlane.stats": (Params, wire.Reply),
     "fanlane.gc": (DryRunParams, wire.Reply),
-    "fanlane.trust": (TrustParams, wire.Reply),
+    "fanlane.trust": (ConsentParams, wire.Reply),
     "fanlane.agents": (Params, wire.Reply),
     "fanlane.install": (InstallParams, wire.Reply),
     "fanlane.doctor": (DoctorParams, wire.Reply),

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fanlane.model.hunk import HunkState
 from fanlane.model.lane import LaneState
+from fanlane.service.request import Choice
 
 
 class Wire(BaseModel):
@@ -211,7 +212,7 @@ class Action(Wire):
     arguments: dict[str, Any]
     input: Input | None = None
     confirm: bool = False
-    """Run it with `dry_run` first, show that reply, and go on only if the user agrees."""
+    """Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees."""
 
 
 class Document(Wire):
@@ -236,6 +237,8 @@ class Reply(Wire):
     """A program and its arguments, to run in a terminal with no shell between."""
     actions: list[Action] = []
     """What the user may want next."""
+    shown: str | None = None
+    """After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw."""
 
 
 class Refusal(Wire):
@@ -247,24 +250,6 @@ class Refusal(Wire):
 
 class Menu(Wire):
     actions: list[Action]
-
-
-class Choice(Wire):
-    """What to fan a task out to."""
-
-    agents: list[str] = []
-    """Each is NAME or NAME:MODEL."""
-    commands: list[str] = []
-    count: int | None = None
-    mix: str | None = None
-    template: str | None = None
-    providers: list[str] = []
-    network: str | None = None
-    check: str | None = None
-    """The test command. Without one it is detected, and an empty one runs no tests."""
-    time_limit: str | None = None
-    budget: float | None = None
-    ask: bool | None = None
 
 
 class AgentOption(Wire):
@@ -295,6 +280,8 @@ class Plan(Wire):
     notes: list[str]
     actions: list[Action]
     """Such as trusting the project's file. Plan again after one."""
+    shown: str
+    """Give it to `fanlane.run`, which then starts this plan or refuses."""
 
 
 class ChangedFile(Wire):

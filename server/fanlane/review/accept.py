@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
-from fanlane.model.text import counted, shown_path
+from fanlane.model.text import shown_path
 from fanlane.review.document import Document
 from fanlane.review.draft import Draft
 from fanlane.review.lines import TEXT_LIMIT, apply, diff, is_text, split
@@ -17,15 +17,15 @@ _NOW = 1 << 62
 
 
 class Conflict(FanlaneError):
-    """Something is in the way of the chosen hunks, or of an undo."""
+    """Something is in the way of the chosen hunks."""
 
-    def __init__(self, message: str, hunks: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.hunks = list(hunks)
-
-
-class Rivals(Conflict):
-    """The chosen hunks are in each other's way, so neither side can be said to be the lane's."""
+    def __init__(self, blocked: Sequence[Placed]) -> None:
+        count = (
+            "1 hunk cannot go in as it is" if len(blocked) == 1 else f"{len(blocked):,} hunks cannot go in as they are"
+        )
+        rows = [f"  {each.id}  {_where(each)}: {each.reason}" for each in blocked[:10]]
+        super().__init__("\n".join([f"Nothing was written: {count}.", *rows]))
+        self.hunks = [each.id for each in blocked]
 
 
 @dataclass
@@ -48,19 +48,7 @@ def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, th
             step = _accept_in_file(group, chosen, draft, theirs, blocked)
             steps += [step] if step.taken else []
     if blocked:
-        rows = [f"  {each.id}  {_where(each)}: {each.reason}" for each in blocked[:10]]
-        raise Conflict(
-            "\n".join(
-                [
-                    f"Nothing was written: {counted(len(blocked), 'hunk')} cannot go in as it is."
-                    if len(blocked) == 1
-                    else f"Nothing was written: {len(blocked):,} hunks cannot go in as they are.",
-                    *rows,
-                    "Take the lane's side (--theirs), keep yours (reject the hunk), or accept the other hunks by id.",
-                ]
-            ),
-            [each.id for each in blocked],
-        )
+        raise Conflict(blocked)
     return steps
 
 
@@ -111,7 +99,7 @@ def _refuse_rivals(wanted: Sequence[Placed]) -> None:
     for each in wanted:
         for rival in filter(None, map(by_id.get, each.rivals)):
             one, other = (f"{side.id} (lane {', '.join(side.offer.lanes)})" for side in (each, rival))
-            raise Rivals(
+            raise FanlaneError(
                 f"Nothing was written: {one} and {other} are alternatives at {_where(each)}. "
                 "Name one lane, or one of the two hunks."
             )
@@ -168,7 +156,7 @@ def take_back(changes: Sequence[Change], draft: Draft) -> None:
             edited.append(change.path)
     if edited:
         names = ", ".join(map(shown_path, edited[:5])) + (" and more" if len(edited) > 5 else "")
-        raise Conflict(
+        raise FanlaneError(
             f"Nothing was written: undoing would destroy later edits to {names}. "
             "Take those edits out first, or revert the change by hand."
         )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from fanlane.model.run import Run
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
-from fanlane.service.discarding import losses, remove
+from fanlane.service.discarding import remove
 from fanlane.service.ledger import prune_undo
+from fanlane.service.losses import losses
 from fanlane.service.runs import list_runs
 from fanlane.service.starting import forget_snapshots
 from fanlane.workspace.build_caches import prune_generations

@@ -7,14 +7,19 @@ from dataclasses import dataclass, replace
 from fanlane.compare.agreement import groups
 from fanlane.compare.ranking import Contender, Ranked, rank
 from fanlane.model.check import Check
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, again
 from fanlane.model.run import MixCheck, Run
 from fanlane.service import review
 from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
 
-NO_COMMAND = 'No test command was found for this project. Give one with --check, or set check = "..." in fanlane.toml.'
+
+def no_command() -> FanlaneError:
+    return FanlaneError(
+        'No test command was found for this project. Set check = "..." in fanlane.toml.',
+        again("Give one now", check=...),
+    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     command = command or run.facts.settings.check or configured.config.check or None
     command = command or detect_check(run.facts.snapshot, context.environ)
     if not command:
-        raise FanlaneError(NO_COMMAND)
+        raise no_command()
     finish_writes(context, run.root)
     with leased(context.store, run) as lease:
         spec, unsaved = run.lanes[0].spec, within(run.root, buffers)

@@ -1,4 +1,4 @@
-"""The configuration that holds for a project, with the built-in agents and credentials beneath it. And trust."""
+"""The configuration that holds for a project, with the built-in agents and credentials beneath it."""
 
 import hashlib
 import json
@@ -13,12 +13,9 @@ from fanlane.config.combine import PROJECT_FILE, Combined, combine
 from fanlane.config.file import ConfigFile, read_config
 from fanlane.config.schema import Config
 from fanlane.model.agent import AgentDefinition, command_agent
-from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
-from fanlane.service.consent import INCLUDE_FILE, Consent
+from fanlane.service.consent import Consent
 from fanlane.service.context import Context
-
-NOTHING_TO_TRUST = "There is nothing to trust: this project asks for no more than you have granted."
 
 
 @dataclass(frozen=True)
@@ -66,24 +63,6 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
     granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
     return Configuration(files, credentials, agents, tiers, Consent(root, context.environ, frozenset(granted)))
-
-
-def trust(context: Context, root: Path, digest: str) -> None:
-    """Holds for what was shown, so a changed file or another path asks again."""
-    configured = configuration(context, root)
-    if configured.digest != digest:
-        raise FanlaneError("What the project asks for has changed since it was shown to you. Look at it again.")
-    context.store.remember(root, "trusted-config", configured.files.project.digest)
-    # Another terminal can have other variables, and with them other paths.
-    paths = {key for key in configured.consent.granted if json.loads(key)[0] != INCLUDE_FILE}
-    context.store.remember(
-        root, "trusted-requests", json.dumps([*paths | {each.key for each in configured.consent.wishes}])
-    )
-
-
-def distrust(context: Context, root: Path) -> None:
-    context.store.remember(root, "trusted-config", None)
-    context.store.remember(root, "trusted-requests", None)
 
 
 def _credential(files: Combined, name: str) -> Credential:

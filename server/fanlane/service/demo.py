@@ -12,7 +12,7 @@ from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.places import places
 from fanlane.service.planning import plan_run
-from fanlane.service.request import Request, wanted_lanes
+from fanlane.service.request import Request
 from fanlane.service.starting import start
 from fanlane.workspace.keep.git import Git
 
@@ -66,7 +66,11 @@ echo 'The tests pass now'""",
 
 def start_demo(context: Context, folder: Path | None, providers: tuple[str, ...]) -> Run:
     request = Request(
-        _TASK, wanted_lanes((), _LANES.values()), providers=providers[:1], check="sh tests/test_slug.sh", network="none"
+        task=_TASK,
+        commands=list(_LANES.values()),
+        providers=list(providers[:1]),
+        check="sh tests/test_slug.sh",
+        network="none",
     )
     places(context, configuration(context, None), request)  # Without one, no folder is made.
     names = (context.home.cache / f"demo-{number}" for number in count(1))

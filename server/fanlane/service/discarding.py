@@ -5,33 +5,16 @@ from dataclasses import dataclass, replace
 from fanlane.model.check import Evidence
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
-from fanlane.model.text import counted
 from fanlane.runner.results import prune_contents
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.ledger import prune_undo
-from fanlane.service.review import placed_hunks
+from fanlane.service.losses import losses
 from fanlane.service.runs import find_run
 from fanlane.service.starting import forget_snapshots
 from fanlane.service.statistics import outturn
 from fanlane.service.steering import cancel
 from fanlane.workspace.remove import remove_tree
-
-
-def losses(context: Context, run: Run, lane: str | None) -> list[str]:
-    """What discarding would throw away unseen, a line for each such lane. An unsaved accept is not safe yet."""
-    placed = [each for each in placed_hunks(context, run) if each.is_open] if run.root.is_dir() else None
-    lines = []
-    for each in run.chosen(lane):
-        tally = run.tallies.get(each.id)
-        count = sum(each.id in hunk.offer.lanes for hunk in placed) if placed is not None else tally and tally.open
-        if not each.has_ended:
-            lines.append(f"Lane {each.id} is still {each.state}.")
-        elif each.uncollected:
-            lines.append(f"Lane {each.id} has work that could not be collected: {each.reason}")
-        elif count:
-            lines.append(f"Lane {each.id} has {counted(count, 'hunk')} neither saved in your files nor rejected.")
-    return lines
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from fanlane.model.files import Change
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.model.text import counted, one_line, shown_path
+from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.review import check_ended
 from fanlane.workspace.keep.branch import described, make_branch, plan_branch
@@ -30,6 +31,10 @@ class Keeping:
     lines: tuple[str, ...]
     warnings: tuple[str, ...]
     write: Callable[[], object]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.what, self.lines)
 
 
 def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
@@ -72,7 +77,8 @@ def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path |
     return Keeping(shown_path(str(plan.destination)), (*plan.lines, *secrets), warnings, lambda: export(plan, blobs))
 
 
-def keep(context: Context, run: Run, lane: str, keeping: Keeping) -> None:
+def keep(context: Context, run: Run, lane: str, keeping: Keeping, go: GoAhead = NOT_ASKED) -> None:
+    go.check(keeping.fingerprint)
     keeping.write()
     context.store.runs.change_lane(run.id, run.lane(lane).id, lambda now: replace(now, kept=(*now.kept, keeping.what)))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fanlane.agents.image import LANE_IMAGE, agents_in
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.run import Backend
 from fanlane.runner.providers import load_provider
 from fanlane.service.configuration import Configuration
@@ -13,6 +13,8 @@ from fanlane.service.context import Context
 from fanlane.service.request import Request, unknown
 from fanlane_providers import registry
 from fanlane_providers.api import Probe, ProviderError
+
+_ON_PODMAN = again("Use Podman", providers=["podman"])
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def places(context: Context, configured: Configuration, request: Request) -> lis
     wants_image = bool(request.images or config.image)
     probes = asyncio.run(_probe(context, configured, request.providers or [config.provider], wants_image))
     if wants_image and not any(probe.images for probe in probes.values()):
-        raise UsageError(f"{next(iter(probes))} cannot run an image. Give --provider podman, or no image.")
+        raise UsageError(f"{next(iter(probes))} cannot run an image. Choose another sandbox, or no image.", _ON_PODMAN)
     found = []
     for name, probe in probes.items():
         _check_abilities(request, name, probe)
@@ -87,11 +89,11 @@ async def _probe(
 
 def _check_abilities(request: Request, name: str, probe: Probe) -> None:
     lacks = {
-        "--publish": request.publish and "publish" not in probe.capabilities,
+        "publish a port": request.publish and "publish" not in probe.capabilities,
         # These two need the lane's writes to land on this machine as they are made.
-        "--keep-sandbox": request.keep_sandbox and probe.needs_image,
-        "--direct": request.direct and probe.needs_image,
+        "keep a sandbox": request.keep_sandbox and probe.needs_image,
+        "write directly to your files": request.direct and probe.needs_image,
     }
     for option, is_lacking in lacks.items():
         if is_lacking:
-            raise UsageError(f"{name} cannot do {option}. Leave that out, or give --provider podman or bubblewrap.")
+            raise UsageError(f"{name} cannot {option}. Leave that out, or choose podman or bubblewrap.", _ON_PODMAN)

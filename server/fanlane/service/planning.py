@@ -11,14 +11,15 @@ from fanlane.broker.credentials import is_available, payer, read_key
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
 from fanlane.broker.registries import cargo_sources
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Upstream, check_host, check_port
-from fanlane.model.quantities import dollars
+from fanlane.model.quantities import dollars, size
 from fanlane.model.run import Settings
-from fanlane.model.snapshot import Project
+from fanlane.model.snapshot import Project, Snapshot
 from fanlane.model.text import shown_path
 from fanlane.service.configuration import Configuration, configuration
+from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.places import backends, places
 from fanlane.service.request import Request, checked_prompt, unknown, with_template
@@ -29,6 +30,7 @@ from fanlane.workspace.variables import shared_variables
 PRESETS: tuple[str, ...] = get_args(Preset.__value__)
 _AGENT_MEMORY, _COMMAND_MEMORY = 700 << 20, 200 << 20
 """About what one lane takes, for sizing the queue."""
+_WITH_NETWORK = again("Let lanes reach their model", network="model")
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,13 @@ class Plan:
     def detects_check(self) -> bool:
         return self.request.check is None and self.configuration.config.check is None
 
+    def fingerprint(self, snapshot: Snapshot) -> str:
+        """Who works, who pays, and what they get and may reach. Lanes get the files as they are at the start."""
+        return fingerprint(self.project.root, self.lanes, self.settings, snapshot.included)
+
 
 def plan_run(context: Context, request: Request) -> Plan:
-    request = replace(request, task=checked_prompt(request.task))
+    request = request.model_copy(update={"task": checked_prompt(request.task)})
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
     request = with_template(request, configured.config)
@@ -82,8 +88,9 @@ def plan_run(context: Context, request: Request) -> Plan:
         raise UsageError(f"That makes {len(lanes)} lanes, and a run has at most {MOST_LANES}. Ask for fewer.")
     if request.direct and (len(lanes) > 1 or request.revision or request.setup or request.keep_sandbox):
         raise UsageError(
-            "--direct is one turn of one lane on your files as they are. "
-            "Name one agent, with no --from, --setup or --keep-sandbox."
+            "A direct run is one turn of one lane on your files as they are. "
+            "Name one agent, and no commit, setup command or kept sandbox.",
+            again("Work on copies", direct=None),
         )
     return Plan(request, project, configured, lanes, settings, (*configured.notes, *notes))
 
@@ -94,7 +101,7 @@ def _policy(
     granted = roster.granted(worker, workers)
     if settings.preset == "none":
         if granted:
-            raise UsageError(f"With no network, the key '{granted[0].name}' cannot be used. Give --network model.")
+            raise UsageError(f"With no network, the key '{granted[0].name}' cannot be used.", _WITH_NETWORK)
         return settings.keyless
     for index, one in enumerate(granted):
         if clash := next((other for other in granted[:index] if other.env == one.env), None):
@@ -112,7 +119,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         raise unknown("network setting", preset, PRESETS)
     hosts, ports = tuple(map(check_host, request.allow_hosts)), tuple(map(check_port, request.allow_ports))
     if preset == "none" and (hosts or ports):
-        raise UsageError("With no network, no host or port can be allowed. Give --network model.")
+        raise UsageError("With no network, no host or port can be allowed.", _WITH_NETWORK)
     granted = grants(cast(Preset, preset), context.environ)
     if preset != "none":
         hosts, ports = (*granted.hosts, *config.network.allow, *hosts), (*granted.ports, *config.network.ports, *ports)
@@ -121,17 +128,20 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
     for path in files.mounts:
         if not path.exists():
             raise UsageError(f"`mounts` names {shown_path(str(path))}, which does not exist. Correct the config.")
-    for option, command in (("--check", request.check), ("--setup", request.setup)):
-        if isinstance(command, str) and (not command.strip() or "\0" in command):
-            raise UsageError(f"The command of {option} is empty, or is not text. Give one, or leave the option out.")
+    for option, command in (("test", request.check or None), ("setup", request.setup)):
+        if command is not None and (not command.strip() or "\0" in command):
+            raise UsageError(f"The {option} command is empty, or is not text. Give one, or leave the option out.")
+    if request.parallel is not None and request.parallel < 1:
+        raise UsageError(f"{request.parallel} lanes cannot run at once. Give 1 or more.")
+    given = request.check_options()
     prices = {model: Price(price.input, price.output, price.cached) for model, price in config.prices.items()}
     upstream = Upstream({**granted.routes, **config.network.routes}, files.ca_file, config.network.proxy, (), prices)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     fitting = max(4, memory // _AGENT_MEMORY) if has_agents else max(16, memory // _COMMAND_MEMORY)
     return Settings(
-        time_limit=request.time_limit or config.time_limit,
-        memory=request.memory or config.memory,
-        disk=request.disk or config.disk,
+        time_limit=given.time_limit or config.time_limit,
+        memory=given.memory or config.memory,
+        disk=config.disk if request.disk is None else size(request.disk),
         processes=config.processes,
         cpus=config.cpus,
         parallel=request.parallel or config.parallel or fitting,

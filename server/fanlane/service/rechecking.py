@@ -1,7 +1,7 @@
 """Judges a run's lanes again with today's settings and packages, so that nobody pays twice for a broken check."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from fanlane.config.combine import PROJECT_FILE
 from fanlane.ecosystems.table import ECOSYSTEMS
@@ -14,13 +14,13 @@ from fanlane.runner.checks import base_results, surroundings_of
 from fanlane.runner.launch import Secrets
 from fanlane.runner.remembered import forget
 from fanlane.service import review
-from fanlane.service.comparing import NO_COMMAND
+from fanlane.service.comparing import no_command
 from fanlane.service.configuration import configuration
 from fanlane.service.consent import INCLUDE_FILE
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
 from fanlane.service.planning import Plan, shared_settings
-from fanlane.service.request import Request
+from fanlane.service.request import Request, request_of
 from fanlane.service.runs import find_run, wait
 from fanlane.service.seen import NO_BUFFERS
 from fanlane.service.starting import forget_snapshots, handed_to_runner, snapshot_for
@@ -32,20 +32,20 @@ from fanlane.workspace.siblings import forget_siblings
 from fanlane.workspace.since import differing
 
 
-def check_lanes(context: Context, run: Run, given: CheckOptions) -> Run:
+def check_lanes(context: Context, run: Run, given: Request) -> Run:
     """Returns once the checks have started. Lanes that are still at work are waited for first."""
     if run.is_running:
         context.warn(f"Run {run.id} is still under way. Its lanes will be checked again once it has finished.")
         run = wait(context, run)
     review.check_project(run)
     configured, snapshot = configuration(context, run.root), run.facts.snapshot
-    options = _merged(run, given, configured.config.check)
-    request = Request("", **{name: value for name, value in asdict(options).items() if name != "configured"})
+    options = _merged(run, given.check_options(), configured.config.check)
+    request = request_of(options)
     today = shared_settings(context, configured, request, has_agents=False)
-    plan = Plan(replace(request, check=False), snapshot.project, configured, (), today, ())
+    plan = Plan(request.model_copy(update={"check": ""}), snapshot.project, configured, (), today, ())
     command = today.check or (detect_check(snapshot, context.environ) if configured.config.check is None else None)
     if not command:
-        raise FanlaneError(NO_COMMAND)
+        raise no_command()
     settings = _for_checks(run.facts.settings, replace(today, check=command))
     with leased(context.store, run), snapshot_for(context, plan, NO_BUFFERS) as (now, _):
         around = _surroundings(run, now, context.home.objects(run.id))

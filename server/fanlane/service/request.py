@@ -3,12 +3,18 @@
 import difflib
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
-from fanlane.config.schema import Config
+from pydantic import BaseModel, ConfigDict
+
+from fanlane.model import quantities
 from fanlane.model.errors import UsageError
+from fanlane.model.run import CheckOptions
 from fanlane.model.text import byte_size, one_line
+
+if TYPE_CHECKING:
+    from fanlane.config.schema import Config
 
 LONGEST_TASK = 100 << 10
 
@@ -20,39 +26,92 @@ class Wanted:
     """NAME or NAME:MODEL, or a shell command."""
 
 
-@dataclass(frozen=True)
-class Request:
-    """Whatever is empty comes from the template, then from the configuration."""
+class Choice(BaseModel):
+    """What to fan a task out to. An editor remembers this much from one run to the next."""
 
-    task: str
-    lanes: tuple[Wanted, ...] = ()
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    agents: list[str] = []
+    """Each is NAME or NAME:MODEL."""
+    commands: list[str] = []
     count: int | None = None
     mix: str | None = None
     template: str | None = None
-    providers: tuple[str, ...] = ()
-    images: tuple[str, ...] = ()
-    check: str | Literal[False] | None = None
-    cross_tests: bool | None = None
-    setup: str | None = None
+    providers: list[str] = []
     network: str | None = None
-    allow_hosts: tuple[str, ...] = ()
-    allow_ports: tuple[int, ...] = ()
-    credentials: tuple[str, ...] = ()
-    time_limit: float | None = None
-    memory: int | None = None
-    disk: int | None = None
+    check: str | None = None
+    """The test command. Without one it is detected, and an empty one runs no tests."""
+    time_limit: str | None = None
     budget: float | None = None
-    parallel: int | None = None
-    include: tuple[str, ...] = ()
-    revision: str | None = None
-    direct: bool = False
-    publish: tuple[int, ...] = ()
-    keep_sandbox: bool = False
     ask: bool | None = None
 
 
-def wanted_lanes(agents: Collection[str], commands: Collection[str]) -> tuple[Wanted, ...]:
-    return (*(Wanted("agent", text) for text in agents), *(Wanted("command", text) for text in commands))
+class Request(Choice):
+    """Whatever is empty comes from the template, then from the configuration."""
+
+    task: str
+    order: list[Literal["agent", "command"]] = []
+    """How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first."""
+    images: list[str] = []
+    allow_hosts: list[str] = []
+    allow_ports: list[int] = []
+    credentials: list[str] = []
+    include: list[str] = []
+    setup: str | None = None
+    memory: str | None = None
+    disk: str | None = None
+    parallel: int | None = None
+    revision: str | None = None
+    direct: bool = False
+    publish: list[int] = []
+    keep_sandbox: bool = False
+    cross_tests: bool | None = None
+
+    @property
+    def lanes(self) -> list[Wanted]:
+        left = {"agent": list(self.agents), "command": list(self.commands)}
+        ordered = [Wanted(kind, left[kind].pop(0)) for kind in self.order if left[kind]]
+        return [*ordered, *wanted_lanes(left["agent"], left["command"])]
+
+    def check_options(self) -> CheckOptions:
+        return CheckOptions(
+            check=False if self.check == "" else self.check,
+            setup=self.setup,
+            network=self.network,
+            allow_hosts=tuple(self.allow_hosts),
+            allow_ports=tuple(self.allow_ports),
+            include=tuple(self.include),
+            time_limit=None if self.time_limit is None else quantities.seconds(self.time_limit),
+            memory=None if self.memory is None else quantities.size(self.memory),
+            cross_tests=self.cross_tests,
+        )
+
+
+def request_of(options: CheckOptions) -> Request:
+    return Request(
+        task="",
+        check="" if options.check is False else options.check,
+        setup=options.setup,
+        network=options.network,
+        allow_hosts=list(options.allow_hosts),
+        allow_ports=list(options.allow_ports),
+        include=list(options.include),
+        time_limit=_time_limit(options.time_limit),
+        memory=_size(options.memory),
+        cross_tests=options.cross_tests,
+    )
+
+
+def _time_limit(seconds: float | None) -> str | None:
+    return f"{seconds:f}s" if seconds else None
+
+
+def _size(count: int | None) -> str | None:
+    return f"{count / 1024:.10f}k" if count else None
+
+
+def wanted_lanes(agents: Collection[str], commands: Collection[str]) -> list[Wanted]:
+    return [*(Wanted("agent", text) for text in agents), *(Wanted("command", text) for text in commands)]
 
 
 def checked_prompt(text: str, what: str = "task") -> str:
@@ -76,23 +135,24 @@ def unknown(what: str, name: str, known: Collection[str], fix: str = "") -> Usag
     return UsageError(f"There is no {what} '{one_line(name, 60)}'.{guess}{choices} {fix}".rstrip())
 
 
-def with_template(request: Request, config: Config) -> Request:
+def with_template(request: Request, config: "Config") -> Request:
     if request.template is None:
         return request
     if (template := config.templates.get(request.template)) is None:
         raise unknown("template", request.template, config.templates, "Add one as [templates.NAME] in the config.")
-    if not (request.lanes or request.mix):
-        request = replace(request, lanes=wanted_lanes(template.agents, template.commands), mix=template.mix)
-    return replace(
-        request,
-        count=template.count if request.count is None else request.count,
-        providers=request.providers or tuple(template.providers),
-        images=request.images or tuple(template.images),
-        check=template.check if request.check is None else request.check,
-        network=request.network or template.network,
-        allow_hosts=(*template.allow_hosts, *request.allow_hosts),
-        credentials=(*template.credentials, *request.credentials),
-        time_limit=request.time_limit or template.time_limit,
-        memory=request.memory or template.memory,
-        budget=request.budget or template.budget,
+    lanes = {"agents": template.agents, "commands": template.commands, "mix": template.mix}
+    return request.model_copy(
+        update={
+            **({} if request.lanes or request.mix else lanes),
+            "count": template.count if request.count is None else request.count,
+            "providers": request.providers or template.providers,
+            "images": request.images or template.images,
+            "check": template.check if request.check is None else request.check,
+            "network": request.network or template.network,
+            "allow_hosts": [*template.allow_hosts, *request.allow_hosts],
+            "credentials": [*template.credentials, *request.credentials],
+            "time_limit": request.time_limit or _time_limit(template.time_limit),
+            "memory": request.memory or _size(template.memory),
+            "budget": request.budget or template.budget,
+        }
     )

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from fanlane.ecosystems.installing import installs_after
 from fanlane.ecosystems.table import ECOSYSTEMS
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import FanlaneError, UsageError, again, instead
 from fanlane.model.files import Change
 from fanlane.model.hunk import FileHunk, Offer
 from fanlane.model.run import Accept, Run
 from fanlane.model.text import counted, one_line, shown_path
-from fanlane.review.accept import accept, take_back
+from fanlane.review.accept import Conflict, accept, take_back
 from fanlane.review.draft import Draft
 from fanlane.review.place import Placed, origin, place
 from fanlane.service.context import Context
@@ -24,10 +24,6 @@ from fanlane.workspace.shelf import file_paths
 
 _SHORTEST_ID = 4
 _NO_ACCEPT = "There is no accept to undo in this project."
-
-
-class SecretHeld(FanlaneError):
-    """A chosen hunk adds something like a secret."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +70,15 @@ def plan_accept(
     secrets = [each for each in chosen if "secret" in each.offer.hunk.flags]
     if secrets and not allow_secrets:
         names = ", ".join(f"{each.id} in {shown_path(each.path)}" for each in secrets[:5])
-        raise SecretHeld(
-            f"Nothing was written: something like a secret is added by {names}.\n"
-            "Reject that, or look at it and accept with --allow-secrets."
+        raise FanlaneError(
+            f"Nothing was written: something like a secret is added by {names}. Look at it first.",
+            again("Accept it all the same", allow_secrets=True),
         )
-    steps = accept(offers, {each.id for each in chosen}, draft, theirs=theirs)
+    try:
+        steps = accept(offers, {each.id for each in chosen}, draft, theirs=theirs)
+    except Conflict as conflict:
+        mine = instead("Keep mine", "reject", run=run.id, hunks=conflict.hunks)
+        raise FanlaneError(str(conflict), again("Take the lane's side", theirs=True), mine) from None
     numbers = {offer.hunk.id: offer.accepted for offer in offers}
     taken = tuple(hunk for step in steps for hunk in step.taken)
     displaced = {hunk: number for step in steps for hunk in step.displaced if (number := numbers[hunk])}

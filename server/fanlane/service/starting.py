@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from fanlane.broker.credentials import read_key
 from fanlane.model.errors import UsageError
@@ -14,6 +14,7 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.runner.launch import Secrets, launch
 from fanlane.runner.lease import take_lease
 from fanlane.service.configuration import Configuration
+from fanlane.service.confirming import NOT_ASKED, GoAhead
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
 from fanlane.service.ledger import finish_writes
@@ -25,9 +26,10 @@ from fanlane.workspace.shelf import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot import take_snapshot
 
 
-def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS) -> Run:
+def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED) -> Run:
     secrets = read_secrets(context, plan.configuration, plan.lanes)
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
+        go.check(plan.fingerprint(snapshot))
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
         )
@@ -39,8 +41,7 @@ def start(context: Context, plan: Plan, buffers: Buffers = NO_BUFFERS) -> Run:
 
 
 def check_options(plan: Plan) -> CheckOptions:
-    given = {each.name: getattr(plan.request, each.name) for each in fields(CheckOptions) if each.name != "configured"}
-    return CheckOptions(**given, configured=plan.configuration.config.check)
+    return replace(plan.request.check_options(), configured=plan.configuration.config.check)
 
 
 def read_secrets(context: Context, configured: Configuration, lanes: Iterable[LaneSpec]) -> Secrets:

@@ -1,6 +1,6 @@
 """What the user tells lanes that are under way: cancel, an answer, a host that they may reach."""
 
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Allow, Answer, Cancel, Lane
 from fanlane.model.network import check_host
 from fanlane.model.run import Run
@@ -26,13 +26,18 @@ def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
     return [each for each in wait(context, run, has_stopped).lanes if each.id in active]
 
 
-def answer(context: Context, run: Run, lane_name: str, text: str) -> str:
-    """Returns the answer as the agent gets it."""
+def answer(context: Context, run: Run, lane_name: str, text: str, question: str | None = None) -> str:
+    """Returns the answer as the agent gets it. `question` is the id of the one that the user is answering."""
     lane = run.lane(lane_name)
     if lane.question is None:
         raise FanlaneError(
-            f"Lane {lane.id} is {lane.state}, and is not asking anything. "
-            f"To tell it more once it has ended: fanlane follow-up {run.id} {lane.id} TEXT"
+            f"Lane {lane.id} is {lane.state}, and is not asking anything.",
+            instead("Tell it more once it has ended", "followUp", run=run.id, lane=lane.id, text=...),
+        )
+    if question not in (None, lane.question.id):
+        raise FanlaneError(
+            f"Nothing was sent: lane {lane.id} has moved on from that question. It now asks: {lane.question.text}",
+            instead("Answer that", "answer", run=run.id, lane=lane.id, text=..., question=lane.question.id),
         )
     chosen = lane.question.choose(text)
     context.store.runs.order(lane.runner, lane.id, Answer(lane.question.id, chosen))

@@ -109,6 +109,7 @@ end
 local function confirm(action, arguments, callback)
   client.execute(action.command, vim.tbl_extend('force', arguments, { dry_run = true }), function(reply)
     local words = words_of(reply, reply.document and reply.document.text)
+    arguments.shown = reply.shown
     dialog.confirm(action.title .. '?', words, callback)
   end, M.refused)
 end

@@ -1,6 +1,20 @@
 -- Generated from the server's models by `./dev types`. Do not edit.
 ---@meta
 
+--- What to fan a task out to. An editor remembers this much from one run to the next.
+---@class fanlane.Choice
+---@field agents string[] Each is NAME or NAME:MODEL.
+---@field commands string[]
+---@field count integer|nil
+---@field mix string|nil
+---@field template string|nil
+---@field providers string[]
+---@field network string|nil
+---@field check string|nil The test command. Without one it is detected, and an empty one runs no tests.
+---@field time_limit string|nil
+---@field budget number|nil
+---@field ask boolean|nil
+
 ---@class fanlane.Check
 ---@field state "passed"|"failed"|"error"
 ---@field passed integer|nil
@@ -149,7 +163,7 @@
 ---@field command string
 ---@field arguments table<string, any>
 ---@field input fanlane.Input|nil
----@field confirm boolean Run it with `dry_run` first, show that reply, and go on only if the user agrees.
+---@field confirm boolean Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees.
 
 ---@class fanlane.Document
 ---@field title string
@@ -165,6 +179,7 @@
 ---@field file string|nil The URI of a file to open read-only, and to follow as it grows.
 ---@field terminal string[]|nil A program and its arguments, to run in a terminal with no shell between.
 ---@field actions fanlane.Action[] What the user may want next.
+---@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
 
 --- The `data` of a failed command's error.
 ---@class fanlane.Refusal
@@ -172,20 +187,6 @@
 
 ---@class fanlane.Menu
 ---@field actions fanlane.Action[]
-
---- What to fan a task out to.
----@class fanlane.Choice
----@field agents string[] Each is NAME or NAME:MODEL.
----@field commands string[]
----@field count integer|nil
----@field mix string|nil
----@field template string|nil
----@field providers string[]
----@field network string|nil
----@field check string|nil The test command. Without one it is detected, and an empty one runs no tests.
----@field time_limit string|nil
----@field budget number|nil
----@field ask boolean|nil
 
 ---@class fanlane.AgentOption
 ---@field name string
@@ -208,6 +209,7 @@
 ---@field rows fanlane.Row[]
 ---@field notes string[]
 ---@field actions fanlane.Action[] Such as trusting the project's file. Plan again after one.
+---@field shown string Give it to `fanlane.run`, which then starts this plan or refuses.
 
 ---@class fanlane.ChangedFile
 ---@field path string For display, and for `fanlane.content`.
@@ -286,6 +288,15 @@
 ---@field start integer Its first line, from 0.
 ---@field text string
 
+---@class fanlane.Previewed
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+
+---@class fanlane.DryRunParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
+
 ---@class fanlane.StartParams
 ---@field agents? string[] Each is NAME or NAME:MODEL.
 ---@field commands? string[]
@@ -298,9 +309,8 @@
 ---@field time_limit? string|nil
 ---@field budget? number|nil
 ---@field ask? boolean|nil
----@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field task string
----@field selection? fanlane.Selection|nil Added to the task as context.
+---@field order? ("agent"|"command")[] How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first.
 ---@field images? string[]
 ---@field allow_hosts? string[]
 ---@field allow_ports? integer[]
@@ -309,11 +319,15 @@
 ---@field setup? string|nil
 ---@field memory? string|nil
 ---@field disk? string|nil
+---@field parallel? integer|nil
 ---@field revision? string|nil
 ---@field direct? boolean
 ---@field publish? integer[]
 ---@field keep_sandbox? boolean
 ---@field cross_tests? boolean|nil
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field selection? fanlane.Selection|nil Added to the task as context.
 
 ---@class fanlane.RunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -349,6 +363,8 @@
 
 ---@class fanlane.AcceptParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
 ---@field run? string
 ---@field lane? string|nil Without one, every lane.
 ---@field hunks? string[]
@@ -356,17 +372,20 @@
 ---@field agreed? boolean Take what most lanes agree on.
 ---@field theirs? boolean Take the lane's side of a conflict.
 ---@field allow_secrets? boolean
----@field dry_run? boolean
 
----@class fanlane.DryRunParams
+---@class fanlane.ConsentParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field dry_run? boolean
+---@field yes? boolean Consent to whatever it turns out to do, for a client that has shown no preview.
 
 ---@class fanlane.DiscardParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
+---@field yes? boolean Consent to whatever it turns out to do, for a client that has shown no preview.
 ---@field run? string
 ---@field lane? string|nil Without one, every lane.
----@field dry_run? boolean
 
 ---@class fanlane.TextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -381,6 +400,13 @@
 ---@field lane string
 ---@field text string
 
+---@class fanlane.AnswerParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field lane string
+---@field text string
+---@field question? string|nil The id of the question that this answers. If the lane has moved on to another, it is refused.
+
 ---@class fanlane.AllowParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -389,19 +415,21 @@
 
 ---@class fanlane.BranchParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
 ---@field run? string
 ---@field lane string
 ---@field name string
----@field dry_run? boolean
 
 ---@class fanlane.ExportParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
 ---@field run? string
 ---@field lane string
 ---@field worktree? boolean
 ---@field patch? boolean
 ---@field to? string|nil
----@field dry_run? boolean
 
 ---@class fanlane.DiffParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -439,10 +467,6 @@
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field patch string The path of a patch, or of a folder whose .patch and .diff files each become a lane.
 
----@class fanlane.TrustParams
----@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
----@field dry_run? boolean Only show what the file asks for. Trust is then refused if the file has changed since.
-
 ---@class fanlane.InstallParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field agent string
@@ -471,7 +495,7 @@
 ---| "fanlane.undo" # fanlane.DryRunParams -> fanlane.Reply
 ---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
----| "fanlane.answer" # fanlane.LaneTextParams -> fanlane.Reply
+---| "fanlane.answer" # fanlane.AnswerParams -> fanlane.Reply
 ---| "fanlane.allow" # fanlane.AllowParams -> fanlane.Reply
 ---| "fanlane.followUp" # fanlane.TextParams -> fanlane.Reply
 ---| "fanlane.fork" # fanlane.LaneTextParams -> fanlane.Reply
@@ -486,7 +510,7 @@
 ---| "fanlane.import" # fanlane.ImportParams -> fanlane.Reply
 ---| "fanlane.stats" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.gc" # fanlane.DryRunParams -> fanlane.Reply
----| "fanlane.trust" # fanlane.TrustParams -> fanlane.Reply
+---| "fanlane.trust" # fanlane.ConsentParams -> fanlane.Reply
 ---| "fanlane.agents" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.install" # fanlane.InstallParams -> fanlane.Reply
 ---| "fanlane.doctor" # fanlane.DoctorParams -> fanlane.Reply

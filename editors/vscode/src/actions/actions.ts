@@ -85,6 +85,7 @@ export class Actions {
       const preview = await this.execute(action, { ...args, dry_run: true });
       if (preview.document) await this.reading.showDocument(preview.document);
       if (!(await agree(action, preview))) return;
+      if (preview.shown) args.shown = preview.shown;
     }
     const reply = await this.execute(action, args);
     this.textPage.forget(action);

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
@@ -13,20 +13,11 @@ from fanlane.lsp.client import Client
 from fanlane.lsp.documents import unsaved
 from fanlane.lsp.early import EarlyCheck
 from fanlane.lsp.review import Review
-from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.protocol import wire
 from fanlane.service.context import Context
 from fanlane.service.runs import find_run
 from fanlane.service.seen import Buffers
-
-
-class Refused(FanlaneError):
-    """A refusal that comes with ways forward."""
-
-    def __init__(self, message: str, actions: Iterable[wire.Action]) -> None:
-        super().__init__(message)
-        self.actions = list(actions)
 
 
 @dataclass(frozen=True)
@@ -37,8 +28,6 @@ class Window:
     """Held from planning an accept or an undo until it is recorded."""
     edited: set[Path] = field(default_factory=set)
     """The files with an accept that is not saved yet."""
-    shown_for_trust: dict[Path, str] = field(default_factory=dict)
-    """For each project, the digest of the fanlane.toml that the user was last shown."""
     early: dict[Path, EarlyCheck] = field(default_factory=dict)
     """For each project, the latest."""
 

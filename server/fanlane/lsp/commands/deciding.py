@@ -6,19 +6,17 @@ from collections.abc import Callable
 from lsprotocol import types
 
 from fanlane.lsp.applying import apply
-from fanlane.lsp.commands.call import Call, Refused, in_thread
+from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
-from fanlane.model import quantities
-from fanlane.model.errors import FanlaneError, UsageError
-from fanlane.model.run import CheckOptions
+from fanlane.model.errors import UsageError
 from fanlane.model.text import counted
 from fanlane.protocol import commands, markdown, wire, words, writings
 from fanlane.protocol.cards import check_rows
-from fanlane.review.accept import Conflict, Rivals
 from fanlane.service import review as reviewing
 from fanlane.service.comparing import check_mix
 from fanlane.service.ledger import Writing, carry_out
 from fanlane.service.rechecking import check_lanes
+from fanlane.service.request import Request
 from fanlane.service.seen import Buffers
 
 
@@ -60,25 +58,7 @@ async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
             offers=call.review.offers(run),
         )
 
-    def again(id: str, title: str, **consent: bool) -> wire.Action:
-        arguments = params.model_dump(exclude_defaults=True, exclude={"dry_run"}) | consent
-        return wire.Action(id=id, title=title, command="fanlane.accept", arguments=arguments)
-
-    try:
-        return await _write(call, plan, dry_run=params.dry_run)
-    except Rivals:
-        raise
-    except Conflict as error:
-        mine = {"run": params.run, "hunks": error.hunks}
-        keep = wire.Action(id="mine", title="Keep mine", command="fanlane.reject", arguments=mine)
-        raise Refused(_without_advice(error), [again("theirs", "Take the lane's side", theirs=True), keep]) from None
-    except reviewing.SecretHeld as error:
-        raise Refused(_without_advice(error), [again("secret", "Accept it all the same", allow_secrets=True)]) from None
-
-
-def _without_advice(error: FanlaneError) -> str:
-    """The last line names the command line's flags. An editor has the actions in their place."""
-    return str(error).rpartition("\n")[0]
+    return await _write(call, plan, dry_run=params.dry_run)
 
 
 async def undo(call: Call, params: commands.DryRunParams) -> wire.Reply:
@@ -126,14 +106,7 @@ def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
 def check(call: Call, params: commands.CheckParams) -> wire.Reply:
     run = call.find(params.run)
     if params.lanes:
-        given = CheckOptions(
-            check=params.check,
-            allow_hosts=tuple(params.allow_hosts),
-            allow_ports=tuple(params.allow_ports),
-            include=tuple(params.include),
-            time_limit=quantities.seconds(params.time_limit) if params.time_limit else None,
-            memory=quantities.size(params.memory) if params.memory else None,
-        )
+        given = Request(task="", **params.model_dump(include=set(Request.model_fields)))
         check_lanes(call.context, run, given)
         return wire.Reply(message=f"Checking the lanes of run {run.id} again.")
     result = check_mix(call.context, run, call.buffers(), params.check)
@@ -160,6 +133,6 @@ async def confirm(call: Call, params: commands.ConfirmParams) -> wire.Reply:
     answer = await call.client.server.window_show_message_request_async(question)
     if answer is None or answer.title != "Go ahead":
         return wire.Reply(message="Nothing was done.")
-    reply = await call.execute(chosen.command, [chosen.arguments])
+    reply = await call.execute(chosen.command, [{**chosen.arguments, "shown": preview.shown}])
     assert isinstance(reply, wire.Reply)
     return reply

@@ -5,7 +5,7 @@ from pathlib import Path
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.model.quantities import dollars
 from fanlane.model.run import Run
-from fanlane.protocol import cards, commands, wire, words
+from fanlane.protocol import cards, commands, replies, wire, words
 from fanlane.service import collecting, conversing, discarding, keeping, steering
 from fanlane.service.confirming import GoAhead
 
@@ -19,10 +19,8 @@ def cancel(call: Call, params: commands.LanesParams) -> wire.Reply:
 def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
     run = call.find(params.run)
     if params.dry_run:
-        plan = discarding.plan_discard(call.context, run, params.lane)
-        return wire.Reply(message=f"This removes {plan.what} for good. What you accepted stays.", lines=plan.losses)
-    plan = discarding.discard(call.context, run, params.lane, GoAhead(yes=True))
-    return wire.Reply(message=f"Discarded {plan.what}.")
+        return replies.discarded(discarding.plan_discard(call.context, run, params.lane), dry_run=True)
+    return replies.discarded(discarding.discard(call.context, run, params.lane, GoAhead(params.yes, params.shown)))
 
 
 @in_thread
@@ -35,10 +33,9 @@ def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
 
 
 @in_thread
-def answer(call: Call, params: commands.LaneTextParams) -> wire.Reply:
-    return wire.Reply(
-        message=f"Answered: {steering.answer(call.context, call.find(params.run), params.lane, params.text)}"
-    )
+def answer(call: Call, params: commands.AnswerParams) -> wire.Reply:
+    sent = steering.answer(call.context, call.find(params.run), params.lane, params.text, params.question)
+    return wire.Reply(message=f"Answered: {sent}")
 
 
 @in_thread

@@ -8,20 +8,20 @@ from fanlane.agents.catalogue import BUILT_IN
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.lsp.early import prepare
 from fanlane.lsp.uris import real_path
-from fanlane.model import quantities
 from fanlane.model.errors import UsageError
 from fanlane.model.run import Run
 from fanlane.model.text import counted, encodable, one_line, shown_path
-from fanlane.protocol import commands, markdown, wire, words
+from fanlane.protocol import commands, markdown, replies, wire, words
 from fanlane.protocol.actions import action, install_action
 from fanlane.protocol.cards import plan_rows
 from fanlane.protocol.machine import providers_table
 from fanlane.protocol.runs import run_view
-from fanlane.service import configuration, machine
+from fanlane.service import configuration, machine, trusting
+from fanlane.service.confirming import GoAhead
 from fanlane.service.importing import import_patches
 from fanlane.service.places import provider_names
 from fanlane.service.planning import PRESETS, Plan, plan_run
-from fanlane.service.request import Request, checked_prompt, wanted_lanes
+from fanlane.service.request import Choice, Request, checked_prompt
 from fanlane.service.roster import Roster
 from fanlane.service.starting import snapshot_for, start
 from fanlane.workspace.project import find_project
@@ -40,7 +40,7 @@ def _options(call: Call) -> wire.Options:
     tiered = [entry.partition(":") for entries in configured.tiers.values() for entry in entries]
     return wire.Options(
         project=encodable(str(root)),
-        choice=wire.Choice.model_validate_json(last) if last else wire.Choice(agents=roster.default_lanes()),
+        choice=Choice.model_validate_json(last) if last else Choice(agents=roster.default_lanes()),
         agents=[
             wire.AgentOption(
                 name=each.name,
@@ -63,33 +63,7 @@ def _plan(call: Call, params: commands.StartParams) -> Plan:
         path = real_path(selection.uri) or Path(selection.uri)
         name = path.relative_to(call.context.cwd) if path.is_relative_to(call.context.cwd) else path.name
         task += f"\n\nThe selection, in {name} from line {selection.start + 1}:\n{markdown.fenced(selection.text, '')}"
-    request = Request(
-        task=task,
-        lanes=wanted_lanes(params.agents, params.commands),
-        count=params.count,
-        mix=params.mix,
-        template=params.template,
-        providers=tuple(params.providers),
-        images=tuple(params.images),
-        check=False if params.check == "" else params.check,
-        setup=params.setup,
-        network=params.network,
-        allow_hosts=tuple(params.allow_hosts),
-        allow_ports=tuple(params.allow_ports),
-        credentials=tuple(params.credentials),
-        time_limit=quantities.seconds(params.time_limit) if params.time_limit else None,
-        memory=quantities.size(params.memory) if params.memory else None,
-        disk=quantities.size(params.disk) if params.disk else None,
-        budget=params.budget,
-        include=tuple(params.include),
-        revision=params.revision,
-        direct=params.direct,
-        publish=tuple(params.publish),
-        keep_sandbox=params.keep_sandbox,
-        ask=params.ask,
-        cross_tests=params.cross_tests,
-    )
-    planned = plan_run(call.context, request)
+    planned = plan_run(call.context, params.model_copy(update={"task": task}))
     unreadable = [
         str(path.relative_to(planned.project.root))
         for path, document in dict(call.client.documents.by_path).items()
@@ -111,6 +85,7 @@ def plan(call: Call, params: commands.StartParams) -> wire.Plan:
             rows=plan_rows(planned, snapshot),
             notes=[*(early.notes if early and is_known else ()), *planned.notes, *words.inclusions(snapshot)],
             actions=asks if planned.configuration.is_waiting else [],
+            shown=planned.fingerprint(snapshot),
         )
 
 
@@ -118,8 +93,8 @@ async def run(call: Call, params: commands.StartParams) -> wire.Run:
     buffers = call.buffers()
 
     def begin() -> Run:
-        started = start(call.context, _plan(call, params), buffers)
-        choice = wire.Choice.model_validate(params.model_dump(include=set(wire.Choice.model_fields)))
+        started = start(call.context, _plan(call, params), buffers, GoAhead(shown=params.shown))
+        choice = Choice.model_validate(params.model_dump(include=set(Choice.model_fields)))
         call.context.store.remember(started.root, "last-choice", choice.model_dump_json())
         return started
 
@@ -149,7 +124,7 @@ async def import_(call: Call, params: commands.ImportParams) -> wire.Reply:
         )
         if not paths:
             raise UsageError(f"{shown_path(str(path))} holds no .patch or .diff file. Name a patch.")
-        return import_patches(call.context, paths, Request(""), call.buffers())
+        return import_patches(call.context, paths, Request(task=""), call.buffers())
 
     started = await asyncio.to_thread(begin)
     await _introduce(call, started)
@@ -157,16 +132,10 @@ async def import_(call: Call, params: commands.ImportParams) -> wire.Reply:
 
 
 @in_thread
-def trust(call: Call, params: commands.TrustParams) -> wire.Reply:
-    root = find_project(call.context.cwd).root
-    configured = configuration.configuration(call.context, root)
-    if not configured.is_waiting:
-        return wire.Reply(message=configuration.NOTHING_TO_TRUST)
+def trust(call: Call, params: commands.ConsentParams) -> wire.Reply:
     if params.dry_run:
-        call.window.shown_for_trust[root] = configured.digest
-        return wire.Reply(message="This project asks for:", lines=configured.asked)
-    configuration.trust(call.context, root, call.window.shown_for_trust.get(root, configured.digest))
-    return wire.Reply(message="Granted. If it asks for anything else, that waits for you again.")
+        return replies.trusted(trusting.asked_for(call.context), dry_run=True)
+    return replies.trusted(trusting.trust(call.context, GoAhead(params.yes, params.shown)))
 
 
 @in_thread
