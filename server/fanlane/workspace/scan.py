@@ -55,6 +55,13 @@ class Scan:
     """Ignored files and folders, of which `stamps` has what is of a known kind. A folder ends in `/`."""
     unreadable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    untracked: dict[str, int] = field(default_factory=dict)
+    """The files that git neither tracks nor ignores, with their sizes."""
+    secrets: list[str] = field(default_factory=list)
+    """Untracked files that were left out as secrets."""
+    keyed: list[str] = field(default_factory=list)
+    """Files that were left out because they hold a guarded key."""
+    unusable_gits: list[str] = field(default_factory=list)
 
     def part_of(self, path: str) -> Part:
         holders = (part for part in self.parts if not part.top or path.startswith(f"{part.top}/"))

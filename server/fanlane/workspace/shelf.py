@@ -50,6 +50,12 @@ class Record:
     """What is ignored or could not be read."""
     generated: list[str] = field(default_factory=list)
     """Those of `left_out` that the snapshot has all the same, in whole or in part."""
+    withheld: list[str] = field(default_factory=list)
+    """Those of `left_out` that are secrets or hold a key. What a lane puts in their place is never offered."""
+    packed: dict[str, str] = field(default_factory=dict)
+    """For each place in a lane, the git objects that are shown there in place of `history`, from the snapshot."""
+    unusable_gits: list[str] = field(default_factory=list)
+    """Each `.git` of the project that lanes get no stand-in for."""
 
 
 def save_record(folder: Path, record: Record) -> None:
