@@ -15,9 +15,9 @@ async def test_denial_names_the_host_and_the_fix_until_it_is_allowed(rig, lane):
         status, printed = await lane.sh("curl -sv https://denied.test/")
         assert status != 0
         assert "403 fanlane: denied.test is not allowed" in printed
-        assert "fanlane allow RUN A denied.test" in printed
+        assert "denied.test is not allowed for this lane. The user can allow it for lane A" in printed
     status, text = await lane.fetch("http://denied.test/")
-    assert (status, "--allow-host denied.test" in text) == (403, True)
+    assert (status, "`allow` under [network]" in text) == (403, True)
     assert rig.server.seen == []
 
     await rig.broker.allow("A", "Denied.Test")
@@ -172,7 +172,7 @@ async def test_a_port_of_the_host_is_closed_until_it_is_granted(rig, lane):
     port = await listen(rig.stack, database)
     assert port not in lane.access.sockets
     status, text = await lane.fetch(f"http://127.0.0.1:{port}/")
-    assert (status, f"--allow-port {port}" in text) == (403, True)
+    assert (status, f"add {port} to `ports`" in text) == (403, True)
 
     for name in "BC":
         granted = await rig.lane(name, ports=(port,))

@@ -27,7 +27,7 @@ def command_line(launch: Launch, session: str | None) -> tuple[str, ...]:
 async def run(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
     assert process.stdin is not None
     if not turn.unattended:
-        turn.tell(Notice("This agent cannot ask before it acts without its adapter. See: fanlane agents"))
+        turn.tell(Notice("This agent cannot ask before it acts without its adapter, which is not installed."))
     process.stdin.write(turn.prompt.encode(errors="replace"))
     process.stdin.close()
     read = _ClaudeEvents(turn).read if launch.protocol == "claude-headless" else _CodexEvents(turn).read

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, BUILT_IN
 from fanlane.model.agent import AgentDefinition, Installed
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.text import one_line
 
 LANE_IMAGE = "localhost/fanlane-lane"
@@ -55,8 +55,9 @@ def agents_in(image: str, environ: Mapping[str, str]) -> frozenset[str]:
     command = ["image", "inspect", f'--format={{{{index .Labels "{_LABEL}"}}}}', image]
     found = _podman(command, environ, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     if found.returncode:
-        fix = "Build it: fanlane image" if image == LANE_IMAGE else f"Build it, or run: podman pull {image}"
-        raise UsageError(f"Podman has no image {image}. {fix}")
+        if image == LANE_IMAGE:
+            raise UsageError(f"Podman has no image {image}.", instead("Build it", "image"))
+        raise UsageError(f"Podman has no image {image}. Build it, or run: podman pull {image}")
     return frozenset(found.stdout.decode(errors="replace").strip().split(",")).intersection(BUILT_IN)
 
 

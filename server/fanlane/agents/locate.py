@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, Package
 from fanlane.model.agent import AgentDefinition, Installed
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.text import one_line
 
 # Where installers put programs. An editor started from a desktop has none of these on its PATH.
@@ -117,7 +117,8 @@ def _claude_sandbox_tools(folders: list[str]) -> tuple[str, ...]:
 def _missing(definition: AgentDefinition) -> FanlaneError:
     program = one_line(definition.argv[0])
     if definition.kind in AGENT_PACKAGES:
-        return FanlaneError(f"{program} is not installed. Run: fanlane agents install {definition.kind}")
+        install = instead(f"Install {definition.kind}", "install", agent=definition.kind)
+        return FanlaneError(f"{program} is not installed. Run: fanlane agents install {definition.kind}", install)
     return FanlaneError(
         f"The agent {definition.name} runs {program}, which was not found. "
         f"Install it, or give its absolute path under [agents.{definition.name}]."

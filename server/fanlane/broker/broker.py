@@ -155,7 +155,7 @@ class Broker:
         host = check_host(host)
         widened = self._lanes.get(lane)
         if widened is None or not widened.listeners:
-            raise FanlaneError(f"Lane {lane} is not running. Give --allow-host {host} to the next run.")
+            raise FanlaneError(f"Lane {lane} is not running. Allow {host} when you start the next run.")
         policy = widened.order.policy
         widened.order = replace(widened.order, policy=replace(policy, hosts=(*policy.hosts, host)))
         if widened.served_by:

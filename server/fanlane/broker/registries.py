@@ -16,10 +16,11 @@ from urllib.parse import urlsplit
 
 import tomli_w
 
-from fanlane.model.errors import UsageError
+from fanlane.model.errors import UsageError, again
 from fanlane.model.network import is_loopback, shown_host, split_host
 
 _TOOL_SECONDS = 30
+_BY_NAME = again("Name your registry's host instead", network="model", allow_hosts=...)
 _ASK_PIP = "from pip._internal.models.index import PyPI as i; print(i.simple_url, 'https://' + i.file_storage_domain)"
 _NPM_REGISTRY = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry)[ \t]*=[ \t]*[\"']?([^\s\"']+)", re.M)
 
@@ -75,7 +76,7 @@ def read_registries(environ: Mapping[str, str]) -> Grants:
     for read in (_pip, _npm, _cargo):
         read(found, environ, home)
     if not found.hosts and not found.ports:
-        raise UsageError("Found no registry in the settings of pip, npm or cargo. Name yours with --allow-host.")
+        raise UsageError("Found no registry in the settings of pip, npm or cargo.", _BY_NAME)
     hosts, ports = tuple(dict.fromkeys(found.hosts)), tuple(dict.fromkeys(found.ports))
     return Grants(hosts, ports, found.routes, found.env, found.home_files)
 
@@ -203,4 +204,4 @@ def _table(value: object) -> dict[str, Any]:
 
 def _unreadable(file: Path) -> UsageError:
     # Not the parser's message, which quotes a line that may hold a login.
-    return UsageError(f"Cannot tell your registries from {file}: it is not valid. Correct it, or use --allow-host.")
+    return UsageError(f"Cannot tell your registries from {file}: it is not valid. Correct it.", _BY_NAME)

@@ -51,7 +51,7 @@ def combine(user: ConfigFile, project: ConfigFile, *, trusted: bool, home: str) 
             if trusted or key not in widening:
                 config = _with(config, key, value)
     ignored += [
-        f"{file.path.name} asks for direct mode, which no file can turn on. Only --direct does."
+        f"{file.path.name} asks for direct mode, which no file can turn on. Ask for it when you start a run."
         for file in (user, project)
         if file.config.direct
     ]

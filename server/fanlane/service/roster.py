@@ -9,7 +9,7 @@ from fanlane.agents.image import in_image
 from fanlane.agents.locate import locate
 from fanlane.broker import credentials as keys
 from fanlane.model.agent import AgentDefinition, Installed, command_agent
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import FanlaneError, UsageError, Way, again, instead
 from fanlane.model.network import Credential
 from fanlane.model.quantities import apportion, shares
 from fanlane.model.text import one_line
@@ -39,6 +39,7 @@ class Availability:
     name: str
     usable: bool
     detail: str
+    ways: tuple[Way, ...] = ()
 
 
 class Roster:
@@ -58,7 +59,7 @@ class Roster:
             try:
                 worker = self.worker(Wanted("agent", name))
             except FanlaneError as error:
-                yield Availability(name, False, str(error))
+                yield Availability(name, False, str(error), error.ways)
             else:
                 how = {"acp": "over ACP", "headless": "headless, with no adapter", "command": "a command"}
                 payer = f"paid by {keys.payer(worker.paying, self._context.environ)}" if worker.paying else "no key"
@@ -76,14 +77,18 @@ class Roster:
             raise UsageError(f"{request.count} is not a number of lanes. Give 1 to {MOST_LANES}.")
         if request.mix is not None:
             if request.lanes:
-                raise UsageError("--mix chooses the agents itself. Leave out either it, or --agent and --command.")
+                raise UsageError(
+                    "A mix chooses the agents itself, so no agent or command can be named with it.",
+                    again("Run the lanes that you named", mix=None),
+                    again("Run the mix", agents=None, commands=None),
+                )
             return self._mixed(shares(request.mix), request.count or _MIX_LANES)
         lanes = request.lanes or wanted_lanes(self.default_lanes(), ())
         if not lanes:
             raise self._no_agent()
         workers, count = [self.worker(lane) for lane in lanes], request.count or len(lanes)
-        notes = [f"-n {count} leaves out the last {len(lanes) - count} of the lanes named."] * (count < len(lanes))
-        return list(islice(cycle(workers), count)), notes
+        note = f"A count of {count} leaves out the last {len(lanes) - count} of the lanes named."
+        return list(islice(cycle(workers), count)), [note] * (count < len(lanes))
 
     def _mixed(self, weights: dict[str, float], total: int) -> tuple[list[Worker], list[str]]:
         tiers, workers, notes = self._configuration.tiers, list[Worker](), list[str]()
@@ -96,19 +101,23 @@ class Roster:
                 try:
                     usable.append(self.worker(Wanted("agent", entry)))
                 except FanlaneError as error:
-                    reasons[entry] = str(error)
+                    reasons[entry] = error
             if count and not usable:
                 lines = (f"  {one_line(entry)}: {reason}" for entry, reason in reasons.items())
-                raise UsageError("\n".join([f"No agent of the tier '{name}' can run here.", *lines]))
-            if reasons:
-                notes.append(f"The tier {name} goes without {one_line(', '.join(reasons))}. See: fanlane agents")
+                ways = (way for reason in reasons.values() for way in reason.ways)
+                raise UsageError("\n".join([f"No agent of the tier '{name}' can run here.", *lines]), *ways)
+            notes += [f"The tier {name} goes without {one_line(entry)}: {why}" for entry, why in reasons.items()]
             workers += islice(cycle(usable), count)
         return workers, notes
 
     def _no_agent(self) -> UsageError:
-        lines = [f"  {each.name}: {each.detail}" for each in self.availability() if not each.usable]
-        more = "Or name one with --agent, run any program with --command, or see it work with no key: fanlane demo"
-        return UsageError("\n".join(["No agent is ready to run.", *lines, more]))
+        unusable = [each for each in self.availability() if not each.usable]
+        return UsageError(
+            "\n".join(["No agent is ready to run.", *(f"  {each.name}: {each.detail}" for each in unusable)]),
+            *[way for each in unusable for way in each.ways][:1],
+            again("Run any program", commands=...),
+            instead("See it work with no key", "demo"),
+        )
 
     def worker(self, wanted: Wanted) -> Worker:
         if not wanted.text.strip() or "\0" in wanted.text:
@@ -133,7 +142,7 @@ class Roster:
         try:
             return locate(definition, self._context.environ, self._context.home.adapters)
         except FanlaneError as error:
-            raise UsageError(str(error)) from None
+            raise UsageError(str(error), *error.ways) from None
 
     def _paying(self, definition: AgentDefinition, model: str | None) -> Credential | None:
         own = [self._configuration.credentials[name] for name in credentials_for(definition, model)]

@@ -28,9 +28,9 @@ class Budget:
 
     def check(self) -> None:
         if self._limit is not None and self._spent.cost is None:
-            self._stop("The budget cannot be kept: an earlier call had no known price. Run without --budget.")
+            self._stop("The budget cannot be kept: an earlier call had no known price. Start a run with no budget.")
         elif self._limit is not None and (self._spent.cost or 0) >= self._limit:
-            self._stop(f"The budget of {_dollars(self._limit)} is spent. Give a larger --budget to go on.")
+            self._stop(f"The budget of {_dollars(self._limit)} is spent. To go on, follow up with a larger one.")
         if self._stopped:
             # Not 429, which agents retry.
             raise Refusal(self._stopped, HTTPStatus.PAYMENT_REQUIRED)

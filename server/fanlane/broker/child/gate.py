@@ -36,12 +36,13 @@ def check_target(lane: Lane, request: http.Request) -> Address:
         return name, port
     if is_loopback(name):
         raise Refusal(
-            f"Port {port} of the user's machine is closed to this lane. The user can give --allow-port {port}"
+            f"Port {port} of the user's machine is closed to this lane. "
+            f"The user can add {port} to `ports` under [network]."
         )
     lane.report(HostDenied(lane.name, host))
     raise Refusal(
         f"{host} is not allowed for this lane. "
-        f"The user can run `fanlane allow RUN {lane.name} {host}`, or give --allow-host {host}"
+        f"The user can allow it for lane {lane.name}, or add it to `allow` under [network]."
     )
 
 
@@ -116,7 +117,7 @@ def _refuse_other_keys(request: http.Request, name: str, placeholders: list[str]
     if any(login and not any(placeholder in login for placeholder in placeholders) for login in logins):
         raise Refusal(
             f"The request to {name} has a key that is not this lane's. Use the one in the lane's environment. "
-            f"The user can permit other keys with --allow-host {name}"
+            f"The user can permit other keys by adding {name} to `allow` under [network]."
         )
 
 
