@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 
 from fanlane.lsp.client import Abilities, Client
 from fanlane.lsp.documents import Documents
+from fanlane.lsp.transport import Protocol
 from fanlane.protocol.commands import COMMANDS
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class _Start:
 
 def create_server() -> LanguageServer:
     # Incremental sync would go through pygls's line splitting, which also splits at form feeds.
-    server = LanguageServer("fanlane", version("fanlane"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
+    server = LanguageServer("fanlane", version("fanlane"), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
     start = _Start(server)
     _follow_documents(server, start)
 
@@ -127,4 +128,6 @@ def serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     # pygls would log each refusal with its traceback, and warn of each notification that it does not know.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
-    create_server().start_io(requests, replies)
+    protocol = create_server().protocol
+    assert isinstance(protocol, Protocol)
+    protocol.serve(requests, replies)
