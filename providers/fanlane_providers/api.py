@@ -101,6 +101,8 @@ class Probe:
     """What its sandboxes really have. A method that is not declared here may be missing, or raise ProviderError."""
     needs_image: bool = False
     """Whether it lacks the host's toolchain, so that each spec must name an image in the user's own Podman."""
+    emulated: bool = False
+    """Whether its VMs run on an emulated processor, which is no security boundary."""
 
 
 @dataclass(frozen=True)

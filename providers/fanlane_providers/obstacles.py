@@ -129,7 +129,7 @@ def suggest(probes: Mapping[str, Probe]) -> tuple[Suggestion, ...]:
     """`probes` are by kind. There is one suggestion for each threat."""
     usable = {kind for kind, probe in probes.items() if probe.usable}
     # QEMU's emulator is not made to hold hostile code.
-    emulated = {kind for kind in usable if probes[kind].version.endswith("emulated")}
+    emulated = {kind for kind in usable if probes[kind].emulated}
 
     def best(threat: Threat) -> Suggestion:
         enough = usable - emulated if threat == "hostile code" else usable

@@ -70,19 +70,19 @@ def test_root_and_other_systems_are_spared(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("usable", "version", "suggested"),
+    ("usable", "emulated", "suggested"),
     [
-        ("", "1", [None, None, None]),
-        ("podman bubblewrap", "1", ["bubblewrap", "podman", None]),
-        ("podman gvisor microsandbox", "1", ["podman", "podman", "microsandbox"]),
-        ("gvisor quicksand", "1, emulated", ["quicksand", "quicksand", "gvisor"]),
-        ("incus quicksand", "1, emulated", ["incus", "incus", None]),
+        ("", False, [None, None, None]),
+        ("podman bubblewrap", False, ["bubblewrap", "podman", None]),
+        ("podman gvisor microsandbox", False, ["podman", "podman", "microsandbox"]),
+        ("gvisor quicksand", True, ["quicksand", "quicksand", "gvisor"]),
+        ("incus quicksand", True, ["incus", "incus", None]),
     ],
 )
-def test_only_a_usable_provider_that_is_enough_is_suggested(usable, version, suggested):
+def test_only_a_usable_provider_that_is_enough_is_suggested(usable, emulated, suggested):
     kinds = ("podman", "bubblewrap", "gvisor", "microsandbox", "quicksand", "incus")
     found = suggest(
-        {kind: Probe(kind in usable.split(), "", version=version if kind == "quicksand" else "1") for kind in kinds}
+        {kind: Probe(kind in usable.split(), "", emulated=emulated and kind == "quicksand") for kind in kinds}
     )
     assert [each.threat for each in found] == ["accidents", "leaks", "hostile code"]
     assert [each.provider for each in found] == suggested

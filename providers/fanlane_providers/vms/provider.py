@@ -108,6 +108,7 @@ class VmProvider(ABC):
             images=find_program("podman") is not None,
             version=f"{monitor.version}, emulated" if emulated else monitor.version,
             warnings=(f"{_EMULATED} Against hostile code, use a machine with KVM.",) if emulated else (),
+            emulated=emulated,
             capabilities=self.capabilities,
         )
 
