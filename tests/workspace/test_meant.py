@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from fanlane.workspace.index import indexed_paths
+from fanlane.workspace.index import indexed
 from fanlane.workspace.untrusted import Untrusted
 from tests.workspace.site import BOTH_METHODS
 
@@ -82,7 +82,7 @@ def test_a_damaged_index_is_no_error(site, version):
     def read(data):
         index.write_bytes(data)
         with Untrusted(site.root, unlock=False) as files:
-            return list(indexed_paths(files, ".git", 20))
+            return [each.path for each in indexed(files, ".git", 20) if each.path]
 
     names = read(sound)
     assert names == ["a/1", "a/2", "a/3", "notes.txt"]

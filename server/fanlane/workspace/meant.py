@@ -12,11 +12,11 @@ from fanlane.ecosystems.table import PACKAGE_FOLDERS
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.copying import read_content
 from fanlane.workspace.ignore import is_tool_cache
-from fanlane.workspace.index import indexed_paths
+from fanlane.workspace.index import indexed
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, forbidden, parent
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane
-from fanlane.workspace.shelf import layer_of, record_of
+from fanlane.workspace.private_git import private_gits_of
 from fanlane.workspace.touched import Touched
 from fanlane.workspace.untrusted import Untrusted, is_content, joined
 
@@ -47,19 +47,9 @@ def keep_added(touched: Touched, snapshot: Snapshot, lane: Lane, files: Untruste
 
 
 def _indexed(snapshot: Snapshot, lane: Lane, files: Untrusted) -> Iterator[str]:
-    for top in record_of(snapshot).tops:
-        git = joined(top, ".git")
-        id_size = _id_size(snapshot, top)
-        if number := lane.overlays.get(git):
-            with Untrusted(lane.upper(number), unlock=True) as upper:
-                yield from indexed_paths(upper, "", id_size)
-        else:
-            yield from (joined(top, path) for path in indexed_paths(files, git, id_size))
-
-
-def _id_size(snapshot: Snapshot, top: str) -> int:
-    config = Path(layer_of(snapshot).locate(f"{top}/.git/config")) if top else snapshot.location / "git/config"
-    return 32 if config.exists() and b"sha256" in config.read_bytes() else 20
+    for private in private_gits_of(snapshot):
+        with private.in_lane(lane, files) as (theirs, git):
+            yield from (joined(private.top, each.path) for each in indexed(theirs, git, private.id_size) if each.path)
 
 
 def keep_moved(touched: Touched, files: Untrusted, base: Layer) -> None:

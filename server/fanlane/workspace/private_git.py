@@ -1,0 +1,82 @@
+"""The private `.git` of each repository in a project: as the snapshot has it, and as a lane left it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.model.snapshot import Snapshot
+from fanlane.workspace.layout import Lane
+from fanlane.workspace.shelf import layer_of, record_of
+from fanlane.workspace.untrusted import Untrusted, joined
+
+_OTHER_SETTINGS_OFF = {
+    "GIT_CONFIG_GLOBAL": "/dev/null",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+
+
+@dataclass(frozen=True)
+class PrivateGit:
+    snapshot: Snapshot
+    top: str
+    history: tuple[str, ...]
+    """The folders that have the objects which it started with."""
+
+    def locate(self, name: str) -> Path | None:
+        """One of its files as the snapshot has it. No lane had a hand in that."""
+        if not self.top:
+            return place if (place := self.snapshot.location / "git" / name).is_file() else None
+        layer, path = layer_of(self.snapshot), f"{self.top}/.git/{name}"
+        return Path(layer.locate(path)) if layer.holds_file(path) else None
+
+    def read(self, name: str) -> bytes:
+        return place.read_bytes() if (place := self.locate(name)) else b""
+
+    @property
+    def id_size(self) -> int:
+        return 32 if b"sha256" in self.read("config") else 20
+
+    def lay_out(self, folder: Path, *, with_index: bool = False) -> dict[str, str]:
+        """Makes a repository like it, with no program among its settings. Returns the variables that lead git there."""
+        names = ["HEAD", "config", "packed-refs", "shallow", "info/attributes"]
+        if with_index:
+            inside = layer_of(self.snapshot).below(f"{self.top}/.git") if self.top else ()
+            shared = map(Path, inside) if self.top else (self.snapshot.location / "git").iterdir()
+            names += ["index", *(each.name for each in shared if each.name.startswith("sharedindex."))]
+        for name in ("objects/info", "objects/pack", "refs", "info"):
+            (folder / name).mkdir(parents=True)
+        for name in names:
+            if content := self.read(name):
+                (folder / name).write_bytes(content)
+        borrowed = "".join(f"{each}\n" for each in self.history)
+        (folder / "objects/info/alternates").write_text(borrowed, errors="surrogateescape")
+        return {"GIT_DIR": str(folder), **_OTHER_SETTINGS_OFF}
+
+    @contextmanager
+    def in_lane(self, lane: Lane, files: Untrusted) -> Iterator[tuple[Untrusted, str]]:
+        """Where to read what the lane wrote of it. In an overlay, that lacks the files which the lane left alone."""
+        git = joined(self.top, ".git")
+        if number := lane.overlays.get(git):
+            with Untrusted(lane.upper(number), unlock=True) as upper:
+                yield upper, ""
+        else:
+            yield files, git
+
+
+def private_gits_of(snapshot: Snapshot) -> list[PrivateGit]:
+    """The root's comes first, even if the root has no `.git`, for a lane may make one."""
+    record, found = record_of(snapshot), []
+    shown = (record.packed or record.history).items()
+    folders = {
+        place.removesuffix("/pack"): str(snapshot.location / each).removesuffix("/pack") for place, each in shown
+    }
+    for top in record.tops:
+        places = PrivateGit(snapshot, top, ()).read("objects/info/alternates").decode(errors="surrogateescape")
+        history = (folders[place] for place in places.split("\n") if place in folders)
+        found.append(PrivateGit(snapshot, top, tuple(history)))
+    return found
