@@ -36,12 +36,14 @@ def groups(lanes: Mapping[str, Sequence[Change]]) -> list[tuple[str, ...]]:
 
 
 def majority(offers: Iterable[Offer], lanes: Collection[str]) -> list[Offer]:
-    """The undecided hunks that more than half of `lanes`, and at least two, propose.
+    """The undecided hunks that more than half of `lanes`, and at least two, propose. Reverts are not among them.
 
     Any two such hunks come together from some lane, so they never collide with each other.
     """
     chosen = []
     for offer in offers:
+        if "reverts-yours" in offer.hunk.flags:
+            continue
         votes = len(set(offer.lanes).intersection(lanes).difference(offer.rejected_lanes))
         if votes >= 2 and 2 * votes > len(lanes) and offer.accepted is None and not offer.rejected:
             chosen.append(offer)

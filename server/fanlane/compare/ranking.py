@@ -48,7 +48,9 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     ranked = [Ranked(each.lane.id, reason(each)) for each in standings]
     if ranked:
         first, rivals = standings[0], [each for each in standings[1:] if each.lane.changes]
-        if rivals and all(each.check and each.check.state == "error" for each in (first, *rivals)):
+        if not first.lane.changes and any(lane.reverts or lane.has_work_elsewhere for lane in lanes):
+            doubt = "no lane offers a change of its own"
+        elif rivals and all(each.check and each.check.state == "error" for each in (first, *rivals)):
             doubt = "no lane has a verdict"
         else:
             doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)

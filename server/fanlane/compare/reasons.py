@@ -20,8 +20,11 @@ _UNFINISHED = {
 def reason(standing: Standing) -> str:
     lane, found = standing.lane, standing.evidence
     notes = [] if lane.state == "done" else [_UNFINISHED.get(lane.state, "has not finished")]
+    aside = ["has work that is not in its diff"] * lane.has_work_elsewhere
     if not lane.changes:
-        return "; ".join([*notes, "changed nothing"])
+        aside += ["only reverts your uncommitted work"] * lane.reverts
+        return "; ".join([*notes, *(aside or ["changed nothing"])])
+    aside += ["reverts your uncommitted work, which is held back"] * lane.reverts
     if found:
         notes += [flag.detail for flag in found.flags if flag.kind == "dependencies"]
         notes += [flag.detail for flag in found.flags if flag.kind != "dependencies"][:1]
@@ -39,7 +42,7 @@ def reason(standing: Standing) -> str:
     elif standing.support >= Fraction(1, 100):
         notes.append(f"{math.floor(standing.support * 100)}% overlap with the other lanes")
     size = f"+{lane.added} -{lane.removed}" if lane.added or lane.removed else counted(len(lane.changes), "file")
-    return "; ".join([*notes, size])
+    return "; ".join([*notes, *aside, size])
 
 
 def _about_tests(found: LaneEvidence) -> list[str]:

@@ -25,6 +25,9 @@ class Contender:
     removed: int
     check: Check | None = None
     """Used while there is no evidence about this lane."""
+    reverts: bool = False
+    """Whether it reverted the user's uncommitted work. That is not among its changes, and moves it in no order."""
+    has_work_elsewhere: bool = False
 
 
 @dataclass(frozen=True)

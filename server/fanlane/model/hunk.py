@@ -1,5 +1,6 @@
 """The units of review. An id hashes content and place, so the same change from several lanes is one hunk."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,6 +48,20 @@ class FileHunk:
 
 
 type Hunk = LinesHunk | FileHunk
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    """What git has of a file in which the user had uncommitted work when the snapshot was taken."""
+
+    versions: tuple[Entry | None, ...]
+    """The staged and the committed one, where they are not the snapshot's. `None` means that git has no such file."""
+    contents: Mapping[str, bytes]
+    """Of the versions, by id, unless they are large. They are not stored: the user may have taken a secret out."""
+    is_filtered: bool = False
+    """Whether git stores it through a filter, such as git-crypt, which no lane has."""
+    was_reset: bool = False
+    """Whether the lane's git is known to have written one of the versions over the user's."""
 
 
 @dataclass(frozen=True, slots=True)

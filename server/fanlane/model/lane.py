@@ -111,6 +111,16 @@ class Lane:
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     """The branches and folders that were made of it."""
+    reverts: int = 0
+    """How many of its hunks revert the user's uncommitted work. They are in neither its size nor its result."""
+    mixed_reverts: tuple[str, ...] = ()
+    """The ids of those that also hold an edit of the lane's own."""
+    elsewhere: tuple[str, ...] | None = None
+    """The places that hold work which is in none of its hunks, such as a branch. `None` until they are looked for."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.reverts or self.elsewhere or self.uncollected)
 
     @property
     def has_ended(self) -> bool:

@@ -15,6 +15,7 @@ _FLAGS: dict[Flag, str] = {
     "runs-on-host": "can run on your machine",
     "outside-folder": "outside the folder that you started in",
     "bulk": "",
+    "reverts-yours": "reverts your uncommitted work",
 }
 
 

@@ -2,49 +2,69 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fanlane.model.files import Blobs, Change, Entry, Mode
-from fanlane.model.hunk import FileAction, FileHunk, Flag, Hunk, LinesHunk
+from fanlane.model.hunk import Committed, FileAction, FileHunk, Flag, Hunk, LinesHunk
 from fanlane.model.secrets import has_secret
 from fanlane.model.text import byte_size, counted, shown_path
 from fanlane.review.bulk import Fold, fold
 from fanlane.review.hazards import runs_on_host
 from fanlane.review.lines import BOM, TEXT_LIMIT, Edit, apply, diff, is_text, line_ending, split, with_ending
 from fanlane.review.renames import find_renames
+from fanlane.review.reverts import separate
 
 
 @dataclass(frozen=True)
 class Cut:
     changes: tuple[Change, ...]
-    """The lane's changes as they are offered, which is what every way of keeping them writes."""
+    """What accepting the lane gives. It is what is checked and ranked, and what every way of keeping it writes."""
     hunks: tuple[Hunk, ...]
     added: int
     removed: int
     notes: tuple[str, ...]
+    mixed_reverts: tuple[str, ...] = ()
+    """The ids of the `reverts-yours` hunks that also hold an edit of the lane's own."""
+
+    @property
+    def reverts(self) -> list[Hunk]:
+        return [hunk for hunk in self.hunks if "reverts-yours" in hunk.flags]
 
 
-def cut(changes: Sequence[Change], blobs: Blobs, folder: str = "") -> Cut:
+def cut(
+    changes: Sequence[Change], blobs: Blobs, folder: str = "", committed: Mapping[str, Committed] | None = None
+) -> Cut:
     """`folder` is where the user started the run. Changes elsewhere are flagged."""
-    cutter = Cutter(blobs, folder)
-    folds, collected = fold(changes)
-    loose = [cutter.in_own_ending(change) for change in collected]
-    hunks: list[Hunk] = [cutter.bulk(group) for group in folds]
-    renames = find_renames(loose, blobs)
-    for gone, new in renames:
-        hunks += cutter.rename(gone, new)
-    renamed = {change for pair in renames for change in pair}
-    for change in loose:
-        if change not in renamed:
-            hunks += cutter.change(change)
-    offered = sorted([*loose, *(change for group in folds for change in group.changes)], key=lambda each: each.path)
-    notes = tuple(
-        f"{shown_path(after.path)}: the lane's new lines were given the file's CRLF ending"
-        for before, after in zip(collected, loose, strict=True)
-        if before != after
+    cutter, reverter, committed = Cutter(blobs, folder), Cutter(blobs, folder), committed or {}
+    parted = separate(
+        [cutter.in_own_ending(each) if each.path in committed else each for each in changes], committed, blobs
     )
-    return Cut(tuple(offered), tuple(hunks), cutter.added, cutter.removed, notes)
+    cutter.edits = parted.own_edits
+    folds, loose = fold(parted.own)
+    loose = [each if each.path in committed else cutter.in_own_ending(each) for each in loose]
+    hunks = cutter.hunks(folds, loose)
+    offered = sorted([*loose, *(change for group in folds for change in group.changes)], key=lambda each: each.path)
+    notes = [
+        f"{shown_path(path)}: the lane's new lines were given the file's CRLF ending" for path in cutter.given_crlf
+    ]
+    notes += (
+        f"{shown_path(path)}: the lane has it as git's filter stores it, so not offered" for path in parted.stored
+    )
+
+    pure = reverter.hunks(*fold(parted.reverts))
+    pure += (hunk for gone, new in parted.renames for hunk in reverter.rename(gone, new))
+    mixed = reverter.hunks([], parted.mixed)
+    for each in parted.lines:
+        (mixed if each.is_mixed else pure).append(reverter.lines(each.path, each.base, each.edit))
+    hunks += map(_as_revert, (*pure, *mixed))
+    mixed_ids = tuple(_as_revert(hunk).id for hunk in mixed)
+    return Cut(tuple(offered), tuple(hunks), cutter.added, cutter.removed, tuple(notes), mixed_ids)
+
+
+def _as_revert(hunk: Hunk) -> Hunk:
+    """Its id is its own, as another lane may make the same change on purpose."""
+    return replace(hunk, id=_id("reverts-yours", hunk.id), flags=("reverts-yours", *hunk.flags))
 
 
 def _id(*parts: object) -> str:
@@ -59,6 +79,17 @@ class Cutter:
     def __init__(self, blobs: Blobs, folder: str) -> None:
         self.blobs, self.folder = blobs, folder.strip("/")
         self.added = self.removed = 0
+        self.edits: Mapping[str, Sequence[Edit]] = {}
+        """For the files whose edits have been worked out already."""
+        self.given_crlf: list[str] = []
+
+    def hunks(self, folds: Sequence[Fold], loose: Sequence[Change]) -> list[Hunk]:
+        hunks: list[Hunk] = [self.bulk(group) for group in folds]
+        renames = find_renames(loose, self.blobs)
+        for gone, new in renames:
+            hunks += self.rename(gone, new)
+        renamed = {change for pair in renames for change in pair}
+        return hunks + [hunk for change in loose if change not in renamed for hunk in self.change(change)]
 
     def content(self, entry: Entry | None) -> bytes | None:
         return self.blobs.read(entry.oid) if entry and entry.size <= TEXT_LIMIT else None
@@ -84,6 +115,7 @@ class Cutter:
         if any(edit.new == tuple(base[edit.start : edit.end]) for edit in edits):
             return change  # It changed nothing there but the ending, so it meant to.
         content = b"".join(apply(base, edits))
+        self.given_crlf.append(change.path)
         return replace(change, new=Entry(change.new.mode, self.blobs.put(content), len(content)))
 
     def flags(self, paths: Sequence[str], added: bytes) -> tuple[Flag, ...]:
@@ -158,7 +190,7 @@ class Cutter:
             yield self.whole("replace", summary, change, added=self._added(change))
             return
         assert before is not None and after is not None
-        for edit in diff(split(before), split(after)):
+        for edit in self.edits.get(path) or diff(split(before), split(after)):
             self.added += len(edit.new)
             self.removed += edit.end - edit.start
             yield self.lines(path, old, edit, becomes)

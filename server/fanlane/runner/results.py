@@ -1,6 +1,6 @@
 """Turns what a lane left into its hunks, and stores them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fanlane.model.files import Change
@@ -9,11 +9,14 @@ from fanlane.model.run import Accept, Run
 from fanlane.model.snapshot import Collected
 from fanlane.model.text import shown_path
 from fanlane.review.cut import Cut, cut
+from fanlane.review.lines import TEXT_LIMIT
 from fanlane.review.withdrawn import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.changes import collect
+from fanlane.workspace.committed import find_committed
 from fanlane.workspace.keep.journal import locked
 from fanlane.workspace.keep.present import Present
+from fanlane.workspace.notes import listed
 from fanlane.workspace.shelf import SnapshotFiles
 
 
@@ -31,7 +34,10 @@ def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = Non
 
 def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes: Sequence[str] = ()) -> Cut:
     blobs, snapshot = store.home.objects(run.id), run.facts.snapshot
-    offered = cut(changes, blobs, snapshot.project.folder)
+    # What a direct lane reverted is gone from the project already, so nothing can be held back.
+    folder = store.home.lane(run.id, lane).workspace
+    committed = {} if run.facts.settings.direct else find_committed(snapshot, folder, changes, TEXT_LIMIT)
+    offered = cut(changes, blobs, snapshot.project.folder, committed)
     hunks = with_reversals(
         lane, offered, store.hunks.offers(run.id, accepted_only=True), SnapshotFiles(snapshot), blobs
     )
@@ -42,8 +48,20 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes:
                 store.runs.update(run.id, evidence=None)
         store.hunks.propose(run.id, lane, offered.changes, hunks)
         sizes = {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
-        store.runs.update_lane(run.id, lane, **sizes, uncollected=False, notes=(*notes, *offered.notes))
+        reverts = {"reverts": len(offered.reverts), "mixed_reverts": offered.mixed_reverts}
+        notes = (*_about_reverts(offered), *notes, *offered.notes)
+        store.runs.update_lane(run.id, lane, **sizes, **reverts, uncollected=False, notes=notes)
     return offered
+
+
+def _about_reverts(offered: Cut) -> Iterator[str]:
+    if paths := {hunk.path for hunk in offered.reverts}:
+        yield (
+            listed("It reverted your uncommitted work in", paths)
+            + " Those hunks go in only if you name them, and are not in its check, diff, branch or export."
+        )
+    if paths := {hunk.path for hunk in offered.reverts if hunk.id in offered.mixed_reverts}:
+        yield listed("Some of them also hold an edit of its own, which it made without your work", paths)
 
 
 def _without_later_edits(run: Run, collected: Collected, ended_at: float) -> Collected:

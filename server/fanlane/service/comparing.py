@@ -37,7 +37,17 @@ class Ranking:
 def ranking(context: Context, run: Run) -> Ranking:
     results = {lane.id: context.store.hunks.result(run.id, lane.id) for lane in run.lanes}
     lanes = [
-        Contender(each.id, each.state, results[each.id], each.added, each.removed, each.check) for each in run.lanes
+        Contender(
+            each.id,
+            each.state,
+            results[each.id],
+            each.added,
+            each.removed,
+            each.check,
+            reverts=bool(each.reverts),
+            has_work_elsewhere=bool(each.elsewhere),
+        )
+        for each in run.lanes
     ]
     order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
     order = [
