@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.editor import Editor
 from tests.support.user import User
 
 settings.register_profile(
@@ -13,8 +14,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_generate_tests(metafunc):
+    if "day" in metafunc.fixturenames:
+        metafunc.parametrize("day", range(metafunc.config.getoption("--days")))
+
+
 def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=7, help="how many rounds of faults to run")
+    parser.addoption("--days", type=int, default=1, help="how many seeded working days to play")
     parser.addoption("--record", metavar="FOLDER", help="write each provider's conformance results there")
 
 
@@ -40,6 +47,19 @@ def user(tmp_path):
     user = User(tmp_path)
     yield user
     user.leave()
+
+
+@pytest.fixture
+async def open_editor(user):
+    editors = []
+
+    async def start(**options):
+        editors.append(await Editor(user).start(**options))
+        return editors[-1]
+
+    yield start
+    for editor in editors:
+        await editor.stop()
 
 
 @pytest.fixture

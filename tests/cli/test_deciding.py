@@ -21,7 +21,8 @@ def states(user, *lane):
 
 def test_an_overlap_is_a_conflict_with_choices_and_each_accept_undoes_alone(numbers):
     numbers.run(replacing(n5="A5\\nmore", n20="A20"), replacing(n5="B5"))
-    assert "alternatives" in numbers.fanlane("accept", "last", status=1)
+    rivals = ("--hunk", numbers.hunk("A5")["id"], "--hunk", numbers.hunk("B5")["id"])
+    assert "alternatives" in numbers.fanlane("accept", "last", *rivals, status=1)
     numbers.fanlane("accept", "last", "A")
     after_a = numbers.read("f")
     assert "Nothing to accept" in numbers.fanlane("accept", "last", "A")

@@ -190,16 +190,6 @@ async def test_no_edit_follows_one_that_the_editor_has_not_confirmed(user, edito
     assert editor.text("f") == NUMBERS.replace("line 5\n", "five\nmore\n").replace("line 20\n", "twenty\n")
 
 
-async def test_undo_passes_over_an_accept_that_the_editor_has_taken_back(user, editor):
-    editor.open("f")
-    await editor.reviewing("sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f")
-    for text in ("five", "twenty"):
-        await editor.do("accept", hunks=[user.hunk(text)["id"]])
-    editor.type("f", NUMBERS.replace("line 5\n", "five\n"))
-    await editor.do("undo")
-    assert editor.text("f") == NUMBERS
-
-
 @pytest.mark.parametrize("begin_save", [lambda file: file.write_text(""), Path.unlink], ids=["emptied", "moved away"])
 async def test_hunks_keep_their_places_through_a_save_but_not_once_the_text_stays_away(user, editor, begin_save):
     editor.open("f")

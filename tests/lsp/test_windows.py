@@ -68,12 +68,12 @@ async def test_a_plugin_is_given_a_plan_the_lineage_alternatives_and_one_call_fo
     plan = await editor.do("plan", task="a task", **choice)
     assert {row["label"]: row["value"] for row in plan["rows"]}["Network"] == "none"
     (trust,) = plan["actions"]
-    assert (await editor.perform(trust, dry_run=True))["lines"] == ['network.allow = ["docs.example.test"]']
+    preview = await editor.perform(trust, dry_run=True)
+    assert preview["lines"] == ['network.allow = ["docs.example.test"]']
     user.sh("echo '# since' >> fanlane.toml")
-    with pytest.raises(JsonRpcException, match="has changed"):
-        await editor.perform(trust)
-    await editor.perform(trust, dry_run=True)
-    await editor.perform(trust)
+    with pytest.raises(JsonRpcException, match="asks for"):
+        await editor.perform(trust, shown=preview["shown"])
+    await editor.perform(trust, shown=(await editor.perform(trust, dry_run=True))["shown"])
 
     selection = {"uri": editor.uri("f"), "start": 4, "text": "line 5\n"}
     run = await editor.reviewing(*choice["commands"], time_limit="5m", selection=selection)
@@ -97,10 +97,15 @@ async def test_every_action_that_is_offered_can_be_carried_out(user, open_editor
     patch = user.home / "outside.patch"
     patch.write_text(user.fanlane("diff", "last", "A"))
     answers = {"name": "kept", "text": "more", "patch": str(patch)}
-    menus = [await editor.do("actions", **scope) for scope in ({"run": "1", "lane": "A"}, {"run": "1"}, {})]
-    offered = [action for menu in menus for action in menu["actions"] if action["id"] != "verify"]
-    late = ("accept", "agreed", "undo", "discard", "gc")
-    for action in sorted(offered, key=lambda action: late.index(action["id"]) if action["id"] in late else -1):
+
+    async def menu(scope):
+        return {action["id"]: action for action in (await editor.do("actions", **scope))["actions"]}
+
+    scopes = ({"run": "1", "lane": "A"}, {"run": "1"}, {})
+    offered = [(scope, id) for scope in scopes for id in await menu(scope) if id != "verify"]
+    late = ("reject", "restore", "accept", "agreed", "undo", "discard", "gc")
+    for scope, id in sorted(offered, key=lambda each: late.index(each[1]) if each[1] in late else -1):
+        action = (await menu(scope))[id]
         ask = action["input"]
         given = {ask["argument"]: answers.get(ask["argument"]) or ask["options"][0]} if ask else {}
         if action["confirm"]:

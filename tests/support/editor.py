@@ -35,6 +35,7 @@ def plain(value):
 class Editor:
     def __init__(self, user):
         self.user, self.client = user, pytest_lsp.make_test_lsp_client()
+        self.project = user.project
         self.texts, self.versions, self.edits, self.heard = {}, {}, [], defaultdict(list)
         self.before_edit = None
         """Called as a workspace edit arrives, to race it."""
@@ -83,7 +84,7 @@ class Editor:
         return self.client._server
 
     def uri(self, name):
-        return (self.user.project / name).as_uri()
+        return (self.project / name).as_uri()
 
     def open(self, name, text=None):
         uri = self.uri(name)

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode, blob_id
 from fanlane.model.hunk import Offer
-from fanlane.review.accept import accept, take_back
+from fanlane.review.accept import accept
 from fanlane.review.cut import cut
 from fanlane.review.draft import Draft
 from fanlane.review.place import place
+from fanlane.review.take_back import take_back
 from fanlane.review.withdrawn import with_reversals
 
 
@@ -82,7 +84,9 @@ class Review:
 
     def undo(self):
         draft = Draft(self, self.blobs)
-        take_back(self.history[-1][0], draft)
+        left = take_back(self.history[-1][0], draft)
+        if left.edited or left.moved:
+            raise FanlaneError(f"later edits to {', '.join(left.edited + left.moved)}")
         _, self.offers = self.history.pop()
         return self._write(draft)
 

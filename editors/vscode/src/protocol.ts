@@ -442,12 +442,16 @@ export interface RunParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
 }
 
 export interface LanesParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
 }
@@ -456,6 +460,8 @@ export interface LaneParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
 }
 
@@ -470,6 +476,8 @@ export interface ReviewParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
   stop?: boolean;
@@ -479,6 +487,8 @@ export interface HunksParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
   hunks?: string[];
@@ -493,11 +503,15 @@ export interface AcceptParams {
   shown?: string | null;
   dry_run?: boolean;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
   hunks?: string[];
   /** URIs, or paths from the project's root. */
   files?: string[];
+  /** `hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken. */
+  swept?: boolean;
   /** Take what most lanes agree on. */
   agreed?: boolean;
   /** Take the lane's side of a conflict. */
@@ -515,6 +529,20 @@ export interface ConsentParams {
   yes?: boolean;
 }
 
+export interface UndoParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
+  /** Its number in the log. Without one, the last. */
+  accept?: number | null;
+  /** Take back what is still as it was accepted, and forget the rest. */
+  partly?: boolean;
+  /** Only list the accepts that can be undone. */
+  log?: boolean;
+}
+
 export interface DiscardParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -524,6 +552,8 @@ export interface DiscardParams {
   /** Consent to whatever it turns out to do, for a client that has shown no preview. */
   yes?: boolean;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
 }
@@ -532,6 +562,8 @@ export interface TextParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
   text: string;
@@ -543,6 +575,8 @@ export interface LaneTextParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   text: string;
 }
@@ -551,6 +585,8 @@ export interface AnswerParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   text: string;
   /** The id of the question that this answers. If the lane has moved on to another, it is refused. */
@@ -561,6 +597,8 @@ export interface AllowParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   host: string;
 }
@@ -572,6 +610,8 @@ export interface BranchParams {
   shown?: string | null;
   dry_run?: boolean;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   name: string;
 }
@@ -583,6 +623,8 @@ export interface ExportParams {
   shown?: string | null;
   dry_run?: boolean;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   worktree?: boolean;
   patch?: boolean;
@@ -593,6 +635,8 @@ export interface DiffParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
   against?: string | null;
@@ -604,6 +648,8 @@ export interface LogParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   network?: boolean;
   check?: boolean;
@@ -613,6 +659,8 @@ export interface ContentParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   lane: string;
   path: string;
   /** The file as the snapshot has it, rather than as the lane left it. */
@@ -623,6 +671,8 @@ export interface CheckParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
   /** A command other than the run's. */
   check?: string | null;
   /** Check the base and every lane again, with today's settings and those below, rather than the accepted hunks. */
@@ -673,7 +723,7 @@ export interface Commands {
   "fanlane.accept": { params: AcceptParams; result: Reply };
   "fanlane.reject": { params: HunksParams; result: Reply };
   "fanlane.restore": { params: HunksParams; result: Reply };
-  "fanlane.undo": { params: DryRunParams; result: Reply };
+  "fanlane.undo": { params: UndoParams; result: Reply };
   "fanlane.cancel": { params: LanesParams; result: Reply };
   "fanlane.discard": { params: DiscardParams; result: Reply };
   "fanlane.answer": { params: AnswerParams; result: Reply };

@@ -6,7 +6,6 @@ import typer
 
 from fanlane.cli.output import note
 from fanlane.model.errors import UsageError
-from fanlane.model.text import shown_path
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -54,11 +53,3 @@ def the_run(name: str) -> "tuple[Context, Run]":
 
     context = here()
     return context, find_run(context, name)
-
-
-def the_run_here(name: str) -> "tuple[Context, Run]":
-    """For a command that writes to the project: a mistyped id must not write to another."""
-    context, run = the_run(name)
-    if run.root.is_dir() and not context.cwd.is_relative_to(run.root):
-        raise UsageError(f"Run {run.id} belongs to another project. Go to {shown_path(str(run.root))} first.")
-    return context, run

@@ -20,6 +20,7 @@ from fanlane.cli.arguments import (
     the_run,
 )
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
+from fanlane.cli.ways import advice
 from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
 
@@ -40,11 +41,15 @@ def compare(run: RunName, as_json: AsJson = False) -> None:
 
 
 def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
+    from fanlane.protocol.trouble import remedy
+
     compared = comparison_of(context, run)
     if as_json:
         say_json({**compared.model_dump(), "evidence": run.facts.evidence and asdict(run.facts.evidence)})
     else:
         say_comparison(compared)
+        for line in advice([remedy(run.facts.trouble, run.id)] if run.facts.trouble else []):
+            say(line, "yellow")
 
 
 def comparison_of(context: "Context", run: "Run") -> "Comparison":

@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanlane.cli.arguments import AnyLane, AsJson, DryRun, RunName, here, the_run, the_run_here
-from fanlane.cli.output import note, say, say_json
+from fanlane.cli.arguments import AnyLane, AsJson, DryRun, RunName, here, the_run
+from fanlane.cli.output import note, say, say_json, say_reply
 from fanlane.cli.showing import say_hunk
 from fanlane.model.text import counted, encodable
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from fanlane.model.files import Change
     from fanlane.service.context import Context
     from fanlane.service.ledger import Writing
 
@@ -38,53 +41,69 @@ def accept(
     Example: fanlane accept last A --file src/client.py
     """
     from fanlane.protocol.hunks import hunk_views
-    from fanlane.service.ledger import exclusively
-    from fanlane.service.review import Selection, plan_accept
+    from fanlane.service import accepting
+    from fanlane.service.choosing import Selection
 
-    context, found = the_run_here(run)
-    selection = Selection(lane, hunks or (), files or (), agreed)
-    with exclusively(context, found.root):
-        writing = plan_accept(context, found, selection, theirs=theirs, allow_secrets=allow_secrets)
-        if dry_run and not as_json:
-            for hunk in hunk_views(found, writing.chosen[:_PREVIEWED], writing.draft):
-                say_hunk(hunk)
-        _write(context, writing, dry_run=dry_run, as_json=as_json)
+    context, found = the_run(run)
+    asked = accepting.Accepting(Selection(lane, hunks or (), files or (), agreed), theirs, allow_secrets)
+    writing = accepting.accept(context, found, asked, dry_run=dry_run)
+    if dry_run and not as_json:
+        for hunk in hunk_views(found, writing.chosen[:_PREVIEWED], writing.draft):
+            say_hunk(hunk)
+        if (more := len(writing.chosen) - _PREVIEWED) > 0:
+            say(f"And {counted(more, 'more hunk')}. To see them all: fanlane hunks {found.id}", "dim")
+    _show(context, writing, dry_run=dry_run, as_json=as_json)
     if writing.changes and not (dry_run or as_json):
-        untested = f"This mix is untested: fanlane check {found.id}. " if found.facts.settings.check else ""
+        is_untested = writing.is_mix and found.facts.settings.check
+        untested = f"This mix is untested: fanlane check {found.id}. " if is_untested else ""
         say(f"{untested}To take it back: fanlane undo", "dim")
 
 
-def undo(dry_run: DryRun = False, as_json: AsJson = False) -> None:
-    """Take back the last accept. Your later edits stay; where they would not, it refuses.
+def undo(
+    accept: Annotated[
+        int | None, typer.Argument(metavar="ACCEPT", help="Its number in the log. Without one, the last.")
+    ] = None,
+    log: Annotated[bool, typer.Option("--log", help="List the accepts that can be undone.")] = False,
+    partly: Annotated[
+        bool, typer.Option("--partly", help="Take back what is still as it was accepted, and forget the rest.")
+    ] = False,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take back one accept. Your later edits stay; where they would not, it refuses.
 
     Example: fanlane undo
     """
-    from fanlane.service.ledger import exclusively
-    from fanlane.service.review import plan_undo, project_to_undo
-    from fanlane.service.runs import recover_runs
+    from fanlane.protocol import replies
+    from fanlane.service import undoing
 
     context = here()
-    recover_runs(context)
-    root = project_to_undo(context)
-    with exclusively(context, root):
-        _write(context, plan_undo(context, root), dry_run=dry_run, as_json=as_json)
-
-
-def _write(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool) -> None:
-    from fanlane.protocol import writings
-    from fanlane.service.ledger import carry_out
-
-    lines = writings.file_lines(writing)
-    if dry_run:
-        writing.check_obstacles()
+    if not log:
+        writing = undoing.undo(context, undoing.Undoing(accept, partly), dry_run=dry_run)
+        _show(context, writing, dry_run=dry_run, as_json=as_json)
+    elif as_json:
+        entries = [
+            {"number": number, "run": each.run, "summary": each.summary, "files": _paths(each.changes)}
+            for number, each in undoing.undo_log(context)
+        ]
+        say_json({"accepts": entries})
     else:
-        carry_out(context, writing)
+        say_reply(replies.undo_log(undoing.undo_log(context), None))
+
+
+def _paths(changes: "Sequence[Change]") -> list[str]:
+    return [encodable(change.path) for change in changes]
+
+
+def _show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool) -> None:
+    from fanlane.protocol import writings
+
     if as_json:
-        files = [encodable(change.path) for change in writing.changes]
-        say_json({"hunks": writing.accept.taken, "files": files, "written": not dry_run})
+        say_json({"hunks": writing.accept.taken, "files": _paths(writing.changes), "written": not dry_run})
     else:
         say(writings.headline(writing, dry_run=dry_run))
-        for line in lines if dry_run or len(lines) <= 10 else ():
+        kept = None if dry_run else context.home.kept(writing.root)
+        for line in writings.file_lines(writing, kept) if dry_run or len(writing.changes) <= 10 else ():
             say(f"  {line}")
     for warning in writing.warnings:
         note(warning)
@@ -97,10 +116,12 @@ def reject(
 
     Example: fanlane reject last --hunk 3f9a1c
     """
+    from fanlane.protocol import replies
     from fanlane.service import review
+    from fanlane.service.choosing import Selection
 
-    count = review.reject(*the_run(run), review.Selection(lane, hunks or (), files or ()))
-    say_json({"rejected": count}) if as_json else say(f"Rejected {counted(count, 'hunk')}.")
+    count = review.reject(*the_run(run), Selection(lane, hunks or (), files or ()))
+    say_json({"rejected": count}) if as_json else say_reply(replies.rejected(count))
 
 
 def restore(run: RunName, lane: AnyLane = None, hunks: Hunks = None, files: Files = None) -> None:
@@ -108,7 +129,9 @@ def restore(run: RunName, lane: AnyLane = None, hunks: Hunks = None, files: File
 
     Example: fanlane restore last B
     """
+    from fanlane.protocol import replies
     from fanlane.service import review
+    from fanlane.service.choosing import Selection
 
-    count = review.restore(*the_run(run), review.Selection(lane, hunks or (), files or ()))
-    say(f"{counted(count, 'hunk')} on offer again.")
+    count = review.restore(*the_run(run), Selection(lane, hunks or (), files or ()))
+    say_reply(replies.restored(count))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run, the_run_here
+from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run
 from fanlane.cli.output import note, say, say_json, say_reply, say_wire_table
 from fanlane.model.errors import UsageError
 
@@ -24,7 +24,7 @@ def branch(
     """
     from fanlane.service.keeping import as_branch
 
-    context, found = the_run_here(run)
+    context, found = the_run(run)
     _keep(context, found, lane, as_branch(context, found, lane, name), dry_run)
 
 
@@ -50,15 +50,15 @@ def export(
 
 
 def _keep(context: "Context", run: "Run", lane: str, keeping: "Keeping", dry_run: bool) -> None:
+    from fanlane.protocol import replies
     from fanlane.service.keeping import keep
 
-    if dry_run:
-        say("\n".join(keeping.lines))
-        return
-    keep(context, run, lane, keeping)
-    say(f"Kept lane {run.lane(lane).id} as {keeping.what}")
-    for warning in keeping.warnings:
-        note(warning)
+    if not dry_run:
+        keep(context, run, lane, keeping)
+    reply = replies.kept(run.lane(lane).id, keeping, dry_run=dry_run)
+    say(reply.message)
+    for line in reply.lines:
+        say(line) if dry_run else note(line)
 
 
 def discard(

@@ -11,14 +11,19 @@ from fanlane.model.quantities import dollars
 Text = Annotated[str, typer.Argument(metavar="TEXT", show_default=False)]
 
 
-def answer(run: RunName, lane: LaneName, text: Text) -> None:
+def answer(
+    run: RunName,
+    lane: LaneName,
+    text: Text,
+    question: Annotated[str | None, typer.Option(metavar="ID", help="Refuse if it now asks another.")] = None,
+) -> None:
     """Answer a blocked lane: with an option, its number, or your own words.
 
     Example: fanlane answer last A 1
     """
     from fanlane.service import steering
 
-    say(f"Answered: {steering.answer(*the_run(run), lane, text)}")
+    say(f"Answered: {steering.answer(*the_run(run), lane, text, question)}")
 
 
 def allow(run: RunName, lane: LaneName, host: Annotated[str, typer.Argument(metavar="HOST")]) -> None:

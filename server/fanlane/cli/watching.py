@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import typer
 
 from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
+from fanlane.cli.ways import advice
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.protocol import words
 from fanlane.protocol.runs import run_view
-from fanlane.protocol.trouble import in_run
+from fanlane.protocol.trouble import in_run, remedy
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
 
@@ -100,11 +101,12 @@ def _table(run: Run, *, cut: bool) -> "Table":
 
 def _needs(run: Run) -> Iterator[str]:
     if run.facts.trouble:
-        yield in_run(run.facts.trouble, run.id)
+        yield "\n".join([in_run(run.facts.trouble, run.id), *advice([remedy(run.facts.trouble, run.id)])])
     for lane in run.lanes:
         if lane.question:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
-            yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: fanlane answer {run.id} {lane.id} ANSWER"
+            reply = f"fanlane answer {run.id} {lane.id} ANSWER --question {lane.question.id}"
+            yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"
         if reach := words.sandbox(lane):
             yield f"Lane {lane.id}: {reach}." + f" To end it: fanlane cancel {run.id} {lane.id}" * lane.is_held
         if lane.denied and not lane.has_ended:
@@ -124,7 +126,10 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
     for line in (*_needs(run), *(f"Lane {lane.id}: {text}" for lane in run.lanes for text in lane.notes[:5])):
         say(line, "yellow")
     if run.facts.settings.check and run.is_settled and len(run.lanes) > 1 and run.tallies:
-        say(headline(run, ranking(context, run)), "bold")
+        ranked = ranking(context, run)
+        say(headline(run, ranked), "bold")
+        if not ranked.is_complete:
+            say(f"Next: fanlane check {run.id} --lanes", "dim")
     say()
     for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run))):
         say(line, "dim")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from fanlane.model.errors import Way
 
-_POSITIONAL = ("run", "lane", "host", "name", "text", "task", "agent")
+_POSITIONAL = ("run", "accept", "lane", "host", "name", "text", "task", "agent")
 _COMMANDS = {"followUp": "follow-up", "install": "agents install", "review": "hunks"}
 _FLAGS = {"revision": "--from"}
 _LISTS = ("hunks", "files", "agents", "commands", "providers", "images", "credentials", "allow_hosts", "allow_ports")
@@ -19,7 +19,11 @@ def _how(way: Way) -> str:
     if way.verb:
         return f": {' '.join(['fanlane', _COMMANDS.get(way.verb, way.verb), *_words(way.arguments)])}"
     # A terminal has no way to send back what it was shown.
-    changed = {"yes": True} if way.arguments.get("shown") else way.arguments
+    changed = {name: value for name, value in way.arguments.items() if name not in ("shown", "offered_for")} or {
+        "yes": True
+    }
+    if changed.keys() == {"lane"}:
+        return f", name {changed['lane']} after the run"
     added = " ".join(_words(changed))
     dropped = ", ".join(_flag(name) for name, value in changed.items() if value is None)
     return ", " + " and ".join(filter(None, (dropped and f"leave out {dropped}", added and f"add {added}")))
@@ -36,10 +40,8 @@ def _words(arguments: Mapping[str, object]) -> Iterator[str]:
 
 
 def _flag(name: str) -> str:
-    if name in _POSITIONAL:
-        return f"the {name}"
     return _FLAGS.get(name) or "--" + (name.removesuffix("s") if name in _LISTS else name).replace("_", "-")
 
 
 def _value(name: str, value: object) -> str:
-    return _flag(name).split("-")[-1].split()[-1].upper() if value is ... else shlex.quote(str(value))
+    return _flag(name).split("-")[-1].upper() if value is ... else shlex.quote(str(value))

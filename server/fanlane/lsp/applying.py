@@ -1,9 +1,10 @@
-"""Carries out an accept or an undo: through the editor for open files, and on disk for the rest."""
+"""The part of an accept or an undo that goes through the editor: that of open files."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Coroutine
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fanlane.lsp.client import Client
 from fanlane.lsp.documents import Document, closed, unsaved
@@ -11,22 +12,12 @@ from fanlane.lsp.edits import Landed, rename, rewrite, why_not_in_buffer
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
 from fanlane.model.text import shown_path
-from fanlane.protocol import wire
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.service.context import Context
-from fanlane.service.ledger import Writing, carry_out
+from fanlane.service.applying import Edited
+from fanlane.service.ledger import Writing
 from fanlane.service.seen import Buffers
 
-_TRIES = 3
 _MOST_OPENED = 50
-
-
-@dataclass
-class Applied:
-    writing: Writing
-    in_buffers: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    unconfirmed: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -37,32 +28,46 @@ class _BufferEdit:
     moves_to: str | None = None
 
 
-async def apply(client: Client, context: Context, plan: Callable[[Buffers], Writing]) -> Applied:
-    """When a keystroke gets in first, it plans again. If it fails, it takes its edits back out of the buffers."""
-    made: list[tuple[Writing, _BufferEdit]] = []
-    try:
-        for _ in range(_TRIES):
-            documents = dict(client.documents.by_path)
-            writing = await asyncio.to_thread(plan, unsaved(documents))
-            applied = Applied(writing)
-            edits = _route(client, applied, documents)
-            for edit in edits:
-                if not await _make(client, applied, edit):
-                    break
-                made.append((writing, edit))
-            else:
-                return await _finish(client, context, applied, made)
-        raise FanlaneError("The editor kept refusing the edit, as it does while you type. Try again.")
-    except FanlaneError:
-        for writing, edit in reversed(made):
-            await _take_out(client, writing.root / edit.path, edit)
-        raise
+class OpenBuffers:
+    """The `Editor` of one accept or undo. The service calls it from a thread, and it works on the loop."""
+
+    def __init__(self, client: Client) -> None:
+        self._client, self._loop = client, asyncio.get_running_loop()
+        self._documents: dict[Path, Document] = {}
+        self._made: list[tuple[Path, _BufferEdit]] = []
+        self.edited: set[str] = set()
+        self.notes: list[str] = []
+        self.unconfirmed: list[str] = []
+
+    def buffers(self) -> Buffers:
+        self._documents = dict(self._client.documents.by_path)
+        return unsaved(self._documents)
+
+    def edit(self, writing: Writing) -> Edited:
+        self.notes = []
+        paths: set[str] = set()
+        for edit in _route(self._client, writing, self._documents, self.notes):
+            landed = self._wait(_make(self._client, writing, edit))
+            if landed is Landed.NO:
+                return Edited(paths, is_complete=False)
+            if landed is Landed.UNKNOWN:
+                self.unconfirmed.append(edit.path)
+            self._made.append((writing.root / edit.path, edit))
+            paths.update(filter(None, (edit.path, edit.moves_to)))
+            self.edited |= paths
+        return Edited(paths)
+
+    def take_out(self) -> None:
+        for path, edit in reversed(self._made):
+            self._wait(_take_out(self._client, path, edit))
+
+    def _wait[T](self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
 
-def _route(client: Client, applied: Applied, documents: dict[Path, Document]) -> list[_BufferEdit]:
+def _route(client: Client, writing: Writing, documents: dict[Path, Document], notes: list[str]) -> list[_BufferEdit]:
     """The changes that go through buffers. It refuses to write beneath unsaved work."""
-    writing, edits = applied.writing, []
-    writing.check_obstacles()
+    edits = []
     changes = {change.path: change for change in writing.changes}
     for change in writing.changes:
         path = writing.root / change.path
@@ -88,7 +93,7 @@ def _route(client: Client, applied: Applied, documents: dict[Path, Document]) ->
                 f"the file on disk, because {reason}. Save the file, then try again."
             )
         else:
-            applied.notes.append(f"{shown_path(change.path)} was changed on disk, because {reason}.")
+            notes.append(f"{shown_path(change.path)} was changed on disk, because {reason}.")
     # A rename is the one edit that cannot be taken out again.
     return sorted(edits, key=lambda edit: edit.moves_to is not None)
 
@@ -105,46 +110,20 @@ def _why_on_disk(client: Client, writing: Writing, change: Change, document: Doc
     return reason or (None if before == document.content else "the editor shows an older version")
 
 
-async def _make(client: Client, applied: Applied, edit: _BufferEdit) -> bool:
-    writing = applied.writing
+async def _make(client: Client, writing: Writing, edit: _BufferEdit) -> Landed:
+    landed = Landed.YES
     label = ("Undo " if writing.undoes else "Accept ") + writing.accept.summary
     if edit.after != edit.document.content:
         landed = await rewrite(client, writing.root / edit.path, edit.document, edit.after, label)
         if landed is Landed.NO:
-            return False
-        if landed is Landed.UNKNOWN:
-            applied.unconfirmed.append(edit.path)
+            return landed
     if edit.moves_to and not await rename(client, edit.document, writing.root / edit.moves_to, label):
         await _take_out(client, writing.root / edit.path, edit)
         raise FanlaneError(f"The editor did not rename {shown_path(edit.path)}. Save it, then try again.")
-    return True
+    return landed
 
 
 async def _take_out(client: Client, path: Path, edit: _BufferEdit) -> None:
     now = client.documents.by_path.get(path)
     if now and now.content == edit.after != edit.document.content:
         await rewrite(client, path, now, edit.document.content, "Take back a failed accept")
-
-
-async def _finish(
-    client: Client, context: Context, applied: Applied, made: list[tuple[Writing, _BufferEdit]]
-) -> Applied:
-    last = applied.writing
-    edited: dict[str, tuple[Writing, Change]] = {}
-    for writing, edit in made:
-        paths = {edit.path, edit.moves_to}
-        edited |= {change.path: (writing, change) for change in writing.changes if change.path in paths}
-    on_disk = [change for change in last.changes if change.path not in edited]
-    if last.undoes is None and made and made[0][0] is not last:
-        # What earlier tries put in belongs to the same accept.
-        first = made[0][0].accept
-        changes = (*on_disk, *(change for _, change in edited.values()))
-        taken = tuple(dict.fromkeys(first.taken + last.accept.taken))
-        last = replace(last, accept=replace(first, changes=changes, taken=taken))
-    contents = {path: (writing.before(change), writing.after(change)) for path, (writing, change) in edited.items()}
-    await asyncio.to_thread(carry_out, context, last, contents)
-    if on_disk:
-        client.notify(wire.Written(uris=[client.uri(last.root / change.path) for change in on_disk[:1000]]))
-    return Applied(
-        last, [path for path, (_, change) in edited.items() if change.new], applied.notes, applied.unconfirmed
-    )

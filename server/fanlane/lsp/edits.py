@@ -125,5 +125,5 @@ async def _apply(client: Client, edit: types.WorkspaceEdit, label: str) -> bool:
     except (TimeoutError, JsonRpcException) as error:
         why = one_line(str(error)) or "it did not answer"
         raise FanlaneError(
-            f"The editor did not apply the edit ({why}). Accept from a terminal: fanlane accept"
+            f"The editor did not apply the edit ({why}). Try again, or accept from a terminal."
         ) from None

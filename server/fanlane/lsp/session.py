@@ -2,9 +2,10 @@
 
 import asyncio
 import os
+import re
 import threading
 import traceback
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -152,7 +153,7 @@ class Session:
 
     async def _run(self, command: str, arguments: Sequence[Any]) -> wire.Wire:
         params = _parse(command, arguments)
-        context = replace(self._context, cwd=self._folder(params))
+        context = replace(self._context, cwd=self._folder(params), folders=tuple(self._client.folders))
         call = Call(self._client, context, self._board, self._review, self._window, self._spawn, self._run)
         try:
             return await HANDLERS[command](call, params)
@@ -185,6 +186,8 @@ def _parse(command: str, arguments: Sequence[Any]) -> Params:
     given = (arguments[0] or {}) if arguments else {}
     if len(arguments) > 1 or not isinstance(given, dict):
         raise UsageError(f"{command} takes one object as its argument.")
+    if re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", "".join(_texts(given))):
+        raise UsageError(f"An argument of {command} holds a NUL or half a character. Take that out.")
     model = COMMANDS[command][0]
     try:
         return model.model_validate(
@@ -194,3 +197,11 @@ def _parse(command: str, arguments: Sequence[Any]) -> Params:
         first = error.errors()[0]
         place, known = one_line(".".join(map(str, first["loc"]))), ", ".join(model.model_fields)
         raise UsageError(f"{command}: `{place}`: {first['msg']}. Its fields are: {known}.") from None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)

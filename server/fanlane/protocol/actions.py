@@ -5,9 +5,9 @@ from typing import Any
 
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import one_line
 from fanlane.protocol import words
 from fanlane.protocol.wire import Action, Input
+from fanlane.service.confirming import stage
 
 
 def action(
@@ -16,13 +16,19 @@ def action(
     return Action(id=id, title=title, command=f"fanlane.{verb}", arguments=arguments, input=ask, confirm=confirm)
 
 
+def _offered_for(run: Run, lane: str | None, verb: str) -> dict[str, Any]:
+    """A verb that changes something is for the lanes as the user saw them."""
+    is_decision = verb in ("accept", "reject", "branch", "export")
+    is_bound = is_decision or verb in ("followUp", "fork", "cancel", "discard")
+    return {"offered_for": stage(run, lane, with_work=is_decision)} if is_bound else {}
+
+
 def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     def on_lane(
         id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
     ) -> Action:
-        return action(
-            id, title.format(lane=f"lane {lane.id}"), verb, ask, confirm=confirm, run=run.id, lane=lane.id, **more
-        )
+        named = {"run": run.id, "lane": lane.id, **_offered_for(run, lane.id, verb), **more}
+        return action(id, title.format(lane=f"lane {lane.id}"), verb, ask, confirm=confirm, **named)
 
     has_agent = lane.spec.installed is not None and not run.facts.settings.direct
     if question := lane.question:
@@ -75,30 +81,35 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
 
 def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
     ended, proposing = all(lane.has_ended for lane in run.lanes), [lane for lane in run.lanes if lane.files]
+
+    def on_run(
+        id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
+    ) -> Action:
+        return action(id, title, verb, ask, confirm=confirm, run=run.id, **_offered_for(run, None, verb), **more)
+
     if run.tallies:
-        yield action("review", "Review all lanes", "review", run=run.id)
-    yield action("compare", "Compare the lanes", "compare", run=run.id)
+        yield on_run("review", "Review all lanes", "review")
+    yield on_run("compare", "Compare the lanes", "compare")
     if ended and len(proposing) > 1:
-        yield action("agreed", "Accept what most lanes agree on", "accept", confirm=True, run=run.id, agreed=True)
+        yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
     ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
-    yield action("check", "Test the project with the accepted hunks", "check", ask, run=run.id)
+    yield on_run("check", "Test the project with the accepted hunks", "check", ask)
     if not run.is_running:
-        yield action("check-lanes", "Check the lanes again", "check", ask, run=run.id, lanes=True)
+        yield on_run("check-lanes", "Check the lanes again", "check", ask, lanes=True)
     if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
-        yield action(
-            "follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"), run=run.id
-        )
+        yield on_run("follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"))
     if under_review:
         yield action("stop-review", "Stop reviewing", "review", stop=True)
     if run.is_running:
-        yield action("cancel", f"Cancel run {run.id}", "cancel", run=run.id)
-    yield action("discard", f"Discard run {run.id}", "discard", confirm=True, run=run.id)
+        yield on_run("cancel", f"Cancel run {run.id}", "cancel")
+    yield on_run("discard", f"Discard run {run.id}", "discard", confirm=True)
 
 
 def workspace_actions(folder: str | None) -> Iterator[Action]:
     where = {"folder": folder} if folder else {}
     patch = Input(argument="patch", prompt="A patch, or a folder of patches", kind="file")
     yield action("undo", "Undo the last accept", "undo", None, confirm=False, **where)
+    yield action("undo-log", "Undo an earlier accept", "undo", None, confirm=False, log=True, **where)
     yield action("import", "Import patches as lanes", "import", patch, confirm=False, **where)
     yield action("stats", "Show which agents' work you keep", "stats")
     yield action("agents", "List the agents", "agents", None, confirm=False, **where)
@@ -107,10 +118,6 @@ def workspace_actions(folder: str | None) -> Iterator[Action]:
     yield action("doctor", "Check the sandboxes", "doctor")
     yield action("verify", "Run the conformance checks on the sandboxes", "doctor", verify=True)
     yield action("image", "Build the lane image", "image")
-
-
-def install_action(agent: str) -> Action:
-    return action("install", f"Install {one_line(agent)}", "install", agent=agent)
 
 
 def _text(prompt: str) -> Input:

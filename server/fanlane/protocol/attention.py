@@ -10,6 +10,7 @@ from fanlane.model.text import counted
 from fanlane.protocol import wire, words
 from fanlane.protocol.actions import lane_actions, run_actions
 from fanlane.protocol.trouble import in_run, remedy
+from fanlane.protocol.ways import as_actions
 
 _TROUBLED = ("failed", "timed_out", "interrupted")
 
@@ -24,7 +25,7 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
 
     trouble = run.facts.trouble
     if trouble and (is_news or run.is_running) and not (before and before.facts.trouble == trouble):
-        message, actions = in_run(trouble, run.id), [remedy(trouble, run.id)]
+        message, actions = in_run(trouble, run.id), as_actions([remedy(trouble, run.id)])
         yield wire.Attention(run=run.id, lane=None, level="warning", message=message, actions=actions)
 
     ended, by_reason = [], defaultdict(list)

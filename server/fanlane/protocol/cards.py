@@ -40,7 +40,9 @@ def authority_card(lane: Lane) -> list[wire.Section]:
 def _grants(lane: Lane) -> Iterator[Fact]:
     policy, usage = lane.spec.policy, lane.usage
     yield Fact("Network", "allowed", ", ".join(policy.allowed) or "nothing")
-    yield Fact("Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with --allow-port")
+    yield Fact(
+        "Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with `ports` under [network]"
+    )
     yield Fact(
         "Network", "denied", "everything else" + (f"; it tried {words.listed(lane.denied)}" if lane.denied else "")
     )

@@ -36,6 +36,8 @@ class StartParams(Previewed, Request):
 
 class RunParams(Params):
     run: str = "last"
+    offered_for: str | None = None
+    """Set in an `Action`. If its lanes have moved on since, it is refused."""
 
 
 class LanesParams(RunParams):
@@ -63,6 +65,8 @@ class HunksParams(LanesParams):
 
 
 class AcceptParams(HunksParams, DryRunParams):
+    swept: bool = False
+    """`hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken."""
     agreed: bool = False
     """Take what most lanes agree on."""
     theirs: bool = False
@@ -73,6 +77,15 @@ class AcceptParams(HunksParams, DryRunParams):
 class ConsentParams(DryRunParams):
     yes: bool = False
     """Consent to whatever it turns out to do, for a client that has shown no preview."""
+
+
+class UndoParams(DryRunParams):
+    accept: int | None = None
+    """Its number in the log. Without one, the last."""
+    partly: bool = False
+    """Take back what is still as it was accepted, and forget the rest."""
+    log: bool = False
+    """Only list the accepts that can be undone."""
 
 
 class DiscardParams(LanesParams, ConsentParams):
@@ -168,7 +181,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.accept": (AcceptParams, wire.Reply),
     "fanlane.reject": (HunksParams, wire.Reply),
     "fanlane.restore": (HunksParams, wire.Reply),
-    "fanlane.undo": (DryRunParams, wire.Reply),
+    "fanlane.undo": (UndoParams, wire.Reply),
     "fanlane.cancel": (LanesParams, wire.Reply),
     "fanlane.discard": (DiscardParams, wire.Reply),
     "fanlane.answer": (AnswerParams, wire.Reply),

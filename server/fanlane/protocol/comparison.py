@@ -43,7 +43,7 @@ def headline(run: Run, ranking: "Ranking") -> str:
         what = f"waiting for {words.lanes_named(waiting)}" if waiting else run.facts.activity or "checking"
         return f"No pick yet: {what}. The order may change."
     if not ranking.is_complete:
-        return f"No pick: the comparison was stopped before its end. To finish it: fanlane check {run.id} --lanes"
+        return "No pick: the comparison was stopped before its end. To finish it, check the lanes again."
     if ranking.pick:
         return f"Pick: lane {ranking.pick} ({words.agent(run.lane(ranking.pick))})."
     return ranking.order[0].doubt if ranking.order else "No pick: the run has no lanes."

@@ -1,12 +1,18 @@
 """What each verb's outcome is worded as, for both front ends."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fanlane.protocol.wire import Reply
+from fanlane.model.run import Accept
+from fanlane.model.text import counted
+from fanlane.protocol import words
+from fanlane.protocol.actions import action
+from fanlane.protocol.wire import Input, Reply
 
 if TYPE_CHECKING:
     from fanlane.service.configuration import Configuration
     from fanlane.service.discarding import Discarding
+    from fanlane.service.keeping import Keeping
 
 
 def trusted(configured: "Configuration", *, dry_run: bool = False) -> Reply:
@@ -27,3 +33,26 @@ def discarded(plan: "Discarding", *, dry_run: bool = False) -> Reply:
         message = f"Would discard {plan.what}, for good. What you accepted stays."
         return Reply(message=message, lines=plan.losses, shown=plan.fingerprint)
     return Reply(message=f"Discarded {plan.what}.")
+
+
+def kept(lane: str, plan: "Keeping", *, dry_run: bool = False) -> Reply:
+    if dry_run:
+        return Reply(message=plan.lines[0], lines=list(plan.lines[1:]), shown=plan.fingerprint)
+    return Reply(message=f"Kept lane {lane} as {plan.what}", lines=list(plan.warnings))
+
+
+def rejected(count: int) -> Reply:
+    return Reply(message=f"Rejected {counted(count, 'hunk')}.")
+
+
+def restored(count: int) -> Reply:
+    return Reply(message=f"{counted(count, 'hunk')} on offer again.")
+
+
+def undo_log(log: Sequence[tuple[int, Accept]], folder: str | None) -> Reply:
+    if not log:
+        return Reply(message="There is no accept to undo in this project.")
+    lines = [f"{number}: {each.summary}, in {words.listed(it.path for it in each.changes)}" for number, each in log]
+    ask = Input(argument="accept", prompt="The accept to undo", kind="choice", options=[str(each) for each, _ in log])
+    choose = action("undo-one", "Undo one of these", "undo", ask, confirm=True, folder=folder)
+    return Reply(message="Accepts that can be undone, the last first:", lines=lines, actions=[choose])

@@ -8,12 +8,12 @@ from fanlane.protocol.commands import COMMANDS
 from fanlane.protocol.wire import Action, Input
 
 _STARTS = ("fanlane.options", "fanlane.plan", "fanlane.run")
-_IDS = {"allow_secrets": "secret", "reject": "mine"}
+_IDS = {"allow_secrets": "secret", "reject": "mine", "check": "check-lanes"}
 
 
-def as_actions(ways: Iterable[Way], refused: str, arguments: Mapping[str, Any]) -> list[Action]:
+def as_actions(ways: Iterable[Way], refused: str = "", arguments: Mapping[str, Any] | None = None) -> list[Action]:
     """Leaves out what only a terminal can do. A run is never started but from its plan."""
-    found = (_action(way, refused, arguments) for way in ways)
+    found = (_action(way, refused, arguments or {}) for way in ways)
     return [each for each in found if each and each.command not in _STARTS]
 
 

@@ -148,7 +148,7 @@ def inclusions(taken: Snapshot) -> list[str]:
     """What a user should know about the files that lanes got."""
     notes = [f"Ignored files that you included: {listed(taken.included)}."] if taken.included else []
     if ignored := [path for path in taken.ignored if not path.endswith(("__pycache__/", "_cache/"))]:
-        notes.append(f"Ignored files left out: {listed(ignored)}. To give lanes one: --include PATH")
+        notes.append(f"Ignored files left out: {listed(ignored)}. To give lanes one, name it in `include`.")
     return [*notes, *(one_line(note, 1000) for note in taken.notes)]
 
 

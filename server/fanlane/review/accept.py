@@ -1,15 +1,14 @@
-"""Works out what the project holds once some hunks are accepted, or an accept is taken back."""
+"""Works out what the project holds once some hunks are accepted."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Change, Mode
+from fanlane.model.files import Mode
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
 from fanlane.model.text import shown_path
-from fanlane.review.document import Document
 from fanlane.review.draft import Draft
-from fanlane.review.lines import TEXT_LIMIT, apply, diff, is_text, split
+from fanlane.review.lines import apply, split
 from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode
 
 _NOW = 1 << 62
@@ -74,7 +73,7 @@ def _accept_in_file(
     }
     if plain and review.document:
         landed = [review.document.land(edit).edit for edit in sorted(plain.values(), key=lambda edit: edit.span)]
-        _rewrite(draft, review.path, review.document.with_edits(landed))
+        rewrite(draft, review.path, review.document.with_edits(landed))
         step.taken += plain
     for each in sorted(wanted, key=_moves_file):
         if each.id in plain:
@@ -110,7 +109,7 @@ def _after(step: Step, offers: Sequence[Offer]) -> list[Offer]:
     return [replace(offer, accepted=numbers.get(offer.hunk.id, offer.accepted)) for offer in offers]
 
 
-def _rewrite(draft: Draft, path: str, content: bytes, mode: Mode = Mode.FILE) -> None:
+def rewrite(draft: Draft, path: str, content: bytes, mode: Mode = Mode.FILE) -> None:
     now = draft.entry(path)
     draft.write(path, content, now.mode if now and now.mode != Mode.SYMLINK else mode)
 
@@ -122,7 +121,7 @@ def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: Step) 
         content = review.document.with_edits([review.document.land(edit).edit])
     else:
         content = b"".join(apply(split(review.base), [edit]))
-    _rewrite(draft, review.path, content, hunk.base.mode)
+    rewrite(draft, review.path, content, hunk.base.mode)
 
 
 def _take_file(hunk: FileHunk, draft: Draft, step: Step) -> None:
@@ -143,38 +142,3 @@ def _take_file(hunk: FileHunk, draft: Draft, step: Step) -> None:
             elif keeps_mode(change):
                 new = replace(new, mode=now.mode)
         draft.set(path, new)
-
-
-def take_back(changes: Sequence[Change], draft: Draft) -> None:
-    """Lays the reverse of an accept into `draft`. Later edits stay; where they would not, it refuses."""
-    edited = []
-    for change in changes:
-        now = draft.entry(change.path)
-        if now == change.new:
-            draft.set(change.path, change.old)
-        elif now != change.old and not _take_back_lines(change, draft):
-            edited.append(change.path)
-    if edited:
-        names = ", ".join(map(shown_path, edited[:5])) + (" and more" if len(edited) > 5 else "")
-        raise FanlaneError(
-            f"Nothing was written: undoing would destroy later edits to {names}. "
-            "Take those edits out first, or revert the change by hand."
-        )
-
-
-def _take_back_lines(change: Change, draft: Draft) -> bool:
-    current = draft.text(change.path)
-    if not (change.old and change.new and current is not None and keeps_mode(change)):
-        return False
-    if max(change.old.size, change.new.size) > TEXT_LIMIT:
-        return False
-    old, new = draft.read(change.old.oid), draft.read(change.new.oid)
-    if not all(map(is_text, (old, new, current))):
-        return False
-    document = Document(new, [], current)
-    landings = [document.land(edit) for edit in diff(split(new), split(old))]
-    needed = [landing for landing in landings if not document.holds(landing)]
-    if any(landing.meets_typing for landing in needed):
-        return False
-    _rewrite(draft, change.path, document.with_edits(landing.edit for landing in needed))
-    return True

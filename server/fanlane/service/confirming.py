@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fanlane.model.errors import FanlaneError, again
+from fanlane.model.run import Run
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,15 @@ class Unconfirmed(FanlaneError):
 def fingerprint(*parts: object) -> str:
     """`parts` must have the same `repr` in every process, so no sets."""
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:24]
+
+
+def stage(run: Run, lane: str | None, *, with_work: bool = False) -> str:
+    """What an action on lanes is offered for: their turns, and for a decision also the work that those left."""
+    sizes = [(each.files, each.added, each.removed) for each in run.chosen(lane) if with_work]
+    return fingerprint(run.id, [(each.id, each.turn) for each in run.chosen(lane)], sizes)[:12]
+
+
+def check_stage(run: Run, lane: str | None, offered_for: str | None) -> None:
+    if offered_for not in (None, stage(run, lane), stage(run, lane, with_work=True)):
+        who = f"run {run.id}" if lane in (None, "all") else f"lane {run.chosen(lane)[0].id}"
+        raise FanlaneError(f"Nothing was done: {who} has moved on since that was offered. Look at it again.")

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from platformdirs import PlatformDirs
 
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, UsageError, instead
+from fanlane.model.run import Run
+from fanlane.model.text import shown_path
 from fanlane.runner.standby import Standby
 from fanlane.store.home import Home
 from fanlane.store.store import Store
+from fanlane.workspace.project import is_checkout
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Context:
     """Tells the user something that cannot wait for a result."""
     standby: Standby | None = None
     """A runner for the one launch that this caller is about to make."""
+    folders: tuple[Path, ...] = ()
+    """All that an editor's window has open. `cwd` is one of them."""
 
     @classmethod
     def of_this_process(cls, warn: Callable[[str], None]) -> Self:
@@ -41,5 +46,27 @@ class Context:
         return self.store.home
 
     def project_among(self, projects: list[Path]) -> Path | None:
-        """The innermost of these that holds the current folder."""
-        return max(filter(self.cwd.is_relative_to, projects), key=lambda root: len(root.parts), default=None)
+        """The one of these that the current folder is in. A checkout inside another is a project of its own."""
+        for folder in (self.cwd, *self.cwd.parents):
+            if folder in projects:
+                return folder
+            if is_checkout(folder):
+                break
+        return None
+
+    def check_own(self, run: Run) -> None:
+        """For a verb that writes to the run's project: a mistyped id must not write to another."""
+        if not run.root.is_dir():
+            raise project_gone(run)
+        if any(map(run.root.is_relative_to, self.folders)):
+            return
+        known = self.store.runs.projects()
+        if all(replace(self, cwd=each).project_among(known) != run.root for each in (self.cwd, *self.folders)):
+            raise UsageError(f"Run {run.id} belongs to another project. Go to {shown_path(str(run.root))} first.")
+
+
+def project_gone(run: Run) -> FanlaneError:
+    return FanlaneError(
+        f"The project of run {run.id}, {shown_path(str(run.root))}, is gone. Move it back.",
+        instead("Keep a lane as a patch", "export", run=run.id, lane=..., patch=True),
+    )

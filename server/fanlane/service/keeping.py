@@ -38,6 +38,7 @@ class Keeping:
 
 
 def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
+    context.check_own(run)
     lane, changes, secrets = _result(context, run, lane_name)
     snapshot = run.facts.snapshot
     plan = plan_branch(

@@ -30,10 +30,13 @@ class Writing:
     draft: Draft
     """It holds the new contents."""
     seen: Seen
+    fingerprint: str
     undoes: int | None = None
     chosen: tuple[Placed, ...] = ()
     moves: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    is_mix: bool = False
+    """Whether it leaves the project with anything but one lane's whole work."""
 
     def before(self, change: Change) -> bytes:
         return (self.draft.original(change.path) if change.old else None) or b""

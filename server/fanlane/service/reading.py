@@ -11,8 +11,8 @@ from fanlane.model.run import Run
 from fanlane.model.text import byte_size, shown_path
 from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
+from fanlane.service.choosing import find_offer
 from fanlane.service.context import Context
-from fanlane.service.review import find_offer
 from fanlane.workspace.keep.patch import patch
 
 _LARGEST_BINARY = 16 << 20

@@ -36,10 +36,12 @@ class Accepts:
             )
         return number
 
-    def last(self, project: Path) -> tuple[int, Accept] | None:
-        query = "SELECT number, body FROM accepts WHERE project = ? ORDER BY number DESC LIMIT 1"
-        rows = self._db.rows(query, os.fsencode(project))
-        return (rows[0][0], decode(Accept, rows[0][1])) if rows else None
+    def log(self, project: Path, *, up_to: int | None = None, most: int = UNDO_DEPTH) -> list[tuple[int, Accept]]:
+        """Newest first, each with its number."""
+        query = """SELECT number, body FROM accepts WHERE project = ?1 AND (?2 IS NULL OR number <= ?2)
+        ORDER BY number DESC LIMIT ?3"""
+        rows = self._db.rows(query, os.fsencode(project), up_to and min(max(up_to, 0), 1 << 62), most)
+        return [(number, decode(Accept, body)) for number, body in rows]
 
     def drop(self, number: int) -> None:
         self._db.execute("DELETE FROM accepts WHERE number = ?", number)

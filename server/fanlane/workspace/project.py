@@ -22,7 +22,11 @@ def find_project(cwd: Path) -> Project:
         # A repository of dotfiles does not make the home folder a project.
         if home.is_relative_to(folder):
             break
-        if os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git/HEAD"):
+        if is_checkout(folder):
             parts = start.relative_to(folder).parts
             return Project(folder, "" if ".git" in parts else "/".join(parts))
     return Project(start)
+
+
+def is_checkout(folder: Path) -> bool:
+    return os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git/HEAD")

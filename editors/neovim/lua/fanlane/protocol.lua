@@ -332,15 +332,18 @@
 ---@class fanlane.RunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 
 ---@class fanlane.LanesParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 
 ---@class fanlane.LaneParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 
 ---@class fanlane.ActionsParams
@@ -351,12 +354,14 @@
 ---@class fanlane.ReviewParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field stop? boolean
 
 ---@class fanlane.HunksParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field hunks? string[]
 ---@field files? string[] URIs, or paths from the project's root.
@@ -366,9 +371,11 @@
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field dry_run? boolean
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field hunks? string[]
 ---@field files? string[] URIs, or paths from the project's root.
+---@field swept? boolean `hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken.
 ---@field agreed? boolean Take what most lanes agree on.
 ---@field theirs? boolean Take the lane's side of a conflict.
 ---@field allow_secrets? boolean
@@ -379,17 +386,27 @@
 ---@field dry_run? boolean
 ---@field yes? boolean Consent to whatever it turns out to do, for a client that has shown no preview.
 
+---@class fanlane.UndoParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
+---@field accept? integer|nil Its number in the log. Without one, the last.
+---@field partly? boolean Take back what is still as it was accepted, and forget the rest.
+---@field log? boolean Only list the accepts that can be undone.
+
 ---@class fanlane.DiscardParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field dry_run? boolean
 ---@field yes? boolean Consent to whatever it turns out to do, for a client that has shown no preview.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 
 ---@class fanlane.TextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field text string
 ---@field budget? number|nil A new cap, which counts all of a lane's turns.
@@ -397,12 +414,14 @@
 ---@class fanlane.LaneTextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field text string
 
 ---@class fanlane.AnswerParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field text string
 ---@field question? string|nil The id of the question that this answers. If the lane has moved on to another, it is refused.
@@ -410,6 +429,7 @@
 ---@class fanlane.AllowParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field host string
 
@@ -418,6 +438,7 @@
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field dry_run? boolean
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field name string
 
@@ -426,6 +447,7 @@
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field dry_run? boolean
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field worktree? boolean
 ---@field patch? boolean
@@ -434,6 +456,7 @@
 ---@class fanlane.DiffParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field against? string|nil
 ---@field hunk? string|nil One hunk, rather than a lane.
@@ -441,6 +464,7 @@
 ---@class fanlane.LogParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field network? boolean
 ---@field check? boolean
@@ -448,6 +472,7 @@
 ---@class fanlane.ContentParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 ---@field path string
 ---@field base? boolean The file as the snapshot has it, rather than as the lane left it.
@@ -455,6 +480,7 @@
 ---@class fanlane.CheckParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field check? string|nil A command other than the run's.
 ---@field lanes? boolean Check the base and every lane again, with today's settings and those below, rather than the accepted hunks.
 ---@field include? string[]
@@ -492,7 +518,7 @@
 ---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply
 ---| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
----| "fanlane.undo" # fanlane.DryRunParams -> fanlane.Reply
+---| "fanlane.undo" # fanlane.UndoParams -> fanlane.Reply
 ---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
 ---| "fanlane.answer" # fanlane.AnswerParams -> fanlane.Reply

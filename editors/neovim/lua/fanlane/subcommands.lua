@@ -53,4 +53,5 @@ return {
   stats = 'workspace',
   trust = 'workspace',
   undo = 'workspace',
+  ['undo-log'] = 'workspace',
 }

@@ -118,7 +118,7 @@ class StartPage {
       (error: unknown) => ({ plan: null, error: messageOf(error) }),
     );
     if (request !== this.requests) return;
-    if (outcome.plan) this.planned = params;
+    if (outcome.plan) this.planned = { ...params, shown: outcome.plan.shown };
     this.page.update({ ...outcome, busy: false });
   }
 
@@ -134,7 +134,9 @@ class StartPage {
       await vscode.commands.executeCommand("fanlane.show", { run: run.id });
     } catch (error) {
       this.starting = false;
-      this.page.update({ busy: false, error: messageOf(error) });
+      // The plan may be what has changed.
+      await this.plan();
+      this.page.update({ error: messageOf(error) });
     }
   }
 }

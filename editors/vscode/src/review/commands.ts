@@ -51,12 +51,6 @@ export function registerReviewCommands(review: Review, threads: Threads, actions
       const uri = given?.scheme === "file" ? given : document && fileOf(document);
       const { run, lane } = review.state;
       if (!uri || !run) throw new Error("Open a file that is under review first.");
-      // Of alternatives only one can go in, and the one that is shown is the one meant.
-      const places = review.places(uri);
-      const hunks = places.flatMap(({ shown, folded }) => (folded ? [] : shown.id));
-      if (command === "fanlane.accept" && hunks.length > 0 && places.some((place) => place.alternatives.length > 1)) {
-        return actions.perform(actionOf(command, { run, hunks }));
-      }
       return actions.perform(actionOf(command, { run, lane, files: [uri.toString()] }));
     });
   }

@@ -15,6 +15,8 @@ from fanlane.lsp.early import EarlyCheck
 from fanlane.lsp.review import Review
 from fanlane.model.run import Run
 from fanlane.protocol import wire
+from fanlane.protocol.commands import RunParams
+from fanlane.service.confirming import check_stage
 from fanlane.service.context import Context
 from fanlane.service.runs import find_run
 from fanlane.service.seen import Buffers
@@ -42,9 +44,11 @@ class Call:
     spawn: Spawn
     execute: Callable[[str, Sequence[Any]], Awaitable[wire.Wire]]
 
-    def find(self, name: str) -> Run:
+    def find(self, params: RunParams) -> Run:
         """Blocks."""
-        return find_run(self.context, name)
+        run = find_run(self.context, params.run)
+        check_stage(run, getattr(params, "lane", None), params.offered_for)
+        return run
 
     def buffers(self) -> Buffers:
         return unsaved(dict(self.client.documents.by_path))

@@ -2,29 +2,33 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from lsprotocol import types
 
-from fanlane.lsp.applying import apply
+from fanlane.lsp.applying import OpenBuffers
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
-from fanlane.model.text import counted
-from fanlane.protocol import commands, markdown, wire, words, writings
+from fanlane.protocol import commands, markdown, replies, wire, words, writings
 from fanlane.protocol.cards import check_rows
+from fanlane.service import accepting, undoing
 from fanlane.service import review as reviewing
+from fanlane.service.applying import Editor
+from fanlane.service.choosing import Selection
 from fanlane.service.comparing import check_mix
-from fanlane.service.ledger import Writing, carry_out
+from fanlane.service.confirming import GoAhead
+from fanlane.service.ledger import Writing
 from fanlane.service.rechecking import check_lanes
 from fanlane.service.request import Request
-from fanlane.service.seen import Buffers
 
 
 async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     if params.stop:
         await asyncio.to_thread(call.review.stop)
         return wire.Reply(message="The review has ended. Its hunks stay on offer.")
-    run = await asyncio.to_thread(call.find, params.run)
+    run = await asyncio.to_thread(call.find, params)
     await asyncio.to_thread(call.review.choose, run, params.lane and run.lane(params.lane).id)
     call.board.adopt(run)
     await call.board.load()
@@ -38,73 +42,69 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     return wire.Reply(message=call.review.summary())
 
 
-def _selection(params: commands.HunksParams, *, agreed: bool = False) -> reviewing.Selection:
+def _selection(params: commands.HunksParams) -> Selection:
     if {"hunks", "files"} & params.model_fields_set and not (params.hunks or params.files):
         raise UsageError("No hunk or file is named. To decide on all of them, leave `hunks` and `files` out.")
-    files = [str(named_path(name) or name) for name in params.files]
-    return reviewing.Selection(params.lane, params.hunks, files, agreed)
+    return Selection(params.lane, params.hunks, [str(named_path(name) or name) for name in params.files])
 
 
 async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
-    def plan(buffers: Buffers) -> Writing:
-        run = call.find(params.run)
-        return reviewing.plan_accept(
-            call.context,
-            run,
-            _selection(params, agreed=params.agreed),
-            buffers,
-            theirs=params.theirs,
-            allow_secrets=params.allow_secrets,
-            offers=call.review.offers(run),
-        )
+    selection = replace(_selection(params), agreed=params.agreed, swept=params.swept)
+    asked, go = accepting.Accepting(selection, params.theirs, params.allow_secrets), GoAhead(shown=params.shown)
 
-    return await _write(call, plan, dry_run=params.dry_run)
+    def verb(editor: Editor) -> Writing:
+        run = call.find(params)
+        known = call.review.offers(run)
+        return accepting.accept(call.context, run, asked, go, editor, dry_run=params.dry_run, known=known)
+
+    return await _write(call, verb, dry_run=params.dry_run)
 
 
-async def undo(call: Call, params: commands.DryRunParams) -> wire.Reply:
-    def plan(buffers: Buffers) -> Writing:
-        root = reviewing.project_to_undo(call.context)
-        # Only an editor can tell that its own undo has taken an accept back, and that it is not merely unsaved.
-        while not (writing := reviewing.plan_undo(call.context, root, buffers)).changes and not params.dry_run:
-            carry_out(call.context, writing)
-        return writing
+async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
+    context, reviewed = call.context, call.review.run
+    if reviewed and reviewed.root.is_relative_to(context.cwd):  # One folder can hold several projects.
+        context = replace(context, cwd=reviewed.root)
+    if params.log:
+        return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context), params.folder)
+    asked, go = undoing.Undoing(params.accept, params.partly), GoAhead(shown=params.shown)
+    return await _write(call, partial(undoing.undo, context, asked, go, dry_run=params.dry_run), dry_run=params.dry_run)
 
-    return await _write(call, plan, dry_run=params.dry_run)
 
-
-async def _write(call: Call, plan: Callable[[Buffers], Writing], *, dry_run: bool) -> wire.Reply:
+async def _write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool) -> wire.Reply:
+    editor = OpenBuffers(call.client)
     async with call.window.writing:
-        if dry_run:
-            writing = await asyncio.to_thread(plan, call.buffers())
-            lines = [*await asyncio.to_thread(writings.file_lines, writing), *writing.warnings]
-            lines += writings.hunk_lines(writing)
-            return wire.Reply(message=writings.headline(writing, dry_run=True), lines=lines)
-        applied = await apply(call.client, call.context, plan)
-    call.window.edited.update(applied.writing.root / path for path in applied.in_buffers)
-    if applied.unconfirmed:
-        return wire.Reply(message=f"The editor has not confirmed the edit to {words.listed(applied.unconfirmed)}.")
-    several = len(applied.writing.changes) > 1 and applied.in_buffers
-    unsaved = [f"Not saved yet: {words.listed(applied.in_buffers)}."] if several else []
-    return wire.Reply(
-        message=writings.headline(applied.writing), lines=[*unsaved, *applied.notes, *applied.writing.warnings]
-    )
+        writing = await asyncio.to_thread(verb, editor)
+    message = writings.headline(writing, dry_run=dry_run)
+    if dry_run:
+        lines = [
+            *await asyncio.to_thread(writings.file_lines, writing),
+            *writing.warnings,
+            *writings.hunk_lines(writing),
+        ]
+        return wire.Reply(message=message, lines=lines, shown=writing.fingerprint)
+    in_buffers = [change.path for change in writing.changes if change.path in editor.edited and change.new]
+    call.window.edited.update(writing.root / path for path in in_buffers)
+    if on_disk := [change.path for change in writing.changes if change.path not in editor.edited]:
+        call.client.notify(wire.Written(uris=[call.client.uri(writing.root / path) for path in on_disk[:1000]]))
+    if editor.unconfirmed:
+        return wire.Reply(message=f"The editor has not confirmed the edit to {words.listed(editor.unconfirmed)}.")
+    unsaved = [f"Not saved yet: {words.listed(in_buffers)}."] if len(writing.changes) > 1 and in_buffers else []
+    return wire.Reply(message=message, lines=[*unsaved, *editor.notes, *writing.warnings])
 
 
 @in_thread
 def reject(call: Call, params: commands.HunksParams) -> wire.Reply:
-    count = reviewing.reject(call.context, call.find(params.run), _selection(params), call.buffers())
-    return wire.Reply(message=f"Rejected {counted(count, 'hunk')}.")
+    return replies.rejected(reviewing.reject(call.context, call.find(params), _selection(params), call.buffers()))
 
 
 @in_thread
 def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
-    count = reviewing.restore(call.context, call.find(params.run), _selection(params), call.buffers())
-    return wire.Reply(message=f"{counted(count, 'hunk')} on offer again.")
+    return replies.restored(reviewing.restore(call.context, call.find(params), _selection(params), call.buffers()))
 
 
 @in_thread
 def check(call: Call, params: commands.CheckParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     if params.lanes:
         given = Request(task="", **params.model_dump(include=set(Request.model_fields)))
         check_lanes(call.context, run, given)

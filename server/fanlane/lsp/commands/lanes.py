@@ -12,12 +12,12 @@ from fanlane.service.confirming import GoAhead
 
 @in_thread
 def cancel(call: Call, params: commands.LanesParams) -> wire.Reply:
-    return wire.Reply(message=words.cancelled(steering.cancel(call.context, call.find(params.run), params.lane)))
+    return wire.Reply(message=words.cancelled(steering.cancel(call.context, call.find(params), params.lane)))
 
 
 @in_thread
 def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     if params.dry_run:
         return replies.discarded(discarding.plan_discard(call.context, run, params.lane), dry_run=True)
     return replies.discarded(discarding.discard(call.context, run, params.lane, GoAhead(params.yes, params.shown)))
@@ -28,59 +28,60 @@ def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
     found = collecting.survey(call.context)
     if params.dry_run:
         lines = [words.joined(*row.cells) for row in cards.disk_table(found).rows]
-        return wire.Reply(message="This removes the runs that you have fully reviewed, in all projects.", lines=lines)
-    return wire.Reply(message=cards.freed(found.total, collecting.collect_garbage(call.context, found)))
+        message = "This removes the runs that you have fully reviewed, in all projects."
+        return wire.Reply(message=message, lines=lines, shown=found.fingerprint)
+    left = collecting.collect_garbage(call.context, found, GoAhead(shown=params.shown))
+    return wire.Reply(message=cards.freed(found.total, left))
 
 
 @in_thread
 def answer(call: Call, params: commands.AnswerParams) -> wire.Reply:
-    sent = steering.answer(call.context, call.find(params.run), params.lane, params.text, params.question)
+    sent = steering.answer(call.context, call.find(params), params.lane, params.text, params.question)
     return wire.Reply(message=f"Answered: {sent}")
 
 
 @in_thread
 def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
-    lane = steering.allow(call.context, call.find(params.run), params.lane, params.host)
+    lane = steering.allow(call.context, call.find(params), params.lane, params.host)
     return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.")
 
 
 @in_thread
 def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
-    run = conversing.follow_up(call.context, call.find(params.run), params.lane, params.text, budget)
+    run = conversing.follow_up(call.context, call.find(params), params.lane, params.text, budget)
     call.board.adopt(run)
     return wire.Reply(message=f"Sent to {words.lanes_named(lane.id for lane in run.chosen(params.lane))}.")
 
 
 @in_thread
 def fork(call: Call, params: commands.LaneTextParams) -> wire.Reply:
-    run, new = conversing.fork(call.context, call.find(params.run), params.lane, params.text)
+    run, new = conversing.fork(call.context, call.find(params), params.lane, params.text)
     call.board.adopt(run)
     return wire.Reply(message=f"Lane {new.id} starts from lane {new.parent}.")
 
 
 @in_thread
 def shell(call: Call, params: commands.LaneParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     return in_terminal("shell", run.id, run.lane(params.lane).id)
 
 
 @in_thread
 def branch(call: Call, params: commands.BranchParams) -> wire.Reply:
-    run = call.find(params.run)
-    return _keep(call, run, params.lane, keeping.as_branch(call.context, run, params.lane, params.name), params.dry_run)
+    run = call.find(params)
+    return _keep(call, run, params.lane, keeping.as_branch(call.context, run, params.lane, params.name), params)
 
 
 @in_thread
 def export(call: Call, params: commands.ExportParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     form: keeping.Form = "worktree" if params.worktree else "patch" if params.patch else "folder"
     plan = keeping.as_export(call.context, run, params.lane, form, Path(params.to) if params.to else None)
-    return _keep(call, run, params.lane, plan, params.dry_run)
+    return _keep(call, run, params.lane, plan, params)
 
 
-def _keep(call: Call, run: Run, lane: str, plan: keeping.Keeping, dry_run: bool) -> wire.Reply:
-    if dry_run:
-        return wire.Reply(message=plan.lines[0], lines=list(plan.lines[1:]))
-    keeping.keep(call.context, run, lane, plan)
-    return wire.Reply(message=f"Kept lane {run.lane(lane).id} as {plan.what}", lines=list(plan.warnings))
+def _keep(call: Call, run: Run, lane: str, plan: keeping.Keeping, params: commands.DryRunParams) -> wire.Reply:
+    if not params.dry_run:
+        keeping.keep(call.context, run, lane, plan, GoAhead(shown=params.shown))
+    return replies.kept(run.lane(lane).id, plan, dry_run=params.dry_run)

@@ -12,6 +12,7 @@ from fanlane.protocol.comparison import comparison
 from fanlane.protocol.runs import run_view
 from fanlane.service import reading
 from fanlane.service.comparing import ranking
+from fanlane.service.runs import find_run
 from fanlane.service.statistics import statistics
 
 _MOST_FILES, _MOST_REQUESTS, _LARGEST_DIFF = 500, 100, 8 << 20
@@ -19,7 +20,7 @@ _MOST_FILES, _MOST_REQUESTS, _LARGEST_DIFF = 500, 100, 8 << 20
 
 @in_thread
 def status(call: Call, params: commands.RunParams) -> wire.Run:
-    run = call.find(params.run)
+    run = call.find(params)
     return run_view(run, call.context.home, call.review.tallies(run))
 
 
@@ -32,7 +33,7 @@ def _lane_actions(call: Call, run: Run, name: str) -> list[wire.Action]:
 def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
     if params.run is None and params.lane is None:
         return wire.Menu(actions=list(workspace_actions(params.folder)))
-    run = call.find(params.run or "last")
+    run = find_run(call.context, params.run or "last")
     if params.lane:
         return wire.Menu(actions=_lane_actions(call, run, params.lane))
     return wire.Menu(actions=list(run_actions(run, under_review=call.review.is_of(run))))
@@ -40,7 +41,7 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
 
 @in_thread
 def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
-    run = call.find(params.run)
+    run = call.find(params)
     lane, changes = run.lane(params.lane), reading.lane_changes(call.context, run, params.lane)
     # Edits come before new files, so that bulk output does not crowd them out.
     listed = sorted(
@@ -66,13 +67,13 @@ def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
 @in_thread
 def content(call: Call, params: commands.ContentParams) -> wire.Content:
     return wire.Content(
-        text=reading.file_text(call.context, call.find(params.run), params.lane, params.path, base=params.base)
+        text=reading.file_text(call.context, call.find(params), params.lane, params.path, base=params.base)
     )
 
 
 @in_thread
 def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     if params.hunk:
         title, pieces = f"Hunk {params.hunk}", reading.hunk_diff(call.context, run, params.hunk)
     elif params.lane:
@@ -99,7 +100,7 @@ def _bounded(pieces: Iterable[bytes]) -> str:
 
 @in_thread
 def log(call: Call, params: commands.LogParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     lane = run.lane(params.lane)
     whose = f"lane {lane.id} of run {run.id}"
     if params.network:
@@ -120,7 +121,7 @@ def log(call: Call, params: commands.LogParams) -> wire.Reply:
 
 @in_thread
 def authority(call: Call, params: commands.LaneParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     lane = run.lane(params.lane)
     sections = ([f"## {section.title}", "", *markdown.bullets(section.rows)] for section in cards.authority_card(lane))
     return wire.Reply(document=markdown.page(f"Authority of lane {lane.id} of run {run.id}", *sections, run=run.id))
@@ -128,7 +129,7 @@ def authority(call: Call, params: commands.LaneParams) -> wire.Reply:
 
 @in_thread
 def compare(call: Call, params: commands.RunParams) -> wire.Reply:
-    run = call.find(params.run)
+    run = call.find(params)
     compared = comparison(run, ranking(call.context, run), call.review.tallies(run))
     return wire.Reply(
         document=markdown.page(

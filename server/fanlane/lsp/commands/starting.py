@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.agents.catalogue import BUILT_IN
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.lsp.early import prepare
 from fanlane.lsp.uris import real_path
@@ -12,10 +11,11 @@ from fanlane.model.errors import UsageError
 from fanlane.model.run import Run
 from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import commands, markdown, replies, wire, words
-from fanlane.protocol.actions import action, install_action
+from fanlane.protocol.actions import action
 from fanlane.protocol.cards import plan_rows
 from fanlane.protocol.machine import providers_table
 from fanlane.protocol.runs import run_view
+from fanlane.protocol.ways import as_actions
 from fanlane.service import configuration, machine, trusting
 from fanlane.service.confirming import GoAhead
 from fanlane.service.importing import import_patches
@@ -144,9 +144,7 @@ def agents(call: Call, _: commands.Params) -> wire.Reply:
     rows = ((each.name, "yes" if each.usable else "no", one_line(each.detail, 400)) for each in found)
     return wire.Reply(
         document=markdown.page("Agents", markdown.table(("Agent", "Usable", "Detail"), rows)),
-        actions=[
-            install_action(each.name) for each in found if each.name in BUILT_IN and "agents install" in each.detail
-        ],
+        actions=as_actions(way for each in found for way in each.ways),
     )
 
 

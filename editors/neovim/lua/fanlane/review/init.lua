@@ -86,25 +86,26 @@ function M.decide_here(verb, range)
     -- The server is about to ask whose side to take.
     cursor.go_to({ path = (cursor.here()), place = chosen[1] })
   end
+  if verb == 'accept' and #chosen > 1 then
+    local all = {}
+    for _, place in ipairs(chosen) do
+      for _, hunk in ipairs(place.hunks) do
+        table.insert(all, hunk.id)
+      end
+    end
+    return decide(verb, { hunks = all, swept = true })
+  end
   decide(verb, { hunks = ids_of(chosen) })
 end
 
---- Where a file has alternatives, accepting takes those that are shown, and rejecting turns down all of them.
+--- Where lanes differ in the file, the server asks whose to accept.
 ---@param verb "accept"|"reject"
 function M.decide_file(verb)
   local file = state.files[cursor.here()]
   if not file then
     return nothing_here()
-  elseif verb == 'reject' then
-    return decide(verb, { files = { file.uri } })
   end
-  local shown = vim.tbl_filter(function(place)
-    return not places.is_folded(place)
-  end, places.group(file.hunks))
-  if #shown == 0 then
-    return notify.info('All that is left in this file are other versions of what you have accepted.')
-  end
-  decide(verb, { hunks = ids_of(shown) })
+  decide(verb, { files = { file.uri } })
 end
 
 function M.cycle()

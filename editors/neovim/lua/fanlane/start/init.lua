@@ -82,7 +82,8 @@ local function confirm(start, outcome)
   end
   local function launch()
     local close = wait('Starting the lanes…')
-    client.execute('fanlane.run', arguments_of(start), function(run)
+    local arguments = vim.tbl_extend('force', arguments_of(start), { shown = outcome.plan.shown })
+    client.execute('fanlane.run', arguments, function(run)
       compose.forget(DRAFT)
       state.focus = run.id
       if close() then
@@ -102,6 +103,8 @@ local function confirm(start, outcome)
   local keys = actions.as_keys((outcome.plan or outcome.failure.data or {}).actions or {}, again)
   if outcome.plan then
     table.insert(keys, key('<CR>', 'start', launch))
+  else
+    table.insert(keys, key('r', 'look again', again))
   end
   if start.options then
     table.insert(keys, key('a', 'agents', choice.change_lanes, start.choice, start.options, again))

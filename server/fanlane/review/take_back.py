@@ -1,0 +1,89 @@
+"""Works out what the project holds once an accept is taken back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import filterfalse
+
+from fanlane.model.files import Change
+from fanlane.review.accept import rewrite
+from fanlane.review.document import Document
+from fanlane.review.draft import Draft
+from fanlane.review.lines import TEXT_LIMIT, Edit, Lines, apply, diff, is_text, split
+from fanlane.review.place import keeps_mode
+
+_LAYOUT = b" \t\r\n\"',;()"
+
+
+@dataclass
+class Unreversed:
+    """The files that are not simply as the accept left them, plus edits elsewhere."""
+
+    absent: list[str] = field(default_factory=list)
+    """Nothing of the accept is in them."""
+    edited: list[str] = field(default_factory=list)
+    """The user has changed what it wrote, so they are left alone."""
+    moved: list[str] = field(default_factory=list)
+    """Its lines are at another place in them, so they are left alone."""
+
+
+def take_back(changes: Sequence[Change], draft: Draft) -> Unreversed:
+    """Lays the reverse of an accept into `draft`. Later edits stay."""
+    left = Unreversed()
+    for change in changes:
+        now = draft.entry(change.path)
+        if now == change.new:
+            draft.set(change.path, change.old)
+        elif now == change.old:
+            left.absent.append(change.path)
+        elif texts := _texts(change, draft):
+            _take_back_lines(change.path, texts, draft, left)
+        else:
+            left.edited.append(change.path)
+    return left
+
+
+def _texts(change: Change, draft: Draft) -> tuple[bytes, bytes, bytes] | None:
+    """The file before the accept, after it and now, if all three are text."""
+    current = draft.text(change.path)
+    if not (change.old and change.new and current is not None and keeps_mode(change)):
+        return None
+    if max(change.old.size, change.new.size) > TEXT_LIMIT:
+        return None
+    texts = draft.read(change.old.oid), draft.read(change.new.oid), current
+    return texts if all(map(is_text, texts)) else None
+
+
+def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft, left: Unreversed) -> None:
+    old, new = split(texts[0]), split(texts[1])
+    edits = diff(new, old)
+    document = Document(texts[1], [], _unformatted(new, edits, split(texts[2])))
+    landings = {edit: document.land(edit) for edit in edits}
+    needed = [each for each in landings.values() if not document.holds(each)]
+    gone = [new[edit.start : edit.end] for edit, each in landings.items() if document.holds(each)]
+    if any(each.meets_typing for each in needed):
+        left.edited.append(path)
+    elif gone and _is_elsewhere(gone, old, apply(document.current, (each.edit for each in needed))):
+        left.moved.append(path)
+    elif not needed:
+        left.absent.append(path)
+    else:
+        rewrite(draft, path, document.with_edits(each.edit for each in needed))
+
+
+def _unformatted(accepted: Lines, reverse: Sequence[Edit], current: Lines) -> bytes:
+    """`current` without what a formatter did to the accept's own lines, such as `f('a')` to `f("a",)`."""
+    own = {row for edit in reverse for row in range(edit.start, edit.end)}
+
+    def is_layout(edit: Edit) -> bool:
+        rows = range(edit.start, edit.end) or (edit.start - 1, edit.start)
+        words = (b"".join(lines).translate(None, _LAYOUT) for lines in (accepted[edit.start : edit.end], edit.new))
+        return own.issuperset(rows) and len(set(words)) == 1
+
+    return b"".join(apply(accepted, filterfalse(is_layout, diff(accepted, current))))
+
+
+def _is_elsewhere(blocks: Sequence[Lines], before: Lines, after: Lines) -> bool:
+    """Whether `after` still has all the lines of a block that is gone from its place, and `before` had fewer."""
+    extra = Counter(map(bytes.strip, after)) - Counter(map(bytes.strip, before))
+    return any((lines := set(map(bytes.strip, block)) - {b""}) and lines <= extra.keys() for block in blocks)

@@ -1,0 +1,91 @@
+"""Taking accepts back. One undo is one accept, whole, or a refusal that leaves the log as it is."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.model.errors import FanlaneError, UsageError, instead
+from fanlane.model.run import Accept
+from fanlane.model.text import shown_path
+from fanlane.review.draft import Draft
+from fanlane.review.take_back import Unreversed, take_back
+from fanlane.service.applying import NO_EDITOR, Editor, apply
+from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
+from fanlane.service.context import Context
+from fanlane.service.ledger import Writing, finish_writes
+from fanlane.service.runs import recover_runs
+from fanlane.service.seen import Buffers, Seen
+
+_NO_ACCEPT = "There is no accept to undo in this project."
+
+
+@dataclass(frozen=True)
+class Undoing:
+    accept: int | None = None
+    """Its number in the log. Without one, the last."""
+    partly: bool = False
+    """Take back what is still as it was accepted, and forget the rest."""
+
+
+def undo_log(context: Context) -> list[tuple[int, Accept]]:
+    """Newest first."""
+    return context.store.accepts.log(_project(context))
+
+
+def undo(
+    context: Context, asked: Undoing, go: GoAhead = NOT_ASKED, editor: Editor = NO_EDITOR, *, dry_run: bool = False
+) -> Writing:
+    root = _project(context)
+    return apply(context, root, lambda *now: _plan(context, root, asked, *now), go, editor, dry_run=dry_run)
+
+
+def _project(context: Context) -> Path:
+    recover_runs(context)  # A direct lane's work is logged when it is collected.
+    if root := context.project_among(context.store.accepts.projects() + context.store.runs.projects()):
+        finish_writes(context, root)
+        return root
+    raise FanlaneError(_NO_ACCEPT)
+
+
+def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: Collection[str]) -> Writing:
+    finish_writes(context, root)
+    found = context.store.accepts.log(root, up_to=asked.accept, most=2)
+    if asked.accept is not None and not (found and found[0][0] == asked.accept):
+        raise UsageError(
+            f"This project's undo log has no accept {asked.accept}. It may have been undone already.",
+            instead("See the log", "undo", log=True),
+        )
+    if not found:
+        raise FanlaneError(_NO_ACCEPT)
+    (number, entry), seen = found[0], Seen(root, buffers)
+    draft = Draft(seen, context.home.kept(root))
+    left = take_back([each for each in entry.changes if each.path not in done], draft)
+    changes = tuple(draft.changes())
+    if (left.edited or left.moved or left.absent) and not asked.partly:
+        raise _refusal(found, left, is_any_there=bool(changes or done))
+    staying = [*left.edited, *left.moved]
+    warnings = (f"What it changed in {_names(staying)} stays.",) if staying else ()
+    shown = fingerprint(number, [each.path for each in changes])
+    return Writing(root, entry, changes, draft, seen, shown, undoes=number, warnings=warnings)
+
+
+def _refusal(log: Sequence[tuple[int, Accept]], left: Unreversed, *, is_any_there: bool) -> FanlaneError:
+    """`log` starts with the accept that cannot be taken back."""
+    number, entry = log[0]
+    what = f"accept {number} ({entry.summary})"
+    if left.edited:
+        cause = f"undoing {what} would destroy later edits to {_names(left.edited)}. Take those edits out first."
+    elif left.moved:
+        cause = f"the lines of {what} have been moved within {_names(left.moved)}. Take them out by hand."
+    else:
+        cause = f"{what} is not in {_names(left.absent)} now. "
+        cause += "It may be undone, stashed, on another branch, or unsaved in another window."
+    ways = [
+        instead("Undo the rest of it" if is_any_there else "Drop it from the log", "undo", accept=number, partly=True),
+        *(instead(f"Undo the one before it ({before.summary})", "undo", accept=older) for older, before in log[1:]),
+    ]
+    return FanlaneError(f"Nothing was written: {cause}", *ways)
+
+
+def _names(paths: Sequence[str]) -> str:
+    return ", ".join(map(shown_path, paths[:5])) + (" and more" if len(paths) > 5 else "")

@@ -1,0 +1,72 @@
+"""What an accept takes, through both front ends."""
+
+import pytest
+
+from tests.support.user import NUMBERS, tree
+
+GIT = "git -c user.name=u -c user.email=u@example.test"
+PRICE = "def total(x):\n    a = x\n    b = a\n    c = b\n    return c\n"
+TAXES = ("sed -i 's/a = x/a = x * 1.2/' src/p.py", "sed -i 's/c = b/c = b * 1.2/' src/p.py")
+
+
+async def test_rival_solutions_are_never_spliced_and_the_refusal_offers_each(user, front):
+    user.commit({"src/p.py": PRICE, "g": "keep\n"})
+    user.run(*TAXES, "rm g; exit 1")
+    before = tree(user.project)
+    for selection in ({}, {"files": ["."]}, {"files": ["src"]}, {"files": ["g"]}, {"files": [""]}):
+        await front.refused("accept", run="last", **selection)
+    refusal = await front.refused("accept", run="last", files=["src/p.py"])
+    assert tree(user.project) == before and "lanes A, B differ" in refusal.text
+
+    assert (await refusal.take("take lane B")).is_done
+    assert user.read("src/p.py") == PRICE.replace("c = b", "c = b * 1.2")
+    # With one solution in, the other is all that is left open.
+    assert "a rival of the work" in (await front.refused("accept", run="last", files=["src/p.py"])).text
+    await front.done("accept", run="last", hunks=[user.hunk("a = x * 1.2")["id"]])
+    assert user.read("src/p.py").count("1.2") == 2
+
+
+async def test_one_solution_needs_no_lane(user, front):
+    user.commit({"f": "old\n"})
+    user.run("echo new > f", "echo new > f", "true", "echo other > f")
+    await front.done("reject", run="last", lane="D")
+    await front.done("accept", run="last")
+    assert user.read("f") == "new\n"
+
+
+async def test_a_conflict_and_a_secret_offer_ways_that_work(user, front):
+    user.commit({"f": NUMBERS})
+    user.run("sed -i 's/^line 5$/lane/' f; openssl genrsa -out key.txt 2048")
+    user.write({"f": NUMBERS.replace("line 5\n", "mine\n")})
+    conflict = await (await front.refused("accept", run="last", lane="A")).take("accept it all the same")
+    assert not conflict.is_done and set(conflict.ways) == {"take the lane's side", "keep mine"}
+    assert (await conflict.take("take the lane's side")).is_done
+    assert user.read("f") == NUMBERS.replace("line 5\n", "lane\n") and (user.project / "key.txt").exists()
+
+
+@pytest.mark.parametrize("wipe", [f"{GIT} stash -uq", "git reset -q --hard; git clean -fdq"])
+async def test_what_only_reverts_the_users_work_goes_in_only_by_name(user, front, wipe):
+    user.commit({"src/f": NUMBERS, "g": "x\n"})
+    mine = {"src/f": NUMBERS + "my day\n", "notes.md": "mine\n"}
+    user.write(mine)
+    user.run(f"{wipe}; echo fix > g", f"{wipe}; echo fix > g", "echo fix > g")
+    for selection in ({"agreed": True}, {}, {"lane": "A", "files": ["src"]}, {"lane": "A"}):
+        said = await front.done("accept", run="last", **selection)
+        assert {name: user.read(name) for name in (*mine, "g")} == mine | {"g": "fix\n"}
+    assert "your own uncommitted work" in said.text
+    await front.done("accept", run="last", lane="A", files=["src/f"])
+    assert user.read("src/f") == NUMBERS
+
+
+async def test_a_checkout_inside_another_is_a_project_of_its_own(user, open_front_end):
+    user.commit({"f": "x\n", "g": "x\n", ".gitignore": ".worktrees/\n"})
+    user.sh("git worktree add -q .worktrees/feature")
+    user.run("echo y > f", "echo y > g")
+    user.fanlane("accept", "last", "B")
+    outer, user.project = user.project, user.project / ".worktrees/feature"
+    before, front = tree(outer), await open_front_end()
+    assert "no runs" in (await front.refused("accept", run="last", lane="A")).text
+    assert "another project" in (await front.refused("accept", run="1", lane="A")).text
+    assert "another project" in (await front.refused("branch", run="1", lane="A", name="kept")).text
+    assert "no accept" in (await front.refused("undo")).text
+    assert tree(outer) == before
