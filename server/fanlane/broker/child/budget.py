@@ -57,6 +57,10 @@ class Budget:
             self.check()
         self._reserved[call] = most or 0
 
+    def admit_unmetered(self) -> None:
+        if self._limit is not None:
+            raise Refusal("The cost of this kind of call cannot be metered, so a lane with a budget cannot make it.")
+
     def settle(self, call: Call, billed: bool) -> None:
         if billed:
             used = call.usage()

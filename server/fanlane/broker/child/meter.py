@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from fanlane.broker.child.prices import cost_of
+from fanlane.broker.child.prices import Cost, cost_of
 from fanlane.model.network import Price, Usage
 
 if TYPE_CHECKING:
@@ -35,6 +35,11 @@ _FORMATS = (
     Format(r"/completions$", "openai", "chat"),
     Format(r"/embeddings$", "openai", "embeddings"),
 )
+# The clouds' own forms of a call, batches, and calls whose replies have no counts.
+_UNMETERED = re.compile(
+    r"(/model/.+/(invoke|converse)[a-z-]*|:((stream)?rawpredict|predict\w*|\w*embedcontents?|\w*generatecontent)"
+    r"|/v1/(.+/)?(batches|images/\w+|audio/\w+|videos))$"
+)
 
 _BYTES_PER_TOKEN = 4
 _FEWEST_BYTES_PER_TOKEN = 2
@@ -51,6 +56,11 @@ def format_of(path: str) -> tuple[Format, str] | None:
         if found := re.search(format_.path, unquote(path).lower().rstrip("/")):
             return format_, found.groupdict().get("model", "")
     return None
+
+
+def is_unmetered(path: str) -> bool:
+    """Of a path that has no format, whether it is known to cost money all the same."""
+    return _UNMETERED.search(unquote(path).lower().rstrip("/")) is not None
 
 
 def parse(data: bytes) -> Any:
@@ -120,7 +130,8 @@ class Call:
         from genai_prices import Usage as Counts
 
         most_input = max(self._size // _FEWEST_BYTES_PER_TOKEN, known_input)
-        return self._cost(Counts(input_tokens=most_input, output_tokens=self._most_output))
+        cost = self._cost(Counts(input_tokens=most_input, output_tokens=self._most_output))
+        return cost.dollars if cost else None
 
     def usage(self) -> Usage:
         """Once the reply has ended. What the vendor did not count is estimated from lengths."""
@@ -136,7 +147,9 @@ class Call:
         if estimated:
             counts.output_tokens = max(counts.output_tokens, self._written // _BYTES_PER_TOKEN)
         read, written, cached = int(counts.input_tokens), int(counts.output_tokens), int(counts.cache_read_tokens)
-        return Usage(read, written, cached, 1, self._cost(counts), estimated)
+        if cost := self._cost(counts):
+            return Usage(read, written, cached, 1, cost.dollars, estimated or cost.is_estimate)
+        return Usage(read, written, cached, 1, None, estimated)
 
     def _vendor_counts(self) -> "Counts | None":
         from genai_prices.data_snapshot import get_snapshot
@@ -148,7 +161,7 @@ class Call:
                 return provider.extract_usage(reply, api_flavor=self._format.flavor)[1]
         return None
 
-    def _cost(self, counts: "Counts") -> float | None:
+    def _cost(self, counts: "Counts") -> Cost | None:
         return cost_of(counts, (self._answered_as, self.model), self._host, self._tier, self._prices)
 
     def _note_tier(self, fields: Json) -> None:
