@@ -98,6 +98,13 @@ def test_a_faster_tier_costs_more():
     assert faster.cost > usual.cost
 
 
+@pytest.mark.parametrize("model", ["claude-opus-99-1", "team/claude-opus-99"])
+def test_a_model_newer_than_the_price_list_is_estimated_as_one_of_its_family(model):
+    new, cheaper = (metered("/v1/responses", sse(RESPONSE), name) for name in (model, "claude-haiku-99"))
+    assert new.estimated
+    assert new.cost > cheaper.cost > 0
+
+
 def test_own_price_comes_first_and_an_unknown_one_stays_unknown():
     assert metered("/v1/responses", sse(RESPONSE), "gpt-5", prices={"gpt-5": Price(1e6, 0)}).cost == 100
     unknown = metered("/v1/responses", sse(RESPONSE), "unheard-of")
@@ -179,6 +186,14 @@ async def test_budget_refuses_what_it_cannot_meter_and_errors_cost_nothing(rig, 
     await rig.broker.close_lane("A")
     assert rig.told(UsageUpdated) == []
     assert '[prices."unheard-of"]' in rig.told(BudgetReached)[0].reason
+
+
+async def test_a_call_that_has_no_counts_is_refused_only_under_a_budget(rig, model):
+    path = "/v1/messages/model/own/invoke"
+    rig.server.replies(path)
+    for lane, status in ((await rig.lane("A"), 200), (await rig.lane("B", budget=1), 403)):
+        async with lane.session.post(f"{API}{path}", json={}, headers=lane.auth) as response:
+            assert response.status == status
 
 
 async def test_call_that_is_cut_off_is_charged_before_the_lane_has_closed(rig, model):

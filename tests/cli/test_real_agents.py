@@ -1,8 +1,9 @@
 """The real agents, through the whole product. Only the model is scripted."""
 
+import psutil
 import pytest
 
-from tests.support.user import tree
+from tests.support.user import eventually, tree
 
 AGENTS = ("claude", "codex", "opencode", "gemini")
 pytestmark = pytest.mark.timeout(600)
@@ -53,3 +54,15 @@ def test_a_looping_agent_stops_at_its_budget_and_keeps_its_work(numbers, api):
     run = numbers.fanlane("run", "<<write g work>> <<loop>>", *options, status=1)
     assert [(lane["cost"], "budget" in lane["reason"]) for lane in run["lanes"]] == [(3.0, True)] * 2
     assert numbers.hunk("work")["lanes"] == ["A", "B"]
+
+
+def test_claude_leaves_no_command_in_the_background_and_no_stub_after_a_kill(numbers, api):
+    numbers.configure(f'{api.config}[agents.claude.env]\nBASH_DEFAULT_TIMEOUT_MS = "5000"\n')
+    steps = "<<run tail -f /dev/null>> <<run touch seen; tail -f /dev/null>> <<hang>>"
+    numbers.fanlane("run", steps, "--agent", "claude", "--detach")
+    eventually(lambda: any(numbers.state.glob("runs/**/seen")), "the second command", 300)
+    psutil.Process(numbers.status()["runner_pid"]).kill()
+    (lane,) = numbers.status("--wait")["lanes"]
+    assert [hunk["path"] for hunk in numbers.hunks()] == ["seen"]
+    assert any("own sandbox, so not offered: .bash" in note for note in lane["notes"])
+    assert "Command timed out" in str(api.requests[-1].body["messages"])

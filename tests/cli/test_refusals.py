@@ -56,7 +56,10 @@ def test_an_agent_with_no_key(numbers):
     numbers.env["PATH"] = agents_path()
     assert "set ANTHROPIC_API_KEY" in refused(numbers, "run", "a task", "--agent", "claude")
     numbers.env["CLAUDE_CODE_OAUTH_TOKEN"] = "a-subscription-is-used-only-by-name"
-    assert "--credential claude-subscription" in refused(numbers, "run", "a task")
+    said = refused(numbers, "run", "a task") + refused(numbers, "run", "a task", "--credential", "claude")
+    said += numbers.fanlane("agents", status=None) + numbers.fanlane("run", "--help")
+    assert "set ANTHROPIC_API_KEY" in said
+    assert "subscription" not in said
 
 
 def test_no_usable_sandbox(numbers):

@@ -29,7 +29,8 @@ Arguments are split as by a shell, except COMMAND and TEXT. A step that starts w
     Shout. <<claude: edit a.txt one ONE>> <<codex: edit a.txt 'line two' TWO>> <<haiku: fail 429>>
 
 Every reply reports INPUT_TOKENS and OUTPUT_TOKENS. To edit, Claude Code and OpenCode first read, in one more request.
-The same model, with no key, is at http://model.test as a local one would be.
+The same model, with no key, is at http://model.test as a local one would be. It also plays a gateway, under any
+path of https://gateway.test, `api.local_url` and `api.local_tls_url`. There it takes only `api.gateway_key`.
 """
 
 import asyncio
@@ -48,6 +49,7 @@ from tests.support.tls import make_certificates
 __all__ = ["INPUT_TOKENS", "OUTPUT_TOKENS", "ModelApi", "Request"]
 
 LOCAL_HOST = "model.test"
+GATEWAY_HOST = "gateway.test"
 _KEY_NAMES = {
     "api.anthropic.com": "ANTHROPIC_API_KEY",
     "api.openai.com": "OPENAI_API_KEY",
@@ -63,6 +65,7 @@ class Request:
     agent: str
     key: str
     body: dict
+    headers: dict
     model: str | None = None
     move: object = None
     """What the script made of it, if it was a call of the model with a good key."""
@@ -74,10 +77,11 @@ class Request:
 
 class ModelApi:
     def __init__(self, folder):
-        self._certificates = make_certificates(folder, _KEY_NAMES)
+        self._certificates = make_certificates(folder, [*_KEY_NAMES, GATEWAY_HOST, "localhost"])
         self._changed = threading.Condition()
         self.ca = self._certificates.ca
         self.requests = []
+        self.gateway_key = f"made-up-for-the-gateway-{secrets.token_hex(16)}"
         self.keys = {
             "ANTHROPIC_API_KEY": f"sk-ant-api03-made-up-{secrets.token_hex(16)}",
             "OPENAI_API_KEY": f"sk-made-up-{secrets.token_hex(16)}",
@@ -99,7 +103,16 @@ class ModelApi:
 
     @property
     def routes(self):
-        return dict.fromkeys(_KEY_NAMES, f"127.0.0.1:{self.port}") | {LOCAL_HOST: f"127.0.0.1:{self._plain_port}"}
+        with_tls = dict.fromkeys([*_KEY_NAMES, GATEWAY_HOST], f"127.0.0.1:{self.port}")
+        return with_tls | {LOCAL_HOST: f"127.0.0.1:{self._plain_port}"}
+
+    @property
+    def local_url(self):
+        return f"http://127.0.0.1:{self._plain_port}"
+
+    @property
+    def local_tls_url(self):
+        return f"https://localhost:{self.port}"
 
     @property
     def config(self):
@@ -132,9 +145,10 @@ class ModelApi:
         await self._runner.cleanup()
 
     def _record(self, request, body, model=None, move=None):
+        headers = {name.lower(): value for name, value in request.headers.items()}
         with self._changed:
             self.requests.append(
-                Request(request.url.host, request.path, _agent(request), _key(request), body, model, move)
+                Request(request.url.host, request.path, _agent(request), _key(request), body, headers, model, move)
             )
             self._changed.notify_all()
 
@@ -147,7 +161,8 @@ class ModelApi:
     async def _handle(self, request):
         api = formats.for_path(request.path)
         body = await request.json() if api and request.method == "POST" else {}
-        if request.url.host != LOCAL_HOST and _key(request) != self.keys.get(_KEY_NAMES.get(request.url.host)):
+        wanted = self.keys.get(_KEY_NAMES.get(request.url.host), self.gateway_key)
+        if request.url.host != LOCAL_HOST and _key(request) != wanted:
             self._record(request, body)
             return _failure(api or formats.Responses, 401)
         if api is formats.Responses and request.headers.get("upgrade", "").lower() == "websocket":

@@ -40,6 +40,13 @@ def tree(root, with_git=False):
     return found
 
 
+def write_settings(folder, files):
+    """Whatever is not text is written as JSON."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
 class User:
     program = FANLANE
 

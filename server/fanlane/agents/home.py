@@ -62,16 +62,7 @@ def make_folders(setting: Setting, targets: Iterable[str]) -> None:
 
 def own_settings(setting: Setting, path: Path, keys: Iterable[str]) -> dict[str, Any]:
     """The named keys of one of the user's settings files. Naming what is safe keeps out what a new version adds."""
-    content = _read(path)
-    if content is None or not content.strip():
-        return {}
-    try:
-        text = content.decode("utf-8-sig")
-        settings = tomllib.loads(text) if path.suffix == ".toml" else json.loads(_plain_json(text))
-        if not isinstance(settings, dict):
-            raise ValueError("it is not an object")
-    except ValueError as error:
-        raise FanlaneError(f"Your settings in {path} cannot be read: {error}. Fix that file.") from error
+    settings = parse_settings(_read(path) or b"", str(path))
     if isinstance(settings.get("env"), dict):
         settings["env"] = {name: value for name, value in settings["env"].items() if _is_switch(name, str(value))}
     secrets = _secret_values(setting.environ)
@@ -82,18 +73,34 @@ def own_settings(setting: Setting, path: Path, keys: Iterable[str]) -> dict[str,
     }
 
 
+def parse_settings(content: bytes, name: str) -> dict[str, Any]:
+    """TOML if the name says so, and else JSON."""
+    if not content.strip():
+        return {}
+    try:
+        text = content.decode("utf-8-sig")
+        settings = tomllib.loads(text) if name.endswith(".toml") else _loose_json(text)
+        if not isinstance(settings, dict):
+            raise ValueError("it is not an object")
+    except (ValueError, RecursionError) as error:
+        raise FanlaneError(f"Your settings in {name} cannot be read: {error}. Fix that file.") from error
+    return settings
+
+
 def _is_switch(name: str, value: str) -> bool:
     """Only a number or a truth value is surely no secret. One that picks another vendor would find no key."""
     is_plain = re.fullmatch(r"\d{1,7}|true|false", value, re.IGNORECASE) is not None
     return is_plain and not _SECRET_NAME.search(name) and "_USE_" not in name and "TELEMETRY" not in name
 
 
-def _plain_json(text: str) -> str:
-    """Without the comments and trailing commas that some agents allow."""
+def _loose_json(text: str) -> Any:
+    """With the comments and trailing commas that some agents allow."""
+    with contextlib.suppress(ValueError):
+        return json.loads(text)
     string = r'("(?:[^"\\]|\\.)*")'
     for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
         text = re.sub(f"{string}|{extra}", lambda match: match[1] or "", text, flags=re.DOTALL)
-    return text
+    return json.loads(text)
 
 
 def _secret_values(environ: Mapping[str, str]) -> list[bytes]:

@@ -78,6 +78,8 @@ def lane_environment(policy: NetworkPolicy, placeholders: Mapping[str, str]) -> 
     env |= {"NODE_USE_ENV_PROXY": "1", "NODE_NO_WARNINGS": "1"}
     for credential in policy.credentials:
         env[credential.env] = placeholders[credential.name]
+        if (gateway := credential.gateway) and gateway.variable:
+            env[gateway.variable] = gateway.lane_url
         if credential.env == "GITHUB_TOKEN":
             env |= _git_login(credential, placeholders[credential.name])
     return env

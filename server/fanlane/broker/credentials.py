@@ -7,12 +7,14 @@ import subprocess
 from collections.abc import Mapping
 
 from fanlane.model.errors import UsageError
-from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
+from fanlane.model.network import Credential, FromCommand, FromKeyring, FromSettings, FromVariable, NoKey
 from fanlane.model.text import one_line
 
 COMMAND_SECONDS = 60
 """Long enough to unlock a password manager."""
 LONGEST_KEY = 16_384
+_SUBSCRIPTION_TOKEN = "sk-ant-oat"
+_SUBSCRIBERS = {"claude-subscription": "claude", "chatgpt-subscription": "codex"}
 
 # Batches are left out, here and for Google: their cost never passes the meter.
 _ANTHROPIC = ("POST /v1/messages$", "POST /v1/messages/count_tokens$", "GET /v1/models")
@@ -83,9 +85,23 @@ def is_available(credential: Credential, environ: Mapping[str, str]) -> bool:
     return not isinstance(source, FromVariable) or _variable(credential, source, environ) is not None
 
 
+def no_key(credential: Credential) -> UsageError:
+    also = credential.source.also if isinstance(credential.source, FromVariable) else ()
+    return UsageError(f"The credential '{credential.name}' has no key. Set {' or '.join((credential.env, *also))}.")
+
+
+def subscriber(credential: Credential) -> str | None:
+    """If the credential is a subscription under any name, the one agent that it may pay for."""
+    for name, agent in _SUBSCRIBERS.items():
+        if credential.name == name or credential.env == BUILT_IN[name].env:
+            return agent
+    return "codex" if "chatgpt.com" in credential.hosts else None
+
+
 def payer(credential: Credential, environ: Mapping[str, str] | None = None) -> str:
     """Whose key it is, for display. With `environ`, it names the variable that is really used."""
-    return f"{credential.name}, from {_origin(credential, environ or {})}"
+    origin = "with no key" if isinstance(credential.source, NoKey) else f"from {_origin(credential, environ or {})}"
+    return f"{credential.name}, {origin}" + (f", at {credential.gateway.url}" if credential.gateway else "")
 
 
 def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
@@ -94,14 +110,22 @@ def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
         case FromVariable() as source:
             variable = _variable(credential, source, environ)
             if variable is None:
-                names = " or ".join((credential.env, *source.also))
-                raise UsageError(f"The credential '{credential.name}' has no key. Set {names}.")
+                raise no_key(credential)
             key = environ[variable]
         case FromCommand(command):
             key = _from_command(credential.name, command, environ)
         case FromKeyring(service, user):
             key = _from_keyring(credential.name, service, user)
+        case FromSettings(key=key):
+            pass
+        case NoKey():
+            return "none"
     key = key.strip()
+    if key.startswith(_SUBSCRIPTION_TOKEN) and not credential.subscription:
+        raise UsageError(
+            f"The key for '{credential.name}', from {_origin(credential, environ)}, is a Claude subscription's token, "
+            "not an API key. Put an API key there."
+        )
     if not key:
         fault = "is empty"
     elif "\n" in key or "\r" in key:
@@ -129,6 +153,10 @@ def _origin(credential: Credential, environ: Mapping[str, str]) -> str:
             return "its command"
         case FromKeyring(service, user):
             return f"the keyring ({one_line(service)}, {one_line(user)})"
+        case FromSettings(file):
+            return one_line(file)
+        case NoKey():
+            return "nowhere"
 
 
 def _from_command(name: str, command: str, environ: Mapping[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from fanlane.model.errors import UsageError
 from fanlane.model.text import one_line
@@ -23,6 +23,8 @@ class AgentDefinition:
     env: Mapping[str, str] = field(default_factory=dict)
     model_args: tuple[str, ...] = ()
     """Added to `argv` when a model is chosen, with `{model}` filled in. Without them, the model is set over ACP."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """What points a built-in agent at the user's gateway, in the form of that agent's own settings."""
 
 
 def command_agent(shell: str, name: str = "command") -> AgentDefinition:

@@ -1,4 +1,7 @@
-"""What a lane may reach, what it has spent, and what the broker tells of it. No value here ever holds a key."""
+"""What a lane may reach, what it has spent, and what the broker tells of it.
+
+Only a credential's `source` and `headers` can hold a key. They are taken out before a lane is stored.
+"""
 
 import ipaddress
 import re
@@ -13,9 +16,14 @@ from fanlane.model.text import one_line
 
 WEB_PORTS = (443, 80)
 """The ports that a host without a port stands for."""
+SCHEME_PORTS = {"https": 443, "http": 80}
+USERS_MACHINE = "gateway.fanlane.internal"
+"""A lane's name for a gateway on the user's loopback, as `localhost` there is the lane's own."""
 
 type Preset = Literal["none", "model", "github", "registries"]
 
+KEY_FIELD = re.compile(r"auth|key|token|secret|credential|password", re.I)
+"""Finds the name of a header or a query field that is meant for a key."""
 _NAME = re.compile(r"(?!.{254})[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*")
 _HOST_AND_PORT = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:\[\]]+))(?::([0-9]{1,5}))?")
 _PATH = re.compile(r"([A-Z]+ )?/[!-~]*")
@@ -44,7 +52,56 @@ class FromKeyring:
     kind: Literal["keyring"] = "keyring"
 
 
-type Source = FromVariable | FromCommand | FromKeyring
+@dataclass(frozen=True)
+class FromSettings:
+    """The key is written in an agent's own settings."""
+
+    file: str
+    key: str = field(repr=False)
+    kind: Literal["settings"] = "settings"
+
+
+@dataclass(frozen=True)
+class NoKey:
+    """For a gateway that takes none, such as a local model's server."""
+
+    kind: Literal["none"] = "none"
+
+
+type Source = FromVariable | FromCommand | FromKeyring | FromSettings | NoKey
+
+
+@dataclass(frozen=True)
+class Gateway:
+    """A server that the user's own agent calls in place of its vendor's."""
+
+    scheme: str
+    name: str
+    port: int
+    path: str
+    """With no final slash."""
+    variable: str | None = None
+    """In which a lane finds `lane_url`."""
+
+    @property
+    def host(self) -> str:
+        return shown_host(self.name, self.port)
+
+    @property
+    def url(self) -> str:
+        return self._url(self.name)
+
+    @property
+    def lane_name(self) -> str:
+        return USERS_MACHINE if is_loopback(self.name) else self.name
+
+    @property
+    def lane_url(self) -> str:
+        return self._url(self.lane_name)
+
+    def _url(self, name: str) -> str:
+        port = None if self.port == SCHEME_PORTS[self.scheme] else self.port
+        return f"{self.scheme}://{join_host(name, port)}{self.path}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +115,11 @@ class Credential:
     """Where on those hosts the key goes, as `check_path` describes. None means anywhere but to login endpoints."""
     source: Source = FromVariable()
     subscription: bool = False
-    """Such a credential is used only when the user names it."""
+    """Such a credential pays only for its vendor's own agent."""
+    gateway: Gateway | None = None
+    """The user chose its address, so that may be private, and need not have TLS."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """What the user's own agent adds to its requests to the gateway. The broker adds them, as they often hold a key."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +172,7 @@ class Usage:
     cost: float | None = 0.0
     """In USD. `None` once any request had no known price."""
     estimated: bool = False
-    """Whether some reply ended without the vendor's own count."""
+    """Whether some reply ended without the vendor's own count, or was priced as an older model of its family."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -272,7 +333,7 @@ def check_proxy(text: str) -> str:
     try:
         url = urlsplit(text if "://" in text else f"http://{text}")
         name, port = split_host(url.netloc.rpartition("@")[2])
-        return f"{url.scheme}://{join_host(name, port or {'http': 80, 'https': 443}[url.scheme])}"
+        return f"{url.scheme}://{join_host(name, port or SCHEME_PORTS[url.scheme])}"
     except (ValueError, KeyError):
         # The text is not repeated: it may hold a password.
         raise UsageError(

@@ -191,8 +191,8 @@ class Site:
             yield Opened(sandbox, env, scratch)
 
     def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
-        known = self._secrets.credentials
-        credentials = (replace(each, source=known[each.name].source) for each in policy.credentials)
+        pairs = ((each, self._secrets.credentials[each.name]) for each in policy.credentials)
+        credentials = (replace(each, source=known.source, headers=known.headers) for each, known in pairs)
         return replace(policy, credentials=tuple(credentials))
 
     def _environment(self, tools: Toolchains, outside: Outside) -> dict[str, str]:

@@ -16,12 +16,14 @@ from fanlane.model.agent import AgentDefinition, command_agent
 from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
 from fanlane.service.consent import Consent
 from fanlane.service.context import Context
+from fanlane.service.gateways.payments import Payments
+from fanlane.service.gateways.settings import Settings
 
 
 @dataclass(frozen=True)
 class Configuration:
     files: Combined
-    credentials: Mapping[str, Credential]
+    payments: Payments
     agents: Mapping[str, AgentDefinition]
     tiers: Mapping[str, tuple[str, ...]]
     consent: Consent
@@ -30,6 +32,10 @@ class Configuration:
     def config(self) -> Config:
         config = self.files.config
         return config.model_copy(update={"include": [*config.include, *self.consent.include]})
+
+    @property
+    def credentials(self) -> Mapping[str, Credential]:
+        return self.payments.credentials
 
     @property
     def asked(self) -> list[str]:
@@ -62,7 +68,16 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     agents = {**catalogue.BUILT_IN, **{name: _agent(files, name, credentials) for name in files.config.agents}}
     tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
     granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
-    return Configuration(files, credentials, agents, tiers, Consent(root, context.environ, frozenset(granted)))
+    pinned = [name for name, table in files.config.credentials.items() if table.hosts]
+    payments = Payments(Settings(context.environ, _down_to(context.cwd, root)), credentials, pinned)
+    return Configuration(files, payments, agents, tiers, Consent(root, context.environ, frozenset(granted)))
+
+
+def _down_to(folder: Path, root: Path | None) -> tuple[Path, ...]:
+    if root is None:
+        return ()
+    folder = folder.resolve()
+    return tuple(each for each in (*reversed(folder.parents), folder) if each.is_relative_to(root)) or (root,)
 
 
 def _credential(files: Combined, name: str) -> Credential:
@@ -78,6 +93,7 @@ def _credential(files: Combined, name: str) -> Credential:
         credential = replace(credential, paths=tuple(table.paths or ()))
     if table.env:
         credential = replace(credential, env=table.env, source=FromVariable())
+    credential = replace(credential, subscription=built_in.subscriber(credential) is not None)
     if table.command:
         return replace(credential, source=FromCommand(table.command))
     if table.keyring:

@@ -15,6 +15,7 @@ from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
+from fanlane.service.paying import check_unchanged
 from fanlane.service.request import checked_prompt
 from fanlane.service.roster import MOST_LANES
 from fanlane.service.runs import find_run
@@ -121,14 +122,14 @@ def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | N
     """Days may have passed: an agent may have been upgraded, and a key changed."""
     _refuse_direct(run)
     configured = configuration(context, run.root)
+    for lane in lanes:
+        if lane.spec.installed:
+            check_unchanged(configured.payments, lane.spec)
     secrets, specs = read_secrets(context, configured, (lane.spec for lane in lanes)), []
     for lane in lanes:
         spec = lane.spec
         if spec.installed is None:
             raise FanlaneError(f"Lane {lane.id} came from a patch, so it has no agent. Accept it, then start a run.")
-        for granted in spec.policy.credentials:
-            if not set(granted.hosts) <= set(secrets.credentials[granted.name].hosts):
-                raise FanlaneError(f"The credential '{granted.name}' is now for other hosts. Start a new run.")
         specs.append(
             replace(
                 spec,

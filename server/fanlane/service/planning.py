@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from fanlane.agents.image import in_image
-from fanlane.broker.credentials import is_available, payer, read_key
+from fanlane.broker.credentials import payer
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
 from fanlane.broker.registries import cargo_sources
@@ -66,9 +66,7 @@ def plan_run(context: Context, request: Request) -> Plan:
     has_agents = any(worker.installed.mode != "command" for worker in workers)
     settings = shared_settings(context, configured, request, has_agents=has_agents)
     budget = configured.config.budget if request.budget is None else dollars(request.budget)
-    for credential in roster.named:
-        if not is_available(credential, context.environ):
-            read_key(credential, context.environ)  # Its refusal names the fix.
+    roster.check_named(workers)
     policies = [_policy(roster, worker, workers, settings, budget) for worker in workers]
     lanes = tuple(
         LaneSpec(
@@ -77,7 +75,7 @@ def plan_run(context: Context, request: Request) -> Plan:
             provider=place.provider,
             model=worker.model,
             image=place.image,
-            credential=worker.slot.name if worker.slot else None,
+            credential=worker.slot,
             payers=tuple(payer(configured.credentials[each.name], context.environ) for each in policy.credentials),
             policy=policy,
         )
@@ -107,8 +105,8 @@ def _policy(
         if clash := next((other for other in granted[:index] if other.env == one.env), None):
             raise UsageError(f"The credentials '{clash.name}' and '{one.name}' both use {one.env}. Grant one of them.")
     hosts = (*settings.keyless.hosts, *worker.installed.definition.hosts)
-    # A source stays out of the store: a command's text can hold a key.
-    credentials = tuple(replace(each, source=FromVariable()) for each in granted)
+    # These stay out of the store: a command's text, or a header, can hold a key.
+    credentials = tuple(replace(each, source=FromVariable(), headers={}) for each in granted)
     return NetworkPolicy(tuple(dict.fromkeys(hosts)), credentials, settings.keyless.ports, budget)
 
 

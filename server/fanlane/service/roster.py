@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
-from fanlane.agents.catalogue import BUILT_IN, credentials_for
+from fanlane.agents.catalogue import BUILT_IN
 from fanlane.agents.image import in_image
 from fanlane.agents.locate import locate
 from fanlane.broker import credentials as keys
@@ -13,8 +13,11 @@ from fanlane.model.errors import FanlaneError, UsageError, Way, again, instead
 from fanlane.model.network import Credential
 from fanlane.model.quantities import apportion, shares
 from fanlane.model.text import one_line
+from fanlane.service import paying
 from fanlane.service.configuration import Configuration
 from fanlane.service.context import Context
+from fanlane.service.gateways.destination import NotFollowed
+from fanlane.service.gateways.payments import Payment
 from fanlane.service.request import Request, Wanted, unknown, wanted_lanes
 
 MOST_LANES = 200
@@ -25,10 +28,11 @@ _MIX_LANES = 4
 class Worker:
     installed: Installed
     model: str | None
-    paying: Credential | None
-    """As it is configured."""
-    slot: Credential | None
-    """The credential that the agent is set up for. The paying one takes its variable."""
+    payment: Payment | None = None
+    slot: str | None = None
+    """The credential that the agent is set up for."""
+    variable: str = ""
+    """In which the agent looks for that one's key. The paying one takes its place."""
 
     def is_among(self, agents: Collection[str]) -> bool:
         return self.installed.definition.kind in agents
@@ -48,10 +52,12 @@ class Roster:
     ) -> None:
         """`named` are the credentials that the user granted by name. `in_images` need not be on this machine."""
         self._context, self._configuration, self._in_images = context, configuration, in_images
+        configured = configuration.payments.configured
         for name in named:
-            if name not in configuration.credentials:
-                raise unknown("credential", name, configuration.credentials, "Add one as [credentials.NAME].")
-        self.named = [configuration.credentials[name] for name in dict.fromkeys(named)]
+            if name not in configured:
+                offered = [each.name for each in configured.values() if not each.subscription]
+                raise unknown("credential", name, offered, "Add one as [credentials.NAME].")
+        self._named = {name: configuration.payments.shared(name) for name in named}
         self._located: dict[str, Installed] = {}
 
     def availability(self) -> Iterator[Availability]:
@@ -62,7 +68,8 @@ class Roster:
                 yield Availability(name, False, str(error), error.ways)
             else:
                 how = {"acp": "over ACP", "headless": "headless, with no adapter", "command": "a command"}
-                payer = f"paid by {keys.payer(worker.paying, self._context.environ)}" if worker.paying else "no key"
+                payment, environ = worker.payment, self._context.environ
+                payer = f"paid by {keys.payer(payment.credential, environ)}" if payment else "no key"
                 parts = (worker.installed.version, how[worker.installed.mode], payer)
                 yield Availability(name, True, "; ".join(filter(None, parts)))
 
@@ -88,7 +95,18 @@ class Roster:
             raise self._no_agent()
         workers, count = [self.worker(lane) for lane in lanes], request.count or len(lanes)
         note = f"A count of {count} leaves out the last {len(lanes) - count} of the lanes named."
-        return list(islice(cycle(workers), count)), [note] * (count < len(lanes))
+        notes = [] if request.lanes or self._configuration.config.lanes else list(self._pointed_away())
+        return list(islice(cycle(workers), count)), notes + [note] * (count < len(lanes))
+
+    def _pointed_away(self) -> Iterator[str]:
+        """The user may expect their usual agent among the default lanes, and its provider to get the project."""
+        for name in list(self._located):
+            try:
+                self.worker(Wanted("agent", name))
+            except NotFollowed as error:
+                yield f"The run goes without {name}: {error}"
+            except FanlaneError:
+                continue
 
     def _mixed(self, weights: dict[str, float], total: int) -> tuple[list[Worker], list[str]]:
         tiers, workers, notes = self._configuration.tiers, list[Worker](), list[str]()
@@ -123,7 +141,7 @@ class Roster:
         if not wanted.text.strip() or "\0" in wanted.text:
             raise UsageError(f"A lane's {wanted.kind} is empty, or is not text. Give one, or leave the option out.")
         if wanted.kind == "command":
-            return Worker(self._locate(command_agent(wanted.text)), None, None, None)
+            return Worker(self._locate(command_agent(wanted.text)), None)
         name, _, model = (part.strip() for part in wanted.text.partition(":"))
         agents = self._configuration.agents
         if name not in agents:
@@ -132,9 +150,11 @@ class Roster:
             raise UsageError(f"'{one_line(model, 60)}' is not the name of a model. Write it like claude:opus.")
         if name not in self._located:
             self._located[name] = self._locate(agents[name])
-        paying = self._paying(agents[name], model or None)
-        slot = paying and self._slot(agents[name], model or None, paying)
-        return Worker(self._located[name], model or None, paying, slot)
+        payments, installed = self._configuration.payments, self._located[name]
+        payment = paying.choose(payments, agents[name], model or None, list(self._named), self._context.environ)
+        installed = replace(installed, definition=paying.pointed(installed.definition, payment))
+        slot, variable = paying.slot(payments, agents[name], model or None, payment) if payment else (None, "")
+        return Worker(installed, model or None, payment, slot, variable)
 
     def _locate(self, definition: AgentDefinition) -> Installed:
         if definition.kind in self._in_images:
@@ -144,41 +164,25 @@ class Roster:
         except FanlaneError as error:
             raise UsageError(str(error), *error.ways) from None
 
-    def _paying(self, definition: AgentDefinition, model: str | None) -> Credential | None:
-        own = [self._configuration.credentials[name] for name in credentials_for(definition, model)]
-        named = [each for each in self.named if each in own] or [
-            each for each in self.named if any(_same_vendor(each, other) for other in own)
-        ]
-        ready = [each for each in own if not each.subscription and keys.is_available(each, self._context.environ)]
-        if not own or named or ready:
-            return next(iter(named or ready), None)
-        variables = " or ".join(each.env for each in own if not each.subscription)
-        ways = [f"set {variables}"] * bool(variables)
-        ways += [f"grant your subscription with --credential {each.name}" for each in own if each.subscription]
-        raise UsageError(f"{definition.name} has no key: {', or '.join(ways)}.")
-
-    def _slot(self, definition: AgentDefinition, model: str | None, paying: Credential) -> Credential:
-        built_in = BUILT_IN.get(definition.kind)
-        if built_in is None:
-            own = (self._configuration.credentials[name] for name in definition.credentials)
-            return paying if paying.name in definition.credentials else next(e for e in own if _same_vendor(e, paying))
-        slots = [keys.BUILT_IN[name] for name in credentials_for(built_in, model)]
-        alike = (
-            [each for each in slots if each.name == paying.name]
-            or [each for each in slots if each.env == paying.env]
-            or [each for each in slots if _same_vendor(each, paying)]
-        )
-        return alike[0] if alike else paying
+    def check_named(self, workers: Sequence[Worker]) -> None:
+        """Refuses a named credential that cannot be used, rather than let another one pay in silence."""
+        payers = {each.payment.name: each.payment for each in workers if each.payment}
+        for name, payment in self._named.items():
+            credential = payers.get(name, payment).credential
+            if name not in payers and credential.subscription:
+                raise paying.only_for_own_agent(credential)
+            if not keys.is_available(credential, self._context.environ):
+                raise payment.refusal or keys.no_key(credential)
 
     def granted(self, worker: Worker, workers: Sequence[Worker]) -> list[Credential]:
         """A credential that pays for one agent is not given to the others, but for plain commands."""
-        is_plain = worker.paying is None and worker.installed.mode == "command"
-        payers = {each.paying for each in workers}
-        others = [each for each in self.named if each != worker.paying and (is_plain or each not in payers)]
-        if worker.paying and worker.slot:
-            return [replace(worker.paying, env=worker.slot.env), *others]
-        return others
-
-
-def _same_vendor(one: Credential, other: Credential) -> bool:
-    return one.env == other.env or not set(one.hosts).isdisjoint(other.hosts)
+        is_plain = worker.payment is None and worker.installed.mode == "command"
+        payers = {each.payment.name for each in workers if each.payment}
+        granted = [replace(worker.payment.credential, env=worker.variable)] if worker.payment else []
+        for name, payment in self._named.items():
+            if (is_plain or name not in payers) and not payment.credential.subscription:
+                if payment.refusal:
+                    raise payment.refusal
+                variable = payment.destination.lane_variable if payment.destination else payment.credential.env
+                granted.append(replace(payment.credential, env=variable))
+        return granted

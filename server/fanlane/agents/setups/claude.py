@@ -37,6 +37,10 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
     "CLAUDE_CODE_MAX_RETRIES": "4",
+    # It would move a slow command to the background and end its turn, and the end of the turn would kill the command.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "BASH_DEFAULT_TIMEOUT_MS": str(15 * 60_000),
+    "BASH_MAX_TIMEOUT_MS": str(24 * 3_600_000),
 }
 
 
@@ -48,7 +52,7 @@ def prepare(setting: Setting) -> Launch:
     home.write(setting, ".claude/settings.json", json.dumps(_user_settings(setting, own), indent=2))
 
     # Settings given on the command line come before the project's.
-    forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500}
+    forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500, **installed.definition.settings}
     env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
     inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
     launch = Launch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if setting.nested else None)

@@ -38,7 +38,8 @@ def prepare(setting: Setting) -> Launch:
     home.copy_own(setting, own, ".codex", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
     home.make_folders(setting, CACHES)
-    forced = _forced(setting) | (_subscription(setting) if setting.credential == _SUBSCRIPTION else {})
+    provider = _subscription(setting) if setting.credential == _SUBSCRIPTION else installed.definition.settings
+    forced = {**provider, **_forced(setting)}
     config = home.own_settings(setting, own / "config.toml", _OWN_SETTINGS) | forced
     home.write(setting, ".codex/config.toml", tomli_w.dumps(config))
 
@@ -59,7 +60,7 @@ def prepare(setting: Setting) -> Launch:
     return replace(
         launch,
         env=env,
-        auth_method=None if setting.credential == _SUBSCRIPTION else "api-key",
+        auth_method=None if "model_provider" in provider else "api-key",
         session_mode=f"permission-profile:{_PROFILE}" if setting.nested else "agent-full-access",
         writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
         asks_only_to_escape=True,

@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import json
+from pathlib import Path
 
 from fanlane.agents import home
 from fanlane.agents.launch import Launch, Setting
@@ -28,7 +29,7 @@ _NOTE_FINISH = f"""grep -o '"finishReason":"[A-Z_]*"' | cut -d '"' -f 4 > "$HOME
 
 
 def prepare(setting: Setting) -> Launch:
-    own = setting.user_home / ".gemini"
+    own = Path(setting.environ.get("GEMINI_CLI_HOME") or setting.user_home) / ".gemini"
     home.copy_own(setting, own, ".gemini", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
     settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS) | _FORCED

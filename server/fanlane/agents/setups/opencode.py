@@ -52,10 +52,12 @@ def prepare(setting: Setting) -> Launch:
     home.write(setting, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)
     home.write(setting, _LOCK_FILE, json.dumps(_LOCK))
     home.make_folders(setting, [".config/opencode/node_modules"])
+    # Settings in this variable come before the project's.
+    gateway = setting.installed.definition.settings
     return Launch(
         "acp",
         setting.installed.argv,
-        _ENV,
+        _ENV | ({"OPENCODE_CONFIG_CONTENT": json.dumps(gateway)} if gateway else {}),
         "none: OpenCode has no sandbox of its own",
         env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
         session_model=setting.model,

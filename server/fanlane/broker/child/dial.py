@@ -4,12 +4,22 @@ import asyncio
 import contextlib
 import ipaddress
 import socket
+from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from fanlane.broker.child.lane import LANE
 from fanlane.broker.proxy import is_exempt
-from fanlane.model.network import BrokerTrouble, Upstream, covers, is_loopback, join_host, shown_host, split_host
+from fanlane.model.network import (
+    BrokerTrouble,
+    NetworkPolicy,
+    Upstream,
+    covers,
+    is_loopback,
+    join_host,
+    shown_host,
+    split_host,
+)
 
 type Address = tuple[str, int]
 
@@ -39,6 +49,13 @@ def route(upstream: Upstream, name: str, port: int) -> Address | None:
         return None
     target, target_port = split_host(upstream.routes[max(matching, key=lambda text: (text[0] != "*", len(text)))])
     return target, target_port or port
+
+
+def with_gateways(upstream: Upstream, policy: NetworkPolicy) -> Upstream:
+    """Routes each gateway to itself, as a company's has a private address. The user's own routes come first."""
+    gateways = (credential.gateway for credential in policy.credentials if credential.gateway)
+    hosts = [each.host for each in gateways if route(upstream, each.name, each.port) is None]
+    return replace(upstream, routes={**upstream.routes, **{host: host for host in hosts}})
 
 
 def proxy_for(upstream: Upstream, name: str, port: int) -> tuple[Literal["http", "https"], Address] | None:

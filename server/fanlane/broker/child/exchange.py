@@ -25,7 +25,8 @@ class Exchange:
         self._lane = lane
         self._flow = flow
         self._began = time.time()
-        self._host = shown_host(flow.request.host, flow.request.port)
+        self._host = shown_host(lane.behind(flow.request.host, flow.request.port), flow.request.port)
+        self._site = f"{flow.request.scheme}://{flow.request.host_header}"
         self._target = flow.request.path
         """As the lane sent it, so without a key."""
         self._path = self._target.partition("?")[0]
@@ -59,7 +60,9 @@ class Exchange:
     async def _send(self) -> None:
         lane, request = self._lane, self._flow.request
         name, port = gate.check_target(lane, request)
-        gate.check_names(self._flow, name, port)
+        gate.check_names(lane, self._flow, name, port)
+        if any((each.name, each.port) == (name, port) and each.lane_name != name for each in lane.gateways):
+            request.host = name
         credential = gate.choose_credential(lane, request, name, port)
         self._guarded = bool(lane.credentials_for(name, port))
         upgrading = request.headers.get("upgrade", "").lower() == "websocket"
@@ -72,12 +75,15 @@ class Exchange:
             elif upgrading and format_ is meter.RESPONSES:
                 self._model_socket = True
                 lane.budget.check()
+        elif credential and request.method == "POST" and meter.is_unmetered(self._path):
+            lane.budget.admit_unmetered()
         if self._guarded or self._calls:
             request.headers["accept-encoding"] = "identity"
         self._flow.server_conn = connection.Server(address=(name, port), via=dial.proxy_for(lane.upstream, name, port))
         if credential:
             self._credential, self._key = credential, lane.keys[credential.name]
             gate.put_key(request, lane.placeholders[credential.name], self._key)
+            request.headers.update(credential.headers)
 
     async def _admit(self, format_: meter.Format, model: str, body: bytes, paid: bool) -> None:
         fields = meter.as_object(meter.parse(body))
@@ -97,7 +103,7 @@ class Exchange:
             lane.keys.accepted(self._credential.name, self._key)
         elif self._credential and await lane.keys.renew(lane.name, self._credential, self._key):
             # A 401 would make the agent log out. This makes it send the same request again.
-            self._own_reply = http.Response.make(307, headers={"location": f"https://{self._host}{self._target}"})
+            self._own_reply = http.Response.make(307, headers={"location": f"{self._site}{self._target}"})
             self._reason = "The key had expired, and was read again."
             return
         if self._credential or self._calls or self._model_socket:

@@ -10,10 +10,18 @@ from mitmproxy import http
 from fanlane.broker.child.dial import Address, proxy_address
 from fanlane.broker.child.lane import Lane
 from fanlane.broker.child.refusal import Refusal
-from fanlane.model.network import Credential, HostDenied, covers, is_loopback, join_host, shown_host, split_host
+from fanlane.model.network import (
+    KEY_FIELD,
+    Credential,
+    HostDenied,
+    NoKey,
+    covers,
+    is_loopback,
+    join_host,
+    shown_host,
+    split_host,
+)
 
-# Only a field that is meant for a key gets one. Any other might be stored or shown by the vendor.
-_KEY_FIELD = re.compile(r"auth|key|token|secret|credential|password", re.I)
 _LOGIN_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _LOGIN_PATH = re.compile(r"/(oauth2?|login|signin|logout|refresh|revoke|(access_)?tokens?|api[_-]?keys?)([/.]|$)", re.I)
@@ -29,6 +37,7 @@ def check_target(lane: Lane, request: http.Request) -> Address:
         raise Refusal("That is not a host name.") from None
     if port is None or name.startswith("*"):
         raise Refusal("That is not a host name.")
+    name = lane.behind(name, port)
     host = shown_host(name, port)
     if lane.upstream.proxy and (name, port) == proxy_address(lane.upstream.proxy):
         raise Refusal(f"{host} is the broker's own proxy, which no lane may address.")
@@ -46,12 +55,12 @@ def check_target(lane: Lane, request: http.Request) -> Address:
     )
 
 
-def check_names(flow: http.HTTPFlow, name: str, port: int) -> None:
+def check_names(lane: Lane, flow: http.HTTPFlow, name: str, port: int) -> None:
     """A server that hosts many sites picks one by these, so each must name the host that was allowed."""
     request = flow.request
     claims = [*request.headers.get_all("host"), *filter(None, (request.authority, flow.client_conn.sni))]
     try:
-        agree = all(split_host(claim) in ((name, None), (name, port)) for claim in claims)
+        agree = all(lane.behind(said, port) == name and at in (None, port) for said, at in map(split_host, claims))
     except ValueError:
         agree = False
     if not agree or not request.path.startswith("/"):
@@ -63,15 +72,24 @@ def choose_credential(lane: Lane, request: http.Request, name: str, port: int) -
     own = lane.credentials_for(name, port)
     if not own:
         return None
+    path = request.path.partition("?")[0]
     if not covers(lane.policy.hosts, name, port):
         _refuse_other_keys(request, name, [lane.placeholders[credential.name] for credential in own])
-    fields = [_readable(value) for field, value in request.headers.items(multi=True) if _KEY_FIELD.search(field)]  # type: ignore[no-untyped-call]
-    fields += [value for field, value in _query(request) if _KEY_FIELD.search(field)]
+        # A gateway's other pages can show its keys to any caller, or belong to other accounts.
+        if all(each.gateway and not may_carry(each, request.method, path) for each in own):
+            raise Refusal(
+                f"This lane may only call models at {name}. "
+                f"For more, the user can add {shown_host(name, port)} to `allow` under [network]."
+            )
+    fields = [_readable(value) for field, value in request.headers.items(multi=True) if KEY_FIELD.search(field)]  # type: ignore[no-untyped-call]
+    fields += [value for field, value in _query(request) if KEY_FIELD.search(field)]
     for credential in own:
-        if any(lane.placeholders[credential.name] in value for value in fields):
-            if request.scheme != "https":
+        # Without a key to ask for, a gateway still needs its headers.
+        is_keyless = isinstance(credential.source, NoKey) and may_carry(credential, request.method, path)
+        if is_keyless or any(lane.placeholders[credential.name] in value for value in fields):
+            if request.scheme != "https" and not (credential.gateway and credential.gateway.scheme == "http"):
                 raise Refusal(f"The key '{credential.name}' travels only over TLS. Use https://{name}.")
-            if not may_carry(credential, request.method, request.path.partition("?")[0]):
+            if not may_carry(credential, request.method, path):
                 raise Refusal(
                     f"The key '{credential.name}' is not sent with this method and path. "
                     f"The user can add them to `paths` in [credentials.{credential.name}]."
@@ -94,9 +112,10 @@ def is_login(path: str) -> bool:
 
 
 def put_key(request: http.Request, placeholder: str, key: str) -> None:
+    """Only a field that is meant for a key gets one. Any other might be stored or shown by the vendor."""
     for field in _METHOD_OVERRIDES:
         request.headers.pop(field, None)
-    for field in filter(_KEY_FIELD.search, list(request.headers)):
+    for field in filter(KEY_FIELD.search, list(request.headers)):
         values = request.headers.get_all(field)
         request.headers.set_all(
             field, [_within(value, lambda text: text.replace(placeholder, key)) for value in values]
@@ -105,7 +124,7 @@ def put_key(request: http.Request, placeholder: str, key: str) -> None:
         # Piece by piece, so that the rest of the query keeps its spelling.
         pieces = request.path.partition("?")[2].split("&")
         request.path = f"{request.path.partition('?')[0]}?" + "&".join(
-            piece.replace(placeholder, quote(key, "")) if _KEY_FIELD.search(field) else piece
+            piece.replace(placeholder, quote(key, "")) if KEY_FIELD.search(field) else piece
             for (field, _), piece in zip(query, pieces, strict=True)
         )
 

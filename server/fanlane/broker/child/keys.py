@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from fanlane.broker.channel import KeyWanted
 from fanlane.broker.child.scrub import hide, spellings
-from fanlane.model.network import Credential, FromVariable
+from fanlane.model.network import KEY_FIELD, Credential, FromCommand, FromKeyring
 
 _PAUSE_SECONDS = 5
 """Between readings that have not helped."""
@@ -17,6 +17,7 @@ _REMEMBERED = 8
 class Keys:
     def __init__(self, keys: Mapping[str, str], ask: Callable[[KeyWanted], None]) -> None:
         self._keys = {name: deque([key], _REMEMBERED) for name, key in keys.items()}
+        self._in_headers: set[str] = set()
         self._ask = ask
         self._readings: dict[str, asyncio.Event] = {}
         self._paused_until: dict[str, float] = {}
@@ -25,6 +26,12 @@ class Keys:
 
     def __getitem__(self, credential: str) -> str:
         return self._keys[credential][-1]
+
+    def guard(self, headers: Mapping[str, str]) -> None:
+        """A header's last word is its key, as in `Bearer KEY`."""
+        named = (value for name, value in headers.items() if KEY_FIELD.search(name))
+        self._in_headers.update(value.rpartition(" ")[2] for value in named)
+        self.secrets = self._spell()
 
     def hide_in_text(self, text: str) -> str:
         return hide(text.encode(errors="replace"), self.secrets).decode()
@@ -36,7 +43,7 @@ class Keys:
     async def renew(self, lane: str, credential: Credential, refused: str) -> bool:
         """Whether there is another key to try. Lanes that ask together share one reading."""
         name = credential.name
-        if isinstance(credential.source, FromVariable):
+        if not isinstance(credential.source, FromCommand | FromKeyring):
             return False
         if self[name] == refused:
             if name not in self._readings and time.monotonic() >= self._paused_until.get(name, 0):
@@ -55,4 +62,4 @@ class Keys:
             reading.set()
 
     def _spell(self) -> tuple[bytes, ...]:
-        return spellings(key for recent in self._keys.values() for key in recent)
+        return spellings([*self._in_headers, *(key for recent in self._keys.values() for key in recent)])

@@ -12,6 +12,7 @@ from fanlane.broker.child.keys import Keys
 from fanlane.model.network import (
     BrokerTrouble,
     Credential,
+    Gateway,
     LogEntry,
     NetworkPolicy,
     Upstream,
@@ -40,6 +41,14 @@ class Lane:
 
     def allow(self, host: str) -> None:
         self.policy = replace(self.policy, hosts=(*self.policy.hosts, host))
+
+    @property
+    def gateways(self) -> list[Gateway]:
+        return [credential.gateway for credential in self.policy.credentials if credential.gateway]
+
+    def behind(self, name: str, port: int) -> str:
+        """The name that the lane means: it calls a gateway on the user's loopback by another."""
+        return next((each.name for each in self.gateways if (each.lane_name, each.port) == (name, port)), name)
 
     def credentials_for(self, name: str, port: int) -> list[Credential]:
         return [credential for credential in self.policy.credentials if covers(credential.hosts, name, port)]

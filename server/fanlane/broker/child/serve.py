@@ -10,7 +10,7 @@ import sys
 from fanlane.broker import channel
 from fanlane.broker.child.budget import Budget
 from fanlane.broker.child.connection import Connection, Engine
-from fanlane.broker.child.dial import GuardedLoop
+from fanlane.broker.child.dial import GuardedLoop, with_gateways
 from fanlane.broker.child.keys import Keys
 from fanlane.broker.child.lane import LANE, Lane
 from fanlane.broker.sockets import accept
@@ -54,7 +54,11 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
                 budget = Budget(name, policy.budget, spent, parent.send)
-                lane = Lane(name, policy, placeholders, start.upstream, keys, budget, parent.send)
+                for credential in policy.credentials:
+                    keys.guard(credential.headers)
+                lane = Lane(
+                    name, policy, placeholders, with_gateways(start.upstream, policy), keys, budget, parent.send
+                )
                 lanes[name] = lane, asyncio.create_task(_serve_lane(engine, lane, listener))
             case channel.Allow(name, host):
                 lanes[name][0].allow(host)
