@@ -67,3 +67,7 @@ class Collected:
     changes: tuple[Change, ...]
     notes: tuple[str, ...] = ()
     """What the lane left that is not among the changes, and why."""
+    left_behind: tuple[str, ...] = ()
+    """Those files that are its work all the same."""
+    repositories: tuple[str, ...] = ()
+    """Each `.git` that it made."""

@@ -14,6 +14,7 @@ from fanlane.review.withdrawn import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.changes import collect
 from fanlane.workspace.committed import find_committed
+from fanlane.workspace.elsewhere import find_elsewhere
 from fanlane.workspace.keep.journal import locked
 from fanlane.workspace.keep.present import Present
 from fanlane.workspace.notes import listed
@@ -26,18 +27,20 @@ def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = Non
     collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
     if run.facts.settings.direct and ended_at is not None:
         collected = _without_later_edits(run, collected, ended_at)
-    offered = propose(store, run, lane, collected.changes, collected.notes)
+    offered = propose(store, run, lane, collected.changes, collected)
     if run.facts.settings.direct and collected.changes:
         _log_for_undo(store, run, collected.changes, offered)
     return offered.changes
 
 
-def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes: Sequence[str] = ()) -> Cut:
-    blobs, snapshot = store.home.objects(run.id), run.facts.snapshot
+def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collected: Collected | None = None) -> Cut:
+    """A lane that came from a patch has no files, and so nothing that was `collected`."""
+    blobs, snapshot, collected = store.home.objects(run.id), run.facts.snapshot, collected or Collected(())
     # What a direct lane reverted is gone from the project already, so nothing can be held back.
     folder = store.home.lane(run.id, lane).workspace
     committed = {} if run.facts.settings.direct else find_committed(snapshot, folder, changes, TEXT_LIMIT)
     offered = cut(changes, blobs, snapshot.project.folder, committed)
+    elsewhere = find_elsewhere(snapshot, folder, collected, offered.changes, blobs)
     hunks = with_reversals(
         lane, offered, store.hunks.offers(run.id, accepted_only=True), SnapshotFiles(snapshot), blobs
     )
@@ -49,9 +52,17 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], notes:
         store.hunks.propose(run.id, lane, offered.changes, hunks)
         sizes = {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
         reverts = {"reverts": len(offered.reverts), "mixed_reverts": offered.mixed_reverts}
-        notes = (*_about_reverts(offered), *notes, *offered.notes)
-        store.runs.update_lane(run.id, lane, **sizes, **reverts, uncollected=False, notes=notes)
+        notes = (*_about_elsewhere(elsewhere), *_about_reverts(offered), *collected.notes, *offered.notes)
+        store.runs.update_lane(run.id, lane, **sizes, **reverts, elsewhere=elsewhere, uncollected=False, notes=notes)
     return offered
+
+
+def _about_elsewhere(places: Sequence[str]) -> Iterator[str]:
+    if places:
+        yield (
+            f"It has work that is not in its diff, in {', '.join(places)}. "
+            "To review that, bring it into the lane's files with a follow-up or in its shell."
+        )
 
 
 def _about_reverts(offered: Cut) -> Iterator[str]:

@@ -1,22 +1,59 @@
 """The work that would be lost with a lane."""
 
+from collections.abc import Iterator, Sequence
+
+from fanlane.model.hunk import Offer
+from fanlane.model.lane import Lane
 from fanlane.model.run import Run
-from fanlane.model.text import counted
+from fanlane.model.text import counted, shown_path
 from fanlane.service.context import Context
 from fanlane.service.review import placed_hunks
+from fanlane.workspace.changes import collect
+from fanlane.workspace.elsewhere import find_elsewhere
 
 
 def losses(context: Context, run: Run, lane: str | None) -> list[str]:
-    """What discarding would throw away unseen, a line for each such lane. An unsaved accept is not safe yet."""
-    placed = [each for each in placed_hunks(context, run) if each.is_open] if run.root.is_dir() else None
-    lines = []
-    for each in run.chosen(lane):
-        tally = run.tallies.get(each.id)
-        count = sum(each.id in hunk.offer.lanes for hunk in placed) if placed is not None else tally and tally.open
-        if not each.has_ended:
-            lines.append(f"Lane {each.id} is still {each.state}.")
-        elif each.uncollected:
-            lines.append(f"Lane {each.id} has work that could not be collected: {each.reason}")
-        elif count:
-            lines.append(f"Lane {each.id} has {counted(count, 'hunk')} neither saved in your files nor rejected.")
-    return lines
+    """What discarding would throw away unseen. An accept is safe only once it can be seen in the project's files."""
+    is_there = run.root.is_dir()
+    if is_there:
+        unsaved = [each.offer for each in placed_hunks(context, run) if each.is_open]
+    else:
+        unsaved = [each for each in context.store.hunks.offers(run.id) if each.accepted or not each.rejected]
+    return [line for each in run.chosen(lane) for line in _of_lane(context, run, each, unsaved, is_there)]
+
+
+def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], is_there: bool) -> Iterator[str]:
+    if not lane.has_ended:
+        yield f"Lane {lane.id} is still {lane.state}."
+        return
+    if lane.uncollected:
+        yield f"Lane {lane.id} has work that could not be collected: {lane.reason}"
+        return
+    work = [each for each in unsaved if lane.id in each.lanes and _is_work(each, lane)]
+    unsure = [] if is_there else [each for each in work if each.accepted]
+    if count := sum(is_there or not (each.accepted or each.is_rejected(lane.id)) for each in work):
+        yield f"Lane {lane.id} has {counted(count, 'hunk')} neither saved in your files nor rejected."
+    if unsure:
+        yield (
+            f"Lane {lane.id} has {counted(len(unsure), 'accepted hunk')} that may never have been saved: "
+            f"the project is no longer in {shown_path(str(run.root))}."
+        )
+    if places := _elsewhere(context, run, lane):
+        yield f"Lane {lane.id} has work that is not in its diff, in {', '.join(places)}."
+
+
+def _is_work(offer: Offer, lane: Lane) -> bool:
+    """Reverts are a side effect, unless they are all that the lane did: then they may have been its task."""
+    return "reverts-yours" not in offer.hunk.flags or offer.hunk.id in lane.mixed_reverts or not lane.files
+
+
+def _elsewhere(context: Context, run: Run, lane: Lane) -> tuple[str, ...]:
+    if lane.elsewhere is not None or run.facts.settings.direct:
+        return lane.elsewhere or ()
+    snapshot, folder, blobs = (
+        run.facts.snapshot,
+        context.home.lane(run.id, lane.id).workspace,
+        context.home.objects(run.id),
+    )
+    collected = collect(snapshot, folder, blobs)
+    return find_elsewhere(snapshot, folder, collected, context.store.hunks.result(run.id, lane.id), blobs)

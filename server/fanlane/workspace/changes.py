@@ -20,7 +20,7 @@ from fanlane.workspace.ignore import LaneRules
 from fanlane.workspace.keep.names import basename, forbidden
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane, find_lane, open_lane
-from fanlane.workspace.meant import keep_added, keep_moved
+from fanlane.workspace.meant import ignored_repositories, keep_added, keep_moved
 from fanlane.workspace.notes import listed
 from fanlane.workspace.shelf import layer_of, mode_of, record_of
 from fanlane.workspace.touched import find_touched
@@ -48,6 +48,7 @@ _TOO_LARGE = f"Larger than {byte_size(LARGEST_FILE)}, so not offered"
 _POINTERS = "Replaced by their Git LFS pointers, so not offered"
 _FORBIDDEN = "Some systems would take these for .git, so not offered"
 _REPOSITORIES = "New repositories, of which only the files are offered"
+_STILL_WORK = (_UNREADABLE, _TOO_LARGE, _FORBIDDEN)
 
 
 def fingerprint(folder: Path) -> int:
@@ -91,7 +92,9 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
             case str(reason):
                 left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
-    return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes)
+    behind = sorted(path for reason in _STILL_WORK for path in left[reason])
+    repositories = sorted({*touched.repositories, *ignored_repositories(left[_IGNORED], files)})
+    return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
@@ -50,6 +50,17 @@ def _indexed(snapshot: Snapshot, lane: Lane, files: Untrusted) -> Iterator[str]:
     for private in private_gits_of(snapshot):
         with private.in_lane(lane, files) as (theirs, git):
             yield from (joined(private.top, each.path) for each in indexed(theirs, git, private.id_size) if each.path)
+
+
+def ignored_repositories(ignored: Iterable[str], files: Untrusted) -> Iterator[str]:
+    """The `.git` of each clone that is a new ignored folder, or is directly in one."""
+    for top in (path for path in ignored if basename(path) not in PACKAGE_FOLDERS):
+        with suppress(OSError):
+            inner = [path for path, found in files.entries(top).items() if stat.S_ISDIR(found.st_mode)]
+            for git in (f"{folder}/.git" for folder in (top, *inner)):
+                with suppress(OSError):
+                    if stat.S_ISDIR(files.lstat(git).st_mode):
+                        yield git
 
 
 def keep_moved(touched: Touched, files: Untrusted, base: Layer) -> None:

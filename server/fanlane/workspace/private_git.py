@@ -46,10 +46,11 @@ class PrivateGit:
         names = ["HEAD", "config", "packed-refs", "shallow", "info/attributes"]
         if with_index:
             inside = layer_of(self.snapshot).below(f"{self.top}/.git") if self.top else ()
-            shared = map(Path, inside) if self.top else (self.snapshot.location / "git").iterdir()
+            shared = map(Path, inside) if self.top else self.snapshot.location.glob("git/*")
             names += ["index", *(each.name for each in shared if each.name.startswith("sharedindex."))]
         for name in ("objects/info", "objects/pack", "refs", "info"):
             (folder / name).mkdir(parents=True)
+        (folder / "HEAD").write_text("ref: refs/heads/main\n")  # For a project without git.
         for name in names:
             if content := self.read(name):
                 (folder / name).write_bytes(content)

@@ -61,9 +61,11 @@ class Untrusted:
                 found[joined(folder, name)] = os.lstat(name, dir_fd=here)
         return found
 
-    def walk(self, enter: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, os.stat_result]]:
+    def walk(
+        self, enter: Callable[[str], bool] = lambda _: True, start: str = ""
+    ) -> Iterator[tuple[str, os.stat_result]]:
         """Everything that can be reached, each folder before what is in it."""
-        pending = [""]
+        pending = [start]
         while pending:
             try:
                 entries = self.entries(pending.pop())
