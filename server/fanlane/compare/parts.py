@@ -1,19 +1,16 @@
 """Parts a lane's result into its code and its tests, so that one lane's tests can be laid over another's code."""
 
-import configparser
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from fanlane.compare import inline
+from fanlane.compare import inline, settings
 from fanlane.compare.execution import Work
 from fanlane.compare.lines import changed_lines, is_code, text_of
 from fanlane.compare.roles import role
 from fanlane.compare.scope import Edit, edit_of, inline_edits
 from fanlane.model.check import Reach
-from fanlane.model.files import Blobs, Change
+from fanlane.model.files import Blobs, Change, Entry
 
 _MOST_READ = 300
 _PROSE = (".md", ".rst", ".adoc")
@@ -45,6 +42,8 @@ class Parts:
     edits: tuple[Edit, ...]
     """What it does to tests, those inside its code too."""
     adds_to_tests: bool
+    words: frozenset[str] = frozenset()
+    """Those of the check's command, which say what targets of a Makefile run the tests."""
 
     @property
     def inline(self) -> dict[str, Change]:
@@ -59,14 +58,18 @@ class Parts:
 
 def part(work: Work, blobs: Blobs, command: str) -> Parts:
     code, tests, config = [], [], []
-    words = {word.removeprefix("./") for word in re.split(r"[\s;&|()'\"]+", command)}
+    words = frozenset(word.removeprefix("./") for word in re.split(r"[\s;&|()'\"]+", command))
     for change in work.changes:
-        kind, name = role(change.path), change.path.rpartition("/")[2]
+        kind, name = role(change.path), _name(change)
         is_own_script = change.path in words and re.search(r"(?:^|[_-])(?:tests?|checks?)\b", name)
         if kind in ("test", "support"):
             tests.append(change)
-        elif kind == "config" or is_own_script or _changes_settings(change, name, blobs, words):
+        elif kind == "config" or is_own_script:
             config.append(change)
+        elif _changes_settings(change, blobs, words):
+            config.append(change)
+            if (rest := _with_settings(change, change.old, blobs, words)).new != rest.old:
+                code.append(rest)
         else:
             code.append(change)
     edits = [
@@ -75,7 +78,7 @@ def part(work: Work, blobs: Blobs, command: str) -> Parts:
     ]
     within = [edit for change in code[:_MOST_READ] for edit in inline_edits(change, blobs)]
     adds = any(change.new and (not change.old or changed_lines(change, blobs)[1]) for change in tests)
-    return Parts(tree_of(work), tuple(code), tuple(tests), tuple(config), (*edits, *within), adds or bool(within))
+    return Parts(tree_of(work), tuple(code), tuple(tests), tuple(config), (*edits, *within), adds or bool(within), words)
 
 
 def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Tree:
@@ -90,7 +93,12 @@ def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Tree:
         code = text_of(change.new, blobs)
         if code and "\ufffd" not in code:
             changes[path] = rewritten(change, inline.grafted(path, code, text_of(tests, blobs)), blobs)
-    changes |= {change.path: change for change in author.tests + author.config} if author else {}
+    for change in author.tests + author.config if author else ():
+        if author and change in author.config and settings.is_shared(_name(change), author.words):
+            rest = changes.get(change.path, Change(change.path, change.old, change.old))
+            changes[change.path] = _with_settings(rest, change.new, blobs, author.words)
+        else:
+            changes[change.path] = change
     packages = dict.fromkeys(each for lane in (author, target) if lane for each in lane.whole.packages)
     return Tree(frozenset(change for change in changes.values() if change.old != change.new), tuple(packages))
 
@@ -121,32 +129,23 @@ def _is_within(old: Sequence[str], new: Iterable[str]) -> bool:
     return all(line in remaining for line in old)
 
 
-def _changes_settings(change: Change, name: str, blobs: Blobs, words: set[str]) -> bool:
+def _changes_settings(change: Change, blobs: Blobs, words: frozenset[str]) -> bool:
     """Files that configure many things count only when their part about tests changes."""
-    if name.lower() in ("makefile", "gnumakefile") and "make" in words:
-        return _recipes(text_of(change.old, blobs), words) != _recipes(text_of(change.new, blobs), words)
-    if name not in ("package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml"):
-        return False
-    try:
-        return _settings(name, text_of(change.old, blobs)) != _settings(name, text_of(change.new, blobs))
-    except (ValueError, AttributeError, RecursionError, configparser.Error):
-        return False  # A damaged file fails the check by itself.
+    name = _name(change)
+    return settings.is_shared(name, words) and settings.differ(
+        name, text_of(change.old, blobs), text_of(change.new, blobs), words
+    )
 
 
-def _settings(name: str, text: str) -> object:
-    if name == "package.json":
-        package = json.loads(text or "{}")
-        scripts = {key: value for key, value in package.get("scripts", {}).items() if "test" in key}
-        return scripts, [package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")]
-    if name == "pyproject.toml":
-        return tomllib.loads(text).get("tool", {}).get("pytest")
-    if name == "Cargo.toml":
-        return re.findall(r"^(?:autotests|doctest|test|harness) *= *false", text, re.MULTILINE)
-    parser = configparser.ConfigParser(interpolation=None)
-    parser.read_string(text)
-    return [dict(parser[section]) for section in ("pytest", "tool:pytest") if section in parser]
+def _with_settings(change: Change, tests: Entry | None, blobs: Blobs, words: frozenset[str]) -> Change:
+    """The file as `change` leaves it, with the test settings of `tests`."""
+    rest, source = text_of(change.new, blobs), text_of(tests, blobs)
+    if rest and "\ufffd" not in rest + source:
+        text = settings.grafted(_name(change), rest, source, words)
+        if text != source:
+            return rewritten(change, text, blobs)
+    return replace(change, new=tests)
 
 
-def _recipes(makefile: str, targets: set[str]) -> list[str]:
-    rules = re.finditer(r"^([\w-]+) *:.*(?:\n\t.*)*", makefile, re.MULTILINE)
-    return [rule[0] for rule in rules if rule[1] in targets]
+def _name(change: Change) -> str:
+    return change.path.rpartition("/")[2]
