@@ -28,7 +28,11 @@ def test_only_the_test_settings_move_between_lanes(name):
 
     project = Project({name: version("base")})
     one, two = (part(project.work({name: version(each)}), project.blobs, "make test") for each in ("one", "two"))
-    assert [owners(None, one), owners(one, None), owners(one, two)] == [["base", "one"], ["one", "base"], ["one", "two"]]
+    assert [owners(None, one), owners(one, None), owners(one, two)] == [
+        ["base", "one"],
+        ["one", "base"],
+        ["one", "two"],
+    ]
 
 
 async def test_a_fix_beside_the_test_script_is_no_regression():

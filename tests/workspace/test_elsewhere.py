@@ -43,7 +43,7 @@ WORK = {
     f"git worktree add -q --detach out/w; cd out/w; {FIX}; git commit -qam work": "the commit ID (f)",
     "git worktree add -q /tmp/w": "the worktree /tmp/w (not examined)",
     f"git clone -qs . out/c; cd out/c; {FIX}": "the repository in out/c (f)",
-    f"git clone -qs . out; cd out; {FIX}; git -c user.name=a -c user.email=a commit -am w": "its last commit of out (f)",
+    f"git clone -qs . out; cd out; {FIX}; git -c user.name=a -c user.email= commit -am w": "its last commit of out (f)",
 }
 NO_WORK = [
     "git status -s; git checkout -qb empty; git checkout -q theirs; git tag here",

@@ -78,7 +78,9 @@ def part(work: Work, blobs: Blobs, command: str) -> Parts:
     ]
     within = [edit for change in code[:_MOST_READ] for edit in inline_edits(change, blobs)]
     adds = any(change.new and (not change.old or changed_lines(change, blobs)[1]) for change in tests)
-    return Parts(tree_of(work), tuple(code), tuple(tests), tuple(config), (*edits, *within), adds or bool(within), words)
+    return Parts(
+        tree_of(work), tuple(code), tuple(tests), tuple(config), (*edits, *within), adds or bool(within), words
+    )
 
 
 def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Tree:
