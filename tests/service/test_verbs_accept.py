@@ -70,3 +70,10 @@ async def test_a_checkout_inside_another_is_a_project_of_its_own(user, open_fron
     assert "another project" in (await front.refused("branch", run="1", lane="A", name="kept")).text
     assert "no accept" in (await front.refused("undo")).text
     assert tree(outer) == before
+
+
+async def test_an_export_has_one_form(user, front):
+    user.commit({"f": "x\n"})
+    user.run("echo y > f")
+    assert "worktree or a patch" in (await front.refused("export", run="1", lane="A", worktree=True, patch=True)).text
+    assert [path.name for path in user.home.glob("my proj*")] == [user.project.name]

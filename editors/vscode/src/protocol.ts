@@ -581,6 +581,17 @@ export interface LaneTextParams {
   text: string;
 }
 
+export interface ForkParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  lane: string;
+  text: string;
+  budget?: number | null;
+}
+
 export interface AnswerParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -729,7 +740,7 @@ export interface Commands {
   "fanlane.answer": { params: AnswerParams; result: Reply };
   "fanlane.allow": { params: AllowParams; result: Reply };
   "fanlane.followUp": { params: TextParams; result: Reply };
-  "fanlane.fork": { params: LaneTextParams; result: Reply };
+  "fanlane.fork": { params: ForkParams; result: Reply };
   "fanlane.shell": { params: LaneParams; result: Reply };
   "fanlane.branch": { params: BranchParams; result: Reply };
   "fanlane.export": { params: ExportParams; result: Reply };

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
+from fanlane.cli.arguments import Command
 from fanlane.cli.output import complain
 from fanlane.cli.ways import advice
 from fanlane.model.errors import FanlaneError
@@ -66,7 +67,7 @@ def create_app(asked: str = "") -> typer.Typer:
     }
     for name in [asked] if asked in named else named:
         panel, command = named[name]
-        app.command(name, rich_help_panel=panel, cls=running.RunCommand if name == "run" else None)(command)
+        app.command(name, rich_help_panel=panel, cls=running.RunCommand if name == "run" else Command)(command)
     return app
 
 

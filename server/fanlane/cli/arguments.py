@@ -1,8 +1,9 @@
 """The arguments that several commands share, and what they stand for."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from fanlane.cli.output import note
 from fanlane.model.errors import UsageError
@@ -33,6 +34,15 @@ Providers = Annotated[
     list[str] | None,
     typer.Option("--provider", metavar="NAME", help="auto, or one that `fanlane doctor` lists.", show_default=False),
 ]
+
+
+class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        # Typer puts "<bool>" beside a flag, which reads as if it took a value.
+        for each in self.get_params(ctx):
+            if isinstance(each, TyperOption) and each.is_flag:
+                each.metavar = ""
+        super().format_help(ctx, formatter)
 
 
 def check_command(check: str | None, no_check: bool = False) -> str | None:

@@ -7,7 +7,6 @@ import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run
 from fanlane.cli.output import note, say, say_json, say_reply, say_wire_table
-from fanlane.model.errors import UsageError
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -40,12 +39,11 @@ def export(
 
     Example: fanlane export last A --worktree
     """
-    from fanlane.service.keeping import as_export
+    from fanlane.service.keeping import as_export, export_form
 
-    if worktree and patch:
-        raise UsageError("An export is a worktree or a patch. Give one of --worktree and --patch.")
+    form = export_form(worktree=worktree, patch=patch)
     context, found = the_run(run)
-    keeping = as_export(context, found, lane, "worktree" if worktree else "patch" if patch else "folder", to)
+    keeping = as_export(context, found, lane, form, to)
     _keep(context, found, lane, keeping, dry_run)
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from fanlane.cli.arguments import (
     AsJson,
     Budget,
     Check,
+    Command,
     CrossTests,
     Detach,
     NoCheck,
@@ -28,7 +28,7 @@ def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> A
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
 
 
-class RunCommand(TyperCommand):
+class RunCommand(Command):
     """Remembers how --agent and --command were interleaved, since lanes are lettered in that order."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -102,6 +102,10 @@ class LaneTextParams(LaneParams):
     text: str
 
 
+class ForkParams(LaneTextParams):
+    budget: float | None = None
+
+
 class AnswerParams(LaneTextParams):
     question: str | None = None
     """The id of the question that this answers. If the lane has moved on to another, it is refused."""
@@ -187,7 +191,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.answer": (AnswerParams, wire.Reply),
     "fanlane.allow": (AllowParams, wire.Reply),
     "fanlane.followUp": (TextParams, wire.Reply),
-    "fanlane.fork": (LaneTextParams, wire.Reply),
+    "fanlane.fork": (ForkParams, wire.Reply),
     "fanlane.shell": (LaneParams, wire.Reply),
     "fanlane.branch": (BranchParams, wire.Reply),
     "fanlane.export": (ExportParams, wire.Reply),

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Change
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
@@ -57,6 +57,12 @@ def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
         (*plan.warnings, *secrets),
         lambda: make_branch(plan, blobs),
     )
+
+
+def export_form(*, worktree: bool, patch: bool) -> Form:
+    if worktree and patch:
+        raise UsageError("An export is a worktree or a patch. Ask for one of them.")
+    return "worktree" if worktree else "patch" if patch else "folder"
 
 
 def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path | None = None) -> Keeping:

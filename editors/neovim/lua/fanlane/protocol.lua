@@ -418,6 +418,14 @@
 ---@field lane string
 ---@field text string
 
+---@class fanlane.ForkParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane string
+---@field text string
+---@field budget? number|nil
+
 ---@class fanlane.AnswerParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -524,7 +532,7 @@
 ---| "fanlane.answer" # fanlane.AnswerParams -> fanlane.Reply
 ---| "fanlane.allow" # fanlane.AllowParams -> fanlane.Reply
 ---| "fanlane.followUp" # fanlane.TextParams -> fanlane.Reply
----| "fanlane.fork" # fanlane.LaneTextParams -> fanlane.Reply
+---| "fanlane.fork" # fanlane.ForkParams -> fanlane.Reply
 ---| "fanlane.shell" # fanlane.LaneParams -> fanlane.Reply
 ---| "fanlane.branch" # fanlane.BranchParams -> fanlane.Reply
 ---| "fanlane.export" # fanlane.ExportParams -> fanlane.Reply

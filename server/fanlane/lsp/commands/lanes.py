@@ -55,8 +55,9 @@ def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
 
 
 @in_thread
-def fork(call: Call, params: commands.LaneTextParams) -> wire.Reply:
-    run, new = conversing.fork(call.context, call.find(params), params.lane, params.text)
+def fork(call: Call, params: commands.ForkParams) -> wire.Reply:
+    budget = None if params.budget is None else dollars(params.budget)
+    run, new = conversing.fork(call.context, call.find(params), params.lane, params.text, budget)
     call.board.adopt(run)
     return wire.Reply(message=f"Lane {new.id} starts from lane {new.parent}.")
 
@@ -76,7 +77,7 @@ def branch(call: Call, params: commands.BranchParams) -> wire.Reply:
 @in_thread
 def export(call: Call, params: commands.ExportParams) -> wire.Reply:
     run = call.find(params)
-    form: keeping.Form = "worktree" if params.worktree else "patch" if params.patch else "folder"
+    form = keeping.export_form(worktree=params.worktree, patch=params.patch)
     plan = keeping.as_export(call.context, run, params.lane, form, Path(params.to) if params.to else None)
     return _keep(call, run, params.lane, plan, params)
 
