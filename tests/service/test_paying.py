@@ -25,6 +25,7 @@ OPENCODE, CONFIG, PROJECT = ".config/opencode/opencode.json", ".config/fanlane/c
 URL = {"ANTHROPIC_BASE_URL": GATEWAY}
 PROVIDER = f'[model_providers.work]\nbase_url = "{GATEWAY}"\n'
 WORK = f'model_provider = "work"\n{PROVIDER}'
+KEPT = '[credentials.anthropic]\ncommand = "echo kept"\n'
 BUILT_IN = ("claude", "codex", "opencode", "gemini")
 
 
@@ -84,7 +85,8 @@ def plan(tmp_path):
         ("claude", URL, {CLAUDE: {"env": {"ANTHROPIC_BASE_URL": ""}}}, "anthropic-key", "https://api.anthropic.com"),
         ("claude", {}, {CLAUDE: {"env": URL | {"ANTHROPIC_API_KEY": "written"}}}, "written", GATEWAY),
         ("claude", URL | {"ANTHROPIC_API_KEY": ""}, {CLAUDE: {"apiKeyHelper": "echo helped"}}, "helped", GATEWAY),
-        ("claude", URL, {CONFIG: '[credentials.anthropic]\ncommand = "echo kept"'}, "kept", GATEWAY),
+        ("claude", URL, {CONFIG: KEPT}, "anthropic-key", GATEWAY),
+        ("claude", URL, {CONFIG: KEPT + 'hosts = ["gateway.test"]'}, "kept", GATEWAY),
         ("claude", URL, {CONFIG: '[credentials.anthropic]\nhosts = ["pinned.test"]'}, "anthropic-key", "pinned.test"),
         ("claude", URL, {CONFIG: '[credentials.anthropic]\nhosts = ["gateway.test"]'}, "anthropic-key", GATEWAY),
         ("claude", URL, {PROJECT + CLAUDE: {"env": URL}}, "anthropic-key", GATEWAY),
@@ -127,6 +129,7 @@ def test_a_key_goes_where_the_users_agent_sends_it(plan, agent, environ, files, 
         ("claude", {"ANTHROPIC_BASE_URL": "https://me:hidden@gateway.test"}, {}, "is not an address"),
         ("claude", {"ANTHROPIC_BASE_URL": "gateway.test"}, {}, "is not an address"),
         ("claude", URL | {"ANTHROPIC_API_KEY": ""}, {}, "set ANTHROPIC_API_KEY (for gateway.test)"),
+        ("claude", URL | {"ANTHROPIC_API_KEY": ""}, {CONFIG: KEPT}, 'put hosts = ["gateway.test"]'),
         ("claude", {}, {CLAUDE: '{"env": '}, "cannot be read"),
         ("claude", {}, {PROJECT + ".claude/settings.local.json": {"env": URL}}, "a project's file cannot choose"),
         ("codex", {}, {CODEX: 'model_provider = "amazon-bedrock"'}, "model_provider in ~/.codex/config.toml"),

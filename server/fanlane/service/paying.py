@@ -30,6 +30,10 @@ def choose(
         raise refusal
     fixes = " or ".join(dict.fromkeys(map(_variable, keyed)))
     fix = f"set {fixes}" if fixes else f"name a credential with an API key in [agents.{definition.name}]"
+    for each in keyed:
+        known, gateway = payments.configured.get(each.name), each.credential.gateway
+        if known and gateway and known != keys.BUILT_IN.get(each.name):
+            fix += f', or put hosts = ["{gateway.host}"] under [credentials.{each.name}] if that key is for it'
     raise UsageError(f"{definition.name} has no key: {fix}.")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from fanlane.agents.catalogue import credentials_for
-from fanlane.broker.credentials import BUILT_IN, is_available
+from fanlane.broker.credentials import BUILT_IN
 from fanlane.model.agent import AgentDefinition
 from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential, FromSettings, FromVariable, Gateway, covers
@@ -104,9 +104,9 @@ class Payments:
         if not isinstance(found, Destination):
             return Payment(name, self.configured.get(called) or Credential(called, "", ()), refusal=found)
         vendors, key, gateway = self.configured[found.vendor], found.key, found.gateway
-        if key == Key(BUILT_IN[found.vendor].env) and found.vendor not in self._pinned:
-            # The configuration may say where that key is kept. Another variable's key was never meant for this host.
-            key = Key(vendors.env, FromVariable() if isinstance(vendors.source, FromVariable) else vendors.source)
+        # The user's agent knows nothing of a key that fanlane's configuration names, so no gateway has ever had it.
+        if found.is_vendors_own and key == Key(BUILT_IN[found.vendor].env) and found.vendor not in self._pinned:
+            key = Key(vendors.env, vendors.source)
         subscription = any(each.subscription and each.env == key.variable for each in self.configured.values())
         paths = _below(gateway, vendors.paths or BUILT_IN[found.vendor].paths)
         credential = Credential(called, key.variable, (gateway.host,), paths, key.source, subscription, gateway)
@@ -130,8 +130,7 @@ class Payments:
         shell, variable = self._settings.shell(), BUILT_IN[vendor].env
         if not (url := given(shell, URL_VARIABLES[vendor])):
             return None
-        has_key = is_available(self.configured[vendor], self._settings.environ)
-        if vendor == "anthropic" and given(shell, claude.TOKEN) and not has_key:
+        if vendor == "anthropic" and given(shell, claude.TOKEN) and not given(shell, variable):
             variable = claude.TOKEN
         found = Destination(vendor, gateway_at(url, url.name), url.origin, Key(variable), variable)
         return None if found.is_vendors_own else found
