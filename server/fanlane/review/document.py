@@ -3,11 +3,16 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate
+from math import inf
+from typing import NamedTuple
 
 from fanlane.review.alignment import line_by_line
-from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, split_again, with_ending
+from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, reach, split_again, with_ending
 from fanlane.review.standing import may_undo, standing
+
+LITTLE_ROOM = 200
+"""For landing many edits: thousands can meet one rewrite of their file, and then each restores the whole file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +24,10 @@ class Landing:
     displaces: tuple[Edit, ...]
     """The accepted edits in its way."""
     meets_typing: bool
+    restored: int = 0
+    """How many lines around the lane's own it puts back, because what is in its way goes as a whole."""
+    is_whole: bool = True
+    """If not, `edit` lacks those lines, and is not to be applied."""
 
 
 class _Shifts:
@@ -39,15 +48,32 @@ class _Shifts:
     def colliding(self, edit: Edit) -> list[int]:
         return [index for index in self.near(edit.start, edit.end) if self.edits[index].collides(edit)]
 
-    def carry(self, edit: Edit, source: Lines, displaced: Sequence[int]) -> Edit:
-        """Restates an edit of `source` as one of `source` with these edits, undoing the displaced ones."""
+    def carry(self, edit: Edit, displaced: Sequence[int]) -> "_Carried":
+        """Where an edit of a text falls in that text with these edits, if it undoes the displaced ones."""
         if not displaced:
             shift = self.growth[self.before(edit)]
-            return Edit(edit.start + shift, edit.end + shift, edit.new)
+            return _Carried(edit.start, edit.end, shift, shift)
         first, last = min(displaced), max(displaced)
         start, end = min(edit.start, self.edits[first].start), max(edit.end, self.edits[last].end)
-        new = (*source[start : edit.start], *edit.new, *source[edit.end : end])
-        return Edit(start + self.growth[first], end + self.growth[last + 1], new)
+        return _Carried(start, end, self.growth[first], self.growth[last + 1])
+
+
+class _Carried(NamedTuple):
+    """The lines of a text that an edit has been widened to, and how far each end moves."""
+
+    start: int
+    end: int
+    start_shift: int
+    end_shift: int
+
+    def around(self, edit: Edit) -> int:
+        return (edit.start - self.start) + (self.end - edit.end)
+
+    def restate(self, edit: Edit, source: Lines, room: float) -> Edit:
+        new = edit.new
+        if 0 < self.around(edit) <= room:
+            new = (*source[self.start : edit.start], *new, *source[edit.end : self.end])
+        return Edit(self.start + self.start_shift, self.end + self.end_shift, new)
 
 
 class Document:
@@ -59,12 +85,11 @@ class Document:
         self._assume(newest)
         if may_undo(self.base, newest, self._expected, self._typing.edits):
             self._assume(standing(self.base, newest, self.current))
-        self._reach = [_reach(self._expected, edit) for edit in self._typing.edits]
-        self._slack = max(
-            (end - start - (edit.end - edit.start) for (start, end), edit in self._reaches()),
-            default=0,
-        )
-        self._finer: dict[Edit, list[Edit]] = {}
+        self._reach = [reach(self._expected, edit) for edit in self._typing.edits]
+        # Both rise, so that the typing within reach of a line is found by bisecting.
+        self._reach_down = list(accumulate((end for _, end in self._reach), max))
+        self._reach_up = list(accumulate((start for start, _ in reversed(self._reach)), min))[::-1]
+        self._finer: dict[int, _Shifts] = {}
         self.standing = frozenset(self._accepted.edits)
 
     def _assume(self, accepts: Iterable[Edit]) -> None:
@@ -72,35 +97,41 @@ class Document:
         self._expected = apply(self.base, self._accepted.edits)
         self._typing = _Shifts(narrow_diff(self._expected, self.current))
 
-    def _reaches(self) -> Iterable[tuple[tuple[int, int], Edit]]:
-        return zip(self._reach, self._typing.edits, strict=True)
-
-    def land(self, edit: Edit) -> Landing:
+    def land(self, edit: Edit, room: float = inf) -> Landing:
+        """A landing that restores more than `room` lines is not whole, and so costs no more than a small one."""
         rivals = self._accepted.colliding(edit)
-        expected = self._accepted.carry(edit, self.base, rivals)
-        typed = [
-            index
-            for index in self._typing.near(expected.start - self._slack, expected.end + self._slack)
-            if self._meets(index, expected)
-        ]
-        displaced = tuple(self._accepted.edits[index] for index in rivals)
-        edits = self._typing.edits
-        if not any(edits[index].new and edits[index].start < edits[index].end for index in typed):
-            return Landing(self._typing.carry(expected, self._expected, typed), displaced, bool(typed))
-        # Of a block that the user rewrote, only the lines in the way give way.
-        finer = _Shifts(
-            (
-                *edits[: typed[0]],
-                *chain(*map(self._taken_apart, edits[typed[0] : typed[-1] + 1])),
-                *edits[typed[-1] + 1 :],
-            )
+        first = self._accepted.carry(edit, rivals)
+        expected = first.restate(edit, self.base, room)
+        near = range(bisect_left(self._reach_down, expected.start), bisect_right(self._reach_up, expected.end))
+        typed = [index for index in near if self._meets(index, expected)]
+        if any((each := self._typing.edits[index]).new and each.start < each.end for index in typed):
+            second = self._carry_through_rewrites(expected, typed)
+        else:
+            second = self._typing.carry(expected, typed)
+        restored = first.around(edit) + second.around(expected)
+        return Landing(
+            second.restate(expected, self._expected, room),
+            tuple(self._accepted.edits[index] for index in rivals),
+            bool(typed),
+            restored,
+            restored <= room,
         )
-        return Landing(finer.carry(expected, self._expected, finer.colliding(expected)), displaced, True)
 
-    def _taken_apart(self, typed: Edit) -> list[Edit]:
-        if typed not in self._finer:
-            self._finer[typed] = line_by_line(self._expected, typed)
-        return self._finer[typed]
+    def _carry_through_rewrites(self, edit: Edit, typed: Sequence[int]) -> _Carried:
+        """Of a block that the user rewrote, only the lines in the way give way."""
+        found, shift = [], self._typing.growth[self._typing.before(edit)]
+        for index in typed:
+            if index not in self._finer:
+                self._finer[index] = _Shifts(line_by_line(self._expected, self._typing.edits[index]))
+            parts, before = self._finer[index], self._typing.growth[index]
+            if displaced := parts.colliding(edit):
+                start, end, start_shift, end_shift = parts.carry(edit, displaced)
+                found.append(_Carried(start, end, before + start_shift, before + end_shift))
+            elif self._typing.edits[index].collides(edit):
+                shift = before + parts.growth[parts.before(edit)]
+        if not found:
+            return _Carried(edit.start, edit.end, shift, shift)
+        return _Carried(found[0].start, found[-1].end, found[0].start_shift, found[-1].end_shift)
 
     def _meets(self, index: int, edit: Edit) -> bool:
         typed, (start, end) = self._typing.edits[index], self._reach[index]
@@ -113,7 +144,8 @@ class Document:
 
     def holds(self, landing: Landing) -> bool:
         """Whether the text already reads as the lane wants it there, whoever typed it."""
-        return tuple(self.current[landing.edit.start : landing.edit.end]) == landing.edit.new
+        edit = landing.edit
+        return landing.is_whole and not edit.growth and tuple(self.current[edit.start : edit.end]) == edit.new
 
     def row_of_standing(self, edit: Edit) -> int:
         """About where an accepted edit is now."""
@@ -155,16 +187,3 @@ def _without_collisions(edits: Sequence[Edit]) -> list[Edit]:
             ordered.insert(index, edit)
             kept.append(edit)
     return kept
-
-
-def _reach(lines: Lines, edit: Edit) -> tuple[int, int]:
-    """The range over which a pure insertion or deletion could slide and give the same text."""
-    if edit.new and edit.start != edit.end:
-        return edit.span
-    block = edit.new or lines[edit.start : edit.end]
-    up = down = 0
-    while edit.start - up > 0 and lines[edit.start - up - 1] == block[(-up - 1) % len(block)]:
-        up += 1
-    while edit.end + down < len(lines) and lines[edit.end + down] == block[down % len(block)]:
-        down += 1
-    return edit.start - up, edit.end + down

@@ -116,6 +116,19 @@ def distance(old: Lines, new: Lines) -> int:
     return sum(max(edit.end - edit.start, len(edit.new)) for edit in narrow_diff(old, new))
 
 
+def reach(lines: Lines, edit: Edit) -> tuple[int, int]:
+    """The range over which a pure insertion or deletion could slide and give the same text."""
+    if edit.new and edit.start != edit.end:
+        return edit.span
+    block = edit.new or lines[edit.start : edit.end]
+    up = down = 0
+    while edit.start - up > 0 and lines[edit.start - up - 1] == block[(-up - 1) % len(block)]:
+        up += 1
+    while edit.end + down < len(lines) and lines[edit.end + down] == block[down % len(block)]:
+        down += 1
+    return edit.start - up, edit.end + down
+
+
 def apply(lines: Lines, edits: Iterable[Edit]) -> list[bytes]:
     """Applies edits that do not collide."""
     result: list[bytes] = []

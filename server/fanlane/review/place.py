@@ -3,17 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from types import MappingProxyType
+from typing import NamedTuple
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.model.hunk import FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
-from fanlane.review.document import Document
+from fanlane.review.crossings import Crossing, Crossings, crossings
+from fanlane.review.document import LITTLE_ROOM, Document
 from fanlane.review.draft import Draft
-from fanlane.review.lines import Edit, is_text, split
+from fanlane.review.lines import Edit, is_text, line_ending, split, split_again
 
 type Ids = Collection[str] | None
+
+_ALONE: Crossings = MappingProxyType({})
+_RESTORED_LINES = 100_000
+"""How many lines around them the conflicts of one file spell out, before they make do with little room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +37,11 @@ class Placed:
     reason: str = ""
     rivals: tuple[str, ...] = ()
     """The hunks that cannot be taken together with this one."""
+    has_lost: bool = False
+    """Whether it is in conflict with a rival that has been accepted."""
+    is_crlf: bool = False
+    left_out: int = 0
+    """How many lines around the hunk the lane's side also puts back, if the two texts hold only the hunk's own."""
 
     @property
     def id(self) -> str:
@@ -59,11 +71,13 @@ def edit_of(hunk: LinesHunk) -> Edit:
 
 def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None, only: Ids = None) -> list[Placed]:
     """Places the hunks of one lane, or of all, or `only` some. The others' accepts are always taken into account."""
+    offers = list(offers)
+    crossed = crossings(offers)
     placed = [
         each
         for group in by_origin(offers).values()
         if any(_asked_for(group, lane, only))
-        for each in _place_file(group, draft, lane, only)
+        for each in place_file(group, draft, crossed, lane, only)
     ]
     return sorted(placed, key=lambda each: (each.path, each.start, each.end))
 
@@ -74,9 +88,12 @@ def _asked_for(offers: Iterable[Offer], lane: str | None, only: Ids) -> Iterator
             yield offer
 
 
-def _place_file(offers: Sequence[Offer], draft: Draft, lane: str | None, only: Ids) -> list[Placed]:
+def place_file(
+    offers: Sequence[Offer], draft: Draft, crossed: Crossings, lane: str | None = None, only: Ids = None
+) -> list[Placed]:
+    """`offers` are one group of `by_origin`, and `crossed` is of the whole run."""
     try:
-        return list(FileReview(offers, draft).place(lane, only))
+        return list(FileReview(offers, draft, crossed).place(lane, only))
     except FanlaneError as error:  # One file that cannot be read must not hide the others.
         return [
             Placed(each, "rejected" if each.is_rejected(lane) else "conflict", each.hunk.path, reason=str(error))
@@ -97,11 +114,20 @@ def _base(oid: str, draft: Draft) -> bytes:
     return last[1]
 
 
+class _Lines(NamedTuple):
+    start: int = 0
+    end: int = 0
+    old: str = ""
+    new: str = ""
+    left_out: int = 0
+
+
 class FileReview:
     """Every lane's hunks about one file of the snapshot."""
 
-    def __init__(self, offers: Sequence[Offer], draft: Draft) -> None:
-        self.offers, self._draft = offers, draft
+    def __init__(self, offers: Sequence[Offer], draft: Draft, crossed: Crossings = _ALONE) -> None:
+        self.offers, self._draft, self._crossed = offers, draft, crossed
+        self._room = _RESTORED_LINES
         self._newest_first = sorted(
             (offer for offer in offers if offer.accepted is not None), key=lambda offer: -(offer.accepted or 0)
         )
@@ -110,11 +136,26 @@ class FileReview:
         lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
         self.edits = {hunk.id: edit_of(hunk) for hunk in lines}
         self.base = _base(lines[0].base.oid, draft) if lines else b""
+        self._is_crlf = line_ending(self.base) == "crlf"
         self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
         current = draft.text(self.path) if lines else None
         self.document = (
             _document(self.base, tuple(self._accepted), current) if current is not None and is_text(current) else None
         )
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        """The accepted hunks that are still in the file."""
+        standing = self.document.standing if self.document else ()
+        return {
+            hunk.id
+            for offer in self._newest_first
+            if (
+                self._judge_file(offer, hunk)[0]
+                if isinstance(hunk := offer.hunk, FileHunk)
+                else self.edits[hunk.id] in standing
+            )
+        }
 
     def _whereabouts(self) -> str:
         for offer in (*self._newest_first, *self.offers):
@@ -129,43 +170,67 @@ class FileReview:
     def place(self, lane: str | None = None, only: Ids = None) -> Iterator[Placed]:
         rivals = self._rivals()
         for offer in _asked_for(self.offers, lane, only):
-            yield self.place_one(offer, lane, tuple(rivals[offer.hunk.id]))
+            own = rivals.get(offer.hunk.id, [])
+            if crossed := self._crossed.get(offer.hunk.id):
+                own = list(dict.fromkeys(own + [each.other.hunk.id for each in crossed if each.other.lanes]))
+            yield self.place_one(offer, lane, tuple(own))
 
     def place_one(self, offer: Offer, lane: str | None = None, rivals: tuple[str, ...] = ()) -> Placed:
         hunk = offer.hunk
         if isinstance(hunk, LinesHunk):
-            is_in, reason, (start, end, old, new) = self._judge_lines(offer, hunk)
+            is_in, reason, lines = self._judge_lines(offer, hunk)
             path = self.path
         else:
             is_in, reason = self._judge_file(offer, hunk)
-            start, end, old, new = 0, 0, "", ""
+            lines = _Lines()
             path = hunk.path if hunk.action == "rename" else self.path
+        crossed = () if is_in else self._crossed.get(hunk.id, ())
+        winner = next((each.other for each in crossed if self._stands(each)), None)
+        reason = _overlaps(winner) if winner else reason
         state: HunkState = (
             "accepted" if is_in else "rejected" if offer.is_rejected(lane) else "conflict" if reason else "pending"
         )
-        return Placed(offer, state, path, start, end, old, new, reason, rivals)
+        has_lost = state == "conflict" and (winner is not None or not self._taken.isdisjoint(rivals))
+        start, end, old, new, left_out = lines
+        return Placed(offer, state, path, start, end, old, new, reason, rivals, has_lost, self._is_crlf, left_out)
 
-    def _judge_lines(self, offer: Offer, hunk: LinesHunk) -> tuple[bool, str, tuple[int, int, str, str]]:
+    def _stands(self, crossing: Crossing) -> bool:
+        """Whether an accepted batch is still in the file that it shares, even if that was edited since."""
+        hunk, shared = crossing.other.hunk, crossing.change
+        if crossing.other.accepted is None or shared is None or not (isinstance(hunk, FileHunk) and hunk.is_batch):
+            return False
+        witnesses = shared, hunk.changes[0], hunk.changes[-1]
+        entry = self._draft.entry
+        return entry(shared.path) != shared.old and any(entry(each.path) == each.new for each in witnesses)
+
+    def _judge_lines(self, offer: Offer, hunk: LinesHunk) -> tuple[bool, str, _Lines]:
         edit, document = self.edits[hunk.id], self.document
+
+        def own(start: int, end: int, left_out: int = 0) -> _Lines:
+            return _Lines(start, end, _joined(split_again(self.base)[hunk.start : hunk.end]), hunk.text, left_out)
+
         if document is None:
             reason = "the file is no longer text" if self._draft.entry(self.path) else "the file has been deleted"
-            return False, reason, (0, 0, _joined(split(self.base)[hunk.start : hunk.end]), hunk.text)
+            return False, reason, own(0, 0)
         if edit in document.standing:
             row = document.row_of_standing(edit)
-            return True, "", (row, row, _joined(document.base[hunk.start : hunk.end]), hunk.text)
-        landing = document.land(edit)
+            return True, "", own(row, row)
+        landing = document.land(edit, max(self._room, LITTLE_ROOM))
+        self._room -= landing.restored
         start, end = landing.edit.span
         if document.holds(landing):
-            return True, "", (start, start, _joined(document.base[hunk.start : hunk.end]), hunk.text)
+            return True, "", own(start, start)
         others = [self._accepted[each] for each in landing.displaces if not offer.revises(self._accepted[each])]
         if others:
-            reason = f"it overlaps an accepted hunk of lane {', '.join(others[0].lanes or others[0].former_lanes)}"
+            reason = _overlaps(others[0])
         else:
             reason = "these lines have changed since the snapshot" if landing.meets_typing else ""
-        return False, reason, (start, end, _joined(document.current[start:end]), _joined(landing.edit.new))
+        if not landing.is_whole:
+            return False, reason, own(start, end, landing.restored)
+        return False, reason, _Lines(start, end, _joined(document.current[start:end]), _joined(landing.edit.new))
 
     def displaced_by(self, hunk: LinesHunk) -> list[str]:
-        landing = self.document and self.document.land(self.edits[hunk.id])
+        landing = self.document and self.document.land(self.edits[hunk.id], room=0)
         return [self._accepted[edit].hunk.id for edit in landing.displaces] if landing else []
 
     def _judge_file(self, offer: Offer, hunk: FileHunk) -> tuple[bool, str]:
@@ -231,9 +296,13 @@ class FileReview:
         return rivals
 
 
+def _overlaps(accepted: Offer) -> str:
+    return f"it overlaps an accepted hunk of lane {', '.join(accepted.lanes or accepted.former_lanes)}"
+
+
 def _excludes(whole: FileHunk, other: LinesHunk | FileHunk) -> bool:
     if whole.is_batch:
-        return False
+        return False  # It excludes only what it crosses.
     if isinstance(other, LinesHunk):
         return whole.action in ("delete", "replace")
     return whole.action in ("delete", other.action)

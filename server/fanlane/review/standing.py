@@ -6,9 +6,39 @@ closing without saving, and a checkout.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 
+from fanlane.review.landmarks import Mark, unique_lines, untouched_lines, walked_lines
 from fanlane.review.lines import Edit, Lines, apply, distance
+
+_FEW = 8
+"""Trying each accept in turn takes a diff for each, so a stretch with more than these is cut up first."""
+
+type _Way = Callable[[Lines, Collection[Edit], Lines], list[Mark]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """A part of the file that is judged alone, so that the cost follows the edits and not the file."""
+
+    base: Lines
+    edits: dict[Edit, Edit]
+    """Each accept as an edit of this part, and as one of the whole file. The newest comes first."""
+    current: Lines
+
+    def cut(self, way: _Way) -> Iterator["_Stretch"]:
+        """The parts between landmarks that have accepts in them."""
+        marks = [(-1, -1), *way(self.base, self.edits, self.current), (len(self.base), len(self.current))]
+        places = [in_base for in_base, _ in marks]
+        parts: dict[int, dict[Edit, Edit]] = defaultdict(dict)
+        for edit, whole in self.edits.items():
+            index = bisect_left(places, edit.start)
+            offset = places[index - 1] + 1
+            parts[index][Edit(edit.start - offset, edit.end - offset, edit.new)] = whole
+        for index, edits in parts.items():
+            (base_from, current_from), (base_to, current_to) = marks[index - 1], marks[index]
+            yield _Stretch(self.base[base_from + 1 : base_to], edits, self.current[current_from + 1 : current_to])
 
 
 def may_undo(base: Lines, accepted: Sequence[Edit], expected: Lines, typing: Sequence[Edit]) -> bool:
@@ -20,26 +50,27 @@ def may_undo(base: Lines, accepted: Sequence[Edit], expected: Lines, typing: Seq
 
 def standing(base: Lines, accepted: Sequence[Edit], current: Lines) -> list[Edit]:
     """`accepted` are edits of `base` that do not collide, newest first."""
-    # Each stretch between two landmarks is judged alone, so that the cost follows the edits and not the file.
-    marks = [(-1, -1), *_landmarks(base, accepted, current), (len(base), len(current))]
-    places = [in_base for in_base, _ in marks]
-    stretches: dict[int, list[Edit]] = defaultdict(list)
-    for edit in accepted:
-        stretches[bisect_left(places, edit.start)].append(edit)
-    kept = []
-    for index, edits in stretches.items():
-        (base_from, current_from), (base_to, current_to) = marks[index - 1], marks[index]
-        offset = base_from + 1
-        local = {Edit(edit.start - offset, edit.end - offset, edit.new): edit for edit in edits}
-        closest = _closest(base[offset:base_to], list(local), current[current_from + 1 : current_to])
-        kept += [local[edit] for edit in closest]
-    return kept
+    whole = _Stretch(base, {edit: edit for edit in accepted}, current)
+    return [edit for stretch in whole.cut(unique_lines) for edit in _judge(stretch, (walked_lines, untouched_lines))]
+
+
+def _judge(stretch: _Stretch, ways: Sequence[_Way]) -> list[Edit]:
+    base, edits, current = stretch.base, list(stretch.edits), stretch.current
+    if apply(base, edits) == current:
+        kept = edits
+    elif base == current:
+        kept = []
+    elif len(edits) <= _FEW:
+        kept = _closest(base, edits, current)
+    elif ways:
+        return [edit for part in stretch.cut(ways[0]) for edit in _judge(part, ways[1:])]
+    else:
+        kept = _closest_in_any_order(base, edits, current)
+    return [stretch.edits[edit] for edit in kept]
 
 
 def _closest(base: Lines, edits: list[Edit], current: Lines) -> list[Edit]:
     best = distance(apply(base, edits), current)
-    if best and base == current:
-        return []
     improved = True
     while best and improved:
         improved = False
@@ -50,30 +81,20 @@ def _closest(base: Lines, edits: list[Edit], current: Lines) -> list[Edit]:
     return edits
 
 
-def _landmarks(base: Lines, accepted: Sequence[Edit], current: Lines) -> list[tuple[int, int]]:
-    """Pairs of line numbers, in order, of lines that are unique on both sides and that no accept involves."""
-    in_base, in_current = Counter(base), Counter(current)
-    for edit in accepted:
-        in_base.update(edit.new)
-        in_base.update(base[edit.start : edit.end])
-    where = dict(zip(current, range(len(current)), strict=True))
-    pairs = [(number, where[line]) for number, line in enumerate(base) if in_base[line] == 1 == in_current[line]]
-    return _longest_rising(pairs)
-
-
-def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    values = [value for _, value in pairs]
-    if values == sorted(values):
-        return pairs
-    ends: list[int] = []
-    lengths = []
-    for value in values:
-        length = bisect_left(ends, value)
-        ends[length : length + 1] = [value]
-        lengths.append(length)
-    wanted, chain = len(ends) - 1, []
-    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
-        if length == wanted:
-            chain.append(pair)
-            wanted -= 1
-    return chain[::-1]
+def _closest_in_any_order(base: Lines, edits: list[Edit], current: Lines) -> list[Edit]:
+    """For a text so changed that nothing in it lines up. It counts how often each line occurs, wherever that is."""
+    surplus = Counter(apply(base, edits))
+    surplus.subtract(current)
+    apart, growth = sum(map(abs, surplus.values())), surplus.total()
+    kept = []
+    for edit in edits:
+        change = Counter(base[edit.start : edit.end])
+        change.subtract(edit.new)
+        without = apart + sum(abs(surplus[line] + count) - abs(surplus[line]) for line, count in change.items())
+        # This sum is twice the number of lines to add, remove or rewrite.
+        if without + abs(growth - edit.growth) < apart + abs(growth):
+            surplus.update(change)
+            apart, growth = without, growth - edit.growth
+        else:
+            kept.append(edit)
+    return kept
