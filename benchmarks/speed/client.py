@@ -26,7 +26,7 @@ class Client:
         start = {
             "rootUri": bench.project.as_uri(),
             "capabilities": abilities,
-            "initializationOptions": {"plugin": True},
+            "initializationOptions": {"plugin": True, "hunkChanges": True},
         }
         self.request("initialize", start)
         self.notify("initialized", {})

@@ -1,5 +1,6 @@
 """The language server: its start, its answers while the user types and while lanes stream, and memory."""
 
+import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from benchmarks.speed.client import Client, Message
 
 SERVER = (FANLANE, "lsp")
 EMPTY_SERVER = (sys.executable, "-c", "from pygls.lsp.server import LanguageServer as S; S('empty', '0').start_io()")
+CHANGES = "fanlane/hunkChanges"
 FILE = "src/0/0/0.txt"
 STREAM = "curl -s https://denied.test/; while :; do echo $FANLANE_LANE is streaming a line of output; sleep 0.1; done"
 
@@ -59,7 +61,7 @@ class Buffer:
         """At the top, so that every hunk moves."""
         self.lines.insert(0, f"typed {self.version}\n")
         self.changed()
-        self._client.until(lambda it: it.get("method") == "fanlane/hunks" and it["params"]["version"] == self.version)
+        self._client.until(lambda it: it.get("method") == CHANGES and it["params"]["version"] == self.version)
 
     def hover(self) -> None:
         self._client.request(
@@ -83,9 +85,8 @@ def rows(folder: Path) -> Iterator[Row]:
     bench.run(FANLANE, "status", "last", "--wait")
     buffer = Buffer(client, bench.project / FILE)
     client.do("review")
-    buffer.lines.insert(0, "typed\n")
-    buffer.changed()
-    hunks = client.until(lambda message: message.get("method") == "fanlane/hunks")["params"]["hunks"]
+    buffer.type_a_line()
+    hunks = json.loads(bench.run(FANLANE, "hunks", "last", "--json"))["hunks"]
     assert len(hunks) == 200
     accepts, keystrokes = [], []
     for hunk in hunks[::4]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import pty
 import signal
 import socket
 import subprocess
@@ -12,7 +11,7 @@ import psutil
 import pytest
 
 from tests.support.editor import Editor, until
-from tests.support.user import NUMBERS, eventually
+from tests.support.user import NUMBERS, eventually, on_a_terminal
 
 both_providers = pytest.mark.parametrize("provider", ["bubblewrap", "podman"])
 STARTED = "echo half > f; setsid sleep 600 & echo ready; sleep 600"
@@ -29,24 +28,6 @@ def start(user, *options):
 
 def all_ended(processes):
     return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
-
-
-def on_a_terminal(user, *arguments, typed=b""):
-    ours, theirs = pty.openpty()
-    env = {**user.env, "TERM": "xterm", "COLUMNS": "120"}
-    with subprocess.Popen(
-        [user.program, *arguments], cwd=user.project, env=env, stdin=theirs, stdout=theirs, stderr=theirs
-    ) as process:
-        os.close(theirs)
-        shown = b""
-        try:
-            while True:
-                shown += os.read(ours, 65536)
-                if typed and shown.rstrip().endswith((b"$", b"#")):
-                    typed = os.write(ours, typed) and b""
-        except OSError:
-            os.close(ours)
-    return process.returncode, shown.decode()
 
 
 def test_lanes_are_lettered_in_order_dealt_round_and_put_on_each_provider(numbers):

@@ -58,13 +58,13 @@ class Editor:
         self.heard["question"].append(params.message)
         return types.MessageActionItem(title=self.answer)
 
-    async def start(self, plugin=False, folders=None):
+    async def start(self, plugin=False, folders=None, **options):
         await self.client.start_io(self.user.program, "lsp", env=self.user.env, cwd=self.user.home)
         capabilities = pytest_lsp.client_capabilities("visual-studio-code")
         await self.client.initialize_session(
             types.InitializeParams(
                 capabilities=capabilities,
-                initialization_options={"plugin": plugin},
+                initialization_options={"plugin": plugin, **options},
                 workspace_folders=[
                     types.WorkspaceFolder(uri=folder.as_uri(), name=folder.name)
                     for folder in folders or [self.user.project]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import subprocess
 import sys
 import time
@@ -45,6 +46,28 @@ def write_settings(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def on_a_terminal(user, *arguments, typed=b""):
+    ours, theirs = pty.openpty()
+    env = {**user.env, "TERM": "xterm", "COLUMNS": "120"}
+    with subprocess.Popen(
+        [user.program, *arguments], cwd=user.project, env=env, stdin=theirs, stdout=theirs, stderr=theirs
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        try:
+            while True:
+                shown += os.read(ours, 65536)
+                if typed and shown.rstrip().endswith((b"$", b"#")):
+                    typed = os.write(ours, typed) and b""
+        except OSError:
+            os.close(ours)
+    return process.returncode, shown.decode()
+
+
+def in_a_shell(user, lane, script):
+    assert on_a_terminal(user, "shell", "last", lane, typed=f"{script}; exit\n".encode())[0] == 0
 
 
 class User:

@@ -28,7 +28,7 @@ const server = new Server();
 export function activate(context: vscode.ExtensionContext): void {
   const runs = new Runs(server);
   const review = new Review(server);
-  const reading = new Reading();
+  const reading = new Reading(server, runs);
   const actions = new Actions(server, reading, new TextPage(context));
   const laneDiff = new LaneDiff(server, runs);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
@@ -48,7 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server.log,
     ...reading.register(),
-    laneDiff.register(),
+    ...laneDiff.register(),
     ...runPage.register(),
     registerStart(context, server, actions),
     ...registerMenus(context.extension, server, runs, actions),

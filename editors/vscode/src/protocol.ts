@@ -39,6 +39,12 @@ export interface Footprint {
   bytes_allocated: number;
 }
 
+export interface Phrase {
+  text: string;
+  /** How to colour it. `size` is two words: the lines added, and those removed. */
+  tone: "plain" | "muted" | "working" | "warning" | "good" | "bad" | "size";
+}
+
 export interface Lane {
   id: string;
   agent: string;
@@ -74,6 +80,8 @@ export interface Lane {
   open_hunks: number;
   /** Its state, time, diff size and last action or reason, as one line. */
   headline: string;
+  /** The same, part by part. The first is its state. */
+  headline_parts: Phrase[];
   /** The file URI of a text file that grows while the lane runs. */
   transcript: string;
 }
@@ -105,29 +113,86 @@ export interface Run {
   notes: string[];
   /** How its lanes stand, as one line. */
   summary: string;
+  /** Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again. */
+  revision: number;
 }
 
-export interface Hunk {
+/** All of a hunk but its text. */
+export interface HunkHeading {
   id: string;
   path: string;
   kind: "lines" | "file";
-  /** Null for the deletion of a file, and for content that is not text. */
-  new_text: string | null;
   lanes: string[];
   flags: string[];
   state: "pending" | "accepted" | "rejected" | "conflict";
   start: number;
-  /** Lines `start` to `end` of the file as it is now give way to `new_text`. They count from 0; `end` is excluded. */
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
   end: number;
-  old_text: string;
   /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
   label: string;
   /** For a conflict, what is in the way. */
   reason: string;
-  /** The hunks that cannot be taken together with this one. */
-  rivals: string[];
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
   /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
   place: number;
+}
+
+/** Its texts are exact, and so not fit for display as they are. */
+export interface Hunk {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
+  end: number;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
+  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
+  place: number;
+  /** The hunks that cannot be taken together with this one. */
+  rivals: string[];
+  old_text: string;
+  /** Null for the deletion of a file, and for content that is not text. */
+  new_text: string | null;
+  /** Whether all of its file's lines end in CRLF. */
+  crlf: boolean;
+  /** What accepting it does beyond what the texts say. Empty if they are whole. */
+  left_out: string;
+}
+
+/** A hunk as it is drawn in its file. */
+export interface InlineHunk {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
+  end: number;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
+  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
+  place: number;
+  /** Its first new lines, with invisible characters spelled out and any cut marked. Empty for a whole file. */
+  added: string[];
+  /** To be shown below those: what they leave out, and what an eye would miss. */
+  remarks: string[];
+  /** Its start on one line, for a list. */
+  sample: string;
 }
 
 export interface Row {
@@ -143,6 +208,8 @@ export interface Section {
 export interface TableRow {
   lane: string | null;
   cells: string[];
+  /** One for each cell, or none if all are plain. */
+  tones: ("plain" | "muted" | "working" | "warning" | "good" | "bad" | "size")[];
 }
 
 export interface Table {
@@ -215,12 +282,21 @@ export interface Action {
   confirm: boolean;
 }
 
+export interface Source {
+  /** That of the run when the document was made. */
+  revision: number;
+  /** Its reply has the document as it is now. */
+  action: Action;
+}
+
 export interface Document {
   title: string;
   language: "diff" | "markdown" | "text";
   text: string;
   /** The run that it is about. */
   run: string | null;
+  /** Given if the text can change with the run's `revision`. */
+  source: Source | null;
 }
 
 /** What came of a command. An editor shows each part that is there. */
@@ -340,6 +416,32 @@ export interface FileHunks {
   /** That of the text in which they were placed. Null if that was the file on disk. */
   version: number | null;
   hunks: Hunk[];
+  /** How many follow those, in a file with too many to send on each keystroke. They come as others are decided. */
+  more: number;
+}
+
+/** Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it. */
+export interface Splice {
+  first: number;
+  count: number;
+  /** To be added to the `start` and `end` of each of the former. */
+  lines: number;
+  /** To be added to the `place` of each of them. */
+  places: number;
+  hunks: InlineHunk[];
+}
+
+/** `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`. */
+export interface HunkChanges {
+  run: string;
+  uri: string;
+  path: string;
+  exists: boolean;
+  version: number | null;
+  /** One after the other, they make up the new list. */
+  splices: Splice[];
+  /** Nothing else has changed, so no `fanlane/review` follows. */
+  is_alone: boolean;
 }
 
 /** Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish. */
@@ -676,6 +778,8 @@ export interface ContentParams {
   path: string;
   /** The file as the snapshot has it, rather than as the lane left it. */
   base?: boolean;
+  /** Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone. */
+  for_display?: boolean;
 }
 
 export interface CheckParams {
@@ -765,6 +869,7 @@ export interface Notifications {
   "fanlane/run": RunView;
   "fanlane/review": ReviewState;
   "fanlane/hunks": FileHunks;
+  "fanlane/hunkChanges": HunkChanges;
   "fanlane/attention": Attention;
   "fanlane/written": Written;
 }

@@ -7,18 +7,13 @@ export function plain(text: string): string {
   return text.replace(/([\]$])\(/g, "$1\u200b(");
 }
 
-/** `appendCodeblock` is not used, because an indented fence in the code would end its block. */
-export function codeBlock(code: string, language: string): MarkdownString {
+/** The remarks come first, as the end of a long block is out of sight. */
+export function codeBlock(lines: string[], language: string, remarks: string[]): MarkdownString {
+  const code = lines.join("\n");
   const longest = (code.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
   const fence = "`".repeat(longest + 1);
-  return new MarkdownString(`${fence}${language}\n${visible(code.replace(/\r?\n$/, ""))}\n${fence}`);
-}
-
-/** Spells out the characters with which code can look like other code. */
-function visible(code: string): string {
-  return code
-    .replaceAll("\r\n", "\n")
-    .replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff]/gu, (character) => {
-      return `[U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}]`;
-    });
+  const text = new MarkdownString();
+  for (const remark of remarks) text.appendMarkdown("**").appendText(remark).appendMarkdown("**\n\n");
+  // `appendCodeblock` is not used, because an indented fence in the code would end its block.
+  return text.appendMarkdown(`${fence}${language}\n${code}\n${fence}`);
 }

@@ -98,7 +98,10 @@ def agents(
         say_json({"agents": [asdict(each) for each in found]})
     else:
         say_table(
-            grid(("Agent", "Usable", ""), ((each.name, "yes" if each.usable else "no", each.detail) for each in found))
+            grid(
+                ("Agent", "Usable", ""),
+                ((each.name, ("yes", "good") if each.usable else ("no", "bad"), each.detail) for each in found),
+            )
         )
 
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from fanlane.model.text import printable
@@ -11,19 +12,13 @@ from fanlane.model.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
-    from rich.text import Text
 
     from fanlane.protocol import wire
+    from fanlane.protocol.tones import Tone
 
 _DIFF_STYLES = (("+++", "bold"), ("---", "bold"), ("diff", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "red"))
-_WORD_STYLES = {
-    **dict.fromkeys(("done", "passed", "pass", "accepted", "yes"), "green"),
-    **dict.fromkeys(("failed", "FAIL", "timed", "interrupted", "denied", "conflict", "no"), "red"),
-    **dict.fromkeys(("preparing", "running", "checking"), "cyan"),
-    **dict.fromkeys(("queued", "cancelled", "rejected"), "dim"),
-    "blocked": "bold yellow",
-}
-_STYLED_COLUMNS = ("State", "Tests", "Outcome", "Usable", "Decision")
+_TONE_STYLES = {"muted": "dim", "working": "cyan", "warning": "bold yellow", "good": "green", "bad": "red"}
+_PLAIN: Iterable["Tone"] = repeat("plain")
 _PIPE_WIDTH = 10_000
 
 
@@ -65,26 +60,20 @@ def say_diff(lines: Iterable[str]) -> None:
         say(line, next((style for start, style in _DIFF_STYLES if line.startswith(start)), ""))
 
 
-def styled(cell: str) -> "Text":
-    from rich.text import Text
-
-    styles = [_WORD_STYLES.get(word.rstrip(",:"), "") for word in cell.split()[:2]]
-    return Text(printable(cell), style=next(filter(None, styles), ""))
-
-
-def grid(columns: Sequence[str], rows: Iterable[Sequence[str]], *, cut_last: bool = False) -> "Table":
+def grid(
+    columns: Sequence[str], rows: Iterable[Sequence["str | tuple[str, Tone]"]], *, cut_last: bool = False
+) -> "Table":
     """Leaves out the columns in which there is nothing. Only the last column gives way to a narrow terminal."""
     from rich.table import Table
     from rich.text import Text
 
-    body = list(rows)
-    used = [index for index in range(len(columns)) if not body or any(row[index] for row in body)]
+    body = [[(cell, "plain") if isinstance(cell, str) else cell for cell in row] for row in rows]
+    used = [index for index in range(len(columns)) if not body or any(row[index][0] for row in body)]
     table = Table(box=None, header_style="bold", pad_edge=False, show_header=any(columns))
     for index in used:
         table.add_column(Text(columns[index]), no_wrap=index != used[-1], overflow="fold")
-    coloured = [name in _STYLED_COLUMNS or name.startswith("on ") for name in columns]
     for row in body:
-        cells = [styled(row[index]) if coloured[index] else Text(printable(row[index])) for index in used]
+        cells = [Text(printable(row[index][0]), _TONE_STYLES.get(row[index][1], "")) for index in used]
         if cut_last:
             cells[-1].no_wrap, cells[-1].overflow = True, "ellipsis"
         table.add_row(*cells)
@@ -101,7 +90,8 @@ def say_table(table: "Table", indent: int = 0) -> None:
 
 
 def say_wire_table(table: "wire.Table") -> None:
-    say_table(grid(table.columns, (row.cells for row in table.rows)))
+    rows = (list(zip(row.cells, row.tones or _PLAIN, strict=False)) for row in table.rows)
+    say_table(grid(table.columns, rows))
 
 
 def say_rows(rows: Iterable["wire.Row"], indent: int = 0) -> None:

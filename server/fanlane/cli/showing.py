@@ -30,29 +30,38 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
 
     context, found = the_run(run)
     views = hunk_views(found, placed_hunks(context, found, lane), context.home.objects(found.id))
+    uncollected = [each.id for each in found.chosen(lane) if each.uncollected]
+    for name in uncollected:
+        note(
+            f"The work of lane {name} could not be collected, so its hunks are missing. See: fanlane status {found.id}"
+        )
     if as_json:
-        say_json({"hunks": views})
+        say_json({"hunks": views, "uncollected": uncollected})
         return
     for index, hunk in enumerate(views):
         say_hunk(hunk, is_alternative=index > 0 and views[index - 1].place == hunk.place)
     working = [each.id for each in found.chosen(lane) if not each.has_ended]
     still = f" Still working: {', '.join(working)}." if working else ""
+    still += f" Not collected, so not listed: {', '.join(uncollected)}." if uncollected else ""
     if first := next((hunk for hunk in views if hunk.state == "pending"), None):
         still += f" To take one: fanlane accept {found.id} --hunk {first.id}"
     say(f"{counted(len(views), 'hunk')}.{still}", "dim")
 
 
 def say_hunk(hunk: "Hunk", *, is_alternative: bool = False) -> None:
+    from fanlane.protocol import display
+
     where = shown_path(hunk.path) + (f":{hunk.start + 1}" if hunk.kind == "lines" else "")
     decided = hunk.state in ("accepted", "rejected")
     heading = f"{'or ' * is_alternative}{hunk.id}  {where}  {hunk.label}" + (f" · {hunk.state}" if decided else "")
     say(heading, "dim" if decided else "bold yellow" if hunk.state == "conflict" else "bold")
     if not decided:
-        for sign, text in (("-", hunk.old_text), ("+", hunk.new_text or "")):
-            lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-            say_diff(f"{sign} {line[:1000]}" for line in lines[:_SHOWN_LINES])
-            if len(lines) > _SHOWN_LINES:
-                say(f"{sign} and {counted(len(lines) - _SHOWN_LINES, 'more line')}", "dim")
+        for sign, shown in zip("-+", display.sides(hunk, _SHOWN_LINES), strict=True):
+            say_diff(f"{sign} {line}" for line in shown.lines)
+            if shown.more:
+                say(f"\\ {shown.mark}", "dim")
+        for remark in display.remarks(hunk):
+            say(f"\\ {remark}", "yellow")
         say()
 
 
@@ -67,6 +76,7 @@ def diff(
 
     Example: fanlane diff last A --against B
     """
+    from fanlane.protocol import display
     from fanlane.service.reading import lane_diff
 
     context, found = the_run(run)
@@ -75,7 +85,7 @@ def diff(
     pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty())
     if sys.stdout.isatty():
         for piece in pieces:
-            say_diff(piece.decode(errors="surrogateescape").replace("\r\n", "\n").removesuffix("\n").split("\n"))
+            say_diff(display.patch(piece.decode(errors="surrogateescape")).removesuffix("\n").split("\n"))
     else:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()

@@ -11,7 +11,7 @@ from fanlane.cli.output import complain, console, grid, note, say, say_json, say
 from fanlane.cli.ways import advice
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
-from fanlane.protocol import words
+from fanlane.protocol import tones, words
 from fanlane.protocol.runs import run_view
 from fanlane.protocol.trouble import in_run, remedy
 from fanlane.service.context import Context
@@ -86,10 +86,10 @@ def _table(run: Run, *, cut: bool) -> "Table":
             lane.id,
             words.agent(lane) + (f" (fork of {lane.parent})" if lane.parent else ""),
             words.place(lane) if several else "",
-            words.state(lane),
+            (words.state(lane), tones.state(lane)),
             words.elapsed(lane, now),
             words.size(lane),
-            words.tests(lane.check),
+            (words.tests(lane.check), tones.verdict(lane.check)),
             words.cost(lane.usage),
             words.load(lane),
             words.latest(lane),

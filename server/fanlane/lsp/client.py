@@ -21,6 +21,8 @@ _METHODS = {model: method for method, model in NOTIFICATIONS.items()}
 class Abilities:
     plugin: bool
     """It draws runs and hunks itself, from the `fanlane/*` notifications."""
+    hunk_changes: bool
+    """It takes a file's hunks as changes to the last list, and has no use for them as diagnostics."""
     holds_lines: bool
     """Its buffers are lists of lines, as Vim's are, so an edit cannot change how a file ends."""
     progress: bool
@@ -42,6 +44,7 @@ class Abilities:
         plugin = isinstance(options, dict) and options.get("plugin") is True
         return cls(
             plugin=plugin,
+            hunk_changes=plugin and isinstance(options, dict) and options.get("hunkChanges") is True,
             holds_lines="vim" in name,
             progress=bool(window.work_done_progress),
             shows_documents=bool(window.show_document and window.show_document.support),

@@ -1,17 +1,20 @@
 """A file's hunks by LSP's own means: diagnostics, hovers, lenses and code actions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import ne
 
 from lsprotocol import types
 
 from fanlane.lsp.client import SOURCE, Abilities, span
+from fanlane.lsp.hunk_changes import MOST_HUNKS
 from fanlane.lsp.status_page import as_command
-from fanlane.model.text import counted, one_line, printable
-from fanlane.protocol import markdown, wire, words
+from fanlane.model.text import counted
+from fanlane.protocol import display, markdown, wire, words
 from fanlane.protocol.actions import action
+from fanlane.review.lines import split_again
 
-_HOVER_LINES = 200
+_HOVER_LINES, _HOVERED_HUNKS = 200, 50
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,18 @@ class FileUnderReview:
     lines: int
     exists: bool
     version: int | None
+    content: bytes = field(compare=False)
+
+    def is_retyped(self, before: "FileUnderReview") -> bool:
+        """Whether it differs within one line and no more, so that an editor's marks are still where they were put."""
+        if (self.lines, self.exists) != (before.lines, before.exists):
+            return False
+        return bool(sum(map(ne, split_again(self.content), split_again(before.content))) == 1)
+
+    def unmarked(self) -> str:
+        """What to say on the line where diagnostics and lenses stop."""
+        more = counted(len(self.hunks) - MOST_HUNKS, "more hunk")
+        return f"From here on, {more} will be marked as those above are decided. Hover and code actions reach them now."
 
     def rows(self, hunk: wire.Hunk) -> range:
         """The lines that stand for a hunk. Added lines go by the line that will follow them, or else by the last."""
@@ -39,56 +54,71 @@ class FileUnderReview:
         return near + [each for each in self.hunks if each.kind == "file"]
 
 
-def _lines(text: str | None) -> list[str]:
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-
-
 def diagnostics(file: FileUnderReview | None, can: Abilities) -> list[types.Diagnostic]:
-    return [_diagnostic(file, hunk, can) for hunk in file.hunks] if file else []
+    if file is None:
+        return []
+    found = [_diagnostic(file, hunk, can) for hunk in file.hunks[:MOST_HUNKS]]
+    for hunk in file.hunks[MOST_HUNKS : MOST_HUNKS + 1]:
+        severity = types.DiagnosticSeverity.Hint if can.plugin else types.DiagnosticSeverity.Information
+        place = span(file.rows(hunk).start)
+        found.append(types.Diagnostic(range=place, severity=severity, source=SOURCE, message=file.unmarked()))
+    return found
 
 
 def _diagnostic(file: FileUnderReview, hunk: wire.Hunk, can: Abilities) -> types.Diagnostic:
-    old, new, rows = _lines(hunk.old_text), _lines(hunk.new_text if hunk.kind == "lines" else ""), file.rows(hunk)
-    what = f"+{len(new)} -{len(old)} {one_line(' '.join(new[:5]), 80)}".rstrip() if hunk.kind == "lines" else ""
+    rows, what, last = file.rows(hunk), [], ""
+    if hunk.kind == "lines":
+        size = f"+{display.line_count(hunk.new_text)} -{display.line_count(hunk.old_text)}"
+        what = [f"{size} {display.sample('', hunk.new_text).removeprefix('+ ')}".rstrip(), *display.remarks(hunk)]
+        last = hunk.old_text.removesuffix("\n").removesuffix("\r").rpartition("\n")[2].removeprefix("\ufeff")
     severity = types.DiagnosticSeverity.Hint if can.plugin else types.DiagnosticSeverity.Information
     return types.Diagnostic(
-        range=span(
-            rows.start, rows.stop - 1, can.width(old[-1].removeprefix("\ufeff")) if old and hunk.end > hunk.start else 0
-        ),
+        range=span(rows.start, rows.stop - 1, can.width(last) if hunk.end > hunk.start else 0),
         severity=types.DiagnosticSeverity.Warning if hunk.state == "conflict" and not can.plugin else severity,
         source=SOURCE,
         code=hunk.id,
-        message=words.joined(f"Hunk from {hunk.label}", what),
+        message=words.joined(f"Hunk from {hunk.label}", *what),
     )
 
 
 def hover(file: FileUnderReview | None, line: int) -> str:
     hunks = [each for each in file.at(line, line) if each.kind == "lines" or line == 0] if file else []
-    return "\n\n".join(part for hunk in hunks for part in _hover(hunk))
+    parts = [part for hunk in hunks[:_HOVERED_HUNKS] for part in _hover(hunk)]
+    if more := len(hunks[_HOVERED_HUNKS:]):
+        parts.append(f"… and {counted(more, 'more hunk')} on this line.")
+    return "\n\n".join(parts)
 
 
 def _hover(hunk: wire.Hunk) -> Iterator[str]:
     yield f"**Hunk from {markdown.escaped(hunk.label)}**"
-    lines = [sign + line for sign, text in (("-", hunk.old_text), ("+", hunk.new_text)) for line in _lines(text)]
+    lines, is_cut = [], False
+    for sign, shown in zip("-+", display.sides(hunk, _HOVER_LINES), strict=True):
+        lines += [sign + line for line in shown.lines] + [f"\\ {shown.mark}"] * bool(shown.more)
+        is_cut = is_cut or bool(shown.more)
     if lines:
-        yield markdown.fenced(printable("\n".join(line[:2000] for line in lines[:_HOVER_LINES])), "diff")
-    if len(lines) > _HOVER_LINES:
-        yield f"And {counted(len(lines) - _HOVER_LINES, 'more line')}. The code action Show hunk has them all."
+        yield markdown.fenced("\n".join(lines), "diff")
+    yield from (f"{markdown.escaped(remark)}." for remark in display.remarks(hunk))
+    if is_cut:
+        yield "The code action Show hunk has all of it."
 
 
 def lenses(file: FileUnderReview | None) -> list[types.CodeLens]:
     if file is None:
         return []
-    return [
+    found = [
         types.CodeLens(range=span(file.rows(hunk).start), command=command)
-        for hunk in file.hunks
+        for hunk in file.hunks[:MOST_HUNKS]
         for command in _decisions(file, hunk)
     ]
+    for hunk in file.hunks[MOST_HUNKS : MOST_HUNKS + 1]:
+        words_only = types.Command(title=file.unmarked(), command="")
+        found.append(types.CodeLens(range=span(file.rows(hunk).start), command=words_only))
+    return found
 
 
 def commands(file: FileUnderReview | None, place: types.Range) -> list[types.Command]:
     last = place.end.line - (place.end.character == 0 and place.end.line > place.start.line)
-    hunks = file.at(place.start.line, last) if file else []
+    hunks = file.at(place.start.line, last)[:MOST_HUNKS] if file else []
     if not (file and hunks):
         return []
     further = [

@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fanlane.lsp.client import Client
 from fanlane.lsp.documents import Document, is_emptied, stamp, unsaved
 from fanlane.lsp.failures import failure_diagnostics
+from fanlane.lsp.hunk_changes import first_few, splices
 from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
 from fanlane.model.errors import FanlaneError
 from fanlane.model.hunk import Offer
@@ -19,8 +21,9 @@ from fanlane.model.run import Run, Tally
 from fanlane.model.text import counted, shown_path
 from fanlane.protocol import wire, words
 from fanlane.protocol.hunks import hunk_views, tallies
+from fanlane.review.crossings import Crossings, crossings
 from fanlane.review.draft import Draft
-from fanlane.review.place import Placed, by_origin, origin, place
+from fanlane.review.place import Placed, by_origin, origin, place_file
 from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import Seen
@@ -33,6 +36,7 @@ class _Group:
     """Every lane's hunks about one file of the snapshot."""
 
     offers: list[Offer]
+    crossed: Crossings
     paths: frozenset[Path]
     basis: object = None
     """The state of its files when it was placed."""
@@ -63,6 +67,8 @@ class Review:
         self._tallies: Mapping[str, Tally] = {}
         self._state: wire.ReviewState | None = None
         self._failing: set[Path] = set()
+        self._uris: dict[Path, str] = {}
+        self._unsent: dict[Path, int] = {}
 
     def choose(self, run: Run, lane: str | None) -> None:
         """Blocks. The choice outlives a reload."""
@@ -147,7 +153,7 @@ class Review:
             basis = [(stamp(path), documents.get(path)) for path in sorted(group.paths)]
             if not group.waits_for_a_save(documents) and basis != group.basis:
                 group.basis, stale = basis, stale | group.paths
-                group.placed = tuple(place(group.offers, draft))
+                group.placed = tuple(place_file(group.offers, draft, group.crossed))
                 group.shown = tuple(each for each in group.placed if _is_shown(each, lane))
         if stale:
             self._tallies = tallies(each for group in self._groups.values() for each in group.placed)
@@ -157,13 +163,15 @@ class Review:
         """Keeps the places of the files whose offers are as they were. Returns the paths of the others."""
         self._offers = self._context.store.hunks.offers(run.id, known=self._offers if keep else ()) if run else []
         before, self._groups, self._by_path = self._groups, {}, defaultdict(list)
+        all_crossed = crossings(self._offers)
         for key, offers in by_origin(self._offers).items():
             assert run
+            crossed = {each.hunk.id: all_crossed[each.hunk.id] for each in offers if each.hunk.id in all_crossed}
             paths = frozenset(
                 run.root / path for path in {origin(offers[0].hunk), *(offer.hunk.path for offer in offers)}
             )
-            is_kept = keep and key in before and before[key].offers == offers
-            self._groups[key] = group = before.pop(key) if is_kept else _Group(offers, paths)
+            is_kept = keep and key in before and (before[key].offers, before[key].crossed) == (offers, crossed)
+            self._groups[key] = group = before.pop(key) if is_kept else _Group(offers, crossed, paths)
             for path in paths:
                 self._by_path[path].append(group)
         self._by_path = dict(self._by_path)
@@ -189,41 +197,61 @@ class Review:
             lines=content.count(b"\n") + (not content.endswith(b"\n")),
             exists=stamp(path) is not None or bool(document and document.is_unsaved),
             version=document.version if document and is_current else None,
+            content=content,
         )
 
     def _publish(self, changed: Mapping[Path, FileUnderReview | None]) -> None:
-        client, is_news = self._client, False
-        for path, file in changed.items():
-            before = self._files.pop(path, None)
-            if file:
+        news = {path: self._files.get(path) for path, file in changed.items() if file != self._files.get(path)}
+        for path in news:
+            if file := changed[path]:
                 self._files[path] = file
-            if file != before:
-                is_news = True
-                client.diagnose(path, "hunks", diagnostics(file, client.can), again=True)
-                if (latest := file or before) and client.can.plugin:
-                    hunks, shown = file.hunks if file else [], shown_path(latest.hunks[0].path)
-                    client.notify(
-                        wire.FileHunks(
-                            run=latest.run,
-                            uri=client.uri(path),
-                            path=shown,
-                            exists=latest.exists,
-                            version=file.version if file else None,
-                            hunks=hunks,
-                        )
-                    )
-        if is_news and not client.can.plugin:
+            else:
+                del self._files[path]
+        if not self._client.can.hunk_changes:
+            self._diagnose(news)
+        if self._client.can.plugin:
+            self._tell_plugin(news)
+
+    def _diagnose(self, news: Mapping[Path, FileUnderReview | None]) -> None:
+        """`news` are the files that have changed, as they were before."""
+        client, has_moved = self._client, False
+        for path, before in news.items():
+            file = self._files.get(path)
+            is_retyped = bool(file and before and file.is_retyped(before))
+            has_moved = has_moved or not (is_retyped and file and before and file.hunks == before.hunks)
+            client.diagnose(path, "hunks", diagnostics(file, client.can), again=not is_retyped)
+        if has_moved and not client.can.plugin:
             client.refresh_lenses()
+
+    def _tell_plugin(self, news: Mapping[Path, FileUnderReview | None]) -> None:
+        messages = [self._message(path, before, self._files.get(path)) for path, before in news.items()]
         state = wire.ReviewState(
             run=self.run and self.run.id,
             lane=self._lane,
-            files=self._state.files if self._state and not is_news else list(map(client.uri, self.files())),
+            files=self._state.files if self._state and not news else [self._uris[path] for path in self.files()],
             open=sum(len(file.hunks) for file in self._files.values()),
             summary=self.summary(),
         )
-        if state != self._state or is_news:
+        if state == self._state and len(messages) == 1 and isinstance(messages[0], wire.HunkChanges):
+            self._client.notify(messages[0].model_copy(update={"is_alone": True}))
+        elif state != self._state or messages:
             self._state = state
-            client.notify(state)
+            for message in (*messages, state):
+                self._client.notify(message)
+
+    def _message(self, path: Path, before: FileUnderReview | None, file: FileUnderReview | None) -> wire.Wire:
+        latest, hunks, uri = file or before, file.hunks if file else [], self._client.uri(path)
+        assert latest
+        # A file that is opened through a link gets another URI, under which the plugin has nothing.
+        had = before.hunks if before and self._uris[path] == uri else []
+        self._uris[path] = uri
+        about: dict[str, Any] = {"run": latest.run, "uri": uri, "exists": latest.exists}
+        about |= {"path": shown_path(latest.hunks[0].path), "version": file.version if file else None}
+        if self._client.can.hunk_changes:
+            return wire.HunkChanges(**about, splices=splices(had, hunks), is_alone=False)
+        sent = first_few(hunks)
+        self._unsent[path] = len(hunks) - len(sent)
+        return wire.FileHunks(**about, hunks=sent, more=self._unsent[path])
 
     def summary(self) -> str:
         if self.run is None:
@@ -231,6 +259,8 @@ class Review:
         count = sum(len(file.hunks) for file in self._files.values())
         whose = f"lane {self._lane} of run {self.run.id}" if self._lane else f"run {self.run.id}"
         left = f"{counted(count, 'open hunk')} in {counted(len(self._files), 'file')}" if count else "no open hunks"
+        if unsent := sum(self._unsent.values()):
+            left += f", of which {unsent:,} will be shown as others are decided"
         return f"Reviewing {whose}: {left}. {words.mix(replace(self.run, tallies=self._tallies))}".rstrip()
 
     def _show_failures(self) -> None:

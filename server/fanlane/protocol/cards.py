@@ -86,7 +86,11 @@ def network_table(entries: Sequence[LogEntry]) -> wire.Table:
         ]
         for entry in entries
     ]
-    return _table(["Time", "Outcome", "Request", "Status", "Received", "Key", "Reason"], rows)
+    table = _table(["Time", "Outcome", "Request", "Status", "Received", "Key", "Reason"], rows)
+    for entry, row in zip(entries, table.rows, strict=True):
+        row.tones.extend(["plain"] * len(row.cells))
+        row.tones[1] = "plain" if entry.outcome == "allowed" else "bad"
+    return table
 
 
 def plan_rows(plan: "Plan", snapshot: Snapshot) -> list[wire.Row]:

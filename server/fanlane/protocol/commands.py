@@ -140,6 +140,8 @@ class ContentParams(LaneParams):
     path: str
     base: bool = False
     """The file as the snapshot has it, rather than as the lane left it."""
+    for_display: bool = False
+    """Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone."""
 
 
 class CheckParams(RunParams):
@@ -216,6 +218,7 @@ NOTIFICATIONS: dict[str, type[wire.Wire]] = {
     "fanlane/run": wire.RunView,
     "fanlane/review": wire.ReviewState,
     "fanlane/hunks": wire.FileHunks,
+    "fanlane/hunkChanges": wire.HunkChanges,
     "fanlane/attention": wire.Attention,
     "fanlane/written": wire.Written,
 }

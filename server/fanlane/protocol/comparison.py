@@ -9,7 +9,7 @@ from fanlane.model.check import Cell, Evidence
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import one_line
-from fanlane.protocol import wire, words
+from fanlane.protocol import tones, wire, words
 from fanlane.protocol.trouble import in_run
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
     order, evidence, now = [each.id for each in ranking.order], run.facts.evidence, time.time()
     # Rows keep their places while lanes work, and are ranked once there is something to rank.
     lanes = [run.lane(name) for name in order] if all(lane.has_ended for lane in run.lanes) else run.lanes
-    rows = [wire.TableRow(lane=lane.id, cells=_cells(run, lane, tallies.get(lane.id, Tally()), now)) for lane in lanes]
+    rows = [_row(lane.id, _cells(run, lane, tallies.get(lane.id, Tally()), now)) for lane in lanes]
     return wire.Comparison(
         order=order,
         settled=run.is_settled,
@@ -49,17 +49,23 @@ def headline(run: Run, ranking: "Ranking") -> str:
     return ranking.order[0].doubt if ranking.order else "No pick: the run has no lanes."
 
 
-def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[str]:
+def _row(lane: str, cells: list[tuple[str, tones.Tone]]) -> wire.TableRow:
+    """The first cell names the lane."""
+    return wire.TableRow(
+        lane=lane, cells=[lane, *(text for text, _ in cells)], tones=["plain", *(tone for _, tone in cells)]
+    )
+
+
+def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[tuple[str, tones.Tone]]:
     return [
-        lane.id,
-        words.agent(lane),
-        words.place(lane),
-        words.joined(words.state(lane), DIRECT_LABEL if run.facts.settings.direct else ""),
-        words.tests(lane.check),
-        words.size(lane),
-        words.elapsed(lane, now),
-        words.cost(lane.usage),
-        words.decision(lane, tally),
+        (words.agent(lane), "plain"),
+        (words.place(lane), "plain"),
+        (words.joined(words.state(lane), DIRECT_LABEL if run.facts.settings.direct else ""), tones.state(lane)),
+        (words.tests(lane.check), tones.verdict(lane.check)),
+        (words.size(lane), tones.size(lane)),
+        (words.elapsed(lane, now), "plain"),
+        (words.cost(lane.usage), "plain"),
+        (words.decision(lane, tally), tones.decision(tally)),
     ]
 
 
@@ -67,7 +73,7 @@ def _grid(evidence: Evidence) -> wire.Table:
     targets = [None, *evidence.lanes]
     cells = {(cell.author, cell.target): cell for cell in evidence.grid}
     rows = [
-        wire.TableRow(lane=author, cells=[author, *(_cell(cells.get((author, target))) for target in targets)])
+        _row(author, [(_cell(cell := cells.get((author, target))), tones.verdict(cell)) for target in targets])
         for author in dict.fromkeys(cell.author for cell in evidence.grid)
     ]
     return wire.Table(columns=["New tests of", *(f"on {target or 'base'}" for target in targets)], rows=rows)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from fanlane.model.files import Blobs
 from fanlane.model.hunk import FileHunk, Flag
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import encodable
-from fanlane.protocol import wire, words
+from fanlane.model.text import counted, encodable
+from fanlane.protocol import display, wire, words
 from fanlane.review.place import Placed
 
 _FLAGS: dict[Flag, str] = {
@@ -17,11 +17,22 @@ _FLAGS: dict[Flag, str] = {
     "bulk": "",
     "reverts-yours": "reverts your uncommitted work",
 }
+_INLINE_LINES = 400
 
 
 def hunk_views(run: Run, placed: Sequence[Placed], blobs: Blobs) -> list[wire.Hunk]:
     agents = {lane.id: words.agent(lane) for lane in run.lanes}
     return [_view(each, number, agents, blobs) for number, place in enumerate(_places(placed)) for each in place]
+
+
+def inline_view(hunk: wire.Hunk) -> wire.InlineHunk:
+    added, remarks, sample = display.Side([], 0), [], ""
+    if hunk.kind == "lines":
+        added = display.sides(hunk, _INLINE_LINES)[1]
+        remarks = [*filter(None, [added.mark]), *display.remarks(hunk)]
+        sample = display.sample(hunk.old_text, hunk.new_text)
+    heading = {name: getattr(hunk, name) for name in wire.HunkHeading.model_fields}
+    return wire.InlineHunk(**heading, added=added.lines, remarks=remarks, sample=sample)
 
 
 def tallies(placed: Iterable[Placed]) -> dict[str, Tally]:
@@ -49,9 +60,17 @@ def _places(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
 def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> wire.Hunk:
     hunk, lanes = placed.offer.hunk, placed.offer.lanes
     new_text: str | None = placed.new_text
+    crlf, left_out = placed.is_crlf, ""
     if isinstance(hunk, FileHunk):
         new = hunk.changes[-1].new
         new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
+        crlf = display.is_crlf(new_text or "")
+        if hunk.action == "revision" and hunk.changes[1:]:
+            left_out = f"Its text is that of only one of the {len(hunk.changes):,} files that it changes"
+    elif placed.left_out:
+        left_out = (
+            f"It also puts back {counted(placed.left_out, 'line')} around these as they were, which are not shown"
+        )
     if len(lanes) == 1:
         who = f"lane {lanes[0]} ({agents.get(lanes[0], 'discarded')})"
     else:
@@ -69,8 +88,11 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
         start=placed.start,
         end=placed.end,
         old_text=placed.old_text,
+        crlf=crlf,
+        left_out=left_out,
         label=words.joined(who, summary, *(_FLAGS[flag] for flag in hunk.flags), conflict),
         reason=placed.reason,
+        has_lost=placed.has_lost,
         rivals=list(placed.rivals),
         place=place,
     )

@@ -27,6 +27,8 @@ def providers_table(examined: Sequence["Examined"]) -> wire.Table:
         counts = Counter(result.outcome for result in found.results)
         checks = ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))
         cells = [found.name, "yes" if found.probe.usable else "no", checks, one_line(found.probe.reason, 600)]
-        return wire.TableRow(lane=None, cells=cells)
+        return wire.TableRow(
+            lane=None, cells=cells, tones=["plain", "good" if found.probe.usable else "bad", "plain", "plain"]
+        )
 
     return wire.Table(columns=["Provider", "Usable", "Checks", "Detail"], rows=list(map(row, examined)))

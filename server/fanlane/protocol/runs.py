@@ -50,6 +50,7 @@ def run_view(run: Run, home: Home, tallies: Mapping[str, Tally] | None = None) -
             *words.inclusions(snapshot),
         ],
         summary=words.summary(run),
+        revision=run.review_revision,
     )
 
 
@@ -85,5 +86,6 @@ def _lane_view(run: Run, lane: Lane, home: Home, now: float) -> wire.Lane:
         notes=list(lane.notes),
         open_hunks=run.tallies.get(lane.id, Tally()).open,
         headline=words.headline(run, lane, now),
+        headline_parts=[wire.Phrase(text=text, tone=tone) for text, tone in words.headline_parts(run, lane, now)],
         transcript=home.lane(run.id, lane.id).transcript.as_uri(),
     )

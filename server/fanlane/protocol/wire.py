@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fanlane.model.hunk import HunkState
 from fanlane.model.lane import LaneState
+from fanlane.protocol.tones import Tone
 from fanlane.service.request import Choice
 
 
@@ -36,6 +37,12 @@ class Footprint(Wire):
     """overlay, reflink, copy or direct."""
     seconds: float
     bytes_allocated: int
+
+
+class Phrase(Wire):
+    text: str
+    tone: Tone
+    """How to colour it. `size` is two words: the lines added, and those removed."""
 
 
 class Lane(Wire):
@@ -73,6 +80,8 @@ class Lane(Wire):
     open_hunks: int
     headline: str
     """Its state, time, diff size and last action or reason, as one line."""
+    headline_parts: list[Phrase]
+    """The same, part by part. The first is its state."""
     transcript: str
     """The file URI of a text file that grows while the lane runs."""
 
@@ -104,29 +113,55 @@ class Run(Wire):
     notes: list[str]
     summary: str
     """How its lanes stand, as one line."""
+    revision: int
+    """Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again."""
 
 
-class Hunk(Wire):
+class HunkHeading(Wire):
+    """All of a hunk but its text."""
+
     id: str
     path: str
     kind: Literal["lines", "file"]
-    new_text: str | None
-    """Null for the deletion of a file, and for content that is not text."""
     lanes: list[str]
     flags: list[str]
     state: HunkState
     start: int
     end: int
-    """Lines `start` to `end` of the file as it is now give way to `new_text`. They count from 0; `end` is excluded."""
-    old_text: str
+    """Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded."""
     label: str
     """Who proposes it, what it does to a whole file, its flags and what is in its way, as one line."""
     reason: str
     """For a conflict, what is in the way."""
-    rivals: list[str]
-    """The hunks that cannot be taken together with this one."""
+    has_lost: bool
+    """Whether it is in conflict with an alternative that the user has accepted."""
     place: int
     """Alternatives have the same number, and come one after the other, the one with most lanes first."""
+
+
+class Hunk(HunkHeading):
+    """Its texts are exact, and so not fit for display as they are."""
+
+    rivals: list[str]
+    """The hunks that cannot be taken together with this one."""
+    old_text: str
+    new_text: str | None
+    """Null for the deletion of a file, and for content that is not text."""
+    crlf: bool
+    """Whether all of its file's lines end in CRLF."""
+    left_out: str
+    """What accepting it does beyond what the texts say. Empty if they are whole."""
+
+
+class InlineHunk(HunkHeading):
+    """A hunk as it is drawn in its file."""
+
+    added: list[str]
+    """Its first new lines, with invisible characters spelled out and any cut marked. Empty for a whole file."""
+    remarks: list[str]
+    """To be shown below those: what they leave out, and what an eye would miss."""
+    sample: str
+    """Its start on one line, for a list."""
 
 
 class Row(Wire):
@@ -142,6 +177,8 @@ class Section(Wire):
 class TableRow(Wire):
     lane: str | None
     cells: list[str]
+    tones: list[Tone] = []
+    """One for each cell, or none if all are plain."""
 
 
 class Table(Wire):
@@ -215,12 +252,21 @@ class Action(Wire):
     """Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees."""
 
 
+class Source(Wire):
+    revision: int
+    """That of the run when the document was made."""
+    action: Action
+    """Its reply has the document as it is now."""
+
+
 class Document(Wire):
     title: str
     language: Literal["diff", "markdown", "text"]
     text: str
     run: str | None = None
     """The run that it is about."""
+    source: Source | None = None
+    """Given if the text can change with the run's `revision`."""
 
 
 class Reply(Wire):
@@ -345,6 +391,34 @@ class FileHunks(Wire):
     version: int | None
     """That of the text in which they were placed. Null if that was the file on disk."""
     hunks: list[Hunk]
+    more: int
+    """How many follow those, in a file with too many to send on each keystroke. They come as others are decided."""
+
+
+class Splice(Wire):
+    """Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it."""
+
+    first: int
+    count: int
+    lines: int
+    """To be added to the `start` and `end` of each of the former."""
+    places: int
+    """To be added to the `place` of each of them."""
+    hunks: list[InlineHunk]
+
+
+class HunkChanges(Wire):
+    """`FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`."""
+
+    run: str
+    uri: str
+    path: str
+    exists: bool
+    version: int | None
+    splices: list[Splice]
+    """One after the other, they make up the new list."""
+    is_alone: bool
+    """Nothing else has changed, so no `fanlane/review` follows."""
 
 
 class Attention(Wire):

@@ -10,6 +10,7 @@ from fanlane.model.network import Usage
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
+from fanlane.protocol import tones
 
 
 def joined(*parts: object) -> str:
@@ -96,12 +97,22 @@ def latest(lane: Lane) -> str:
     return one_line(lane.reason or lane.action, 600)
 
 
+def headline_parts(run: Run, lane: Lane, now: float) -> list[tuple[str, tones.Tone]]:
+    parts: list[tuple[str, tones.Tone]] = [
+        (state(lane), tones.state(lane)),
+        (DIRECT_LABEL if run.facts.settings.direct else "", "plain"),
+        (elapsed(lane, now), "plain"),
+        (size(lane), tones.size(lane)),
+        (f"tests: {tests(lane.check)}" if lane.check else "", tones.verdict(lane.check)),
+        (cost(lane.usage), "plain"),
+        (sandbox(lane), "plain"),
+        (latest(lane), "plain"),
+    ]
+    return [part for part in parts if part[0]]
+
+
 def headline(run: Run, lane: Lane, now: float) -> str:
-    direct = DIRECT_LABEL if run.facts.settings.direct else ""
-    checked = f"tests: {tests(lane.check)}" if lane.check else ""
-    return joined(
-        state(lane), direct, elapsed(lane, now), size(lane), checked, cost(lane.usage), sandbox(lane), latest(lane)
-    )
+    return joined(*(text for text, _ in headline_parts(run, lane, now)))
 
 
 def summary(run: Run) -> str:

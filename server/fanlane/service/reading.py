@@ -8,7 +8,7 @@ from fanlane.model.files import Change, Entry
 from fanlane.model.hunk import FileHunk
 from fanlane.model.network import LogEntry
 from fanlane.model.run import Run
-from fanlane.model.text import byte_size, shown_path
+from fanlane.model.text import byte_size, counted, shown_path
 from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
 from fanlane.service.choosing import find_offer
@@ -16,6 +16,7 @@ from fanlane.service.context import Context
 from fanlane.workspace.keep.patch import patch
 
 _LARGEST_BINARY = 16 << 20
+_MOST_NAMED = 200
 
 
 def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
@@ -53,19 +54,25 @@ def hunk_diff(context: Context, run: Run, name: str) -> Iterator[bytes]:
         return
     yield f"# {shown_path(hunk.path)}: {hunk.summary}\n".encode()
     if hunk.action == "bulk":
-        yield from (f"# {shown_path(change.path)}\n".encode() for change in hunk.changes[:200])
+        yield from (f"# {shown_path(change.path)}\n".encode() for change in hunk.changes[:_MOST_NAMED])
+        if more := len(hunk.changes[_MOST_NAMED:]):
+            yield f"# … and {counted(more, 'more file')}\n".encode()
     elif hunk.action != "rename":
         yield from patch(hunk.changes, blobs, binary=False)
 
 
-def file_text(context: Context, run: Run, lane: str, path: str, *, base: bool) -> str:
-    """One side of a file that the lane changed."""
+def file_texts(context: Context, run: Run, lane: str, path: str) -> tuple[str, str]:
+    """A file that the lane changed: as the snapshot has it, and as the lane left it."""
+
+    def text(entry: Entry | None) -> str:
+        if entry is None:
+            return ""
+        content = context.home.objects(run.id).read(entry.oid) if entry.size <= TEXT_LIMIT else b"\0"
+        return content.decode() if is_text(content) else f"Not shown: {byte_size(entry.size)}, id {entry.oid}\n"
+
     for change in lane_changes(context, run, lane):
         if path in (change.path, shown_path(change.path)):
-            if (entry := change.old if base else change.new) is None:
-                return ""
-            content = context.home.objects(run.id).read(entry.oid) if entry.size <= TEXT_LIMIT else b"\0"
-            return content.decode() if is_text(content) else f"Not shown: {byte_size(entry.size)}, id {entry.oid}\n"
+            return text(change.old), text(change.new)
     raise UsageError(f"Lane {lane} did not change {shown_path(path)}.")
 
 

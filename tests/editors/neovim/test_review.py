@@ -2,7 +2,7 @@
 
 import itertools
 
-from tests.support.user import NUMBERS
+from tests.support.user import NUMBERS, in_a_shell
 
 LINES = NUMBERS.splitlines()
 
@@ -190,3 +190,31 @@ def test_a_file_is_not_decided_for_all_lanes_when_one_is_named(neovim, user):
     assert [hunk["state"] for hunk in user.hunks()] == ["pending"] * 2
     editor.command("Fanlane reject file")
     editor.until(lambda: [hunk["state"] for hunk in user.hunks()] == ["rejected"] * 2, "both are rejected")
+
+
+def test_nothing_is_hidden_in_a_drawing_and_a_lanes_diff_follows_its_shell(neovim, user):
+    user.commit({"a.txt": "x = 1\n"})
+    user.run(r"printf 'x = 2%2100s; hidden()\nis\342\200\213admin\n' '' > a.txt")
+    editor = reviewing(neovim, "a.txt")
+    editor.sees(r"^\+ x = 2\[… 2,100 blanks …\]; hidden\(\)\n\+ is\\u200badmin\n  \\ Has invisible characters")
+
+    editor.command("Fanlane diff A")
+    editor.sees(r"^\+is\\u200badmin")
+    in_a_shell(user, "A", "echo later > a.txt")
+    editor.sees(r"^\+later")
+
+
+def test_of_very_many_hunks_those_in_sight_are_drawn(neovim, user):
+    user.commit({"a.txt": "".join(f"old {number}\nkept\n" for number in range(1000))})
+    user.run("sed -i s/old/new/ a.txt")
+    editor = reviewing(neovim, "a.txt")
+    editor.type("Otyped<Esc>1998Gzz")
+    editor.sees(r"do accept.*\n- old 998\n\+ new 998")
+    assert (
+        editor.lua(
+            "return #vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace(...), 0, -1, {})", "fanlane.inline"
+        )
+        < 1000
+    )
+    editor.type("do")
+    editor.until(lambda: editor.lines[1997] == "new 998")

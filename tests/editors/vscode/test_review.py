@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode.window import STALE_ROW_KEYS
-from tests.support.user import NUMBERS, tree
+from tests.support.user import NUMBERS, in_a_shell, tree
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
@@ -199,3 +199,18 @@ def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(windo
     expect(window.line("ghp_")).to_be_visible()
     window.save()
     assert "ghp_" in user.read("secret.txt")
+
+
+def test_nothing_is_hidden_in_a_thread_and_a_lanes_diff_follows_its_shell(window, user):
+    user.write({"sly.txt": "x = 1\n"})
+    window.review(user.run(r"printf 'x = 2%2100s; hidden()\nis\342\200\213admin\n' '' > sly.txt"))
+    for text in ("2,100 blanks …]; hidden()", r"is\u200badmin", "Has invisible characters"):
+        expect(window.threads).to_contain_text(text)
+
+    window.palette("Fanlane: Show Lane's Diff")
+    diff = window.page.locator(".multiDiffEditor")
+    expect(diff).to_contain_text("hidden()")
+    for script, text in (("echo later > sly.txt", "later"), ("echo further > added.txt", "further")):
+        in_a_shell(user, "A", script)
+        expect(diff).to_contain_text(text)
+    expect(window.tabs.filter(has_text="Lane A")).to_have_count(1)

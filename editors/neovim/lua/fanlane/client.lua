@@ -106,7 +106,7 @@ local function start()
     name = 'fanlane',
     cmd = cmd,
     root_dir = chosen.folder,
-    init_options = { plugin = true },
+    init_options = { plugin = true, hunkChanges = true },
     handlers = lsp_handlers(),
     on_exit = vim.schedule_wrap(function(code, _, ended)
       exited(code, ended)

@@ -4,7 +4,9 @@ local dashboard = require('fanlane.dashboard')
 local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
 local review = require('fanlane.review')
+local splices = require('fanlane.review.splices')
 local state = require('fanlane.state')
+local viewer = require('fanlane.ui.viewer')
 local written = require('fanlane.buffers.written')
 
 local M = { methods = {} }
@@ -18,6 +20,7 @@ end
 ---@param view fanlane.RunView
 on['fanlane/run'] = function(view)
   state.runs[view.run.id] = view
+  viewer.refresh(view.run)
   dashboard.refresh()
 end
 
@@ -36,9 +39,13 @@ on['fanlane/overview'] = function(overview)
   end
 end
 
----@param file fanlane.FileHunks
-on['fanlane/hunks'] = function(file)
-  state.files[vim.uri_to_fname(file.uri)] = file
+---@param changes fanlane.HunkChanges
+on['fanlane/hunkChanges'] = function(changes)
+  local path = vim.uri_to_fname(changes.uri)
+  state.files[path] = splices.apply(state.files[path], changes)
+  if changes.is_alone then
+    review.refresh()
+  end
 end
 
 ---@param now fanlane.ReviewState
@@ -75,14 +82,6 @@ on['workspace/executeCommand'] = function(reply, _, failure)
   else
     actions.show(reply)
   end
-end
-
--- The server's hints are its hunks, which are already drawn.
-on['textDocument/publishDiagnostics'] = function(params, context)
-  params.diagnostics = vim.tbl_filter(function(diagnostic)
-    return diagnostic.severity ~= vim.lsp.protocol.DiagnosticSeverity.Hint
-  end, params.diagnostics)
-  vim.lsp.diagnostic.on_publish_diagnostics(nil, params, context)
 end
 
 function M.disconnected()

@@ -32,6 +32,10 @@
 ---@field seconds number
 ---@field bytes_allocated integer
 
+---@class fanlane.Phrase
+---@field text string
+---@field tone "plain"|"muted"|"working"|"warning"|"good"|"bad"|"size" How to colour it. `size` is two words: the lines added, and those removed.
+
 ---@class fanlane.Lane
 ---@field id string
 ---@field agent string
@@ -61,6 +65,7 @@
 ---@field notes string[]
 ---@field open_hunks integer
 ---@field headline string Its state, time, diff size and last action or reason, as one line.
+---@field headline_parts fanlane.Phrase[] The same, part by part. The first is its state.
 ---@field transcript string The file URI of a text file that grows while the lane runs.
 
 ---@class fanlane.Snapshot
@@ -86,22 +91,60 @@
 ---@field mix "untested"|"passed"|"failed"|"error"|nil The check of the project with its accepted hunks. Null until a hunk is accepted or the mix is checked.
 ---@field notes string[]
 ---@field summary string How its lanes stand, as one line.
+---@field revision integer Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again.
 
----@class fanlane.Hunk
+--- All of a hunk but its text.
+---@class fanlane.HunkHeading
 ---@field id string
 ---@field path string
 ---@field kind "lines"|"file"
----@field new_text string|nil Null for the deletion of a file, and for content that is not text.
 ---@field lanes string[]
 ---@field flags string[]
 ---@field state "pending"|"accepted"|"rejected"|"conflict"
 ---@field start integer
----@field end integer Lines `start` to `end` of the file as it is now give way to `new_text`. They count from 0; `end` is excluded.
----@field old_text string
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
 ---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
 ---@field reason string For a conflict, what is in the way.
----@field rivals string[] The hunks that cannot be taken together with this one.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
 ---@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
+
+--- Its texts are exact, and so not fit for display as they are.
+---@class fanlane.Hunk
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
+---@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
+---@field rivals string[] The hunks that cannot be taken together with this one.
+---@field old_text string
+---@field new_text string|nil Null for the deletion of a file, and for content that is not text.
+---@field crlf boolean Whether all of its file's lines end in CRLF.
+---@field left_out string What accepting it does beyond what the texts say. Empty if they are whole.
+
+--- A hunk as it is drawn in its file.
+---@class fanlane.InlineHunk
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
+---@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
+---@field added string[] Its first new lines, with invisible characters spelled out and any cut marked. Empty for a whole file.
+---@field remarks string[] To be shown below those: what they leave out, and what an eye would miss.
+---@field sample string Its start on one line, for a list.
 
 ---@class fanlane.Row
 ---@field label string
@@ -114,6 +157,7 @@
 ---@class fanlane.TableRow
 ---@field lane string|nil
 ---@field cells string[]
+---@field tones ("plain"|"muted"|"working"|"warning"|"good"|"bad"|"size")[] One for each cell, or none if all are plain.
 
 ---@class fanlane.Table
 ---@field columns string[]
@@ -165,11 +209,16 @@
 ---@field input fanlane.Input|nil
 ---@field confirm boolean Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees.
 
+---@class fanlane.Source
+---@field revision integer That of the run when the document was made.
+---@field action fanlane.Action Its reply has the document as it is now.
+
 ---@class fanlane.Document
 ---@field title string
 ---@field language "diff"|"markdown"|"text"
 ---@field text string
 ---@field run string|nil The run that it is about.
+---@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
 
 --- What came of a command. An editor shows each part that is there.
 ---@class fanlane.Reply
@@ -254,6 +303,25 @@
 ---@field exists boolean
 ---@field version integer|nil That of the text in which they were placed. Null if that was the file on disk.
 ---@field hunks fanlane.Hunk[]
+---@field more integer How many follow those, in a file with too many to send on each keystroke. They come as others are decided.
+
+--- Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it.
+---@class fanlane.Splice
+---@field first integer
+---@field count integer
+---@field lines integer To be added to the `start` and `end` of each of the former.
+---@field places integer To be added to the `place` of each of them.
+---@field hunks fanlane.InlineHunk[]
+
+--- `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`.
+---@class fanlane.HunkChanges
+---@field run string
+---@field uri string
+---@field path string
+---@field exists boolean
+---@field version integer|nil
+---@field splices fanlane.Splice[] One after the other, they make up the new list.
+---@field is_alone boolean Nothing else has changed, so no `fanlane/review` follows.
 
 --- Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish.
 ---@class fanlane.Attention
@@ -484,6 +552,7 @@
 ---@field lane string
 ---@field path string
 ---@field base? boolean The file as the snapshot has it, rather than as the lane left it.
+---@field for_display? boolean Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone.
 
 ---@class fanlane.CheckParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -556,5 +625,6 @@
 ---| "fanlane/run" # fanlane.RunView
 ---| "fanlane/review" # fanlane.ReviewState
 ---| "fanlane/hunks" # fanlane.FileHunks
+---| "fanlane/hunkChanges" # fanlane.HunkChanges
 ---| "fanlane/attention" # fanlane.Attention
 ---| "fanlane/written" # fanlane.Written

@@ -8,7 +8,7 @@ function M.reset()
   M.runs = {}
   ---@type fanlane.ReviewState
   M.review = { files = {}, open = 0, summary = '' }
-  ---@type table<string, fanlane.FileHunks> By the file's absolute path.
+  ---@type table<string, fanlane.File> By the file's absolute path.
   M.files = {}
   ---@type string? The run that the user last started, opened or reviewed.
   M.focus = nil

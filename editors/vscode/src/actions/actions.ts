@@ -113,6 +113,7 @@ export class Actions {
         title: "Fanlane",
         language: "text",
         run: null,
+        source: null,
         text: [message, "", ...lines].join("\n"),
       });
     }

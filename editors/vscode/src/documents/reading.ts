@@ -3,7 +3,10 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { open } from "node:fs/promises";
 import * as vscode from "vscode";
-import type { Document } from "../protocol";
+import { messageOf } from "../actions/actions";
+import type { Document, Reply } from "../protocol";
+import type { Runs } from "../runs/runs";
+import type { Server } from "../server/server";
 
 const TEXTS = "fanlane-text";
 const GROWING = "fanlane-log";
@@ -11,15 +14,21 @@ const TAIL_BYTES = 2_000_000;
 const SUFFIXES: Record<Document["language"], string> = { diff: ".diff", markdown: ".md", text: ".txt" };
 
 export class Reading {
-  private readonly texts = new Map<string, string>();
+  private readonly texts = new Map<string, Document>();
   private readonly watched = new Set<string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
 
+  constructor(
+    private readonly server: Server,
+    private readonly runs: Runs,
+  ) {}
+
   register(): vscode.Disposable[] {
     return [
+      this.runs.onChange(() => this.refresh()),
       vscode.workspace.registerTextDocumentContentProvider(TEXTS, {
         onDidChange: this.changed.event,
-        provideTextDocumentContent: (uri) => this.texts.get(uri.path) ?? "",
+        provideTextDocumentContent: (uri) => this.texts.get(uri.path)?.text ?? "",
       }),
       vscode.workspace.registerTextDocumentContentProvider(GROWING, {
         onDidChange: this.changed.event,
@@ -35,12 +44,33 @@ export class Reading {
     ];
   }
 
-  async showDocument({ title, language, text }: Document): Promise<void> {
+  async showDocument(document: Document): Promise<void> {
+    const { title, language } = document;
     const uri = vscode.Uri.from({ scheme: TEXTS, path: `/${title.replaceAll("/", "\u2215")}${SUFFIXES[language]}` });
-    this.texts.set(uri.path, text);
+    this.texts.set(uri.path, document);
     this.changed.fire(uri);
     // Markdown is shown as source: a preview would fetch any image that a lane named.
     await vscode.window.showTextDocument(uri);
+    this.refresh();
+  }
+
+  /** Fetches again the open documents that were made before their run last changed. */
+  private refresh(): void {
+    for (const { uri } of vscode.workspace.textDocuments) {
+      const shown = uri.scheme === TEXTS ? this.texts.get(uri.path) : undefined;
+      const revision = this.runs.view(shown?.run ?? "")?.run.revision ?? 0;
+      if (!shown?.source || shown.source.revision >= revision) continue;
+      const asked = { ...shown, source: { ...shown.source, revision } };
+      this.texts.set(uri.path, asked);
+      void this.server
+        .execute(shown.source.action.command, shown.source.action.arguments)
+        .then((reply) => (reply as Reply).document?.text ?? "", messageOf)
+        .then((text) => {
+          if (this.texts.get(uri.path) !== asked) return;
+          asked.text = text;
+          this.changed.fire(uri);
+        });
+    }
   }
 
   async follow(file: vscode.Uri): Promise<void> {

@@ -6,6 +6,10 @@ import { plain } from "../text";
 import type { Place, Review } from "./review";
 import { HUNK_SCHEME, placesIn } from "./wholeFile";
 
+/** About what a comment thread shows without scrolling. */
+const THREAD_LINES = 10;
+const THREAD_COLUMNS = 200;
+
 export function showLenses(review: Review): vscode.Disposable {
   return vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: HUNK_SCHEME }], {
     onDidChangeCodeLenses: review.onChange,
@@ -39,7 +43,11 @@ function lensesOf(place: Place, document: vscode.TextDocument): vscode.CodeLens[
     const title = `$(arrow-swap)\u00a0Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
     lenses.push(lens(title, "fanlane.hunk.cycle", "Show the next alternative"));
   }
-  const hasThread = !inDiff && shown.kind === "lines" && shown.new_text;
-  if (!hasThread) lenses.push(lens(plain(shown.label), inDiff ? "" : "fanlane.hunk.diff", "Show as a diff"));
+  const hasThread = !inDiff && shown.added.length > 0;
+  const words = [shown.label, ...shown.remarks].join(" · ");
+  if (!hasThread) lenses.push(lens(plain(words), inDiff ? "" : "fanlane.hunk.diff", "Show as a diff"));
+  else if (shown.added.length > THREAD_LINES || shown.added.some((line) => line.length > THREAD_COLUMNS)) {
+    lenses.push(lens("Show all of it", "fanlane.hunk.diff", "The box below may show only a part"));
+  }
   return lenses;
 }

@@ -1,7 +1,7 @@
 /** Marks the lines that hunks would remove, and every hunk's place in the scroll bar. */
 
 import * as vscode from "vscode";
-import type { Hunk } from "../protocol";
+import type { InlineHunk } from "../protocol";
 import type { Review } from "./review";
 
 function mark(ruler: string, background?: string): vscode.TextEditorDecorationType {
@@ -20,7 +20,7 @@ export function showMarks(review: Review): vscode.Disposable[] {
     conflict: mark("editorOverviewRuler.warningForeground", "editor.findMatchHighlightBackground"),
     inserted: mark("editorOverviewRuler.addedForeground"),
   };
-  const markOf = ({ start, end, state }: Hunk) =>
+  const markOf = ({ start, end, state }: InlineHunk) =>
     start === end ? marks.inserted : state === "conflict" ? marks.conflict : marks.removed;
 
   const draw = () => {
@@ -37,6 +37,6 @@ export function showMarks(review: Review): vscode.Disposable[] {
   return [...Object.values(marks), review.onChange(draw), vscode.window.onDidChangeVisibleTextEditors(draw)];
 }
 
-function linesOf({ start, end }: Hunk): vscode.Range {
+function linesOf({ start, end }: InlineHunk): vscode.Range {
   return new vscode.Range(start, 0, Math.max(start, end - 1), Number.MAX_SAFE_INTEGER);
 }

@@ -1,35 +1,42 @@
 /** The hunks under review as the server last placed them, and which alternative the user is looking at. */
 
 import * as vscode from "vscode";
-import type { FileHunks, Hunk, ReviewState } from "../protocol";
+import type { HunkChanges, InlineHunk, ReviewState } from "../protocol";
 import type { Server } from "../server/server";
+
+interface File extends Omit<HunkChanges, "splices" | "is_alone"> {
+  hunks: InlineHunk[];
+}
 
 /** One spot in a file, with what the lanes propose for it. */
 export interface Place {
   /** The same for as long as the place has the same first alternative. */
   key: string;
-  file: FileHunks;
+  file: File;
   uri: vscode.Uri;
-  alternatives: Hunk[];
-  shown: Hunk;
+  alternatives: InlineHunk[];
+  shown: InlineHunk;
   /** Another alternative was accepted here, so these stay out of the way until they are asked for. */
   folded: boolean;
 }
 
 const NOTHING: ReviewState = { run: null, lane: null, files: [], open: 0, summary: "" };
 
+const MANY_HUNKS = 200;
+const MARGIN = 60;
+
 /** The server and the editor escape URIs differently. */
 const normal = (uri: string) => vscode.Uri.parse(uri).toString();
 
 export class Review {
   state = NOTHING;
-  private readonly hunks = new Map<string, FileHunks>();
+  private readonly hunks = new Map<string, File>();
   private readonly chosen = new Set<string>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
 
   constructor(server: Server) {
-    server.on("fanlane/hunks", (file) => this.hunks.set(normal(file.uri), file));
+    server.on("fanlane/hunkChanges", (changes) => this.splice(changes));
     server.on("fanlane/review", (state) => this.take(state));
     server.onStatus((status) => {
       if (status !== "running") this.take(NOTHING);
@@ -43,13 +50,15 @@ export class Review {
   places(uri: vscode.Uri): Place[] {
     const file = this.hunks.get(uri.toString());
     if (!file) return [];
-    const open = new Set(file.hunks.map(({ id }) => id));
-    const hasLost = ({ state, rivals }: Hunk) => state === "conflict" && rivals.some((id) => !open.has(id));
-    const groups = new Map<number, [Hunk, ...Hunk[]]>();
-    for (const hunk of file.hunks) groups.set(hunk.place, [...(groups.get(hunk.place) ?? []), hunk]);
+    const groups = new Map<number, [InlineHunk, ...InlineHunk[]]>();
+    for (const hunk of file.hunks) {
+      const group = groups.get(hunk.place);
+      if (group) group.push(hunk);
+      else groups.set(hunk.place, [hunk]);
+    }
     return [...groups.values()].map((alternatives) => {
       const chosen = alternatives.find(({ id }) => this.chosen.has(id));
-      const shown = chosen ?? alternatives.find((hunk) => !hasLost(hunk));
+      const shown = chosen ?? alternatives.find((hunk) => !hunk.has_lost);
       const [first] = alternatives;
       return {
         key: first.id,
@@ -60,6 +69,22 @@ export class Review {
         folded: !shown && first.kind === "lines",
       };
     });
+  }
+
+  /** The places to draw in a document. Of very many, those near the screen: an editor cannot bear thousands. */
+  placesInSight(document: vscode.TextDocument): Place[] {
+    const places = this.places(document.uri);
+    if (!this.isCrowded(document)) return places;
+    const ranges = vscode.window.visibleTextEditors.flatMap((editor) =>
+      editor.document === document ? editor.visibleRanges : [],
+    );
+    return places.filter(({ shown }) =>
+      ranges.some(({ start, end }) => shown.end >= start.line - MARGIN && shown.start <= end.line + MARGIN),
+    );
+  }
+
+  isCrowded(document: vscode.TextDocument): boolean {
+    return (this.hunks.get(document.uri.toString())?.hunks.length ?? 0) > MANY_HUNKS;
   }
 
   placeOf(uri: vscode.Uri, hunk: string): Place | undefined {
@@ -89,6 +114,18 @@ export class Review {
       };
       const waiting = vscode.Disposable.from(this.onChange(check), token.onCancellationRequested(check));
     });
+  }
+
+  private splice({ splices, is_alone, ...file }: HunkChanges): void {
+    const before = this.hunks.get(normal(file.uri))?.hunks ?? [];
+    const hunks = splices.flatMap(({ first, count, lines, places, hunks }) => [
+      ...before
+        .slice(first, first + count)
+        .map((hunk) => ({ ...hunk, start: hunk.start + lines, end: hunk.end + lines, place: hunk.place + places })),
+      ...hunks,
+    ]);
+    this.hunks.set(normal(file.uri), { ...file, hunks });
+    if (is_alone) this.changed.fire();
   }
 
   private take(state: ReviewState): void {

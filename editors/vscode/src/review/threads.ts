@@ -30,6 +30,9 @@ export class Threads {
       this.review.onChange(draw),
       this.runs.onChange(draw),
       vscode.window.onDidChangeVisibleTextEditors(draw),
+      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
+        if (this.review.isCrowded(textEditor.document)) draw();
+      }),
       // The editor colours a comment's code once, for the theme of that moment.
       vscode.window.onDidChangeActiveColorTheme(() => {
         this.keepOnly(new Set());
@@ -45,8 +48,8 @@ export class Threads {
   private draw(): void {
     const wanted = new Set<string>();
     for (const { document } of vscode.window.visibleTextEditors) {
-      for (const place of this.review.places(document.uri)) {
-        if (place.folded || place.shown.kind !== "lines" || !place.shown.new_text) continue;
+      for (const place of this.review.placesInSight(document)) {
+        if (place.folded || !place.shown.added.length) continue;
         wanted.add(place.key);
         if (this.review.isCurrent(document)) this.drawPlace(document, place);
       }
@@ -72,7 +75,9 @@ export class Threads {
     // Without a range, a thread stands above the first line.
     thread.range = shown.end === 0 ? undefined : range;
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
-    const content = [shown.id, ...agents, shown.label, alternatives.length, document.languageId].join("\n");
+    const body = codeBlock(shown.added, document.languageId, shown.remarks);
+    // A conflict's lines change with what is in its way, while its id stays.
+    const content = [body.value, ...agents, shown.label, alternatives.length].join("\n");
     this.drawn.set(place.key, { thread, place, content });
     if (content === before?.content) return;
     const icon = shown.state === "conflict" || shown.flags.length ? "media/warning.svg" : "media/added.svg";
@@ -84,7 +89,7 @@ export class Threads {
     thread.comments = [
       {
         author: { name: [...agents].join(", "), iconPath: vscode.Uri.joinPath(this.extension, icon) },
-        body: codeBlock(shown.new_text ?? "", document.languageId),
+        body,
         mode: vscode.CommentMode.Preview,
       },
     ];

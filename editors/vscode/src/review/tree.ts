@@ -50,6 +50,6 @@ function iconOf({ shown, file, folded }: Place): [icon: string, color: string] {
   if (shown.state === "conflict" || shown.flags.length) return ["warning", "list.warningForeground"];
   const inline = shown.kind === "lines";
   if (inline ? shown.start === shown.end : !file.exists) return ["diff-added", "charts.green"];
-  if (inline && !shown.new_text) return ["diff-removed", "charts.red"];
+  if (inline && !shown.added.length) return ["diff-removed", "charts.red"];
   return ["diff-modified", "charts.blue"];
 }

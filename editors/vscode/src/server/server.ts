@@ -83,7 +83,7 @@ export class Server {
       {
         // Every file, whatever its type: lanes must see unsaved work, and nothing may be written beneath it.
         documentSelector: [{ scheme: "file" }],
-        initializationOptions: { plugin: true },
+        initializationOptions: { plugin: true, hunkChanges: true },
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: this.middleware(),

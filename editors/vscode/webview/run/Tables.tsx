@@ -1,20 +1,18 @@
-import type { Lane, RunView, Table } from "../../src/protocol";
+import type { Lane, Phrase, RunView, Table } from "../../src/protocol";
 import { send } from "../host";
 import { Badge } from "./Badge";
 import { onLaneKey } from "./keys";
 
-/** Colours the words and numbers that the eye looks for. */
-function Cell({ text }: { text: string }) {
-  const size = /^(\+\d+) ([-−]\d+)$/.exec(text);
-  if (size) {
-    return (
-      <td>
-        <span class="up">{size[1]}</span> <span class="down">{size[2]}</span>
-      </td>
-    );
-  }
-  const failing = /\b(fail(s|ed)?|error|timed.out|denied)\b/i.test(text);
-  return <td class={failing ? "down" : /\bpass(es|ed)?\b/.test(text) ? "up" : ""}>{text}</td>;
+const COLOURS: Partial<Record<Phrase["tone"], string>> = { good: "up", bad: "down", warning: "down" };
+
+function Cell({ text, tone = "plain" }: { text: string; tone: Phrase["tone"] | undefined }) {
+  if (tone !== "size") return <td class={COLOURS[tone] ?? ""}>{text}</td>;
+  const [added, removed] = text.split(" ");
+  return (
+    <td>
+      <span class="up">{added}</span> <span class="down">{removed}</span>
+    </td>
+  );
 }
 
 function Head({ columns }: { columns: string[] }) {
@@ -35,10 +33,10 @@ export function PlainTable({ table, label }: { table: Table; label: string }) {
       <table aria-label={label} class="plain">
         <Head columns={table.columns} />
         <tbody>
-          {table.rows.map(({ cells }) => (
+          {table.rows.map(({ cells, tones }) => (
             <tr>
-              {cells.map((text) => (
-                <Cell text={text} />
+              {cells.map((text, column) => (
+                <Cell text={text} tone={tones[column]} />
               ))}
             </tr>
           ))}
@@ -55,7 +53,7 @@ export function Ranking({ view, selected }: { view: RunView; selected: string | 
     <div class="scrolling">
       <table aria-label="Comparison" class="ranking" onKeyDown={onLaneKey}>
         <Head columns={table.columns} />
-        {table.rows.map(({ lane: id, cells }, index) => {
+        {table.rows.map(({ lane: id, cells, tones }, index) => {
           const lane = lanes.get(id);
           const reason = verdicts.find((verdict) => verdict.lane === id)?.reason;
           return (
@@ -73,7 +71,7 @@ export function Ranking({ view, selected }: { view: RunView; selected: string | 
                       </button>
                     </th>
                   ) : (
-                    <Cell text={text} />
+                    <Cell text={text} tone={tones[column]} />
                   ),
                 )}
               </tr>

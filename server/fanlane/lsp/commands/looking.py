@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import byte_size, printable, shown_path
-from fanlane.protocol import cards, commands, markdown, wire, words
-from fanlane.protocol.actions import lane_actions, run_actions, workspace_actions
+from fanlane.model.text import byte_size, shown_path
+from fanlane.protocol import cards, commands, display, markdown, wire, words
+from fanlane.protocol.actions import action, lane_actions, run_actions, workspace_actions
 from fanlane.protocol.comparison import comparison
 from fanlane.protocol.runs import run_view
 from fanlane.service import reading
@@ -66,9 +66,10 @@ def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
 
 @in_thread
 def content(call: Call, params: commands.ContentParams) -> wire.Content:
-    return wire.Content(
-        text=reading.file_text(call.context, call.find(params), params.lane, params.path, base=params.base)
-    )
+    old, new = reading.file_texts(call.context, call.find(params), params.lane, params.path)
+    if params.for_display:
+        old, new = display.file_sides(old, new)
+    return wire.Content(text=old if params.base else new)
 
 
 @in_thread
@@ -83,7 +84,11 @@ def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
     else:
         raise UsageError("fanlane.diff needs `lane` or `hunk`.")
     text = _bounded(pieces) or "# No differences.\n"
-    return wire.Reply(document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id))
+    again = action("diff", "Show it again", "diff", run=run.id, lane=params.lane, against=params.against)
+    source = None if params.hunk else wire.Source(revision=run.review_revision, action=again)
+    return wire.Reply(
+        document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id, source=source)
+    )
 
 
 def _bounded(pieces: Iterable[bytes]) -> str:
@@ -95,7 +100,7 @@ def _bounded(pieces: Iterable[bytes]) -> str:
                 f"\n# Cut at {byte_size(_LARGEST_DIFF)}. Keep the lane as a patch for the rest.\n".encode()
             )
             break
-    return printable(text.decode(errors="surrogateescape").replace("\r\n", "\n"))
+    return display.patch(text.decode(errors="surrogateescape"))
 
 
 @in_thread

@@ -51,7 +51,7 @@ function M.add(page, detail, margin, lane)
   if #detail.network.rows > 0 then
     local latest = vim.list_slice(detail.network.rows, math.max(#detail.network.rows - MOST_REQUESTS + 1, 1))
     titled('Requests', function()
-      tabulate.add(page, { columns = detail.network.columns, rows = latest }, indented, { lane = lane })
+      tabulate.add(page, { columns = detail.network.columns, rows = latest }, indented, lane)
     end)
   end
   page:line({ margin }, lane)

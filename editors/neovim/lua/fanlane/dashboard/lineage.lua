@@ -32,8 +32,8 @@ end
 ---@param detail fanlane.LaneDetail?
 local function add_lane(page, lane, label, detail)
   local lead = { { ' ├─ ', 'FanlaneGraph' }, tones.mark(lane), { (' %s  '):format(label), 'FanlaneTitle' } }
-  local headline = text.cut(lane.headline, page.width - text.width_of(lead))
-  page:line(vim.list_extend(lead, tones.headline(headline, lane)), lane.id)
+  local headline, room = tones.headline(lane), page.width - text.width_of(lead)
+  page:line(vim.list_extend(lead, text.cut_chunks(headline, room)), lane.id)
   local function remark(words, group)
     page:hang({ TRUNK }, { words, group }, { lane = lane.id, margin = TRUNK })
   end
@@ -44,7 +44,7 @@ local function add_lane(page, lane, label, detail)
     remark('denied ' .. table.concat(lane.denied_hosts, ', '), 'FanlaneBlocked')
   end
   if detail then
-    for _, note in ipairs(vim.list_extend(vim.endswith(headline, '…') and { lane.reason } or {}, lane.notes)) do
+    for _, note in ipairs(vim.list_extend(text.width_of(headline) > room and { lane.reason } or {}, lane.notes)) do
       remark(note, 'FanlaneMuted')
     end
     card.add(page, detail, TRUNK, lane.id)

@@ -36,14 +36,13 @@ end
 
 ---@param page fanlane.Page
 ---@param comparison fanlane.Comparison
----@param lanes table<string, fanlane.Lane>
 ---@param has_results boolean
-local function compare(page, comparison, lanes, has_results)
+local function compare(page, comparison, has_results)
   heading(page, 'Comparison')
-  tabulate.add(page, comparison.table, MARGIN, { lanes = lanes })
+  tabulate.add(page, comparison.table, MARGIN)
   if comparison.grid then
     heading(page, "Each lane's new tests, on each result")
-    tabulate.add(page, comparison.grid, MARGIN, {})
+    tabulate.add(page, comparison.grid, MARGIN)
   end
   if not has_results then
     return
@@ -82,7 +81,7 @@ function M.page(view, cards, width)
     lanes[lane.id], has_results = lane, has_results or lane.state == 'done'
   end
   lineage.add(page, view, lanes, cards)
-  compare(page, view.comparison, lanes, has_results)
+  compare(page, view.comparison, has_results)
   return page
 end
 

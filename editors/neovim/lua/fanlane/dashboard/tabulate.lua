@@ -32,8 +32,8 @@ end
 ---@param page fanlane.Page
 ---@param content fanlane.Table
 ---@param margin fanlane.Chunk
----@param about { lanes?: table<string, fanlane.Lane>, lane?: string } Those of the rows, or of the whole table.
-function M.add(page, content, margin, about)
+---@param whose string? The lane that the whole table is about.
+function M.add(page, content, margin, whose)
   local widths = widths_of(content, page.width - text.width(margin[1]))
   local function add(cells, lane, colour)
     local line, gap = { margin }, 0
@@ -41,18 +41,18 @@ function M.add(page, content, margin, about)
       if widths[column] > 0 then
         local fitted = text.cut(cell, widths[column])
         table.insert(line, { (' '):rep(gap) })
-        vim.list_extend(line, colour(fitted, content.columns[column]))
+        vim.list_extend(line, colour(fitted, column))
         gap = widths[column] - text.width(fitted) + GAP
       end
     end
-    page:line(line, about.lane or lane)
+    page:line(line, whose or lane)
   end
   add(content.columns, nil, function(name)
     return { { name, 'FanlaneMuted' } }
   end)
   for _, row in ipairs(content.rows) do
     add(row.cells, row.lane, function(cell, column)
-      return tones.colour(cell, column, about.lanes and about.lanes[row.lane])
+      return column == 1 and row.lane and { { cell, 'FanlaneTitle' } } or tones.colour(cell, row.tones[column])
     end)
   end
 end

@@ -1,49 +1,40 @@
--- The marks and colours of a lane's state, its tests and its diff size.
+-- The marks of a lane's states, and the colours of the tones that the server gives its phrases.
 local M = {}
 
-local looks = {
-  queued = { '◌', 'FanlaneMuted' },
-  preparing = { '◔', 'FanlaneWorking' },
-  running = { '◑', 'FanlaneWorking' },
-  checking = { '◕', 'FanlaneWorking' },
-  blocked = { '?', 'FanlaneBlocked' },
-  done = { '●', 'FanlaneDone' },
-  cancelled = { '○', 'FanlaneMuted' },
+local marks =
+  { queued = '◌', preparing = '◔', running = '◑', checking = '◕', blocked = '?', done = '●', cancelled = '○' }
+local groups = {
+  muted = 'FanlaneMuted',
+  working = 'FanlaneWorking',
+  warning = 'FanlaneBlocked',
+  good = 'FanlaneDone',
+  bad = 'FanlaneFailed',
 }
-local verdicts = { passed = 'FanlaneDone', failed = 'FanlaneFailed', error = 'FanlaneBlocked' }
 
 ---@param lane fanlane.Lane
 ---@return fanlane.Chunk
 function M.mark(lane)
-  return looks[lane.state] or { '✗', 'FanlaneFailed' }
+  return { marks[lane.state] or '✗', groups[lane.headline_parts[1].tone] }
 end
 
---- Colours a cell of a table, or a part of a headline, by what it is about.
 ---@param words string
----@param column string? The heading that it has, or would have, in the comparison table.
----@param lane fanlane.Lane?
+---@param tone string?
 ---@return fanlane.Chunk[]
-function M.colour(words, column, lane)
-  local added, removed = words:match('^(%+[%d,]+)( %-[%d,]+)$')
-  if added then
+function M.colour(words, tone)
+  if tone == 'size' then
+    local added, removed = words:match('^(%S*)(.*)')
     return { { added, 'FanlaneAddSign' }, { removed, 'FanlaneDeleteSign' } }
   end
-  local groups = lane and {
-    Lane = 'FanlaneTitle',
-    State = M.mark(lane)[2],
-    Tests = lane.check and verdicts[lane.check.state],
-  }
-  return { { words, groups and groups[column] or words:match('^FAIL') and 'FanlaneFailed' or nil } }
+  return { { words, groups[tone] } }
 end
 
----@param headline string
 ---@param lane fanlane.Lane
 ---@return fanlane.Chunk[]
-function M.headline(headline, lane)
+function M.headline(lane)
   local chunks = {}
-  for index, part in ipairs(vim.split(headline, ' · ')) do
+  for index, part in ipairs(lane.headline_parts) do
     table.insert(chunks, index > 1 and { ' · ', 'FanlaneGraph' } or nil)
-    vim.list_extend(chunks, M.colour(part, index == 1 and 'State' or part:match('^tests') and 'Tests' or nil, lane))
+    vim.list_extend(chunks, M.colour(part.text, part.tone))
   end
   return chunks
 end

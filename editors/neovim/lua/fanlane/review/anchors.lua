@@ -7,10 +7,10 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace('fanlane.anchors')
 
----@type table<integer, { file: fanlane.FileHunks, marks: table<string, integer> }>
+---@type table<integer, { file: fanlane.File, marks: table<string, integer> }>
 local anchored = {}
 
----@param file fanlane.FileHunks
+---@param file fanlane.File
 local function describes(file, buf)
   if file.version then
     return file.version == vim.lsp.util.buf_versions[buf]
@@ -23,7 +23,7 @@ function M.forget(buf)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
 end
 
----@param file fanlane.FileHunks
+---@param file fanlane.File
 local function anchor(file, buf)
   M.forget(buf)
   local marks, count = {}, vim.api.nvim_buf_line_count(buf)

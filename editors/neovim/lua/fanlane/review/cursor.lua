@@ -56,8 +56,7 @@ function M.go_to(stop)
   vim.fn.cursor(places.row(stop.place) + 1, 1)
   vim.cmd('normal! ^zv')
   inline.draw(buf)
-  local added = select(2, (hunk.new_text or ''):gsub('\n', ''))
-  local below = stop.place.last - stop.place.first + added + 1
+  local below = stop.place.last - stop.place.first + #hunk.added + #hunk.remarks + 1
   if vim.fn.winline() + below > vim.fn.winheight(0) or vim.fn.winline() == 1 then
     vim.cmd(below < vim.fn.winheight(0) / 2 and 'normal! zz' or vim.keycode('normal! zt<C-y>'))
   end

@@ -8,12 +8,15 @@ local workspace = require('fanlane.workspace')
 
 local M = {}
 
+--- Of a file with more hunks than this, only what is within a margin of the screen is drawn.
+local MANY_HUNKS, MARGIN = 200, 100
+
 local namespace = vim.api.nvim_create_namespace('fanlane.inline')
 local group = vim.api.nvim_create_augroup('fanlane.inline', {})
 
 ---@class fanlane.Drawing
 ---@field layout fanlane.Layout? Nil when the buffer is not in sight, or is in diff mode.
----@field added table<string, fanlane.Chunk[][]> The lines of each hunk, which are slow to build.
+---@field added table<fanlane.InlineHunk, fanlane.Chunk[][]> The lines of each hunk, which are slow to build.
 ---@field current string? The hunk at the cursor.
 ---@field on_top integer How many virtual lines stand above line 1.
 
@@ -32,6 +35,7 @@ end
 ---@return fanlane.Layout?
 local function layout_of(buf)
   local width, gutter
+  local top, bottom = math.huge, 0
   for _, win in ipairs(windows_of(buf)) do
     if vim.wo[win].diff then
       return nil -- Virtual lines would put the two sides out of step.
@@ -39,15 +43,17 @@ local function layout_of(buf)
     local info = vim.fn.getwininfo(win)[1]
     width = math.min(width or math.huge, info.width - info.textoff)
     gutter = (not gutter or gutter == info.textoff) and info.textoff or 0
+    top, bottom = math.min(top, info.topline), math.max(bottom, info.botline)
   end
-  local options = vim.bo[buf]
+  local options, file = vim.bo[buf], state.files[workspace.path_of(buf)]
+  local rows = { (math.floor(top / MARGIN) - 1) * MARGIN, (math.ceil(bottom / MARGIN) + 1) * MARGIN }
   return width
     and {
       width = math.max(width, 10),
       gutter = gutter,
       tabstop = options.tabstop,
       filetype = options.filetype,
-      crlf = options.fileformat == 'dos',
+      rows = file and #file.hunks > MANY_HUNKS and rows or nil,
     }
 end
 
@@ -110,13 +116,12 @@ function M.draw(buf)
   end
   local working, current = keys.add(buf), at_cursor(buf, all)
   drawing.current = current and current.hunk.id
-  for _, place in ipairs(all) do
-    -- A conflict's text changes with what is in its way.
-    local identity = place.hunk.id .. (place.hunk.kind == 'lines' and place.hunk.new_text or '')
-    drawing.added[identity] = kept[identity] or lines.added(place.hunk, layout)
+  for _, place in ipairs(layout.rows and places.touching(all, unpack(layout.rows)) or all) do
+    -- The server sends a hunk anew when its text changes, as a conflict's does with what is in its way.
+    drawing.added[place.hunk] = kept[place.hunk] or lines.added(place.hunk, layout)
     local is_folded = places.is_folded(place, M.visited)
     local heading = lines.heading(place, layout, place == current and working or nil, is_folded)
-    draw_place(buf, place, heading, not is_folded and drawing.added[identity] or nil)
+    draw_place(buf, place, heading, not is_folded and drawing.added[place.hunk] or nil)
   end
   reveal_top(buf)
 end

@@ -12,7 +12,7 @@ local MOST_LINES = 400
 ---@field gutter integer The cells to its left, if they are the same in every window, or else 0.
 ---@field tabstop integer
 ---@field filetype string
----@field crlf boolean
+---@field rows [integer, integer]? Those to draw, in a file with many hunks.
 
 --- Lays chunks on a background that reaches the right edge of any window.
 ---@param chunks fanlane.Chunk[]
@@ -54,38 +54,33 @@ local function fold(chunks, layout)
   return rows
 end
 
-local function lacks_newline(content)
-  return content ~= '' and not vim.endswith(content, '\n')
-end
-
----@param hunk fanlane.Hunk
+---@param hunk fanlane.InlineHunk
 ---@param layout fanlane.Layout
 ---@return fanlane.Chunk[][]
 function M.added(hunk, layout)
   local lines = {}
-  local function remark(words)
-    table.insert(lines, band({ { words, 'FanlaneMuted' } }, 'FanlaneHunk', { '' }, layout))
-  end
-  local content = hunk.kind == 'lines' and hunk.new_text or ''
-  if hunk.kind == 'file' then
-    remark('This is about the whole file. :Fanlane preview shows it.')
-  end
-  if content == '' then
-    return lines
-  end
-  local source = content:gsub(layout.crlf and '\r\n' or '\n', '\n'):gsub('\n$', '')
-  source = hunk.start == 0 and source:gsub('^\239\187\191', '') or source
-  for _, chunks in ipairs(syntax.colour(vim.list_slice(vim.split(source, '\n'), 1, MOST_LINES + 1), layout.filetype)) do
-    for index, row in ipairs(fold(chunks, layout)) do
-      if #lines == MOST_LINES then
-        remark('… and more. :Fanlane preview shows it all.')
-        return lines
-      end
-      table.insert(lines, band(row, 'FanlaneAdd', { index == 1 and '+' or '↪', 'FanlaneAddSign' }, layout))
+  local function remark(words, group)
+    for _, row in ipairs(text.wrap(words, layout.width)) do
+      table.insert(lines, band({ { row, group } }, 'FanlaneHunk', { '' }, layout))
     end
   end
-  if lacks_newline(content) ~= lacks_newline(hunk.old_text) then
-    remark(lacks_newline(content) and '\\ No newline at end of file' or '\\ Adds the newline at end of file')
+  if hunk.kind == 'file' then
+    remark('This is about the whole file. :Fanlane preview shows it.', 'FanlaneMuted')
+  end
+  local is_cut = false
+  for _, chunks in ipairs(#hunk.added > 0 and syntax.colour(hunk.added, layout.filetype) or {}) do
+    for index, row in ipairs(is_cut and {} or fold(chunks, layout)) do
+      is_cut = #lines == MOST_LINES
+      if not is_cut then
+        table.insert(lines, band(row, 'FanlaneAdd', { index == 1 and '+' or '↪', 'FanlaneAddSign' }, layout))
+      end
+    end
+  end
+  if is_cut then
+    remark('… and more. :Fanlane preview shows it all.', 'FanlaneBlocked')
+  end
+  for _, words in ipairs(hunk.remarks) do
+    remark('\\ ' .. words, 'FanlaneBlocked')
   end
   return lines
 end

@@ -2,9 +2,9 @@
 local M = {}
 
 ---@class fanlane.Place
----@field hunks fanlane.Hunk[] The alternatives, the one with most lanes first.
+---@field hunks fanlane.InlineHunk[] The alternatives, the one with most lanes first.
 ---@field index integer Which of them is shown.
----@field hunk fanlane.Hunk That one.
+---@field hunk fanlane.InlineHunk That one.
 ---@field first integer The rows that it replaces, from 0. `last` is excluded.
 ---@field last integer
 
@@ -18,8 +18,8 @@ function M.cycle(place)
   chosen[place.hunks[place.index % #place.hunks + 1].id] = clock
 end
 
----@param hunks fanlane.Hunk[]
----@param rows_of? fun(hunk: fanlane.Hunk): integer, integer By default, where the server placed it.
+---@param hunks fanlane.InlineHunk[]
+---@param rows_of? fun(hunk: fanlane.InlineHunk): integer, integer By default, where the server placed it.
 ---@return fanlane.Place[]
 function M.group(hunks, rows_of)
   local places = {}
@@ -57,11 +57,7 @@ end
 ---@param place fanlane.Place
 ---@param visited string?
 function M.is_folded(place, visited)
-  return place.hunk.state == 'conflict'
-    and not has(place, visited)
-    and vim.iter(place.hunk.rivals):any(function(rival)
-      return not has(place, rival)
-    end)
+  return place.hunk.has_lost and not has(place, visited)
 end
 
 --- The row on which the cursor stands for a place: its first, or the one above lines that are only added.

@@ -11,12 +11,11 @@ local list
 local function contents()
   local items = vim.tbl_map(function(stop)
     local place, hunk = stop.place, stop.place.hunk
-    local sample = hunk.kind == 'lines' and (hunk.new_text ~= '' and '+ ' .. hunk.new_text or '- ' .. hunk.old_text)
     local parts = { hunk.label }
     if #place.hunks > 1 then
       table.insert(parts, ('‹ %d/%d ›'):format(place.index, #place.hunks))
     end
-    table.insert(parts, sample and (sample:gsub('^(. )%s*([^\r\n]*).*', '%1%2')) or nil)
+    table.insert(parts, hunk.kind == 'lines' and hunk.sample or nil)
     return {
       filename = stop.path,
       lnum = places.row(place) + 1,

@@ -33,6 +33,7 @@ function M.show(path, place)
   vim.b[buf].fanlane_hunk = { path = path, id = place.hunk.id }
   vim.cmd.buffer({ count = buf, mods = { hide = true, keepalt = vim.bo.buftype ~= '' } })
   vim.bo[buf].filetype = 'diff'
+  vim.wo[win][0].wrap = true -- Nothing that would be accepted may be out of sight.
   local working = keys.add(buf)
   client.execute('fanlane.diff', { run = state.review.run, hunk = place.hunk.id }, function(reply)
     if not (vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf) then

@@ -58,4 +58,21 @@ function M.width_of(chunks)
   return width
 end
 
+---@param chunks fanlane.Chunk[]
+---@return fanlane.Chunk[]
+function M.cut_chunks(chunks, width)
+  if M.width_of(chunks) <= width then
+    return chunks
+  end
+  local kept = {}
+  for _, chunk in ipairs(chunks) do
+    local head, tail = M.split_at(chunk[1], width - 1 - M.width_of(kept))
+    table.insert(kept, { head .. (tail ~= '' and '…' or ''), chunk[2] })
+    if tail ~= '' then
+      break
+    end
+  end
+  return kept
+end
+
 return M

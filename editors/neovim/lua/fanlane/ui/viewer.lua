@@ -1,4 +1,6 @@
 -- Shows a document, a growing file or a terminal in a split.
+local client = require('fanlane.client')
+local state = require('fanlane.state')
 local windows = require('fanlane.ui.windows')
 
 local M = {}
@@ -25,11 +27,49 @@ local function show(buf, filetype)
   windows.map(buf, 'q', 'Close', windows.close)
 end
 
+---@type table<integer, fanlane.Document> By buffer, those on display that can go out of date.
+local changing = {}
+
+---@param document fanlane.Document
+local function fill(buf, document)
+  if document.text ~= (changing[buf] or {}).text then
+    windows.set_lines(buf, 0, vim.split(document.text:gsub('\n$', ''), '\n'))
+  end
+  changing[buf] = document.source and document or nil
+end
+
+--- Fetches again the documents that were made before the run last changed.
+---@param run fanlane.Run
+function M.refresh(run)
+  for buf, document in pairs(changing) do
+    local source = document.source
+    local function show_again(now)
+      local shown = vim.api.nvim_buf_is_loaded(buf) and changing[buf]
+      if shown and shown.source.revision <= now.source.revision then
+        fill(buf, now)
+      end
+    end
+    if not vim.api.nvim_buf_is_loaded(buf) then
+      changing[buf] = nil
+    elseif document.run == run.id and source.revision < run.revision then
+      source.revision = run.revision
+      client.execute(source.action.command, source.action.arguments, function(reply)
+        show_again(reply.document)
+      end, function(failure)
+        show_again(vim.tbl_extend('force', document, { text = failure.message }))
+      end)
+    end
+  end
+end
+
 ---@param document fanlane.Document
 function M.document(document)
   local buf = windows.scratch(document.title)
-  windows.set_lines(buf, 0, vim.split(document.text:gsub('\n$', ''), '\n'))
+  fill(buf, document)
   show(buf, document.language)
+  if state.runs[document.run] then
+    M.refresh(state.runs[document.run].run)
+  end
   vim.wo[0][0].wrap = not (document.language == 'markdown' and document.text:find('\n| ')) -- It would break a table.
 end
 

@@ -1,0 +1,71 @@
+"""What a plugin is sent about hunks, and how little of it follows a keystroke."""
+
+import json
+import random
+from types import SimpleNamespace
+
+from fanlane.lsp.hunk_changes import MOST_HUNKS, splices
+from fanlane.protocol.hunks import hunk_views, inline_view
+from tests.support.editor import until
+from tests.support.reviewing import reviewing
+
+FUNCTIONS = 600
+SOURCE = "".join(f"def f{number}():\n    return {number}\n\n" for number in range(FUNCTIONS))
+REFORMATS = ("sed -i 's/^    /  /' f", r"sed -i 's/^    /\t/' f")
+
+
+def spliced(before, changes):
+    hunks = []
+    for each in changes:
+        for hunk in before[each["first"] : each["first"] + each["count"]]:
+            moved = {"start": each["lines"], "end": each["lines"], "place": each["places"]}
+            hunks.append(hunk | {name: hunk[name] + by for name, by in moved.items()})
+        hunks += each["hunks"]
+    return hunks
+
+
+def test_splices_always_give_the_whole_list():
+    chance, words = random.Random(1), [f"w{number}" for number in range(40)]
+    lanes = {lane: " ".join(word + lane * (chance.random() < 0.3) for word in words) for lane in "AB"}
+    review, before, held = reviewing(" ".join(words), lanes), [], []
+    for _ in range(60):
+        words, at = review.tree["f"].decode().split(), chance.randrange(30)
+        words[at : at + chance.randrange(2)] = ["typed"] * chance.randrange(3)
+        review.type(" ".join(words))
+        if pending := [each.id for each in review.placed() if each.state == "pending" and chance.random() < 0.02]:
+            review.accept(pending[0])
+        now = hunk_views(SimpleNamespace(lanes=[]), [each for each in review.placed() if each.is_open], review.blobs)
+        held, before = spliced(held, [each.model_dump() for each in splices(before, now)]), now
+        assert held == [inline_view(each).model_dump() for each in now]
+
+
+async def test_a_keystroke_sends_only_what_changed_and_other_clients_get_a_bounded_list(user, open_editor):
+    user.commit({"f": SOURCE})
+    run = user.run(*REFORMATS)
+    editors = new, old, bare = (
+        await open_editor(plugin=True, hunkChanges=True),
+        await open_editor(plugin=True),
+        await open_editor(),
+    )
+    for editor in editors:
+        editor.open("f")
+        await editor.do("review", run=run["id"])
+    held = []
+    for message in new.heard["fanlane/hunkChanges"]:
+        held = spliced(held, message["splices"])
+    new.heard.clear()
+    for editor in editors:
+        editor.type("f", "typed\n" + SOURCE)
+
+    (message,) = await until(lambda: new.heard["fanlane/hunkChanges"])
+    await new.do("status")
+    assert len(json.dumps(new.heard)) < 1000 and message["is_alone"] and not new.diagnostics("f")
+    assert [hunk["start"] for hunk in spliced(held, message["splices"])[::2]] == list(range(2, 3 * FUNCTIONS, 3))
+
+    await until(lambda: old.heard["fanlane/hunks"][-1]["version"] == 2)
+    message = old.heard["fanlane/hunks"][-1]
+    assert (len(message["hunks"]), message["more"]) == (MOST_HUNKS, 2 * FUNCTIONS - MOST_HUNKS)
+
+    await until(lambda: bare.diagnostics("f")[0].range.start.line == 2)
+    assert len(bare.diagnostics("f")) == MOST_HUNKS + 1 and "700 more hunks" in bare.diagnostics("f")[-1].message
+    assert f"+  return {FUNCTIONS - 1}" in await bare.hover("f", 3 * FUNCTIONS - 1)
