@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from fanlane.model.files import Blobs, Change, Mode
-from fanlane.model.text import counted, one_line, shown_path
-from fanlane.protocol import words
+from fanlane.model.text import counted, shown_path
+from fanlane.protocol import display, words
 from fanlane.review.lines import TEXT_LIMIT, diff, is_text, split
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def hunk_lines(writing: "Writing") -> list[str]:
         words.joined(
             shown_path(each.path) + (f":{each.start + 1}" if each.offer.hunk.kind == "lines" else ""),
             words.lanes_named(each.offer.lanes),
-            one_line(f"+ {each.new_text}" if each.new_text else f"- {each.old_text}", 70).rstrip("-"),
+            display.sample(each.old_text, each.new_text, 70),
         )
         for each in writing.chosen[:_HUNKS_LISTED]
     ]

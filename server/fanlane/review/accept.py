@@ -7,9 +7,10 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
 from fanlane.model.text import shown_path
+from fanlane.review.crossings import crossings
 from fanlane.review.draft import Draft
 from fanlane.review.lines import apply, split
-from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode
+from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode, place
 
 _NOW = 1 << 62
 """Stands for the accept being planned, which is newer than every other."""
@@ -41,10 +42,14 @@ class Step:
 
 def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, theirs: bool = False) -> list[Step]:
     """Lays the chosen hunks into `draft`. With `theirs`, the lane's side wins over whatever is in the way."""
+    offers = list(offers)
+    crossed = crossings(offers)
+    # Before any goes in: the first would make its rival a mere conflict, which `theirs` overrules.
+    _refuse_rivals([each for each in place(offers, draft, only=crossed.keys() & chosen) if each.state != "accepted"])
     steps, blocked = [], list[Placed]()
     for group in by_origin(offers).values():
         if any(offer.hunk.id in chosen for offer in group):
-            step = _accept_in_file(group, chosen, draft, theirs, blocked)
+            step = _accept_in_file(FileReview(group, draft, crossed), chosen, draft, theirs, blocked)
             steps += [step] if step.taken else []
     if blocked:
         raise Conflict(blocked)
@@ -56,9 +61,8 @@ def _where(placed: Placed) -> str:
 
 
 def _accept_in_file(
-    offers: Sequence[Offer], chosen: Collection[str], draft: Draft, theirs: bool, blocked: list[Placed]
+    review: FileReview, chosen: Collection[str], draft: Draft, theirs: bool, blocked: list[Placed]
 ) -> Step:
-    review = FileReview(offers, draft)
     step = Step(review.path, review.path)
     wanted = [each for each in review.place(only=chosen) if each.state != "accepted"]
     _refuse_rivals(wanted)
@@ -80,7 +84,7 @@ def _accept_in_file(
             continue
         hunk = each.offer.hunk
         if isinstance(hunk, LinesHunk):
-            _force_lines(FileReview(_after(step, offers), draft), hunk, draft, step)
+            _force_lines(FileReview(_after(step, review.offers), draft), hunk, draft, step)
         else:
             _take_file(hunk, draft, step)
         step.taken.append(each.id)
