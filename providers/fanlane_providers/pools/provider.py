@@ -95,7 +95,9 @@ def check_travels(spec: SandboxSpec) -> None:
             raise ProviderError(f"{mount.source} is no file or folder, and cannot be copied. Leave it out.")
         # The copy's changes would overwrite whatever the user had written there in the meantime.
         if isinstance(mount, Bind) and mount.writable and mount.source == mount.target:
-            raise ProviderError(f"another machine cannot work in {mount.source} itself. Leave out --direct.")
+            raise ProviderError(
+                f"another machine cannot work in {mount.source} itself. Run the lane on a copy, not directly."
+            )
 
 
 def positive(kind: str, options: Options, name: str, default: int) -> int:

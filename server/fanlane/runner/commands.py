@@ -46,7 +46,7 @@ async def run_command(
 
     def listen(event: Event) -> None:
         if isinstance(event, HostDenied):
-            denied.append(f"\nfanlane: {event.host} was denied. To allow it: --allow-host {event.host}\n")
+            denied.append(f"\nfanlane: {event.host} was denied. To allow it, add it to network.allow.\n")
 
     overlay = (await site.probe(spec.provider)).overlay
     workspace = await in_thread(prepare_lane, site.snapshot, folder / "workspace", overlay, setup)

@@ -38,7 +38,7 @@ def conformance(home: Home, run: Run, provider: str, probe: Probe) -> str:
     """What the checks found on this machine, with this version of the backend."""
     results = remembered(provider_folder(home, run.facts.settings.backends, provider), probe)
     if results is None:
-        return f"not verified here. Run: fanlane doctor --provider {provider} --verify"
+        return "not verified here. `fanlane doctor` can verify it"
     failed = [result.name for result in results if result.outcome == "failed"]
     passed = sum(result.outcome == "passed" for result in results)
     return f"FAILED {', '.join(failed)}" if failed else f"passed {passed} checks with {probe.version}"

@@ -101,7 +101,7 @@ class Reporter:
             case network.HostDenied(host=host) if len(self._denied) < _MOST_DENIED:
                 self._denied[host] = None
                 self._news["denied"] = tuple(self._denied)
-                self.tell(agent.Notice(f"Denied {host}. To allow it: fanlane allow {self._run} {self._lane.id} {host}"))
+                self.tell(agent.Notice(f"Denied {host}. You can allow it for this lane."))
             case network.BudgetReached(reason=reason):
                 self._stop("failed", reason)
             case network.VendorRefused(host=host, reason=reason):
