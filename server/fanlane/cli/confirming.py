@@ -16,7 +16,7 @@ def confirmed[T](verb: Callable[[GoAhead], T], *, yes: bool) -> T:
         try:
             return verb(go)
         except Unconfirmed as refusal:
-            if not sys.stdin.isatty():
+            if not (sys.stdin and sys.stdin.isatty()):
                 raise
             note(str(refusal))
             typer.confirm(f"{refusal.action}?", abort=True, err=True)

@@ -1,5 +1,6 @@
 """`run` and `status`."""
 
+import sys
 import time
 from dataclasses import replace
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ from fanlane.cli.arguments import (
     the_run,
 )
 from fanlane.cli.output import grid, note, say, say_json, say_table
+from fanlane.model.errors import UsageError
 from fanlane.model.text import one_line, shown_path
 
 
@@ -145,7 +147,7 @@ def run(
     from fanlane.service.starting import start
 
     request = Request(
-        task=typer.get_binary_stream("stdin").read().decode(errors="replace") if task == "-" else task,
+        task=_task_from_stdin() if task == "-" else task,
         order=invocation.meta["kinds"],
         agents=agent or [],
         commands=command or [],
@@ -179,6 +181,19 @@ def run(
     from fanlane.cli.watching import attend  # Only now, so that the lanes do not wait for it.
 
     attend(context, started, detach=detach, as_json=as_json)
+
+
+def _task_from_stdin() -> str:
+    from fanlane.service.request import LONGEST_TASK
+
+    if sys.stdin and sys.stdin.isatty():
+        note("Type the task, and end it with Ctrl-D.")
+    content = sys.stdin.buffer.read(LONGEST_TASK + 1) if sys.stdin else b""
+    try:
+        # One that was cut here is refused for its length.
+        return content.decode(errors="strict" if len(content) <= LONGEST_TASK else "replace")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"The task is not UTF-8, at byte {error.start + 1:,}. Convert it, as with iconv.") from None
 
 
 def status(

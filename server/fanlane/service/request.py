@@ -117,7 +117,9 @@ def wanted_lanes(agents: Collection[str], commands: Collection[str]) -> list[Wan
 def checked_prompt(text: str, what: str = "task") -> str:
     if not text.strip():
         raise UsageError(f'The {what} is empty. Say what the agents should do, like "Fix the failing test".')
-    if "\0" in text or len(text.encode(errors="replace")) > LONGEST_TASK:
+    if "\0" in text:
+        raise UsageError(f"The {what} holds a NUL, so it is not text. Take that out.")
+    if len(text.encode(errors="replace")) > LONGEST_TASK:
         raise UsageError(
             f"The {what} must be text of at most {byte_size(LONGEST_TASK)}. Put long material in a file of the "
             "project, and name that file."
