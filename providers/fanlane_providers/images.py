@@ -10,10 +10,14 @@ import os
 import re
 import subprocess
 import tarfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from fanlane_providers.api import ProviderError
 from fanlane_providers.linux.ledger import remove_tree
+
+_LONGEST_UNPACKING_MINUTES = 15
 
 
 async def unpacked(podman: list[str], name: str, images: Path) -> Path:
@@ -30,7 +34,7 @@ def _unpacked(podman: list[str], name: str, images: Path) -> Path:
         raise ProviderError(f"cannot find the image {name} ({error}). Build it, or run: podman pull {name}") from None
     folder, draft = images / identifier, images / "draft"
     with (images / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        _take(lock.fileno())
         if not folder.exists():
             try:
                 remove_tree(str(draft))
@@ -44,6 +48,18 @@ def _unpacked(podman: list[str], name: str, images: Path) -> Path:
     if not any(os.path.lexists(root / path) for path in ("bin/sh", "usr/bin/sh")):
         raise ProviderError(f"the image {name} has no /bin/sh. Add a shell to it, such as BusyBox's.")
     return root
+
+
+def _take(lock: int) -> None:
+    deadline = time.monotonic() + 60 * _LONGEST_UNPACKING_MINUTES
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.02)
+    raise ProviderError(
+        f"another command has been unpacking an image for {_LONGEST_UNPACKING_MINUTES} minutes. "
+        "If it has been stopped, continue it or end it."
+    )
 
 
 def _export(podman: list[str], identifier: str, folder: Path) -> None:

@@ -59,7 +59,13 @@ async def first_line(*argv: str) -> str:
         )
     except OSError as error:
         raise ProviderError(f"cannot run {argv[0]}: {error.strerror}. Install it again.") from None
-    output, errors = await process.communicate()
+    try:
+        output, errors = await asyncio.wait_for(process.communicate(), _PATIENCE_SECONDS)
+    except TimeoutError:
+        process.kill()
+        raise ProviderError(
+            f"{argv[0]} did not answer in {_PATIENCE_SECONDS} s. See whether it runs by hand."
+        ) from None
     if process.returncode != 0:
         raise ProviderError(f"{argv[0]} does not run: {errors.decode(errors='replace').strip()}. Install it again.")
     return output.decode(errors="replace").partition("\n")[0]

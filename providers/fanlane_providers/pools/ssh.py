@@ -40,6 +40,7 @@ class Ssh:
         if "known_hosts" in options:
             self._way.append(f"-oUserKnownHostsFile={_quoted(_path(options, 'known_hosts'))}")
         self._settings = [*_SETTINGS, f"ConnectTimeout={patience}", f"ServerAliveInterval={patience}"]
+        self._longest = 10 * patience
         # sshd drops connections at random while ten have not yet logged in.
         self._logins = asyncio.Semaphore(6)
 
@@ -49,8 +50,15 @@ class Ssh:
             process = await self._start(argv, stdin or DEVNULL)
             assert process.stdout and process.stderr
             try:
-                output, errors = await asyncio.gather(_tail(process.stdout), _tail(process.stderr))
-                status = await process.wait()
+                # ssh notices only a silent machine, not a program that hangs on it. An image takes as long as it does.
+                async with asyncio.timeout(None if stdin else self._longest):
+                    output, errors = await asyncio.gather(_tail(process.stdout), _tail(process.stderr))
+                    status = await process.wait()
+            except TimeoutError:
+                raise ProviderError(
+                    f"`{' '.join(argv[:2])}` did not end on {self.address} in {self._longest} s. "
+                    "Look at that machine, or raise the provider's patience."
+                ) from None
             finally:
                 await _end(process)
         if status == _OWN_FAILURE:

@@ -22,6 +22,18 @@ if TYPE_CHECKING:
     from fanlane.lsp.session import Session
 
 
+class _Warnings(logging.Handler):
+    """Shows what the lower layers log, such as what they are waiting for. In a terminal it goes to stderr."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(logging.WARNING)
+        self._client, self._loop = client, asyncio.get_running_loop()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._client.say, record.getMessage(), types.MessageType.Warning)
+
+
 class _Start:
     """What exists from `initialize` on, and the session once it has loaded."""
 
@@ -42,7 +54,9 @@ class _Start:
 
             gc.freeze()  # No later collection needs to look at the modules.
             assert self._can
-            return Session(Client(self._server, self._can, self.documents))
+            client = Client(self._server, self._can, self.documents)
+            logging.getLogger("fanlane").addHandler(_Warnings(client))
+            return Session(client)
 
         self._loading = self._loading or asyncio.create_task(load())
         return asyncio.shield(self._loading)

@@ -6,14 +6,16 @@ import gzip
 import hashlib
 import json
 import os
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 from fanlane.compare.execution import Execution
+from fanlane.runner.heartbeat import heartbeat
 from fanlane.runner.patience import in_thread
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _SILENT_SECONDS = 0.05, 10
 
 
 def digest(*parts: object) -> str:
@@ -21,15 +23,21 @@ def digest(*parts: object) -> str:
 
 
 async def remembered(folder: Path, key: str, execute: Callable[[], Awaitable[Execution]]) -> Execution:
-    """If another process is at it, its result is waited for."""
+    """If another process is at it, its result is waited for, unless it falls silent, as one that is stopped does."""
     folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"{key}.gz"
-    with (folder / f"{key}.lock").open("ab") as lock:
+    file, lock_file = folder / f"{key}.gz", folder / f"{key}.lock"
+    with lock_file.open("ab") as lock:
+        last_beat, heard = 0, time.monotonic()
         while not _take(lock.fileno()):
+            if (beat := os.fstat(lock.fileno()).st_mtime_ns) != last_beat:
+                last_beat, heard = beat, time.monotonic()
+            elif time.monotonic() - heard > _SILENT_SECONDS:
+                return await execute()
             await asyncio.sleep(_POLL_SECONDS)
         with suppress(FileNotFoundError):
             return await in_thread(_load, file)
-        execution = await execute()
+        with heartbeat(lock_file):
+            execution = await execute()
         if execution.exit_code is not None:
             with suppress(OSError):  # A full disk costs only time.
                 await in_thread(_save, execution, file)

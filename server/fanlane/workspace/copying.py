@@ -13,12 +13,14 @@ from typing import Literal
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import byte_size, shown_path
+from fanlane.workspace.locks import take_lock
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.untrusted import OPAQUE, Untrusted, is_content, is_whiteout
 
 BLOCK = 4096
 _SPARE = 64 << 20
 _CHUNK = 1 << 20
+_LONGEST_COPY_SECONDS = 900
 _FICLONE = 0x40049409
 _NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
@@ -90,7 +92,7 @@ def building(staging: Path) -> Iterator[Path]:
 def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        take_lock(descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
         yield
     finally:
         os.close(descriptor)

@@ -3,7 +3,6 @@
 A change of phase is a rename, which is atomic and needs no free space.
 """
 
-import fcntl
 import hashlib
 import json
 import os
@@ -19,6 +18,7 @@ from pathlib import Path
 from fanlane.model.errors import FanlaneError
 from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.steps import Receipt, Step
+from fanlane.workspace.locks import take_lock
 
 
 class Phase(StrEnum):
@@ -121,7 +121,7 @@ def locked(journal: Path) -> Iterator[None]:
             f"{journal} cannot be written ({error.strerror}). Check its permissions and disk."
         ) from error
     with file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        take_lock(file.fileno(), "writing to this project")
         _held.add(holder)
         try:
             yield
