@@ -11,6 +11,14 @@ class ProviderError(Exception):
     """A backend could not do what was asked. The message names the cause, then the fix."""
 
 
+class ChangesLeftOut(ProviderError):
+    """A sandbox's changes came back, less some that are named. Trying again would bring no more."""
+
+
+class ChangesLost(ProviderError):
+    """Somebody else removed a sandbox before its changes came back."""
+
+
 @dataclass(frozen=True)
 class Bind:
     """A file or folder of the host, shown at `target`."""
@@ -210,4 +218,7 @@ class Provider(Protocol):
         """The names of an owner's sandboxes, whichever process made them."""
 
     async def destroy(self, name: str) -> None:
-        """Ends and removes a sandbox, whichever process made it. One that is gone is no error."""
+        """Ends and removes a sandbox, whichever process made it. One that is gone is no error.
+
+        One on another machine is removed only once its changes are back. Until then each call tries again, and raises.
+        """

@@ -76,6 +76,8 @@ export interface Lane {
   /** For each published port of the lane's, the port of the host's loopback that leads to it. */
   published: Record<string, number>;
   sandbox_kept: boolean;
+  /** Its changes could not be collected yet, so its size and its hunks say nothing of its work. */
+  uncollected: boolean;
   notes: string[];
   open_hunks: number;
   /** Its state, time, diff size and last action or reason, as one line. */

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from fanlane_providers.api import Provider, ProviderError
+from fanlane_providers.api import ChangesLost, Provider, ProviderError
 from fanlane_providers.conformance import capabilities, containment, function, network, robustness
 from fanlane_providers.conformance.results import Result, remember
 from fanlane_providers.conformance.trial import CANARY, Failed, Subject, Trial, Unsupported
@@ -130,7 +130,8 @@ def _line(text: str) -> str:
 async def _clear(provider: Provider, folder: Path) -> None:
     for trial in folder.glob("*"):
         for name in await provider.list(f"{folder.name}-{trial.name}"):
-            await provider.destroy(name)
+            with contextlib.suppress(ChangesLost):
+                await provider.destroy(name)
     await asyncio.to_thread(remove_tree, str(folder))
 
 

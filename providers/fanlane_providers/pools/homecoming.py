@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane_providers.api import ProviderError
+from fanlane_providers.api import ChangesLeftOut, ChangesLost, ProviderError
 from fanlane_providers.pools.backend import Backend
 from fanlane_providers.pools.far.places import LANE
 from fanlane_providers.pools.records import Record, Records
@@ -47,12 +47,16 @@ async def bring_home(pool: Pool, name: str, session: Session | None = None) -> N
     kept = f"They stay in {LANE}/upper of the container {record.container} on {pool.backend.address}"
     try:
         left_out = await _changes(pool, record, session) if record.returns else []
+    except ChangesLost:
+        pool.records.remove(name)
+        raise
     except (ProviderError, OSError, ValueError) as error:
-        pool.records.write(name, replace(record, is_stranded=True))
+        with contextlib.suppress(OSError):  # A full disk may be the very cause.
+            pool.records.write(name, replace(record, is_stranded=True))
         raise ProviderError(f"its changes did not come back ({printable(error)}). {kept}") from error
     if left_out:
         pool.records.write(name, replace(record, is_stranded=True))
-        raise ProviderError(
+        raise ChangesLeftOut(
             f"some of its changes were too large or too deep to come back, such as {printable(', '.join(left_out))}. "
             f"{kept}. For larger ones raise the provider's return_mib, which is {pool.room >> 20}"
         )
@@ -73,10 +77,14 @@ async def stranded(pool: Pool) -> list[str]:
         with contextlib.suppress(ProviderError, TimeoutError):
             async with asyncio.timeout(_GLANCE_SECONDS):
                 if not await pool.backend.has(record.container):
-                    pool.records.remove(name)
+                    # A lane that still waits for its changes has to hear that they are lost.
+                    if not any(os.path.exists(each.landing.place) for each in record.returns):
+                        pool.records.remove(name)
                     return None
-        holding = f", with a lane's changes in {LANE}/upper" if record.returns else ""
-        return f"The container {record.container} was left on {pool.backend.address}{holding}. Remove it there."
+        left = f"The container {record.container} was left on {pool.backend.address}"
+        if record.returns:
+            return f"{left}, with a lane's changes in {LANE}/upper. Remove it there once you no longer want them."
+        return f"{left}. Remove it there."
 
     looks = (look(name, record) for name, record in pool.records.all().items() if record.is_stranded)
     return list(filter(None, await asyncio.gather(*looks)))
@@ -89,10 +97,8 @@ async def _changes(pool: Pool, record: Record, session: Session | None) -> list[
     try:
         async with asyncio.timeout(pool.patience):
             if not await pool.backend.has(record.container):
-                # The maker of a sandbox has to hear that its work is gone. Whoever clears up after it need not.
-                if session:
-                    raise Lost("its container has been removed")
-                return []
+                # The maker's record stays, so that whoever clears up after it hears of the loss too.
+                raise (Lost if session else ChangesLost)("its container has been removed")
             await pool.backend.wake(record.container)
     except TimeoutError:
         raise Lost("it cannot be reached") from None

@@ -12,6 +12,7 @@ from fanlane.cli.arguments import Command
 from fanlane.cli.output import complain
 from fanlane.cli.ways import advice
 from fanlane.model.errors import FanlaneError
+from fanlane.runner.installation import REPLACED, is_replaced
 from fanlane.runner.standby import Standby
 
 _PANELS = {
@@ -92,5 +93,8 @@ def run(standby: Standby | None) -> None:
     except Exception as error:
         if os.environ.get("FANLANE_DEBUG"):
             traceback.print_exc()
+        if is_replaced():
+            complain(f"{REPLACED}. Run the command again.")
+            sys.exit(1)
         complain(f"This is a bug in fanlane: {error!r}. For details to report, run it again with FANLANE_DEBUG=1.")
         sys.exit(1)

@@ -26,9 +26,11 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     Example: fanlane hunks last A
     """
     from fanlane.protocol.hunks import hunk_views
+    from fanlane.service.recovering import check_collected
     from fanlane.service.review import placed_hunks
 
     context, found = the_run(run)
+    check_collected(found, lane)
     views = hunk_views(found, placed_hunks(context, found, lane), context.home.objects(found.id))
     uncollected = [each.id for each in found.chosen(lane) if each.uncollected]
     for name in uncollected:

@@ -23,7 +23,8 @@ from fanlane.protocol.lineage import lineage
 from fanlane.protocol.runs import run_view
 from fanlane.service.comparing import Ranking, ranking
 from fanlane.service.context import Context
-from fanlane.service.runs import recover_runs
+from fanlane.service.recovering import collect_again, recover_runs
+from fanlane.service.runs import StallWatch
 
 type Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
@@ -43,6 +44,7 @@ class Board:
         self._drawn: dict[str, tuple[Run, object]] = {}
         self._rankings: dict[str, tuple[object, Ranking]] = {}
         self._overview: wire.Overview | None = None
+        self._stalls = StallWatch(context)
 
     @property
     def is_busy(self) -> bool:
@@ -73,7 +75,7 @@ class Board:
 
     def _read(self, folders: list[Path], adopted: set[str]) -> dict[str, Run]:
         store = self._context.store
-        recover_runs(self._context)
+        recover_runs(self._context, is_asked=False)
         known = store.runs.projects()
         projects = {root for root in known for folder in folders if root.is_relative_to(folder)}
         projects.update(filter(None, (replace(self._context, cwd=folder).project_among(known) for folder in folders)))
@@ -84,6 +86,8 @@ class Board:
             before = self.runs.get(name)
             if run := before if before and before.revision == revisions[name] else store.runs.get(name):
                 runs[name] = run
+                collect_again(self._context, run, is_asked=False)
+                self._stalls.look(run)
         return runs
 
     async def draw(self) -> None:

@@ -9,9 +9,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fanlane.lsp.client import Client
-from fanlane.model.lane import Cancel, Lane
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.protocol import words
+from fanlane.service import steering
 from fanlane.service.context import Context
 
 if TYPE_CHECKING:
@@ -37,20 +39,20 @@ class Progress:
                     ended.pop(token, None)
                     if token not in self._open:
                         self._open[token] = asyncio.Queue()
-                        self._spawn(self._report(token, lane, self._open[token]))
+                        self._spawn(self._report(token, run.id, lane, self._open[token]))
                     self._open[token].put_nowait((words.headline(run, lane, now), False))
                 elif token in ended:
                     ended[token] = words.headline(run, lane, now)
         for token, message in ended.items():
             self._open.pop(token).put_nowait((message, True))
 
-    async def _report(self, token: str, lane: Lane, news: asyncio.Queue[_News]) -> None:
+    async def _report(self, token: str, run: str, lane: Lane, news: asyncio.Queue[_News]) -> None:
         progress = self._client.server.work_done_progress
         try:
             await progress.create_async(token)
         except JsonRpcException:
             return
-        progress.tokens[token].add_done_callback(lambda _: self._spawn(self._cancel(lane)))
+        progress.tokens[token].add_done_callback(lambda _: self._spawn(self._cancel(run, lane)))
         said, is_over = await news.get()
         title = f"Lane {lane.id} ({words.agent(lane)})"
         progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, message=said))
@@ -61,5 +63,13 @@ class Progress:
             said = message
         progress.end(token, types.WorkDoneProgressEnd(message=said))
 
-    async def _cancel(self, lane: Lane) -> None:
-        await asyncio.to_thread(self._context.store.runs.order, lane.runner, lane.id, Cancel())
+    async def _cancel(self, name: str, lane: Lane) -> None:
+        def cancel() -> None:
+            run = self._context.store.runs.get(name)
+            if run and any((each.id, each.turn) == (lane.id, lane.turn) for each in run.lanes):
+                steering.cancel(self._context, run, lane.id)
+
+        try:
+            await asyncio.to_thread(cancel)
+        except FanlaneError as error:
+            self._client.say(str(error), types.MessageType.Error)

@@ -27,6 +27,8 @@ from fanlane.model.text import one_line, printable, shown_path
 from fanlane.protocol import wire
 from fanlane.protocol.commands import COMMANDS, Params
 from fanlane.protocol.ways import as_actions
+from fanlane.runner.installation import REPLACED, is_replaced
+from fanlane.service.background import Background
 from fanlane.service.context import Context
 
 _GRACE_SECONDS = 5
@@ -44,7 +46,7 @@ class Session:
         def warn(text: str) -> None:
             loop.call_soon_threadsafe(client.say, text, types.MessageType.Warning)
 
-        self._context = Context.of_this_process(warn)
+        self._context = replace(Context.of_this_process(warn), background=Background(warn))
         self._review = Review(client, self._context)
         self._board = Board(client, self._context, self._review, self._spawn)
         self._window = Window()
@@ -76,7 +78,7 @@ class Session:
             await self._review.refresh(self._board.runs, only)
             await self._board.draw()
         except Exception as error:
-            trouble = str(error) if isinstance(error, FanlaneError) else f"This is a bug in fanlane: {error!r}"
+            trouble = str(error) if isinstance(error, FanlaneError | OSError) else _unexpected(error)
             if trouble != self._trouble:
                 traceback.print_exc()
                 self._client.say(printable(trouble), types.MessageType.Error)
@@ -146,7 +148,7 @@ class Session:
             ) from None
         except Exception as error:
             traceback.print_exc()
-            raise JsonRpcException(f"This is a bug in fanlane: {error!r}. The server's log has details.") from None
+            raise JsonRpcException(_unexpected(error)) from None
         if isinstance(result, wire.Reply) and not self._client.can.plugin:
             await self._present(result)
         return result.model_dump()
@@ -179,6 +181,12 @@ class Session:
             self._client.show(path)
         if reply.document:
             self._client.show(await asyncio.to_thread(self._board.write_document, reply.document))
+
+
+def _unexpected(error: Exception) -> str:
+    if is_replaced():
+        return f"{REPLACED}. Restart the language server."
+    return f"This is a bug in fanlane: {error!r}. The server's log has details."
 
 
 def _parse(command: str, arguments: Sequence[Any]) -> Params:

@@ -108,6 +108,8 @@ class Lane:
     """Whether a sandbox has its files between turns: one that the user asked to keep, or a shell's."""
     uncollected: bool = False
     """Whether its files hold work that could not be made into hunks, as on a full disk."""
+    ending: tuple[LaneState, str] | None = None
+    """While it is uncollected, the state and the reason that it gets back once it is collected."""
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     """The branches and folders that were made of it."""
@@ -134,7 +136,9 @@ class Lane:
     def entering(self, state: LaneState, reason: str = "") -> Self:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
-        return replace(self, state=state, reason=reason, question=None)
+        return replace(
+            self, state=state, reason=reason, question=None, ending=None if state == "queued" else self.ending
+        )
 
     def without_sandbox(self) -> Self:
         return replace(self, is_held=False, published=())

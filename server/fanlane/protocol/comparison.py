@@ -42,6 +42,8 @@ def headline(run: Run, ranking: "Ranking") -> str:
         waiting = [lane.id for lane in run.lanes if not lane.has_ended]
         what = f"waiting for {words.lanes_named(waiting)}" if waiting else run.facts.activity or "checking"
         return f"No pick yet: {what}. The order may change."
+    if missing := [lane.id for lane in run.lanes if lane.uncollected]:
+        return f"No pick: the work of {words.lanes_named(missing)} is not collected."
     if not ranking.is_complete:
         return "No pick: the comparison was stopped before its end. To finish it, check the lanes again."
     if ranking.pick:

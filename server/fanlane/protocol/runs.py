@@ -83,6 +83,7 @@ def _lane_view(run: Run, lane: Lane, home: Home, now: float) -> wire.Lane:
         memory=lane.load and lane.load.memory,
         published={str(inner): outer for inner, outer in lane.published},
         sandbox_kept=lane.is_held,
+        uncollected=lane.uncollected,
         notes=list(lane.notes),
         open_hunks=run.tallies.get(lane.id, Tally()).open,
         headline=words.headline(run, lane, now),

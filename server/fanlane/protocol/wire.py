@@ -76,6 +76,8 @@ class Lane(Wire):
     published: dict[str, int]
     """For each published port of the lane's, the port of the host's loopback that leads to it."""
     sandbox_kept: bool
+    uncollected: bool
+    """Its changes could not be collected yet, so its size and its hunks say nothing of its work."""
     notes: list[str]
     open_hunks: int
     headline: str

@@ -44,6 +44,8 @@ def state(lane: Lane) -> str:
 
 
 def size(lane: Lane) -> str:
+    if lane.uncollected:
+        return "not collected"
     if lane.added or lane.removed:
         return f"+{lane.added:,} -{lane.removed:,}"
     return counted(lane.files, "file") if lane.files else ""
@@ -117,7 +119,17 @@ def headline(run: Run, lane: Lane, now: float) -> str:
 
 def summary(run: Run) -> str:
     states = ", ".join(f"{count} {name}" for name, count in Counter(map(state, run.lanes)).items())
-    return joined(states, run.facts.activity, DIRECT_LABEL if run.facts.settings.direct else "")
+    missing = sum(lane.uncollected for lane in run.lanes)
+    return joined(
+        states,
+        missing and f"{missing} not collected",
+        run.facts.activity,
+        DIRECT_LABEL if run.facts.settings.direct else "",
+    )
+
+
+def uncollected(lanes: Iterable[Lane]) -> list[str]:
+    return [f"Lane {lane.id} is not collected: {latest(lane)}" for lane in lanes if lane.uncollected]
 
 
 def decision(lane: Lane, tally: Tally) -> str:
@@ -172,8 +184,7 @@ def mix(run: Run) -> str:
 
 
 def cancelled(lanes: Sequence[Lane]) -> str:
-    return (
-        f"Stopped {lanes_named(lane.id for lane in lanes)}. The work so far is kept."
-        if lanes
-        else "No lane was running."
-    )
+    if not lanes:
+        return "No lane was running."
+    kept = " ".join(uncollected(lanes)) or "The work so far is kept."
+    return f"Stopped {lanes_named(lane.id for lane in lanes)}. {kept}"

@@ -8,14 +8,17 @@ from dataclasses import replace
 
 from fanlane.compare.execution import Work
 from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change
 from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
 from fanlane.runner.checks import Checks, base_results
+from fanlane.runner.collection import collect, mark_away, sandbox_name, take_up
+from fanlane.runner.heartbeat import heartbeat
 from fanlane.runner.launch import Secrets
-from fanlane.runner.lease import end_lease, take_lease
+from fanlane.runner.lease import end_lease, lock_file, take_lease
 from fanlane.runner.patience import in_thread
 from fanlane.runner.remembered import forget
-from fanlane.runner.results import collect_lane
 from fanlane.runner.setups import Setups
 from fanlane.runner.site import Connection, Site
 from fanlane.store.objects import Objects
@@ -48,7 +51,14 @@ async def _keyless_site(store: Store, run: Run, lease: Lease, environ: Mapping[s
 
 async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: Mapping[str, str]) -> int:
     """In the lane itself if it names this lease. Otherwise in a copy, which is thrown away."""
+    with heartbeat(lock_file(store, lease)):
+        return await _run_shell(store, run, lease, lane, environ)
+
+
+async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: Mapping[str, str]) -> int:
     home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
+    if is_own:
+        await take_up(store, run, lane)
     async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
         folder = home.workspace if is_own else scratch / "workspace"
         setup = await Setups(site).of(lane.spec)
@@ -58,21 +68,28 @@ async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: M
         elif not is_own and lane.footprint:
             await in_thread(fork_lane, home.workspace, folder)
             await in_thread(lay_caches, caches_of(home.home), caches_of(scratch / "home"))
-        overlay = (await site.probe(lane.spec.provider)).overlay
-        workspace = await in_thread(prepare_lane, site.snapshot, folder, overlay, setup)
+        probe = await site.probe(lane.spec.provider)
+        workspace = await in_thread(prepare_lane, site.snapshot, folder, probe.overlay, setup)
         policy = replace(lane.spec.policy, credentials=(), budget=None)
         connection = Connection("shell", policy, home.network_log, lambda _: None)
         async with site.sandbox(lane.spec, workspace, home.home if is_own else scratch / "home", connection) as opened:
+            if is_own and probe.needs_image:
+                mark_away(home, sandbox_name(lease, opened.scratch))
             env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
             status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
     if is_own:
-        await in_thread(_take_back, store, run, lane.id)
+        found = await collect(store, run, lane)
+        store.runs.change_lane(run.id, lane.id, found.applied)
+        if found.changes is None:
+            store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
+            raise FanlaneError(f"The shell in lane {lane.id} has ended, but {found.remark}")
+        await in_thread(_take_back, store, run, lane.id, found.changes)
     return status
 
 
-def _take_back(store: Store, run: Run, lane: str) -> None:
+def _take_back(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
     """What was installed in a shell outdates the lane's verdict, as an edit does."""
-    home, paths = store.home.lane(run.id, lane), [change.path for change in collect_lane(store, run, lane)]
+    home, paths = store.home.lane(run.id, lane), [change.path for change in changes]
     before = find_kept(home.packages)
     if keep_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
         store.runs.update_lane(run.id, lane, check=None)

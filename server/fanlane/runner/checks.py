@@ -22,6 +22,7 @@ from fanlane.model.run import RunFacts, Surroundings, Trouble
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.model.text import one_line
 from fanlane.runner.commands import MOST_OUTPUT, run_command
+from fanlane.runner.installation import with_cause
 from fanlane.runner.patience import in_thread
 from fanlane.runner.reads import are_recorded
 from fanlane.runner.remembered import digest, forget, remembered
@@ -152,7 +153,7 @@ class Checks:
                 results = base_results(site.snapshot) if is_base else site.store.home.results(site.run.id)
                 return await remembered(results, digest(conditions, job), run)
         except (FanlaneError, ProviderError, OSError) as error:
-            return Execution(None, b"", problem=f"did not start: {one_line(str(error))}")
+            return Execution(None, b"", problem=f"did not start: {with_cause(one_line(str(error)))}")
 
     async def _run(self, spec: LaneSpec, job: Job, builds: Path, *, warms: bool) -> Execution:
         site, setup = self._site, await self.setups.of(spec)

@@ -8,6 +8,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
 from fanlane.runner.checks import Checks
+from fanlane.runner.failures import explain
 from fanlane.runner.site import Site
 
 NOT_CHECKED = "not checked: "
@@ -38,7 +39,7 @@ async def _activity(site: Site, name: str, work: Callable[[Run], Awaitable[None]
         if run := store.runs.get(run_id):
             await work(run)
     except Exception as error:  # The lanes' work is safe, whatever went wrong here.
-        note = f"{name.capitalize()} failed: {one_line(str(error) or repr(error))}"
+        note = f"{name.capitalize()} failed: {one_line(explain(error, store.home.runner_log(run_id)), 400)}"
         store.runs.change(run_id, lambda facts: replace(facts, notes=(*facts.notes, note)))
     finally:
         store.runs.update(run_id, activity="")
@@ -58,7 +59,8 @@ async def _check_lanes(site: Site, checks: Checks, run: Run) -> None:
 
         store.runs.change_lane(run.id, lane.id, checked)
 
-    due = (lane for lane in run.lanes if lane.has_ended and not lane.check and (lane.state == "done" or lane.files))
+    unchecked = (lane for lane in run.lanes if lane.has_ended and not lane.check and not lane.uncollected)
+    due = (lane for lane in unchecked if lane.state == "done" or lane.files)
     async with asyncio.TaskGroup() as group:
         for lane in due:
             group.create_task(check(lane))

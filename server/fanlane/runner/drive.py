@@ -16,6 +16,7 @@ from fanlane.runner.launch import Handover
 from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.site import Site
 from fanlane.runner.turn import Turn
+from fanlane.runner.watchdog import Watchdog
 from fanlane.store.codec import decode, prepare
 from fanlane.store.store import Store
 
@@ -36,6 +37,7 @@ def main(text: str) -> None:
     with contextlib.suppress(ValueError):
         # Each lane takes a dozen descriptors.
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
+    signal.signal(signal.SIGUSR1, signal.SIG_DFL)  # `revoke` relies on it, and a parent may have ignored it.
     store = Store(handover.home, durable=False)
     asyncio.run(_drive(store, handover))
     end_lease(store, handover.lease)
@@ -88,8 +90,10 @@ class _Driver:
         listening.cancel()
 
     async def _listen(self) -> None:
-        store = self._site.store
+        store, watchdog, loop = self._site.store, Watchdog(), asyncio.get_running_loop()
         while True:
+            left = (turn.deadline - loop.time() for turn in self._turns.values() if turn.deadline)
+            watchdog.expect(min(left, default=self._site.settings.time_limit))
             await asyncio.sleep(HEARTBEAT_SECONDS)
             if not lock_file(store, self._site.lease).exists():
                 self.interrupt()  # Its state has been removed, so nobody could see or stop what its lanes spend.

@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential
 from fanlane.model.run import Lease
+from fanlane.runner.installation import REPLACED, is_replaced
 from fanlane.runner.standby import Standby
 from fanlane.store.codec import encode
 from fanlane.store.home import Home
@@ -35,9 +37,12 @@ class Handover:
 
 def launch(store: Store, lease: Lease, lock: int, secrets: Secrets, standby: Standby | None) -> None:
     """The runner drives the lanes that name this lease. If it does not start, they are recovered like a dead one's."""
+    pid = None
     work = encode(Handover, Handover(store.home, lease, secrets)).encode()
-    with store.home.runner_log(lease.run).open("ab") as log:
+    with store.home.runner_log(lease.run).open("ab") as log, suppress(FileNotFoundError, ConnectionError):
         pid = (standby or Standby()).hand_over(work, lock, log.fileno())
     if pid is None:
-        raise FanlaneError(f"The runner did not start. For the reason, run: {sys.executable} -E -P -m fanlane --help")
+        if is_replaced():
+            raise FanlaneError(f"The runner did not start: {REPLACED}. Start fanlane again.")
+        raise FanlaneError(f"The runner did not start, as {sys.executable} cannot load fanlane. Install it again.")
     store.runs.set_pid(lease, pid)

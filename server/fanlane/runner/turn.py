@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import traceback
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
@@ -16,12 +15,14 @@ from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
 from fanlane.model.text import byte_size, duration
 from fanlane.runner.checks import Checks
+from fanlane.runner.collection import away_in, collect, mark_away, mark_uncollected, sandbox_name, take_up
 from fanlane.runner.comparing import NOT_CHECKED
 from fanlane.runner.facts import card, conformance
+from fanlane.runner.failures import explain
+from fanlane.runner.installation import with_cause
 from fanlane.runner.live import outgrows, watch_load, watch_size
 from fanlane.runner.patience import in_thread
 from fanlane.runner.reporter import Ending, Reporter
-from fanlane.runner.results import collect_lane
 from fanlane.runner.site import Connection, Opened, Site
 from fanlane.workspace.allowance import FOR_A_LANE, NO_COPIES
 from fanlane.workspace.caches import caches_of, lay_caches
@@ -39,6 +40,8 @@ class Turn:
         self._ended = asyncio.Event()
         self.holding: asyncio.Task[None] | None = None
         """Lasts as long as a sandbox that the user asked to keep."""
+        self.deadline: float | None = None
+        """When its sandbox has to end, by the loop's clock."""
 
     def stop(self, state: LaneState, reason: str) -> None:
         if not self._stop.done():
@@ -65,16 +68,24 @@ class Turn:
             return
         ending = await self._unless_stopped(self._work())
         reporter.report(lambda lane: (lane if self.holding else lane.without_sandbox()).stopped_at(time.time()))
-        try:
-            changes = await in_thread(collect_lane, site.store, site.run, lane.id)
-        except Exception as error:
-            reporter.note({"uncollected": True})
-            ending, changes = ("failed", f"its changes could not be collected: {self._explain(error)}"), ()
-        await self._end(reporter.end(ending, has_changes=bool(changes)), changes)
+        ending, changes = await self._collect(ending)
+        await self._end(reporter.end(ending, has_changes=changes != ()), changes)
 
-    async def _end(self, ending: Ending, changes: tuple[Change, ...]) -> None:
+    async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
+        site, (state, reason) = self._site, ending
+        if self.holding and away_in(self._home):
+            mark_uncollected(site.store, site.run, self._lane.id)
+            self.reporter.note({"ending": ending})
+            return (state, "; ".join(filter(None, (reason, "its changes come back when its sandbox ends")))), None
+        found = await collect(site.store, site.run, self._lane)
+        reason = with_cause(reason) if state == "failed" else reason
+        if found.changes is None:
+            self.reporter.note({"ending": (state, reason)})
+        return found.told(state, reason), found.changes
+
+    async def _end(self, ending: Ending, changes: tuple[Change, ...] | None) -> None:
         state, reason = ending
-        if state == "done" and self._checks.command and not self._stop.done():
+        if state == "done" and changes is not None and self._checks.command and not self._stop.done():
             self.reporter.enter("checking", reason)
             outcome, why = await self._unless_stopped(self._check(changes))
             if outcome != "done":
@@ -95,17 +106,13 @@ class Turn:
         error = None if task.cancelled() else task.exception()
         if self._stop.done():
             return self._stop.result()
-        return ("failed", self._explain(error)) if error else task.result()
-
-    def _explain(self, error: BaseException) -> str:
-        if isinstance(error, FanlaneError | ProviderError | OSError):
-            return str(error)
-        traceback.print_exception(error)
-        return f"fanlane met a bug ({error!r}). Please report {self._site.store.home.runner_log(self._site.run.id)}"
+        log = self._site.store.home.runner_log(self._site.run.id)
+        return ("failed", explain(error, log)) if error else task.result()
 
     async def _work(self) -> Ending:
         site, lane = self._site, self._lane
         self.reporter.begin()
+        await take_up(site.store, site.run, lane)
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")
@@ -118,7 +125,9 @@ class Turn:
                 folder = self._home.workspace
                 workspace = await in_thread(prepare_lane, site.snapshot, folder, probe.overlay, setup, allowance)
             if lane.footprint is None:
-                self.reporter.note({"footprint": Footprint(workspace.method, workspace.seconds, workspace.allocated)})
+                footprint = Footprint(workspace.method, workspace.seconds, workspace.allocated)
+                self._lane = replace(lane, footprint=footprint)
+                self.reporter.note({"footprint": footprint})
             if setup and not caches_of(self._home.home).exists():
                 await in_thread(lay_caches, setup.caches, caches_of(self._home.home))
             launch = await in_thread(self._set_up_agent, probe, await site.views(lane.spec))
@@ -147,6 +156,8 @@ class Turn:
         connection = Connection(lane.id, spec.policy, self._home.network_log, reporter.hear, lane.usage)
         async with AsyncExitStack() as stack:
             opened = await stack.enter_async_context(site.sandbox(spec, workspace, self._home.home, connection))
+            if probe.needs_image:
+                mark_away(self._home, sandbox_name(site.lease, opened.scratch))
             for host in self._allowed:
                 await site.broker.allow(lane.id, host)
             proof = conformance(site.store.home, site.run, spec.provider, probe)
@@ -167,13 +178,15 @@ class Turn:
                 )
             if outcome.session:
                 reporter.note({"session": outcome.session})
-            if breach := opened.sandbox.breach:
-                return "failed", breach
-            if site.settings.keep_sandbox:
+            breach = opened.sandbox.breach
+            if site.settings.keep_sandbox and not breach:
                 await site.broker.close_lane(lane.id)  # What lives on can spend nothing.
                 self.holding = asyncio.create_task(self._hold(stack.pop_all()))
                 reporter.note({"is_held": True})
-        return reporter.ending(outcome, is_command=launch.protocol == "command")
+            elif probe.needs_image:
+                with suppress(ProviderError):  # Collecting tries once more, and tells what became of the changes.
+                    await stack.aclose()
+        return ("failed", breach) if breach else reporter.ending(outcome, is_command=launch.protocol == "command")
 
     async def _publish(self, sandbox: Sandbox) -> tuple[tuple[int, int], ...]:
         ports = self._site.settings.publish
@@ -184,6 +197,7 @@ class Turn:
         """Holds the turn to its limits of time and disk, and reports its size and load meanwhile."""
         limit, loop = self._site.settings.time_limit, asyncio.get_running_loop()
         timer = loop.call_later(limit, self.stop, "timed_out", f"it reached its time limit of {duration(limit)}")
+        self.deadline = timer.when()
         watchers = [asyncio.create_task(watch_size(self._site, self._home.workspace, self.reporter.note))]
         watchers.append(asyncio.create_task(self._limit_disk(opened.scratch, workspace)))
         if "metrics" in probe.capabilities and isinstance(opened.sandbox, Measured):
@@ -192,6 +206,7 @@ class Turn:
             yield
         finally:
             timer.cancel()
+            self.deadline = None
             for watcher in watchers:
                 watcher.cancel()
             await asyncio.wait(watchers)
@@ -207,8 +222,12 @@ class Turn:
 
     async def _hold(self, sandbox: AsyncExitStack) -> None:
         """Keeps the sandbox until the user cancels the lane, or for one more time limit."""
-        async with sandbox:
-            await asyncio.wait([self._stop], timeout=self._site.settings.time_limit)
-            await self._ended.wait()
-        await in_thread(collect_lane, self._site.store, self._site.run, self._lane.id)
-        self.reporter.report(Lane.without_sandbox)
+        site = self._site
+        self.deadline = asyncio.get_running_loop().time() + site.settings.time_limit
+        with suppress(ProviderError):  # Collecting tries once more.
+            async with sandbox:
+                await asyncio.wait([self._stop], timeout=site.settings.time_limit)
+                self.deadline = None
+                await self._ended.wait()
+        found = await collect(site.store, site.run, self._lane)
+        self.reporter.report(lambda lane: found.applied(lane).without_sandbox())

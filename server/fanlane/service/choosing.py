@@ -14,6 +14,7 @@ from fanlane.review.draft import Draft
 from fanlane.review.place import Placed, origin, place
 from fanlane.service.confirming import stage
 from fanlane.service.context import Context
+from fanlane.service.recovering import check_collected
 
 _SHORTEST_ID = 4
 _MOST_OFFERED = 8
@@ -49,6 +50,7 @@ class Chosen:
 
 def choose(context: Context, run: Run, selection: Selection, offers: Sequence[Offer], draft: Draft) -> Chosen:
     lane = None if selection.lane is None else run.lane(selection.lane).id
+    check_collected(run, lane)
     ids = {offer.hunk.id for offer in offers if offer.lanes}
     named = {name if name in ids else find_offer(run, offers, name).hunk.id for name in selection.hunks}
     agreed = _agreed(run, offers) if selection.agreed else set()

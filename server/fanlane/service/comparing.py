@@ -8,6 +8,7 @@ from fanlane.compare.agreement import groups
 from fanlane.compare.ranking import Contender, Ranked, rank
 from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError, again
+from fanlane.model.lane import Lane
 from fanlane.model.run import MixCheck, Run
 from fanlane.service import review
 from fanlane.service.context import Context
@@ -50,15 +51,18 @@ def ranking(context: Context, run: Run) -> Ranking:
         for each in run.lanes
     ]
     order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
-    order = [
-        each if run.lane(each.id).has_ended else replace(each, reason=f"still {run.lane(each.id).state}")
-        for each in order
-    ]
+    order = [replace(each, reason=_unranked(run.lane(each.id)) or each.reason) for each in order]
     same = groups({lane: changes for lane, changes in results.items() if changes})
     return Ranking(tuple(order), tuple(group for group in same if len(group) > 1), _is_complete(run))
 
 
+def _unranked(lane: Lane) -> str:
+    return f"still {lane.state}" if not lane.has_ended else "not collected" if lane.uncollected else ""
+
+
 def _is_complete(run: Run) -> bool:
+    if any(lane.uncollected for lane in run.lanes):
+        return False
     if not run.is_settled or not run.facts.settings.check:
         return run.is_settled
     images = {lane.spec.image for lane in run.lanes if lane.check}

@@ -12,6 +12,7 @@ from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
 from fanlane.runner.standby import Standby
+from fanlane.service.background import Background
 from fanlane.store.home import Home
 from fanlane.store.store import Store
 from fanlane.workspace.project import is_checkout
@@ -29,6 +30,8 @@ class Context:
     """A runner for the one launch that this caller is about to make."""
     folders: tuple[Path, ...] = ()
     """All that an editor's window has open. `cwd` is one of them."""
+    background: Background | None = None
+    """With one, nobody waits for a recovery."""
 
     @classmethod
     def of_this_process(cls, warn: Callable[[str], None]) -> Self:

@@ -16,6 +16,7 @@ from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.paying import check_unchanged
+from fanlane.service.recovering import check_files_here
 from fanlane.service.request import checked_prompt
 from fanlane.service.roster import MOST_LANES
 from fanlane.service.runs import find_run
@@ -56,6 +57,7 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
     (spec,), secrets = _afresh(context, run, [source], budget)
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
+    check_files_here(context, run, source)
     if len(run.lanes) >= MOST_LANES:
         raise FanlaneError(f"A run has at most {MOST_LANES} lanes. Discard one first.")
     prompt = text if source.session or _is_command(spec) else f"{source.prompt}\n\n{text}"

@@ -13,6 +13,7 @@ from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
 from fanlane.service.choosing import find_offer
 from fanlane.service.context import Context
+from fanlane.service.recovering import check_collected
 from fanlane.workspace.keep.patch import patch
 
 _LARGEST_BINARY = 16 << 20
@@ -20,12 +21,16 @@ _MOST_NAMED = 200
 
 
 def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
+    check_collected(run, lane)
     return context.store.hunks.result(run.id, run.lane(lane).id)
 
 
 def lane_diff(context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool) -> Iterator[bytes]:
     """From the snapshot, or from another lane's result. Unless it is `whole`, binary and bulk output is only named."""
     changes = {change.path: change for change in lane_changes(context, run, lane)}
+    for each in map(run.lane, filter(None, (lane, against))):
+        if each.is_busy and each.state != "checking":
+            context.warn(f"Lane {each.id} is still at work. What it is changing now is not in this diff.")
     if against is not None:
         for other in lane_changes(context, run, against):
             changes[other.path] = Change(
@@ -41,7 +46,7 @@ def lane_diff(context: Context, run: Run, lane: str, against: str | None = None,
     for path in sorted(changes):
         is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
         if whole and is_huge:
-            context.warn(f"{shown_path(path)} is only named. For all of it: fanlane export {run.id} {lane} --patch")
+            context.warn(f"{shown_path(path)} is only named. Export the lane as a patch for all of it.")
         yield from patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge)
 
 

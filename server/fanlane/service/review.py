@@ -8,6 +8,7 @@ from fanlane.review.place import Placed, place
 from fanlane.service.choosing import Chosen, Selection, choose
 from fanlane.service.context import Context, project_gone
 from fanlane.service.ledger import finish_writes
+from fanlane.service.recovering import check_collected
 from fanlane.service.seen import NO_BUFFERS, Buffers, Seen
 
 
@@ -52,11 +53,7 @@ def check_ended(run: Run, lane: str | None) -> None:
     """For taking lanes' work as a whole."""
     _check_stopped(run, lane)
     for each in run.chosen(lane):
-        if each.uncollected:
-            raise FanlaneError(
-                f"The work of lane {each.id} is not collected yet: {each.reason.rstrip('.')}. "
-                "Nothing is lost. Put that right, and the next command collects it."
-            )
+        check_collected(run, each.id)
 
 
 def _check_stopped(run: Run, lane: str | None) -> None:

@@ -3,22 +3,15 @@
 import time
 from collections.abc import Callable, Iterator
 
-from fanlane.model.errors import FanlaneError, UsageError
-from fanlane.model.run import Run
+from fanlane.model.errors import FanlaneError, UsageError, instead
+from fanlane.model.run import Lease, Run
 from fanlane.model.text import one_line
-from fanlane.runner.lease import abandoned
+from fanlane.runner.stalls import Silences, is_gone, is_stopped
 from fanlane.service.context import Context
+from fanlane.service.recovering import collect_again, recover_runs
 
 _POLL_SECONDS = 0.02
-
-
-def recover_runs(context: Context) -> None:
-    for lease in context.store.runs.leases():
-        with abandoned(context.store, lease) as is_dead:
-            if is_dead:
-                from fanlane.runner.recovery import recover
-
-                recover(context.store, lease)
+_STOPPED_SECONDS, _HUNG_SECONDS = 1, 8
 
 
 def run_ids(context: Context, *, everywhere: bool = False) -> list[str]:
@@ -31,7 +24,8 @@ def run_ids(context: Context, *, everywhere: bool = False) -> list[str]:
 
 def list_runs(context: Context, *, everywhere: bool = False) -> list[Run]:
     recover_runs(context)
-    return list(filter(None, (_load(context, name) for name in run_ids(context, everywhere=everywhere))))
+    runs = (_load(context, name, fetches=False) for name in run_ids(context, everywhere=everywhere))
+    return list(filter(None, runs))
 
 
 def find_run(context: Context, name: str) -> Run:
@@ -40,30 +34,66 @@ def find_run(context: Context, name: str) -> Run:
     if name == "last":
         if run := next(filter(None, (_load(context, each) for each in run_ids(context))), None):
             return run
-        raise FanlaneError('This project has no runs. Start one with: fanlane run "TASK"')
+        raise FanlaneError("This project has no runs.", instead("Start one", "run", task=...))
     if name.isascii() and name.isdigit() and (run := _load(context, name)):
         return run
     raise UsageError(f"There is no run '{one_line(name, 40)}'. Give `last`, or an id that `fanlane status` lists.")
 
 
-def _load(context: Context, name: str) -> Run | None:
+def _load(context: Context, name: str, *, fetches: bool = True) -> Run | None:
     run = context.store.runs.get(name)
     if run is None or not any(lane.uncollected for lane in run.lanes):
         return run
-    from fanlane.runner.recovery import collect_again
-
-    collect_again(context.store, run)
+    collect_again(context, run, fetches=fetches)
     return context.store.runs.get(name)
 
 
-def follow(context: Context, run: Run, until: Callable[[Run], bool] = lambda run: not run.is_running) -> Iterator[Run]:
+class StallWatch:
+    """Tells the user, once, of a process that has lanes and has fallen silent."""
+
+    def __init__(self, context: Context, *, is_quiet: bool = False) -> None:
+        self._context, self._is_quiet, self._silences = context, is_quiet, Silences(context.store)
+        self._told: set[str] = set()
+
+    def look(self, run: Run) -> list[Lease]:
+        """Returns the leases of those that are stalled."""
+        stalled, busy = [], {lane.runner for lane in run.lanes if lane.is_busy}
+        for lease in run.leases:
+            silence = self._silences.of(lease) if lease.drives or lease.token in busy else 0
+            stopped = silence > _STOPPED_SECONDS and is_stopped(lease)
+            if silence > _HUNG_SECONDS and is_gone(lease):
+                self._tell(lease, f"A process of run {run.id} has died. Waiting for its work to be saved.")
+            elif stopped or silence > _HUNG_SECONDS:
+                stalled.append(lease)
+                self._tell(
+                    lease,
+                    f"Waiting for the {'runner' if lease.drives else 'sandbox'} of run {run.id} (process {lease.pid}), "
+                    f"which {'has been stopped' if stopped else 'does not answer'}. "
+                    "Cancelling ends its lanes and keeps their work.",
+                )
+        return stalled
+
+    def _tell(self, lease: Lease, text: str) -> None:
+        if not self._is_quiet and lease.token not in self._told:
+            self._told.add(lease.token)
+            self._context.warn(text)
+
+
+def follow(
+    context: Context,
+    run: Run,
+    until: Callable[[Run], bool] = lambda run: not run.is_running,
+    stalls: StallWatch | None = None,
+) -> Iterator[Run]:
     """Yields the run as it is now, many times a second, and ends once `until` holds."""
+    stalls = stalls or StallWatch(context)
     while True:
         yield run
         if until(run):
             return
         time.sleep(_POLL_SECONDS)
-        recover_runs(context)
+        recover_runs(context, is_asked=False)
+        stalls.look(run)
         if context.store.runs.revision(run.id) != run.revision:
             if (now := context.store.runs.get(run.id)) is None:
                 raise FanlaneError(f"Run {run.id} has been discarded meanwhile.")

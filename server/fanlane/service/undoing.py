@@ -13,7 +13,7 @@ from fanlane.service.applying import NO_EDITOR, Editor, apply
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.ledger import Writing, finish_writes
-from fanlane.service.runs import recover_runs
+from fanlane.service.recovering import recover_runs
 from fanlane.service.seen import Buffers, Seen
 
 _NO_ACCEPT = "There is no accept to undo in this project."

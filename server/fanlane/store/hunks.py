@@ -27,19 +27,29 @@ class Hunks:
                 "INSERT INTO proposals (run, hunk, lane) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET current = 1",
                 [(run, hunk.id, lane) for hunk in hunks],
             )
-            self._drop_orphans(run)
+            self._drop_orphans(run, lane)
 
     def withdraw(self, run: str, lane: str) -> None:
         with self._db.transaction():
             self._db.execute("UPDATE proposals SET current = 0 WHERE run = ? AND lane = ?", run, lane)
-            self._drop_orphans(run)
+            self._drop_orphans(run, lane)
 
-    def _drop_orphans(self, run: str) -> None:
+    def suspend(self, run: str, lane: str) -> None:
+        """Takes an uncollected lane's hunks off offer. Decisions on those that it then proposes again stand."""
+        with self._db.transaction():
+            self._db.execute("DELETE FROM results WHERE run = ? AND lane = ?", run, lane)
+            self._db.execute("UPDATE proposals SET current = 0 WHERE run = ? AND lane = ?", run, lane)
+            self._touch(run)
+
+    def _drop_orphans(self, run: str, lane: str) -> None:
         # An accepted hunk stays: without it, its lines would look like the user's typing.
         self._db.execute(
             """DELETE FROM hunks WHERE run = ?1 AND accepted IS NULL
-            AND id NOT IN (SELECT hunk FROM proposals WHERE run = ?1 AND current)""",
+            AND id NOT IN (SELECT hunk FROM proposals WHERE run = ?1 AND (current OR lane IN (
+                SELECT id FROM lanes WHERE run = ?1 AND id != ?2 AND json_extract(body, '$.uncollected')
+            )))""",
             run,
+            lane,
         )
         self._touch(run)
 

@@ -60,7 +60,7 @@ def fingerprint(folder: Path) -> int:
 
 def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
     """Stores the old and the new content of each change in `blobs`. A lane that was never made has no changes."""
-    with explained("The lane's changes cannot be collected"):
+    with explained("The lane's files cannot be read or stored"):
         if find_lane(folder) is None:
             return Collected(())
         with locked(folder):
@@ -126,7 +126,9 @@ def _examine(
         return _FORBIDDEN
     try:
         new = _open_new(files, path, found)
-    except OSError:
+    except OSError as error:
+        if files.may_pass(error):
+            raise
         return _UNREADABLE
     with new.file:
         if _is_as_it_was(path, new, base, origin):

@@ -64,7 +64,9 @@ class _Walk:
             entries = self._files.entries(folder)
             if self._start is None and folder and self._files.is_opaque(folder):
                 self._missing.update(self._origin.below(folder))
-        except OSError:
+        except OSError as error:
+            if self._files.may_pass(error):
+                raise
             self._touched.unreadable.add(folder)
             return {}
         marks = (f"{folder}/{mark}" for mark in _CACHE_MARKS if folder and folder not in self._base.stamps)

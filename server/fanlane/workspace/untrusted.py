@@ -16,6 +16,7 @@ LONGEST_PATH = 3000
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _LISTABLE = stat.S_IRUSR | stat.S_IXUSR
+_PASSING = (errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ESTALE, errno.ENOTCONN)
 
 
 def joined(folder: str, name: str) -> str:
@@ -50,6 +51,10 @@ class Untrusted:
         if self._last:
             os.close(self._last[1])
         os.close(self._outside)
+
+    def may_pass(self, error: OSError) -> bool:
+        """Whether a later attempt may read what this one could not. Among the user's files, a refusal is meant."""
+        return error.errno in _PASSING or (self._unlock and isinstance(error, PermissionError))
 
     def entries(self, folder: str) -> dict[str, os.stat_result]:
         """By path."""

@@ -23,6 +23,7 @@ class Cable:
         self._server, self._target = socket.create_server(("127.0.0.1", 0), backlog=128), (host, port)
         self.port = self._server.getsockname()[1]
         self.counted = {"out": 0, "back": 0}
+        self.takes_connections = True
         self._open, self._lock = [], threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -47,6 +48,9 @@ class Cable:
         with contextlib.suppress(OSError):
             while True:
                 near = self._server.accept()[0]
+                if not self.takes_connections:
+                    near.close()
+                    continue
                 far = socket.create_connection(self._target)
                 with self._lock:
                     self._open += [near, far]

@@ -71,6 +71,38 @@ def test_a_broken_connection_ends_the_lane_and_its_work_comes_back_over_another(
     assert user.hunk("work")["lanes"] == ["A"]
 
 
+def out_of_reach(user, store, kind, far):
+    """Returns a lane that has ended while its work could not be fetched."""
+    user.commit({"f": "f\n"})
+    configure(user, store, kind, far.options)
+    user.run("echo work > f; echo written; sleep 600", options=("--detach",))
+    eventually(lambda: "written" in user.fanlane("log", "last", "A", status=None).split(), "the lane writes", 240)
+    far.cable.takes_connections = False
+    try:
+        far.cable.pull()
+        (lane,) = user.status("--wait")["lanes"]
+        assert "not collected" in user.fanlane("export", "last", "A", "--patch", status=1)
+    finally:
+        far.cable.takes_connections = True
+    return lane
+
+
+def test_work_that_did_not_come_back_is_fetched_once_its_machine_is_in_reach(user, store, kind, far):
+    lane = out_of_reach(user, store, kind, far)
+    assert lane["uncollected"] and "did not come back" in lane["reason"]
+    assert user.hunk("work")["lanes"] == ["A"]
+    assert not user.status()["lanes"][0]["uncollected"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["podman-ssh"])
+def test_a_lane_whose_container_was_removed_never_passes_for_empty(user, store, kind, far):
+    out_of_reach(user, store, kind, far)
+    far.podman("rm", "--all", "--force", "--time=0", "--volumes")
+    for _ in range(2):
+        assert "was removed with the changes" in user.fanlane("diff", "last", "A", status=1)
+
+
 @pytest.mark.slow
 @BOTH_SLOW
 def test_a_second_run_sends_little_more_than_the_edit(user, store, kind, far):
@@ -96,5 +128,5 @@ def test_a_direct_lane_is_refused(user, store, kind, far):
     user.commit({"f": "f\n"})
     configure(user, store, kind, far.options)
     said = user.fanlane("run", "a task", "--command", "echo new > f", "--direct", status=None)
-    assert "--direct" in said and "far" in said
+    assert "directly" in said and "far" in said
     assert user.read("f") == "f\n"

@@ -62,6 +62,7 @@
 ---@field memory integer|nil With `cpus`, what it uses now, where its provider can tell.
 ---@field published table<string, integer> For each published port of the lane's, the port of the host's loopback that leads to it.
 ---@field sandbox_kept boolean
+---@field uncollected boolean Its changes could not be collected yet, so its size and its hunks say nothing of its work.
 ---@field notes string[]
 ---@field open_hunks integer
 ---@field headline string Its state, time, diff size and last action or reason, as one line.

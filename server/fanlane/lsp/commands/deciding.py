@@ -21,6 +21,7 @@ from fanlane.service.comparing import check_mix
 from fanlane.service.confirming import GoAhead
 from fanlane.service.ledger import Writing
 from fanlane.service.rechecking import check_lanes
+from fanlane.service.recovering import check_collected
 from fanlane.service.request import Request
 
 
@@ -29,6 +30,7 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
         await asyncio.to_thread(call.review.stop)
         return wire.Reply(message="The review has ended. Its hunks stay on offer.")
     run = await asyncio.to_thread(call.find, params)
+    check_collected(run, params.lane)
     await asyncio.to_thread(call.review.choose, run, params.lane and run.lane(params.lane).id)
     call.board.adopt(run)
     await call.board.load()
@@ -39,7 +41,7 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
             if path.is_file():
                 call.client.show(path, line=file.rows(file.hunks[0]).start)
                 break
-    return wire.Reply(message=call.review.summary())
+    return wire.Reply(message=call.review.summary(), lines=words.uncollected(run.chosen(params.lane)))
 
 
 def _selection(params: commands.HunksParams) -> Selection:

@@ -42,7 +42,8 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
 @in_thread
 def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
     run = call.find(params)
-    lane, changes = run.lane(params.lane), reading.lane_changes(call.context, run, params.lane)
+    lane = run.lane(params.lane)
+    changes = () if lane.uncollected else reading.lane_changes(call.context, run, lane.id)  # Its headline says so.
     # Edits come before new files, so that bulk output does not crowd them out.
     listed = sorted(
         sorted(changes, key=lambda change: change.old is None)[:_MOST_FILES], key=lambda change: change.path
