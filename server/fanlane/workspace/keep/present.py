@@ -84,6 +84,11 @@ class Present:
             return occupant and f"a folder is there, and {occupant}"
         if not _is_file(reached.status):
             return f"{shown} is a fifo, a socket or a device"
+        if reached.path == change.path and change.old != change.new and reached.status.st_nlink > 1:
+            return (
+                f"it is one of {reached.status.st_nlink} hard links to a file, and that would break the link "
+                "(to break it yourself, put a copy of the file in its place)"
+            )
         if reached.path == change.path or reached.path in removed:
             return None
         return f"its parent {shown} is a {'symlink' if stat.S_ISLNK(bits) else 'file'}"
