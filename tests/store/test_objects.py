@@ -2,6 +2,7 @@ import io
 import random
 import subprocess
 import tracemalloc
+import zlib
 
 import pytest
 
@@ -66,14 +67,21 @@ def test_file_that_ends_early_stores_nothing(objects):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-1], lambda data: data[:20] + b"\xff" + data[21:]]
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-1],
+        lambda data: data[:20] + b"\xff" + data[21:],
+        lambda data: zlib.compress(b"blob 5\0other"),
+    ],
 )
-def test_damaged_content_is_an_error(objects, damage):
+def test_damaged_content_is_an_error_until_it_is_stored_again(objects, damage):
     oid = objects.put(bytes(range(200)))
     [file] = files_of(objects)
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(FanlaneError, match=oid):
-        objects.read(oid)
+        next(objects.chunks(oid))
+    assert objects.read(objects.put(bytes(range(200)))) == bytes(range(200))
 
 
 def test_keep_only_deletes_the_rest(objects):

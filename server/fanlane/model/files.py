@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import BinaryIO, Protocol
 
+from fanlane.model.errors import FanlaneError
+
 
 class Mode(IntEnum):
     FILE = 0o100644
@@ -33,6 +35,10 @@ class Change:
     path: str
     old: Entry | None
     new: Entry | None
+
+
+class Damaged(FanlaneError):
+    """A stored content is missing, or is not what its id says."""
 
 
 class Blobs(Protocol):

@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
+from fanlane.store.objects import Objects
+from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.present import Present
-from fanlane.workspace.keep.write import Receipt, settle
+from fanlane.workspace.keep.swap import Swap
+from fanlane.workspace.keep.write import settle
 from tests.workspace.keep.trees import KINDS, Link, Project, Script, look, permissions, plant, random_trees
 
 
@@ -23,10 +26,8 @@ def test_change_lands_and_is_taken_back(tmp_path, kind):
     project = Project(tmp_path, before)
     receipt = project.become(after)
     assert project.look() == after
-    undone = project.take_back(Receipt.from_json(receipt.to_json()))
+    project.take_back(receipt)
     assert project.look() == before
-    project.take_back(undone)
-    assert project.look() == after
     assert project.recover() == ()
 
 
@@ -199,11 +200,34 @@ def test_new_content_keeps_extended_attributes_but_not_set_id_bits(tmp_path):
     assert (os.getxattr(file, "user.tag"), stat.S_IMODE(file.stat().st_mode)) == (b"red", 0o4755)
 
 
-def test_hard_link_outside_the_project_keeps_its_content(tmp_path):
-    project = Project(tmp_path, {"f": b"old"})
-    (tmp_path / "twin").hardlink_to(project.root / "f")
-    project.become({"f": b"new"})
-    assert (tmp_path / "twin").read_bytes() == b"old"
+@pytest.mark.parametrize(
+    "after", [{"f": b"new"}, {"f": Script(b"old")}, {"g": b"old"}, {}], ids=["edit", "mode", "rename", "delete"]
+)
+def test_file_with_another_hard_link_stops_the_whole_write(tmp_path, after):
+    project, twin = Project(tmp_path, {"a": b"old", "f": b"old"}), tmp_path / "twin"
+    twin.hardlink_to(project.root / "f")
+    with pytest.raises(FanlaneError, match="one of 2 hard links"):
+        project.become(after)
+    assert project.look() == project.tree and twin.samefile(project.root / "f")
+    twin.unlink()
+    project.become(after)
+    assert project.look() == after
+
+
+@pytest.mark.parametrize("files", [2, 100], ids=["one by one", "the whole volume"])
+def test_what_undo_needs_is_on_the_disk_before_any_file_is_replaced(tmp_path, monkeypatch, files):
+    project = Project(tmp_path, {f"f{number}": b"old %d" % number for number in range(files)})
+    project.kept, synced, unsynced = Objects(project.journal / "objects", durable=True), set(), []
+    changes, advance = project.changes_to(dict.fromkeys(project.tree, b"new")), Swap.advance
+
+    def stored():
+        return {path.stat().st_ino for path in (project.journal, project.kept.folder, *project.kept.folder.rglob("*"))}
+
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
+    monkeypatch.setattr(disk, "sync_volume", lambda path: path == project.journal and synced.update(stored()))
+    monkeypatch.setattr(Swap, "advance", lambda swap: (unsynced.append(stored() - synced), advance(swap)))
+    project.write(changes)
+    assert unsynced == [set()] * files and len(stored()) > files
 
 
 @pytest.mark.parametrize("last", [{"z/f": b"new"}, {}, {"z/f": b"old", "z/g": b"new"}], ids=["edit", "delete", "add"])

@@ -96,7 +96,7 @@ def content(wanted: Entry, blobs: Blobs) -> Iterator[bytes]:
         digest.update(chunk)
         yield chunk
     if digest.hexdigest() != wanted.oid:
-        raise FanlaneError(f"The stored content {wanted.oid} is damaged. Run the lane again.")
+        raise FanlaneError(f"The stored content {wanted.oid} is damaged.")
 
 
 def writer(folder: int, name: str, permissions: int) -> BinaryIO:

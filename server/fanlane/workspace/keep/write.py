@@ -10,15 +10,16 @@ A caller that keeps records of its own stays in step like this:
         ...  # record it
         settle(journal, token)
 
-A file is replaced, never rewritten, so its other hard links keep the old content, as they do under git.
+A file is replaced, never rewritten, so one with other hard links is refused. Replacing it would break them, and writing
+through them could not be all or nothing, and would change files that nobody was shown, such as a package store's.
 """
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Entry, Mode
@@ -38,6 +39,13 @@ __all__ = ["Outcome", "Receipt", "locked", "recover", "settle", "take_back", "wr
 
 # Up to here, syncing each file is quicker than syncing the volume, with all that other programs have written to it.
 _FEW = 64
+
+
+class Kept(Blobs, Protocol):
+    """The contents that undo needs, on the journal's volume. Each is on the disk once it is stored."""
+
+    def unsynced(self) -> AbstractContextManager[None]:
+        """Meanwhile, storing does not wait for the disk."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +68,7 @@ def write(
     changes: Sequence[Change],
     blobs: Blobs,
     journal: Path,
-    kept: Blobs,
+    kept: Kept,
     token: str,
     *,
     undoing: Receipt | None = None,
@@ -77,8 +85,9 @@ def write(
             _resume(load(file), kept)
         with _explained(str(root)):
             steps = plan_steps(Present(root), changes, undoing, moves or {})
-        for step in steps:
-            _keep_contents(root, step, blobs, kept)
+        with nullcontext() if len(steps) <= _FEW else _synced_together(kept, journal):
+            for step in steps:
+                _keep_contents(root, step, blobs, kept)
         record = new_record(journal, root, token, steps)
         try:
             _commit(record, blobs)
@@ -94,7 +103,7 @@ def write(
         return Receipt(record.steps)
 
 
-def take_back(root: Path, receipt: Receipt, journal: Path, kept: Blobs, token: str) -> Receipt:
+def take_back(root: Path, receipt: Receipt, journal: Path, kept: Kept, token: str) -> Receipt:
     """Reverses a write exactly, with another. Refuses if any of its files has changed since."""
     changes = [Change(change.path, change.new, change.old) for change in receipt.changes]
     return write(root, changes, kept, journal, kept, token, undoing=receipt)
@@ -193,6 +202,14 @@ def _sync(record: Record) -> None:
     for path in {folder for step in record.steps for folder in (step.home, parent(step.path))}:
         with disk.unless_gone(), disk.opened(record.root, path) as folder:
             disk.sync(folder)
+
+
+@contextmanager
+def _synced_together(kept: Kept, journal: Path) -> Iterator[None]:
+    with kept.unsynced():
+        yield
+    with _explained(str(journal)):
+        disk.sync_volume(journal)
 
 
 def _keep_contents(root: Path, step: Step, blobs: Blobs, kept: Blobs) -> None:
