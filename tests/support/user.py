@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import sqlite3
 import subprocess
 import sys
 import time
@@ -145,6 +146,16 @@ class User:
         """The one hunk that adds this text."""
         (found,) = [hunk for hunk in self.hunks() if text in (hunk["new_text"] or "")]
         return found
+
+    def database(self):
+        """A backup of it."""
+        with contextlib.closing(sqlite3.connect(self.state / "state.db")) as connection:
+            return connection.serialize()
+
+    def replace_database(self, content):
+        for file in self.state.glob("state.db*"):
+            file.unlink(missing_ok=True)
+        (self.state / "state.db").write_bytes(content)
 
     def leave(self):
         """Ends the runners that this user started, and with them their lanes."""

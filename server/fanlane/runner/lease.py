@@ -25,6 +25,7 @@ def take_lease(store: Store, run: str, *, drives: bool) -> tuple[Lease, int]:
     with store.database.transaction():
         if store.runs.revision(run) is None:
             raise FanlaneError(f"Run {run} has been discarded meanwhile.")
+        store.folders.check_open(run)
         store.home.lease(run, lease.token).mkdir(parents=True)
         descriptor = os.open(lock_file(store, lease), os.O_WRONLY | os.O_CREAT, 0o600)
         fcntl.flock(descriptor, fcntl.LOCK_EX)

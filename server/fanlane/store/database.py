@@ -4,26 +4,29 @@ import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from fanlane.model.errors import FanlaneError
 from fanlane.store.migrations import MIGRATIONS
+from fanlane.store.space import Reserve
+
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class Database:
-    def __init__(self, path: Path, *, durable: bool = True) -> None:
+    def __init__(self, path: Path, reserve: Reserve, *, durable: bool = True) -> None:
         """Without `durable`, a power cut can lose the last transactions, and a commit does not wait for the disk."""
-        self.path, self._durable = path, durable
+        self.path, self._reserve, self._durable = path, reserve, durable
         self._local = threading.local()
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Reading makes no database where there is none."""
-        if not hasattr(self._local, "connection") and not self.path.exists():
+        if not self._in_transaction() and not self.path.exists():
             return []
-        with self._explained():
-            return self._connection().execute(query, values).fetchall()
+        with self._connected() as connection:
+            return connection.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> Any:
         rows = self.rows(query, *values)
@@ -31,11 +34,11 @@ class Database:
 
     def execute(self, statement: str, *values: object) -> list[Any]:
         with self.transaction():
-            return self._connection().execute(statement, values).fetchall()
+            return self.rows(statement, *values)
 
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self.transaction():
-            self._connection().executemany(statement, rows)
+        with self.transaction(), self._connected() as connection:
+            connection.executemany(statement, rows)
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
@@ -43,11 +46,13 @@ class Database:
         if not write and not self.path.exists():
             yield
             return
-        with self._explained():
-            connection = self._connection()
-            if connection.in_transaction:
+        if self._in_transaction():
+            with self._explained():
                 yield
-                return
+            return
+        if write:
+            self._reserve.make_room()
+        with self._connected() as connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
@@ -58,21 +63,68 @@ class Database:
 
     def forget_deleted(self) -> None:
         """Takes deleted rows out of the write-ahead log too."""
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        with suppress(FanlaneError):  # The disk may be full still. The next checkpoint does it then.
+            self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+    def _in_transaction(self) -> bool:
+        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        return connection is not None and connection.in_transaction
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        local = self._local
+        with self._explained():
+            if self._in_transaction():
+                yield local.connection
+                return
+            # A language server outlives a database that is deleted or replaced.
+            if getattr(local, "connection", None) and local.file != self._file():
+                self._disconnect()
+            if not getattr(local, "connection", None):
+                local.connection, local.is_alone = self._connect()
+                local.file = self._file()
+            try:
+                yield local.connection
+            finally:
+                if local.is_alone:
+                    self._disconnect()
+
+    def _file(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return None
+
+    def _disconnect(self) -> None:
+        self._local.connection.close()
+        self._local.connection = None
+
+    def _connect(self) -> tuple[sqlite3.Connection, bool]:
+        """Also says whether it keeps all others out.
+
+        Sharing a database takes an index on the disk, even to read. A connection that is alone holds that in memory.
+        """
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            return self._open("NORMAL"), False
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF not in _NO_ROOM:
+                raise
+        return self._open("EXCLUSIVE"), True
+
+    def _open(self, locking: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+        try:
             connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-                f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}"
+                f"PRAGMA locking_mode = {locking}; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+                f"PRAGMA temp_store = MEMORY; PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}"
             )
             if _version(connection) != len(MIGRATIONS):
                 self._migrate(connection)
-            self._local.connection = connection
-        found: sqlite3.Connection = self._local.connection
-        return found
+        except BaseException:
+            connection.close()
+            raise
+        return connection
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         # Changing the journal mode does not wait for other processes as a transaction does.
@@ -100,7 +152,8 @@ class Database:
             if type(error) is not sqlite3.DatabaseError:
                 raise
             raise FanlaneError(
-                f"{self.path} is damaged ({error}). Move its folder aside to start afresh; lanes' files are in it."
+                f"{self.path} is damaged ({error}). Restore it from a backup, or move it aside to start afresh. "
+                "Lanes' files stay where they are, in the folder `runs` beside it."
             ) from error
 
 

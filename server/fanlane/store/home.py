@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fanlane.model.errors import FanlaneError
 from fanlane.store.objects import Objects
+from fanlane.store.space import SPARE, Reserve
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Home:
     @property
     def database(self) -> Path:
         return self.state / "state.db"
+
+    @property
+    def reserve(self) -> Reserve:
+        return Reserve(self.state / "state.reserve")
 
     @property
     def snapshots(self) -> Path:
@@ -57,7 +62,7 @@ class Home:
 
     def kept(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""
-        return Objects(self.journal(project) / "objects")
+        return Objects(self.journal(project) / "objects", durable=True)
 
     @property
     def runs(self) -> Path:
@@ -67,7 +72,7 @@ class Home:
         return self.runs / run
 
     def objects(self, run: str) -> Objects:
-        return Objects(self.run(run) / "objects")
+        return Objects(self.run(run) / "objects", spare=SPARE)
 
     def status_page(self, run: str) -> Path:
         return self.run(run) / f"run-{run}.md"

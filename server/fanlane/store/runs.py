@@ -3,23 +3,39 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane, Order, lane_id
 from fanlane.model.run import Lease, Run, RunFacts, Tally
 from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
+from fanlane.store.folders import Folders, Origin, discard_mark
+from fanlane.store.home import Home
 
 
 class Runs:
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, home: Home, folders: Folders) -> None:
+        self._db, self._home, self._folders = database, home, folders
 
     def create(self, facts: RunFacts) -> str:
+        """No id is used twice, even if the database has forgotten it."""
         project = os.fsencode(facts.snapshot.project.root)
-        self._db.execute("INSERT INTO runs (project, facts) VALUES (?, ?)", project, encode(RunFacts, facts))
-        return str(self._db.value("SELECT last_insert_rowid()"))
+        with self._db.transaction():
+            last = self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'runs'") or 0
+            run = str(max(last, self._folders.last_run()) + 1)
+            statement = "INSERT INTO runs (id, project, facts) VALUES (?, ?, ?)"
+            self._db.execute(statement, run, project, encode(RunFacts, facts))
+            try:
+                self._folders.make(run, facts)
+            except OSError as error:
+                raise FanlaneError(
+                    f"{self._home.run(run)} cannot be made ({error.strerror}). Put that right, then try again."
+                ) from error
+            self._home.reserve.fill()
+        return run
 
     def get(self, run: str) -> Run | None:
         with self._db.transaction(write=False):
@@ -61,7 +77,26 @@ class Runs:
         return [Path(os.fsdecode(project)) for (project,) in self._db.rows("SELECT DISTINCT project FROM runs")]
 
     def snapshots(self) -> set[str]:
-        return {snapshot for (snapshot,) in self._db.rows("SELECT json_extract(facts, '$.snapshot.id') FROM runs")}
+        """Those that runs need, with or without a record. A folder that does not say which may need any."""
+        origins = self.unrecorded().values()
+        needed = {snapshot for (snapshot,) in self._db.rows("SELECT json_extract(facts, '$.snapshot.id') FROM runs")}
+        if None in origins:
+            needed |= {path.name for path in self._home.snapshots.glob("snapshots/*")}
+        return needed | {origin.snapshot for origin in origins if origin}
+
+    def unrecorded(self) -> dict[str, Origin | None]:
+        """The runs whose folders hold something that the database does not know, and the user did not discard."""
+        origins = {run: self._folders.origin(run) for run in self._folders.runs()}
+        for run, created in self._db.rows("SELECT id, json_extract(facts, '$.created') FROM runs"):
+            if (origin := origins.get(str(run))) is None or origin.is_of(created):
+                origins.pop(str(run), None)
+        return {
+            run: origin
+            for run, origin in origins.items()
+            if not discard_mark(self._home.run(run)).exists()
+            and not self._folders.is_unused(run)
+            and self._home.run(run).exists()
+        }
 
     def change(self, run: str, change: Callable[[RunFacts], RunFacts]) -> None:
         with self._db.transaction():
@@ -78,9 +113,11 @@ class Runs:
     def add_lane(self, run: str, lane: Lane) -> Lane:
         """Gives the lane the run's next id. That of a discarded lane is not used again."""
         with self._db.transaction():
-            lane = replace(lane, id=lane_id(self._db.value("SELECT lanes_made FROM runs WHERE id = ?", run)))
+            made, taken = self._db.value("SELECT lanes_made FROM runs WHERE id = ?", run), self._folders.lanes(run)
+            position = next(each for each in count(made) if lane_id(each) not in taken)
+            lane = replace(lane, id=lane_id(position))
             self._db.execute("INSERT INTO lanes VALUES (?, ?, ?)", run, lane.id, encode(Lane, lane))
-            self._db.execute("UPDATE runs SET lanes_made = lanes_made + 1, revision = revision + 1 WHERE id = ?", run)
+            self._db.execute("UPDATE runs SET lanes_made = ?, revision = revision + 1 WHERE id = ?", position + 1, run)
         return lane
 
     def change_lane(self, run: str, lane: str, change: Callable[[Lane], Lane]) -> None:
@@ -123,6 +160,9 @@ class Runs:
 
     def end_lease(self, lease: Lease) -> None:
         with self._db.transaction():
+            query = "SELECT id FROM lanes WHERE run = ? AND json_extract(body, '$.runner') = ?"
+            for (lane,) in self._db.rows(query, lease.run, lease.token):
+                self._folders.save_runner(lease.run, lane, lease.token)
             self._db.execute("DELETE FROM leases WHERE token = ?", lease.token)
             self._touch(lease.run)
 

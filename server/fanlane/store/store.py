@@ -8,6 +8,7 @@ from fanlane.model.run import Outturn
 from fanlane.store.accepts import Accepts
 from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
+from fanlane.store.folders import Folders
 from fanlane.store.home import Home
 from fanlane.store.hunks import Hunks
 from fanlane.store.runs import Runs
@@ -18,8 +19,9 @@ type Memory = Literal["trusted-config", "trusted-requests", "last-choice", "unde
 class Store:
     def __init__(self, home: Home, *, durable: bool = True) -> None:
         self.home = home
-        self.database = Database(home.database, durable=durable)
-        self.runs = Runs(self.database)
+        self.database = Database(home.database, home.reserve, durable=durable)
+        self.folders = Folders(home)
+        self.runs = Runs(self.database, home, self.folders)
         self.hunks = Hunks(self.database)
         self.accepts = Accepts(self.database)
 
