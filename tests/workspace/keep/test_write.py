@@ -96,7 +96,7 @@ def test_taking_back_is_refused_after_a_later_edit(tmp_path):
     project = Project(tmp_path, {"a": b"old", "b": b"old"})
     receipt = project.become({"a": b"new", "b": b"new"})
     plant(project.root, {"b": b"mine"})
-    with pytest.raises(FanlaneError, match="b has changed"):
+    with pytest.raises(FanlaneError, match="later edits to b"):
         project.take_back(receipt)
     assert project.look() == {"a": b"new", "b": b"mine"}
 

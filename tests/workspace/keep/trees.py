@@ -8,8 +8,13 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from fanlane.model.files import Change, Entry, Mode
+from fanlane.model.run import Accept
+from fanlane.service.context import Context
+from fanlane.service.undoing import Undoing, undo
+from fanlane.store.home import Home
 from fanlane.store.objects import Objects
-from fanlane.workspace.keep.write import recover, settle, take_back, write
+from fanlane.store.store import Store
+from fanlane.workspace.keep.write import recover, settle, write
 
 
 @dataclass(frozen=True)
@@ -153,9 +158,20 @@ class Project:
         return receipt
 
     def take_back(self, receipt):
-        undone = take_back(self.root, receipt, self.journal, self.kept, "undo")
-        settle(self.journal, "undo")
-        return undone
+        """Logs the write as an accept, and undoes that."""
+        project = self
+
+        class OwnHome(Home):
+            def journal(self, _):
+                return project.journal
+
+            def kept(self, _):
+                return project.kept
+
+        state = self.journal.with_name("state")
+        store = Store(OwnHome(state, state), durable=False)
+        store.accepts.push(self.root, Accept("1", "a write", tuple(receipt.changes), (), {}, receipt.to_json()))
+        undo(Context(store, state / "config.toml", {}, self.root, print), Undoing())
 
     def recover(self):
         return recover(self.journal, self.kept)

@@ -35,7 +35,7 @@ from fanlane.workspace.keep.swap import Swap
 if TYPE_CHECKING:
     from collections.abc import Buffer
 
-__all__ = ["Outcome", "Receipt", "locked", "recover", "settle", "take_back", "write"]
+__all__ = ["Outcome", "Receipt", "locked", "recover", "settle", "write"]
 
 # Up to here, syncing each file is quicker than syncing the volume, with all that other programs have written to it.
 _FEW = 64
@@ -101,12 +101,6 @@ def write(
         with suppress(OSError):
             _finish(record, kept)
         return Receipt(record.steps)
-
-
-def take_back(root: Path, receipt: Receipt, journal: Path, kept: Kept, token: str) -> Receipt:
-    """Reverses a write exactly, with another. Refuses if any of its files has changed since."""
-    changes = [Change(change.path, change.new, change.old) for change in receipt.changes]
-    return write(root, changes, kept, journal, kept, token, undoing=receipt)
 
 
 def recover(journal: Path, kept: Blobs) -> tuple[Outcome, ...]:
