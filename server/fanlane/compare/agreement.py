@@ -8,7 +8,7 @@ from fractions import Fraction
 from fanlane.compare.lines import changed_lines
 from fanlane.compare.patches.patch import Patch
 from fanlane.compare.roles import role
-from fanlane.model.files import Blobs, Change
+from fanlane.model.files import Blobs, Change, Damaged
 from fanlane.model.hunk import Offer
 
 _MOST_FILES = 300
@@ -53,7 +53,10 @@ def majority(offers: Iterable[Offer], lanes: Collection[str]) -> list[Offer]:
 def lane_footprint(changes: Sequence[Change], blobs: Blobs) -> Footprint:
     edits = []
     for number, change in enumerate(sorted(changes, key=lambda change: (change.old is None, change.path))):
-        removed, added = changed_lines(change, blobs) if number < _MOST_FILES else ([], [])
+        try:
+            removed, added = changed_lines(change, blobs) if number < _MOST_FILES else ([], [])
+        except Damaged:  # It then counts by its id, as a binary file does.
+            removed, added = [], []
         edits.append(_Edit(change.path, removed, added, repr(change.new)))
     return _footprint(edits)
 

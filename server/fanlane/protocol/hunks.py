@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from fanlane.model.files import Blobs
+from fanlane.model.files import Blobs, Damaged
 from fanlane.model.hunk import FileHunk, Flag
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import counted, encodable
@@ -63,7 +64,11 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
     crlf, left_out = placed.is_crlf, ""
     if isinstance(hunk, FileHunk):
         new = hunk.changes[-1].new
-        new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
+        try:
+            new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
+        except Damaged as error:
+            new_text = None
+            placed = replace(placed, state="conflict", reason=str(error)) if placed.is_open else placed
         crlf = display.is_crlf(new_text or "")
         if hunk.action == "revision" and hunk.changes[1:]:
             left_out = f"Its text is that of only one of the {len(hunk.changes):,} files that it changes"

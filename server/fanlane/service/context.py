@@ -11,6 +11,7 @@ from platformdirs import PlatformDirs
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
+from fanlane.runner.restoring import RestoringHome
 from fanlane.runner.standby import Standby
 from fanlane.service.background import Background
 from fanlane.store.home import Home
@@ -40,7 +41,7 @@ class Context:
         except OSError:
             raise FanlaneError("The current folder no longer exists. Go to your project's folder.") from None
         folders = PlatformDirs("fanlane")
-        home = Home(folders.user_state_path.resolve(), folders.user_cache_path.resolve())
+        home = RestoringHome(folders.user_state_path.resolve(), folders.user_cache_path.resolve())
         environ = {"HOME": str(Path.home()), **os.environ}
         return cls(Store(home), folders.user_config_path / "config.toml", environ, cwd, warn)
 

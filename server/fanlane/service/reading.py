@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fanlane.broker.log import read_log
 from fanlane.model.errors import UsageError
-from fanlane.model.files import Change, Entry
+from fanlane.model.files import Change, Damaged, Entry
 from fanlane.model.hunk import FileHunk
 from fanlane.model.network import LogEntry
 from fanlane.model.run import Run
@@ -43,11 +43,18 @@ def lane_diff(context: Context, run: Run, lane: str, against: str | None = None,
                 yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
                 for change in hunk.changes:
                     changes.pop(change.path, None)
+    damaged = None
     for path in sorted(changes):
         is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
         if whole and is_huge:
             context.warn(f"{shown_path(path)} is only named. Export the lane as a patch for all of it.")
-        yield from patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge)
+        try:
+            yield from list(patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge))
+        except Damaged as error:
+            damaged = error
+            yield f"# {error}\n".encode()
+    if damaged and whole:
+        raise damaged
 
 
 def hunk_diff(context: Context, run: Run, name: str) -> Iterator[bytes]:
