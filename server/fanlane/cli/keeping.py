@@ -7,6 +7,7 @@ import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, LaneName, RunName, here, the_run
 from fanlane.cli.output import note, say, say_json, say_reply, say_wire_table
+from fanlane.model.text import encodable
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -67,6 +68,8 @@ def discard(
 ) -> None:
     """Remove a lane or a whole run for good. What you accepted stays.
 
+    It asks before it cancels a lane or removes work that you have not reviewed.
+
     Example: fanlane discard last --yes
     """
     from fanlane.cli.confirming import confirmed
@@ -90,6 +93,8 @@ def gc(
 ) -> None:
     """Show the disk that fanlane uses, in all projects, and free that of fully reviewed runs.
 
+    A run that is in use stays, and so does a folder that the database has no record of.
+
     Example: fanlane gc --dry-run
     """
     from fanlane.cli.confirming import confirmed
@@ -102,7 +107,9 @@ def gc(
         say_wire_table(disk_table(found))
     after = found.total if dry_run else confirmed(lambda go: collect_garbage(context, found, go), yes=yes)
     if as_json:
-        runs = [{"id": each.run.id, "bytes": each.size, "removed": each.goes and not dry_run} for each in found.runs]
-        say_json({"bytes_before": found.total, "bytes": after, "runs": runs})
+        left = context.store.runs.revision
+        runs = [{"id": each.run.id, "bytes": each.size, "removed": left(each.run.id) is None} for each in found.runs]
+        unrecorded = [{"folder": encodable(str(each.folder)), "bytes": each.size} for each in found.unrecorded]
+        say_json({"bytes_before": found.total, "bytes": after, "runs": runs, "unrecorded": unrecorded})
     elif not dry_run:
         say(freed(found.total, after))

@@ -152,6 +152,11 @@ def disk_table(found: "Survey") -> wire.Table:
         ]
         for each in found.runs
     ]
+    fate = words.joined("stays", "the database has no record of it")
+    rows += [
+        [shown_path(str(each.folder)), shown_path(str(each.project or "")), byte_size(each.size), fate]
+        for each in found.unrecorded
+    ]
     rows += [[name, "", byte_size(size), ""] for name, size in (*found.shared.items(), ("in all", found.total))]
     return _table(["What", "Project", "Disk", "Fate"], rows)
 
