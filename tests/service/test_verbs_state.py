@@ -137,3 +137,18 @@ def test_a_full_disk_is_freed_with_no_reserve_and_no_open_connection(user, small
     assert "1 hunk" in user.fanlane("discard", "1", status=1)
     user.fanlane("gc", "--all", "--yes")
     assert not any(user.state.glob("runs/*"))
+
+
+@pytest.mark.xdist_group("small disk")
+@pytest.mark.parametrize("writer", ["lane", "check"])
+def test_a_sandbox_is_stopped_with_room_to_spare(user, small_disk, writer):
+    user.commit({"f": "x\n", ".gitignore": "log\n"})
+    flood = "while head -c 1M /dev/zero >> log; do sleep 0.02; done"
+    if writer == "lane":
+        (lane,) = user.run(f"echo y > f; {flood}", status=1)["lanes"]
+        assert lane["state"] == "failed" and "nearly full" in lane["reason"]
+    else:
+        (lane,) = user.run("echo y > f", options=["--check", f"grep -q x f || {flood}"])["lanes"]
+        assert "nearly full" in str(lane["check"])
+    assert shutil.disk_usage(small_disk).free >= 64 << 20
+    assert user.hunk("y")["path"] == "f"

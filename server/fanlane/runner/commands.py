@@ -63,11 +63,11 @@ async def run_command(
                     output += piece
                     del output[:-MOST_OUTPUT]
                 ended = await exit_status(process)
-                if is_watching and not sandbox.breach:
+                if is_watching and not opened.breach:
                     read = await reads.were_read(sandbox, root, watched)
                 status = ended
         except TimeoutError:
             problem = f"timed out after {duration(site.settings.time_limit)}"
-        if breach := sandbox.breach:
+        if breach := opened.breach:
             status, problem = None, f"was ended: {breach}"
     return Ran(status, bytes(output) + "".join(denied).encode(), problem, read)

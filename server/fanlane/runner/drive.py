@@ -14,6 +14,7 @@ from fanlane.runner.checks import Checks
 from fanlane.runner.comparing import check_base, compare
 from fanlane.runner.launch import Handover
 from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
+from fanlane.runner.restoring import RestoringHome
 from fanlane.runner.site import Site
 from fanlane.runner.turn import Turn
 from fanlane.runner.watchdog import Watchdog
@@ -38,7 +39,7 @@ def main(text: str) -> None:
         # Each lane takes a dozen descriptors.
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
     signal.signal(signal.SIGUSR1, signal.SIG_DFL)  # `revoke` relies on it, and a parent may have ignored it.
-    store = Store(handover.home, durable=False)
+    store = Store(RestoringHome(handover.home.state, handover.home.cache), durable=False)
     asyncio.run(_drive(store, handover))
     end_lease(store, handover.lease)
 

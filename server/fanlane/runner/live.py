@@ -13,6 +13,7 @@ from fanlane.review.cut import cut
 from fanlane.runner.patience import in_thread
 from fanlane.runner.site import Site
 from fanlane.store.objects import Objects
+from fanlane.store.space import SPARE
 from fanlane.workspace.changes import collect, fingerprint
 from fanlane.workspace.usage import disk_used
 from fanlane_providers.api import Measured, ProviderError
@@ -27,7 +28,7 @@ _REST = 20
 
 async def watch_size(site: Site, workspace: Path, tell: Tell) -> None:
     def measure(scratch: Path) -> dict[str, int]:
-        blobs = Objects(scratch)
+        blobs = Objects(scratch, spare=SPARE)
         offered = cut(collect(site.snapshot, workspace, blobs).changes, blobs)
         return {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
 

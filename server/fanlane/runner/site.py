@@ -19,6 +19,7 @@ from fanlane.model.run import Lease, Run
 from fanlane.runner.launch import Secrets
 from fanlane.runner.patience import in_thread, to_the_end
 from fanlane.runner.providers import load_provider
+from fanlane.runner.room import RoomWatch
 from fanlane.store.store import Store
 from fanlane.workspace.caches import caches_of
 from fanlane.workspace.lane import Workspace
@@ -50,6 +51,11 @@ class Opened:
     sandbox: Sandbox
     env: Mapping[str, str]
     scratch: Path
+    room: RoomWatch
+
+    @property
+    def breach(self) -> str | None:
+        return self.room.breach or self.sandbox.breach
 
 
 class Site:
@@ -188,7 +194,9 @@ class Site:
 
             async with self._starting:
                 sandbox = await to_the_end(create())
-            yield Opened(sandbox, env, scratch)
+            room = RoomWatch(self.store.home.state, sandbox)
+            stack.callback(room.close)
+            yield Opened(sandbox, env, scratch, room)
 
     def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
         pairs = ((each, self._secrets.credentials[each.name]) for each in policy.credentials)

@@ -178,7 +178,7 @@ class Turn:
                 )
             if outcome.session:
                 reporter.note({"session": outcome.session})
-            breach = opened.sandbox.breach
+            breach = opened.breach
             if site.settings.keep_sandbox and not breach:
                 await site.broker.close_lane(lane.id)  # What lives on can spend nothing.
                 self.holding = asyncio.create_task(self._hold(stack.pop_all()))
