@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fanlane.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Lane, LaneState
@@ -24,7 +25,6 @@ from fanlane.runner.results import collect_lane
 from fanlane.store.home import LaneHome
 from fanlane.store.store import Store
 from fanlane.workspace.layout import open_lane
-from fanlane.workspace.locks import take_lock
 from fanlane_providers.api import ChangesLeftOut, ChangesLost
 
 _AWAY, _LOST = "away", "lost"

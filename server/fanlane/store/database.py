@@ -1,6 +1,5 @@
 """The SQLite connection: one per thread, in WAL mode, migrated on first use."""
 
-import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,11 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from fanlane.locks import LONGEST_WAIT_SECONDS, QUIET_SECONDS, held_too_long, say_waiting, take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.store.migrations import MIGRATIONS
 from fanlane.store.space import Reserve
 
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+_WRITING = "writing to fanlane's database"
 
 
 class Database:
@@ -53,7 +54,10 @@ class Database:
         if write:
             self._reserve.make_room()
         with self._connected() as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if write:
+                _begin_writing(connection)
+            else:
+                connection.execute("BEGIN")
             try:
                 yield
                 connection.execute("COMMIT")
@@ -113,7 +117,7 @@ class Database:
         return self._open("EXCLUSIVE"), True
 
     def _open(self, locking: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+        connection = sqlite3.connect(self.path, timeout=LONGEST_WAIT_SECONDS, isolation_level=None)
         try:
             connection.executescript(
                 f"PRAGMA locking_mode = {locking}; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
@@ -129,7 +133,7 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         # Changing the journal mode does not wait for other processes as a transaction does.
         with self.path.with_suffix(".lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            take_lock(lock.fileno(), _WRITING)
             version = _version(connection)
             if version > len(MIGRATIONS):
                 raise FanlaneError(
@@ -145,6 +149,8 @@ class Database:
         try:
             yield
         except sqlite3.OperationalError as error:
+            if _is_busy(error):
+                raise held_too_long(_WRITING) from error
             raise FanlaneError(
                 f"{self.path} cannot be used ({error}). Check the free space and the permissions of its folder."
             ) from error
@@ -155,6 +161,24 @@ class Database:
                 f"{self.path} is damaged ({error}). Restore it from a backup, or move it aside to start afresh. "
                 "Lanes' files stay where they are, in the folder `runs` beside it."
             ) from error
+
+
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA busy_timeout = {1000 * QUIET_SECONDS}")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if not _is_busy(error):
+            raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {1000 * LONGEST_WAIT_SECONDS}")
+    if not connection.in_transaction:
+        say_waiting(_WRITING)
+        connection.execute("BEGIN IMMEDIATE")
+
+
+def _is_busy(error: sqlite3.OperationalError) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _version(connection: sqlite3.Connection) -> int:

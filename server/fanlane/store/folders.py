@@ -11,11 +11,12 @@ A folder that the database does not know is never taken for garbage on that grou
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fanlane.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import RunFacts
 from fanlane.store.home import Home
@@ -94,25 +95,25 @@ class Folders:
     @contextmanager
     def closed(self, run: str) -> Iterator[None]:
         """Meanwhile `check_open` fails, in every process."""
-        with self._locked(run, fcntl.LOCK_EX):
+        with self._locked(run, lambda folder: take_lock(folder, f"discarding run {run}")):
             yield
 
     def check_open(self, run: str) -> None:
         try:
-            with self._locked(run, fcntl.LOCK_SH | fcntl.LOCK_NB):
+            with self._locked(run, lambda folder: fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)):
                 return
         except BlockingIOError:
             raise FanlaneError(f"Run {run}, or a lane of it, is being discarded. Wait for that to end.") from None
 
     @contextmanager
-    def _locked(self, run: str, how: int) -> Iterator[None]:
+    def _locked(self, run: str, take: Callable[[int], None]) -> Iterator[None]:
         try:
             descriptor = os.open(self._home.run(run), os.O_RDONLY)
         except OSError:
             yield
             return
         try:
-            fcntl.flock(descriptor, how)
+            take(descriptor)
             yield
         finally:
             os.close(descriptor)

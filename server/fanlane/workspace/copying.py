@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from fanlane.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import byte_size, shown_path
-from fanlane.workspace.locks import take_lock
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.untrusted import OPAQUE, Untrusted, is_content, is_whiteout
 

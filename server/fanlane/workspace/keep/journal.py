@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from fanlane.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.steps import Receipt, Step
-from fanlane.workspace.locks import take_lock
 
 
 class Phase(StrEnum):
