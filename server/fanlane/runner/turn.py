@@ -26,6 +26,7 @@ from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.site import Connection, Opened, Site
 from fanlane.workspace.allowance import FOR_A_LANE, NO_COPIES
 from fanlane.workspace.caches import caches_of, lay_caches
+from fanlane.workspace.keep.disk import sync_volume
 from fanlane.workspace.lane import Workspace, prepare_direct, prepare_lane
 from fanlane_providers.api import Measured, Probe, ProviderError, Publishing, Sandbox
 
@@ -118,6 +119,8 @@ class Turn:
             self.reporter.enter("preparing")
             probe = await site.probe(lane.spec.provider)
             if site.settings.direct:
+                # The snapshot is about to hold the only copy of what the lane overwrites.
+                await in_thread(sync_volume, site.snapshot.location)
                 workspace = await in_thread(prepare_direct, site.snapshot, self._home.workspace)
             else:
                 # A provider that needs an image is elsewhere, and a copy would have to be sent there for each lane.

@@ -52,7 +52,7 @@ class Objects:
         return oid
 
     def put_file(self, file: BinaryIO, size: int) -> str:
-        self._make(self.folder)
+        self._make_folder()
         header = b"blob %d\0" % size
         digest, packer = hashlib.sha1(header, usedforsecurity=False), zlib.compressobj(1)
         descriptor, temporary = tempfile.mkstemp(dir=self.folder, prefix="incoming-")
@@ -67,14 +67,15 @@ class Objects:
                     digest.update(chunk)
                     self._write(packed, packer.compress(chunk))
                 self._write(packed, packer.flush())
-            self._sync(Path(temporary))
             path = self._path(digest.hexdigest())
-            self._make(path.parent)
+            if path.exists():
+                self._sync(Path(temporary))  # It replaces a copy that an earlier undo may need.
+            path.parent.mkdir(exist_ok=True)
             os.replace(temporary, path)
         except BaseException:
             Path(temporary).unlink(missing_ok=True)
             raise
-        self._sync(path.parent)
+        self._sync_stored(path)
         return digest.hexdigest()
 
     def _write(self, file: BinaryIO, data: bytes) -> None:
@@ -85,10 +86,13 @@ class Objects:
             self._next_look = self._written + _CHUNK
         file.write(data)
 
-    def _make(self, folder: Path) -> None:
-        if not folder.is_dir():
-            folder.mkdir(parents=True, exist_ok=True)
-            self._sync(*folder.parents[:3])  # The folders that lead to it may be new too.
+    def _make_folder(self) -> None:
+        if not self.folder.is_dir():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._sync(*self.folder.parents[:3])  # The folders that lead to it may be new too.
+
+    def _sync_stored(self, path: Path) -> None:
+        self._sync(path, path.parent, self.folder)
 
     def _sync(self, *paths: Path) -> None:
         for path in paths if self._durable else ():
@@ -164,11 +168,12 @@ class Objects:
         path = self._path(oid)
         if not self._is_sound(oid):
             other._restoring(oid, lambda: other._checked(oid))
-            self._make(path.parent)
+            self._make_folder()
+            path.parent.mkdir(exist_ok=True)
             path.unlink(missing_ok=True)
             with suppress(FileExistsError):
                 os.link(other._path(oid), path)
-        self._sync(path, path.parent)
+        self._sync_stored(path)
 
     def keep_only(self, wanted: Collection[str]) -> None:
         """Nothing may be stored meanwhile."""
