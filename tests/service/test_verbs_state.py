@@ -22,9 +22,8 @@ def small_disk(user):
 
 
 def fill(folder):
-    script = "for size in 1M 1k; do dd if=/dev/zero of=filler$size bs=$size oflag=append conv=notrunc,fsync; done"
-    subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True)
-    assert shutil.disk_usage(folder).free < 16 << 10
+    script = "for size in 1M 1k 1k; do dd if=/dev/zero of=filler$size bs=$size oflag=append conv=notrunc,fsync; done"
+    assert subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True).stderr.count(b"No space left") >= 2
 
 
 async def test_consent_to_a_discard_covers_only_the_work_that_was_named(user, open_editor):
@@ -64,6 +63,7 @@ async def test_gc_names_and_keeps_the_folders_of_a_lost_database(user, front):
     backup = user.database()
     user.replace_database(b"")
     assert f"{user.state}/runs/1" in (await front.done("gc", dry_run=True)).text
+    assert "still in" in (await front.refused("discard", run="1", yes=True)).text
     assert user.run("true")["id"] == "2" and user.hunks() == []
     await front.done("gc")
 

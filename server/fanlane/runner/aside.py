@@ -1,6 +1,7 @@
 """Sandboxes that a front end holds itself, and that end with it: a shell in a lane, and the check of the mix."""
 
 import asyncio
+import logging
 import os
 from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
@@ -77,6 +78,8 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: 
                 mark_away(home, sandbox_name(lease, opened.scratch))
             env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
             status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
+            if breach := opened.breach:
+                logging.getLogger(__name__).warning("The shell was ended: %s.", breach)
     if is_own:
         found = await collect(store, run, lane)
         store.runs.change_lane(run.id, lane.id, found.applied)

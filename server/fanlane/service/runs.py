@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Lease, Run
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, shown_path
 from fanlane.runner.stalls import Silences, is_gone, is_stopped
 from fanlane.service.context import Context
 from fanlane.service.recovering import collect_again, recover_runs
@@ -37,6 +37,11 @@ def find_run(context: Context, name: str) -> Run:
         raise FanlaneError("This project has no runs.", instead("Start one", "run", task=...))
     if name.isascii() and name.isdigit() and (run := _load(context, name)):
         return run
+    if name in context.store.runs.unrecorded():
+        raise UsageError(
+            f"The database has no record of run {name}, but its lanes' files are still in "
+            f"{shown_path(str(context.home.run(name)))}. Restore the database from a backup, or take them from there."
+        )
     raise UsageError(f"There is no run '{one_line(name, 40)}'. Give `last`, or an id that `fanlane status` lists.")
 
 

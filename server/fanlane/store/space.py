@@ -23,8 +23,9 @@ class Reserve:
     path: Path
 
     def fill(self) -> None:
+        """Never out of what is left to the user."""
         with suppress(OSError), self.path.open("ab") as file:
-            if (missing := min(_RESERVE - file.tell(), free_space(self.path.parent) - _SLICE)) > 0:
+            if (missing := min(_RESERVE - file.tell(), free_space(self.path.parent) - SPARE)) > 0:
                 file.write(os.urandom(missing))  # Zeros take no space on a volume that compresses.
 
     def make_room(self) -> None:
