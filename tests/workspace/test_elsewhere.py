@@ -53,6 +53,7 @@ NO_WORK = [
     f"{FIX}; git stash -uq; git stash apply -q",
     f"{FIX}; git commit -qam 1; echo 2 >> f; git commit -qa --amend -m 2; echo 3 >> f; git add f; echo 4 >> f",
     ON_A_BRANCH.format(FIX, "f") + "; git stash -q; git merge -q fix; echo more >> f",
+    f"{FIX}; git commit -qm work f; git repack -qdl",
     "git worktree add -q out/w; git clone -qs . out/c",
     "mkdir out; echo paid > out/forced; git add -f out/forced; git commit -qm forced",
 ]

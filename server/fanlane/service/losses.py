@@ -44,7 +44,8 @@ def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], i
 
 def _is_work(offer: Offer, lane: Lane) -> bool:
     """Reverts are a side effect, unless they are all that the lane did: then they may have been its task."""
-    return "reverts-yours" not in offer.hunk.flags or offer.hunk.id in lane.mixed_reverts or not lane.files
+    is_side_effect = "reverts-yours" in offer.hunk.flags and bool(lane.files or lane.elsewhere)
+    return not is_side_effect or offer.hunk.id in lane.mixed_reverts
 
 
 def _elsewhere(context: Context, run: Run, lane: Lane) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import os
 import stat
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -223,9 +223,11 @@ class _Search:
 
     def _off_diff(self, files: _Files) -> _Files:
         """An empty file is passed over too, as an agent's own sandbox leaves some."""
-        for path, version in files:
-            if joined(self._top, path) not in self._kept.edited and not (version and _is_blob(version[1], b"")):
-                yield path, version
+        # A lane that commits its diff and runs `git gc` has hidden nothing.
+        with suppress(Unreadable) if self._kept.edited else nullcontext():
+            for path, version in files:
+                if joined(self._top, path) not in self._kept.edited and not (version and _is_blob(version[1], b"")):
+                    yield path, version
 
     def _at(self, title: str, files: _Files) -> Iterator[str]:
         differing = (each for each in files if self._first_index.get(each[0]) != each[1])
