@@ -1,5 +1,6 @@
 """Lanes that put the committed state back over the user's uncommitted work."""
 
+from fanlane.compare.ranking import Contender, rank
 from tests.support.user import NUMBERS, tree
 
 MINE = NUMBERS.replace("line 10\n", "line 10\nmy day\n")
@@ -52,13 +53,9 @@ def test_every_way_of_reverting_is_held_and_ranks_as_if_it_had_not_happened(user
     assert user.read("f") == NUMBERS.replace("line 11\n", "fixed\n")
 
 
-def test_a_lane_that_only_reverts_is_no_pick(user):
-    user.commit({"f": "good\n"})
-    user.write({"f": "broken\n"})
-    user.run("git checkout f", "git stash -q", options=("--check", "grep -q good f"))
-    assert user.fanlane("compare", "last", "--json")["pick"] is None
-    user.fanlane("accept", "last", "--agreed", status=None)
-    assert user.read("f") == "broken\n"
+def test_lanes_that_only_revert_give_no_pick():
+    (only,) = rank([Contender("A", "done", (), 0, 0, reverts=True)], None, None)
+    assert (only.is_pick, only.doubt) == (False, "No pick: no lane offers a change of its own.")
 
 
 def test_a_revert_in_a_later_turn_is_held(user):

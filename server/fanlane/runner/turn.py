@@ -70,7 +70,9 @@ class Turn:
         ending = await self._unless_stopped(self._work())
         reporter.report(lambda lane: (lane if self.holding else lane.without_sandbox()).stopped_at(time.time()))
         ending, changes = await self._collect(ending)
-        await self._end(reporter.end(ending, has_changes=changes != ()), changes)
+        run = site.store.runs.get(site.run.id)
+        is_idle = changes == () and (run is None or run.lane(lane.id).is_empty)
+        await self._end(reporter.end(ending, has_changes=not is_idle), changes)
 
     async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
         site, (state, reason) = self._site, ending
