@@ -11,6 +11,8 @@ from fanlane.agents.catalogue import BUILT_IN
 from fanlane.agents.prepare import prepare
 from fanlane.model.agent import Installed
 from fanlane.model.errors import FanlaneError
+from fanlane.model.keys import NO_KEYS
+from tests.support.keys import KEY, KEYS
 
 SECRET = "made-up-secret-0123456789"
 CONFIGS = {
@@ -44,7 +46,7 @@ def home(tmp_path):
 
 @pytest.fixture
 def set_up(user, home):
-    def set_up(name, views=(), **environ):
+    def set_up(name, views=(), keys=NO_KEYS, **environ):
         definition = BUILT_IN[name]
         prepare(
             Installed(definition, "acp", definition.argv),
@@ -57,10 +59,17 @@ def set_up(user, home):
             project=Path("/project"),
             nested=True,
             views=views,
+            keys=keys,
         )
         return contents(home)
 
     return set_up
+
+
+def test_a_file_with_a_guarded_key_stays_out_though_no_variable_has_it(user, set_up):
+    fill(user, {".claude/CLAUDE.md": f"Log in with {KEY}."})
+    assert ".claude/CLAUDE.md" not in set_up("claude", keys=KEYS)
+    assert ".claude/CLAUDE.md" in set_up("claude")
 
 
 def test_settings_come_in_and_logins_do_not(user, set_up):

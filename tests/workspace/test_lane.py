@@ -154,9 +154,9 @@ def test_every_lane_starts_from_the_set_up_and_is_not_blamed_for_it(site, method
 @pytest.mark.parametrize(
     ("shape", "guarded"),
     [
-        ("dirty", [".git/config", ".git/hooks/new"]),
-        ("linked-worktree", [".git", "../main/.git/config"]),
-        ("nested-repositories", ["library/.git", "clone/.git/config", ".git/modules/library/config"]),
+        ("dirty", [".git/config", ".git/new"]),
+        ("linked-worktree", [".git"]),
+        ("nested-repositories", ["library/.git", "clone/.git/config"]),
     ],
 )
 def test_a_direct_lane_writes_the_project_but_no_git(site, shape, guarded):
@@ -166,7 +166,7 @@ def test_a_direct_lane_writes_the_project_but_no_git(site, shape, guarded):
     assert (site.root / "notes.txt").read_text() == "direct\n"
     for path in guarded:
         assert "Read-only file system" in lane.attempt(f"echo x >> {path}")[1]
-        assert "busy" in lane.attempt(f"mv {path.removeprefix('../main/').split('/')[0]} moved")[1]
+        assert "busy" in lane.attempt(f"mv {path.split('/')[0]} moved")[1]
     assert lane.changed() == {"notes.txt": "direct\n"}
     assert site.blobs.read(lane.collect().changes[0].old.oid) == b"one\ntwo\nthree\n"
 

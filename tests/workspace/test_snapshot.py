@@ -191,7 +191,7 @@ def test_a_revision_must_name_a_commit(site, revision):
 
 
 def test_a_plain_folder_has_no_revisions(site):
-    with pytest.raises(UsageError, match="Leave out --from"):
+    with pytest.raises(UsageError, match="has no commit"):
         site.shape("no-git").snapshot(revision="HEAD")
 
 

@@ -10,7 +10,7 @@ import os
 import re
 import stat
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -36,7 +36,7 @@ _SECRET_TEXT = re.compile(
 
 def copy_own(setting: Setting, source: Path, target: str, names: Iterable[str]) -> None:
     """Copies the named files and folders of one of the user's folders. What the lane already has stays."""
-    secrets = _secret_values(setting.environ)
+    secrets = _secret_values(setting)
     room = _MOST_BYTES
     for name in names:
         for path in _files(source / name):
@@ -65,7 +65,7 @@ def own_settings(setting: Setting, path: Path, keys: Iterable[str]) -> dict[str,
     settings = parse_settings(_read(path) or b"", str(path))
     if isinstance(settings.get("env"), dict):
         settings["env"] = {name: value for name, value in settings["env"].items() if _is_switch(name, str(value))}
-    secrets = _secret_values(setting.environ)
+    secrets = _secret_values(setting)
     return {
         key: settings[key]
         for key in keys
@@ -103,8 +103,9 @@ def _loose_json(text: str) -> Any:
     return json.loads(text)
 
 
-def _secret_values(environ: Mapping[str, str]) -> list[bytes]:
-    return [os.fsencode(value) for name, value in environ.items() if _SECRET_NAME.search(name) and len(value) >= 12]
+def _secret_values(setting: Setting) -> list[bytes]:
+    named = (value for name, value in setting.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12)
+    return [os.fsencode(value) for value in (*named, *setting.keys.names)]
 
 
 def _holds_secret(content: bytes, secrets: list[bytes]) -> bool:

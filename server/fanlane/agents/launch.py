@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fanlane.model.agent import Installed
+from fanlane.model.keys import NO_KEYS, Keys
 
 NOT_NESTED = "off: this provider cannot run one sandbox inside another"
 
@@ -30,6 +31,8 @@ class Setting:
     nested: bool
     views: tuple[Path, ...] = ()
     """The environments and caches outside the project in which the lane's writes stay its own."""
+    keys: Keys = NO_KEYS
+    """Only to leave out the user's files and settings that hold one."""
 
     @property
     def model_args(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fanlane.agents.launch import Launch, Setting
 from fanlane.agents.setups import claude, codex, gemini, opencode
 from fanlane.model.agent import AgentKind, Installed
+from fanlane.model.keys import NO_KEYS, Keys
 
 
 def prepare(
@@ -22,9 +23,10 @@ def prepare(
     project: Path,
     nested: bool,
     views: tuple[Path, ...] = (),
+    keys: Keys = NO_KEYS,
 ) -> Launch:
     """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
-    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested, views)
+    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys)
     launch = _SETUPS[installed.definition.kind](setting)
     chosen = {"FANLANE_MODEL": model} if model else {}
     return replace(launch, env={**launch.env, **chosen, **installed.definition.env})

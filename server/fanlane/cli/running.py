@@ -95,7 +95,12 @@ def run(
     ] = None,
     include: Annotated[
         list[str] | None,
-        _option("--include", metavar="PATH", help="An ignored file that lanes get, such as .env.", panel="Authority"),
+        _option(
+            "--include",
+            metavar="PATH",
+            help="An ignored or secret file to give lanes.",
+            panel="Authority",
+        ),
     ] = None,
     direct: Annotated[
         bool,

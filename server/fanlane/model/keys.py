@@ -15,6 +15,7 @@ _STAND_IN = re.compile(
     r"|placeholder|changeme|(?:dummy|fake|test|your|my)?[_-]?(?:api[_-]?)?key(?:[_-]here)?|x+|token-abc123)",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"[A-Za-z][a-z]{,11}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,11 +27,6 @@ class Keys:
 
     def __bool__(self) -> bool:
         return bool(self.names)
-
-    @property
-    def longest(self) -> int:
-        """The most bytes that one takes in a file."""
-        return 2 * max(map(len, self.names), default=0)
 
     @property
     def marks(self) -> frozenset[int]:
@@ -46,6 +42,15 @@ class Keys:
             if key.encode() in data or (is_wide and key.encode("utf-16-le")[:-1] in data):
                 return name
         return None
+
+    def found_among(self, chunks: Iterable[bytes]) -> bool:
+        """For content that may not fit in memory. It stops at the first key."""
+        overlap, end = 2 * max(map(len, self.names), default=1), b""
+        for chunk in chunks:
+            if self.found_in(data := end + chunk):
+                return True
+            end = data[-overlap:]
+        return False
 
     def hidden_in(self, text: str) -> str:
         for key in sorted(self.names, key=len, reverse=True):
@@ -74,4 +79,4 @@ def known_keys(variables: Iterable[tuple[str, str]], environ: Mapping[str, str],
 
 
 def _can_be_key(value: str) -> bool:
-    return value.isascii() and len(value) >= _SHORTEST and not _STAND_IN.fullmatch(value)
+    return value.isascii() and len(value) >= _SHORTEST and not (_STAND_IN.fullmatch(value) or _WORD.fullmatch(value))

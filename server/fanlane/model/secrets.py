@@ -61,7 +61,7 @@ _KEY_BODY = re.compile(r"""(?:\\[rn]|[\s"'`+,#*\\])*(?:[A-Za-z0-9+/]{40}|Proc-Ty
 _LINE_END_ONLY = re.compile(r"[ \t\r]*(?:\Z|\n(?!\s*(?:[.…<\[({$*]|-----END|[Xx]{3}|[Yy][Oo][Uu][Rr]|\w+\.\.\.)))")
 MADE_UP = re.compile(
     r"example|placeholder|sample|dummy|redacted|changeme|your[_-]|[_-]here|fake[_-]|xxxxx|00000000"
-    r"|1234567|abcdefg|\.\.\.|\$\{|\{\{|%\(|<\w+>",
+    r"|django-insecure-|1234567|abcdefg|\.\.\.|\$\{|\{\{|%\(|<\w+>",
     re.IGNORECASE,
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

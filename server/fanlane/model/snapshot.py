@@ -45,7 +45,7 @@ class Snapshot:
     generated: tuple[str, ...] = ()
     """Ignored files and folders that lanes get because tools made them. A lane's changes to them do not come back."""
     keyed: tuple[str, ...] = ()
-    """Those of `ignored` that hold a guarded key. Git need not ignore them, and including them does not help."""
+    """What else was left out, spelled for showing: the files that hold a guarded key, which nobody can include."""
     key_variables: tuple[tuple[str, str], ...] = ()
     """Each variable that may hold a guarded key, with its credential's name."""
 

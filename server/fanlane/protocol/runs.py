@@ -40,7 +40,7 @@ def run_view(run: Run, home: Home, tallies: Mapping[str, Tally] | None = None) -
             bytes_allocated=snapshot.allocated,
             unsaved=list(map(encodable, snapshot.unsaved)),
             included=list(map(encodable, snapshot.included)),
-            left_out=list(map(encodable, snapshot.ignored)),
+            left_out=list(map(encodable, sorted((*snapshot.ignored, *snapshot.keyed)))),
         ),
         check_command=facts.settings.check and encodable(facts.settings.check),
         mix=checked or ("untested" if words.mix(run) else None),

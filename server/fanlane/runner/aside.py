@@ -119,7 +119,7 @@ async def check_project(
 ) -> Check:
     async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
         blobs = Objects(scratch / "objects")
-        changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs)
+        changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs, site.keys)
         if not changes:
             forget(base_results(site.snapshot))
         for change in run.facts.surroundings.files if run.facts.surroundings else ():

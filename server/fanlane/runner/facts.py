@@ -48,7 +48,7 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
     snapshot, root, mounts = run.facts.snapshot, run.root, authority.mounts
     binds = [mount for mount in mounts if isinstance(mount, Bind)]
     if any(bind.writable and root.is_relative_to(bind.source) for bind in binds):
-        yield "original", f"{DIRECT_LABEL}; its .git is read-only"
+        yield "original", f"{DIRECT_LABEL}; its .git and what it ignores cannot be written"
     else:
         shown = any(root.is_relative_to(bind.source) for bind in binds)
         yield "original", "protected: read-only" if shown else "protected: not visible"
@@ -57,8 +57,7 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
     yield "home", "its own; yours is not visible"
     overlays = [mount.target for mount in mounts if isinstance(mount, Overlay) and mount.target.name != ".git"]
     inside = (path.relative_to(root) for path in overlays if root in path.parents)
-    caches = _listed(inside) or _listed(snapshot.dependencies)
-    if caches and workspace.method != "direct":
+    if caches := _listed(inside) or _listed(snapshot.dependencies if workspace.method != "direct" else ()):
         yield "caches", f"{caches}: writes stay in the lane"
     history = [bind for bind in binds if bind in workspace.mounts and not bind.writable]
     yield "git history", "readable, not writable" if history else "none of yours"

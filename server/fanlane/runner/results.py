@@ -14,6 +14,7 @@ from fanlane.review.withdrawn import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.changes import collect
 from fanlane.workspace.committed import find_committed
+from fanlane.workspace.direct import direct_receipt
 from fanlane.workspace.elsewhere import find_elsewhere
 from fanlane.workspace.keep.journal import locked
 from fanlane.workspace.keep.present import Present
@@ -90,11 +91,12 @@ def _without_later_edits(run: Run, collected: Collected, ended_at: float) -> Col
 def _log_for_undo(store: Store, run: Run, changes: tuple[Change, ...], offered: Cut) -> None:
     """A direct lane's changes are in the project already, as if they had been accepted."""
     objects, taken = store.home.objects(run.id), tuple(hunk.id for hunk in offered.hunks)
+    receipt = direct_receipt(run.facts.snapshot, changes).to_json()
     with locked(store.home.journal(run.root)):
         for oid in {entry.oid for change in changes for entry in (change.old, change.new) if entry}:
             store.home.kept(run.root).copy_from(objects, oid)
         with store.database.transaction():
-            entry = Accept(run.id, f"what run {run.id} wrote directly", changes, taken, {})
+            entry = Accept(run.id, f"what run {run.id} wrote directly", changes, taken, {}, receipt)
             store.hunks.set_accepted(run.id, dict.fromkeys(taken, store.accepts.push(run.root, entry)))
             store.runs.change(run.id, lambda facts: replace(facts, decisions=facts.decisions + 1))
 

@@ -13,6 +13,7 @@ from typing import Self
 from fanlane.broker.access import TRUST_TARGET, proxy_exemptions
 from fanlane.broker.broker import Broker
 from fanlane.model.errors import FanlaneError
+from fanlane.model.keys import known_keys
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
@@ -22,9 +23,10 @@ from fanlane.runner.providers import load_provider
 from fanlane.runner.room import RoomWatch
 from fanlane.store.store import Store
 from fanlane.workspace.caches import caches_of
+from fanlane.workspace.direct import without_overlays
 from fanlane.workspace.lane import Workspace
 from fanlane.workspace.mocked import mocked_hosts
-from fanlane.workspace.outside import Outside, find_outside
+from fanlane.workspace.outside import Outside, find_outside, key_covers
 from fanlane.workspace.outside_mounts import COPIES, laid_over, mounted
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.toolchains import Toolchains, find_toolchains
@@ -62,6 +64,7 @@ class Site:
     def __init__(self, store: Store, run: Run, lease: Lease, secrets: Secrets) -> None:
         self.store, self.run, self.lease, self._secrets = store, run, lease, secrets
         self.settings, self.snapshot, self.environ = run.facts.settings, run.facts.snapshot, secrets.environ
+        self.keys = known_keys(self.snapshot.key_variables, self.environ, secrets.keys)
         home = Path(self.environ["HOME"])
         self.lane_home = home if home.is_absolute() and home.parent != home else Path("/home/lane")
         self._folder = store.home.lease(run.id, lease.token)
@@ -70,6 +73,7 @@ class Site:
         self._providers: dict[str, asyncio.Task[tuple[Provider, Probe]]] = {}
         self._toolchains: dict[tuple[bool, tuple[str, ...]], asyncio.Task[Toolchains]] = {}
         self._outsides: dict[str | None, asyncio.Task[Outside]] = {}
+        self._covers: dict[tuple[Bind, ...], asyncio.Task[list[Bind]]] = {}
         self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         self._numbers = itertools.count(1)
 
@@ -119,9 +123,19 @@ class Site:
     async def _outside(self, spec: LaneSpec) -> Outside:
         if spec.image not in self._outsides:
             copies = self.store.home.run(self.run.id) / COPIES
-            finding = in_thread(find_outside, self.snapshot, self.settings, self.environ, copies, spec.image)
+            finding = in_thread(find_outside, self.snapshot, self.settings, self.environ, copies, spec.image, self.keys)
             self._outsides[spec.image] = asyncio.create_task(finding)
         return await asyncio.shield(self._outsides[spec.image])
+
+    async def _read_only(self, tools: Toolchains) -> list[Bind]:
+        """The user's `mounts` and toolchains. Of the second, only the programs are likely to have a key written in."""
+        chosen, path = [Bind(each, each) for each in self.settings.mounts], tools.path.split(":")
+        searched = (*chosen, *(each for each in tools.mounts if str(each.target) in path or each.source.is_file()))
+        if searched not in self._covers:
+            copies = self.store.home.run(self.run.id) / COPIES
+            finding = in_thread(key_covers, searched, self.run.root, self.keys, copies)
+            self._covers[searched] = asyncio.create_task(finding)
+        return [*chosen, *tools.mounts, *await asyncio.shield(self._covers[searched])]
 
     @cached_property
     def _mocked(self) -> asyncio.Task[tuple[str, ...]]:
@@ -164,11 +178,11 @@ class Site:
             stack.push_async_exit(lambda *failure: in_thread(views.__exit__, *failure))
             builds = None if probe.needs_image else self.store.home.builds(self.run.root)
             shown = mounted(outside, caches_of(home), scratch, builds, overlay=probe.overlay, warms=warms)
-            chosen = (Bind(path, path) for path in settings.mounts)
+            read_only = await self._read_only(tools)
             mounts = (
                 Bind(home, self.lane_home, writable=True),
-                *laid_over([*chosen, *tools.mounts], await in_thread(views.enter_context, shown)),
-                *workspace.mounts,
+                *laid_over(read_only, await in_thread(views.enter_context, shown)),
+                *(workspace.mounts if probe.overlay else without_overlays(workspace.mounts)),
                 Bind(access.trust, TRUST_TARGET),
                 *more,
             )
@@ -204,7 +218,7 @@ class Site:
         return replace(policy, credentials=tuple(credentials))
 
     def _environment(self, tools: Toolchains, outside: Outside) -> dict[str, str]:
-        return {
+        env = {
             "LANG": "C.UTF-8",
             **{name: self.environ[name] for name in _PASSED_ON if self.environ.get(name)},
             **tools.env,
@@ -214,6 +228,7 @@ class Site:
             "PATH": ":".join(dict.fromkeys([*outside.path, *tools.path.split(":")])),
             "FANLANE_RUN": self.run.id,
         }
+        return {name: self.keys.hidden_in(value) for name, value in env.items()}
 
     def _furnish(self, home: Path, mounts: Sequence[Mount]) -> None:
         """An earlier turn may have left a link on the way to a mount or a file, to lead the host astray."""

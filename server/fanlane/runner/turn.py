@@ -153,6 +153,7 @@ class Turn:
             project=site.run.root,
             nested=probe.nested,
             views=views,
+            keys=site.keys,
         )
         return replace(launch, env={**launch.env, "FANLANE_LANE": self._lane.id})
 

@@ -9,12 +9,13 @@ from dataclasses import replace
 from fanlane.agents.locate import locate
 from fanlane.broker.credentials import payer
 from fanlane.model.agent import Installed
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
+from fanlane.service.guarding import guarded_keys, keyless_text
 from fanlane.service.paying import check_unchanged
 from fanlane.service.recovering import check_files_here
 from fanlane.service.request import checked_prompt
@@ -31,15 +32,15 @@ from fanlane_providers.api import ProviderError
 def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: float | None = None) -> Run:
     """`budget` replaces each lane's cap, which counts all its turns."""
     text, lanes = checked_prompt(text, "follow-up"), run.chosen(lane)
-    specs, secrets = _afresh(context, run, lanes, budget)
+    specs, secrets, text = _afresh(context, run, lanes, budget, text)
     with handed_to_runner(context, run.id, secrets) as lease:
         now = context.store.runs.get(run.id) or run
         for each, spec in zip(lanes, specs, strict=True):
             each = now.lane(each.id)
             if each.is_busy:
                 raise FanlaneError(
-                    f"Lane {each.id} is still {'in use' if each.has_ended else each.state}. "
-                    f"Wait for it, or cancel it. A fork need not wait: fanlane fork {run.id} {each.id} TEXT"
+                    f"Lane {each.id} is still {'in use' if each.has_ended else each.state}. Wait for it, or cancel it.",
+                    instead("Fork it, which need not wait", "fork", run=run.id, lane=each.id, text=...),
                 )
             # A lane that never reached its agent has not heard the task yet.
             prompt = text if each.session or _is_command(spec) else f"{each.prompt}\n\n{text}"
@@ -54,7 +55,7 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
     from fanlane.runner.aside import leased
 
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
-    (spec,), secrets = _afresh(context, run, [source], budget)
+    (spec,), secrets, text = _afresh(context, run, [source], budget, text)
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
     check_files_here(context, run, source)
@@ -120,8 +121,10 @@ def _located(context: Context, installed: Installed) -> Installed:
     return locate(installed.definition, context.environ, context.home.adapters) if is_of_the_host else installed
 
 
-def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | None) -> tuple[list[LaneSpec], Secrets]:
-    """Days may have passed: an agent may have been upgraded, and a key changed."""
+def _afresh(
+    context: Context, run: Run, lanes: Sequence[Lane], budget: float | None, text: str
+) -> tuple[list[LaneSpec], Secrets, str]:
+    """Days may have passed: an agent may have been upgraded, and a key changed. Also gives the text without keys."""
     _refuse_direct(run)
     configured = configuration(context, run.root)
     for lane in lanes:
@@ -142,4 +145,4 @@ def _afresh(context: Context, run: Run, lanes: Sequence[Lane], budget: float | N
                 policy=replace(spec.policy, budget=budget or spec.policy.budget),
             )
         )
-    return specs, secrets
+    return specs, secrets, keyless_text(context, guarded_keys(context, configured), text)

@@ -1,8 +1,10 @@
 """Brings patches from outside in as the lanes of a new run."""
 
+import os
 import time
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from fanlane.compare.patches.apply import apply_patch
@@ -11,12 +13,13 @@ from fanlane.model.files import Mode
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run, RunFacts
 from fanlane.model.snapshot import Snapshot
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, shown_path
 from fanlane.review.draft import Draft
 from fanlane.runner.launch import Secrets
 from fanlane.runner.results import propose
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
+from fanlane.service.guarding import guarded_keys
 from fanlane.service.patch_files import read_patch_file
 from fanlane.service.places import places
 from fanlane.service.planning import Plan, shared_settings
@@ -40,8 +43,14 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         blobs = Draft(Seen(project.root, NO_BUFFERS), context.home.kept(project.root))
         results = [apply_patch(patch, partial(_base, snapshot), blobs, file_paths(snapshot)) for patch in patches]
+        keys = guarded_keys(context, configured)
+        for path, patch, changes in zip(paths, patches, results, strict=True):
+            names = "\n".join((path.name, patch.subject, *(change.path for change in changes)))
+            contents = (blobs.read(change.new.oid) for change in changes if change.new)
+            for content in chain([os.fsencode(names)], contents):
+                keys.refuse_in(shown_path(keys.hidden_in(path.name)), content, "Take it out of the patch.")
         place = places(context, configured, request)[0]
-        task = request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
+        task = plan.request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
         facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan))
         with handed_to_runner(context, facts, Secrets({}, {}, dict(context.environ))) as lease:
             for path, patch, changes in zip(paths, patches, results, strict=True):

@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import LaneSpec
 from fanlane.model.run import RunFacts, Trouble
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
+from fanlane.service.guarding import knows_no_key_yet
 from fanlane.service.places import places
 from fanlane.service.planning import Plan, shared_settings
 from fanlane.service.request import Request, with_template
@@ -21,6 +23,8 @@ def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterat
     """The run that this request would start, and where its checks would run. Its snapshot lasts for the body."""
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
+    if knows_no_key_yet(configured):
+        raise FanlaneError("No snapshot is taken before the keys that must stay out of it are known.")
     request = with_template(request, configured.config)
     plan = Plan(request, project, configured, (), shared_settings(context, configured, request, has_agents=False), ())
     with snapshot_for(context, plan, buffers) as (snapshot, plan):

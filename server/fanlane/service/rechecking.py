@@ -19,6 +19,7 @@ from fanlane.service.configuration import configuration
 from fanlane.service.consent import INCLUDE_FILE
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
+from fanlane.service.guarding import guarded_keys
 from fanlane.service.planning import Plan, shared_settings
 from fanlane.service.request import Request, request_of
 from fanlane.service.runs import find_run, wait
@@ -46,8 +47,9 @@ def check_lanes(context: Context, run: Run, given: Request) -> Run:
     command = today.check or (detect_check(snapshot, context.environ) if configured.config.check is None else None)
     if not command:
         raise no_command()
-    settings = _for_checks(run.facts.settings, replace(today, check=command))
-    with leased(context.store, run), snapshot_for(context, plan, NO_BUFFERS) as (now, _):
+    guarded_keys(context, configured, (lane.spec for lane in run.lanes))  # The new snapshot leaves these out too.
+    with leased(context.store, run), snapshot_for(context, plan, NO_BUFFERS) as (now, plan):
+        settings = _for_checks(run.facts.settings, replace(plan.settings, check=command))
         around = _surroundings(run, now, context.home.objects(run.id))
         with handed_to_runner(context, run.id, Secrets({}, {}, dict(context.environ))) as lease:
             run = context.store.runs.get(run.id) or run

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from fanlane.broker.credentials import read_key
-from fanlane.model.errors import UsageError
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import CheckOptions, Lease, Run, RunFacts
 from fanlane.model.snapshot import Snapshot
@@ -17,11 +15,13 @@ from fanlane.service.configuration import Configuration
 from fanlane.service.confirming import NOT_ASKED, GoAhead
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
+from fanlane.service.guarding import guarded_keys, key_for_start, without_keys
 from fanlane.service.ledger import finish_writes
 from fanlane.service.planning import Plan
 from fanlane.service.request import unknown
 from fanlane.service.runs import find_run
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
+from fanlane.workspace.direct import check_direct
 from fanlane.workspace.shelf import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot import take_snapshot
 
@@ -50,21 +50,25 @@ def read_secrets(context: Context, configured: Configuration, lanes: Iterable[La
         if name not in configured.credentials:
             raise unknown("credential", name, configured.credentials, "This lane needs it: put it back in the config.")
         credentials[name] = configured.credentials[name]
-    keys = {name: read_key(credential, context.environ) for name, credential in credentials.items()}
+    keys = {name: key_for_start(context, credential) for name, credential in credentials.items()}
     return Secrets(keys, credentials, dict(context.environ))
 
 
 @contextmanager
 def snapshot_for(context: Context, plan: Plan, buffers: Buffers) -> Iterator[tuple[Snapshot, Plan]]:
-    """Also gives the plan with the check that the snapshot's files call for. After a failure nothing of it is left."""
+    """Also gives the plan with no key in it, and the check that the files call for. After a failure nothing is left."""
     project, revision = plan.project, plan.request.revision
+    keys = guarded_keys(context, plan.configuration, plan.lanes)
+    plan, unsaved = without_keys(plan, keys), within(project.root, buffers)
     finish_writes(context, project.root)
     context.home.make()
     try:
-        snapshot = take_snapshot(project, context.home.snapshots, within(project.root, buffers), plan.include, revision)
+        snapshot = take_snapshot(
+            project, context.home.snapshots, unsaved, plan.include, revision, keys, direct=plan.request.direct
+        )
         try:
-            if plan.request.direct and snapshot.unsaved:
-                raise UsageError("A direct lane works on the files as they are on disk. Save them first.")
+            if plan.request.direct:
+                check_direct(snapshot)
             if plan.detects_check:
                 plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot, context.environ)))
             yield snapshot, plan

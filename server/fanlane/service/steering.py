@@ -84,6 +84,9 @@ def _order(context: Context, run: Run, lane: Lane, order: Answer | Allow, is_don
 
 def answer(context: Context, run: Run, lane_name: str, text: str, question: str | None = None) -> str:
     """Returns the answer as the agent gets it. `question` is the id of the one that the user is answering."""
+    from fanlane.service.configuration import configuration
+    from fanlane.service.guarding import guarded_keys, keyless_text
+
     lane = run.lane(lane_name)
     if lane.question is None:
         raise FanlaneError(
@@ -95,7 +98,8 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
             f"Nothing was sent: lane {lane.id} has moved on from that question. It now asks: {lane.question.text}",
             instead("Answer that", "answer", run=run.id, lane=lane.id, text=..., question=lane.question.id),
         )
-    chosen = lane.question.choose(text)
+    keys = guarded_keys(context, configuration(context, run.root), [lane.spec])
+    chosen = lane.question.choose(keyless_text(context, keys, text))
     order = Answer(lane.question.id, chosen)
     _order(context, run, lane, order, lambda now: now.lane(lane.id).question != lane.question)
     return chosen

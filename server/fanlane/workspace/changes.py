@@ -6,7 +6,7 @@ import os
 import stat
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import byte_size
 from fanlane.workspace.copying import explained, locked
 from fanlane.workspace.ignore import LaneRules
-from fanlane.workspace.keep.names import basename, forbidden
+from fanlane.workspace.keep.names import ancestors, basename, enclosing, forbidden
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane, find_lane, open_lane
 from fanlane.workspace.meant import ignored_repositories, keep_added, keep_moved
@@ -41,6 +41,7 @@ _BARE_STUB_NAMES = frozenset(("HEAD", "config", "hooks", "objects", "refs"))
 _IGNORED = "Ignored, so not offered"
 _GENERATED = "Ignored by git, so the changes to them are not offered"
 _IN_DEPENDENCIES = "Added to git inside a dependency folder, so not offered"
+_WITHHELD = "Written in place of files of yours that lanes do not get, so not offered"
 _STUBS = "Empty files left by the agent's own sandbox, so not offered"
 _SPECIAL = "Neither files nor links, so not offered"
 _UNREADABLE = "Could not be read, so not offered"
@@ -80,9 +81,13 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
     left[_IGNORED] = {path for path in touched.ignored if path not in origin.stamps}
     left[_GENERATED] = {path for path, found in touched.generated.items() if _differs(path, found, files, base, origin)}
     left |= {_IN_DEPENDENCIES: stranded, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
+    if lane.method != "direct":
+        left[_WITHHELD] = _in_place_of(record.withheld, touched.present)
     left[_UNREADABLE] = {path or "." for path in touched.unreadable}
     changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
     for path, found in sorted(touched.present.items()):
+        if path in left[_WITHHELD]:
+            continue
         match _examine(path, found, files, base, origin, blobs):
             # What a direct lane did has been done, and only a change that is listed can be undone.
             case Change() as change if lane.method != "direct" and _is_lost_to_a_pointer(change, blobs):
@@ -95,6 +100,12 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
     behind = sorted(path for reason in _STILL_WORK for path in left[reason])
     repositories = sorted({*touched.repositories, *ignored_repositories(left[_IGNORED], files)})
     return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
+
+
+def _in_place_of(withheld: Collection[str], paths: Iterable[str]) -> set[str]:
+    """The lane wrote these without seeing what the user has there."""
+    files, folders = set(withheld), {folder for path in withheld for folder in ancestors(path)}
+    return {path for path in paths if path in folders or enclosing(path, files)} if files else set()
 
 
 @dataclass(frozen=True, slots=True)

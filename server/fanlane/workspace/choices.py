@@ -3,17 +3,19 @@
 import glob
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from fanlane.model.errors import UsageError
+from fanlane.model.keys import Keys
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Content
 from fanlane.workspace.ignore import ignored
 from fanlane.workspace.keep.names import ancestors, enclosing, parent
 from fanlane.workspace.layer import FOLDER, UNSURE
+from fanlane.workspace.notes import listed
 from fanlane.workspace.scan import Scan
-from fanlane.workspace.secrets import holds_secret
+from fanlane.workspace.secrets import holds_secret, is_untracked_secret
 
 
 def expand_includes(root: Path, patterns: Sequence[str]) -> tuple[set[str], list[str]]:
@@ -35,9 +37,10 @@ def expand_includes(root: Path, patterns: Sequence[str]) -> tuple[set[str], list
     return chosen, notes
 
 
-def add_buffers(scan: Scan, buffers: Mapping[str, bytes]) -> list[str]:
+def add_buffers(scan: Scan, buffers: Mapping[str, bytes], chosen: Collection[str], keys: Keys) -> list[str]:
     """Returns the paths whose buffer differs from the disk. That of an ignored file stays out, as the file does."""
     unsaved, generated = [], {path.rstrip("/") for path in scan.generated}
+    held = []
     for name, data in buffers.items():
         # The editor would save through a link, so the buffer belongs to the link's target.
         place = Path(os.path.realpath(scan.source / name))
@@ -57,10 +60,19 @@ def add_buffers(scan: Scan, buffers: Mapping[str, bytes]) -> list[str]:
                 continue
         elif not _can_be_new(scan, path):
             continue
+        is_untracked = path in scan.untracked or path not in scan.stamps
+        is_secret = is_untracked and is_untracked_secret(path, data)
+        if keys.found_in(data) or (is_secret and not enclosing(path, chosen)):
+            held.append(path)
+            continue
+        if is_secret and path not in scan.included:
+            scan.included.append(path)
         scan.add_folder(parent(path))
         scan.stamps[path], scan.made[path] = UNSURE, Content(data, mode)
         scan.size += len(data) - size
         unsaved.append(path)
+    if held:
+        scan.notes.append(listed("Your unsaved text holds a key or a secret, so lanes get only what is saved of", held))
     return sorted(unsaved)
 
 

@@ -41,7 +41,9 @@ def store_files(scan: Scan, trees: Path, scratch: Path, copier: Copier) -> Delta
     size = _weigh(scan, changed)
     changed.intersection_update(scan.stamps)
     removed = sorted(known.keys() - scan.stamps.keys())
-    if last and len(changed) + len(removed) <= DELTA_PATHS and size <= DELTA_BYTES:
+    # A delta only covers a file of its tree, and a lane on another machine gets the whole tree.
+    is_clean = known.keys().isdisjoint((*scan.keyed, *scan.secrets))
+    if last and is_clean and len(changed) + len(removed) <= DELTA_PATHS and size <= DELTA_BYTES:
         files = {}
         for path in sorted(path for path in changed if scan.stamps[path] != FOLDER):
             try:

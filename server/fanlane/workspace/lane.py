@@ -64,9 +64,15 @@ def prepare_lane(
 
 
 def prepare_direct(snapshot: Snapshot, folder: Path) -> Workspace:
-    """The user's own project, writable but for every `.git`. Later, `prepare_lane` on this folder gives the same."""
+    """The user's own project, writable where undo can restore it. `prepare_lane` then gives the same."""
     if snapshot.unsaved or snapshot.revision:
-        raise UsageError("A direct lane works on the files as they are on disk. Save them, and leave out --from.")
+        raise UsageError("A direct lane works on the files as they are on disk. Save them, and name no commit.")
+    record_direct(snapshot, folder)
+    return prepare_lane(snapshot, folder, overlay=True)
+
+
+def record_direct(snapshot: Snapshot, folder: Path) -> None:
+    """Makes `folder` a lane whose changes are those of the project itself."""
     record = record_of(snapshot)
     with explained("The lane cannot be recorded"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,7 +80,6 @@ def prepare_direct(snapshot: Snapshot, folder: Path) -> Workspace:
             if find_lane(folder) is None:
                 apart = (*([".git"] if record.has_git else []), *record.dependencies, *record.left_out)
                 Lane(draft, "direct", str(snapshot.project.root), None, apart).publish()
-    return prepare_lane(snapshot, folder, overlay=True)
 
 
 def lay_changes(

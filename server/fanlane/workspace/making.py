@@ -120,18 +120,26 @@ def make_copy(snapshot: Snapshot, lane: Lane, overlay: Lane | None) -> Lane:
         return replace(lane, allocated=copier.allocated).publish()
 
 
+def private_files(snapshot: Snapshot, folder: str) -> set[str]:
+    """What no lane gets of one of the user's dependency folders, by paths from that folder."""
+    lower = snapshot.project.root / folder
+    keyed = {path.removeprefix(f"{folder}/") for path in record_of(snapshot).withheld if path.startswith(f"{folder}/")}
+    if basename(folder) not in BUILD_FOLDERS or not is_real_folder(lower):
+        return keyed
+    # A build folder is too large to scan, but people run their program there, with its keys and data.
+    names = {name for name in os.listdir(lower) if is_named_as_secret(name) or name.endswith(_DATA)}
+    names = {name for name in names if not os.path.isdir(lower / name)}
+    # One with the name of a file of the project is the build's copy of that.
+    return keyed | (names and names - set(map(basename, file_paths(snapshot))))
+
+
 def _hide_private(snapshot: Snapshot, lane: Lane) -> None:
-    """A build folder is too large to scan, but people run their program there, with its keys and data."""
     for path in lane.apart:
-        lower = lane.lower(snapshot, path)
-        if basename(path) not in BUILD_FOLDERS or lower != snapshot.project.root / path or not is_real_folder(lower):
-            continue
-        names = {name for name in os.listdir(lower) if is_named_as_secret(name) or name.endswith(_DATA)}
-        names = {name for name in names if not os.path.isdir(lower / name)}
-        # One with the name of a file of the project is the build's copy of that.
-        for name in names and names - set(map(basename, file_paths(snapshot))):
+        for name in private_files(snapshot, path) if lane.lower(snapshot, path) == snapshot.project.root / path else ():
             if path in lane.overlays:
-                make_whiteout(lane.upper(lane.overlays[path]) / name)
+                place = lane.upper(lane.overlays[path]) / name
+                place.parent.mkdir(parents=True, exist_ok=True)
+                make_whiteout(place)
             else:
                 remove_tree(lane.files / path / name)
 

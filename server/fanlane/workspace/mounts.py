@@ -1,38 +1,26 @@
 """Says where a lane's folders appear in its sandbox."""
 
 import os
-from itertools import islice
 from pathlib import Path
 
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.copying import is_real_folder
+from fanlane.workspace.direct import direct_mounts
 from fanlane.workspace.keep.names import ancestors
 from fanlane.workspace.layout import Lane
+from fanlane.workspace.making import private_files
 from fanlane.workspace.shelf import record_of
 from fanlane.workspace.untrusted import OPAQUE
 from fanlane_providers.api import Bind, Mount, Overlay
 
-_MOST_GUARDED_FILES = 200
-
 
 def mounts_of(snapshot: Snapshot, lane: Lane) -> tuple[Mount, ...]:
     root, record = snapshot.project.root, record_of(snapshot)
+    sources = {place: snapshot.location / source for place, source in record.history.items()}
+    history = [Bind(source, Path(place)) for place, source in sources.items() if os.path.isdir(source)]
     if lane.method == "direct":
-        # Each nested repository's folder is a mount too, or it could be renamed and another put in its place.
-        writable = sorted({root / path for top in record.tops for path in (top, *ancestors(top))})
-        borrowed = [source for place, source in record.history.items() if place == source]
-        in_ignored = [f"{root}/{path}/.git" for path in lane.apart]
-        guarded = {Path(folder) for folder in (*record.git_folders, *borrowed, *in_ignored) if os.path.exists(folder)}
-        # No snapshot has an ignored file such as .env, so nothing could bring it back.
-        left_out = (root / name for name in record.left_out)
-        ignored = (file for file in left_out if os.path.isfile(file) and file.resolve() == file)
-        guarded.update(islice(ignored, _MOST_GUARDED_FILES))
-        outermost = sorted(folder for folder in guarded if guarded.isdisjoint(folder.parents))
-        return (
-            *(Bind(folder, folder, writable=True) for folder in writable if is_real_folder(folder)),
-            *(Bind(folder, folder) for folder in outermost),
-        )
-    history = [Bind(Path(source), Path(place)) for place, source in record.history.items() if os.path.isdir(source)]
+        private = [f"{path}/{name}" for path in record.dependencies for name in private_files(snapshot, path)]
+        return (*direct_mounts(snapshot, lane.place, private), *history)
     own: Mount = Bind(lane.files, root, writable=True)
     if lane.method == "overlay":
         own = Overlay(lane.origin(snapshot).lower, root, lane.files, lane.work(0))

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,11 +15,13 @@ from fanlane.ecosystems.places import home_of, read_text
 from fanlane.ecosystems.table import JVM, PYTHON, Cache
 from fanlane.ecosystems.tools import Tools, users_folder, usual_folder
 from fanlane.ecosystems.versions import version_files
+from fanlane.model.keys import Keys
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.bounds import Bounds
-from fanlane.workspace.copying import Content, Copier, explained, locked
+from fanlane.workspace.copying import Content, Copier, explained, locked, read_content
 from fanlane.workspace.instructions import instructions_above
+from fanlane.workspace.key_search import keyed_files
 from fanlane.workspace.listing import has_git
 from fanlane.workspace.shelf import SnapshotFiles, file_paths
 from fanlane.workspace.siblings import copy_sibling
@@ -33,6 +35,8 @@ _SETTINGS = (
     *("pip.conf", "uv.toml", ".condarc", "condarc", "condarc.d/*", ".mambarc", "conda-meta/state", "etc/npmrc", ".env"),
     *("bin/postactivate", "bin/preactivate", "etc/conda/activate.d/env_vars.*", "ssl/*key*", "ssl/private/*"),
 )
+_ENVIRONMENT_ENTRIES, _MOUNT_ENTRIES = 200, 5000
+"""How many of each are searched for keys."""
 _LOGIN = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
 _UV = """#!/bin/sh
 # UV_NO_SYNC is meant for `uv run` alone.
@@ -70,13 +74,13 @@ class Outside:
 
 
 def find_outside(
-    snapshot: Snapshot, settings: Settings, environ: Mapping[str, str], copies: Path, image: str | None
+    snapshot: Snapshot, settings: Settings, environ: Mapping[str, str], copies: Path, image: str | None, keys: Keys
 ) -> Outside:
     """`copies` is a folder of the run's, for what is copied or filtered. It is laid out as `KIND/NAME`."""
     with explained("What lies outside the project cannot be shown"):
         copies.mkdir(parents=True, exist_ok=True)
         with locked(copies):
-            search = _Search(snapshot, settings, environ, copies)
+            search = _Search(snapshot, settings, environ, copies, keys)
             search.add_caches(image)
             search.add_siblings()
             for path, text in instructions_above(snapshot.project.root, home_of(environ)):
@@ -90,9 +94,36 @@ def find_outside(
             return search.found
 
 
+def key_covers(shown: Iterable[Bind], root: Path, keys: Keys, copies: Path) -> list[Bind]:
+    """For each of their files that holds a key, a copy without it. The project's own path shows a lane's files."""
+    with explained("What lies outside the project cannot be shown"):
+        copies.mkdir(parents=True, exist_ok=True)
+        with locked(copies):
+            covers = (cover for bind in shown for cover in _covers(bind, keys, copies, _MOUNT_ENTRIES))
+            return [cover for cover in covers if not cover.target.is_relative_to(root)]
+
+
+def _covers(shown: Bind, keys: Keys, copies: Path, most: int) -> Iterator[Bind]:
+    real = shown.source.resolve()
+    for file in keyed_files(real, keys, most):
+        content = read_content(file)
+        keyless = Content(keys.hidden_in_bytes(content.data), content.mode)
+        yield Bind(_stored(keyless, copies / "own"), shown.target / file.relative_to(real))
+
+
+def _stored(content: Content, folder: Path) -> Path:
+    file = folder / hashlib.sha256(b"%o %b" % (content.mode, content.data)).hexdigest()[:16]
+    if not file.exists() or file.stat().st_size != len(content.data):
+        file.unlink(missing_ok=True)
+        Copier().write(content, file)
+    return file
+
+
 class _Search:
-    def __init__(self, snapshot: Snapshot, settings: Settings, environ: Mapping[str, str], copies: Path) -> None:
-        self.found = Outside()
+    def __init__(
+        self, snapshot: Snapshot, settings: Settings, environ: Mapping[str, str], copies: Path, keys: Keys
+    ) -> None:
+        self.found, self._keys = Outside(), keys
         self._settings, self._environ, self._copies = settings, environ, copies
         self._root, self._home = snapshot.project.root, home_of(environ)
         self._bounds = Bounds(environ, self._root)
@@ -141,7 +172,9 @@ class _Search:
 
     def add_siblings(self) -> None:
         for sibling in filter(self._bounds.allows, self._settings.siblings):
-            self.found.binds += copy_sibling(sibling, self._copies / "siblings" / _digest(sibling), self._bounds)
+            self.found.binds += copy_sibling(
+                sibling, self._copies / "siblings" / _digest(sibling), self._bounds, self._keys
+            )
         for folder in filter(os.path.isdir, filter(self._bounds.allows, self._settings.linked)):
             self._add_environment(folder, "environment" if environments.is_environment(folder) else "packages")
 
@@ -177,6 +210,7 @@ class _Search:
             return
         real = Path(os.path.realpath(folder))
         self.found.views.append(View(f"{kind}-{_slug(folder.name)}-{_digest(folder)}", real, folder, True))
+        self.found.binds += _covers(Bind(real, folder), self._keys, self._copies, _ENVIRONMENT_ENTRIES)
         for file in (file for pattern in _SETTINGS for file in folder.glob(pattern)):
             if file.is_file() and not file.is_symlink():
                 self.add_file("own", file, "{}" if file.name == "state" else "")
@@ -206,12 +240,8 @@ class _Search:
                 self.found.path.insert(0, str(_OWN_PROGRAMS))
 
     def add_file(self, kind: Copy, target: Path, text: str, mode: int = 0o644) -> None:
-        data = os.fsencode(text)
-        source = self._copies / kind / hashlib.sha256(b"%o %b" % (mode, data)).hexdigest()[:16]
-        if not source.exists() or source.stat().st_size != len(data):
-            source.unlink(missing_ok=True)
-            Copier().write(Content(data, mode), source)
-        self.found.binds.append(Bind(source, target))
+        content = Content(os.fsencode(self._keys.hidden_in(text)), mode)
+        self.found.binds.append(Bind(_stored(content, self._copies / kind), target))
 
     def _path(self) -> str:
         return ":".join(filter(os.path.isabs, self._environ.get("PATH", "").split(":")))

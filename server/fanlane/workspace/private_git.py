@@ -1,15 +1,21 @@
-"""The private `.git` of each repository in a project: as the snapshot has it, and as a lane left it."""
+"""The private `.git` of each repository in a project: how it is made, and what a snapshot and a lane have of it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from fanlane.model.keys import Keys
 from fanlane.model.snapshot import Snapshot
+from fanlane.workspace.copying import Content
+from fanlane.workspace.history import pack_history
 from fanlane.workspace.layout import Lane
+from fanlane.workspace.scan import Scan
 from fanlane.workspace.shelf import layer_of, record_of
 from fanlane.workspace.untrusted import Untrusted, joined
 
+_HISTORY = Path("/run/git-objects")
 _OTHER_SETTINGS_OFF = {
     "GIT_CONFIG_GLOBAL": "/dev/null",
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -72,7 +78,7 @@ class PrivateGit:
 def private_gits_of(snapshot: Snapshot) -> list[PrivateGit]:
     """The root's comes first, even if the root has no `.git`, for a lane may make one."""
     record, found = record_of(snapshot), []
-    shown = (record.packed or record.history).items()
+    shown = record.history.items()
     folders = {
         place.removesuffix("/pack"): str(snapshot.location / each).removesuffix("/pack") for place, each in shown
     }
@@ -81,3 +87,50 @@ def private_gits_of(snapshot: Snapshot) -> list[PrivateGit]:
         history = (folders[place] for place in places.split("\n") if place in folders)
         found.append(PrivateGit(snapshot, top, tuple(history)))
     return found
+
+
+@dataclass
+class Drafts:
+    """What a new snapshot is to have of them."""
+
+    files: dict[str, dict[str, Content]] = field(default_factory=dict)
+    """Those of each `.git`, by its repository's top."""
+    shown: dict[str, str] = field(default_factory=dict)
+    """As `history` of the snapshot's record."""
+    loose: dict[str, Content] = field(default_factory=dict)
+    packs: dict[str, Path] = field(default_factory=dict)
+    """Both by their paths in the snapshot's folder."""
+    digests: list[str] = field(default_factory=list)
+
+
+def draft_private_gits(scan: Scan, keys: Keys, memory: Path) -> Drafts:
+    gits = Drafts()
+    for number, part in enumerate(scan.parts):
+        if part.repository is None:
+            continue
+        files = part.repository.private_files(part.checkout)
+        files |= {
+            name: replace(content, data=keys.hidden_in_bytes(content.data))
+            for name, content in files.items()
+            if keys.found_in(content.data)
+        }
+        keyed = [part.inner(path) for path in scan.keyed if scan.part_of(path) is part]
+        history = pack_history(part.repository, files, keyed, keys, memory / f"history-{number}")
+        own, places = f"history/{number}", [_HISTORY / str(number)]
+        gits.shown[str(places[0])] = own
+        for index, (folder, inner) in enumerate(history.borrowed):
+            places.append(_HISTORY / f"{number}-{index}")
+            # In a whole folder its list of alternates is in view, and git complains of any that is not where it says.
+            if index and not inner and not folder.is_relative_to(scan.source):
+                places[-1] = folder
+            gits.shown[str(places[-1] / inner)] = str(folder / inner)
+        gits.loose |= {
+            f"{own}/{name}": content for name, content in {"info/packs": Content(b""), **history.loose}.items()
+        }
+        gits.packs |= {f"{own}/pack/{file.name}": file for file in history.packs}
+        gits.digests.append(history.digest)
+        files["objects/info/alternates"] = Content(b"".join(os.fsencode(place) + b"\n" for place in places))
+        if history.refs:
+            files["packed-refs"] = Content(files.get("packed-refs", Content(b"")).data + history.refs.encode())
+        gits.files[part.top] = files
+    return gits

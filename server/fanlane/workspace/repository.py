@@ -68,12 +68,16 @@ class Repository:
         return _bytes(personal) + b"\n" + _bytes(self.common_dir / "info/exclude")
 
     def tracked(self) -> list[str]:
-        if self.settings.get("index.sparse") == "true":
-            # To fill in a sparse index, git would write tree objects.
-            git = self.git.with_setting("sparse.expectFilesOutsideOfPatterns=true")
-            if names := git.ask("ls-files", "-z", "--sparse"):
-                return [name.rstrip("/") for name in names.split("\0")[:-1]]
-        return self.git.names("ls-files", "-z")
+        return list(self.sparse_entries() or self.git.names("ls-files", "-z"))
+
+    def sparse_entries(self) -> dict[str, str] | None:
+        """The ids in a sparse index, by path. To fill one in, as most commands do, git would write tree objects."""
+        if self.settings.get("index.sparse") != "true":
+            return None
+        git = self.git.with_setting("sparse.expectFilesOutsideOfPatterns=true")
+        listing = git.ask("ls-files", "-z", "--stage", "--sparse") or ""
+        rows = (row.split("\t", 1) for row in listing.split("\0")[:-1])
+        return {path.rstrip("/"): facts.split()[1] for facts, path in rows} or None
 
     def object_folders(self) -> list[Path]:
         """Its own, then those that it borrows from."""
@@ -85,8 +89,8 @@ class Repository:
                     folders.append(other)
         return folders
 
-    def private_files(self, objects: Iterable[Path], checkout: tuple[str, Path] | None = None) -> dict[str, Content]:
-        """`objects` are where a lane finds history. `checkout` is a commit and its index, in place of the user's."""
+    def private_files(self, checkout: tuple[str, Path] | None = None) -> dict[str, Content]:
+        """All but what leads to its objects. `checkout` is a commit and its index, in place of the user's."""
         refs = self.git.read(
             "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
         )
@@ -96,7 +100,6 @@ class Repository:
             "shallow": _bytes(self.common_dir / "shallow"),
             "info/exclude": self.excludes(),
             "info/attributes": _bytes(self.common_dir / "info/attributes"),
-            "objects/info/alternates": b"".join(os.fsencode(folder) + b"\n" for folder in objects),
         }
         if checkout:
             texts["HEAD"] = f"{checkout[0]}\n".encode()

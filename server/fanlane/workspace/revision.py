@@ -4,7 +4,7 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.model.errors import UsageError
+from fanlane.model.errors import UsageError, again
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import BLOCK, Copier, require_room
 from fanlane.workspace.keep.git import GITLINK
@@ -17,18 +17,22 @@ from fanlane.workspace.scan import Scan, repository_part
 from fanlane.workspace.untrusted import joined
 
 _SETTINGS = ("core.sparseCheckout=false", "index.sparse=false", "submodule.recurse=false")
+_AS_IT_IS = again("Start from your present files", revision=None)
 
 
 def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
     """The dependency folders, and the included and generated files, are still those of `present`."""
     repository = present.parts[0].repository
     if repository is None:
-        raise UsageError(f"{shown_path(str(present.source))} is not a git repository. Leave out --from.")
+        raise UsageError(f"{shown_path(str(present.source))} is not a git repository, so it has no commit.", _AS_IT_IS)
     commit = _commit(repository, revision)
     if commit is None:
-        raise UsageError(f"'{shown_path(revision)}' names no commit here. Give --from a branch, a tag or a commit id.")
+        raise UsageError(
+            f"'{shown_path(revision)}' names no commit here. Give a branch, a tag or a commit id.", _AS_IT_IS
+        )
     scan = Scan(scratch / "checkout", ignored=list(present.ignored), notes=present.notes)
     _check_out(scan, present, "", repository, commit)
+    scan.secrets = [path for path in present.secrets if path not in scan.stamps]
 
     def is_free(path: str) -> bool:
         return path not in scan.stamps and all(scan.stamps.get(above, FOLDER) == FOLDER for above in ancestors(path))
@@ -70,7 +74,9 @@ def _check_out(scan: Scan, present: Scan, top: str, repository: Repository, comm
     rows = [line.split("\t", 1) for line in repository.git.names("ls-tree", "-r", "-z", "--long", commit)]
     entries = {joined(top, path): facts.split() for facts, path in rows}
     size = sum(int(facts[3]) for facts in entries.values() if facts[3].isdigit())
-    require_room(scratch, 2 * (size + BLOCK * len(entries)), "A snapshot of that commit", "leave out --from")
+    require_room(
+        scratch, 2 * (size + BLOCK * len(entries)), "A snapshot of that commit", "start from your present files"
+    )
 
     index = scratch / f"index-{len(scan.parts)}"
     folder.mkdir(parents=True, exist_ok=True)

@@ -62,6 +62,7 @@ class Scan:
     keyed: list[str] = field(default_factory=list)
     """Files that were left out because they hold a guarded key."""
     unusable_gits: list[str] = field(default_factory=list)
+    ignored_links: list[str] = field(default_factory=list)
 
     def part_of(self, path: str) -> Part:
         holders = (part for part in self.parts if not part.top or path.startswith(f"{part.top}/"))
@@ -124,6 +125,8 @@ class _Walk:
                         self._leave_out(path, found)
                     elif self._take(path, found):
                         deeper.append(path)
+                    elif stat.S_ISREG(found.st_mode):
+                        self._scan.untracked[path] = found.st_size
             level = deeper
 
     def take_generated(self, trees: Path) -> None:
@@ -159,8 +162,11 @@ class _Walk:
     def _list(self, part: Part, folder: str, tracked: set[str], deeper: list[str]) -> dict[str, os.stat_result]:
         """Takes the folder's tracked entries, and returns the others."""
         entries, unknown = self._entries(folder), {}
-        if entries.pop(joined(folder, ".git"), None) and folder != part.top and self._run_nested(folder):
-            return {}
+        if entries.pop(git := joined(folder, ".git"), None):
+            if folder != part.top and self._run_nested(folder):
+                return {}
+            if folder != part.top or part.repository is None:
+                self._scan.unusable_gits.append(git)
         for path, found in entries.items():
             if path not in tracked:
                 unknown[path] = found
@@ -233,7 +239,9 @@ class _Walk:
         pending = [(path, found)]
         while pending:
             path, found = pending.pop()
-            if basename(path) != ".git" and self._take(path, found):
+            if basename(path) == ".git":
+                self._scan.unusable_gits.append(path)
+            elif self._take(path, found):
                 pending += self._entries(path).items()
 
 

@@ -10,6 +10,8 @@ from fanlane.workspace.secrets import holds_secret
 
 CLEARED = ".cleared.json"
 """Beside a project's trees: the stamps of the files that held no secret at its last snapshot."""
+MEMORY = ".memory"
+"""Beside them too: a folder of what else the next snapshot need not work out again."""
 
 
 def with_secrets(root: Path, stamps: Stamps, trees: Path) -> set[str]:

@@ -5,8 +5,15 @@ It is stricter than the flag on a hunk, because nobody reads the file first: any
 
 import codecs
 import re
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from fanlane.model.secrets import MADE_UP, has_secret
+from fanlane.workspace.copying import read_content
+from fanlane.workspace.keep.names import basename
+from fanlane.workspace.kinds import HANDWRITTEN_NAME, SOURCES, ending_of
 
 _SETTINGS = r"(?:json|ya?ml|toml|ini|cfg|conf|xml|properties|txt|env)"
 _SECRET_PATH = re.compile(
@@ -40,6 +47,14 @@ _CODE = re.compile(r"\A[#$./<%@-]|://|[(\[{\\]\S*[)\]}]|\A[A-Za-z_][\w-]*(?:[./:
 _NUMBERED = re.compile(r"[A-Za-z].*\d\Z|\d.*\d|\A\d")
 _STRINGS = re.compile(rb"[\t\n\r -~]{20,}")
 
+_TEMPLATE = re.compile(r"(?:\A|[/._-])(?:example|sample|template|dist|defaults)(?:\.[^/]*)?\Z", re.IGNORECASE)
+_TEST = re.compile(r"(?:\A|[/._-])(?:tests?|specs?|conftest|testdata|fixtures?|mocks?)[/._-]|Tests?\.\w+\Z")
+# Such as `credentials_form.xml` or `secret-schema.json`.
+_ABOUT_SECRETS = re.compile(rf"(?:secrets?|credentials?)[_-](?!prod|stag|dev|local)[^/]*\.{_SETTINGS}\Z", re.IGNORECASE)
+_NPM_LOGIN = re.compile(rb"(?:_auth\w*|_password)\s*=\s*(?![\"']?\$)\S|://[^/\s]*@")
+_PUBLIC_PEM = re.compile(rb"-----BEGIN (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)")
+_LARGEST_READ, _MOST_BYTES, _MOST_FILES = 1 << 20, 4 << 20, 2000
+
 
 def holds_secret(path: str, data: bytes) -> bool:
     if is_named_as_secret(path):
@@ -53,6 +68,54 @@ def holds_secret(path: str, data: bytes) -> bool:
 
 def is_named_as_secret(path: str) -> bool:
     return bool(_SECRET_PATH.search(path)) and not path.endswith(_TEMPLATES)
+
+
+def untracked_secrets(root: Path, sizes: Mapping[str, int]) -> set[str]:
+    """Of files that git neither tracks nor ignores. Most are the user's new work, so it takes more to keep one out.
+
+    A folder without git has nothing else, so only so many are read: those likeliest to be settings.
+    """
+    found, read = set(), 0
+    for count, path in enumerate(sorted(sizes, key=lambda path: (ending_of(path) in SOURCES, sizes[path], path))):
+        is_named, is_small = _is_named(path), sizes[path] <= _LARGEST_READ
+        read += sizes[path] * is_small
+        if is_named and not is_small:
+            found.add(path)
+        elif is_named or (is_small and read <= _MOST_BYTES and count < _MOST_FILES):
+            with suppress(OSError):
+                content = read_content(root / path)
+                if stat.S_ISREG(content.mode) and is_untracked_secret(path, content.data):
+                    found.add(path)
+    return found
+
+
+def is_untracked_secret(path: str, data: bytes) -> bool:
+    return _bears_out_name(path, data) if _is_named(path) else _reads_as_secret(path, data)
+
+
+def _is_named(path: str) -> bool:
+    return is_named_as_secret(path) and not _TEMPLATE.search(path)
+
+
+def _bears_out_name(path: str, data: bytes) -> bool:
+    if path.endswith(".npmrc"):
+        return bool(_NPM_LOGIN.search(data))
+    # A script may be called `secrets`, but `.envrc` is one too.
+    is_script = data.startswith(b"#!") and not ending_of(path) and not basename(path).startswith(".")
+    if (ending_of(path) in SOURCES or _ABOUT_SECRETS.search(path)) and not basename(path).startswith("."):
+        return _has_password(data) or has_secret(path, data.decode("latin-1"))
+    if is_script or _PUBLIC_PEM.search(data):
+        return b"PRIVATE KEY" in data or has_secret(path, data.decode("latin-1"))
+    return bool(data.strip())
+
+
+def _reads_as_secret(path: str, data: bytes) -> bool:
+    is_source = ending_of(path) in SOURCES
+    # A test's made-up keys have the shape of real ones.
+    if b"\0" in data[:8000] or (_TEST.search(path) and (is_source or b"PRIVATE KEY" not in data)):
+        return False
+    is_settings = not is_source and HANDWRITTEN_NAME.search(path) and not _TEMPLATE.search(path)
+    return has_secret(path, data.decode("latin-1")) or bool(is_settings and _has_password(data))
 
 
 def _has_password(data: bytes) -> bool:

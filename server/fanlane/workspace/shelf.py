@@ -1,7 +1,7 @@
 """Where snapshots are kept, and for how long.
 
     HOME/trees/PROJECT/NAME/    files, and their stamps
-    HOME/snapshots/ID/          record.json, the delta over one tree, the private git, the ignore rules, set-ups
+    HOME/snapshots/ID/          record.json, the delta over one tree, the private git, history, ignore rules, set-ups
 
 Whoever adds to HOME holds its lock shared, and pruning holds it alone. A lease is a shared lock on the snapshot's own
 folder, so it ends with its process.
@@ -25,7 +25,7 @@ from fanlane.workspace.copying import Copier, building, explained, locked, read_
 from fanlane.workspace.keep.names import enclosing
 from fanlane.workspace.layer import FOLDER, Layer, shared
 from fanlane.workspace.remove import remove_tree
-from fanlane.workspace.screening import CLEARED
+from fanlane.workspace.screening import CLEARED, MEMORY
 
 _leases: defaultdict[Path, list[int]] = defaultdict(list)
 
@@ -42,7 +42,7 @@ class Record:
     """The root, then each nested repository."""
     has_git: bool
     history: dict[str, str]
-    """For each place in a lane, the folder of git objects that is shown there."""
+    """The git objects that are shown at each place in a lane: the snapshot's, or the user's by an absolute path."""
     git_folders: list[str]
     """Every `.git` of the project, and the folders that they lead to."""
     dependencies: list[str]
@@ -52,10 +52,10 @@ class Record:
     """Those of `left_out` that the snapshot has all the same, in whole or in part."""
     withheld: list[str] = field(default_factory=list)
     """Those of `left_out` that are secrets or hold a key. What a lane puts in their place is never offered."""
-    packed: dict[str, str] = field(default_factory=dict)
-    """For each place in a lane, the git objects that are shown there in place of `history`, from the snapshot."""
     unusable_gits: list[str] = field(default_factory=list)
     """Each `.git` of the project that lanes get no stand-in for."""
+    ignored_links: list[str] = field(default_factory=list)
+    """Those that the snapshot has so that undo can restore them after a direct lane."""
 
 
 def save_record(folder: Path, record: Record) -> None:
@@ -94,6 +94,11 @@ def file_paths(snapshot: Snapshot) -> list[str]:
     layer, generated = layer_of(snapshot), set(record_of(snapshot).generated)
     paths = [path for path, stamp in layer.stamps.items() if stamp != FOLDER and "/.git/" not in f"/{path}/"]
     return [path for path in paths if not enclosing(path, generated)] if generated else paths
+
+
+def private_paths(snapshot: Snapshot) -> tuple[str, ...]:
+    """What the snapshot has and no commit should."""
+    return (*snapshot.included, *snapshot.generated, *record_of(snapshot).ignored_links)
 
 
 def read_file(snapshot: Snapshot, path: str) -> tuple[Entry, bytes] | None:
@@ -160,7 +165,8 @@ def prune_snapshots(home: Path, keep: Collection[str] | Callable[[], Collection[
                     trees.add(home / _load(location).tree)
             else:
                 _discard(home, location)
-        for tree in set(home.glob("trees/*/*")) - trees - {tree.with_name(CLEARED) for tree in trees}:
+        remembered = {tree.with_name(name) for tree in trees for name in (CLEARED, MEMORY)}
+        for tree in set(home.glob("trees/*/*")) - trees - remembered:
             _discard(home, tree)
         remove_tree(home / "discarded")
         for folder in (*home.glob("trees/*"), home / "trees", home / "snapshots"):

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from fanlane.model.keys import Keys
 from fanlane.workspace.bounds import Bounds
 from fanlane.workspace.copying import Copier, building, is_real_folder, locked, read_content, require_room
+from fanlane.workspace.key_search import holds_key
 from fanlane.workspace.layer import FOLDER
 from fanlane.workspace.listing import has_git, list_project
 from fanlane.workspace.remove import remove_tree
@@ -17,15 +19,15 @@ from fanlane.workspace.secrets import holds_secret
 from fanlane_providers.api import Bind
 
 
-def copy_sibling(sibling: Path, place: Path, bounds: Bounds) -> Iterator[Bind]:
+def copy_sibling(sibling: Path, place: Path, bounds: Bounds, keys: Keys) -> Iterator[Bind]:
     """The copy is made once, in `place`, so that all the lanes and checks of a run see the same."""
     real = Path(os.path.realpath(sibling))
     if not place.exists():
         with building(place.with_name(f"{place.name}.building")) as draft:
             if real.is_dir():
-                _copy_folder(real, draft, bounds)
+                _copy_folder(real, draft, bounds, keys)
             elif real.is_file():
-                _copy_file(real, draft / "files", real.name, is_tracked=False)
+                _copy_file(real, draft / "files", real.name, keys, is_tracked=False)
             draft.rename(place)
     if os.path.lexists(place / "files"):
         for target in dict.fromkeys((real, sibling)):
@@ -51,7 +53,7 @@ def forget_siblings(copies: Path) -> None:
             (copies / "siblings").rename(copies / "earlier-siblings")
 
 
-def _copy_folder(sibling: Path, draft: Path, bounds: Bounds) -> None:
+def _copy_folder(sibling: Path, draft: Path, bounds: Bounds, keys: Keys) -> None:
     scan, inner = _scan(sibling, draft, bounds)
     tracked = list_project(scan.source).tracked if has_git(scan.source) else frozenset()
     paths = sorted(path for path in scan.stamps if path.startswith(inner))
@@ -63,7 +65,7 @@ def _copy_folder(sibling: Path, draft: Path, bounds: Bounds) -> None:
         if scan.stamps[path] == FOLDER:
             target.mkdir(parents=True, exist_ok=True)
         else:
-            _copy_file(scan.source / path, target, path, is_tracked=path in tracked)
+            _copy_file(scan.source / path, target, path, keys, is_tracked=path in tracked)
     if f"{inner}node_modules" in scan.dependencies:
         (files / "node_modules").mkdir(exist_ok=True)
 
@@ -78,7 +80,9 @@ def _scan(sibling: Path, scratch: Path, bounds: Bounds) -> tuple[Scan, str]:
     return scan_project(sibling, (), scratch, scratch), ""
 
 
-def _copy_file(source: Path, target: Path, path: str, *, is_tracked: bool) -> None:
+def _copy_file(source: Path, target: Path, path: str, keys: Keys, *, is_tracked: bool) -> None:
+    if keys and holds_key(source, keys):
+        return
     with suppress(FileNotFoundError, PermissionError):
         if is_tracked:
             Copier().copy(source, target)

@@ -3,25 +3,30 @@
 import hashlib
 import shutil
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.keys import NO_KEYS, Keys
 from fanlane.model.snapshot import Project, Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.choices import add_buffers, expand_includes
-from fanlane.workspace.copying import Content, Copier, building, explained, locked
+from fanlane.workspace.copying import Content, Copier, building, explained, locked, on_disk
 from fanlane.workspace.delta import store_files
+from fanlane.workspace.direct import take_ignored_links
 from fanlane.workspace.ignore import write_files
 from fanlane.workspace.keep.names import ancestors, parent
 from fanlane.workspace.layer import FOLDER, UNSURE
 from fanlane.workspace.notes import listed
+from fanlane.workspace.private_git import draft_private_gits
+from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.revision import scan_revision
 from fanlane.workspace.scan import Scan, scan_project
+from fanlane.workspace.screening import MEMORY
 from fanlane.workspace.shelf import Record, lease, save_record
-
-_HISTORY = Path("/run/git-objects")
+from fanlane.workspace.withholding import withhold_keys, withhold_secrets
 
 
 def take_snapshot(
@@ -30,11 +35,14 @@ def take_snapshot(
     buffers: Mapping[str, bytes] | None = None,
     include: Sequence[str] = (),
     revision: str | None = None,
+    keys: Keys = NO_KEYS,
+    *,
+    direct: bool = False,
 ) -> Snapshot:
     """The snapshot is leased to this process, and safe from pruning, until `release_snapshot`.
 
     `buffers` are by path, absolute or from the root, and are not used with a `revision`. `include` takes paths and
-    globs from the root.
+    globs from the root. Nothing in it holds one of `keys`. `direct` is for a lane that works in the project itself.
     """
     started, home = time.monotonic(), home.resolve()
     if home.is_relative_to(project.root):
@@ -49,23 +57,38 @@ def take_snapshot(
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(home, shared=True):
             trees.mkdir(parents=True, exist_ok=True)
-            with locked(trees), building(trees / ".building") as scratch:
+            with locked(trees), building(trees / ".building") as scratch, _forgotten_on_failure(trees):
                 scan = scan_project(project.root, chosen, scratch, trees)
                 scan.notes += notes
+                withhold_secrets(scan, chosen)
+                if direct:
+                    take_ignored_links(scan)
                 if revision is not None:
                     scan = scan_revision(scan, revision, scratch)
-                unsaved = add_buffers(scan, buffers or {}) if revision is None else []
-                snapshot = _store(project, scan, unsaved, revision, trees, scratch)
+                withhold_keys(scan, keys, project.root, trees / MEMORY)
+                unsaved = add_buffers(scan, buffers or {}, chosen, keys) if revision is None else []
+                snapshot = _store(project, scan, unsaved, revision, keys, trees, scratch)
             lease(snapshot.location)
     return replace(snapshot, seconds=time.monotonic() - started)
 
 
+@contextmanager
+def _forgotten_on_failure(trees: Path) -> Iterator[None]:
+    """The memory has a copy of the history, and the failure may be a full disk."""
+    try:
+        yield
+    except BaseException:
+        remove_tree(trees / MEMORY)
+        raise
+
+
 def _store(
-    project: Project, scan: Scan, unsaved: list[str], revision: str | None, trees: Path, scratch: Path
+    project: Project, scan: Scan, unsaved: list[str], revision: str | None, keys: Keys, trees: Path, scratch: Path
 ) -> Snapshot:
     home, copier = trees.parent.parent, Copier()
     _add_starting_folder(scan, project.folder)
-    git, history = _add_private_git(scan)
+    gits = draft_private_gits(scan, keys, trees / MEMORY)
+    _add_nested_gits(scan, gits.files)
     delta = store_files(scan, trees, scratch, copier)
     if scan.unreadable:
         scan.notes.append(listed("These cannot be read, so lanes do not have them", scan.unreadable))
@@ -83,11 +106,14 @@ def _store(
         removed=delta.removed,
         tops=[part.top for part in scan.parts],
         has_git=root.repository is not None,
-        history=history,
+        history=gits.shown,
         git_folders=sorted(git_folders),
         dependencies=sorted(scan.dependencies),
-        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.generated, *scan.unreadable)),
+        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.generated, *scan.unreadable, *scan.keyed)),
         generated=sorted(path.rstrip("/") for path in scan.generated),
+        withheld=sorted((*scan.secrets, *scan.keyed)),
+        unusable_gits=sorted(scan.unusable_gits),
+        ignored_links=sorted(scan.ignored_links),
     )
     snapshot = Snapshot(
         id="",
@@ -105,20 +131,26 @@ def _store(
         dependencies=tuple(map(shown_path, record.dependencies)),
         notes=tuple(scan.notes),
         generated=tuple(sorted(scan.generated)),
+        keyed=tuple(map(shown_path, sorted(scan.keyed))),
+        key_variables=keys.variables,
     )
     contents = {f"delta/{path}": content for path, content in delta.files.items()}
-    contents |= {f"git/{path}": content for path, content in git.items()}
+    contents |= {f"git/{path}": content for path, content in gits.files.get("", {}).items()} | gits.loose
     for number, part in enumerate(scan.parts):
         contents |= {f"rules/{number}/{path}": content for path, content in part.rules.items()}
     # A revision's index holds the times of a checkout that is made anew each time.
     telling = sorted(contents.keys() - ({"git/index"} if revision else set()))
-    id = _digest([snapshot, record, *(each for path in telling for each in _facts(path, contents[path]))])
+    id = _digest([snapshot, record, gits.digests, *(each for path in telling for each in _facts(path, contents[path]))])
     snapshot = replace(snapshot, id=id, location=home / "snapshots" / id)
     if not snapshot.location.exists():
         draft = scratch / "snapshot"
         for folder in ("delta", "setups", "git/refs/heads", "git/refs/tags"):
             (draft / folder).mkdir(parents=True)
         write_files(contents, draft, copier)
+        for path, pack in gits.packs.items():
+            (draft / path).parent.mkdir(exist_ok=True)
+            copier.allocated += on_disk(pack.stat().st_size) if pack.stat().st_nlink == 1 else 0
+            copier.link(pack, draft / path)
         save_record(draft, record)
         snapshot.location.parent.mkdir(exist_ok=True)
         draft.rename(snapshot.location)
@@ -134,30 +166,14 @@ def _add_starting_folder(scan: Scan, folder: str) -> None:
     scan.notes.append(f"Lanes start in {shown_path(folder)}, which is ignored or is not in the commit.")
 
 
-def _add_private_git(scan: Scan) -> tuple[dict[str, Content], dict[str, str]]:
-    """Returns the root's `.git`, which is kept apart because its index is large, and where history is to be shown."""
-    root: dict[str, Content] = {}
-    history: dict[str, str] = {}
-    for number, part in enumerate(scan.parts):
-        if part.repository is None:
-            continue
-        own, *borrowed = part.repository.object_folders()
-        # The user's own list of alternates is in view, and git complains of any that is not where it says.
-        places = {_HISTORY / str(number): own} | {
-            _HISTORY / f"{number}-{index}" if folder.is_relative_to(scan.source) else folder: folder
-            for index, folder in enumerate(borrowed)
-        }
-        history |= {str(place): str(folder) for place, folder in places.items()}
-        files = part.repository.private_files(places, part.checkout)
-        if not part.top:
-            root = files
-            continue
-        scan.add_folder(f"{part.top}/.git/refs/heads")
-        for name, content in files.items():
-            path = f"{part.top}/.git/{name}"
+def _add_nested_gits(scan: Scan, gits: Mapping[str, Mapping[str, Content]]) -> None:
+    """The root's `.git` is kept apart, because its index is large."""
+    for top in filter(None, gits):
+        scan.add_folder(f"{top}/.git/refs/heads")
+        for name, content in gits[top].items():
+            path = f"{top}/.git/{name}"
             scan.add_folder(parent(path))
             scan.stamps[path], scan.made[path] = int(_digest(_facts(path, content)), 16), content
-    return root, history
 
 
 def _facts(path: str, content: Content) -> tuple[object, ...]:

@@ -3,9 +3,11 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line, shown_path
@@ -69,17 +71,37 @@ class Git:
         done = self._run(arguments, ())
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
+    def content(self, *arguments: str) -> bytes:
+        """What git prints, exactly. Empty if it says no."""
+        done = self._run(arguments, ())
+        return b"" if done.returncode else done.stdout
+
+    @contextmanager
+    def streaming(self, *arguments: str, feed: Iterable[bytes]) -> Iterator[IO[bytes]]:
+        """For an answer that may not fit in memory. Read all of it."""
+        with self._started(arguments, feed, subprocess.DEVNULL) as process:
+            assert process.stdout
+            yield process.stdout
+        if process.returncode:
+            raise FanlaneError(f"git {arguments[0]} failed in {shown_path(str(self.folder))}. Check it with git fsck.")
+
     def _run(self, arguments: tuple[str, ...], feed: Iterable[bytes]) -> subprocess.CompletedProcess[bytes]:
+        with self._started(arguments, feed, subprocess.PIPE) as process:
+            printed, complaint = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, printed, complaint)
+
+    def _started(self, arguments: tuple[str, ...], feed: Iterable[bytes], errors: int) -> subprocess.Popen[bytes]:
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_INHERITED)}
         options = [word for setting in (*_SETTINGS, *self.settings) for word in ("-c", setting)]
         with tempfile.TemporaryFile() as source:
             source.writelines(feed)
             source.seek(0)
             try:
-                return subprocess.run(
+                return subprocess.Popen(
                     ["git", "-C", self.folder, "--no-replace-objects", *options, *arguments],
                     stdin=source,
-                    capture_output=True,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
                     env={**inherited, **_ENVIRONMENT, **self.variables},
                 )
             except FileNotFoundError as error:
