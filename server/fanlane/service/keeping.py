@@ -1,8 +1,11 @@
 """Keeps a whole lane outside the project's files: as a branch, a folder, a worktree or a patch."""
 
 import os
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -11,14 +14,18 @@ from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Change
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
+from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import counted, one_line, shown_path
+from fanlane.review.renames import find_renames
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
-from fanlane.service.context import Context
+from fanlane.service.context import Context, project_gone
 from fanlane.service.review import check_ended
 from fanlane.workspace.keep.branch import described, make_branch, plan_branch
 from fanlane.workspace.keep.export import export, plan_export, plan_worktree
 from fanlane.workspace.keep.patch import patch
-from fanlane.workspace.shelf import snapshot_tree
+from fanlane.workspace.keep.work import LaneWork
+from fanlane.workspace.notes import listed
+from fanlane.workspace.shelf import layer_of, private_paths, record_of, snapshot_tree
 
 type Form = Literal["folder", "worktree", "patch"]
 
@@ -40,22 +47,13 @@ class Keeping:
 def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
     context.check_own(run)
     lane, changes, secrets = _result(context, run, lane_name)
-    snapshot = run.facts.snapshot
-    plan = plan_branch(
-        run.root,
-        name,
-        head=snapshot.head,
-        tree=snapshot_tree(snapshot),
-        changes=changes,
-        private=(*snapshot.included, *snapshot.generated),
-        message=_message(run, lane),
-    )
-    blobs = context.home.objects(run.id)
+    work = _work(context, run, changes)
+    plan = plan_branch(run.root, name, work, _message(run, lane))
     return Keeping(
         f"the branch {shown_path(name)}",
         (*plan.lines, *secrets),
         (*plan.warnings, *secrets),
-        lambda: make_branch(plan, blobs),
+        lambda: make_branch(plan, work.blobs),
     )
 
 
@@ -69,19 +67,38 @@ def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path |
     lane, changes, secrets = _result(context, run, lane_name)
     snapshot, blobs, to = run.facts.snapshot, context.home.objects(run.id), to and context.cwd / to
     if form == "patch":
-        path = _free_patch(run, to)
+        path, mode = _free_patch(run, to), _patch_mode(snapshot, changes)
         lines = (f"Create {shown_path(str(path))}, a patch of {counted(len(changes), 'file')}:", *described(changes))
-        return Keeping(shown_path(str(path)), (*lines, *secrets), secrets, lambda: _write(path, patch(changes, blobs)))
-    tree, private = snapshot_tree(snapshot), (*snapshot.included, *snapshot.generated)
-    if form == "worktree":
-        message = _message(run, lane)
-        plan = plan_worktree(
-            run.root, head=snapshot.head, tree=tree, changes=changes, private=private, message=message, destination=to
+        return Keeping(
+            shown_path(str(path)), (*lines, *secrets), secrets, lambda: _write(path, mode, patch(changes, blobs))
         )
+    if form == "folder":
+        plan = plan_export(run.root, _work(context, run, changes), to)
+    elif run.root.is_dir():
+        plan = plan_worktree(run.root, _work(context, run, changes), _message(run, lane), to)
     else:
-        plan = plan_export(run.root, tree=tree, changes=changes, private=private, destination=to)
-    warnings = (*(plan.branch.warnings if plan.branch else ()), *secrets)
-    return Keeping(shown_path(str(plan.destination)), (*plan.lines, *secrets), warnings, lambda: export(plan, blobs))
+        raise project_gone(run)
+    withheld = record_of(snapshot).withheld
+    notes = (*([listed("Lanes did not get these, so the folder lacks them", withheld)] if withheld else ()), *secrets)
+    warnings = (*(plan.branch.warnings if plan.branch else ()), *notes)
+    return Keeping(shown_path(str(plan.destination)), (*plan.lines, *notes), warnings, lambda: export(plan))
+
+
+def _work(context: Context, run: Run, changes: Sequence[Change]) -> LaneWork:
+    snapshot, blobs = run.facts.snapshot, context.home.objects(run.id)
+    record = record_of(snapshot)
+    absent = set(record.left_out) - set(record.generated) if snapshot.revision is None else record.withheld
+    sources = {new.path: gone for gone, new in find_renames(changes, blobs)}
+    return LaneWork(snapshot.head, snapshot_tree(snapshot), changes, blobs, private_paths(snapshot), absent, sources)
+
+
+def _patch_mode(snapshot: Snapshot, changes: Sequence[Change]) -> int:
+    """A patch quotes files, so it is as private as they are. In doubt it is private, as it needs no snapshot."""
+    with suppress(FanlaneError, OSError):
+        layer = layer_of(snapshot)
+        if all(os.lstat(layer.locate(change.path)).st_mode & stat.S_IROTH for change in changes if change.old):
+            return 0o666
+    return 0o600
 
 
 def keep(context: Context, run: Run, lane: str, keeping: Keeping, go: GoAhead = NOT_ASKED) -> None:
@@ -116,9 +133,9 @@ def _free_patch(run: Run, chosen: Path | None) -> Path:
     return path
 
 
-def _write(path: Path, content: Iterator[bytes]) -> None:
+def _write(path: Path, mode: int, content: Iterator[bytes]) -> None:
     try:
-        with path.open("xb") as file:
+        with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
             try:
                 file.writelines(content)
                 file.flush()

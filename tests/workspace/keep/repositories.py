@@ -6,6 +6,7 @@ import subprocess
 
 from fanlane.store.objects import Objects
 from fanlane.workspace.keep.branch import make_branch, plan_branch
+from fanlane.workspace.keep.work import LaneWork
 from tests.workspace.keep.trees import Link, Script, changes_between, look, plant
 
 
@@ -31,16 +32,16 @@ class Repository:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "Work")
 
-    def lane(self, edits=None, *, becomes=None):
-        """Takes a snapshot now, and returns the arguments of a plan. An edit of `None` deletes."""
+    def lane(self, edits=None, *, becomes=None, **more):
+        """Takes a snapshot now, and returns the lane's work. An edit of `None` deletes."""
         tree = self.folder / "snapshot"
         shutil.rmtree(tree, ignore_errors=True)
         before = look(plant(tree, look(self.root)))
         changes = changes_between(before, before | edits if becomes is None else becomes, self.blobs)
-        return {"head": self.git("rev-parse", "--revs-only", "HEAD") or None, "tree": tree, "changes": changes}
+        return LaneWork(self.git("rev-parse", "--revs-only", "HEAD") or None, tree, changes, self.blobs, **more)
 
     def branch(self, lane, name="try-a", **options):
-        plan = plan_branch(self.root, name, **lane, **options)
+        plan = plan_branch(self.root, name, lane, **options)
         assert make_branch(plan, self.blobs) == self.git("rev-parse", f"refs/heads/{name}")
         return plan
 

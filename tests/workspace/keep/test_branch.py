@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -37,10 +38,10 @@ def test_dirty_start_gets_a_commit_of_its_own_as_the_plan_says(tmp_path):
     plant(user.root, {"unstaged": b"typed later"})
     start = user.everything()
 
-    plan = plan_branch(user.root, "try-a", **lane, message="Fix the login")
+    plan = plan_branch(user.root, "try-a", lane, message="Fix the login")
     assert user.everything() == start
     assert plan.lines == (
-        f"Create the branch try-a in {user.root}, on top of {lane['head'][:12]}.",
+        f"Create the branch try-a in {user.root}, on top of {lane.head[:12]}.",
         "Commit your uncommitted work, 4 files:",
         *("  add untracked", "  modify staged", "  modify unstaged", "  delete removed"),
         "Commit the lane's changes, 3 files:",
@@ -66,12 +67,12 @@ def test_branch_starts_where_the_lane_did(tmp_path):
     lane = user.lane({"f": b"b"})
     user.commit({"later": b"x"})
     user.branch(lane)
-    assert (user.git("rev-parse", "try-a^"), user.committed("try-a")) == (lane["head"], {"f": b"b"})
+    assert (user.git("rev-parse", "try-a^"), user.committed("try-a")) == (lane.head, {"f": b"b"})
 
 
 def test_branch_is_made_when_that_commit_has_been_pruned(tmp_path):
     user = Repository(tmp_path, {"f": b"a", "g": b"a"})
-    lane = user.lane({"f": b"b"}) | {"head": "1" * 40}
+    lane = replace(user.lane({"f": b"b"}), head="1" * 40)
     user.commit({"g": b"later"})
     assert "is gone" in user.branch(lane).warnings[0]
     assert user.committed("try-a") == {"f": b"b", "g": b"a"}
@@ -130,7 +131,7 @@ def test_variables_of_an_enclosing_git_command_are_ignored(tmp_path, monkeypatch
     with monkeypatch.context() as patch:
         patch.setenv("GIT_DIR", str(other.root / ".git"))
         patch.setenv("GIT_INDEX_FILE", str(other.root / ".git/index"))
-        make_branch(plan_branch(user.root, "try-a", **lane), user.blobs)
+        make_branch(plan_branch(user.root, "try-a", lane), user.blobs)
     assert (user.committed("try-a"), other.everything()) == ({"f": b"b"}, start)
 
 
@@ -168,13 +169,13 @@ def test_lfs_files_become_pointers_whose_content_is_stored(tmp_path):
     user.commit({".gitattributes": b"*.bin filter=lfs -text\n", "a.bin": b"old", "idle.bin": b"idle", "d.bin": b"old"})
     plant(user.root, {"d.bin": b"dirty"})
     lane, start = user.lane({"a.bin": b"new", "sub/é b.bin": b"added"}), user.everything()
-    plan = plan_branch(user.root, "try-a", **lane)
+    plan = plan_branch(user.root, "try-a", lane)
     assert (user.everything(), plan.uncommitted.modified) == (start, ("d.bin",))
     make_branch(plan, user.blobs)
     assert {path for path in user.written_since(start) if not path.startswith("lfs/")} == THE_BRANCH
     assert user.committed("try-a")["a.bin"].startswith(b"version https://git-lfs")
     user.git("switch", "-qf", "try-a")
-    assert look(user.root) == look(lane["tree"]) | {"a.bin": b"new", "sub/é b.bin": b"added"}
+    assert look(user.root) == look(lane.tree) | {"a.bin": b"new", "sub/é b.bin": b"added"}
 
 
 def test_filter_is_neither_chosen_nor_supplied_by_the_lane(tmp_path):
@@ -232,7 +233,7 @@ def test_ignored_files_and_hidden_edits_are_not_committed(tmp_path):
     user = Repository(tmp_path, {".gitignore": b".env\ndata/\n", "settings": b"public"})
     user.git("update-index", "--skip-worktree", "settings")
     plant(user.root, {".env": b"private", "data/x": b"private", "settings": b"private"})
-    plan = user.branch(user.lane({".env": b"edited", "f": b"b"}), private=[".env", "data/"])
+    plan = user.branch(user.lane({".env": b"edited", "f": b"b"}, private=[".env", "data/"]))
     assert user.committed("try-a") == user.committed("HEAD") | {"f": b"b"}
     assert plan.warnings == ("Not in the branch: .env, which git ignores.",)
 
@@ -241,7 +242,7 @@ def test_project_that_is_a_linked_worktree(tmp_path):
     user = Repository(tmp_path, {"f": b"a"})
     user.git("worktree", "add", "-q", tmp_path / "linked")
     start = user.everything()
-    make_branch(plan_branch(tmp_path / "linked", "try-a", **user.lane({"f": b"b"})), user.blobs)
+    make_branch(plan_branch(tmp_path / "linked", "try-a", user.lane({"f": b"b"})), user.blobs)
     assert git(tmp_path / "linked", "show", "try-a:f") == "b"
     assert user.written_since(start) == THE_BRANCH
 
@@ -261,7 +262,7 @@ def test_bad_and_taken_names_are_refused(tmp_path):
 
 def test_branch_that_appears_after_the_plan_is_not_moved(tmp_path):
     user = Repository(tmp_path, {})
-    plan = plan_branch(user.root, "try-a", **user.lane({"f": b"b"}))
+    plan = plan_branch(user.root, "try-a", user.lane({"f": b"b"}))
     user.git("branch", "try-a")
     with pytest.raises(FanlaneError, match="already exists"):
         make_branch(plan, user.blobs)
@@ -272,4 +273,19 @@ def test_folder_that_is_not_a_repository_is_told_what_to_do(tmp_path):
     user = Repository(tmp_path, {"inner/f": b"a"})
     for root in (plant(tmp_path / "plain", {}), user.root / "inner"):
         with pytest.raises(FanlaneError, match="Run git init there"):
-            plan_branch(root, "try-a", **user.lane({}))
+            plan_branch(root, "try-a", user.lane({}))
+
+
+@pytest.mark.parametrize("option", ["--skip-worktree", "--assume-unchanged"])
+def test_hidden_edit_is_taken_out_of_the_lanes_change(tmp_path, option):
+    public, mine = b"a\nb\nc\nd\n", b"mine\nb\nc\nd\n"
+    user = Repository(tmp_path, dict.fromkeys(("apart", "touching", "moved"), public))
+    user.git("update-index", option, "apart", "touching", "moved")
+    plant(user.root, {"apart": mine, "touching": mine, "moved": mine, "id_rsa": b"private"})
+    lane = user.lane({"apart": mine + b"e\n", "touching": b"mine too\nb\nc\nd\n", "moved": None, "there": mine})
+    plan = user.branch(replace(lane, sources={"there": next(each for each in lane.changes if not each.new)}))
+    assert user.committed("try-a") == {"apart": public + b"e\n", "touching": public, "there": public}
+    assert [line.split(",")[0] for line in plan.warnings] == [
+        "Not in the branch: id_rsa",
+        "Not in the branch: touching",
+    ]

@@ -12,12 +12,17 @@ from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.text import counted, printable, shown_path
 from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.git import Git, Staged, terminated
+from fanlane.workspace.keep.hidden import without_hidden_edit
 from fanlane.workspace.keep.names import basename, check_paths, enclosing
 from fanlane.workspace.keep.tree import lay_out
 from fanlane.workspace.keep.uncommitted import Uncommitted, uncommitted
+from fanlane.workspace.keep.work import LaneWork
 
 _LISTED = 200
 _SNAPSHOT_MESSAGE = "Uncommitted work that the lane started from"
+_ENTANGLED = (
+    "since the lane's change touches an edit of yours that git was told to skip. Accept that file, or export the lane."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,18 +40,10 @@ class BranchPlan:
     lines: tuple[str, ...]
 
 
-def plan_branch(
-    root: Path,
-    name: str,
-    *,
-    head: str | None,
-    tree: Path,
-    changes: Sequence[Change],
-    private: Collection[str] = (),
-    message: str = "Keep the work of a lane",
-) -> BranchPlan:
-    check_paths(changes)
-    user, tree, private = _repository(root), tree.absolute(), {path.rstrip("/") for path in private}
+def plan_branch(root: Path, name: str, work: LaneWork, message: str = "Keep the work of a lane") -> BranchPlan:
+    check_paths(work.changes)
+    user, head, tree = _repository(root), work.head, work.tree.absolute()
+    private = {path.rstrip("/") for path in work.private}
     _check_name(user, name)
     base = head if head and user.ask("cat-file", "-e", f"{head}^{{tree}}") is not None else None
     warnings = []
@@ -58,20 +55,9 @@ def plan_branch(
                 "they were then, so cherry-pick its last commit rather than merge it."
             )
     with _scratch() as scratch:
-        dirty = uncommitted(user, base, tree, private, {change.path for change in changes}, scratch)
-
-    kept, left_out = [], []
-    for change in sorted(changes, key=lambda change: change.path):
-        if enclosing(change.path, private):
-            left_out.append(f"Not in the branch: {shown_path(change.path)}, which git ignores.")
-        elif inner := enclosing(change.path, dirty.repositories):
-            left_out.append(
-                f"Not in the branch: {shown_path(change.path)}, since {shown_path(inner)} is a repository of its own. "
-                "Accept that file, or export the lane."
-            )
-        else:
-            kept.append(change)
-    warnings += folded(left_out)
+        dirty = uncommitted(user, base, tree, {*private, *work.absent}, scratch)
+        kept, left_out = _to_commit(user, base, work, private, dirty, scratch)
+    warnings += folded([f"Not in the branch: {shown_path(path)}, {why}" for path, why in sorted(left_out.items())])
 
     start = f"on top of {base[:12]}" if base else "with no history before it"
     lines = [f"Create the branch {shown_path(name)} in {shown_path(str(root))}, {start}."]
@@ -85,6 +71,32 @@ def plan_branch(
     else:
         lines.append("The lane has no changes to commit.")
     return BranchPlan(user.folder, name, base, tree, dirty, tuple(kept), message, tuple(warnings), (*lines, *warnings))
+
+
+def _to_commit(
+    user: Git, base: str | None, work: LaneWork, private: Collection[str], dirty: Uncommitted, scratch: Path
+) -> tuple[list[Change], dict[str, str]]:
+    """The lane's changes less what is private to the user, and why each other path stays out."""
+    kept, left_out = [], dict.fromkeys(dirty.secrets, "which is untracked and seems to be a secret.")
+    for change in work.changes:
+        path, source = change.path, work.sources.get(change.path, change)
+        if enclosing(path, private):
+            left_out[path] = "which git ignores."
+        elif path in dirty.secrets:
+            continue
+        elif enclosing(source.path, private) or source.path in dirty.secrets:
+            left_out[path] = f"which is your private {shown_path(source.path)} under another name."
+        elif inner := enclosing(path, dirty.repositories):
+            left_out[path] = (
+                f"since {shown_path(inner)} is a repository of its own. Accept that file, or export the lane."
+            )
+        elif not (source.path in dirty.hidden and source.old and change.new):
+            kept.append(change)
+        elif new := without_hidden_edit(user, base, source.path, source.old, change.new, work.blobs, scratch):
+            kept.append(replace(change, new=new))
+        else:
+            left_out |= dict.fromkeys((path, source.path), _ENTANGLED)
+    return sorted((each for each in kept if each.path not in left_out), key=lambda each: each.path), left_out
 
 
 def make_branch(plan: BranchPlan, blobs: Blobs) -> str:

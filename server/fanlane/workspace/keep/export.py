@@ -4,84 +4,68 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError
-from fanlane.model.files import Blobs, Change
 from fanlane.model.text import counted, shown_path
 from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.branch import BranchPlan, described, make_branch, plan_branch
 from fanlane.workspace.keep.git import GITLINK, Git
 from fanlane.workspace.keep.names import check_paths
 from fanlane.workspace.keep.tree import fill, listing
+from fanlane.workspace.keep.work import LaneWork
 
 
 @dataclass(frozen=True, slots=True)
 class ExportPlan:
     destination: Path
-    permissions: int
-    """The project folder's, so that a private project stays private."""
-    tree: Path
-    changes: tuple[Change, ...]
+    root: Path
+    work: LaneWork
     branch: BranchPlan | None
     """Makes the folder a worktree."""
     lines: tuple[str, ...]
 
 
-def plan_export(
-    root: Path,
-    *,
-    tree: Path,
-    changes: Sequence[Change],
-    private: Collection[str] = (),
-    destination: Path | None = None,
-) -> ExportPlan:
-    check_paths(changes)
+def plan_export(root: Path, work: LaneWork, destination: Path | None = None) -> ExportPlan:
+    """It needs nothing of the project, which may have moved."""
+    check_paths(work.changes)
     destination = _destination(root.resolve(), destination)
-    files = sum(not stat.S_ISDIR(mode) for mode in listing(tree).values())
+    files = sum(not stat.S_ISDIR(mode) for mode in listing(work.tree).values())
     lines = [f"Create {shown_path(str(destination))} with the {counted(files, 'file')} that the lane started from."]
-    if private:
-        lines.append(f"That includes what git ignores: {', '.join(map(shown_path, sorted(private)))}.")
-    if changes:
-        ordered = sorted(changes, key=lambda change: change.path)
-        lines += [f"Make the lane's changes there, {counted(len(changes), 'file')}:", *described(ordered)]
-    return ExportPlan(destination, root.stat().st_mode & 0o777 | stat.S_IRWXU, tree, tuple(changes), None, tuple(lines))
+    if work.private:
+        lines.append(f"That includes what git ignores: {', '.join(map(shown_path, sorted(work.private)))}.")
+    if work.changes:
+        ordered = sorted(work.changes, key=lambda change: change.path)
+        lines += [f"Make the lane's changes there, {counted(len(ordered), 'file')}:", *described(ordered)]
+    return ExportPlan(destination, root, work, None, tuple(lines))
 
 
 def plan_worktree(
-    root: Path,
-    name: str | None = None,
-    *,
-    head: str | None,
-    tree: Path,
-    changes: Sequence[Change],
-    private: Collection[str] = (),
-    message: str = "Keep the work of a lane",
-    destination: Path | None = None,
+    root: Path, work: LaneWork, message: str = "Keep the work of a lane", destination: Path | None = None
 ) -> ExportPlan:
-    """Without a name, the branch is named after the folder."""
-    folder = plan_export(root, tree=tree, changes=changes, private=private, destination=destination)
-    name = _free_branch(root, folder.destination) if name is None else name
-    branch = plan_branch(root, name, head=head, tree=tree, changes=changes, private=private, message=message)
+    """The branch is named after the folder."""
+    folder = plan_export(root, work, destination)
+    name = _free_branch(root, folder.destination)
+    branch = plan_branch(root, name, work, message)
     lines = (*branch.lines, *folder.lines, f"Register that folder as a worktree with {shown_path(name)} checked out.")
     return replace(folder, branch=branch, lines=lines)
 
 
-def export(plan: ExportPlan, blobs: Blobs) -> Path:
+def export(plan: ExportPlan) -> Path:
     """Carries out either plan. The folder appears whole or not at all, and replaces nothing."""
     destination = plan.destination
     try:
         with _beside(destination) as staging:
             draft = staging / destination.name
             if plan.branch:
-                _make_worktree(plan, plan.branch, draft, blobs)
+                _make_worktree(plan, plan.branch, draft)
             else:
                 draft.mkdir()
-                fill(draft, plan.tree, plan.changes, blobs)
+                fill(draft, plan.work)
                 _publish(draft, plan)
     except OSError as error:
         raise FanlaneError(
@@ -90,20 +74,25 @@ def export(plan: ExportPlan, blobs: Blobs) -> Path:
     return destination
 
 
-def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path, blobs: Blobs) -> None:
-    user, tip = Git.at(branch.root), make_branch(branch, blobs)
+def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path) -> None:
+    user, tip = Git.at(branch.root), make_branch(branch, plan.work.blobs)
     try:
         # A checkout would run smudge filters of the lane's choosing, among the lane's files.
         user.run("worktree", "add", "--quiet", "--no-checkout", "--", str(draft), branch.name)
-        fill(draft, plan.tree, plan.changes, blobs)
+        fill(draft, plan.work)
         git = Git.at(draft)
         git.run("read-tree", tip)
-        absent = {path: entry for path, entry in git.entries().items() if not os.path.lexists(draft / path)}
+        entries = git.entries()
+        absent = {path: entry for path, entry in entries.items() if not os.path.lexists(draft / path)}
         sparse = git.ask("config", "--type=bool", "core.sparseCheckout") == "true"
         for path, entry in absent.items():
             if entry.mode == GITLINK and not sparse:
                 (draft / path).mkdir(parents=True)
-        git.update_index("--skip-worktree", paths=(path for path in absent if not os.path.lexists(draft / path)))
+        # The folder has the user's hidden edits too, which a commit made there must not pick up.
+        moved = {path for path, source in plan.work.sources.items() if source.path in branch.uncommitted.hidden}
+        hidden = entries.keys() & {*branch.uncommitted.hidden, *moved}
+        skipped = {*hidden, *(path for path in absent if not os.path.lexists(draft / path))}
+        git.update_index("--skip-worktree", paths=skipped)
         registration = Path(git.run("rev-parse", "--absolute-git-dir"), "gitdir")
         _publish(draft, plan)
     except BaseException:
@@ -115,11 +104,15 @@ def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path, blobs: Blo
 
 
 def _publish(draft: Path, plan: ExportPlan) -> None:
-    # Some volumes have no permissions.
-    with suppress(OSError):
-        draft.chmod(plan.permissions)
-    with disk.opened(draft.parent, "") as source, disk.opened(plan.destination.parent, "") as folder:
-        disk.move(source, draft.name, folder, plan.destination.name)
+    for folder, _, _ in draft.walk():
+        # What is private in the project stays so. Some volumes have no permissions, and the project may be gone.
+        with suppress(OSError):
+            if folder == draft:
+                folder.chmod(stat.S_IRWXU)
+            if stat.S_ISDIR(mode := (plan.root / folder.relative_to(draft)).stat().st_mode):
+                folder.chmod(mode & 0o777 | stat.S_IRWXU)
+    with disk.opened(draft.parent, "") as source, disk.opened(plan.destination.parent, "") as target:
+        disk.move(source, draft.name, target, plan.destination.name)
 
 
 @contextmanager

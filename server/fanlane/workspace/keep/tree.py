@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from fanlane.model.files import Blobs, Change
 from fanlane.model.text import shown_path
 from fanlane.workspace.keep import disk
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, forbidden, parent
+from fanlane.workspace.keep.work import LaneWork
 
 
 def listing(tree: Path) -> dict[str, int]:
@@ -35,9 +36,9 @@ def listing(tree: Path) -> dict[str, int]:
     return found
 
 
-def fill(destination: Path, tree: Path, changes: Sequence[Change], blobs: Blobs) -> None:
+def fill(destination: Path, work: LaneWork) -> None:
     """Lays out the snapshot with the changes made."""
-    changed = {change.path for change in changes}
+    tree, changed = work.tree, {change.path for change in work.changes}
     modes = listing(tree)
     for path, mode in modes.items():
         if enclosing(path, changed):
@@ -50,9 +51,9 @@ def fill(destination: Path, tree: Path, changes: Sequence[Change], blobs: Blobs)
             else:
                 with (tree / path).open("rb") as source, disk.writer(folder, basename(path), _bits(mode)) as copy:
                     shutil.copyfileobj(source, copy, disk.CHUNK)
-    for change in changes:
-        mode = modes.get(change.path, 0)
-        lay_out(destination, [change], blobs, _bits(mode) if stat.S_ISREG(mode) else 0o666)
+    for change in work.changes:
+        mode = modes.get(work.sources.get(change.path, change).path, 0)
+        lay_out(destination, [change], work.blobs, _bits(mode) if stat.S_ISREG(mode) else 0o666)
 
 
 def lay_out(destination: Path, changes: Iterable[Change], blobs: Blobs, permissions: int = 0o666) -> None:

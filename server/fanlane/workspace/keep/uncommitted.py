@@ -9,6 +9,7 @@ from pathlib import Path
 from fanlane.workspace.keep.git import GITLINK, Git, Staged
 from fanlane.workspace.keep.names import ancestors, enclosing, parent
 from fanlane.workspace.keep.tree import listing
+from fanlane.workspace.secrets import untracked_secrets
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +21,17 @@ class Uncommitted:
     """Those that are staged and not yet committed."""
     repositories: frozenset[str]
     """Every submodule and nested clone. No commit of this repository can hold their files."""
+    secrets: frozenset[str]
+    """Untracked files that no commit should hold."""
+    hidden: frozenset[str]
+    """The edited files that git was told not to look at. Their edits are not among the others."""
 
     def __len__(self) -> int:
         return len(self.added) + len(self.modified) + len(self.deleted) + len(self.submodules)
 
 
-def uncommitted(
-    user: Git, base: str | None, tree: Path, private: Collection[str], touched: Collection[str], scratch: Path
-) -> Uncommitted:
-    """`touched` are the lane's paths. A hidden edit to one is included, or it would pass for the lane's own."""
+def uncommitted(user: Git, base: str | None, tree: Path, apart: Collection[str], scratch: Path) -> Uncommitted:
+    """What is `apart` stays as the commit has it, whether or not the snapshot has it."""
     # Hashing runs the clean filters, and Git LFS stores whatever it cleans.
     git = user.with_index(scratch / "index", tree).with_setting(f"lfs.storage={scratch / 'lfs'}")
     git.run("read-tree", base or "--empty")
@@ -50,10 +53,14 @@ def uncommitted(
         and (path in folders or path in staged)
     }
 
-    untouchable = {*private, *repositories, *(path for path in staged if staged[path].hidden and path not in touched)}
-    offered = sorted(path for path in files if not enclosing(path, untouchable))
-    git.update_index("--add", "--replace", "--info-only", paths=offered)
-    hashed = git.entries()
+    untouchable = {*apart, *repositories}
+    own = {path for path in files if not enclosing(path, untouchable)}
+    untracked = own - staged.keys() - committed.keys()
+    secrets = untracked_secrets(tree, {path: os.lstat(tree / path).st_size for path in untracked})
+    git.update_index("--add", "--replace", "--info-only", paths=sorted(own - secrets))
+    hashed, hidden = git.entries(), {path for path, entry in staged.items() if entry.hidden}
+    offered = sorted(own - secrets - hidden)
+    untouchable |= hidden
     missing = {path for path in committed.keys() - files if not enclosing(path, untouchable)}
     return Uncommitted(
         added=tuple(path for path in offered if path not in committed),
@@ -61,6 +68,8 @@ def uncommitted(
         deleted=tuple(sorted(missing - _never_checked_out(user, missing, staged, folders))),
         submodules=tuple((path, entry) for path, entry in submodules.items() if _is_new(committed.get(path))),
         repositories=frozenset(repositories),
+        secrets=frozenset(secrets),
+        hidden=frozenset(path for path in own & hidden if hashed.get(path) != committed.get(path)),
     )
 
 
