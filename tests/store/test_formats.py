@@ -57,7 +57,8 @@ def test_stored_state_opens_and_goes_on(tmp_path, version):
     user.fanlane("undo")
     assert user.read("f") == NUMBERS
     user.fanlane("follow-up", "last", "A", "echo more >> f")
-    user.fanlane("accept", "last")
+    for lane in "AB":
+        user.fanlane("accept", "last", lane)
     assert user.read("f") == NUMBERS.replace("line 2\n", "two\n").replace("line 20\n", "twenty\n") + "more\n"
     assert user.read("binary") == "\0"
     assert user.run("true")["notes"] == []
