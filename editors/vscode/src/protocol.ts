@@ -314,6 +314,8 @@ export interface Reply {
   terminal: string[] | null;
   /** What the user may want next. */
   actions: Action[];
+  /** The actions are what was asked for. A plugin lists them to pick from, in place of `lines`. */
+  is_choice: boolean;
   /** After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw. */
   shown: string | null;
 }

@@ -7,7 +7,7 @@ from fanlane.model.run import Accept
 from fanlane.model.text import counted
 from fanlane.protocol import words
 from fanlane.protocol.actions import action
-from fanlane.protocol.wire import Input, Reply
+from fanlane.protocol.wire import Reply
 
 if TYPE_CHECKING:
     from fanlane.service.configuration import Configuration
@@ -53,6 +53,8 @@ def undo_log(log: Sequence[tuple[int, Accept]], folder: str | None) -> Reply:
     if not log:
         return Reply(message="There is no accept to undo in this project.")
     lines = [f"{number}: {each.summary}, in {words.listed(it.path for it in each.changes)}" for number, each in log]
-    ask = Input(argument="accept", prompt="The accept to undo", kind="choice", options=[str(each) for each, _ in log])
-    choose = action("undo-one", "Undo one of these", "undo", ask, confirm=True, folder=folder)
-    return Reply(message="Accepts that can be undone, the last first:", lines=lines, actions=[choose])
+    actions = [
+        action("undo-one", f"Undo {line}", "undo", accept=number, folder=folder)
+        for line, (number, _) in zip(lines, log, strict=True)
+    ]
+    return Reply(message="Accepts that can be undone, the last first:", lines=lines, actions=actions, is_choice=True)

@@ -285,6 +285,8 @@ class Reply(Wire):
     """A program and its arguments, to run in a terminal with no shell between."""
     actions: list[Action] = []
     """What the user may want next."""
+    is_choice: bool = False
+    """The actions are what was asked for. A plugin lists them to pick from, in place of `lines`."""
     shown: str | None = None
     """After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw."""
 

@@ -84,6 +84,24 @@ def test_moving_across_files_and_repeating(neovim, user):
     editor.until(lambda: editor.eval("getqflist()") == [])
 
 
+def test_a_file_is_one_lanes_and_an_earlier_accept_can_be_undone(neovim, user):
+    user.commit({"a.txt": NUMBERS})
+    user.run("sed -i -e 3s/line/three/ -e 9s/line/nine/ a.txt", "sed -i 6s/line/six/ a.txt")
+    editor = reviewing(neovim, "a.txt")
+
+    editor.command("Fanlane accept file")
+    key = editor.sees(r"(\d)  Take lane A")[1]
+    editor.type(key)
+    editor.has_lines(changed(_3="three 3", _9="nine 9"))
+    editor.type("6Gdo")
+    editor.has_lines(changed(_3="three 3", _6="six 6", _9="nine 9"))
+    editor.settle()
+
+    editor.command("Fanlane undo-log")
+    editor.choose("Undo 1: 2 hunks from lane A")
+    editor.has_lines(changed(_6="six 6"))
+
+
 def test_previews_never_reach_the_disk_and_each_accept_is_one_undo(neovim, user):
     user.commit({"a.txt": NUMBERS})
     user.run("sed -i -e 3s/line/three/ -e 9s/line/nine/ -e 20s/line/twenty/ a.txt")

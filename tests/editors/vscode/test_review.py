@@ -170,6 +170,22 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
     assert [user.read("whole/a.txt"), user.read("whole/b.txt")] == [TEN, TEN]
 
 
+def test_accept_file_asks_which_lane_and_a_refused_undo_offers_a_way_on(window, user):
+    user.write({"rivals.txt": TEN})
+    window.review(user.run(*(f"sed -i 's/^line {row}$/rival {row}/' rivals.txt" for row in (2, 4, 6, 8))))
+    window.press("Control+Alt+Shift+y")
+    expect(window.toast("differ")).to_be_visible()
+    window.pick("Take lane C (done, 1 hunk)")
+    expect(window.line("rival 6")).to_be_visible()
+    window.type("edited ", line=6)
+    window.palette("Fanlane: Undo Last Accept")
+    expect(window.toast("later edits")).to_be_visible()
+    window.toast("later edits").get_by_role("button", name="Drop it").click()
+    expect(window.toast("Dropped")).to_be_visible()
+    window.save()
+    assert user.read("rivals.txt") == TEN.replace("line 6", "edited rival 6")
+
+
 @pytest.mark.parametrize("command", STALE_ROW_KEYS)
 def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(window, user, command):
     user.write({"cursor.txt": TEN})

@@ -35,8 +35,27 @@ function M.as_keys(offered, after)
   return keys
 end
 
+---@param offered fanlane.Action[]
+---@param prompt string
+function M.choose(offered, prompt)
+  vim.ui.select(offered, {
+    prompt = prompt,
+    kind = 'fanlane',
+    format_item = function(action)
+      return action.title
+    end,
+  }, function(action)
+    if action then
+      M.perform(action)
+    end
+  end)
+end
+
 ---@param reply fanlane.Reply
 function M.show(reply)
+  if reply.is_choice then
+    return M.choose(reply.actions, reply.message)
+  end
   local offered, unsaved = reply.actions or {}, edits.take_unseen()
   state.offered = offered
   if reply.document then

@@ -75,17 +75,7 @@ end
 ---@param offered fanlane.Action[]
 ---@param subject string
 function M.choose(offered, subject)
-  vim.ui.select(offered, {
-    prompt = ('Actions for %s'):format(subject),
-    kind = 'fanlane',
-    format_item = function(action)
-      return action.title
-    end,
-  }, function(action)
-    if action then
-      actions.perform(action)
-    end
-  end)
+  actions.choose(offered, ('Actions for %s'):format(subject))
 end
 
 --- A lane's actions. Without a lane: what was last offered, then the run's actions, then the workspace's.

@@ -229,6 +229,7 @@
 ---@field file string|nil The URI of a file to open read-only, and to follow as it grows.
 ---@field terminal string[]|nil A program and its arguments, to run in a terminal with no shell between.
 ---@field actions fanlane.Action[] What the user may want next.
+---@field is_choice boolean The actions are what was asked for. A plugin lists them to pick from, in place of `lines`.
 ---@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
 
 --- The `data` of a failed command's error.

@@ -12,6 +12,9 @@ import { agree, ask } from "./ask";
 /** More lines than this are hard to read in a notification. */
 const NOTIFICATION_LINES = 3;
 
+/** A notification cuts the titles of its buttons short beyond this. */
+const BUTTON_CHARACTERS = 50;
+
 /** What these did is plain to see, so their message goes to the status bar. */
 const EVIDENT = new Set(["fanlane.review", "fanlane.accept", "fanlane.reject", "fanlane.cancel", "fanlane.answer"]);
 
@@ -66,12 +69,20 @@ export class Actions {
       await work();
     } catch (error) {
       const ways = error instanceof ResponseError ? ((error.data as Refusal | undefined)?.actions ?? []) : [];
-      this.notify(ways.length ? "warning" : "error", messageOf(error), ways);
+      const fit = ways.length < 2 || ways.reduce((sum, { title }) => sum + title.length, 0) <= BUTTON_CHARACTERS;
+      this.notify(ways.length ? "warning" : "error", messageOf(error), fit ? ways : []);
+      if (!fit) void this.choose(ways, "How do you want to go on?");
     }
   }
 
   perform(action: Action): Promise<void> {
     return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action));
+  }
+
+  async choose(actions: Action[], placeHolder: string): Promise<void> {
+    const items = actions.map((action) => ({ label: plain(action.title), action }));
+    const chosen = await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true });
+    if (chosen) await this.perform(chosen.action);
   }
 
   private async send(action: Action): Promise<void> {
@@ -89,6 +100,7 @@ export class Actions {
     }
     const reply = await this.execute(action, args);
     this.textPage.forget(action);
+    if (reply.is_choice) return this.choose(reply.actions, plain(reply.message));
     await this.show(reply, EVIDENT.has(action.command));
     this.performed.fire(action);
   }

@@ -9,7 +9,6 @@ import { pickLane, pickRun } from "../runs/pick";
 import type { Runs, Subject } from "../runs/runs";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
-import { plain } from "../text";
 import { type Actions, pointedAt } from "./actions";
 
 interface Manifest {
@@ -37,13 +36,9 @@ export function registerMenus(
       const params = await scopeOf(scope, scope === "workspace" ? undefined : pointedAt(passed));
       if (!params) return;
       const menu = (await server.call("fanlane.actions", params)).actions;
-      let action = menu.find((offered) => offered.id === id);
-      if (!action) {
-        const items = menu.map((offered) => ({ label: plain(offered.title), offered }));
-        const placeHolder = id === "more" ? title : `"${title}" does not apply now. These do:`;
-        action = (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.offered;
-      }
+      const action = menu.find((offered) => offered.id === id);
       if (action) await actions.perform(action);
+      else await actions.choose(menu, id === "more" ? title : `"${title}" does not apply now. These do:`);
     });
   });
 }
