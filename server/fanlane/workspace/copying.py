@@ -14,6 +14,7 @@ from typing import Literal
 from fanlane.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import byte_size, shown_path
+from fanlane.workspace.descending import make_with_parents
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.untrusted import OPAQUE, Untrusted, is_content, is_whiteout
 
@@ -134,7 +135,7 @@ class Copier:
         self.allocated += BLOCK
 
     def write(self, content: Content, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_with_parents(target.parent)
         if stat.S_ISLNK(content.mode):
             os.symlink(content.data, target)
         else:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import stat
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fanlane.workspace.copying import Content, Copier
@@ -32,6 +33,7 @@ _TOOL_CACHE = re.compile(
     r"|\.(?:eslint|stylelint)cache|\.coverage(?:\.[^/]+\.\d+\.\w+)?|[^/]*\.tsbuildinfo)(?:/|\Z)"
 )
 _STARS, _MOST_STARS = re.compile(rb"\*+"), 4
+_DEEP = 16
 
 
 def is_tool_cache(path: str) -> bool:
@@ -54,6 +56,23 @@ def ignored(git: Reader, paths: Sequence[str]) -> set[str]:
         vacuous = path.endswith("/") and not pattern.rstrip("/").rpartition("/")[2].strip("*")
         if pattern and not pattern.startswith("!") and not vacuous:
             found.add(path)
+    return found
+
+
+def look_ahead(
+    level: Iterable[str], depth: int, entries: Callable[[str], Mapping[str, os.stat_result]]
+) -> dict[str, bool]:
+    """Some paths below a level of a walk, and whether each is a folder, to ask git about before their turn.
+
+    A walk starts git once for each level. From `_DEEP` on, this makes that once each time the depth doubles.
+    """
+    found: dict[str, bool] = {}
+    pending = deque(level if depth >= _DEEP and depth.bit_count() == 1 else ())
+    while pending and len(found) < 8 * depth:
+        inside = entries(folder := pending.popleft())
+        for path, entry in () if f"{folder}/.git" in inside else inside.items():
+            found[path] = stat.S_ISDIR(entry.st_mode)
+            pending += [path] * found[path]
     return found
 
 
@@ -93,6 +112,7 @@ class LaneRules:
     def __init__(self, folder: Path, tops: Sequence[str], scratch: Path) -> None:
         self._folder, self._scratch = folder, scratch
         self._numbers = {top: str(number) for number, top in enumerate(tops)}
+        self._answers: dict[tuple[str, bool], bool] = {}
 
     def add(self, path: str, rules: bytes) -> None:
         """Give each `.gitignore` before asking about what is below its folder."""
@@ -103,15 +123,17 @@ class LaneRules:
 
     def ignored(self, files: Iterable[str], folders: Collection[str]) -> set[str]:
         asked: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for path in (*files, *folders):
-            number, inner = self._locate(path)
-            asked[number][f"{inner}/" if path in folders else inner] = path
-        found = set()
+        questions = [(path, path in folders) for path in (*files, *folders)]
+        for path, is_folder in questions:
+            if (path, is_folder) not in self._answers:
+                number, inner = self._locate(path)
+                asked[number][f"{inner}/" if is_folder else inner] = path
         for number, paths in asked.items():
             (self._scratch / number).mkdir(exist_ok=True)
             git = rules_reader(self._folder / number / ".git", self._scratch / number)
-            found |= {paths[inner] for inner in ignored(git, list(paths))}
-        return found
+            found = ignored(git, list(paths))
+            self._answers |= {(path, path in folders): inner in found for inner, path in paths.items()}
+        return {path for path, is_folder in questions if self._answers[path, is_folder]}
 
     def _locate(self, path: str) -> tuple[str, str]:
         top = next((above for above in ancestors(path) if above in self._numbers), "")

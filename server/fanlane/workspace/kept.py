@@ -17,6 +17,7 @@ from pathlib import Path
 
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.copying import Copier, on_disk, require_room
+from fanlane.workspace.descending import make_with_parents
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
 from fanlane.workspace.layer import load_stamps, stamp
 from fanlane.workspace.layout import Lane
@@ -90,7 +91,7 @@ class Difference:
         copier = Copier()
         with Untrusted(self.source, unlock=True) as files:
             for path, found in self.written.items():
-                (target / path).parent.mkdir(parents=True, exist_ok=True)
+                make_with_parents((target / path).parent)
                 copier.copy_entry(files, joined(self.prefix, path), found, target / path)
 
 

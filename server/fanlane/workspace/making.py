@@ -21,6 +21,7 @@ from fanlane.workspace.copying import (
     make_whiteout,
     require_room_to_copy,
 )
+from fanlane.workspace.descending import make_with_parents
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
 from fanlane.workspace.layer import FOLDER, Layer, load_stamps, save_stamps
 from fanlane.workspace.layout import Lane
@@ -77,13 +78,13 @@ def _make_overlay(snapshot: Snapshot, lane: Lane) -> Lane:
         for number in range(len(lane.apart) + 1):
             lane.make_part(number)
         for path, kind in origin.written:
-            (lane.files / (path if kind == FOLDER else parent(path))).mkdir(parents=True, exist_ok=True)
+            make_with_parents(lane.files / (path if kind == FOLDER else parent(path)))
             if kind != FOLDER:
                 copier.copy(origin.locate(path), lane.files / path)
         covered = {*origin.removed, *(path for path, kind in origin.written if kind != FOLDER)}
         for path in origin.removed:
             if covered.isdisjoint(ancestors(path)):
-                (lane.files / path).parent.mkdir(parents=True, exist_ok=True)
+                make_with_parents((lane.files / path).parent)
                 make_whiteout(lane.files / path)
         for path in lane.apart:
             make_folders(lane, path, origin)

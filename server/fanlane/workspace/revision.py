@@ -7,6 +7,7 @@ from pathlib import Path
 from fanlane.model.errors import UsageError, again
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import BLOCK, Copier, require_room
+from fanlane.workspace.descending import make_with_parents
 from fanlane.workspace.keep.git import GITLINK
 from fanlane.workspace.keep.names import ancestors, enclosing, parent
 from fanlane.workspace.kinds import INSTRUCTION_FOLDER, INSTRUCTIONS
@@ -51,7 +52,7 @@ def scan_revision(present: Scan, revision: str, scratch: Path) -> Scan:
     included, copier = {path.rstrip("/") for path in (*scan.included, *scan.generated)}, Copier()
     for path, stamp in present.stamps.items():
         if included and enclosing(path, included) and stamp != FOLDER:
-            (scan.source / path).parent.mkdir(parents=True, exist_ok=True)
+            make_with_parents((scan.source / path).parent)
             copier.copy(present.source / path, scan.source / path)
             scan.add_folder(parent(path))
             scan.stamps[path] = stamp

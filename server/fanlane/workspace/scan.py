@@ -11,7 +11,15 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
 from fanlane.workspace.copying import Content, Copier
 from fanlane.workspace.generated import Choice, Chooser
-from fanlane.workspace.ignore import PLAIN_FOLDER_RULES, bare_rules, ignored, is_tool_cache, rules_reader, write_files
+from fanlane.workspace.ignore import (
+    PLAIN_FOLDER_RULES,
+    bare_rules,
+    ignored,
+    is_tool_cache,
+    look_ahead,
+    rules_reader,
+    write_files,
+)
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
 from fanlane.workspace.kinds import is_dependency
 from fanlane.workspace.layer import FOLDER, UNSURE, Stamps, stamp
@@ -106,13 +114,16 @@ class _Walk:
         tracked = {joined(part.top, name) for name in part.repository.tracked()} if part.repository else set()
         for folder in {path.rpartition("/")[0] for path in tracked}:
             tracked.update((folder, *ancestors(folder)))
-        level = [part.top]
+        level, depth, asked, left_out = [part.top], 0, set[str](), set[str]()
         while level:
             deeper: list[str] = []
             unknown: dict[str, dict[str, os.stat_result]] = {}
             for folder in level:
                 unknown[folder] = self._list(part, folder, tracked, deeper)
-            left_out = ignored(part.git, [part.inner(path) for entries in unknown.values() for path in entries])
+            ahead = look_ahead(level, depth := depth + 1, lambda folder: self._entries(folder, is_noted=False))
+            fresh = {path for paths in (*unknown.values(), ahead.keys() - tracked) for path in paths} - asked
+            left_out |= ignored(part.git, sorted(map(part.inner, fresh)))
+            asked.update(ahead)
             for folder, entries in unknown.items():
                 out = {path for path in entries if part.inner(path) in left_out or is_tool_cache(path)}
                 if folder != part.top and folder not in tracked and self._ignores_itself(folder, entries, out):
@@ -174,7 +185,7 @@ class _Walk:
                 deeper.append(path)
         return unknown
 
-    def _entries(self, folder: str) -> dict[str, os.stat_result]:
+    def _entries(self, folder: str, *, is_noted: bool = True) -> dict[str, os.stat_result]:
         entries, prefix = {}, joined(folder, "")
         try:
             here = os.open(self._scan.source / folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
@@ -189,7 +200,7 @@ class _Walk:
         except OSError:
             if not folder:
                 raise
-            self._scan.unreadable.append(folder)
+            self._scan.unreadable += [folder] * is_noted
         return entries
 
     def _run_nested(self, folder: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.workspace.copying import read_content
-from fanlane.workspace.ignore import LaneRules, is_tool_cache
+from fanlane.workspace.ignore import LaneRules, is_tool_cache, look_ahead
 from fanlane.workspace.keep.names import basename, enclosing
 from fanlane.workspace.layer import FOLDER, Layer, load_stamps, stamp
 from fanlane.workspace.layout import Lane
@@ -36,8 +36,9 @@ def find_touched(
     """`base` is the snapshot. `origin` is what the lane started with, which differs from that after a set-up."""
     start = None if lane.method == "overlay" else base.stamps if lane.method == "direct" else load_stamps(lane.place)
     walk = _Walk(files, base, origin, start, frozenset(lane.apart), frozenset(generated))
-    level = [""]
+    level, depth = [""], 0
     while level:
+        walk.ask_ahead(level, depth := depth + 1, rules)
         found = {path: entry for folder in level for path, entry in walk.candidates_in(folder, rules).items()}
         level = walk.sort_out(found, rules)
     return walk.finish()
@@ -80,6 +81,17 @@ class _Walk:
             if self._is_candidate(path, entry)
             and (path in self._base.stamps or not _is_bytecode(path, entries, self._base))
         }
+
+    def ask_ahead(self, level: list[str], depth: int, rules: LaneRules) -> None:
+        def entries(folder: str) -> Mapping[str, os.stat_result]:
+            with suppress(OSError):
+                found = self._files.entries(folder)
+                self._read_rules(joined(folder, ".gitignore"), found, rules)
+                return found
+            return {}
+
+        ahead = look_ahead((folder for folder in level if folder not in self._origin.stamps), depth, entries)
+        rules.ignored((path for path in ahead if not ahead[path]), {path for path in ahead if ahead[path]})
 
     def _read_rules(self, path: str, entries: Mapping[str, os.stat_result], rules: LaneRules) -> None:
         with suppress(OSError):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from fanlane.workspace.descending import open_below
 from fanlane.workspace.remove import change_mode
 
 OPAQUE = "user.overlay.opaque"
@@ -114,7 +115,11 @@ class Untrusted:
         if self._last and self._last[0] == path:
             return self._last[1]
         here, reached = self._enter(self._outside, self._name, ""), ""
-        for name in filter(None, path.split("/")):
+        if "/" in path and (inner := open_below(here, path)) is not None:
+            if os.fstat(inner).st_mode & _LISTABLE == _LISTABLE:
+                here, inner, reached = inner, here, path
+            os.close(inner)
+        for name in filter(None, path[len(reached) :].split("/")):
             outer, reached = here, joined(reached, name)
             try:
                 here = self._enter(outer, name, reached)

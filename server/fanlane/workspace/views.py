@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fanlane.workspace.copying import Copier, building, is_real_folder, make_whiteout, require_room_to_copy
+from fanlane.workspace.descending import make_with_parents
 from fanlane.workspace.keep.names import parent
 from fanlane.workspace.layer import stamp
 from fanlane.workspace.remove import remove_tree
@@ -55,7 +56,7 @@ def _changes_kept(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
             for path in before:
                 if parent(path) not in before and is_real_folder(copy / parent(path)):
                     with suppress(OSError):
-                        (draft / path).parent.mkdir(parents=True, exist_ok=True)
+                        make_with_parents((draft / path).parent)
                         make_whiteout(draft / path)
             remove_tree(upper)
             draft.rename(upper)

@@ -14,6 +14,7 @@ from typing import BinaryIO
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Entry, Mode, blob_id
+from fanlane.workspace.descending import open_below
 
 CHUNK = 1 << 20
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
@@ -41,6 +42,9 @@ def unless_gone() -> Iterator[None]:
 def opened(root: Path, folder: str) -> Iterator[int]:
     descriptor = os.open(root, _FOLDER)
     try:
+        if "/" in folder and (inner := open_below(descriptor, folder)) is not None:
+            descriptor, outer, folder = inner, descriptor, ""
+            os.close(outer)
         for name in filter(None, folder.split("/")):
             descriptor, outer = open_folder(descriptor, name), descriptor
             os.close(outer)

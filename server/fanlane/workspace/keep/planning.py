@@ -56,8 +56,14 @@ def plan_steps(
             candidates |= {each for each, found in present.walk(spelled) if stat.S_ISDIR(found.st_mode)}
     pruned = _emptied(present, candidates - needed, removed)
 
+    homes: dict[str, str] = {}
+
     def home(path: str) -> str:
-        return next((folder for folder in ancestors(path) if folder not in made and folder not in pruned), "")
+        """The nearest folder above it that is neither made nor removed."""
+        return homes.get(parent(path), parent(path))
+
+    for folder in sorted(made | pruned):
+        homes[folder] = home(folder)
 
     steps = [Step(path, home(path), FOLDER, None, had=_attributes(present, path)) for path in pruned]
     steps += [Step(path, home(path), None, FOLDER, gets=former_folders.get(path)) for path in made]

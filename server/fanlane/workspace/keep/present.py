@@ -4,8 +4,9 @@ import errno
 import os
 import stat
 import unicodedata
+from bisect import bisect
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Present:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._listings: dict[str, tuple[int, dict[str, list[str]]]] = {}
+        self._exact: set[str] = set()
 
     def entry(self, path: str) -> Entry | None:
         """The file or symlink with exactly this name, even on a volume that folds case."""
@@ -136,16 +138,33 @@ class Present:
 
     @contextmanager
     def _reach(self, path: str) -> Iterator[_Reached]:
-        with ExitStack() as stack:
-            folder, prefix = stack.enter_context(disk.opened(self.root, "")), ""
-            for name in path.split("/"):
+        folder, prefix = self._head_start(path)
+        try:
+            for name in path[len(prefix) :].split("/"):
                 found = disk.status(folder, name)
                 spelled = self._spelling(folder, prefix, name) if found else name
                 if prefix + name == path or spelled != name or not found or not stat.S_ISDIR(found.st_mode):
                     yield _Reached(folder, prefix + name, prefix + spelled, found)
                     return
-                folder, prefix = disk.open_folder(folder, name), f"{prefix}{name}/"
-                stack.callback(os.close, folder)
+                folder, outer = disk.open_folder(folder, name), folder
+                os.close(outer)
+                self._exact.add(prefix + name)
+                prefix = f"{prefix}{name}/"
+        finally:
+            os.close(folder)
+
+    def _head_start(self, path: str) -> tuple[int, str]:
+        """Opens the nearest folder above a path whose spelling has been checked, or else the root."""
+        known = parent(path)
+        if known and known not in self._exact:
+            names = known.split("/")
+            depth = bisect(range(len(names)), False, key=lambda last: "/".join(names[: last + 1]) not in self._exact)
+            known = "/".join(names[:depth])
+        if known:
+            with suppress(OSError), disk.opened(self.root, known) as folder:
+                return os.dup(folder), f"{known}/"
+        with disk.opened(self.root, "") as folder:
+            return os.dup(folder), ""
 
     def _spelling(self, folder: int, prefix: str, name: str) -> str:
         other = "".join(swapped if len(swapped := letter.swapcase()) == 1 else letter for letter in name)
