@@ -108,7 +108,8 @@ class Transcript:
         if self._left_out is not None:
             self._break()
             lines = self._left_out.rstrip("\n").split("\n")
-            self._write("".join(f"{_MARGINS[Output]}{printable(line[:_WIDEST_LINE])}\n" for line in lines))
+            cut = (printable(line[:_WIDEST_LINE]) + "…" * (len(line) > _WIDEST_LINE) for line in lines)
+            self._write("".join(f"{_MARGINS[Output]}{line}\n" for line in cut))
             self._left_out = None
 
     def _break(self) -> None:
