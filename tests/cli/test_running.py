@@ -194,7 +194,7 @@ def test_lanes_share_a_port_with_the_host_and_reach_its_service_only_when_grante
         query = f"socat -u TCP:127.0.0.1:{port} - > f"
         run = numbers.run(listen, listen, query)
         assert [lane["state"] for lane in run["lanes"]] == ["done", "done", "failed"]
-        assert "--allow-port" in numbers.fanlane("authority", "last", "C")
+        assert "grant one with `ports`" in numbers.fanlane("authority", "last", "C")
         numbers.run(query, options=("--allow-port", port))
     assert numbers.hunks()[0]["new_text"] == "rows\n"
 
