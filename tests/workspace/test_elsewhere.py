@@ -9,7 +9,7 @@ from tests.workspace.site import BOTH_METHODS
 
 PROJECT = """
     mkdir src vendor; echo x | tee f g src/h > vendor/old; printf 'out/\\nvendor/\\n' > .gitignore; commit start
-    git branch theirs HEAD; echo staged > g; git add g; echo mine > g; echo draft > untracked
+    git branch theirs HEAD; echo staged > g; git add g; echo mine > g; echo draft > untracked; echo A=1 > .env
 """
 FIX = "echo paid > f"
 ON_A_BRANCH = "git checkout -qb fix; {}; git commit -qm work {}; git checkout -q -"
@@ -41,6 +41,7 @@ WORK = {
     "echo paid > vendor/new; git add -f vendor/new": "its index (vendor/new)",
     f"git worktree add -q out/w; cd out/w; {FIX}; echo 1 > new": "the worktree out/w (f, new)",
     f"git worktree add -q --detach out/w; cd out/w; {FIX}; git commit -qam work": "the commit ID (f)",
+    "echo paid > .env": "files that could not be offered (.env)",
     "git worktree add -q /tmp/w": "the worktree /tmp/w (not examined)",
     f"git clone -qs . out/c; cd out/c; {FIX}": "the repository in out/c (f)",
     f"git clone -qs . out; cd out; {FIX}; git -c user.name=a -c user.email= commit -am w": "its last commit of out (f)",

@@ -46,13 +46,13 @@ class Keeping:
 
 def as_branch(context: Context, run: Run, lane_name: str, name: str) -> Keeping:
     context.check_own(run)
-    lane, changes, secrets = _result(context, run, lane_name)
+    lane, changes, cautions = _result(context, run, lane_name)
     work = _work(context, run, changes)
     plan = plan_branch(run.root, name, work, _message(run, lane))
     return Keeping(
         f"the branch {shown_path(name)}",
-        (*plan.lines, *secrets),
-        (*plan.warnings, *secrets),
+        (*plan.lines, *cautions),
+        (*plan.warnings, *cautions),
         lambda: make_branch(plan, work.blobs),
     )
 
@@ -64,13 +64,13 @@ def export_form(*, worktree: bool, patch: bool) -> Form:
 
 
 def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path | None = None) -> Keeping:
-    lane, changes, secrets = _result(context, run, lane_name)
+    lane, changes, cautions = _result(context, run, lane_name)
     snapshot, blobs, to = run.facts.snapshot, context.home.objects(run.id), to and context.cwd / to
     if form == "patch":
         path, mode = _free_patch(run, to), _patch_mode(snapshot, changes)
         lines = (f"Create {shown_path(str(path))}, a patch of {counted(len(changes), 'file')}:", *described(changes))
         return Keeping(
-            shown_path(str(path)), (*lines, *secrets), secrets, lambda: _write(path, mode, patch(changes, blobs))
+            shown_path(str(path)), (*lines, *cautions), cautions, lambda: _write(path, mode, patch(changes, blobs))
         )
     if form == "folder":
         plan = plan_export(run.root, _work(context, run, changes), to)
@@ -79,7 +79,7 @@ def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path |
     else:
         raise project_gone(run)
     withheld = record_of(snapshot).withheld
-    notes = (*([listed("Lanes did not get these, so the folder lacks them", withheld)] if withheld else ()), *secrets)
+    notes = (*([listed("Lanes did not get these, so the folder lacks them", withheld)] if withheld else ()), *cautions)
     warnings = (*(plan.branch.warnings if plan.branch else ()), *notes)
     return Keeping(shown_path(str(plan.destination)), (*plan.lines, *notes), warnings, lambda: export(plan))
 
@@ -113,6 +113,10 @@ def _result(context: Context, run: Run, name: str) -> tuple[Lane, tuple[Change, 
     hunks = (offer.hunk for offer in context.store.hunks.offers(run.id) if lane.id in offer.lanes)
     secrets = dict.fromkeys(hunk.path for hunk in hunks if "secret" in hunk.flags)
     warnings = tuple(f"{shown_path(path)} holds something like a secret. Look before you share it." for path in secrets)
+    if lane.elsewhere:
+        warnings += (f"This lacks the work that is not in the lane's diff, in {', '.join(lane.elsewhere)}.",)
+    if lane.reverts:
+        warnings += (f"This lacks the lane's {counted(lane.reverts, 'hunk')} that would revert your uncommitted work.",)
     return lane, context.store.hunks.result(run.id, lane.id), warnings
 
 

@@ -49,7 +49,7 @@ _TOO_LARGE = f"Larger than {byte_size(LARGEST_FILE)}, so not offered"
 _POINTERS = "Replaced by their Git LFS pointers, so not offered"
 _FORBIDDEN = "Some systems would take these for .git, so not offered"
 _REPOSITORIES = "New repositories, of which only the files are offered"
-_STILL_WORK = (_UNREADABLE, _TOO_LARGE, _FORBIDDEN)
+_STILL_WORK = (_UNREADABLE, _TOO_LARGE, _FORBIDDEN, _WITHHELD)
 
 
 def fingerprint(folder: Path) -> int:
