@@ -76,6 +76,31 @@ def test_a_key_from_a_command_stays_out_of_answers_patches_and_outside_files(use
     assert holding(user.state) == []
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"ANTHROPIC_API_KEY": KEY},
+        {"ANTHROPIC_BASE_URL": "https://gateway.test", "ANTHROPIC_CUSTOM_HEADERS": f"Authorization: Basic {KEY}"},
+    ],
+)
+def test_a_key_in_an_agents_settings_stays_out_of_a_run_that_is_not_granted_it(user, written):
+    user.commit({"notes": KEY})
+    user.write({user.home / ".claude/settings.json": json.dumps({"env": written}), user.home / "data/a": KEY})
+    user.configure('mounts = ["~/data"]')
+    user.run("cat ~/data/a notes > seen; true")
+    assert (user.hunk("withheld")["new_text"], holding(user.state)) == ("withheld-anthropic-key", [])
+
+
+def test_a_key_from_a_command_stays_out_of_a_later_check(user):
+    user.commit({"f": "x\n"})
+    user.write({user.home / "key": KEY})
+    user.configure(f'{CREDENTIAL}command = "cat key"')
+    user.fanlane("run", "t", "--command", "true", "--credential", "vendor")
+    user.write({"a.txt": KEY, "b.txt": "typed later"})
+    assert "typed later" in user.fanlane("check", "last", "--check", "! cat *.txt", status=1)
+    assert holding(user.state) == []
+
+
 async def test_a_branch_holds_nothing_private_and_deletes_nothing_withheld(keyed, open_front_end):
     keyed.commit({"settings": NUMBERS, "tracked": KEY})
     keyed.sh("git update-index --skip-worktree settings; sed -i '2s/.*/mine/' settings; echo private > id_rsa")

@@ -124,4 +124,4 @@ def test_new_work_is_not_taken_for_a_secret(path, text, is_secret):
 
 @pytest.mark.parametrize("value", ["", "ollama", "lm-studio", "not-needed", "your-api-key", "development"])
 def test_a_word_that_stands_in_for_a_key_keeps_no_file_out(value):
-    assert known_keys([("A", "a"), ("B", "b")], {"A": value, "B": f" {KEY}\n"}).names == {KEY: "b"}
+    assert known_keys([(value, "a"), (f" {KEY}\n", "b")]).names == {KEY: "b"}

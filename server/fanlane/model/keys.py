@@ -22,8 +22,6 @@ _WORD = re.compile(r"[A-Za-z][a-z]{,11}")
 class Keys:
     names: Mapping[str, str] = field(default_factory=dict)
     """For each key, its credential's name."""
-    variables: tuple[tuple[str, str], ...] = ()
-    """Each variable that may hold one, with its credential's name. Unlike the keys, these may be stored."""
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -70,12 +68,9 @@ class Keys:
 NO_KEYS = Keys()
 
 
-def known_keys(variables: Iterable[tuple[str, str]], environ: Mapping[str, str], read: Mapping[str, str] = {}) -> Keys:
-    """Those in the environment, and those of `read`, which is by credential."""
-    variables = tuple(variables)
-    found = {environ.get(variable, "").strip(): name for variable, name in variables}
-    found |= {key: name for name, key in read.items()}
-    return Keys({key: name for key, name in found.items() if _can_be_key(key)}, variables)
+def known_keys(values: Iterable[tuple[str, str]]) -> Keys:
+    """Each value comes with its credential's name."""
+    return Keys({key: name for value, name in values if _can_be_key(key := value.strip())})
 
 
 def _can_be_key(value: str) -> bool:

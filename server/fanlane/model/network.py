@@ -285,6 +285,12 @@ def is_loopback(name: str) -> bool:
         return f".{name}".endswith(".localhost")
 
 
+def keys_in_headers(headers: Mapping[str, str]) -> list[str]:
+    """A header's last word is its key, as in `Bearer KEY`. "Portkey" in a header's name says nothing."""
+    named = (value for name, value in headers.items() if KEY_FIELD.search(name.lower().replace("portkey", "")))
+    return [value.rpartition(" ")[2] for value in named]
+
+
 def check_host(text: str) -> str:
     """Returns `name`, `name:port` or `*.suffix` in its usual spelling."""
     try:

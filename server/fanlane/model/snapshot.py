@@ -46,8 +46,6 @@ class Snapshot:
     """Ignored files and folders that lanes get because tools made them. A lane's changes to them do not come back."""
     keyed: tuple[str, ...] = ()
     """What else was left out, spelled for showing: the files that hold a guarded key, which nobody can include."""
-    key_variables: tuple[tuple[str, str], ...] = ()
-    """Each variable that may hold a guarded key, with its credential's name."""
 
 
 @dataclass(frozen=True)

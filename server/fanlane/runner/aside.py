@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from fanlane.compare.execution import Work
@@ -44,23 +44,17 @@ def leased(store: Store, run: Run) -> Iterator[Lease]:
         os.close(descriptor)
 
 
-@asynccontextmanager
-async def _keyless_site(store: Store, run: Run, lease: Lease, environ: Mapping[str, str]) -> AsyncIterator[Site]:
-    async with Site(store, run, lease, Secrets({}, {}, environ)) as site:
-        yield site
-
-
-async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: Mapping[str, str]) -> int:
+async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
     """In the lane itself if it names this lease. Otherwise in a copy, which is thrown away."""
     with heartbeat(lock_file(store, lease)):
-        return await _run_shell(store, run, lease, lane, environ)
+        return await _run_shell(store, run, lease, lane, secrets)
 
 
-async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: Mapping[str, str]) -> int:
+async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
     home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
     if is_own:
         await take_up(store, run, lane)
-    async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
+    async with Site(store, run, lease, secrets) as site, site.passing_folder() as scratch:
         folder = home.workspace if is_own else scratch / "workspace"
         setup = await Setups(site).of(lane.spec)
         if lane.spec.installed is None:
@@ -76,7 +70,7 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, environ: 
         async with site.sandbox(lane.spec, workspace, home.home if is_own else scratch / "home", connection) as opened:
             if is_own and probe.needs_image:
                 mark_away(home, sandbox_name(lease, opened.scratch))
-            env = {"TERM": environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
+            env = {"TERM": site.environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
             status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
             if breach := opened.breach:
                 logging.getLogger(__name__).warning("The shell was ended: %s.", breach)
@@ -115,9 +109,9 @@ async def check_project(
     spec: LaneSpec,
     command: str,
     buffers: Mapping[str, bytes],
-    environ: Mapping[str, str],
+    secrets: Secrets,
 ) -> Check:
-    async with _keyless_site(store, run, lease, environ) as site, site.passing_folder() as scratch:
+    async with Site(store, run, lease, secrets) as site, site.passing_folder() as scratch:
         blobs = Objects(scratch / "objects")
         changes = await in_thread(changes_since, site.snapshot, scratch / "present", buffers, blobs, site.keys)
         if not changes:

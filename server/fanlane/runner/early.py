@@ -2,9 +2,8 @@
 
 import asyncio
 import fcntl
-import secrets
-from collections.abc import Mapping
 from contextlib import suppress
+from secrets import token_hex
 
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Lease, Run, RunFacts, Trouble
@@ -21,9 +20,9 @@ EARLY = "early-"
 """Starts the name of its folder among those of the runs. No such run is ever stored."""
 
 
-async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, environ: Mapping[str, str]) -> Trouble | None:
+async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, secrets: Secrets) -> Trouble | None:
     await in_thread(clear_abandoned, store)
-    token = secrets.token_hex(6)
+    token = token_hex(6)
     lease = Lease(token, EARLY + token, None, drives=False)
     run, folder = Run(lease.run, facts, (Lane("A", spec, ""),), (lease,), {}, 0, 0), store.home.run(lease.run)
     store.home.lease(run.id, token).mkdir(parents=True)
@@ -32,7 +31,7 @@ async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, environ: Ma
         print(encode(Run, run), file=record, flush=True)
         (folder / "run.new").rename(folder / "run.json")
         try:
-            async with Site(store, run, lease, Secrets({}, {}, environ)) as site:
+            async with Site(store, run, lease, secrets) as site:
                 checks = Checks(site, store.home.objects(run.id))
                 try:
                     return await checks.trouble(spec)

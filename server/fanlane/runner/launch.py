@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fanlane.model.errors import FanlaneError
+from fanlane.model.keys import Keys
 from fanlane.model.network import Credential
 from fanlane.model.run import Lease
 from fanlane.runner.installation import REPLACED, is_replaced
@@ -17,10 +18,12 @@ from fanlane.store.store import Store
 
 @dataclass(frozen=True, repr=False)
 class Secrets:
-    keys: Mapping[str, str]
-    credentials: Mapping[str, Credential]
-    """With their sources, which the store leaves out: a command's text can hold a key."""
     environ: Mapping[str, str]
+    guarded: Keys
+    """Every key that must stay out of sandboxes, granted or not."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    credentials: Mapping[str, Credential] = field(default_factory=dict)
+    """With their sources, which the store leaves out: a command's text can hold a key."""
 
     def keyless_environ(self) -> dict[str, str]:
         """For the programs that the runner starts."""

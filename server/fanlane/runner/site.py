@@ -13,7 +13,6 @@ from typing import Self
 from fanlane.broker.access import TRUST_TARGET, proxy_exemptions
 from fanlane.broker.broker import Broker
 from fanlane.model.errors import FanlaneError
-from fanlane.model.keys import known_keys
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
@@ -64,7 +63,7 @@ class Site:
     def __init__(self, store: Store, run: Run, lease: Lease, secrets: Secrets) -> None:
         self.store, self.run, self.lease, self._secrets = store, run, lease, secrets
         self.settings, self.snapshot, self.environ = run.facts.settings, run.facts.snapshot, secrets.environ
-        self.keys = known_keys(self.snapshot.key_variables, self.environ, secrets.keys)
+        self.keys = secrets.guarded
         home = Path(self.environ["HOME"])
         self.lane_home = home if home.is_absolute() and home.parent != home else Path("/home/lane")
         self._folder = store.home.lease(run.id, lease.token)

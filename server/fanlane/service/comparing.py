@@ -75,7 +75,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     from fanlane.runner.aside import check_project, leased
     from fanlane.service.configuration import configuration
     from fanlane.service.detection import detect_check
-    from fanlane.service.guarding import guarded_keys, refuse_command
+    from fanlane.service.guarding import granting_nothing, refuse_command
 
     review.check_project(run)
     configured = configuration(context, run.root)
@@ -83,10 +83,11 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     command = command or detect_check(run.facts.snapshot, context.environ)
     if not command:
         raise no_command()
-    refuse_command(guarded_keys(context, configured), "The test command", command)
+    secrets = granting_nothing(context, configured, run)
+    refuse_command(secrets.guarded, "The test command", command)
     finish_writes(context, run.root)
     with leased(context.store, run) as lease:
         spec, unsaved = run.lanes[0].spec, within(run.root, buffers)
-        check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, context.environ))
+        check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, secrets))
         context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions, time.time()))
     return check

@@ -15,7 +15,7 @@ from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
-from fanlane.service.guarding import guarded_keys, keyless_text
+from fanlane.service.guarding import granting_nothing, keyless_text
 from fanlane.service.paying import check_unchanged
 from fanlane.service.recovering import check_files_here
 from fanlane.service.request import checked_prompt
@@ -85,6 +85,7 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
     from fanlane.runner.aside import leased, run_shell
 
     _refuse_direct(run)
+    secrets = granting_nothing(context, configuration(context, run.root), run)
     with leased(context.store, run) as lease:
         with context.store.database.transaction():
             run = context.store.runs.get(run.id) or run
@@ -96,13 +97,13 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
             why = "is in use" if lane.spec.installed else "came from a patch"
             context.warn(f"Lane {lane.id} {why}, so this shell has a copy of its files, which is then thrown away.")
         try:
-            status = asyncio.run(run_shell(context.store, run, lease, lane, context.environ))
+            status = asyncio.run(run_shell(context.store, run, lease, lane, secrets))
         except ProviderError as error:
             raise FanlaneError(f"The shell did not start: {error}") from None
     if lane.runner == lease.token and run.facts.settings.check:
         after = find_run(context, run.id).lane(lane.id)
         if not after.check and (after.files or lane.check):
-            with handed_to_runner(context, run.id, Secrets({}, {}, dict(context.environ))):
+            with handed_to_runner(context, run.id, secrets):
                 context.warn(f"Lane {lane.id} is being checked again. For the result: fanlane status {run.id} --wait")
     return status
 
@@ -145,4 +146,4 @@ def _afresh(
                 policy=replace(spec.policy, budget=budget or spec.policy.budget),
             )
         )
-    return specs, secrets, keyless_text(context, guarded_keys(context, configured), text)
+    return specs, secrets, keyless_text(context, secrets.guarded, text)

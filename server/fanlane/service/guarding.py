@@ -9,9 +9,12 @@ from fanlane.broker.credentials import BUILT_IN, read_key
 from fanlane.model.errors import UsageError
 from fanlane.model.keys import Keys, known_keys
 from fanlane.model.lane import LaneSpec
-from fanlane.model.network import KEY_FIELD, Credential, FromCommand, FromKeyring, FromSettings, FromVariable
+from fanlane.model.network import Credential, FromCommand, FromKeyring, FromSettings, FromVariable, keys_in_headers
+from fanlane.model.run import Run
+from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import Configuration
 from fanlane.service.context import Context
+from fanlane.service.gateways.claude import TOKEN
 from fanlane.service.planning import Plan
 
 KEY_IN_TEXT = "Your text held the key of the credential '{}'. Lanes get it with the key taken out."
@@ -45,18 +48,23 @@ def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[La
         if credential.name in granted:
             with suppress(UsageError):  # Whatever needs the key says so.
                 _read[credential] = _Read(read_key(credential, context.environ), time.monotonic() + _PREVIEW_SECONDS)
-    variables = [
-        (variable, each.name)
+    variables = {TOKEN: "anthropic"} | {
+        variable: each.name
         for each in (*BUILT_IN.values(), *configured.payments.configured.values(), *configured.credentials.values())
         for variable in (each.env, *(each.source.also if isinstance(each.source, FromVariable) else ()))
-    ]
-    read = {each.name: last.key for each, last in _read.items()}
+    }
+    values = [(each.text, variables[each.name]) for each in configured.payments.variables if each.name in variables]
+    values += ((last.key, each.name) for each, last in _read.items())
     for each in configured.credentials.values():
         if isinstance(each.source, FromSettings):
-            read[each.name] = each.source.key.strip()
-        headers = ((name, value) for name, value in each.headers.items() if KEY_FIELD.search(name))
-        read |= {f"{each.name}-{name}": value.removeprefix("Bearer ").strip() for name, value in headers}
-    return known_keys(dict.fromkeys(variables), context.environ, read)
+            values.append((each.source.key, each.name))
+        values += ((key, each.name) for key in keys_in_headers(each.headers))
+    return known_keys(values)
+
+
+def granting_nothing(context: Context, configured: Configuration, run: Run) -> Secrets:
+    """For a run's shells and checks. They get no key, and its lanes' keys must stay out of them too."""
+    return Secrets(dict(context.environ), guarded_keys(context, configured, (lane.spec for lane in run.lanes)))
 
 
 def knows_no_key_yet(configured: Configuration) -> bool:

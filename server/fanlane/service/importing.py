@@ -52,7 +52,7 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
         place = places(context, configured, request)[0]
         task = plan.request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
         facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan))
-        with handed_to_runner(context, facts, Secrets({}, {}, dict(context.environ))) as lease:
+        with handed_to_runner(context, facts, Secrets(dict(context.environ), keys)) as lease:
             for path, patch, changes in zip(paths, patches, results, strict=True):
                 spec = LaneSpec(one_line(path.name, 60), None, place.provider, image=place.image)
                 lane = context.store.runs.add_lane(

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import LaneSpec
 from fanlane.model.run import RunFacts, Trouble
+from fanlane.runner.launch import Secrets
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
-from fanlane.service.guarding import knows_no_key_yet
+from fanlane.service.guarding import guarded_keys, knows_no_key_yet
 from fanlane.service.places import places
 from fanlane.service.planning import Plan, shared_settings
 from fanlane.service.request import Request, with_template
@@ -35,4 +36,5 @@ def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterat
 async def check_base(context: Context, facts: RunFacts, spec: LaneSpec) -> Trouble | None:
     from fanlane.runner.early import check_early
 
-    return await check_early(context.store, facts, spec, context.environ)
+    guarded = guarded_keys(context, configuration(context, facts.snapshot.project.root))
+    return await check_early(context.store, facts, spec, Secrets(context.environ, guarded))

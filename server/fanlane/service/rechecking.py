@@ -11,7 +11,6 @@ from fanlane.model.run import CheckOptions, Run, Settings, Surroundings
 from fanlane.model.snapshot import Snapshot
 from fanlane.runner.aside import leased
 from fanlane.runner.checks import base_results, surroundings_of
-from fanlane.runner.launch import Secrets
 from fanlane.runner.remembered import forget
 from fanlane.service import review
 from fanlane.service.comparing import no_command
@@ -19,7 +18,7 @@ from fanlane.service.configuration import configuration
 from fanlane.service.consent import INCLUDE_FILE
 from fanlane.service.context import Context
 from fanlane.service.detection import detect_check
-from fanlane.service.guarding import guarded_keys
+from fanlane.service.guarding import granting_nothing
 from fanlane.service.planning import Plan, shared_settings
 from fanlane.service.request import Request, request_of
 from fanlane.service.runs import find_run, wait
@@ -47,11 +46,12 @@ def check_lanes(context: Context, run: Run, given: Request) -> Run:
     command = today.check or (detect_check(snapshot, context.environ) if configured.config.check is None else None)
     if not command:
         raise no_command()
-    guarded_keys(context, configured, (lane.spec for lane in run.lanes))  # The new snapshot leaves these out too.
+    # Read first, so that the new snapshot leaves the lanes' keys out too.
+    secrets = granting_nothing(context, configured, run)
     with leased(context.store, run), snapshot_for(context, plan, NO_BUFFERS) as (now, plan):
         settings = _for_checks(run.facts.settings, replace(plan.settings, check=command))
         around = _surroundings(run, now, context.home.objects(run.id))
-        with handed_to_runner(context, run.id, Secrets({}, {}, dict(context.environ))) as lease:
+        with handed_to_runner(context, run.id, secrets) as lease:
             run = context.store.runs.get(run.id) or run
             if any(each.drives and each != lease for each in run.leases):
                 raise FanlaneError(f"Run {run.id} has been started again meanwhile. Wait for it, then check again.")

@@ -51,7 +51,7 @@ def read_secrets(context: Context, configured: Configuration, lanes: Iterable[La
             raise unknown("credential", name, configured.credentials, "This lane needs it: put it back in the config.")
         credentials[name] = configured.credentials[name]
     keys = {name: key_for_start(context, credential) for name, credential in credentials.items()}
-    return Secrets(keys, credentials, dict(context.environ))
+    return Secrets(dict(context.environ), guarded_keys(context, configured), keys, credentials)
 
 
 @contextmanager

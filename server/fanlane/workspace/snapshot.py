@@ -132,7 +132,6 @@ def _store(
         notes=tuple(scan.notes),
         generated=tuple(sorted(scan.generated)),
         keyed=tuple(map(shown_path, sorted(scan.keyed))),
-        key_variables=keys.variables,
     )
     contents = {f"delta/{path}": content for path, content in delta.files.items()}
     contents |= {f"git/{path}": content for path, content in gits.files.get("", {}).items()} | gits.loose

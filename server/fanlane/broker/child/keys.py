@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from fanlane.broker.channel import KeyWanted
 from fanlane.broker.child.scrub import hide, spellings
-from fanlane.model.network import KEY_FIELD, Credential, FromCommand, FromKeyring
+from fanlane.model.network import Credential, FromCommand, FromKeyring, keys_in_headers
 
 _PAUSE_SECONDS = 5
 """Between readings that have not helped."""
@@ -28,9 +28,7 @@ class Keys:
         return self._keys[credential][-1]
 
     def guard(self, headers: Mapping[str, str]) -> None:
-        """A header's last word is its key, as in `Bearer KEY`."""
-        named = (value for name, value in headers.items() if KEY_FIELD.search(name))
-        self._in_headers.update(value.rpartition(" ")[2] for value in named)
+        self._in_headers.update(keys_in_headers(headers))
         self.secrets = self._spell()
 
     def hide_in_text(self, text: str) -> str:

@@ -49,6 +49,10 @@ def destination(settings: Settings) -> Destination | None:
     return Destination("anthropic", gateway, url.origin, key, lane_variable, headers, env, forced)
 
 
+def written_variables(settings: Settings) -> dict[str, Value]:
+    return _variables(_layers(settings))
+
+
 def _layers(settings: Settings) -> list[Layer]:
     """Each comes before those ahead of it, and all come before the environment."""
     folder = settings.path("CLAUDE_CONFIG_DIR", settings.home / ".claude")

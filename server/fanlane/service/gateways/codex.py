@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from fanlane.model.errors import UsageError
 from fanlane.model.network import KEY_FIELD, FromCommand, FromSettings, NoKey
@@ -15,14 +16,14 @@ _CARRIED = ("name", "wire_api", "query_params", "supports_websockets", "stream_i
 
 
 def destination(settings: Settings) -> Destination | None:
-    folder = settings.path("CODEX_HOME", settings.home / ".codex")
+    folder = _folder(settings)
     layers = settings.own(SYSTEM / "codex/config.toml", folder / "config.toml")
     # Versions before 0.134 have a default profile, and read OPENAI_BASE_URL.
     if profile := last(layers, "profile"):
         layers += [Layer(layer.file, table(layer.content, "profiles", profile.text)) for layer in layers]
         layers += settings.own(folder / f"{profile.text}.config.toml")
     layers += settings.own(folder / "managed_config.toml", SYSTEM / "codex/managed_config.toml")
-    variables = settings.shell() | settings.dotenv(folder / ".env")
+    variables = settings.shell() | written_variables(settings)
     model: Json = {"model": named.text} if (named := last(layers, "model")) else {}
 
     if (chosen := last(layers, "model_provider")) and chosen.text != "openai":
@@ -35,6 +36,14 @@ def destination(settings: Settings) -> Destination | None:
         return None
     gateway = gateway_at(url, _URL)
     return Destination("openai", gateway, url.origin, key, _KEY, settings=model | {"openai_base_url": gateway.lane_url})
+
+
+def written_variables(settings: Settings) -> dict[str, Value]:
+    return settings.dotenv(_folder(settings) / ".env")
+
+
+def _folder(settings: Settings) -> Path:
+    return settings.path("CODEX_HOME", settings.home / ".codex")
 
 
 def _provider(chosen: Value, layers: Sequence[Layer], variables: Mapping[str, Value], model: Json) -> Destination:

@@ -17,7 +17,7 @@ def destination(settings: Settings) -> Destination | None:
     defaults = settings.path("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", system.with_name("system-defaults.json"))
     layers = settings.own(defaults, home / ".gemini/settings.json")
     layers += [*settings.of_project(".gemini/settings.json"), *settings.own(system)]
-    variables = settings.dotenv(home / ".env") | settings.dotenv(home / ".gemini/.env") | settings.shell()
+    variables = written_variables(settings) | settings.shell()
     # It also looks in the folders above a project. They need not be the user's.
     above = reversed(settings.project[0].parents) if settings.project else ()
     files = (folder / name for folder in (*above, *settings.project) if folder != home for name in _ENV_FILES)
@@ -38,6 +38,11 @@ def destination(settings: Settings) -> Destination | None:
     key = Key.of(written) if (written := given(variables, _KEY)) else Key(_KEY)
     env = {name: value.text for name in _CARRIED if (value := given(variables, name))}
     return Destination("google", gateway, url.origin, key, _KEY, headers, env)
+
+
+def written_variables(settings: Settings) -> dict[str, Value]:
+    home = settings.path("GEMINI_CLI_HOME", settings.home)
+    return settings.dotenv(home / ".env") | settings.dotenv(home / ".gemini/.env")
 
 
 def _refuse_vertex(layers: Sequence[Layer], variables: Mapping[str, Value]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -12,7 +13,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential, FromSettings, FromVariable, Gateway, covers
 from fanlane.service.gateways import claude, codex, gemini, opencode
 from fanlane.service.gateways.destination import URL_VARIABLES, Destination, Key, NotFollowed, OtherLogin, gateway_at
-from fanlane.service.gateways.settings import Settings, given
+from fanlane.service.gateways.settings import Settings, Value, given
 
 _VENDORS: Mapping[str, str] = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
 _READERS = {"anthropic": claude.destination, "openai": codex.destination, "google": gemini.destination}
@@ -45,6 +46,15 @@ class Payments:
         payments = [*map(self.shared, self.configured), *(self._for_own_agent(*each) for each in _VENDORS.items())]
         payments += map(self._for_opencode, self._opencode.described())
         return {each.credential.name: each.credential for each in payments if each.credential.hosts}
+
+    @cached_property
+    def variables(self) -> list[Value]:
+        """Those of the environment, and those that the agents' own settings add."""
+        found = list(self._settings.shell().values())
+        for agent in (claude, codex, gemini):
+            with suppress(FanlaneError):  # Whoever asks for that agent is told.
+                found += agent.written_variables(self._settings).values()
+        return found
 
     def options(self, definition: AgentDefinition, model: str | None) -> list[Payment]:
         """In order of preference. An agent that fanlane's own configuration points somewhere is left to that."""
