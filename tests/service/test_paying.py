@@ -91,6 +91,9 @@ def plan(tmp_path):
         ("claude", URL, {CONFIG: '[credentials.anthropic]\nhosts = ["gateway.test"]'}, "anthropic-key", GATEWAY),
         ("claude", URL, {PROJECT + CLAUDE: {"env": URL}}, "anthropic-key", GATEWAY),
         ("codex", URL, {}, "openai-key", "api.openai.com"),
+        ("codex", {"OPENAI_API_BASE": "https://api.openai.com/v1"}, {}, "openai-key", "api.openai.com"),
+        ("codex", {"OPENAI_API_BASE": GATEWAY, "OPENAI_BASE_URL": GATEWAY}, {}, "openai-key", GATEWAY),
+        ("opencode:openai/m", {"OPENAI_API_BASE": GATEWAY}, {}, "openai-key", GATEWAY),
         ("codex", {}, {CODEX: PROVIDER}, "openai-key", "api.openai.com"),
         ("codex", {}, {PROJECT + CODEX: WORK + 'env_key = "OPENAI_API_KEY"'}, "openai-key", "api.openai.com"),
         ("codex", {"OPENAI_BASE_URL": GATEWAY}, {}, "openai-key", GATEWAY),
@@ -133,6 +136,7 @@ def test_a_key_goes_where_the_users_agent_sends_it(plan, agent, environ, files, 
         ("claude", {}, {CLAUDE: '{"env": '}, "cannot be read"),
         ("claude", {}, {PROJECT + ".claude/settings.local.json": {"env": URL}}, "a project's file cannot choose"),
         ("codex", {}, {CODEX: 'model_provider = "amazon-bedrock"'}, "model_provider in ~/.codex/config.toml"),
+        ("codex", {"OPENAI_API_BASE": GATEWAY}, {}, "set OPENAI_BASE_URL too"),
         ("codex", {}, {CODEX: WORK + 'env_key = "UNSET_KEY"'}, "set UNSET_KEY"),
         ("gemini", {"GOOGLE_GENAI_USE_VERTEXAI": "true"}, {}, "$GOOGLE_GENAI_USE_VERTEXAI"),
         ("gemini", {}, {GEMINI: {"security": {"auth": {"selectedType": "vertex-ai"}}}}, "Vertex AI"),
@@ -152,6 +156,11 @@ def test_default_lanes_say_which_agent_could_not_be_followed(plan):
     assert len(plan("", {"CLAUDE_CODE_USE_BEDROCK": "1"}, {})) == 3
     (note,) = plan.notes
     assert note.startswith("The run goes without claude") and "BEDROCK" in note
+
+
+def test_a_command_finds_its_gateway_in_the_variable_that_named_it(plan):
+    assert plan("command", {"OPENAI_API_BASE": GATEWAY}, {}, ["openai"]) == [[("openai-key", GATEWAY)]]
+    assert plan.granted[0][0].gateway.variable == "OPENAI_API_BASE"
 
 
 def test_at_one_gateway_each_agent_keeps_its_vendors_key(plan):

@@ -13,6 +13,8 @@ from fanlane.model.text import one_line
 from fanlane.service.gateways.settings import Value
 
 URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
+OTHER_URL_VARIABLES = {"anthropic": "ANTHROPIC_API_BASE", "openai": "OPENAI_API_BASE", "google": "GEMINI_API_BASE"}
+"""Those of LiteLLM, which programs such as aider read and the vendors' own agents do not."""
 _PLAIN_PATH = re.compile(r"(/(?!\.\.?(/|$))[\w.~:@+=,-]+)*", re.ASCII)
 
 
@@ -83,6 +85,14 @@ def cannot_follow(agent: str, setting: str, vendor: str) -> OtherLogin:
     return OtherLogin(
         f"Your {agent} is pointed away from its vendor by {setting}, to a service that fanlane cannot log in to for a "
         f"lane. Point it at a gateway that takes a key. {_or_vendor(vendor)}"
+    )
+
+
+def not_read_by(agent: str, found: Destination) -> NotFollowed:
+    """The key may be the gateway's, although the user's own agent has never sent anything there."""
+    return NotFollowed(
+        f"{found.named_by} sends {found.key.variable} to {found.gateway.host}, but {agent} does not read it. To send "
+        f"{agent} there, set {URL_VARIABLES[found.vendor]} too. {_or_vendor(found.vendor)}"
     )
 
 

@@ -12,7 +12,16 @@ from fanlane.model.agent import AgentDefinition
 from fanlane.model.errors import FanlaneError
 from fanlane.model.network import Credential, FromSettings, FromVariable, Gateway, covers
 from fanlane.service.gateways import claude, codex, gemini, opencode
-from fanlane.service.gateways.destination import URL_VARIABLES, Destination, Key, NotFollowed, OtherLogin, gateway_at
+from fanlane.service.gateways.destination import (
+    OTHER_URL_VARIABLES,
+    URL_VARIABLES,
+    Destination,
+    Key,
+    NotFollowed,
+    OtherLogin,
+    gateway_at,
+    not_read_by,
+)
 from fanlane.service.gateways.settings import Settings, Value, given
 
 _VENDORS: Mapping[str, str] = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
@@ -86,8 +95,11 @@ class Payments:
 
     def _for_own_agent(self, kind: str, name: str) -> Payment:
         credential, found = self.configured[name], self._own[_VENDORS[kind]]
-        if found is None or name in self._pinned or not (name == _VENDORS[kind] or credential.subscription):
+        if name in self._pinned or not (name == _VENDORS[kind] or credential.subscription):
             return self.shared(name)
+        if found is None:
+            shared = self.shared(name)
+            return replace(shared, refusal=not_read_by(kind, shared.destination)) if shared.destination else shared
         if isinstance(found, NotFollowed):
             return Payment(name, self.shared(name).credential, refusal=found)
         if not credential.subscription:
@@ -138,7 +150,7 @@ class Payments:
 
     def _from_shell(self, vendor: str) -> Destination | None:
         shell, variable = self._settings.shell(), BUILT_IN[vendor].env
-        if not (url := given(shell, URL_VARIABLES[vendor])):
+        if not (url := given(shell, URL_VARIABLES[vendor], OTHER_URL_VARIABLES[vendor])):
             return None
         if vendor == "anthropic" and given(shell, claude.TOKEN) and not given(shell, variable):
             variable = claude.TOKEN
