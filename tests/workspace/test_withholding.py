@@ -6,7 +6,7 @@ import string
 import pytest
 
 from fanlane.model.keys import known_keys
-from fanlane.workspace import history
+from fanlane.workspace import history, secrets
 from fanlane.workspace.secrets import is_untracked_secret
 from fanlane.workspace.since import changes_since
 from tests.support.keys import KEY, KEYS, READ_EVERYTHING, holding
@@ -92,7 +92,9 @@ def test_a_lane_keeps_its_history_when_the_user_prunes_theirs(site):
     assert lane.run("git log --format=%s; git show HEAD:notes.txt") == "start\none\ntwo\nthree\n"
 
 
-def test_untracked_secrets_count_as_ignored(site):
+@pytest.mark.parametrize("searched", [2000, 0])
+def test_untracked_secrets_count_as_ignored(site, monkeypatch, searched):
+    monkeypatch.setattr(secrets, "_MOST_FILES", searched)
     site.project("echo A=1 > tracked.env; git add .; echo A=1 | tee .env > chosen.env; echo 'a = 1' > new.py")
     (site.root / "deploy").write_text(PRIVATE_KEY)
     snapshot = site.snapshot(include=["chosen.env"])

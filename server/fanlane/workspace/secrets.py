@@ -23,7 +23,7 @@ _SECRET_PATH = re.compile(
         | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
         | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|my\.cnf) | kubeconfig
         | (?:[^/]*[._-])?(?:secrets?|credentials?)(?:[._-][^/]*)?\.{_SETTINGS} | secrets? | credentials
-        | service[_-]?account[^/]*\.json | local\.properties
+        | service[_-]?account[^/]*\.json | \.docker/config\.json | local\.properties
         | local[._-]?(?:settings|config)\.\w+ | [^/]*(?:settings|config)[._-]local\.\w+ | settings/local\.py
         | \.(?:ssh|aws|gnupg|kube)/.*
     )\Z""",
@@ -54,6 +54,7 @@ _ABOUT_SECRETS = re.compile(rf"(?:secrets?|credentials?)[_-](?!prod|stag|dev|loc
 _NPM_LOGIN = re.compile(rb"(?:_auth\w*|_password)\s*=\s*(?![\"']?\$)\S|://[^/\s]*@")
 _PUBLIC_PEM = re.compile(rb"-----BEGIN (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)")
 _LARGEST_READ, _MOST_BYTES, _MOST_FILES = 1 << 20, 4 << 20, 2000
+_KEY_FILE_SIZES = range(100, 16 << 10)
 
 
 def holds_secret(path: str, data: bytes) -> bool:
@@ -73,7 +74,8 @@ def is_named_as_secret(path: str) -> bool:
 def untracked_secrets(root: Path, sizes: Mapping[str, int]) -> set[str]:
     """Of files that git neither tracks nor ignores. Most are the user's new work, so it takes more to keep one out.
 
-    A folder without git has nothing else, so only so many are read: those likeliest to be settings.
+    A folder without git has nothing else, so only so many are searched in full: those likeliest to be settings.
+    Of the rest, any that could be a private key is read for that.
     """
     found, read = set(), 0
     for count, path in enumerate(sorted(sizes, key=lambda path: (ending_of(path) in SOURCES, sizes[path], path))):
@@ -81,10 +83,13 @@ def untracked_secrets(root: Path, sizes: Mapping[str, int]) -> set[str]:
         read += sizes[path] * is_small
         if is_named and not is_small:
             found.add(path)
-        elif is_named or (is_small and read <= _MOST_BYTES and count < _MOST_FILES):
+            continue
+        in_full = is_named or (is_small and read <= _MOST_BYTES and count < _MOST_FILES)
+        if in_full or (sizes[path] in _KEY_FILE_SIZES and ending_of(path) not in SOURCES):
             with suppress(OSError):
                 content = read_content(root / path)
-                if stat.S_ISREG(content.mode) and is_untracked_secret(path, content.data):
+                is_suspect = stat.S_ISREG(content.mode) and (in_full or b"PRIVATE KEY" in content.data)
+                if is_suspect and is_untracked_secret(path, content.data):
                     found.add(path)
     return found
 
