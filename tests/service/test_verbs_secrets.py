@@ -126,11 +126,13 @@ async def test_a_lane_is_exported_once_the_project_has_moved(user, open_front_en
 async def test_undo_restores_all_that_a_direct_lane_can_reach(user, open_front_end):
     user.commit({".gitignore": "data\n*.log\nnode_modules\nlink\n", "src/f": "x\n", "private": "x\n"})
     user.write({"data/db": "precious", "src/a.log": "precious", ".env": "precious", "node_modules/a/b": "code"})
+    user.write({".hypothesis/found": "precious", "data/model": "shared"})
+    user.sh("ln data/model model")
     user.sh("chmod 600 private; ln -s data link; mkdir hollow; git config remote.a.url precious")
     before, front = tree(user.project, with_git=True), await open_front_end()
-    wreck = "seen=$(grep -rs precious .; cat node_modules/a/b); mv src moved; rm -rf * .[a-z]*"
+    wreck = "seen=$(grep -rs precious .; cat node_modules/a/b); echo > model; mv src moved; rm -rf * .[a-z]*"
     await front.done("run", task="t", commands=[f'{wreck}; mkdir new; echo "$seen" > new/seen'], direct=True)
-    assert finished(user)["snapshot"]["left_out"] == [".env", "data/", "src/a.log"]
+    assert finished(user)["snapshot"]["left_out"] == [".env", ".hypothesis/", "data/", "src/a.log"]
     assert user.read("new/seen") == "code\n" and not (user.project / "src/f").exists()
     await front.done("undo")
     assert (tree(user.project, with_git=True), mode(user.project / "private")) == (before, 0o600)

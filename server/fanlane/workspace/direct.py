@@ -53,23 +53,28 @@ def check_direct(snapshot: Snapshot) -> None:
         raise UsageError("A direct lane works on the files as they are on disk. Save them first.", _ON_COPIES)
     if link := next((git for top in record.tops if (git := root / top / ".git").is_symlink()), None):
         raise FanlaneError(f"{shown_path(str(link))} is a link, which a direct lane could replace.", _ON_COPIES)
-    guarded = _guarded(snapshot)
+    guarded = {*_guarded(snapshot), *_beyond_undo(snapshot)}
     if len(guarded | {folder for path in guarded for folder in ancestors(path)}) > MOST_MOUNTS:
         raise FanlaneError(
-            f"This project has {len(guarded):,} ignored files and folders among its own, which undo could not bring "
+            f"This project has {len(guarded):,} ignored or hard-linked files and folders, which undo could not bring "
             "back. That is too many to keep a direct lane from. Clear some away, or gather them in an ignored folder.",
             _ON_COPIES,
         )
 
 
 def _guarded(snapshot: Snapshot) -> set[str]:
-    """A mount keeps its folder from being moved, which is too dear for caches that tools make again by themselves.
+    record = record_of(snapshot)
+    left_out = (path for path in record.left_out if not is_left_writable(snapshot, path))
+    return {*left_out, *record.dependencies, *record.unusable_gits}
+
+
+def is_left_writable(snapshot: Snapshot, path: str) -> bool:
+    """A mount keeps its folder from being moved, and bytecode is in every folder. A tool replaces its cache file.
 
     The bytecode of a file that holds a key holds it too.
     """
-    record = record_of(snapshot)
-    left_out = (path for path in record.left_out if snapshot.keyed or not is_tool_cache(path))
-    return {*left_out, *record.dependencies, *record.unusable_gits}
+    is_cache = is_tool_cache(path) and ("__pycache__" in path or not (snapshot.project.root / path).is_dir())
+    return is_cache and not snapshot.keyed
 
 
 def direct_mounts(snapshot: Snapshot, place: Path, private: Collection[str]) -> tuple[Mount, ...]:
@@ -79,8 +84,8 @@ def direct_mounts(snapshot: Snapshot, place: Path, private: Collection[str]) -> 
     (place / "blank").touch()
     gits = {joined(top, ".git") for top in record.tops if top or record.has_git}
     elsewhere = {str(path.relative_to(root)) for path in map(Path, record.git_folders) if root in path.parents}
-    shown, large = {*record.dependencies, *record.generated}, _too_large(snapshot)
-    names = {*_guarded(snapshot), *private, *large, *(name for name in elsewhere if not enclosing(name, gits))}
+    shown, read_only = {*record.dependencies, *record.generated}, _beyond_undo(snapshot)
+    names = {*_guarded(snapshot), *private, *read_only, *(name for name in elsewhere if not enclosing(name, gits))}
     guards: dict[str, Mount] = {}
     for number, name in enumerate(sorted(names)):
         path = root / name
@@ -92,8 +97,11 @@ def direct_mounts(snapshot: Snapshot, place: Path, private: Collection[str]) -> 
             for folder in (upper, work):
                 folder.mkdir(parents=True, exist_ok=True)
             guards[name] = Overlay(path, path, upper, work)
-        elif name in shown or name in large:
+        elif name in shown or name in read_only:
             guards[name] = Bind(path, path)
+        elif is_tool_cache(name) and path.is_dir():
+            (cache := place / f"{number}/files").mkdir(parents=True, exist_ok=True)
+            guards[name] = Bind(cache, path, writable=True)
         else:
             guards[name] = Bind(place / ("empty" if path.is_dir() else "blank"), path)
     # A folder that is a mount cannot be renamed, which would carry off what is guarded in it.
@@ -138,10 +146,12 @@ def direct_receipt(snapshot: Snapshot, changes: Sequence[Change]) -> Receipt:
     return Receipt(tuple(steps))
 
 
-def _too_large(snapshot: Snapshot) -> list[str]:
-    if snapshot.size <= LARGEST_FILE:
-        return []
-    layer = layer_of(snapshot)
-    return [
-        path for path in filter(layer.holds_file, layer.stamps) if os.lstat(layer.locate(path)).st_size > LARGEST_FILE
-    ]
+def _beyond_undo(snapshot: Snapshot) -> set[str]:
+    """The snapshot's files that are too large to come back, or that a write would change under other names too."""
+    layer, found = layer_of(snapshot), set()
+    for path in filter(layer.holds_file, layer.stamps):
+        with suppress(OSError):
+            status = os.lstat(f"{snapshot.project.root}/{path}")
+            if stat.S_ISREG(status.st_mode) and (status.st_size > LARGEST_FILE or status.st_nlink > 1):
+                found.add(path)
+    return {path for path in found if "/.git/" not in path}

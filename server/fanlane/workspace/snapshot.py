@@ -15,7 +15,7 @@ from fanlane.model.text import shown_path
 from fanlane.workspace.choices import add_buffers, expand_includes
 from fanlane.workspace.copying import Content, Copier, building, explained, locked, on_disk
 from fanlane.workspace.delta import store_files
-from fanlane.workspace.direct import take_ignored_links
+from fanlane.workspace.direct import is_left_writable, take_ignored_links
 from fanlane.workspace.ignore import write_files
 from fanlane.workspace.keep.names import ancestors, parent
 from fanlane.workspace.layer import FOLDER, UNSURE
@@ -69,6 +69,9 @@ def take_snapshot(
                 unsaved = add_buffers(scan, buffers or {}, chosen, keys) if revision is None else []
                 snapshot = _store(project, scan, unsaved, revision, keys, trees, scratch)
             lease(snapshot.location)
+    if direct:
+        ignored = tuple(path for path in snapshot.ignored if not is_left_writable(snapshot, path))
+        snapshot = replace(snapshot, ignored=ignored)
     return replace(snapshot, seconds=time.monotonic() - started)
 
 
