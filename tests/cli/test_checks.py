@@ -124,10 +124,8 @@ def test_missing_packages_are_named_at_once_and_the_lanes_are_judged_again_once_
     fix = f"touch {SITE}/dep.py; echo dep > requirements.txt; echo 'import dep; N = 2' >> shop.py"
     shop.run(fix, "echo 'N = 3' >> shop.py; sleep 600", options=(*IN_VENV, "--detach"))
     (note,) = eventually(lambda: [note for note in shop.status()["notes"] if "cannot run" in note])
-    assert (
-        "base is not installed" in note
-        and ".venv/bin/python -m pip install -r requirements.txt && fanlane check 1 --lanes" in note
-    )
+    assert "base is not installed" in note and ".venv/bin/python -m pip install -r requirements.txt" in note
+    assert "fanlane check 1 --lanes" in shop.fanlane("status", "last")
     shop.wait_for(lambda lanes: lanes[0]["state"] == "done")
     assert (compared(shop)["settled"], compared(shop)["pick"]) == (False, None)
     shop.fanlane("cancel", "last")
@@ -151,7 +149,7 @@ def test_an_environment_made_after_the_run_is_used(shop):
 def test_an_ignored_file_that_the_tests_need_is_named_and_given_in_one_step(shop):
     shop.write({".gitignore": ".venv\n.env\n", ".env": "A=1\n", "shop.py": "open('.env').close()\n"})
     run = shop.run("echo 'N = 2' >> shop.py", options=IN_VENV)
-    assert "fanlane check 1 --lanes --include .env" in run["notes"][0]
+    assert ".env" in run["notes"][0] and "fanlane check 1 --lanes --include .env" in shop.fanlane("status", "1")
     shop.fanlane("check", "1", "--lanes", "--include", ".env")
     assert states(shop.status()) == ["passed"]
     assert [hunk["path"] for hunk in shop.hunks()] == ["shop.py"]
