@@ -100,9 +100,9 @@ class User:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def commit(self, files):
+    def commit(self, files, folder="."):
         self.write(files)
-        self.sh("git init -q; git add -A; git -c user.name=u -c user.email=u@example.test commit -qm start")
+        self.sh(f"git init -q; git add -A {folder}; git -c user.name=u -c user.email=u@example.test commit -qm start")
 
     def read(self, name):
         return (self.project / name).read_bytes().decode()

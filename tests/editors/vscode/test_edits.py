@@ -17,6 +17,7 @@ def lanes(code, shared_window):
     user = code.user
     for edit in EDITS:
         user.write({f"edits/{edit.name}/{name}": content for name, content in edit.before.items()})
+    user.commit({}, "edits")
     run = user.run(*(f"cd {shlex.quote(f'edits/{edit.name}')} && {edit.command}" for edit in EDITS))
     expect(shared_window.row("a task")).to_contain_text(f"{len(EDITS)} done")
     # A review starts in the active file. Any other would be opened, and VS Code would hold on to it once it is closed.
@@ -28,6 +29,7 @@ def lanes(code, shared_window):
     yield {edit.name: lane["id"] for edit, lane in zip(EDITS, run["lanes"], strict=True)}
     user.fanlane("discard", run["id"], "--yes")
     user.sh("rm -r edits")
+    user.commit({}, "edits")
     expect(shared_window.sidebar.get_by_role("treeitem")).to_have_count(0)
 
 

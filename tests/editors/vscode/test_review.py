@@ -118,7 +118,7 @@ def test_the_server_keeps_step_with_typing_below_odd_characters(window, user):
 
 
 def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_unsaved_work(window, user):
-    user.write({"kinds/closed.txt": "a\nb\n", "kinds/gone.txt": "gone\n", "kinds/old.txt": TEN})
+    user.commit({"kinds/closed.txt": "a\nb\n", "kinds/gone.txt": "gone\n", "kinds/old.txt": TEN}, "kinds")
     window.review(
         user.run(
             "cd kinds; mkdir new; echo fresh > new/file.txt; : > empty.txt; printf '\\211PNG\\0' > image.png;"
