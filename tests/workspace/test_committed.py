@@ -39,6 +39,13 @@ def test_work_on_my_uncommitted_files_is_no_revert(site, script):
     assert found.hunks and not found.reverts
 
 
+@pytest.mark.parametrize("mine", ["echo mine > pkg/module.py", "echo mine >> f"])
+def test_a_look_alike_of_a_wiped_file_is_no_move(site, mine):
+    site.project(f"seq 3 > f; commit start; mkdir pkg; touch pkg/__init__.py; {mine}")
+    found = offered(site.lane(), "git stash -uq; mkdir tests; touch tests/__init__.py")
+    assert [change.path for change in found.changes] == ["tests/__init__.py"]
+
+
 def test_an_unsaved_buffer_is_my_work_too(site):
     snapshot = site.project("seq 3 > f; commit start").snapshot(buffers={"f": b"1\ntyped\n2\n3\n"})
     found = offered(site.lane(snapshot), "git checkout -q .; echo fix >> f")

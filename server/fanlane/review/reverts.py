@@ -48,7 +48,8 @@ def separate(changes: Sequence[Change], committed: Mapping[str, Committed], blob
             edited.append((change, known))
         else:
             (parted.reverts if change.new in known.versions else parted.own).append(change)
-    edited += _follow_renames(parted, committed, blobs)
+    resets = sum(known.was_reset or change.new in known.versions for change, known in edited)
+    edited += _follow_renames(parted, committed, blobs, resets)
     is_likely = any(change.new and change.new in known.versions for change, known in edited)
     for change, known in edited:
         _part_file(parted, change, known, "known" if known.was_reset else "likely" if is_likely else None, blobs)
@@ -57,9 +58,12 @@ def separate(changes: Sequence[Change], committed: Mapping[str, Committed], blob
 
 
 def _follow_renames(
-    parted: Parted, committed: Mapping[str, Committed], blobs: Blobs
+    parted: Parted, committed: Mapping[str, Committed], blobs: Blobs, resets: int
 ) -> Iterator[tuple[Change, Committed]]:
-    """Half of a rename is no revert: the lane may have moved an untracked file. Yields what is left to part."""
+    """Half of a rename is no revert: the lane may have moved an untracked file. Yields what is left to part.
+
+    `resets` counts the edited files that it returned to what git has.
+    """
     if not parted.reverts:
         return
     held, own = ({each for each in group if not (each.old and each.new)} for group in (parted.reverts, parted.own))
@@ -73,6 +77,9 @@ def _follow_renames(
             yield Change(gone.path, gone.old, new.new), replace(committed[new.path], was_reset=True)
     pairs = find_renames(_in_order((held | own) - taken), blobs) if own else []
     moved = {each for pair in pairs if not own.isdisjoint(pair) for each in pair} & held
+    # A lane that mostly reverted has wiped these too, and then written look-alikes, such as an empty `__init__.py`.
+    if len(held - taken - moved) + len(parted.renames) + resets >= len(moved):
+        moved = set()
     parted.own = [each for each in (*parted.own, *_in_order(moved)) if each not in taken]
     parted.reverts = [each for each in parted.reverts if each not in taken and each not in moved]
 
