@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from tests.support.front_ends import Terminal
 from tests.support.user import NUMBERS
 
 MINE = NUMBERS + "my day\n"
@@ -18,7 +19,8 @@ async def test_reverts_are_held_back_and_a_side_branch_is_kept(user, front):
     on_a_branch = "git checkout -qb fix; echo paid > src/g; git commit -qm work src/g; git checkout -q -"
     run = user.run("git stash -uq; echo fix > src/g", on_a_branch)
     assert "the branch fix (src/g)" in run["lanes"][1]["notes"][0] and "changed nothing" not in str(run)
-    assert "the branch fix (src/g)" in (await front.done("export", run="last", lane="B")).text
+    for verb in ("export", "accept", "hunks" if isinstance(front, Terminal) else "review"):
+        assert "the branch fix (src/g)" in (await front.done(verb, run="last", lane="B")).text
 
     assert "Left out: 2 hunks" in (await front.done("accept", run="last", lane="A")).text
     assert (user.read("src/f"), user.read("notes"), user.read("src/g")) == (MINE, "mine\n", "fix\n")

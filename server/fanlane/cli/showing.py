@@ -25,6 +25,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
 
     Example: fanlane hunks last A
     """
+    from fanlane.model.lane import work_elsewhere
     from fanlane.protocol.hunks import hunk_views
     from fanlane.service.recovering import check_collected
     from fanlane.service.review import placed_hunks
@@ -37,6 +38,8 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
         note(
             f"The work of lane {name} could not be collected, so its hunks are missing. See: fanlane status {found.id}"
         )
+    for line in work_elsewhere(found.chosen(lane)):
+        note(line)
     if as_json:
         say_json({"hunks": views, "uncollected": uncollected})
         return
@@ -78,12 +81,15 @@ def diff(
 
     Example: fanlane diff last A --against B
     """
+    from fanlane.model.lane import work_elsewhere
     from fanlane.protocol import display
     from fanlane.service.reading import lane_diff
 
     context, found = the_run(run)
     if not found.lane(lane).has_ended:
         note(f"Lane {lane} is still {found.lane(lane).state}. What it does in this turn shows once it has ended.")
+    for line in work_elsewhere([found.lane(lane)]):
+        note(line)
     pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty())
     if sys.stdout.isatty():
         for piece in pieces:

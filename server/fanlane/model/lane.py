@@ -1,5 +1,6 @@
 """A lane: what it was asked to be, what it is doing, and the states that it may pass through."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -176,3 +177,9 @@ class Allow:
 
 type Order = Cancel | Answer | Allow
 """What a user tells a lane that is under way."""
+
+
+def work_elsewhere(lanes: Iterable[Lane]) -> list[str]:
+    """What to say wherever a lane's hunks could pass for all of its work."""
+    places = {lane.id: ", ".join(lane.elsewhere) for lane in lanes if lane.elsewhere}
+    return [f"Lane {name} has work that is not in its diff, in {where}." for name, where in places.items()]

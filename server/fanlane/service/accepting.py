@@ -9,6 +9,7 @@ from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.model.errors import FanlaneError, again, instead
 from fanlane.model.files import Change
 from fanlane.model.hunk import Offer
+from fanlane.model.lane import work_elsewhere
 from fanlane.model.run import Accept, Run
 from fanlane.model.text import counted, one_line, shown_path
 from fanlane.review import accept as arithmetic
@@ -78,6 +79,7 @@ def _plan(context: Context, run: Run, asked: Accepting, offers: Sequence[Offer],
     taken = tuple(hunk for step in steps for hunk in step.taken)
     displaced = {hunk: number for step in steps for hunk in step.displaced if (number := numbers[hunk])}
     entry = Accept(run.id, _summary(run, chosen.lane, wanted), tuple(draft.changes()), taken, displaced)
+    lacking = work_elsewhere(run.chosen(chosen.lane)) if asked.selection.is_everything else []
     return Writing(
         run.root,
         entry,
@@ -87,7 +89,7 @@ def _plan(context: Context, run: Run, asked: Accepting, offers: Sequence[Offer],
         shown,
         chosen=tuple(wanted),
         moves={step.source: step.target for step in steps if step.source != step.target},
-        warnings=tuple(dict.fromkeys(_warnings(run, wanted, held, entry.changes))),
+        warnings=tuple(dict.fromkeys((*lacking, *_warnings(run, wanted, held, entry.changes)))),
         is_mix=not _is_one_lane(offers, taken),
     )
 

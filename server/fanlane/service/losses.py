@@ -1,9 +1,10 @@
 """The work that would be lost with a lane."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from fanlane.model.hunk import Offer
-from fanlane.model.lane import Lane
+from fanlane.model.lane import Lane, work_elsewhere
 from fanlane.model.run import Run
 from fanlane.model.text import counted, shown_path
 from fanlane.service.context import Context
@@ -38,8 +39,7 @@ def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], i
             f"Lane {lane.id} has {counted(len(unsure), 'accepted hunk')} that may never have been saved: "
             f"the project is no longer in {shown_path(str(run.root))}."
         )
-    if places := _elsewhere(context, run, lane):
-        yield f"Lane {lane.id} has work that is not in its diff, in {', '.join(places)}."
+    yield from work_elsewhere([replace(lane, elsewhere=_elsewhere(context, run, lane))])
 
 
 def _is_work(offer: Offer, lane: Lane) -> bool:

@@ -11,6 +11,7 @@ from fanlane.lsp.applying import OpenBuffers
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
+from fanlane.model.lane import work_elsewhere
 from fanlane.protocol import commands, markdown, replies, wire, words, writings
 from fanlane.protocol.cards import check_rows
 from fanlane.service import accepting, undoing
@@ -41,7 +42,8 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
             if path.is_file():
                 call.client.show(path, line=file.rows(file.hunks[0]).start)
                 break
-    return wire.Reply(message=call.review.summary(), lines=words.uncollected(run.chosen(params.lane)))
+    lanes = run.chosen(params.lane)
+    return wire.Reply(message=call.review.summary(), lines=[*words.uncollected(lanes), *work_elsewhere(lanes)])
 
 
 def _selection(params: commands.HunksParams) -> Selection:
