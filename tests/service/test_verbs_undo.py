@@ -82,3 +82,19 @@ async def test_an_undo_waits_for_an_accept_that_is_still_landing(user, two_lanes
     await other.do("accept", lane="B", files=["f"])
     assert not (await undoing[0]).is_done
     assert user.read("g") == "wanted\n"
+
+
+async def test_a_window_undoes_its_last_accept_whichever_of_its_projects_got_it(user, open_editor):
+    user.commit({"f": "x\n", ".gitignore": "inner/\n"})
+    user.sh("git worktree add -q inner")
+    outer = user.project
+    for folder in (outer / "inner", outer):
+        user.project = folder
+        user.run("echo y > f")
+    editor = await open_editor(plugin=True)
+    await editor.do("accept", run="2", lane="A")
+    await editor.do("accept", run="1", lane="A")
+    assert len((await editor.do("undo", log=True))["lines"]) == 2
+    for left in (("y\n", "x\n"), ("x\n", "x\n")):
+        await editor.do("undo")
+        assert (user.read("f"), user.read("inner/f")) == left

@@ -25,26 +25,34 @@ class Undoing:
     """Its number in the log. Without one, the last."""
     partly: bool = False
     """Take back what is still as it was accepted, and forget the rest."""
+    also_in: Collection[Path] = ()
+    """The projects that an editor's window has accepted into. It can have several open."""
 
 
-def undo_log(context: Context) -> list[tuple[int, Accept]]:
+def undo_log(context: Context, also_in: Collection[Path] = ()) -> list[tuple[int, Accept]]:
     """Newest first."""
-    return context.store.accepts.log(_project(context))
+    entries = (entry for root in _projects(context, also_in) for entry in context.store.accepts.log(root))
+    return sorted(entries, key=lambda entry: -entry[0])
 
 
 def undo(
     context: Context, asked: Undoing, go: GoAhead = NOT_ASKED, editor: Editor = NO_EDITOR, *, dry_run: bool = False
 ) -> Writing:
-    root = _project(context)
+    def newest(root: Path) -> list[int]:
+        return [number for number, _ in context.store.accepts.log(root, up_to=asked.accept, most=1)]
+
+    root = max(_projects(context, asked.also_in), key=newest)
     return apply(context, root, lambda *now: _plan(context, root, asked, *now), go, editor, dry_run=dry_run)
 
 
-def _project(context: Context) -> Path:
+def _projects(context: Context, also_in: Collection[Path]) -> set[Path]:
     recover_runs(context)  # A direct lane's work is logged when it is collected.
-    if root := context.project_among(context.store.accepts.projects() + context.store.runs.projects()):
+    own = context.project_among(context.store.accepts.projects() + context.store.runs.projects())
+    if not (roots := {root for root in (own, *also_in) if root and root.is_dir()}):
+        raise FanlaneError(_NO_ACCEPT)
+    for root in roots:
         finish_writes(context, root)
-        return root
-    raise FanlaneError(_NO_ACCEPT)
+    return roots
 
 
 def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: Collection[str]) -> Writing:

@@ -30,6 +30,8 @@ class Window:
     """Held from planning an accept or an undo until it is recorded."""
     edited: set[Path] = field(default_factory=set)
     """The files with an accept that is not saved yet."""
+    projects: set[Path] = field(default_factory=set)
+    """Those that it has accepted into."""
     early: dict[Path, EarlyCheck] = field(default_factory=dict)
     """For each project, the latest."""
 

@@ -68,9 +68,10 @@ async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
     context, reviewed = call.context, call.review.run
     if reviewed and reviewed.root.is_relative_to(context.cwd):  # One folder can hold several projects.
         context = replace(context, cwd=reviewed.root)
+    also_in = [root for root in call.window.projects if not params.folder or root.is_relative_to(call.context.cwd)]
     if params.log:
-        return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context), params.folder)
-    asked, go = undoing.Undoing(params.accept, params.partly), GoAhead(shown=params.shown)
+        return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context, also_in), params.folder)
+    asked, go = undoing.Undoing(params.accept, params.partly, also_in), GoAhead(shown=params.shown)
     return await _write(call, partial(undoing.undo, context, asked, go, dry_run=params.dry_run), dry_run=params.dry_run)
 
 
@@ -86,6 +87,7 @@ async def _write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool
             *writings.hunk_lines(writing),
         ]
         return wire.Reply(message=message, lines=lines, shown=writing.fingerprint)
+    call.window.projects.add(writing.root)
     in_buffers = [change.path for change in writing.changes if change.path in editor.edited and change.new]
     call.window.edited.update(writing.root / path for path in in_buffers)
     if on_disk := [change.path for change in writing.changes if change.path not in editor.edited]:
