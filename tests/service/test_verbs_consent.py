@@ -64,6 +64,9 @@ async def test_an_action_that_was_offered_for_an_earlier_turn_is_refused(user, w
     user.run(OBEY, task="sed -i 's/^line 5$/five/' f")
     old = [await window.offered(id, run="1", lane="A") for id in ("accept", "reject", "discard", "patch")]
     old.append(await window.offered("discard", run="1"))
+    await window.done("review")
+    in_file = (await window.editor.action("f", 4, "Accept all of lane A")).arguments[0]
+    await window.done("accept", **in_file, dry_run=True)
     user.write({"f": NUMBERS.replace("line 5\n", "mine\n")})
     conflict = await window.refused("accept", lane="A")
     consent = await window.refused("discard")
@@ -71,6 +74,7 @@ async def test_an_action_that_was_offered_for_an_earlier_turn_is_refused(user, w
     user.fanlane("follow-up", "last", "A", "sed -i 's/^line 9$/nine/' f")
     for action in old:
         assert "has moved on" in (await window.perform(action)).text
+    assert "has moved on" in (await window.refused("accept", **in_file)).text
     assert "have changed" in (await conflict.take("take the lane's side")).text
     assert not (await consent.take("discard")).is_done
     assert sorted(hunk["state"] for hunk in user.hunks()) == ["conflict", "pending"]

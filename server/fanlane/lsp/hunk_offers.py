@@ -1,6 +1,6 @@
 """A file's hunks by LSP's own means: diagnostics, hovers, lenses and code actions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import ne
 
@@ -9,10 +9,12 @@ from lsprotocol import types
 from fanlane.lsp.client import SOURCE, Abilities, span
 from fanlane.lsp.hunk_changes import MOST_HUNKS
 from fanlane.lsp.status_page import as_command
+from fanlane.model.run import Run
 from fanlane.model.text import counted
 from fanlane.protocol import display, markdown, wire, words
 from fanlane.protocol.actions import action
 from fanlane.review.lines import split_again
+from fanlane.service.confirming import stage
 
 _HOVER_LINES, _HOVERED_HUNKS = 200, 50
 
@@ -116,16 +118,17 @@ def lenses(file: FileUnderReview | None) -> list[types.CodeLens]:
     return found
 
 
-def commands(file: FileUnderReview | None, place: types.Range) -> list[types.Command]:
+def commands(file: FileUnderReview | None, place: types.Range, runs: Mapping[str, Run]) -> list[types.Command]:
     last = place.end.line - (place.end.character == 0 and place.end.line > place.start.line)
     hunks = file.at(place.start.line, last)[:MOST_HUNKS] if file else []
-    if not (file and hunks):
+    if not (file and hunks and (run := runs.get(file.run))):
         return []
     further = [
         action("diff", f"Show hunk from {words.lanes_named(each.lanes)}", "diff", run=file.run, hunk=each.id)
         for each in hunks
     ]
-    for lane in [file.lane] if file.lane else dict.fromkeys(lane for hunk in hunks for lane in hunk.lanes):
+    lanes = [file.lane] if file.lane else {lane for hunk in hunks for lane in hunk.lanes}
+    for lane in (each.id for each in run.lanes if each.id in lanes):
         further += [
             action(
                 verb,
@@ -134,6 +137,7 @@ def commands(file: FileUnderReview | None, place: types.Range) -> list[types.Com
                 run=file.run,
                 lane=lane,
                 files=[file.name],
+                offered_for=stage(run, lane, with_work=True),
             )
             for verb in ("accept", "reject")
         ]

@@ -126,7 +126,7 @@ class Session:
         if run := self._board.run_of_page(path):
             commands = status_page.commands(run, self._review.tallies(run), place.start.line, self._review.is_of(run))
         else:
-            commands = hunk_offers.commands(self._review.file(path), place)
+            commands = hunk_offers.commands(self._review.file(path), place, self._board.runs)
         return [
             types.CodeAction(title=each.title, kind=types.CodeActionKind.QuickFix, command=each) for each in commands
         ]
