@@ -47,3 +47,15 @@ def test_a_stash_is_kept_until_its_work_is_seen_in_the_project(user):
     moved.rename(user.project)
     user.fanlane("gc")
     assert (user.read("f"), runs(user)) == ("paid\n", [])
+
+
+def test_ignored_files_are_work_only_if_they_are_all_that_a_lane_made(user):
+    user.commit({"run": "x\n", ".gitignore": "out/\n__pycache__/\n"})
+    report = "mkdir out; echo r > out/report.html"
+    user.run(report, f"{report}; chmod +x run", "mkdir __pycache__; touch __pycache__/a.pyc")
+    assert [(hunk["path"], hunk["new_text"]) for hunk in user.hunks()] == [("run", "")]
+    user.fanlane("reject", "last")
+    for lane in "BC":
+        user.fanlane("discard", "last", lane)
+    user.fanlane("gc")
+    assert "(out)" in user.fanlane("discard", "last", status=1)

@@ -44,9 +44,10 @@ async def test_an_accept_that_is_out_of_sight_stays_in_the_log(user, two_lanes, 
 
 async def test_a_formatters_layout_does_not_stand_in_the_way(user, two_lanes, front):
     await front.done("accept", run="last", lane="B")
+    user.write({"new": "new;\n\n"})
     user.write({"f": "mine\n" + WITH_HELPER.replace("call('a', 1)", 'call(\n        "a",\n        1,\n    )')})
     await front.done("undo")
-    assert user.read("f") == "mine\n" + NUMBERS
+    assert user.read("f") == "mine\n" + NUMBERS and not (user.project / "new").exists()
 
 
 async def test_an_edited_accept_hides_no_older_one(user, two_lanes, front):
@@ -98,3 +99,11 @@ async def test_a_window_undoes_its_last_accept_whichever_of_its_projects_got_it(
     for left in (("y\n", "x\n"), ("x\n", "x\n")):
         await editor.do("undo")
         assert (user.read("f"), user.read("inner/f")) == left
+
+
+def test_a_direct_lane_cannot_lock_its_work_away_from_undo(user):
+    user.commit({"f": "x\n", "d/g": "x\n", "same": "x\n"})
+    before = tree(user.project)
+    user.run("echo y | tee f d/g; chmod 000 f d/g d same", options=["--direct"])
+    user.fanlane("undo")
+    assert tree(user.project) == before

@@ -162,7 +162,7 @@ export interface Hunk {
   /** The hunks that cannot be taken together with this one. */
   rivals: string[];
   old_text: string;
-  /** Null for the deletion of a file, and for content that is not text. */
+  /** Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode. */
   new_text: string | null;
   /** Whether all of its file's lines end in CRLF. */
   crlf: boolean;

@@ -65,7 +65,10 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
     if isinstance(hunk, FileHunk):
         new = hunk.changes[-1].new
         try:
-            new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
+            if hunk.action in ("mode", "rename"):
+                new_text = "" if hunk.is_text else None
+            else:
+                new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
         except Damaged as error:
             new_text = None
             placed = replace(placed, state="conflict", reason=str(error)) if placed.is_open else placed

@@ -148,7 +148,7 @@ class Hunk(HunkHeading):
     """The hunks that cannot be taken together with this one."""
     old_text: str
     new_text: str | None
-    """Null for the deletion of a file, and for content that is not text."""
+    """Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode."""
     crlf: bool
     """Whether all of its file's lines end in CRLF."""
     left_out: str

@@ -32,7 +32,7 @@ def take_back(changes: Sequence[Change], draft: Draft) -> Unreversed:
     left = Unreversed()
     for change in changes:
         now = draft.entry(change.path)
-        if now == change.new:
+        if now == change.new or _is_only_formatted(change, draft):
             draft.set(change.path, change.old)
         elif now == change.old:
             left.absent.append(change.path)
@@ -41,6 +41,13 @@ def take_back(changes: Sequence[Change], draft: Draft) -> Unreversed:
         else:
             left.edited.append(change.path)
     return left
+
+
+def _is_only_formatted(created: Change, draft: Draft) -> bool:
+    """Whether a file that the accept created has changed in layout alone."""
+    if created.old or not created.new or created.new.size > TEXT_LIMIT or (now := draft.text(created.path)) is None:
+        return False
+    return is_text(now) and now.translate(None, _LAYOUT) == draft.read(created.new.oid).translate(None, _LAYOUT)
 
 
 def _texts(change: Change, draft: Draft) -> tuple[bytes, bytes, bytes] | None:

@@ -14,7 +14,7 @@ from fanlane.review.withdrawn import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.changes import collect
 from fanlane.workspace.committed import find_committed
-from fanlane.workspace.direct import direct_receipt
+from fanlane.workspace.direct import direct_receipt, restore_access
 from fanlane.workspace.elsewhere import find_elsewhere
 from fanlane.workspace.keep.journal import locked
 from fanlane.workspace.keep.present import Present
@@ -26,6 +26,9 @@ def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = Non
     """Returns the lane's changes as they are offered. `ended_at` is for a lane that is collected long after."""
     folder = store.home.lane(run.id, lane).workspace
     collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
+    if run.facts.settings.direct and collected.left_behind and ended_at is None:
+        restore_access(run.facts.snapshot)
+        collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
     if run.facts.settings.direct and ended_at is not None:
         collected = _without_later_edits(run, collected, ended_at)
     offered = propose(store, run, lane, collected.changes, collected)

@@ -9,14 +9,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
+from fanlane.ecosystems.table import PACKAGE_FOLDERS
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import byte_size
 from fanlane.workspace.copying import explained, locked
-from fanlane.workspace.ignore import LaneRules
+from fanlane.workspace.ignore import LaneRules, is_tool_cache
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, forbidden
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane, find_lane, open_lane
@@ -98,8 +100,14 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
                 left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
     behind = sorted(path for reason in _STILL_WORK for path in left[reason])
+    if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
+        behind += sorted(filterfalse(_is_made_again, left[_IGNORED] | left[_GENERATED]))
     repositories = sorted({*touched.repositories, *ignored_repositories(left[_IGNORED], files)})
     return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
+
+
+def _is_made_again(path: str) -> bool:
+    return is_tool_cache(path) or not PACKAGE_FOLDERS.isdisjoint(path.split("/"))
 
 
 def _in_place_of(withheld: Collection[str], paths: Iterable[str]) -> set[str]:

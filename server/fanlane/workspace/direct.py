@@ -23,6 +23,7 @@ from fanlane.workspace.keep.attributes import Attributes, attributes_of
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, parent
 from fanlane.workspace.keep.steps import Receipt, Step
 from fanlane.workspace.layer import FOLDER, UNSURE
+from fanlane.workspace.remove import change_mode
 from fanlane.workspace.scan import Scan
 from fanlane.workspace.shelf import layer_of, record_of, snapshot_tree
 from fanlane.workspace.untrusted import joined
@@ -126,6 +127,18 @@ def _stand_ins(snapshot: Snapshot, gits: Collection[str], place: Path) -> Iterat
             yield Bind(pointer, target)
             target = _GIT_FOLDERS / str(number)
         yield Bind(snapshot.location / "git" if name == ".git" else snapshot_tree(snapshot) / name, target)
+
+
+def restore_access(snapshot: Snapshot) -> None:
+    """Gives back what a direct lane locked its owner out of, which could be neither collected nor undone."""
+    layer = layer_of(snapshot)
+    for path in sorted(filter(None, layer.stamps)):
+        with suppress(OSError), disk.opened(snapshot.project.root, parent(path)) as folder:
+            mode = os.lstat(basename(path), dir_fd=folder).st_mode
+            if stat.S_ISDIR(mode) and mode & 0o500 != 0o500 and not layer.holds_file(path):
+                change_mode(folder, basename(path), mode | stat.S_IRWXU)
+            elif stat.S_ISREG(mode) and not mode & stat.S_IRUSR and layer.holds_file(path):
+                change_mode(folder, basename(path), os.lstat(layer.locate(path)).st_mode)
 
 
 def direct_receipt(snapshot: Snapshot, changes: Sequence[Change]) -> Receipt:

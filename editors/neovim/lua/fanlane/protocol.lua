@@ -125,7 +125,7 @@
 ---@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
 ---@field rivals string[] The hunks that cannot be taken together with this one.
 ---@field old_text string
----@field new_text string|nil Null for the deletion of a file, and for content that is not text.
+---@field new_text string|nil Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode.
 ---@field crlf boolean Whether all of its file's lines end in CRLF.
 ---@field left_out string What accepting it does beyond what the texts say. Empty if they are whole.
 
