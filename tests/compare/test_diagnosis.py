@@ -1,5 +1,6 @@
 import pytest
 
+from fanlane.cli.ways import advice
 from fanlane.compare.diagnosis import diagnose
 from fanlane.ecosystems.installing import installs_after, module_command
 from fanlane.model.check import Check, Failure
@@ -16,17 +17,18 @@ AGAIN = "fanlane check 7 --lanes"
         ("ModuleNotFoundError: No module named 'app.local'", f"{AGAIN} --include app/local.py"),
         ("Error: Cannot find package 'vite'", f"pnpm install && {AGAIN}"),
         ("sh: 1: vitest: not found", f"pnpm install && {AGAIN}"),
-        ("sh: 1: bazel: not found", f"{AGAIN} --check COMMAND"),
+        ("sh: 1: bazel: not found", f"{AGAIN} --check CHECK"),
         ("No such file or directory: 'my data/rows.csv'", f"{AGAIN} --include 'my data'"),
         ("\nfanlane: files.example.test was denied. To allow it", f"uv sync && {AGAIN}"),
         ('connection to server at "127.0.0.1", port 5432 failed: Connection refused', f"{AGAIN} --allow-port 5432"),
-        ("KeyError: 'DATABASE_URL'", f"{AGAIN} --check COMMAND"),
+        ("KeyError: 'DATABASE_URL'", f"{AGAIN} --check CHECK"),
     ],
 )
 def test_a_base_that_cannot_run_gets_one_step(tmp_path, output, step):
     trouble = diagnose(Check("error", "no tests ran", output=output), tmp_path, FILES, LEFT_OUT)
-    assert in_run(trouble, "7").endswith(f"Run: {step}")
-    assert remedy(trouble, "7").arguments["lanes"]
+    install, _, again = step.rpartition(" && ")
+    assert trouble.install == install and install in in_run(trouble, "7")
+    assert advice([remedy(trouble, "7")])[0].endswith(again)
 
 
 @pytest.mark.parametrize(

@@ -100,9 +100,10 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
                 left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
     behind = sorted(path for reason in _STILL_WORK for path in left[reason])
-    if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
-        behind += sorted(filterfalse(_is_made_again, left[_IGNORED] | left[_GENERATED]))
     repositories = sorted({*touched.repositories, *ignored_repositories(left[_IGNORED], files)})
+    if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
+        examined = {folder for path in repositories for folder in ancestors(path)}
+        behind += sorted(filterfalse(_is_made_again, (left[_IGNORED] | left[_GENERATED]) - examined))
     return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
 
 

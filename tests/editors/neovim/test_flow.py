@@ -176,7 +176,7 @@ def test_every_kind_of_action(neovim, user):
     editor.choose("(?i:.*shell)")
     editor.until(lambda: editor.eval("&buftype") == "terminal")
     editor.type("echo in $(cat b.txt); exit<CR>")
-    editor.sees("in other")
+    editor.sees(r"in other(?s:.*)Process exited")
     editor.type(r"<C-\><C-n>:bwipeout!<CR>")
 
     editor.command("Fanlane discard B")

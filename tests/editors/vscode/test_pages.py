@@ -123,7 +123,7 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     window.open("hostile.txt")
     body = window.thread("onerror").locator(".comment-body")
     expect(body).to_contain_text("**bold**")
-    expect(body).to_contain_text("right[U+202E]left")
+    expect(body).to_contain_text(r"right\u202eleft")
     expect(body.locator("img, a, strong")).to_have_count(0)
     expect(window.page.locator(".codicon-bug")).to_have_count(0)
 

@@ -177,13 +177,14 @@ def test_accept_file_asks_which_lane_and_a_refused_undo_offers_a_way_on(window, 
     expect(window.toast("differ")).to_be_visible()
     window.pick("Take lane C (done, 1 hunk)")
     expect(window.line("rival 6")).to_be_visible()
-    window.type("edited ", line=6)
+    window.take("rival 2")
+    window.type("edited ", line=2)
     window.palette("Fanlane: Undo Last Accept")
     expect(window.toast("later edits")).to_be_visible()
-    window.toast("later edits").get_by_role("button", name="Drop it").click()
+    window.pick("Drop it from the log")
     expect(window.toast("Dropped")).to_be_visible()
     window.save()
-    assert user.read("rivals.txt") == TEN.replace("line 6", "edited rival 6")
+    assert user.read("rivals.txt") == TEN.replace("line 6", "rival 6").replace("line 2", "edited rival 2")
 
 
 @pytest.mark.parametrize("command", STALE_ROW_KEYS)
@@ -201,8 +202,8 @@ def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(win
 
 
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):
-    user.write({"secret.txt": TEN})
-    window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) secret.txt"))
+    user.write({"client.txt": TEN})
+    window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) client.txt"))
     window.press("Control+Alt+y")
     expect(window.toast("secret").get_by_role("button", name="Accept it all the same")).to_be_visible()
     expect(window.unsaved).to_have_count(0)
@@ -214,7 +215,7 @@ def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(windo
     window.confirm()
     expect(window.line("ghp_")).to_be_visible()
     window.save()
-    assert "ghp_" in user.read("secret.txt")
+    assert "ghp_" in user.read("client.txt")
 
 
 def test_nothing_is_hidden_in_a_thread_and_a_lanes_diff_follows_its_shell(window, user):

@@ -103,7 +103,7 @@ def test_export_that_fails_midway_leaves_nothing(tmp_path, planned):
     user = Repository(tmp_path, {"f": b"a"})
     plan, start = planned(user.root, user.lane({"f": b"b"})), user.everything()
     user.blobs.keep_only(())
-    with pytest.raises(FanlaneError, match="cannot be read"):
+    with pytest.raises(FanlaneError, match="is damaged"):
         export(plan)
     assert (plan.destination.exists(), user.written_since(start), list(tmp_path.glob(".fanlane-*"))) == (
         False,
