@@ -22,7 +22,7 @@ from fanlane.workspace.ignore import LaneRules, is_tool_cache
 from fanlane.workspace.keep.names import ancestors, basename, enclosing, forbidden
 from fanlane.workspace.layer import Layer
 from fanlane.workspace.layout import Lane, find_lane, open_lane
-from fanlane.workspace.meant import ignored_repositories, keep_added, keep_moved
+from fanlane.workspace.meant import ignored_checkouts, keep_added, keep_moved
 from fanlane.workspace.notes import listed
 from fanlane.workspace.shelf import layer_of, mode_of, record_of
 from fanlane.workspace.touched import find_touched
@@ -100,9 +100,10 @@ def _collect(snapshot: Snapshot, lane: Lane, files: Untrusted, blobs: Blobs) -> 
                 left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
     behind = sorted(path for reason in _STILL_WORK for path in left[reason])
-    repositories = sorted({*touched.repositories, *ignored_repositories(left[_IGNORED], files)})
+    checkouts = dict(ignored_checkouts(left[_IGNORED], files))
+    repositories = sorted({*touched.repositories, *(git for git, is_clone in checkouts.items() if is_clone)})
     if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
-        examined = {folder for path in repositories for folder in ancestors(path)}
+        examined = {folder for path in checkouts for folder in ancestors(path)}
         behind += sorted(filterfalse(_is_made_again, (left[_IGNORED] | left[_GENERATED]) - examined))
     return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
 

@@ -52,15 +52,14 @@ def _indexed(snapshot: Snapshot, lane: Lane, files: Untrusted) -> Iterator[str]:
             yield from (joined(private.top, each.path) for each in indexed(theirs, git, private.id_size) if each.path)
 
 
-def ignored_repositories(ignored: Iterable[str], files: Untrusted) -> Iterator[str]:
-    """The `.git` of each clone that is a new ignored folder, or is directly in one."""
+def ignored_checkouts(ignored: Iterable[str], files: Untrusted) -> Iterator[tuple[str, bool]]:
+    """The `.git` of each checkout that is a new ignored folder, or is directly in one, and whether it is a clone."""
     for top in (path for path in ignored if basename(path) not in PACKAGE_FOLDERS):
         with suppress(OSError):
             inner = [path for path, found in files.entries(top).items() if stat.S_ISDIR(found.st_mode)]
             for git in (f"{folder}/.git" for folder in (top, *inner)):
                 with suppress(OSError):
-                    if stat.S_ISDIR(files.lstat(git).st_mode):
-                        yield git
+                    yield git, stat.S_ISDIR(files.lstat(git).st_mode)
 
 
 def keep_moved(touched: Touched, files: Untrusted, base: Layer) -> None:

@@ -124,7 +124,8 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     body = window.thread("onerror").locator(".comment-body")
     expect(body).to_contain_text("**bold**")
     expect(body).to_contain_text(r"right\u202eleft")
-    expect(body.locator("img, a, strong")).to_have_count(0)
+    expect(body.locator("img, a")).to_have_count(0)
+    expect(body.locator("strong")).to_have_text([re.compile(r"^Has\sinvisible\scharacters")])
     expect(window.page.locator(".codicon-bug")).to_have_count(0)
 
 
