@@ -42,6 +42,16 @@ async def test_an_accept_that_is_out_of_sight_stays_in_the_log(user, two_lanes, 
     assert (user.read("f"), user.read("g"), (user.project / "new").exists()) == (NUMBERS, "wanted\n", False)
 
 
+async def test_half_an_accept_in_one_file_is_not_undone_as_the_whole(user, front):
+    user.commit({"f": NUMBERS})
+    user.run("sed -i -e '3a one' -e '9a two' f")
+    await front.done("accept", run="last", lane="A")
+    user.sh("sed -i /two/d f")
+    refusal = await front.refused("undo")
+    assert "one" in user.read("f") and (await refusal.take("undo the rest")).is_done
+    assert user.read("f") == NUMBERS
+
+
 async def test_a_formatters_layout_does_not_stand_in_the_way(user, two_lanes, front):
     await front.done("accept", run="last", lane="B")
     user.write({"new": "new;\n\n"})

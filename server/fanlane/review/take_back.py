@@ -20,7 +20,7 @@ class Unreversed:
     """The files that are not simply as the accept left them, plus edits elsewhere."""
 
     absent: list[str] = field(default_factory=list)
-    """Nothing of the accept is in them."""
+    """Some or all of the accept is not in them. What is there is taken back."""
     edited: list[str] = field(default_factory=list)
     """The user has changed what it wrote, so they are left alone."""
     moved: list[str] = field(default_factory=list)
@@ -72,10 +72,11 @@ def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft,
         left.edited.append(path)
     elif gone and _is_elsewhere(gone, old, apply(document.current, (each.edit for each in needed))):
         left.moved.append(path)
-    elif not needed:
-        left.absent.append(path)
     else:
-        rewrite(draft, path, document.with_edits(each.edit for each in needed))
+        if gone or not needed:
+            left.absent.append(path)
+        if needed:
+            rewrite(draft, path, document.with_edits(each.edit for each in needed))
 
 
 def _unformatted(accepted: Lines, reverse: Sequence[Edit], current: Lines) -> bytes:

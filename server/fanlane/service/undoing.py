@@ -86,7 +86,7 @@ def _refusal(log: Sequence[tuple[int, Accept]], left: Unreversed, *, is_any_ther
     elif left.moved:
         cause = f"the lines of {what} have been moved within {_names(left.moved)}. Take them out by hand."
     else:
-        cause = f"{what} is not in {_names(left.absent)} now. "
+        cause = f"{what} is not {'all ' * is_any_there}in {_names(left.absent)} now. "
         cause += "It may be undone, stashed, on another branch, or unsaved in another window."
     ways = [
         instead("Undo the rest of it" if is_any_there else "Drop it from the log", "undo", accept=number, partly=True),
