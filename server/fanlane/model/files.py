@@ -55,5 +55,10 @@ class Blobs(Protocol):
         """The content in pieces of bounded size."""
 
 
+def blob_hash(size: int) -> "hashlib._Hash":
+    """Gives the id of a content that is fed to it piece by piece."""
+    return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+
+
 def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()

@@ -1,6 +1,7 @@
 """Untrusted text, made safe to show."""
 
 import re
+from collections.abc import Sequence
 from unicodedata import category
 
 # Controls that a terminal obeys, and the stand-ins for bytes that are not UTF-8.
@@ -108,3 +109,7 @@ def duration(seconds: float) -> str:
 def encodable(text: str) -> str:
     """The text itself, unless it stands for bytes that are not UTF-8, which JSON cannot carry."""
     return text if text.isascii() or not re.search("[\ud800-\udfff]", text) else shown_path(text)
+
+
+def first_paths(paths: Sequence[str]) -> str:
+    return ", ".join(map(shown_path, paths[:5])) + (" and more" if len(paths) > 5 else "")

@@ -1,6 +1,5 @@
 """Stores a damaged content again, from wherever it still is: a lane, the snapshot, the project or the hunks."""
 
-import hashlib
 import io
 import os
 import stat
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Change, Damaged, Entry
+from fanlane.model.files import Change, Damaged, Entry, blob_hash
 from fanlane.model.hunk import FileHunk, LinesHunk
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
@@ -150,7 +149,7 @@ def _store_from(source: Callable[[], BinaryIO], use: _Use, objects: Objects) -> 
 def _holds(file: BinaryIO, entry: Entry) -> bool:
     with suppress(OSError):
         if file.seek(0, os.SEEK_END) == entry.size:
-            digest = hashlib.sha1(b"blob %d\0" % entry.size, usedforsecurity=False)
+            digest = blob_hash(entry.size)
             file.seek(0)
             for chunk in iter(partial(file.read, 1 << 20), b""):
                 digest.update(chunk)

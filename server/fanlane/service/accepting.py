@@ -11,7 +11,7 @@ from fanlane.model.files import Change
 from fanlane.model.hunk import Offer
 from fanlane.model.lane import work_elsewhere
 from fanlane.model.run import Accept, Run
-from fanlane.model.text import counted, one_line, shown_path
+from fanlane.model.text import counted, first_paths, one_line, shown_path
 from fanlane.review import accept as arithmetic
 from fanlane.review.draft import Draft
 from fanlane.review.place import Placed
@@ -124,10 +124,10 @@ def _is_one_lane(offers: Sequence[Offer], taken: Sequence[str]) -> bool:
 
 def _warnings(run: Run, wanted: Sequence[Placed], held: Sequence[Placed], changes: Sequence[Change]) -> Iterator[str]:
     if held:
-        paths = list(dict.fromkeys(shown_path(each.path) for each in held))
+        paths = list(dict.fromkeys(each.path for each in held))
         yield (
             f"Left out: {counted(len(held), 'hunk')} that would only take back your own uncommitted work, in "
-            f"{', '.join(paths[:5])}{' and more' * (len(paths) > 5)}. To take one, accept that hunk or its file."
+            f"{first_paths(paths)}. To take one, accept that hunk or its file."
         )
     for each in wanted:
         if reverts_yours(each):

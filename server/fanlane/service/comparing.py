@@ -10,8 +10,7 @@ from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError, again
 from fanlane.model.lane import Lane
 from fanlane.model.run import MixCheck, Run
-from fanlane.service import review
-from fanlane.service.context import Context
+from fanlane.service.context import Context, check_present
 from fanlane.service.ledger import finish_writes
 from fanlane.service.seen import NO_BUFFERS, Buffers, within
 
@@ -77,7 +76,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     from fanlane.service.detection import detect_check
     from fanlane.service.guarding import granting_nothing, refuse_command
 
-    review.check_project(run)
+    check_present(run)
     configured = configuration(context, run.root)
     command = command or run.facts.settings.check or configured.config.check or None
     command = command or detect_check(run.facts.snapshot, context.environ)

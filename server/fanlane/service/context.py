@@ -60,8 +60,7 @@ class Context:
 
     def check_own(self, run: Run) -> None:
         """For a verb that writes to the run's project: a mistyped id must not write to another."""
-        if not run.root.is_dir():
-            raise project_gone(run)
+        check_present(run)
         if any(map(run.root.is_relative_to, self.folders)):
             return
         known = self.store.runs.projects()
@@ -69,8 +68,9 @@ class Context:
             raise UsageError(f"Run {run.id} belongs to another project. Go to {shown_path(str(run.root))} first.")
 
 
-def project_gone(run: Run) -> FanlaneError:
-    return FanlaneError(
-        f"The project of run {run.id}, {shown_path(str(run.root))}, is gone. Move it back.",
-        instead("Keep a lane as a patch", "export", run=run.id, lane=..., patch=True),
-    )
+def check_present(run: Run) -> None:
+    if not run.root.is_dir():
+        raise FanlaneError(
+            f"The project of run {run.id}, {shown_path(str(run.root))}, is gone. Move it back.",
+            instead("Keep a lane as a patch", "export", run=run.id, lane=..., patch=True),
+        )

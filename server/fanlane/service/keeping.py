@@ -18,7 +18,7 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import counted, one_line, shown_path
 from fanlane.review.renames import find_renames
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
-from fanlane.service.context import Context, project_gone
+from fanlane.service.context import Context, check_present
 from fanlane.service.review import check_ended
 from fanlane.workspace.keep.branch import described, make_branch, plan_branch
 from fanlane.workspace.keep.export import export, plan_export, plan_worktree
@@ -74,10 +74,9 @@ def as_export(context: Context, run: Run, lane_name: str, form: Form, to: Path |
         )
     if form == "folder":
         plan = plan_export(run.root, _work(context, run, changes), to)
-    elif run.root.is_dir():
-        plan = plan_worktree(run.root, _work(context, run, changes), _message(run, lane), to)
     else:
-        raise project_gone(run)
+        check_present(run)
+        plan = plan_worktree(run.root, _work(context, run, changes), _message(run, lane), to)
     withheld = record_of(snapshot).withheld
     notes = (*([listed("Lanes did not get these, so the folder lacks them", withheld)] if withheld else ()), *cautions)
     warnings = (*(plan.branch.warnings if plan.branch else ()), *notes)

@@ -12,11 +12,10 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.runner.aside import leased
 from fanlane.runner.checks import base_results, surroundings_of
 from fanlane.runner.remembered import forget
-from fanlane.service import review
 from fanlane.service.comparing import no_command
 from fanlane.service.configuration import configuration
 from fanlane.service.consent import INCLUDE_FILE
-from fanlane.service.context import Context
+from fanlane.service.context import Context, check_present
 from fanlane.service.detection import detect_check
 from fanlane.service.guarding import granting_nothing
 from fanlane.service.planning import Plan, shared_settings
@@ -37,7 +36,7 @@ def check_lanes(context: Context, run: Run, given: Request) -> Run:
     if run.is_running:
         context.warn(f"Run {run.id} is still under way. Its lanes will be checked again once it has finished.")
         run = wait(context, run)
-    review.check_project(run)
+    check_present(run)
     configured, snapshot = configuration(context, run.root), run.facts.snapshot
     options = _merged(run, given.check_options(), configured.config.check)
     request = request_of(options)

@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from fanlane.locks import QUIET_SECONDS
 from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane
 from fanlane.model.run import Lease, Run
 from fanlane.runner.lease import abandoned
 from fanlane.service.context import Context
-
-_QUIET_SECONDS = 3
 
 
 def recover_runs(context: Context, *, is_asked: bool = True) -> None:
@@ -83,7 +82,7 @@ def _recover(context: Context, lease: Lease) -> None:
 @contextmanager
 def _saying(context: Context, text: str) -> Iterator[None]:
     """Says it if the body takes long."""
-    timer = threading.Timer(_QUIET_SECONDS, context.warn, [text])
+    timer = threading.Timer(QUIET_SECONDS, context.warn, [text])
     timer.daemon = True
     timer.start()
     try:

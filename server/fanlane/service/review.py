@@ -6,7 +6,7 @@ from fanlane.model.text import shown_path
 from fanlane.review.draft import Draft
 from fanlane.review.place import Placed, place
 from fanlane.service.choosing import Chosen, Selection, choose
-from fanlane.service.context import Context, project_gone
+from fanlane.service.context import Context
 from fanlane.service.ledger import finish_writes
 from fanlane.service.recovering import check_collected
 from fanlane.service.seen import NO_BUFFERS, Buffers, Seen
@@ -42,11 +42,6 @@ def _chosen_now(context: Context, run: Run, selection: Selection, buffers: Buffe
     finish_writes(context, run.root)
     draft = Draft(Seen(run.root, buffers), context.home.objects(run.id))
     return choose(context, run, selection, context.store.hunks.offers(run.id), draft)
-
-
-def check_project(run: Run) -> None:
-    if not run.root.is_dir():
-        raise project_gone(run)
 
 
 def check_ended(run: Run, lane: str | None) -> None:

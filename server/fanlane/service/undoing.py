@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Accept
-from fanlane.model.text import shown_path
+from fanlane.model.text import first_paths
 from fanlane.review.draft import Draft
 from fanlane.review.take_back import Unreversed, take_back
 from fanlane.service.applying import NO_EDITOR, Editor, apply
@@ -72,7 +72,7 @@ def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: 
     if (left.edited or left.moved or left.absent) and not asked.partly:
         raise _refusal(found, left, is_any_there=bool(changes or done))
     staying = [*left.edited, *left.moved]
-    warnings = (f"What it changed in {_names(staying)} stays.",) if staying else ()
+    warnings = (f"What it changed in {first_paths(staying)} stays.",) if staying else ()
     shown = fingerprint(number, [each.path for each in changes])
     return Writing(root, entry, changes, draft, seen, shown, undoes=number, warnings=warnings)
 
@@ -82,18 +82,14 @@ def _refusal(log: Sequence[tuple[int, Accept]], left: Unreversed, *, is_any_ther
     number, entry = log[0]
     what = f"accept {number} ({entry.summary})"
     if left.edited:
-        cause = f"undoing {what} would destroy later edits to {_names(left.edited)}. Take those edits out first."
+        cause = f"undoing {what} would destroy later edits to {first_paths(left.edited)}. Take those edits out first."
     elif left.moved:
-        cause = f"the lines of {what} have been moved within {_names(left.moved)}. Take them out by hand."
+        cause = f"the lines of {what} have been moved within {first_paths(left.moved)}. Take them out by hand."
     else:
-        cause = f"{what} is not {'all ' * is_any_there}in {_names(left.absent)} now. "
+        cause = f"{what} is not {'all ' * is_any_there}in {first_paths(left.absent)} now. "
         cause += "It may be undone, stashed, on another branch, or unsaved in another window."
     ways = [
         instead("Undo the rest of it" if is_any_there else "Drop it from the log", "undo", accept=number, partly=True),
         *(instead(f"Undo the one before it ({before.summary})", "undo", accept=older) for older, before in log[1:]),
     ]
     return FanlaneError(f"Nothing was written: {cause}", *ways)
-
-
-def _names(paths: Sequence[str]) -> str:
-    return ", ".join(map(shown_path, paths[:5])) + (" and more" if len(paths) > 5 else "")

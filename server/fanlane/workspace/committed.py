@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.model.files import Change, Entry, blob_id
+from fanlane.model.files import Change, Entry, blob_hash, blob_id
 from fanlane.model.hunk import Committed
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.copying import explained, read_content
@@ -115,7 +115,7 @@ def _entry_of(place: Path) -> Entry:
     if stat.S_ISLNK(facts.st_mode):
         return Entry(mode_of(facts.st_mode), blob_id(os.fsencode(os.readlink(place))), facts.st_size)
     with place.open("rb") as file:
-        digest = hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % facts.st_size, usedforsecurity=False))
+        digest = hashlib.file_digest(file, lambda: blob_hash(facts.st_size))
     return Entry(mode_of(facts.st_mode), digest.hexdigest(), facts.st_size)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from fanlane.workspace.keep.git import terminated
 from fanlane.workspace.keep.names import basename
 from fanlane.workspace.repository import Reader
 from fanlane.workspace.untrusted import LONGEST_PATH, Untrusted, joined
@@ -47,7 +48,8 @@ class GitObjects:
         """Those that the history has."""
         ids = set(ids)
         if new := sorted(ids - self._kinds.keys()):
-            answers = self._history.read("cat-file", "--batch-check=%(objecttype)", feed=_lines(new)).splitlines()
+            feed = terminated(new, b"\n")
+            answers = self._history.read("cat-file", "--batch-check=%(objecttype)", feed=feed).splitlines()
             self._kinds |= zip(new, answers, strict=True)
         return {oid for oid in ids if " " not in self._kinds[oid]}
 
@@ -115,7 +117,8 @@ class GitObjects:
             self.old(rest)
             if any(self._kinds[oid] != kind for oid in rest):
                 raise Unreadable
-            data, at = os.fsencode(self._history.read("cat-file", "--batch=%(objectsize)", feed=_lines(rest))), 0
+            feed = terminated(rest, b"\n")
+            data, at = os.fsencode(self._history.read("cat-file", "--batch=%(objectsize)", feed=feed)), 0
             for oid in rest:
                 start = data.index(b"\n", at) + 1
                 at = start + int(data[at:start]) + 1
@@ -132,7 +135,3 @@ def _id_if(version: Version | None, kind: int) -> str | None:
 
 def _is_file(version: Version | None) -> bool:
     return bool(_id_if(version, stat.S_IFREG) or _id_if(version, stat.S_IFLNK))
-
-
-def _lines(ids: Iterable[str]) -> list[bytes]:
-    return ["".join(f"{oid}\n" for oid in ids).encode()]

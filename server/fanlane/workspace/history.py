@@ -21,6 +21,7 @@ from pathlib import Path
 from fanlane.model.keys import Keys
 from fanlane.workspace.cleared import Cleared
 from fanlane.workspace.copying import Content, Copier, building, require_room
+from fanlane.workspace.keep.git import terminated
 from fanlane.workspace.remove import remove_tree
 from fanlane.workspace.repository import Reader, Repository
 
@@ -119,7 +120,7 @@ def _reachable(
     only_loose = () if among is None else ("--unpacked",)
     sparse = repository.sparse_entries()
     indexed = ("--indexed-objects",) if sparse is None else ()
-    feed = _lines([*(tip.decode() for tip in tips), *(sparse or {}).values()])
+    feed = terminated([*(tip.decode() for tip in tips), *(sparse or {}).values()], b"\n")
     wanted = set(repository.git.read("rev-list", *options, *only_loose, *indexed, "--stdin", feed=feed).split())
     wanted = wanted if among is None else wanted & among
     (memory / "wanted").write_text("\n".join((*wanted, digest)))
@@ -144,7 +145,7 @@ def _holding_keys(git: Reader, ids: set[str], keys: Keys) -> Iterator[tuple[str,
     # In the order of their packs, git has each delta's base at hand, and reads them several times as fast.
     listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
     ordered = [oid for oid in git.read(*listing).split() if oid in ids] if len(ids) > 1000 else ids
-    with git.streaming("cat-file", "--batch", "--buffer", feed=_lines(ordered)) as objects:
+    with git.streaming("cat-file", "--batch", "--buffer", feed=terminated(ordered, b"\n")) as objects:
         while header := objects.readline().decode().split():
             if len(header) < 3:
                 continue
@@ -171,7 +172,7 @@ def _packs(git: Reader, source: Path, wanted: set[str], packs: Path) -> list[Pat
             (draft / "pack").mkdir()
             ours = replace(git, variables={**git.variables, "GIT_OBJECT_DIRECTORY": str(draft)})
             quick = ("--quiet", "--window=0", "--compression=1", "--delta-base-offset", "--missing=allow-any")
-            ours.read("pack-objects", *quick, str(draft / "pack/pack"), feed=_lines(left))
+            ours.read("pack-objects", *quick, str(draft / "pack/pack"), feed=terminated(left, b"\n"))
             (draft / "ids").write_text("\n".join(left))
             kept.append(draft.rename(packs / secrets.token_hex(6)))
     return [file for folder in kept for file in (folder / "pack").iterdir()]
@@ -182,7 +183,3 @@ def _ids_in(folder: Path) -> list[str]:
         return (folder / "ids").read_text().split()
     except OSError:
         return []
-
-
-def _lines(ids: Iterable[str]) -> Iterable[bytes]:
-    return ["".join(f"{oid}\n" for oid in ids).encode()]

@@ -2,7 +2,6 @@
 
 import ctypes
 import errno
-import hashlib
 import os
 import stat
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Blobs, Entry, Mode, blob_id
+from fanlane.model.files import Blobs, Entry, Mode, blob_hash, blob_id
 from fanlane.workspace.descending import open_below
 
 CHUNK = 1 << 20
@@ -87,7 +86,7 @@ def entry(folder: int, name: str) -> Entry | None:
         return None
     with reader(folder, name) as file:
         found = os.fstat(file.fileno())
-        digest = hashlib.sha1(b"blob %d\0" % found.st_size, usedforsecurity=False)
+        digest = blob_hash(found.st_size)
         while chunk := file.read(min(found.st_size + 1, CHUNK)):
             digest.update(chunk)
     return Entry(mode_of(found.st_mode), digest.hexdigest(), found.st_size)
@@ -95,7 +94,7 @@ def entry(folder: int, name: str) -> Entry | None:
 
 def content(wanted: Entry, blobs: Blobs) -> Iterator[bytes]:
     """An entry's content in pieces, checked against its id."""
-    digest = hashlib.sha1(b"blob %d\0" % wanted.size, usedforsecurity=False)
+    digest = blob_hash(wanted.size)
     for chunk in blobs.chunks(wanted.oid):
         digest.update(chunk)
         yield chunk

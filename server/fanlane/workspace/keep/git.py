@@ -133,5 +133,5 @@ class Git:
         self.run("update-index", "-z", "--index-info", feed=terminated(lines))
 
 
-def terminated(lines: Iterable[str]) -> Iterable[bytes]:
-    return (os.fsencode(line) + b"\0" for line in lines)
+def terminated(lines: Iterable[str], end: bytes = b"\0") -> Iterable[bytes]:
+    return (os.fsencode(line) + end for line in lines)
