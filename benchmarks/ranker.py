@@ -16,8 +16,8 @@ from pathlib import Path
 from statistics import fmean, quantiles
 
 from fanlane.compare.agreement import rank_patches
-from fanlane.compare.patches.read import read_patch
 from fanlane.model.errors import FanlaneError
+from fanlane.patches.read import read_patch
 
 RESAMPLES = 10_000
 OURS, OVERLAP, RANDOM = "fanlane rank", "plain line overlap", "random"

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from fanlane.config.schema import Config
 from fanlane.protocol import commands, wire
-from fanlane.service.request import Request
+from fanlane.service.start.request import Request
 
 CHECKOUT = Path(__file__).parent.parent
 HEADING = "Generated from the server's models by `./dev types`. Do not edit."

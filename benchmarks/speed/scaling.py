@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.speed.bench import FANLANE, Bench, Row
 from benchmarks.speed.fanout import EDIT
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 from fanlane.store.store import Store
 
 type Job = Sequence[Sequence[str]]
@@ -23,7 +23,7 @@ def fan_out(command: str, lanes: int = 1) -> list[str]:
 
 
 def store_of(bench: Bench) -> Store:
-    return Store(Home(bench.state, bench.home / ".cache/fanlane"))
+    return Store(Paths(bench.state, bench.home / ".cache/fanlane"))
 
 
 def files(home: Path, count: int) -> tuple[Bench, Job]:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fanlane_providers.api import ProviderError
-from fanlane_providers.linux.ledger import remove_tree
+from fanlane_providers.linux.records import remove_tree
 
 _LONGEST_UNPACKING_MINUTES = 15
 

@@ -21,11 +21,11 @@ from fanlane_providers.api import Limits, Options, Probe, ProviderError, Sandbox
 from fanlane_providers.linux import identity, probing, seccomp
 from fanlane_providers.linux.cgroups import delegated_controllers
 from fanlane_providers.linux.layout import HOSTNAME
-from fanlane_providers.linux.ledger import Record
 from fanlane_providers.linux.limits import process_ceiling
 from fanlane_providers.linux.processes import Child, Handle
 from fanlane_providers.linux.program import BOOTSTRAP
 from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider, checked_layout
+from fanlane_providers.linux.records import Record
 from fanlane_providers.linux.sandbox import Interior
 from fanlane_providers.linux.scripts import script
 

@@ -13,8 +13,8 @@ BUILT_IN = {
     "podman": "fanlane_providers.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
     "gvisor": "fanlane_providers.gvisor:Gvisor",
-    "podman-ssh": "fanlane_providers.pools.podman_ssh:PodmanOverSsh",
-    "incus": "fanlane_providers.pools.incus:Incus",
+    "podman-ssh": "fanlane_providers.remote.podman_ssh:PodmanOverSsh",
+    "incus": "fanlane_providers.remote.incus:Incus",
     "quicksand": "fanlane_providers.vms.quicksand:Quicksand",
     "microsandbox": "fanlane_providers.vms.microsandbox:Microsandbox",
 }

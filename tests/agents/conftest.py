@@ -16,7 +16,7 @@ from fanlane.agents.transcript import Transcript
 from fanlane.broker import TRUST_TARGET, Broker, credentials
 from fanlane.model.agent import SessionStarted
 from fanlane.model.network import NetworkPolicy, Upstream, Usage
-from fanlane.workspace import find_toolchains
+from fanlane.workspace.outside.toolchains import find_toolchains
 from fanlane_providers import registry
 from fanlane_providers.api import Bind, SandboxSpec
 from tests.support.agents import agents_path

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fanlane.agents.transcript import Transcript
-from fanlane.model.agent import Action, Message, Notice, Outcome, Output, Thought
+from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
 from fanlane.model.text import printable
 
 
@@ -11,7 +11,7 @@ def written(path, events, limit=1 << 20):
         transcript.begin("Fix it")
         for event in events:
             transcript.tell(event)
-        transcript.end(Outcome(True, ""))
+        transcript.end(TurnResult(True, ""))
     return path.read_bytes().decode(), transcript.last_action
 
 
@@ -20,7 +20,7 @@ def test_pieces_join_and_turns_add_up(tmp_path):
         Thought("Hm"),
         Message("I will "),
         Message("test.\nNow"),
-        Action("pytest"),
+        ToolUse("pytest"),
         Output("1 pas"),
         Output("sed"),
     ]
@@ -44,7 +44,7 @@ def test_a_full_transcript_keeps_actions_and_the_end(tmp_path):
 
 
 def test_the_bound_is_in_bytes_whatever_is_printed(tmp_path):
-    written(tmp_path / "log", [Output("\U0001f600\x00" * 900 + "\n"), Action("\x00" * 5000)] * 2000, limit=10_000)
+    written(tmp_path / "log", [Output("\U0001f600\x00" * 900 + "\n"), ToolUse("\x00" * 5000)] * 2000, limit=10_000)
     assert (tmp_path / "log").stat().st_size < 400_000
 
 

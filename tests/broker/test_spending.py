@@ -7,7 +7,7 @@ import psutil
 import pytest
 from aiohttp import web
 
-from fanlane.broker.child.meter import Call, format_of
+from fanlane.broker.child.meter import ModelCall, format_of
 from fanlane.model.network import BrokerTrouble, BudgetReached, Price, Usage, UsageUpdated, VendorRefused
 from tests.broker.rig import until
 
@@ -48,7 +48,7 @@ MESSAGE = {"type": "message", "usage": {"input_tokens": 60, "cache_read_input_to
 
 def metered(path, body, model="own", host="api.vendor.test", piece=7, prices=OWN):
     format_, named = format_of(path)
-    call = Call(format_, named or model, {}, 800, host, prices)
+    call = ModelCall(format_, named or model, {}, 800, host, prices)
     for start in range(0, len(body), piece):
         call.feed(body[start : start + piece])
     return call.usage()

@@ -126,7 +126,7 @@ def test_accepts_from_several_processes_at_once_all_land(numbers):
 def test_after_a_kill_in_mid_accept_the_files_and_the_undo_log_agree(user, step, lands):
     user.commit({"a": "old\n", "b": "old\n"})
     user.run("echo new | tee a > b")
-    dying = f"""import os, sys; from fanlane.workspace.keep.swap import Swap; from fanlane.cli import main
+    dying = f"""import os, sys; from fanlane.keep.swap import Swap; from fanlane.cli import main
 real = {step}
 {step} = lambda *given: (real(*given), os.kill(os.getpid(), 9))
 sys.argv[1:] = ["accept", "last", "A"]; main()"""

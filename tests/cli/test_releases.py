@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from fanlane.service.accepting import Accepting, accept
-from fanlane.service.choosing import Selection
 from fanlane.service.context import Context
+from fanlane.service.review.accepting import Accepting, accept
+from fanlane.service.review.choosing import HunkSelection
 from fanlane.service.runs import find_run
 from tests.support.user import tree
 
@@ -43,6 +43,6 @@ def test_hunks_accepted_in_random_order_give_the_next_release(user, tools, name,
     context = Context.of_this_process(pytest.fail)
     run = find_run(context, "last")
     for hunk in ids:
-        accept(context, run, Accepting(Selection(hunks=[hunk]), allow_secrets=True))
+        accept(context, run, Accepting(HunkSelection(hunks=[hunk]), allow_secrets=True))
     assert files(user.project) == files(newer) != before
     assert {hunk["state"] for hunk in user.hunks()} == {"accepted"}

@@ -1,10 +1,10 @@
 import pytest
 
-from fanlane.cli.ways import advice
+from fanlane.cli.next_steps import advice
 from fanlane.compare.diagnosis import diagnose
 from fanlane.ecosystems.installing import installs_after, module_command
 from fanlane.model.check import Check, Failure
-from fanlane.protocol.trouble import in_run, remedy
+from fanlane.views.base_failure import in_run, remedy
 
 FILES, LEFT_OUT = ["pyproject.toml", "uv.lock", "package.json", "pnpm-lock.yaml"], ["app/local.py", "my data/", ".env"]
 AGAIN = "fanlane check 7 --lanes"

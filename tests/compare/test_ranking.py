@@ -4,8 +4,8 @@ from itertools import permutations
 import pytest
 
 from fanlane.compare.agreement import groups, majority, rank_patches
-from fanlane.compare.patches.read import read_patch
 from fanlane.model.check import Cell, Check, Evidence, Failure, LaneEvidence, Tampering
+from fanlane.patches.read import read_patch
 from tests.compare.projects import Project
 from tests.support.reviewing import lines, reviewing
 

@@ -5,7 +5,7 @@ import random
 from types import SimpleNamespace
 
 from fanlane.lsp.hunk_changes import MOST_HUNKS, splices
-from fanlane.protocol.hunks import hunk_views, inline_view
+from fanlane.views.hunks import hunk_views, inline_view
 from tests.support.editor import until
 from tests.support.reviewing import reviewing
 

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from fanlane.workspace.variables import shared_variables
+from fanlane.workspace.outside.variables import shared_variables
 
 KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"
 MISE = """

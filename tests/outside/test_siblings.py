@@ -2,7 +2,7 @@
 
 import pytest
 
-from fanlane.workspace.needs import find_needs
+from fanlane.workspace.outside.local_dependencies import find_needs
 
 VENV = "python3 -m venv --without-pip {0}; echo {1} > $(echo {0}/lib/*/site-packages)/money.pth"
 IMPORT = ".venv/bin/python -Bc 'import money; print(money.RATE)'"

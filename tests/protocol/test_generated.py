@@ -1,6 +1,6 @@
 import pytest
 
-from fanlane.protocol import markdown
+from fanlane.views import markdown
 from tools.generate_types import generated
 
 

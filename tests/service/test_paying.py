@@ -10,10 +10,10 @@ from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Credential, NetworkPolicy
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
-from fanlane.service.paying import check_unchanged
-from fanlane.service.request import Request
-from fanlane.service.roster import Roster
-from fanlane.store.home import Home
+from fanlane.service.start.agents import AgentResolver
+from fanlane.service.start.paying import check_unchanged
+from fanlane.service.start.request import Request
+from fanlane.store.paths import Paths
 from fanlane.store.store import Store
 from tests.support.user import write_settings
 
@@ -40,7 +40,7 @@ class Planner:
     def configured(self, environ, files):
         write_settings(self.home, files)
         self.environ = {"HOME": str(self.home), "PATH": os.defpath, **KEYS, **environ}
-        store, project = Store(Home(self.home / "state", self.home / "cache")), self.home / PROJECT
+        store, project = Store(Paths(self.home / "state", self.home / "cache")), self.home / PROJECT
         project.mkdir(exist_ok=True)
         self.context = Context(store, self.home / CONFIG, self.environ, project, print)
         return configuration(self.context, project)
@@ -48,7 +48,7 @@ class Planner:
     def __call__(self, lanes, environ, files, named=()):
         """For each lane, its keys and the place that each goes to."""
         configured = self.configured(environ, files)
-        roster = Roster(self.context, configured, named, in_images=BUILT_IN)
+        roster = AgentResolver(self.context, configured, named, in_images=BUILT_IN)
         agents = [each for each in lanes.split() if each != "command"]
         self.workers, self.notes = roster.deal(
             Request(task="t", agents=agents, commands=["true"] * ("command" in lanes))

@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 from fanlane.compare.execution import Execution
-from fanlane.locks import take_lock
+from fanlane.fs.locks import take_lock
 from fanlane.model.errors import FanlaneError
-from fanlane.runner import remembered
+from fanlane.runner.checks import cache
 from fanlane.store import database
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 from fanlane.store.store import Store
 from tests.support.editor import until
 from tests.support.user import eventually
@@ -104,15 +104,15 @@ async def test_a_check_does_not_wait_for_a_stopped_process_that_was_running_it(t
     async def execute():
         return Execution(0, b"ran here")
 
-    monkeypatch.setattr(remembered, "_SILENT_SECONDS", 0.01)
+    monkeypatch.setattr(cache, "_SILENT_SECONDS", 0.01)
     with (tmp_path / "key.lock").open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
-        assert (await remembered.remembered(tmp_path, "key", execute)).output == b"ran here"
+        assert (await cache.remembered(tmp_path, "key", execute)).output == b"ran here"
 
 
 async def test_a_writer_says_that_it_waits_for_the_database(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(database, "QUIET_SECONDS", 0)
-    state = Store(Home(tmp_path, tmp_path)).database
+    state = Store(Paths(tmp_path, tmp_path)).database
     with state.transaction():
         writing = asyncio.create_task(asyncio.to_thread(state.execute, "DELETE FROM orders"))
         await until(lambda: "writing to fanlane's database" in caplog.text)

@@ -9,8 +9,8 @@ from fanlane.review.accept import accept
 from fanlane.review.cut import cut
 from fanlane.review.draft import Draft
 from fanlane.review.place import place
+from fanlane.review.reversals import with_reversals
 from fanlane.review.take_back import take_back
-from fanlane.review.withdrawn import with_reversals
 
 
 class MemoryBlobs(dict):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fanlane.workspace import remove_tree
+from fanlane.fs.remove import remove_tree
 from tests.workspace.site import Site
 
 

@@ -7,10 +7,15 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane import workspace
 from fanlane.model.files import Mode
 from fanlane.store.objects import Objects
-from fanlane.workspace.allowance import Allowance
+from fanlane.workspace.diff.changes import collect
+from fanlane.workspace.lane.copy_budget import CopyBudget
+from fanlane.workspace.lane.prepare import prepare_direct, prepare_lane
+from fanlane.workspace.outside.toolchains import find_toolchains
+from fanlane.workspace.project import find_project
+from fanlane.workspace.snapshot.store import release_snapshot
+from fanlane.workspace.snapshot.take import take_snapshot
 from fanlane_providers import registry
 from fanlane_providers.api import Bind, SandboxSpec
 from tests.support.projects import SHAPES, sh
@@ -56,7 +61,7 @@ class Site:
 
     @property
     def root(self):
-        return workspace.find_project(self.start).root
+        return find_project(self.start).root
 
     def shape(self, name):
         self.start = SHAPES[name](self.user, dict(os.environ))
@@ -71,12 +76,12 @@ class Site:
         return sh(self.start, dict(os.environ), script)
 
     def snapshot(self, **options):
-        self.snapshots.append(workspace.take_snapshot(workspace.find_project(self.start), self.home, **options))
+        self.snapshots.append(take_snapshot(find_project(self.start), self.home, **options))
         return self.snapshots[-1]
 
     def release(self):
         while self.snapshots:
-            workspace.release_snapshot(self.snapshots.pop())
+            release_snapshot(self.snapshots.pop())
 
     def lane(self, snapshot=None, method="overlay", setup=None):
         folder = self.folder / "state/lanes" / secrets.token_hex(4)
@@ -103,15 +108,15 @@ class Lane:
 
     def prepare(self):
         if self.method == "direct":
-            return workspace.prepare_direct(self.snapshot, self.folder)
+            return prepare_direct(self.snapshot, self.folder)
         if self.method == "layered":
-            allowance = Allowance(100, 1 << 20)
-            return workspace.prepare_lane(self.snapshot, self.folder, True, self.setup, allowance)
-        return workspace.prepare_lane(self.snapshot, self.folder, self.method == "overlay", self.setup)
+            allowance = CopyBudget(100, 1 << 20)
+            return prepare_lane(self.snapshot, self.folder, True, self.setup, allowance)
+        return prepare_lane(self.snapshot, self.folder, self.method == "overlay", self.setup)
 
     async def sandbox(self, programs=()):
         made = self.prepare()
-        tools = workspace.find_toolchains(os.environ, self.snapshot.project.root, programs)
+        tools = find_toolchains(os.environ, self.snapshot.project.root, programs)
         home, scratch = self.folder / "home", self.folder / f"scratch-{secrets.token_hex(4)}"
         home.mkdir(exist_ok=True)
         scratch.mkdir()
@@ -145,7 +150,7 @@ class Lane:
         return printed
 
     def collect(self):
-        return workspace.collect(self.snapshot, self.folder, self.site.blobs)
+        return collect(self.snapshot, self.folder, self.site.blobs)
 
     def changed(self):
         """For each changed path, its new text or None."""

@@ -7,8 +7,10 @@ import tracemalloc
 
 import pytest
 
-from fanlane import workspace
+from fanlane.fs.remove import remove_tree
 from fanlane.model.files import Mode
+from fanlane.workspace.diff.changes import fingerprint
+from fanlane.workspace.lane.prepare import fork_lane, lay_changes
 from tests.support.projects import sh
 from tests.workspace.site import BOTH_METHODS, contents, untouched
 
@@ -30,7 +32,7 @@ EVERY_KIND = """
 
 def done_on_a_twin(site, script):
     twin = site.folder / "twin"
-    workspace.remove_tree(twin)
+    remove_tree(twin)
     shutil.copytree(site.root, twin, symlinks=True)
     sh(twin, dict(os.environ), script)
     return contents(twin)
@@ -78,13 +80,13 @@ def test_random_edits_survive_a_warm_snapshot_a_fork_a_change_of_method_and_bein
     assert site.applied(before, lane.collect().changes) == done_on_a_twin(site, first)
 
     fork = site.lane(lane.snapshot, dice.choice(BOTH_METHODS))
-    workspace.fork_lane(lane.folder, fork.folder)
+    fork_lane(lane.folder, fork.folder)
     fork.run(second)
     wanted, changes = done_on_a_twin(site, f"{first}\n{second}"), fork.collect().changes
     assert site.applied(before, changes) == wanted
 
     laid = site.lane(lane.snapshot, dice.choice(BOTH_METHODS))
-    workspace.lay_changes(laid.snapshot, laid.folder, changes, site.blobs)
+    lay_changes(laid.snapshot, laid.folder, changes, site.blobs)
     assert laid.collect().changes == changes
     laid.run("cp -a . ~/seen")
     assert contents(laid.folder / "home/seen") == wanted
@@ -165,12 +167,12 @@ async def test_a_running_lane_can_be_collected_even_as_it_swaps_a_folder_for_a_l
     before, lane = untouched(site.user), site.lane(method=method)
     sandbox = await lane.sandbox()
     try:
-        idle = workspace.fingerprint(lane.folder)
-        assert workspace.fingerprint(lane.folder) == idle
+        idle = fingerprint(lane.folder)
+        assert fingerprint(lane.folder) == idle
         churn = "mkdir d; echo mine > d/key; chmod 0 d/key; rm -rf d; ln -s ~/private d; rm d"
         process = await sandbox.exec(["sh", "-c", f"echo edited > notes.txt; echo go; while :; do {churn}; done"])
         await process.stdout.readline()
-        assert workspace.fingerprint(lane.folder) != idle
+        assert fingerprint(lane.folder) != idle
         for _ in range(40):
             changed = lane.changed()
             assert changed["notes.txt"] == "edited\n"

@@ -5,7 +5,7 @@ import pytest
 from fanlane.model.files import blob_id
 from fanlane.review.cut import cut
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.workspace.committed import find_committed
+from fanlane.workspace.diff.committed import find_committed
 from tests.workspace.site import BOTH_METHODS, contents
 
 EDITED = "seq 30 > f; commit start; sed -i '10a my day' f"

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from fanlane.workspace.keep.planning import plan_steps
-from fanlane.workspace.keep.present import Present
+from fanlane.keep.planning import plan_steps
+from fanlane.keep.worktree import Worktree
 
 DEPTH = 1100
 DEEP = "d/" * DEPTH
@@ -28,7 +28,7 @@ def test_the_work_grows_with_the_depth(site, monkeypatch):
     subprocess.run(["sh", "-ec", f"echo new > {DEEP}f; mkdir -p e/{DEEP}; echo new > e/{DEEP}g"], cwd=files, check=True)
     changes = lane.collect().changes
     assert [change.path for change in changes] == [f"{DEEP}f", f"e/{DEEP}g"]
-    assert len(plan_steps(Present(site.root), changes, None, {})) == DEPTH + 3
+    assert len(plan_steps(Worktree(site.root), changes, None, {})) == DEPTH + 3
     assert calls["open"] < 50 * DEPTH and calls["Popen"] < 100
 
 

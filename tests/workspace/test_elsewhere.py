@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fanlane.workspace.elsewhere import find_elsewhere
+from fanlane.workspace.diff.git_work import find_elsewhere
 from tests.workspace.site import BOTH_METHODS
 
 PROJECT = """

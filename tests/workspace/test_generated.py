@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from fanlane import workspace
-from fanlane.workspace import generated, scan, screening
+from fanlane.workspace.snapshot import generated, scan, secret_scan
+from fanlane.workspace.snapshot.store import prune_snapshots, snapshot_tree
 from tests.workspace.site import BOTH_METHODS, contents
 
 PYTHON = {
@@ -30,7 +30,7 @@ def project(site, own, ignored, rules=None):
 
 
 def files_of(snapshot):
-    return contents(workspace.snapshot_tree(snapshot)).keys()
+    return contents(snapshot_tree(snapshot)).keys()
 
 
 @pytest.mark.parametrize(
@@ -93,11 +93,11 @@ def test_secrets_and_data_among_generated_files_stay_out_and_are_named(site):
 
 def test_a_file_is_scanned_once_for_each_version_and_counts_in_the_id(site, monkeypatch):
     project(site, PYTHON, "shop/_version.py")
-    scanned, holds_secret = [], screening.holds_secret
-    monkeypatch.setattr(screening, "holds_secret", lambda *file: scanned.append(file[0]) or holds_secret(*file))
+    scanned, holds_secret = [], secret_scan.holds_secret
+    monkeypatch.setattr(secret_scan, "holds_secret", lambda *file: scanned.append(file[0]) or holds_secret(*file))
     monkeypatch.setattr(scan, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + 10**10))
     first = site.snapshot()
-    workspace.prune_snapshots(site.home, set())
+    prune_snapshots(site.home, set())
     assert (site.snapshot().id, scanned) == (first.id, ["shop/_version.py"])
     site.sh("echo V=2 > shop/_version.py")
     assert site.snapshot().id != first.id

@@ -5,10 +5,13 @@ import subprocess
 
 import pytest
 
-from fanlane import workspace
+from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Change, Entry, Mode
-from fanlane.workspace import making
+from fanlane.workspace.lane import create
+from fanlane.workspace.lane.prepare import fork_lane, lay_changes
+from fanlane.workspace.lane.setup import find_setup, keep_setup
+from fanlane.workspace.snapshot.store import read_file
 from tests.workspace.site import BOTH_METHODS, untouched
 
 both_methods = pytest.mark.parametrize("method", BOTH_METHODS)
@@ -36,7 +39,7 @@ def test_a_copy_shares_its_blocks_where_the_file_system_can(xfs_site):
     assert "shared" in extents
     lane.run("printf changed | dd of=large conv=notrunc status=none")
     assert lane.changed().keys() == {"large"}
-    assert workspace.read_file(lane.snapshot, "large")[1] == (xfs_site.root / "large").read_bytes()
+    assert read_file(lane.snapshot, "large")[1] == (xfs_site.root / "large").read_bytes()
     assert untouched(xfs_site.user) == before
 
 
@@ -54,11 +57,11 @@ def test_a_file_system_without_whiteouts_gets_copies(site, monkeypatch):
     def refuse(path):
         raise PermissionError
 
-    monkeypatch.setattr(making, "make_whiteout", refuse)
+    monkeypatch.setattr(create, "make_whiteout", refuse)
     lane = site.project("mkdir a; echo x > a/x").lane()
     new = Entry(Mode.EXECUTABLE, site.blobs.put(b"echo laid"), 9)
-    changes = (Change("a", None, new), Change("a/x", workspace.read_file(lane.snapshot, "a/x")[0], None))
-    workspace.lay_changes(lane.snapshot, lane.folder, changes, site.blobs)
+    changes = (Change("a", None, new), Change("a/x", read_file(lane.snapshot, "a/x")[0], None))
+    lay_changes(lane.snapshot, lane.folder, changes, site.blobs)
     assert lane.prepare().method == "copy"
     assert lane.run("./a") == "laid\n"
     assert lane.collect().changes == changes
@@ -92,7 +95,7 @@ def test_a_lane_and_its_fork_carry_on_separately_with_files_commits_and_dependen
     lane = site.project(f"{DEPENDENCIES}\nhead -c 2000000 /dev/zero >> node_modules/b").lane(method=first)
     lane.run("rm notes.txt node_modules/a; echo 1 > new; git add -A; git commit -qm first")
     fork = site.lane(lane.snapshot, then)
-    workspace.fork_lane(lane.folder, fork.folder)
+    fork_lane(lane.folder, fork.folder)
     lane.method = then
     for each, line in ((lane, "lane"), (fork, "fork")):
         assert each.run(f"ls node_modules; git log --format=%s; echo {line} >> new") == "b\nfirst\nstart\n"
@@ -119,8 +122,8 @@ def test_laid_changes_never_leave_the_lane(site):
     new = Entry(Mode.FILE, site.blobs.put(b"x"), 1)
     for path in ("../x", ".git/hooks/x", "/x"):
         with pytest.raises(FanlaneError, match="cannot be written"):
-            workspace.lay_changes(lane.snapshot, lane.folder, [Change(path, None, new)], site.blobs)
-    workspace.lay_changes(lane.snapshot, lane.folder, [Change("link/x", None, new)], site.blobs)
+            lay_changes(lane.snapshot, lane.folder, [Change(path, None, new)], site.blobs)
+    lay_changes(lane.snapshot, lane.folder, [Change("link/x", None, new)], site.blobs)
     assert lane.changed() == {"link": None, "link/x": "x"}
     assert os.listdir(site.user / "outside") == []
 
@@ -132,13 +135,13 @@ def test_every_lane_starts_from_the_set_up_and_is_not_blamed_for_it(site, method
         rm node_modules/a app/file; echo set-up | tee node_modules/c generated >> notes.txt
         mkdir env; touch env/pyvenv.cfg; echo '*' > env/.gitignore
     """
-    assert workspace.find_setup(snapshot, command) is None
+    assert find_setup(snapshot, command) is None
     first = site.lane(snapshot, method)
     first.run(command)
-    setup = workspace.keep_setup(snapshot, command, first.folder)
-    workspace.remove_tree(first.folder)
-    assert workspace.find_setup(site.snapshot(), command) == setup
-    assert workspace.find_setup(snapshot, "another") is None
+    setup = keep_setup(snapshot, command, first.folder)
+    remove_tree(first.folder)
+    assert find_setup(site.snapshot(), command) == setup
+    assert find_setup(snapshot, "another") is None
 
     idle, busy = site.lane(snapshot, method, setup), site.lane(snapshot, "overlay", setup)
     busy.run("echo lane | tee -a notes.txt generated env/new > node_modules/c")
@@ -147,7 +150,7 @@ def test_every_lane_starts_from_the_set_up_and_is_not_blamed_for_it(site, method
     assert (idle.changed(), idle.notes()) == ({}, "")
     assert busy.changed() == {"generated": "set-up\nlane\n", "notes.txt": "one\ntwo\nthree\nset-up\nlane\n"}
     assert [change.old and change.old.size for change in busy.collect().changes] == [None, len("one\ntwo\nthree\n")]
-    assert workspace.read_file(snapshot, "notes.txt")[1] == b"one\ntwo\nthree\n"
+    assert read_file(snapshot, "notes.txt")[1] == b"one\ntwo\nthree\n"
     assert untouched(site.user) == before
 
 
@@ -186,7 +189,7 @@ def test_a_direct_lane_needs_the_files_as_they_are_and_cannot_be_forked(site):
     lane = site.lane(method="direct")
     lane.prepare()
     with pytest.raises(FanlaneError, match="direct lane"):
-        workspace.fork_lane(lane.folder, site.folder / "fork")
+        fork_lane(lane.folder, site.folder / "fork")
 
 
 def test_removal_takes_closed_deep_and_foreign_files_and_follows_no_link(site):
@@ -201,7 +204,7 @@ def test_removal_takes_closed_deep_and_foreign_files_and_follows_no_link(site):
     assert (site.start / "left/foreign").stat().st_uid != os.getuid()
     before = (untouched(site.user / "sentinel"), (site.user / "sentinel").stat().st_mode)
     for name in ("left", "deep", "link", "notes.txt", "missing", "missing/below"):
-        workspace.remove_tree(site.start / name)
+        remove_tree(site.start / name)
     assert os.listdir(site.start) == [".git"]
     assert (untouched(site.user / "sentinel"), (site.user / "sentinel").stat().st_mode) == before
 
@@ -210,4 +213,4 @@ def test_what_cannot_be_removed_is_named(site):
     site.project("mkdir closed; touch closed/x; unshare --map-auto --map-root-user chown -R 5:5 closed")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(FanlaneError, match="closed cannot be removed"):
         patch.setenv("PATH", "")
-        workspace.remove_tree(site.start / "closed")
+        remove_tree(site.start / "closed")

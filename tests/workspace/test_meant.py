@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from fanlane.workspace.index import indexed
-from fanlane.workspace.untrusted import Untrusted
+from fanlane.fs.untrusted import Untrusted
+from fanlane.workspace.git.index import indexed
 from tests.workspace.site import BOTH_METHODS
 
 both_methods = pytest.mark.parametrize("method", BOTH_METHODS)

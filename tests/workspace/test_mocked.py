@@ -1,4 +1,4 @@
-from fanlane.workspace.mocked import mocked_hosts
+from fanlane.workspace.outside.mocked_hosts import mocked_hosts
 
 
 def test_hosts_are_those_that_tests_with_a_mocked_connection_name(site):

@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from fanlane.workspace.secrets import holds_secret
+from fanlane.screening.secret_files import holds_secret
 
 TOKEN = "ghp_" + "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=36))
 

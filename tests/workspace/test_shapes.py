@@ -4,9 +4,11 @@ import os
 
 import pytest
 
-from fanlane import workspace
+from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.snapshot import Project
+from fanlane.workspace.project import find_project
+from fanlane.workspace.snapshot.store import prune_snapshots, read_file, snapshot_tree
 from tests.support.projects import SHAPES
 from tests.workspace.site import BOTH_METHODS, contents, untouched
 
@@ -22,7 +24,7 @@ def test_a_lane_gets_what_the_user_sees_and_leaves_no_trace(site, shape, method)
     before, seen = untouched(site.user), contents(site.root)
     lane = site.lane(method=method)
     kept = {path: file for path, file in seen.items() if path not in lane.snapshot.ignored}
-    assert contents(workspace.snapshot_tree(lane.snapshot)) == kept
+    assert contents(snapshot_tree(lane.snapshot)) == kept
     assert lane.snapshot.files == len(kept)
 
     assert lane.run("pwd; " + (STATUS if status else ":")) == f"{site.start}\n{status}"
@@ -34,8 +36,8 @@ def test_a_lane_gets_what_the_user_sees_and_leaves_no_trace(site, shape, method)
     assert lane.changed() == {os.path.join(lane.snapshot.project.folder, "notes.txt"): "one\ntwo\nthree\nfour\n"}
 
     site.release()
-    workspace.remove_tree(lane.folder)
-    workspace.prune_snapshots(site.home, set())
+    remove_tree(lane.folder)
+    prune_snapshots(site.home, set())
     assert list(site.home.iterdir()) == []
     assert not lane.folder.exists()
     assert untouched(site.user) == before
@@ -80,7 +82,7 @@ def test_nested_repositories_have_their_own_history_and_ignore_rules(site, metho
 
 def test_a_broken_nested_git_leaves_its_files_in(site):
     snapshot = site.project("mkdir old; echo 'gitdir: /gone' > old/.git; echo x > old/file").snapshot()
-    assert workspace.read_file(snapshot, "old/file")[1] == b"x\n"
+    assert read_file(snapshot, "old/file")[1] == b"x\n"
     assert "old/.git" in snapshot.notes[0]
 
 
@@ -115,15 +117,15 @@ def test_the_git_variables_of_a_hook_do_not_mislead(site, monkeypatch):
     site.shape("tracked-but-ignored")
     monkeypatch.setenv("GIT_DIR", "/nowhere")
     monkeypatch.setenv("GIT_INDEX_FILE", "/nowhere")
-    assert workspace.read_file(site.snapshot(), "kept.log")
+    assert read_file(site.snapshot(), "kept.log")
 
 
 def test_the_home_folder_is_no_project_even_with_a_repository_of_dotfiles(site):
     site.project("rm -rf .git; cd ..; git init -q")
-    assert workspace.find_project(site.start) == Project(site.start)
+    assert find_project(site.start) == Project(site.start)
     for folder in (site.user, site.folder, site.folder.parents[-1]):
         with pytest.raises(UsageError, match=r"home folder.*Run fanlane in your project"):
-            workspace.find_project(folder)
+            find_project(folder)
 
 
 def test_state_inside_the_project_is_refused_before_anything_is_written(site):

@@ -10,11 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import TypeAdapter
 
-from fanlane import workspace
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Entry, Mode, blob_id
 from fanlane.model.snapshot import Snapshot
-from fanlane.workspace import scan
+from fanlane.workspace.project import find_project
+from fanlane.workspace.snapshot import scan
+from fanlane.workspace.snapshot.store import prune_snapshots, read_file, release_snapshot, snapshot_tree
+from fanlane.workspace.snapshot.take import take_snapshot
 from tests.workspace.site import contents, untouched
 
 MANY = "for n in $(seq 300); do echo $n > file-$n; done; commit many"
@@ -26,7 +28,7 @@ SECRETS = """
 
 
 def files_of(snapshot):
-    return contents(workspace.snapshot_tree(snapshot))
+    return contents(snapshot_tree(snapshot))
 
 
 def test_ignored_files_stay_out_and_are_named(site):
@@ -63,7 +65,7 @@ def test_unsaved_buffers_are_in_the_snapshot_and_are_no_change_of_the_lanes(site
     refused = dict.fromkeys((".env", "sub/.env", "../outside", ".git/COMMIT_EDITMSG", "same/below", "."), b"no")
     lane = site.lane(site.snapshot(buffers=typed | refused))
     assert lane.snapshot.unsaved == ("new/file", "tool")
-    assert workspace.read_file(lane.snapshot, "tool")[0] == Entry(Mode.EXECUTABLE, blob_id(b"typed\n"), 6)
+    assert read_file(lane.snapshot, "tool")[0] == Entry(Mode.EXECUTABLE, blob_id(b"typed\n"), 6)
     assert lane.run("cat link new/file") == "typed\nnew\n"
     assert lane.changed() == {}
     assert untouched(site.user) == before
@@ -101,13 +103,13 @@ def test_one_edit_costs_little_and_leaves_the_older_snapshot_as_it_was(site):
     second = site.snapshot()
     assert second.allocated < first.allocated / 10
     assert (files_of(first), files_of(second)) == (before, contents(site.root))
-    assert workspace.read_file(second, "file-2") is None
+    assert read_file(second, "file-2") is None
 
 
 def test_many_edits_share_the_other_files_with_the_older_snapshot_and_none_with_the_user(site):
     first = site.project(MANY).snapshot()
     site.sh("for n in $(seq 100); do echo edited > file-$n; done")
-    old, new = workspace.snapshot_tree(first), workspace.snapshot_tree(site.snapshot())
+    old, new = snapshot_tree(first), snapshot_tree(site.snapshot())
     assert contents(new) == contents(site.root)
     assert (new / "file-200").samefile(old / "file-200")
     assert (site.root / "file-200").stat().st_nlink == 1
@@ -122,7 +124,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(site, monkeypatch, clock_moves
         monkeypatch.setattr(scan, "_TICK_NS", 10**12)
     site.snapshot()
     site.sh("echo bbb > file; touch -d @1000 file")
-    assert workspace.read_file(site.snapshot(), "file")[1] == b"bbb\n"
+    assert read_file(site.snapshot(), "file")[1] == b"bbb\n"
 
 
 def test_a_lane_has_the_users_file_times(site):
@@ -138,7 +140,7 @@ def test_a_snapshot_knows_its_head_and_survives_json(site):
     assert adapter.validate_json(adapter.dump_json(snapshot)) == snapshot
     (snapshot.location / "record.json").write_text("{")
     with pytest.raises(FanlaneError, match="Start a new run"):
-        workspace.read_file(snapshot, "notes.txt")
+        read_file(snapshot, "notes.txt")
 
 
 def test_a_revision_has_that_commits_files_and_todays_dependencies(site):
@@ -171,7 +173,7 @@ def test_a_revision_has_that_commits_files_and_todays_dependencies(site):
 )
 def test_a_revision_is_checked_out_as_the_user_would_see_it(site, shape, path, content):
     before = untouched(site.shape(shape).user)
-    assert workspace.read_file(site.snapshot(revision="HEAD"), path)[1] == content
+    assert read_file(site.snapshot(revision="HEAD"), path)[1] == content
     assert untouched(site.user) == before
 
 
@@ -179,7 +181,7 @@ def test_a_revision_downloads_no_lfs_content(site):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
         site.shape("lfs").sh(f"rm -r .git/lfs; git config lfs.url http://127.0.0.1:{server.getsockname()[1]}/")
-        assert b"git-lfs" in workspace.read_file(site.snapshot(revision="HEAD"), "data.bin")[1]
+        assert b"git-lfs" in read_file(site.snapshot(revision="HEAD"), "data.bin")[1]
         with pytest.raises(BlockingIOError):
             server.accept()
 
@@ -209,12 +211,12 @@ def test_pruning_spares_what_is_kept_or_leased_and_nothing_else(site):
     site.release()
     site.sh("echo 3 > notes.txt")
     leased = site.snapshot()
-    workspace.prune_snapshots(site.home, lambda: {kept.id})
+    prune_snapshots(site.home, lambda: {kept.id})
     assert [each.location.exists() for each in (kept, dropped, leased)] == [True, False, True]
-    workspace.prune_snapshots(site.home, set())
+    prune_snapshots(site.home, set())
     assert files_of(leased) == contents(site.root)
     site.release()
-    workspace.prune_snapshots(site.home, set())
+    prune_snapshots(site.home, set())
     assert list(site.home.iterdir()) == []
 
 
@@ -222,16 +224,16 @@ def test_callers_and_pruners_can_work_at_once_while_the_user_commits(site):
     site.project(MANY)
 
     def take(number):
-        snapshot = workspace.take_snapshot(workspace.find_project(site.start), site.home, {"own": b"%d" % (number % 3)})
-        workspace.prune_snapshots(site.home, set())
+        snapshot = take_snapshot(find_project(site.start), site.home, {"own": b"%d" % (number % 3)})
+        prune_snapshots(site.home, set())
         assert files_of(snapshot)["own"][1] == b"%d" % (number % 3)
-        workspace.release_snapshot(snapshot)
+        release_snapshot(snapshot)
 
     with ThreadPoolExecutor(5) as pool:
         user = pool.submit(site.sh, "for n in $(seq 20); do echo x > new-$n; rm file-$n; commit $n; done")
         list(pool.map(take, range(12)))
         user.result()
-    workspace.prune_snapshots(site.home, set())
+    prune_snapshots(site.home, set())
     assert list(site.home.iterdir()) == []
 
 
@@ -246,8 +248,8 @@ def dying(*arguments, **options):
     return real(*arguments, **options) if left else os.kill(os.getpid(), 9)
 setattr(os, function, dying)
 home = pathlib.Path(sys.argv[2])
-workspace.release_snapshot(workspace.take_snapshot(workspace.find_project(pathlib.Path(sys.argv[1])), home))
-workspace.prune_snapshots(home, set())
+release_snapshot(take_snapshot(find_project(pathlib.Path(sys.argv[1])), home))
+prune_snapshots(home, set())
 """
 
 
@@ -258,7 +260,7 @@ def test_a_kill_leaves_nothing_that_is_taken_for_a_snapshot(site, function, call
     assert killed.returncode == -9
     assert files_of(site.snapshot()).keys() == contents(site.root).keys() - {"library/scratch.tmp"}
     site.release()
-    workspace.prune_snapshots(site.home, set())
+    prune_snapshots(site.home, set())
     assert list(site.home.iterdir()) == []
     assert untouched(site.user) == before
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from fanlane import workspace
+from fanlane.workspace.outside.toolchains import find_toolchains
 from tests.workspace.site import BOTH_METHODS, untouched
 
 SYSTEM = "/usr/local/bin:/usr/bin:/bin"
@@ -146,14 +146,14 @@ def test_a_project_cannot_ask_for_other_folders_by_posing_as_a_virtualenv(site):
         echo "home = $HOME/other/bin" > fake/pyvenv.cfg; ln -s ~/other/bin/tool fake/bin/python
     """)
     environ = {"HOME": str(site.user), "PATH": f"{site.root}/fake/bin"}
-    found = workspace.find_toolchains(environ, site.root)
+    found = find_toolchains(environ, site.root)
     assert (found.mounts, found.path) == ((), f"{site.root}/fake/bin:{SYSTEM}")
     os.rename(site.user / "other/bin/tool", site.user / "other/bin/python3")
-    assert len(workspace.find_toolchains(environ, site.root).mounts) == 2
+    assert len(find_toolchains(environ, site.root).mounts) == 2
 
 
 def test_only_variables_that_name_a_toolchain_are_passed_on(site):
     site.project("mkdir -p ~/jdk/bin")
     environ = {"HOME": str(site.user), "JAVA_HOME": f"{site.user}/jdk", "GOROOT": str(site.user), "NPM_TOKEN": "x"}
-    found = workspace.find_toolchains(environ | {"PYENV_VERSION": "3.12"}, site.root)
+    found = find_toolchains(environ | {"PYENV_VERSION": "3.12"}, site.root)
     assert found.env == {"JAVA_HOME": f"{site.user}/jdk", "PYENV_VERSION": "3.12"}

@@ -2,8 +2,8 @@
 
 import os
 
-from fanlane.workspace.build_caches import add_generation, newest_generation, prune_generations
-from fanlane.workspace.views import LARGEST_COPY, copy_on_write
+from fanlane.workspace.lane.writable_views import LARGEST_COPY, copy_on_write
+from fanlane.workspace.outside.build_caches import add_generation, newest_generation, prune_generations
 from fanlane_providers.api import Bind
 from tests.support.user import tree
 

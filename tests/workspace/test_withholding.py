@@ -6,9 +6,10 @@ import string
 import pytest
 
 from fanlane.model.keys import known_keys
-from fanlane.workspace import history, secrets
-from fanlane.workspace.secrets import is_untracked_secret
-from fanlane.workspace.since import changes_since
+from fanlane.screening import secret_files
+from fanlane.screening.secret_files import is_untracked_secret
+from fanlane.workspace.diff.project_diff import changes_since
+from fanlane.workspace.git import history
 from tests.support.keys import KEY, KEYS, READ_EVERYTHING, holding
 from tests.workspace.site import BOTH_METHODS, untouched
 
@@ -94,7 +95,7 @@ def test_a_lane_keeps_its_history_when_the_user_prunes_theirs(site):
 
 @pytest.mark.parametrize("searched", [2000, 0])
 def test_untracked_secrets_count_as_ignored(site, monkeypatch, searched):
-    monkeypatch.setattr(secrets, "_MOST_FILES", searched)
+    monkeypatch.setattr(secret_files, "_MOST_FILES", searched)
     site.project("echo A=1 > tracked.env; git add .; echo A=1 | tee .env > chosen.env; echo 'a = 1' > new.py")
     (site.root / "deploy").write_text(PRIVATE_KEY)
     snapshot = site.snapshot(include=["chosen.env"])

@@ -15,7 +15,7 @@ from fanlane_providers.api import ChangesLost, Provider, ProviderError
 from fanlane_providers.conformance import capabilities, containment, function, network, robustness
 from fanlane_providers.conformance.results import Result, remember
 from fanlane_providers.conformance.trial import CANARY, Failed, Subject, Trial, Unsupported
-from fanlane_providers.linux.ledger import remove_tree
+from fanlane_providers.linux.records import remove_tree
 
 # The first start may have to convert and ship an image.
 _FIRST_START_SECONDS = 1800
@@ -23,7 +23,7 @@ _LONGEST_DETAIL = 400
 
 
 @dataclass(frozen=True)
-class Check:
+class ConformanceCheck:
     group: str
     run: Callable[[Trial], Awaitable[None]]
 
@@ -37,10 +37,10 @@ class Check:
 
 
 CHECKS = (
-    *(Check("function", run) for run in function.CHECKS),
-    *(Check("containment", run) for run in (*containment.CHECKS, *network.CHECKS)),
-    *(Check("robustness", run) for run in robustness.CHECKS),
-    *(Check("capability", run) for run in capabilities.CHECKS),
+    *(ConformanceCheck("function", run) for run in function.CHECKS),
+    *(ConformanceCheck("containment", run) for run in (*containment.CHECKS, *network.CHECKS)),
+    *(ConformanceCheck("robustness", run) for run in robustness.CHECKS),
+    *(ConformanceCheck("capability", run) for run in capabilities.CHECKS),
 )
 
 
@@ -82,7 +82,9 @@ async def verify(
     return results
 
 
-async def _run_all(subject: Subject, checks: list[Check], report: Callable[[Result], None]) -> tuple[Result, ...]:
+async def _run_all(
+    subject: Subject, checks: list[ConformanceCheck], report: Callable[[Result], None]
+) -> tuple[Result, ...]:
     async with Trial(subject, "common") as first:
         try:
             async with asyncio.timeout(_FIRST_START_SECONDS):
@@ -96,7 +98,7 @@ async def _run_all(subject: Subject, checks: list[Check], report: Callable[[Resu
         # A backend that is slow to start is short of CPU, and gains nothing from company.
         places = asyncio.Semaphore(3 if subject.pace < 3 else 1)
 
-        async def run(check: Check) -> Result:
+        async def run(check: ConformanceCheck) -> Result:
             async with places:
                 result = await _run(check, Trial(subject, check.name, common))
             report(result)
@@ -107,7 +109,7 @@ async def _run_all(subject: Subject, checks: list[Check], report: Callable[[Resu
     return tuple(task.result() for task in tasks)
 
 
-async def _run(check: Check, trial: Trial) -> Result:
+async def _run(check: ConformanceCheck, trial: Trial) -> Result:
     try:
         async with trial, asyncio.timeout(trial.subject.patience):
             await check.run(trial)

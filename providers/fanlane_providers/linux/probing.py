@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Capability, Mount, Overlay, Probe, ProviderError, SandboxSpec
-from fanlane_providers.linux.ledger import remove_tree
 from fanlane_providers.linux.processes import boot
 from fanlane_providers.linux.provider import LinuxProvider
+from fanlane_providers.linux.records import remove_tree
 
 _PATIENCE_SECONDS = 120
 _CAPABILITIES: tuple[Capability, ...] = ("terminal", "stop", "copy", "publish", "metrics")

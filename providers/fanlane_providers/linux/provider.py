@@ -17,11 +17,11 @@ from fanlane_providers.api import Authority, Options, Overlay, Probe, ProviderEr
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.forwarding import Forwarder
 from fanlane_providers.linux.layout import Layout
-from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
 from fanlane_providers.linux.limits import Watch
 from fanlane_providers.linux.namespaces import Namespaces
 from fanlane_providers.linux.processes import Child, Handle, allow_many_descriptors, birth
 from fanlane_providers.linux.program import channel, greeter
+from fanlane_providers.linux.records import Ledger, Record, remove_tree
 from fanlane_providers.linux.sandbox import Interior, LocalSandbox
 from fanlane_providers.linux.validation import check_name, check_spec
 from fanlane_providers.options import check_options

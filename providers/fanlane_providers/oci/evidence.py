@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from fanlane_providers.obstacles import has_virtualisation
+from fanlane_providers.host_checks import has_virtualisation
 
 type Kernel = Literal["shared", "user-space", "hardware VM"]
 

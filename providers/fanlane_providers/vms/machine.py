@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from fanlane_providers.api import Bind, Mount, Provider, ProviderError, Sandbox, SandboxSpec
 from fanlane_providers.linux import identity, seccomp
 from fanlane_providers.linux.layout import HOSTNAME
-from fanlane_providers.linux.ledger import remove_tree
+from fanlane_providers.linux.records import remove_tree
 from fanlane_providers.vms import jail
 from fanlane_providers.vms.guest import wire
 from fanlane_providers.vms.guest.lane import ROOT

@@ -27,8 +27,8 @@ from fanlane_providers.api import (
 from fanlane_providers.bubblewrap import Bubblewrap
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.layout import Layout
-from fanlane_providers.linux.ledger import Ledger, Record, remove_tree
 from fanlane_providers.linux.probing import find_program
+from fanlane_providers.linux.records import Ledger, Record, remove_tree
 from fanlane_providers.linux.validation import check_name, check_spec
 from fanlane_providers.vms import hardware, jail
 from fanlane_providers.vms.machine import Plan

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from fanlane_providers.api import Authority, Bind, ProviderError, Sandbox, SandboxSpec
-from fanlane_providers.linux.ledger import remove_tree
 from fanlane_providers.linux.probing import find_program
+from fanlane_providers.linux.records import remove_tree
 from fanlane_providers.vms.machine import Plan
 from fanlane_providers.vms.sandbox import VmSandbox
 

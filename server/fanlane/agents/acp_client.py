@@ -12,10 +12,10 @@ from pydantic import ValidationError
 
 from fanlane.agents.acp_questions import Questions
 from fanlane.agents.acp_updates import Updates
-from fanlane.agents.launch import Launch
+from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.process import json_objects, pieces
 from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
-from fanlane.model.agent import Notice, Outcome, Output
+from fanlane.model.agent import Notice, Output, TurnResult
 
 SET_UP_SECONDS = 180.0
 """For all that comes before the prompt. Many agents that start at once on a small machine are slow."""
@@ -59,7 +59,7 @@ class _Pipes:
         self._stdin.close()
 
 
-async def run(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
+async def run(launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Turn) -> TurnResult | None:
     if launch.asks_only_to_escape and not turn.unattended:
         turn.tell(Notice("This agent does not ask before it edits or runs a command inside its lane."))
     try:
@@ -76,7 +76,7 @@ async def run(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -
 
 
 class _Client:
-    def __init__(self, launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> None:
+    def __init__(self, launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Turn) -> None:
         self._launch = launch
         self._turn = turn
         self._session = ""
@@ -84,7 +84,7 @@ class _Client:
         self._questions = Questions(launch, turn, self._updates, self._steer)
         self._connection = Connection(self._handle, _Pipes(process, turn))
 
-    async def run(self) -> Outcome:
+    async def run(self) -> TurnResult:
         async with self._connection:
             with contextlib.closing(self._questions):
                 try:
@@ -160,7 +160,7 @@ class _Client:
         except RequestError as error:
             raise _Unable(f"the agent did not take the model {model}: {_error_text(error)}") from error
 
-    async def _prompt(self, text: str) -> Outcome:
+    async def _prompt(self, text: str) -> TurnResult:
         reply = await self._request("session/prompt", prompt=[{"type": "text", "text": text}])
         stop = schema.PromptResponse.model_validate(reply).stop_reason
         if stop in _STOPS and self._turn.denied_edit is None:

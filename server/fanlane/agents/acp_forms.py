@@ -17,14 +17,14 @@ type Ask = Callable[[str, tuple[str, ...], bool], Awaitable[str]]
 
 
 @dataclass(frozen=True)
-class Answer:
+class FieldAnswer:
     field: str
     value: Any
     question: str
     words: str
 
 
-async def fill(message: str, form: schema.ElicitationSchema, ask: Ask) -> list[Answer] | None:
+async def fill(message: str, form: schema.ElicitationSchema, ask: Ask) -> list[FieldAnswer] | None:
     """`None` if the user declines."""
     fields = form.properties or {}
     names, answers = list(fields)[:_MOST], []
@@ -40,13 +40,13 @@ async def fill(message: str, form: schema.ElicitationSchema, ask: Ask) -> list[A
         while answer is None:
             words = await ask(text, (*choices, DECLINE), has_note or not choices)
             if words in choices:
-                answer = Answer(name, choices[words], text, words)
+                answer = FieldAnswer(name, choices[words], text, words)
             elif words == DECLINE:
                 return None
             elif note is not None:
-                answer = Answer(note, words, text, words)
+                answer = FieldAnswer(note, words, text, words)
             elif not choices and (value := _typed(field, words)) is not None:
-                answer = Answer(name, value, text, words)
+                answer = FieldAnswer(name, value, text, words)
         answers.append(answer)
     return answers
 

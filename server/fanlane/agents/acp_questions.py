@@ -10,8 +10,8 @@ from typing import Any
 from acp import RequestError, schema
 
 from fanlane.agents import acp_forms
-from fanlane.agents.acp_updates import EDITS, Call, Updates
-from fanlane.agents.launch import Launch
+from fanlane.agents.acp_updates import EDITS, ReportedTool, Updates
+from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.turn import Turn
 from fanlane.model.agent import Notice, Question
 from fanlane.model.text import one_line
@@ -21,7 +21,9 @@ _MOST_WAITING = 32
 
 
 class Questions:
-    def __init__(self, launch: Launch, turn: Turn, updates: Updates, steer: Callable[[str], Awaitable[bool]]) -> None:
+    def __init__(
+        self, launch: AgentLaunch, turn: Turn, updates: Updates, steer: Callable[[str], Awaitable[bool]]
+    ) -> None:
         """`steer` offers words to the running turn, and says whether it took them."""
         self._launch = launch
         self._turn = turn
@@ -79,7 +81,7 @@ class Questions:
         text = "\n\n".join(f"You asked: {answer.question}\nMy answer: {answer.words}" for answer in answers)
         return "" if text and await self._steer(text) else text
 
-    def _widens(self, call: Call, report: schema.ToolCallUpdate) -> bool:
+    def _widens(self, call: ReportedTool, report: schema.ToolCallUpdate) -> bool:
         if self._launch.writable is None:
             return False
         match report.raw_input:

@@ -8,7 +8,7 @@ from acp import schema
 from pydantic import ValidationError
 
 from fanlane.agents.turn import Turn
-from fanlane.model.agent import Action, Message, Notice, Outcome, Output, Thought
+from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
 from fanlane.model.text import one_line
 
 EDITS = ("edit", "delete", "move")
@@ -17,7 +17,7 @@ _LONGEST_TITLE = 900
 
 
 @dataclass
-class Call:
+class ReportedTool:
     """A use of a tool. Each report of it carries only the fields that have changed."""
 
     name: str = ""
@@ -34,7 +34,7 @@ class Updates:
         self.live = False
         """Off until the prompt is sent: before that, an agent may replay the conversation so far."""
         self._turn = turn
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, ReportedTool] = {}
         self._last_message = ""
         self._worked = False
         self._broken = False
@@ -63,10 +63,10 @@ class Updates:
             case schema.SessionInfoUpdate(field_meta={"codex": {"error": {"message": str(message)}}}):
                 self._turn.tell(Notice(message))
 
-    def call(self, report: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> Call:
+    def call(self, report: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> ReportedTool:
         if len(self._calls) >= _MOST_CALLS:
             del self._calls[next(iter(self._calls))]
-        call = self._calls.setdefault(report.tool_call_id[:200], Call())
+        call = self._calls.setdefault(report.tool_call_id[:200], ReportedTool())
         call.kind = report.kind or call.kind
         paths = [place.path for place in report.locations or ()]
         paths += [part.path for part in report.content or () if isinstance(part, schema.FileEditToolCallContent)]
@@ -81,7 +81,7 @@ class Updates:
         call.title = call.command or one_line(title, _LONGEST_TITLE) or call.kind
         return call
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> TurnResult:
         if self._broken:
             return self._turn.failed_with(self._last_message)
         if not self._worked:
@@ -96,7 +96,7 @@ class Updates:
         ready = call.command if call.kind == "execute" else call.paths
         if not call.told and (ready or over or report.status == "in_progress"):
             call.told = True
-            self._turn.tell(Action(call.title))
+            self._turn.tell(ToolUse(call.title))
         match report.field_meta:
             case {"terminal_output_delta": {"data": str(text)}}:
                 self._turn.tell(Output(text))

@@ -6,11 +6,11 @@ import importlib
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from fanlane.agents import aftermath, headless
-from fanlane.agents.launch import Launch
+from fanlane.agents import headless, post_turn
+from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.process import Tail, ended, exit_status, pieces, texts
 from fanlane.agents.turn import Turn
-from fanlane.model.agent import Event, Outcome, Output, Question
+from fanlane.model.agent import Event, Output, Question, TurnResult
 from fanlane_providers.api import ProviderError, Sandbox
 
 # The kernel's limit for one environment variable is 128 KiB.
@@ -18,7 +18,7 @@ _LONGEST_TASK = 131_000
 
 
 async def converse(
-    launch: Launch,
+    launch: AgentLaunch,
     sandbox: Sandbox,
     *,
     workdir: Path,
@@ -28,7 +28,7 @@ async def converse(
     tell: Callable[[Event], None],
     ask: Callable[[Question], Awaitable[str]],
     unattended: bool,
-) -> Outcome:
+) -> TurnResult:
     """Gives the agent a prompt and waits for the end of its turn. Whatever the agent does, the result is an outcome.
 
     `ask` is called for one question at a time, and is cancelled if the agent stops waiting. To stop a turn,
@@ -41,7 +41,7 @@ async def converse(
             return turn.failed("the task does not fit in FANLANE_TASK: keep it under 128 KB, with no NUL character")
         env["FANLANE_TASK"] = prompt
     if session:
-        await aftermath.sweep(sandbox, launch.sweep_script)
+        await post_turn.sweep(sandbox, launch.sweep_script)
     try:
         process = await sandbox.exec(headless.command_line(launch, session), env)
     except (ProviderError, OSError) as error:
@@ -51,14 +51,14 @@ async def converse(
     try:
         outcome = await _run_agent(launch, process, turn)
     finally:
-        await aftermath.sweep(sandbox, launch.sweep_script)
+        await post_turn.sweep(sandbox, launch.sweep_script)
     if outcome.ok and launch.ending_script:
-        trouble = await aftermath.untold_trouble(sandbox, launch.ending_script, turn.session or "")
+        trouble = await post_turn.untold_trouble(sandbox, launch.ending_script, turn.session or "")
         return turn.failed(trouble) if trouble else outcome
     return outcome
 
 
-async def _run_agent(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome:
+async def _run_agent(launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Turn) -> TurnResult:
     stderr = asyncio.create_task(turn.stderr.follow(pieces(process, process.stderr)))
     try:
         if outcome := await _drive(launch, process, turn):
@@ -71,7 +71,7 @@ async def _run_agent(launch: Launch, process: asyncio.subprocess.Process, turn: 
         stderr.cancel()
 
 
-async def _drive(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
+async def _drive(launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Turn) -> TurnResult | None:
     """`None` means that the process exited without ending its turn."""
     if launch.protocol != "acp":
         return await headless.run(launch, process, turn)
@@ -89,7 +89,7 @@ async def _drive(launch: Launch, process: asyncio.subprocess.Process, turn: Turn
     return outcome
 
 
-async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> Outcome:
+async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> TurnResult:
     assert process.stdin is not None
     process.stdin.close()
 

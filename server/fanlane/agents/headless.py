@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any
 
-from fanlane.agents.launch import Launch
+from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.process import exit_status, json_objects, pieces
 from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
-from fanlane.model.agent import Action, Message, Notice, Outcome, Output, Thought
+from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
 
 type _Json = dict[str, Any]
 
 _CLAUDE_EDITS = ("Edit", "MultiEdit", "NotebookEdit", "Write")
 
 
-def command_line(launch: Launch, session: str | None) -> tuple[str, ...]:
+def command_line(launch: AgentLaunch, session: str | None) -> tuple[str, ...]:
     match launch.protocol:
         case "claude-headless":
             return (*launch.argv, "--resume", session) if session else launch.argv
@@ -24,7 +24,7 @@ def command_line(launch: Launch, session: str | None) -> tuple[str, ...]:
             return launch.argv
 
 
-async def run(launch: Launch, process: asyncio.subprocess.Process, turn: Turn) -> Outcome | None:
+async def run(launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Turn) -> TurnResult | None:
     assert process.stdin is not None
     if not turn.unattended:
         turn.tell(Notice("This agent cannot ask before it acts without its adapter, which is not installed."))
@@ -43,7 +43,7 @@ class _ClaudeEvents:
         self._turn = turn
         self._calls: dict[str, tuple[str, str]] = {}
 
-    def read(self, event: _Json) -> Outcome | None:
+    def read(self, event: _Json) -> TurnResult | None:
         turn = self._turn
         match event:
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
@@ -66,7 +66,7 @@ class _ClaudeEvents:
                 turn.tell(Thought(text + "\n"))
             case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(given)}:
                 title = f"{name} {given.get('command') or given.get('file_path') or given.get('pattern') or ''}".strip()
-                turn.tell(Action(title := turn.shortened(title)))
+                turn.tell(ToolUse(title := turn.shortened(title)))
                 if len(self._calls) < 1000:
                     self._calls[call[:100]] = name[:100], title[:200]
             case {"type": "tool_result", "tool_use_id": str(call), **result}:
@@ -79,7 +79,7 @@ class _ClaudeEvents:
                 elif name == "Bash" and not result.get("is_error"):
                     turn.failed_edit = None
 
-    def _result(self, event: _Json) -> Outcome:
+    def _result(self, event: _Json) -> TurnResult:
         turn = self._turn
         if event.get("stop_reason") == "refusal":
             return turn.failed(REFUSED)
@@ -100,13 +100,13 @@ class _CodexEvents:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
 
-    def read(self, event: _Json) -> Outcome | None:
+    def read(self, event: _Json) -> TurnResult | None:
         turn = self._turn
         match event:
             case {"type": "thread.started", "thread_id": str(session)}:
                 turn.started(session)
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
-                turn.tell(Action(command))
+                turn.tell(ToolUse(command))
             case {"type": "item.completed", "item": dict(item)}:
                 self._completed(item)
             case {"type": "error", "message": str(message)}:
@@ -132,7 +132,7 @@ class _CodexEvents:
                     turn.failed_edit = None
             case {"type": "file_change", "changes": list(changes)}:
                 title = "Edit " + ", ".join(str(change.get("path")) for change in changes if isinstance(change, dict))
-                turn.tell(Action(title := turn.shortened(title)))
+                turn.tell(ToolUse(title := turn.shortened(title)))
                 turn.failed_edit = None if item.get("status") == "completed" else title
 
 

@@ -49,7 +49,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Launch:
+class AgentLaunch:
     protocol: Literal["acp", "command", "claude-headless", "codex-headless"]
     argv: tuple[str, ...]
     env: Mapping[str, str]

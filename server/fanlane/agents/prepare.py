@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.agents.launch import Launch, Setting
+from fanlane.agents.launch import AgentLaunch, Setting
 from fanlane.agents.setups import claude, codex, gemini, opencode
 from fanlane.model.agent import AgentKind, Installed
 from fanlane.model.keys import NO_KEYS, Keys
@@ -24,7 +24,7 @@ def prepare(
     nested: bool,
     views: tuple[Path, ...] = (),
     keys: Keys = NO_KEYS,
-) -> Launch:
+) -> AgentLaunch:
     """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
     setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys)
     launch = _SETUPS[installed.definition.kind](setting)
@@ -32,15 +32,15 @@ def prepare(
     return replace(launch, env={**launch.env, **chosen, **installed.definition.env})
 
 
-def _command(setting: Setting) -> Launch:
+def _command(setting: Setting) -> AgentLaunch:
     *shell, script = setting.installed.argv
     if setting.model_args:
         script = f"{script.rstrip()} {shlex.join(setting.model_args)}"
-    return Launch("command", (*shell, script), {}, "none: a plain command")
+    return AgentLaunch("command", (*shell, script), {}, "none: a plain command")
 
 
-def _other_agent(setting: Setting) -> Launch:
-    return Launch(
+def _other_agent(setting: Setting) -> AgentLaunch:
+    return AgentLaunch(
         "acp",
         (*setting.installed.argv, *setting.model_args),
         {},
@@ -49,7 +49,7 @@ def _other_agent(setting: Setting) -> Launch:
     )
 
 
-_SETUPS: Mapping[AgentKind, Callable[[Setting], Launch]] = {
+_SETUPS: Mapping[AgentKind, Callable[[Setting], AgentLaunch]] = {
     "claude": claude.prepare,
     "codex": codex.prepare,
     "opencode": opencode.prepare,

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Self
 
-from fanlane.model.agent import Action, Event, Message, Notice, Outcome, Output, SessionStarted, Thought
+from fanlane.model.agent import Event, Message, Notice, Output, SessionStarted, Thought, ToolUse, TurnResult
 from fanlane.model.text import one_line, printable
 
 # Every line from the lane has a margin, so that none can pass for one of fanlane's.
@@ -45,7 +45,7 @@ class Transcript:
         match event:
             case Message(text) | Thought(text) | Output(text):
                 self._flow(event, text.replace("\r\n", "\n"))
-            case Action(title):
+            case ToolUse(title):
                 self._acted = True
                 self._line("*", title)
             case Notice(text):
@@ -53,7 +53,7 @@ class Transcript:
             case SessionStarted():
                 pass
 
-    def end(self, outcome: Outcome) -> None:
+    def end(self, outcome: TurnResult) -> None:
         self._show_left_out()
         self._break()
         verdict = "done" if outcome.ok else "stopped"

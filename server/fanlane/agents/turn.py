@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.agents.process import Tail
-from fanlane.model.agent import Event, Notice, Outcome, Output, Question, SessionStarted
+from fanlane.model.agent import Event, Notice, Output, Question, SessionStarted, TurnResult
 from fanlane.model.text import counted, one_line
 
 REFUSED = "the model refused"
@@ -60,7 +60,7 @@ class Turn:
         if self.stderr.text.strip():
             self.tell(Output(self.stderr.text))
 
-    def finished(self) -> Outcome:
+    def finished(self) -> TurnResult:
         """The outcome of a turn that the agent calls a success."""
         if self.denied_edit is not None:
             return self.failed(f"an edit was denied: {self.denied_edit}")
@@ -68,12 +68,12 @@ class Turn:
             return self.failed(f"its last edit failed: {self.failed_edit}")
         remarks = [f"{counted(self.denials, 'request')} denied"] if self.denials else []
         remarks += ["it began a new conversation"] if self.resumed_nothing else []
-        return Outcome(True, "; ".join(remarks), self.session)
+        return TurnResult(True, "; ".join(remarks), self.session)
 
-    def failed(self, reason: str) -> Outcome:
-        return Outcome(False, one_line(reason), self.session)
+    def failed(self, reason: str) -> TurnResult:
+        return TurnResult(False, one_line(reason), self.session)
 
-    def failed_with(self, error: str) -> Outcome:
+    def failed_with(self, error: str) -> TurnResult:
         """The outcome of an error in the agent's words, led by its cause in fanlane's."""
         cause = next((cause for cause, pattern in _CAUSES if re.search(pattern, error[:4000], re.IGNORECASE)), None)
         return self.failed(f"{cause}: {error}" if cause else error or "the agent failed and gave no reason")

@@ -159,7 +159,7 @@ class Broker:
         policy = widened.order.policy
         widened.order = replace(widened.order, policy=replace(policy, hosts=(*policy.hosts, host)))
         if widened.served_by:
-            await widened.served_by.carry_out(channel.Allow(lane, host))
+            await widened.served_by.carry_out(channel.AllowHost(lane, host))
 
     def _await_connection(self, lane: _Lane) -> None:
         self._loop.add_reader(lane.proxy, self._serve, lane)

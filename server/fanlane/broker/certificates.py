@@ -9,14 +9,14 @@ from fanlane.model.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Authority:
+class CertificateAuthority:
     """Both in PEM. The key exists only in memory."""
 
     certificate: bytes
     key: bytes = field(repr=False)
 
 
-def make_authority() -> Authority:
+def make_authority() -> CertificateAuthority:
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
     from cryptography.hazmat.primitives.asymmetric import ec
@@ -35,7 +35,7 @@ def make_authority() -> Authority:
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    return Authority(
+    return CertificateAuthority(
         certificate.public_bytes(pem),
         key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
     )

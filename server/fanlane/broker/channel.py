@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from fanlane.broker.certificates import Authority
+from fanlane.broker.certificates import CertificateAuthority
 from fanlane.model.network import Event, LogEntry, NetworkPolicy, Upstream, Usage
 
 
@@ -18,7 +18,7 @@ from fanlane.model.network import Event, LogEntry, NetworkPolicy, Upstream, Usag
 class Start:
     folder: Path
     upstream: Upstream
-    authority: Authority
+    authority: CertificateAuthority
     roots: bytes
     """The user's own."""
     keys: Mapping[str, str] = field(repr=False)
@@ -36,7 +36,7 @@ class Open:
 
 
 @dataclass(frozen=True)
-class Allow:
+class AllowHost:
     lane: str
     host: str
 
@@ -69,11 +69,11 @@ class Logged:
     entry: LogEntry
 
 
-type Order = Start | Open | Allow | Close | KeyRead | Echo
+type Order = Start | Open | AllowHost | Close | KeyRead | Echo
 type Report = Event | Logged | KeyWanted | Echo
 
 
-class Channel[Sent, Received]:
+class ControlChannel[Sent, Received]:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer

@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Mapping
 
-from fanlane.broker.channel import Channel, Echo, Open, Order, Report, Start
+from fanlane.broker.channel import ControlChannel, Echo, Open, Order, Report, Start
 from fanlane.model.text import one_line
 
 PROGRAM = (sys.executable, "-I", "-m", "fanlane.broker.child")
@@ -70,7 +70,7 @@ class Process:
                     stderr=asyncio.subprocess.PIPE,
                     start_new_session=True,
                 )
-            return await self._attend(child, Channel(*await asyncio.open_unix_connection(sock=ours)))
+            return await self._attend(child, ControlChannel(*await asyncio.open_unix_connection(sock=ours)))
         except OSError as error:
             return f"it could not start: {error.strerror}"
         finally:
@@ -79,7 +79,7 @@ class Process:
             for answered in self._echoes:
                 answered.set()
 
-    async def _attend(self, child: asyncio.subprocess.Process, channel: Channel[Order, Report]) -> str:
+    async def _attend(self, child: asyncio.subprocess.Process, channel: ControlChannel[Order, Report]) -> str:
         async def pass_orders() -> None:
             while True:
                 channel.send(await self._orders.get())

@@ -18,14 +18,14 @@ def main() -> None:
 
         serve()
     else:
-        from fanlane.runner.standby import Standby
+        from fanlane.runner.spawn import SpawnedRunner
 
         # It loads while this process does.
-        standby = Standby() if sys.argv[1:2] == ["run"] else None
+        spawned = SpawnedRunner() if sys.argv[1:2] == ["run"] else None
 
         from fanlane.cli.app import run
 
         try:
-            run(standby)
+            run(spawned)
         finally:
             gc.freeze()  # Python would walk every module's objects once more, only to exit.

@@ -9,11 +9,11 @@ import typer
 
 from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
 from fanlane.cli.arguments import Command
+from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain
-from fanlane.cli.ways import advice
 from fanlane.model.errors import FanlaneError
 from fanlane.runner.installation import REPLACED, is_replaced
-from fanlane.runner.standby import Standby
+from fanlane.runner.spawn import SpawnedRunner
 
 _PANELS = {
     "Run": (running.run, running.status, lanes.answer, lanes.allow, lanes.follow_up, lanes.fork, lanes.cancel),
@@ -72,13 +72,13 @@ def create_app(asked: str = "") -> typer.Typer:
     return app
 
 
-def run(standby: Standby | None) -> None:
+def run(spawned: SpawnedRunner | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
         try:
-            create_app(*sys.argv[1:2])(prog_name="fanlane", obj=standby)
+            create_app(*sys.argv[1:2])(prog_name="fanlane", obj=spawned)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

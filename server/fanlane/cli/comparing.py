@@ -19,8 +19,8 @@ from fanlane.cli.arguments import (
     here,
     the_run,
 )
+from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
-from fanlane.cli.ways import advice
 from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
 
@@ -41,7 +41,7 @@ def compare(run: RunName, as_json: AsJson = False) -> None:
 
 
 def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
-    from fanlane.protocol.trouble import remedy
+    from fanlane.views.base_failure import remedy
 
     compared = comparison_of(context, run)
     if as_json:
@@ -53,10 +53,10 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
 
 
 def comparison_of(context: "Context", run: "Run") -> "Comparison":
-    from fanlane.protocol.comparison import comparison
-    from fanlane.protocol.hunks import tallies
-    from fanlane.service.comparing import ranking
-    from fanlane.service.review import placed_hunks
+    from fanlane.service.review.comparing import ranking
+    from fanlane.service.review.listing import placed_hunks
+    from fanlane.views.comparison import comparison
+    from fanlane.views.hunks import tallies
 
     return comparison(run, ranking(context, run), tallies(placed_hunks(context, run)))
 
@@ -99,8 +99,8 @@ def check(
     Example: fanlane check last
     """
     from fanlane.cli.watching import watch
-    from fanlane.service.rechecking import check_lanes
-    from fanlane.service.request import Request
+    from fanlane.service.review.rechecking import check_lanes
+    from fanlane.service.start.request import Request
 
     given = Request(
         task="",
@@ -123,9 +123,9 @@ def check(
 
 
 def _check_mix(context: "Context", run: "Run", command: str | None, *, as_json: bool) -> None:
-    from fanlane.protocol.cards import check_rows
-    from fanlane.protocol.runs import check_view
-    from fanlane.service.comparing import check_mix
+    from fanlane.service.review.comparing import check_mix
+    from fanlane.views.cards import check_rows
+    from fanlane.views.runs import check_view
 
     result = check_mix(context, run, command=command)
     if as_json:
@@ -154,8 +154,8 @@ def import_(
     Example: fanlane import first.patch second.patch
     """
     from fanlane.cli.watching import attend
-    from fanlane.service.importing import import_patches
-    from fanlane.service.request import Request
+    from fanlane.service.start.importing import import_patches
+    from fanlane.service.start.request import Request
 
     context = here()
     request = Request(
@@ -173,7 +173,7 @@ def rank(patches: Patches, as_json: AsJson = False) -> None:
 
     Example: fanlane rank one.patch two.patch three.patch
     """
-    from fanlane.service.patch_files import rank_files
+    from fanlane.service.start.patch_files import rank_files
 
     order = rank_files(patches)
     if as_json:
@@ -187,8 +187,8 @@ def stats(as_json: AsJson = False) -> None:
 
     Example: fanlane stats
     """
-    from fanlane.protocol.cards import statistics_table
-    from fanlane.service.statistics import statistics
+    from fanlane.service.admin.statistics import statistics
+    from fanlane.views.cards import statistics_table
 
     records = statistics(here())
     if as_json:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from fanlane.model.files import Change
     from fanlane.service.context import Context
-    from fanlane.service.ledger import Writing
+    from fanlane.service.review.intents import Writing
 
 _PREVIEWED = 200
 
@@ -40,12 +40,12 @@ def accept(
 
     Example: fanlane accept last A --file src/client.py
     """
-    from fanlane.protocol.hunks import hunk_views
-    from fanlane.service import accepting
-    from fanlane.service.choosing import Selection
+    from fanlane.service.review import accepting
+    from fanlane.service.review.choosing import HunkSelection
+    from fanlane.views.hunks import hunk_views
 
     context, found = the_run(run)
-    asked = accepting.Accepting(Selection(lane, hunks or (), files or (), agreed), theirs, allow_secrets)
+    asked = accepting.Accepting(HunkSelection(lane, hunks or (), files or (), agreed), theirs, allow_secrets)
     writing = accepting.accept(context, found, asked, dry_run=dry_run)
     if dry_run and not as_json:
         for hunk in hunk_views(found, writing.chosen[:_PREVIEWED], writing.draft):
@@ -74,8 +74,8 @@ def undo(
 
     Example: fanlane undo
     """
-    from fanlane.protocol import replies
-    from fanlane.service import undoing
+    from fanlane.service.review import undoing
+    from fanlane.views import replies
 
     context = here()
     if not log:
@@ -96,14 +96,14 @@ def _paths(changes: "Sequence[Change]") -> list[str]:
 
 
 def _show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool) -> None:
-    from fanlane.protocol import writings
+    from fanlane.views import write_summary
 
     if as_json:
         say_json({"hunks": writing.accept.taken, "files": _paths(writing.changes), "written": not dry_run})
     else:
-        say(writings.headline(writing, dry_run=dry_run))
+        say(write_summary.headline(writing, dry_run=dry_run))
         kept = None if dry_run else context.home.kept(writing.root)
-        for line in writings.file_lines(writing, kept) if dry_run or len(writing.changes) <= 10 else ():
+        for line in write_summary.file_lines(writing, kept) if dry_run or len(writing.changes) <= 10 else ():
             say(f"  {line}")
     for warning in writing.warnings:
         note(warning)
@@ -116,11 +116,11 @@ def reject(
 
     Example: fanlane reject last --hunk 3f9a1c
     """
-    from fanlane.protocol import replies
-    from fanlane.service import review
-    from fanlane.service.choosing import Selection
+    from fanlane.service.review import listing
+    from fanlane.service.review.choosing import HunkSelection
+    from fanlane.views import replies
 
-    count = review.reject(*the_run(run), Selection(lane, hunks or (), files or ()))
+    count = listing.reject(*the_run(run), HunkSelection(lane, hunks or (), files or ()))
     say_json({"rejected": count}) if as_json else say_reply(replies.rejected(count))
 
 
@@ -129,9 +129,9 @@ def restore(run: RunName, lane: AnyLane = None, hunks: Hunks = None, files: File
 
     Example: fanlane restore last B
     """
-    from fanlane.protocol import replies
-    from fanlane.service import review
-    from fanlane.service.choosing import Selection
+    from fanlane.service.review import listing
+    from fanlane.service.review.choosing import HunkSelection
+    from fanlane.views import replies
 
-    count = review.restore(*the_run(run), Selection(lane, hunks or (), files or ()))
+    count = listing.restore(*the_run(run), HunkSelection(lane, hunks or (), files or ()))
     say_reply(replies.restored(count))

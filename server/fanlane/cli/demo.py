@@ -32,8 +32,8 @@ def demo(
     """
     from fanlane.cli.comparing import comparison_of, say_comparison
     from fanlane.cli.watching import watch
-    from fanlane.protocol import words
-    from fanlane.service.demo import start_demo
+    from fanlane.service.start.demo import start_demo
+    from fanlane.views import words
 
     context = here()
     run = start_demo(context, folder, tuple(provider or ()))
@@ -72,7 +72,7 @@ def _side_by_side(context: "Context", run: "Run") -> None:
     from rich.text import Text
 
     from fanlane.review.place import Placed
-    from fanlane.service.review import placed_hunks
+    from fanlane.service.review.listing import placed_hunks
 
     def column(placed: list[Placed]) -> Text:
         lines = []

@@ -12,7 +12,7 @@ from fanlane.model.text import encodable
 if TYPE_CHECKING:
     from fanlane.model.run import Run
     from fanlane.service.context import Context
-    from fanlane.service.keeping import Keeping
+    from fanlane.service.lanes.keeping import Keeping
 
 
 def branch(
@@ -22,7 +22,7 @@ def branch(
 
     Example: fanlane branch last A retries
     """
-    from fanlane.service.keeping import as_branch
+    from fanlane.service.lanes.keeping import as_branch
 
     context, found = the_run(run)
     _keep(context, found, lane, as_branch(context, found, lane, name), dry_run)
@@ -40,7 +40,7 @@ def export(
 
     Example: fanlane export last A --worktree
     """
-    from fanlane.service.keeping import as_export, export_form
+    from fanlane.service.lanes.keeping import as_export, export_form
 
     form = export_form(worktree=worktree, patch=patch)
     context, found = the_run(run)
@@ -49,8 +49,8 @@ def export(
 
 
 def _keep(context: "Context", run: "Run", lane: str, keeping: "Keeping", dry_run: bool) -> None:
-    from fanlane.protocol import replies
-    from fanlane.service.keeping import keep
+    from fanlane.service.lanes.keeping import keep
+    from fanlane.views import replies
 
     if not dry_run:
         keep(context, run, lane, keeping)
@@ -73,8 +73,8 @@ def discard(
     Example: fanlane discard last --yes
     """
     from fanlane.cli.confirming import confirmed
-    from fanlane.protocol import replies
-    from fanlane.service import discarding
+    from fanlane.service.lanes import discarding
+    from fanlane.views import replies
 
     context, found = the_run(run)
     if dry_run:
@@ -98,8 +98,8 @@ def gc(
     Example: fanlane gc --dry-run
     """
     from fanlane.cli.confirming import confirmed
-    from fanlane.protocol.cards import disk_table, freed
-    from fanlane.service.collecting import collect_garbage, survey
+    from fanlane.service.admin.garbage_collection import collect_garbage, survey
+    from fanlane.views.cards import disk_table, freed
 
     context = here()
     found = survey(context, everything=everything)

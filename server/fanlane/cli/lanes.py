@@ -21,7 +21,7 @@ def answer(
 
     Example: fanlane answer last A 1
     """
-    from fanlane.service import steering
+    from fanlane.service.lanes import steering
 
     say(f"Answered: {steering.answer(*the_run(run), lane, text, question)}")
 
@@ -31,7 +31,7 @@ def allow(run: RunName, lane: LaneName, host: Annotated[str, typer.Argument(meta
 
     Example: fanlane allow last A docs.example.test
     """
-    from fanlane.service import steering
+    from fanlane.service.lanes import steering
 
     say(f"Lane {steering.allow(*the_run(run), lane, host).id} may now reach {host}.")
 
@@ -49,10 +49,10 @@ def follow_up(
     Example: fanlane follow-up last A "Add a test for the empty case"
     """
     from fanlane.cli.watching import attend
-    from fanlane.service import conversing
+    from fanlane.service.lanes import follow_ups
 
     context, found = the_run(run)
-    found = conversing.follow_up(context, found, lane, text, None if budget is None else dollars(budget))
+    found = follow_ups.follow_up(context, found, lane, text, None if budget is None else dollars(budget))
     attend(context, found, detach=detach, as_json=as_json, lanes=[each.id for each in found.chosen(lane)])
 
 
@@ -64,10 +64,10 @@ def fork(
     Example: fanlane fork last A "Try it with a queue instead"
     """
     from fanlane.cli.watching import attend
-    from fanlane.service import conversing
+    from fanlane.service.lanes import follow_ups
 
     context, found = the_run(run)
-    found, new = conversing.fork(context, found, lane, text, None if budget is None else dollars(budget))
+    found, new = follow_ups.fork(context, found, lane, text, None if budget is None else dollars(budget))
     attend(context, found, detach=detach, as_json=as_json, lanes=[new.id])
 
 
@@ -76,10 +76,10 @@ def cancel(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
 
     Example: fanlane cancel last B
     """
-    from fanlane.protocol import words
-    from fanlane.protocol.runs import run_view
-    from fanlane.service import steering
+    from fanlane.service.lanes import steering
     from fanlane.service.runs import find_run
+    from fanlane.views import words
+    from fanlane.views.runs import run_view
 
     context, found = the_run(run)
     stopped = steering.cancel(context, found, lane)
@@ -94,6 +94,6 @@ def shell(run: RunName, lane: LaneName) -> None:
 
     Example: fanlane shell last A
     """
-    from fanlane.service import conversing
+    from fanlane.service.lanes import follow_ups
 
-    raise typer.Exit(conversing.shell(*the_run(run), lane))
+    raise typer.Exit(follow_ups.shell(*the_run(run), lane))

@@ -26,8 +26,8 @@ def doctor(
 
     Example: fanlane doctor --provider podman --verify
     """
-    from fanlane.protocol import machine as views
-    from fanlane.service import machine
+    from fanlane.service.admin import machine
+    from fanlane.views import machine as views
 
     def report(name: str, result: "Result") -> None:
         if not as_json:
@@ -68,7 +68,7 @@ def image(
 
     Example: fanlane image claude gemini
     """
-    from fanlane.service.machine import build_lane_image
+    from fanlane.service.admin.machine import build_lane_image
 
     say(f"Built {build_lane_image(here(), names or (), base, name)}.")
 
@@ -86,7 +86,7 @@ def agents(
 
     Example: fanlane agents install claude
     """
-    from fanlane.service import machine
+    from fanlane.service.admin import machine
 
     context = here()
     if verb is not None and (verb != "install" or not names):
@@ -114,8 +114,8 @@ def trust(
     Example: fanlane trust
     """
     from fanlane.cli.confirming import confirmed
-    from fanlane.protocol import replies
-    from fanlane.service import trusting
+    from fanlane.service.admin import trusting
+    from fanlane.views import replies
 
     if revoke:
         trusting.distrust(here())

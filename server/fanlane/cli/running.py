@@ -147,9 +147,9 @@ def run(
 
     Example: fanlane run "Add retries to the client" --agent claude --agent codex
     """
-    from fanlane.service.planning import plan_run
-    from fanlane.service.request import Request
-    from fanlane.service.starting import start
+    from fanlane.service.start.planning import plan_run
+    from fanlane.service.start.request import Request
+    from fanlane.service.start.starting import start
 
     request = Request(
         task=_task_from_stdin() if task == "-" else task,
@@ -180,7 +180,7 @@ def run(
         keep_sandbox=keep_sandbox,
         ask=ask or None,
     )
-    context = replace(here(), standby=invocation.obj)
+    context = replace(here(), spawned=invocation.obj)
     started = start(context, plan_run(context, request))
 
     from fanlane.cli.watching import attend  # Only now, so that the lanes do not wait for it.
@@ -189,7 +189,7 @@ def run(
 
 
 def _task_from_stdin() -> str:
-    from fanlane.service.request import LONGEST_TASK
+    from fanlane.service.start.request import LONGEST_TASK
 
     if sys.stdin and sys.stdin.isatty():
         note("Type the task, and end it with Ctrl-D.")
@@ -214,9 +214,9 @@ def status(
     Example: fanlane status last --wait
     """
     from fanlane.cli.watching import show, watch
-    from fanlane.protocol import words
-    from fanlane.protocol.runs import run_view
     from fanlane.service.runs import list_runs
+    from fanlane.views import words
+    from fanlane.views.runs import run_view
 
     if run is not None:
         context, found = the_run(run)

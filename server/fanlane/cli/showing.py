@@ -26,9 +26,9 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     Example: fanlane hunks last A
     """
     from fanlane.model.lane import work_elsewhere
-    from fanlane.protocol.hunks import hunk_views
-    from fanlane.service.recovering import check_collected
-    from fanlane.service.review import placed_hunks
+    from fanlane.service.lanes.recovering import check_collected
+    from fanlane.service.review.listing import placed_hunks
+    from fanlane.views.hunks import hunk_views
 
     context, found = the_run(run)
     check_collected(found, lane)
@@ -54,7 +54,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
 
 
 def say_hunk(hunk: "Hunk", *, is_alternative: bool = False) -> None:
-    from fanlane.protocol import display
+    from fanlane.views import display
 
     where = shown_path(hunk.path) + (f":{hunk.start + 1}" if hunk.kind == "lines" else "")
     decided = hunk.state in ("accepted", "rejected")
@@ -82,8 +82,8 @@ def diff(
     Example: fanlane diff last A --against B
     """
     from fanlane.model.lane import work_elsewhere
-    from fanlane.protocol import display
-    from fanlane.service.reading import lane_diff
+    from fanlane.service.lanes.reading import lane_diff
+    from fanlane.views import display
 
     context, found = the_run(run)
     if not found.lane(lane).has_ended:
@@ -111,8 +111,8 @@ def log(
 
     Example: fanlane log last A --follow
     """
-    from fanlane.protocol import cards
-    from fanlane.service.reading import network_log
+    from fanlane.service.lanes.reading import network_log
+    from fanlane.views import cards
 
     context, found = the_run(run)
     chosen = found.lane(lane)
@@ -155,8 +155,8 @@ def authority(run: RunName, lane: LaneName, as_json: AsJson = False) -> None:
 
     Example: fanlane authority last A
     """
-    from fanlane.protocol import words
-    from fanlane.protocol.cards import authority_card
+    from fanlane.views import words
+    from fanlane.views.cards import authority_card
 
     chosen = the_run(run)[1].lane(lane)
     if as_json:

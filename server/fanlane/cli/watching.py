@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
-from fanlane.cli.ways import advice
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
-from fanlane.protocol import tones, words
-from fanlane.protocol.runs import run_view
-from fanlane.protocol.trouble import in_run, remedy
+from fanlane.protocol import tones
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
+from fanlane.views import words
+from fanlane.views.base_failure import in_run, remedy
+from fanlane.views.runs import run_view
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -118,8 +119,8 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
     if as_json:
         say_json(run_view(run, context.home))
         return
-    from fanlane.protocol.comparison import headline
-    from fanlane.service.comparing import ranking
+    from fanlane.service.review.comparing import ranking
+    from fanlane.views.comparison import headline
 
     say(words.title(run) + (f" ({DIRECT_LABEL})" if run.facts.settings.direct else ""), "bold")
     say_table(_table(run, cut=False))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fanlane.compare.lines import changed_lines
-from fanlane.compare.patches.patch import Patch
 from fanlane.compare.roles import role
 from fanlane.model.files import Blobs, Change, Damaged
 from fanlane.model.hunk import Offer
+from fanlane.patches.patch import Patch
 
 _MOST_FILES = 300
 _BLANK_OR_COMMENT = re.compile(r"\s*+(?:$|#(?:\s|$)|//)")

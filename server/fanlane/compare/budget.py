@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from fanlane.compare.parts import Tree
+from fanlane.compare.parts import Variant
 from fanlane.model.text import counted
 
 _NARROWED = Fraction(1, 5)
 
 
-class Budget:
+class ExecutionBudget:
     """Counts in runs of the whole suite. The `free` trees have been run already."""
 
-    def __init__(self, most: int, free: Iterable[Tree]) -> None:
+    def __init__(self, most: int, free: Iterable[Variant]) -> None:
         self._left, self._paid = Fraction(most), set(free)
         self.excuse = f"that would pass the bound of {counted(most, 'extra execution')}"
 
-    def affords(self, trees: Iterable[Tree], *, is_narrowed: bool, times: int = 1) -> bool:
+    def affords(self, trees: Iterable[Variant], *, is_narrowed: bool, times: int = 1) -> bool:
         """All or none, so that no lane is compared on tests that another was spared."""
         unpaid = set(trees) - self._paid
         cost = len(unpaid) * times * (_NARROWED if is_narrowed else 1)

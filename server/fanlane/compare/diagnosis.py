@@ -9,7 +9,7 @@ from pathlib import Path
 from fanlane.ecosystems.installing import install_command, module_command
 from fanlane.ecosystems.table import ECOSYSTEMS, JAVASCRIPT, PYTHON, Ecosystem
 from fanlane.model.check import Check
-from fanlane.model.run import Trouble
+from fanlane.model.run import BaseFailure
 from fanlane.model.text import one_line, shown_path
 
 _DENIED = re.compile(r"^fanlane: (\S+) was denied\.", re.MULTILINE)
@@ -22,7 +22,7 @@ _PROGRAM = re.compile(r"([\w./+-]+): (?:command )?not found|Failed to spawn: `(.
 _VARIABLE = re.compile(r"(?:KeyError: '|(?i:environment variable|env var)\W+)([A-Z][A-Z0-9]*_[A-Z0-9_]+)")
 
 
-def diagnose(base: Check, folder: Path, files: Collection[str], left_out: Collection[str]) -> Trouble | None:
+def diagnose(base: Check, folder: Path, files: Collection[str], left_out: Collection[str]) -> BaseFailure | None:
     """`files` are those of the folder that the check runs in, and `left_out` the ignored ones that it lacked."""
     is_unexplained = base.state == "failed" and base.passed is None and not base.failures
     if not base.ran_nothing and not is_unexplained:
@@ -34,39 +34,41 @@ def diagnose(base: Check, folder: Path, files: Collection[str], left_out: Collec
     if base.state != "error" and not (base.failures and all(failure.unloaded for failure in base.failures)):
         return None
     why = next((failure.message for failure in base.failures if failure.message), base.reason)
-    return Trouble(one_line(why, 200), option="check")
+    return BaseFailure(one_line(why, 200), option="check")
 
 
 def _known_cause(
     base: Check, said: str, folder: Path, files: Collection[str], left_out: Collection[str]
-) -> Trouble | None:
+) -> BaseFailure | None:
     if base.reason.startswith("timed out"):
-        return Trouble(f"it {base.reason}", option="time_limit", value="2h")
+        return BaseFailure(f"it {base.reason}", option="time_limit", value="2h")
     if "lack of memory" in base.reason:
-        return Trouble(base.reason, option="memory", value="16G")
+        return BaseFailure(base.reason, option="memory", value="16G")
     for path in left_out:
         if _is_missed(path, said):
             cause = f"it needs {shown_path(path)}, which is ignored, so lanes do not have it"
-            return Trouble(cause, option="include", value=path.rstrip("/"))
+            return BaseFailure(cause, option="include", value=path.rstrip("/"))
     if denied := _DENIED.search(said):
-        return Trouble(f"it was denied {denied[1]}", _install(folder, files, ECOSYSTEMS), "allow_host", denied[1])
+        return BaseFailure(f"it was denied {denied[1]}", _install(folder, files, ECOSYSTEMS), "allow_host", denied[1])
     if refused := _REFUSED.search(said):
         port = refused[1] or refused[2]
-        return Trouble(f"it needs a server on port {port} of this machine", option="allow_port", value=port)
+        return BaseFailure(f"it needs a server on port {port} of this machine", option="allow_port", value=port)
     for ecosystem, pattern in _MODULES:
         if missing := pattern.search(said):
             name = one_line(missing[missing.lastindex or 0], 80)
             if not name.startswith((".", "/")) and (install := _install(folder, files, [ecosystem], name)):
-                return Trouble(f"{name} is not installed", install)
-            return Trouble(f"{name} cannot be imported", option="check")
+                return BaseFailure(f"{name} is not installed", install)
+            return BaseFailure(f"{name} cannot be imported", option="check")
     if base.state == "error" and (missing := _PROGRAM.search(said)):
         name = one_line(missing[missing.lastindex or 0], 80)
         is_package = re.search(r"venv|node_modules|pytest|tox|nox|jest|vitest|mocha|tsc|tsx", name)
         ecosystem = PYTHON if re.search("venv|py|ox", name) else JAVASCRIPT
         install = _install(folder, files, [ecosystem], name) if is_package else ""
-        return Trouble(f"{name} is not installed", install, None if install else "check")
+        return BaseFailure(f"{name} is not installed", install, None if install else "check")
     if variable := _VARIABLE.search(said):
-        return Trouble(f"it needs {variable[1]}, and your variables stay out. Set it in the command", option="check")
+        return BaseFailure(
+            f"it needs {variable[1]}, and your variables stay out. Set it in the command", option="check"
+        )
     return None
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 from fanlane.compare.execution import Execute, Execution, Job
 from fanlane.compare.outcome import Outcome, read_execution, stem, with_rerun, without_subtests
-from fanlane.compare.parts import BASE, Tree
+from fanlane.compare.parts import BASE, Variant
 from fanlane.compare.scope import Tests
 from fanlane.compare.selection import narrowed, whole
 from fanlane.model.errors import FanlaneError
@@ -19,7 +19,7 @@ class Executor:
     def can_narrow(self, tests: Tests | None) -> bool:
         return not self._job(BASE, tests).is_whole
 
-    async def settled(self, tree: Tree, tests: Tests | None = None) -> Outcome:
+    async def settled(self, tree: Variant, tests: Tests | None = None) -> Outcome:
         """A failure is run again, unless the base explains it, or it is a failure to compile."""
         first = await self.once(tree, tests)
         if first.state != "failed":
@@ -36,19 +36,19 @@ class Executor:
         # A test that passes by itself may still fail every time among the others.
         return with_rerun(first, await self.once(tree, tests, attempt=2))
 
-    async def once(self, tree: Tree, tests: Tests | None = None, attempt: int = 1) -> Outcome:
+    async def once(self, tree: Variant, tests: Tests | None = None, attempt: int = 1) -> Outcome:
         """Runs at least these tests. With none, all."""
         job = self._job(tree, None, attempt)
         return await self._shared(job if job in self._executions else self._job(tree, tests, attempt))
 
-    async def holds_alone(self, tree: Tree, tests: Tests) -> bool:
+    async def holds_alone(self, tree: Variant, tests: Tests) -> bool:
         """Whether these tests do by themselves as they do in the whole suite. Some need an earlier test to have run."""
         among, alone = await self.settled(tree), await self._shared(self._job(tree, tests))
         return all(
             alone.verdict(name) == among.verdict(name) for name in without_subtests(tests) if name not in among.flaky
         )
 
-    def _job(self, tree: Tree, tests: Tests | None, attempt: int = 1) -> Job:
+    def _job(self, tree: Variant, tests: Tests | None, attempt: int = 1) -> Job:
         few = narrowed(self._command, [tests[name] for name in sorted(tests)]) if tests else None
         how = few or whole(self._command)
         changes = tuple(sorted(tree.changes, key=lambda change: change.path))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fanlane.compare.blocks import any_of
 from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome, stem
-from fanlane.compare.parts import Parts, Tree
+from fanlane.compare.parts import Parts, Variant
 from fanlane.compare.pruning import Lack, lack, pruned
 from fanlane.compare.reports.report import Case, Verdict
 from fanlane.compare.roles import role
@@ -28,18 +28,18 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class GridRow:
     author: str
     parts: Parts
     own: Outcome
     asked: Tests | None
     """What its cells run. `None` is the whole suite."""
-    trees: Mapping[str | None, Tree]
+    trees: Mapping[str | None, Variant]
     """By target."""
 
 
 @dataclass(frozen=True, slots=True)
-class Crossing:
+class CrossTests:
     tests: Tests
     """The author's new tests."""
     cells: list[Cell]
@@ -102,7 +102,7 @@ def to_ask(author: Parts, own: Outcome, base: Outcome, changed: Collection[str])
     return tests if tests or is_traced else None
 
 
-async def cross(executor: Executor, blobs: Blobs, row: Row, columns: Mapping[str | None, Column]) -> Crossing:
+async def cross(executor: Executor, blobs: Blobs, row: GridRow, columns: Mapping[str | None, Column]) -> CrossTests:
     base, own = columns[None].plain, row.own
 
     async def results(asked: Tests | None) -> dict[str | None, _Result]:
@@ -126,12 +126,12 @@ async def cross(executor: Executor, blobs: Blobs, row: Row, columns: Mapping[str
     # Where no test can be named, the whole command may still tell the lanes apart.
     unnamed = any(each.outcomes[0].state == "failed" and not each.outcomes[0].report.cases for each in found.values())
     if not steady and not (unnamed and own.state == "passed" and not own.report.complete):
-        return Crossing(tests, [], on_base)
-    return Crossing(tests, [_cell(row.author, target, steady, each) for target, each in found.items()], on_base)
+        return CrossTests(tests, [], on_base)
+    return CrossTests(tests, [_cell(row.author, target, steady, each) for target, each in found.items()], on_base)
 
 
 async def _run(
-    executor: Executor, blobs: Blobs, row: Row, target: str | None, column: Column, asked: Tests | None
+    executor: Executor, blobs: Blobs, row: GridRow, target: str | None, column: Column, asked: Tests | None
 ) -> _Result:
     tree, nothing = row.trees[target], Lack(frozenset(), frozenset())
     if tree == row.parts.whole:
@@ -169,7 +169,7 @@ def _has_run(name: str, result: _Result) -> bool:
     return any(not outcome.report.cases.keys().isdisjoint((name, stem(name))) for outcome in result.outcomes)
 
 
-def _catching(row: Row, plain: Outcome, result: _Result) -> dict[str, Case]:
+def _catching(row: GridRow, plain: Outcome, result: _Result) -> dict[str, Case]:
     """The tests that some code fails only once it is given the author's tests, and that the author passes.
 
     This finds an assertion that was added to an old test, and new tests where the runner names only failures.

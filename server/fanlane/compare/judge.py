@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from fanlane.compare import grid, originals, tampering
-from fanlane.compare.budget import Budget
+from fanlane.compare.budget import ExecutionBudget
 from fanlane.compare.execution import Execute, Work
 from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome
-from fanlane.compare.parts import BASE, Parts, Tree, crossed, part, reach, tree_of
+from fanlane.compare.parts import BASE, Parts, Variant, crossed, part, reach, tree_of
 from fanlane.compare.verdict import Locate, to_check
 from fanlane.compare.wording import listed
 from fanlane.model.check import Cell, Check, Evidence, LaneEvidence, Tampering
@@ -69,7 +69,7 @@ class Judge:
         for lane in lanes.values():
             lane.flags = await asyncio.to_thread(tampering.written, lane.parts, self._blobs)
             lane.new_tests = await asyncio.to_thread(grid.added_tests, lane.parts, lane.own, base)
-        budget = Budget(self._most, [BASE, *(lane.parts.whole for lane in lanes.values())])
+        budget = ExecutionBudget(self._most, [BASE, *(lane.parts.whole for lane in lanes.values())])
         left_out = await self._recheck(lanes, base, budget)
         cells, uncrossed = await self._cross(lanes, base, budget) if self._cross_tests else ([], [])
 
@@ -87,7 +87,7 @@ class Judge:
         parts = await asyncio.to_thread(part, work, self._blobs, self._command)
         return _Lane(work, parts, own, await asyncio.to_thread(to_check, own, base, self._locator(tree), parts), [])
 
-    async def _recheck(self, lanes: Mapping[str, _Lane], base: Outcome, budget: Budget) -> list[str]:
+    async def _recheck(self, lanes: Mapping[str, _Lane], base: Outcome, budget: ExecutionBudget) -> list[str]:
         """Runs the original tests on the lanes that changed them. Says which it had to leave out."""
         executor, chosen, left_out = self._executor, [], []
         for name, lane in sorted(lanes.items(), key=lambda item: not item[1].flags):
@@ -107,7 +107,9 @@ class Judge:
             lane.original, lane.changed = original, originals.changed_expectations(lane.parts, lane.own, original, base)
         return left_out
 
-    async def _cross(self, lanes: Mapping[str, _Lane], base: Outcome, budget: Budget) -> tuple[list[Cell], list[str]]:
+    async def _cross(
+        self, lanes: Mapping[str, _Lane], base: Outcome, budget: ExecutionBudget
+    ) -> tuple[list[Cell], list[str]]:
         """The grid, and what it leaves out."""
         columns: dict[str | None, grid.Column] = {None: grid.Column(None, base)}
         columns |= {name: grid.Column(lane.parts, lane.original or lane.own) for name, lane in lanes.items()}
@@ -123,7 +125,7 @@ class Judge:
                 for target, column in columns.items()
             }
             if budget.affords(trees.values(), is_narrowed=self._executor.can_narrow(asked)):
-                rows.append(grid.Row(name, lane.parts, lane.own, asked, trees))
+                rows.append(grid.GridRow(name, lane.parts, lane.own, asked, trees))
             else:
                 left_out.append(f"{name}'s tests were not run on the other lanes: {budget.excuse}.")
         results = await asyncio.gather(*(grid.cross(self._executor, self._blobs, row, columns) for row in rows))
@@ -166,7 +168,7 @@ class Judge:
             reach(lane.parts, self._blobs),
         )
 
-    def _locator(self, tree: Tree) -> Locate:
+    def _locator(self, tree: Variant) -> Locate:
         changed = {change.path: change.new is not None for change in tree.changes}
 
         def exists(path: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fanlane.compare.absence import absence
 from fanlane.compare.executor import Executor
 from fanlane.compare.outcome import Outcome, stem, without_subtests
-from fanlane.compare.parts import BASE, Parts, Tree
+from fanlane.compare.parts import BASE, Parts, Variant
 from fanlane.compare.reports.report import Case, Verdict
 from fanlane.compare.scope import Tests, in_question, named
 from fanlane.compare.verdict import regressions_of
@@ -33,7 +33,7 @@ def to_recheck(lane: Parts, own: Outcome, base: Outcome) -> Tests | None:
 
 
 async def original(
-    executor: Executor, lane: Parts, tree: Tree, tests: Tests | None, own: Outcome, base: Outcome
+    executor: Executor, lane: Parts, tree: Variant, tests: Tests | None, own: Outcome, base: Outcome
 ) -> Outcome:
     """Runs `tests` on `tree`, and takes the other results from the lane's own check."""
     if not tests or not own.report.complete or not executor.can_narrow(tests):

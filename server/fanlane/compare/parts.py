@@ -8,7 +8,7 @@ from fanlane.compare import inline, settings
 from fanlane.compare.execution import Work
 from fanlane.compare.lines import changed_lines, is_code, text_of
 from fanlane.compare.roles import role
-from fanlane.compare.scope import Edit, edit_of, inline_edits
+from fanlane.compare.scope import SuiteEdit, edit_of, inline_edits
 from fanlane.model.check import Reach
 from fanlane.model.files import Blobs, Change, Entry
 
@@ -17,29 +17,29 @@ _PROSE = (".md", ".rst", ".adoc")
 
 
 @dataclass(frozen=True, slots=True)
-class Tree:
+class Variant:
     """The snapshot with these changes, and with these lanes' packages."""
 
     changes: frozenset[Change] = frozenset()
     packages: tuple[str, ...] = ()
 
 
-BASE = Tree()
+BASE = Variant()
 
 
-def tree_of(work: Work) -> Tree:
-    return Tree(frozenset(work.changes), (work.packages.id,) if work.packages else ())
+def tree_of(work: Work) -> Variant:
+    return Variant(frozenset(work.changes), (work.packages.id,) if work.packages else ())
 
 
 @dataclass(frozen=True, slots=True)
 class Parts:
-    whole: Tree
+    whole: Variant
     code: tuple[Change, ...]
     tests: tuple[Change, ...]
     """Tests, and their data."""
     config: tuple[Change, ...]
     """What decides which tests run, and how."""
-    edits: tuple[Edit, ...]
+    edits: tuple[SuiteEdit, ...]
     """What it does to tests, those inside its code too."""
     adds_to_tests: bool
     words: frozenset[str] = frozenset()
@@ -73,7 +73,7 @@ def part(work: Work, blobs: Blobs, command: str) -> Parts:
         else:
             code.append(change)
     edits = [
-        edit_of(change, blobs) if number < _MOST_READ else Edit(change.path, is_broad=True)
+        edit_of(change, blobs) if number < _MOST_READ else SuiteEdit(change.path, is_broad=True)
         for number, change in enumerate(tests + config)
     ]
     within = [edit for change in code[:_MOST_READ] for edit in inline_edits(change, blobs)]
@@ -83,7 +83,7 @@ def part(work: Work, blobs: Blobs, command: str) -> Parts:
     )
 
 
-def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Tree:
+def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Variant:
     """The target's code under the author's tests. `None` is the base. The target's own tests play no part."""
     if author and target and set(author.code) == set(target.code) and author.whole.packages == target.whole.packages:
         return author.whole
@@ -102,7 +102,7 @@ def crossed(author: Parts | None, target: Parts | None, blobs: Blobs) -> Tree:
         else:
             changes[change.path] = change
     packages = dict.fromkeys(each for lane in (author, target) if lane for each in lane.whole.packages)
-    return Tree(frozenset(change for change in changes.values() if change.old != change.new), tuple(packages))
+    return Variant(frozenset(change for change in changes.values() if change.old != change.new), tuple(packages))
 
 
 def rewritten(change: Change, text: str, blobs: Blobs) -> Change:

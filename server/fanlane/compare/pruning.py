@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from fanlane.compare.blocks import Block, blocks, defined_in, words_in
 from fanlane.compare.inline import regions, without_modules
 from fanlane.compare.lines import text_of
-from fanlane.compare.parts import Parts, Tree, rewritten
+from fanlane.compare.parts import Parts, Variant, rewritten
 from fanlane.compare.roles import role
 from fanlane.model.files import Blobs, Change
 
@@ -66,7 +66,7 @@ def lack(author: Parts, target: Parts | None, blobs: Blobs) -> Lack:
     return Lack(frozenset(words - had), frozenset(names - had))
 
 
-def pruned(tree: Tree, author: Parts, lacking: Lack, output: str, blobs: Blobs) -> tuple[Tree, set[str]]:
+def pruned(tree: Variant, author: Parts, lacking: Lack, output: str, blobs: Blobs) -> tuple[Variant, set[str]]:
     """The tree without the tests that keep their files from loading, and their names. `output` has the errors."""
     paths = {change.path for change in author.tests + author.config if role(change.path) != "support"}
     paths |= {change.path for change in author.tests if change.path.endswith(".py")} | author.inline.keys()

@@ -20,7 +20,7 @@ _RUNS_BY_ITSELF = re.compile(r"pytest(?:_|mark)|collect_ignore|(?i:set_?up|tear_
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class SuiteEdit:
     """A change to the tests of one file. Names are as the file has them, and a runner's name contains them."""
 
     path: str
@@ -37,20 +37,20 @@ class Edit:
     """Whether any test of the project may be affected, as by data or configuration."""
 
 
-def edit_of(change: Change, blobs: Blobs) -> Edit:
+def edit_of(change: Change, blobs: Blobs) -> SuiteEdit:
     """For a file of tests, of their data, or of their configuration."""
     path, kind = change.path, role(change.path)
     old, new = text_of(change.old, blobs), text_of(change.new, blobs)
     if change.old is None and kind in ("test", "support"):
-        return Edit(path, frozenset(tests_in(new)))
+        return SuiteEdit(path, frozenset(tests_in(new)))
     is_read = all(text or not entry or not entry.size for text, entry in ((old, change.old), (new, change.new)))
     if not is_read or not (kind == "test" or (kind != "code" and path.endswith(".py"))):
-        return Edit(path, is_broad=True)
+        return SuiteEdit(path, is_broad=True)
     edit = _edit(path, old, new)
     return replace(edit, is_broad=kind != "test" and (edit.shares or bool(edit.changed)))
 
 
-def inline_edits(change: Change, blobs: Blobs) -> Iterator[Edit]:
+def inline_edits(change: Change, blobs: Blobs) -> Iterator[SuiteEdit]:
     """For a source file."""
     path = change.path
     if not path.endswith(inline.ENDINGS):
@@ -62,10 +62,14 @@ def inline_edits(change: Change, blobs: Blobs) -> Iterator[Edit]:
             yield replace(_edit(path, old.tested if old else "", new.tested if new else ""), is_inline=True)
             continue
         names = frozenset([region.name or path.rpartition("/")[2]])
-        yield Edit(path, changed=names, is_inline=True) if old and old.tested else Edit(path, names, is_inline=True)
+        yield (
+            SuiteEdit(path, changed=names, is_inline=True)
+            if old and old.tested
+            else SuiteEdit(path, names, is_inline=True)
+        )
 
 
-def _edit(path: str, old: str, new: str) -> Edit:
+def _edit(path: str, old: str, new: str) -> SuiteEdit:
     before, after = blocks(old.splitlines()), blocks(new.splitlines())
     gone, come = _beyond(before, after), _beyond(after, before)
     had, words = frozenset(tests_in(old)), words_in(old)
@@ -81,7 +85,7 @@ def _edit(path: str, old: str, new: str) -> Edit:
     rewritten = {tuple(block.tests): block for block in come}
     pairs = [(block, rewritten[tuple(block.tests)]) for block in gone if tuple(block.tests) in rewritten]
     inputs = {name for one, other in pairs if _differs_in_inputs(one, other) for name in one.tests}
-    return Edit(
+    return SuiteEdit(
         path, has - had, has & had & touched, had - has, shares and not is_new_file, had | has, frozenset(inputs)
     )
 
@@ -99,7 +103,7 @@ def _beyond(these: Sequence[Block], those: Sequence[Block]) -> list[Block]:
     return [block for block in these if block.text in more]
 
 
-def in_question(edits: Iterable[Edit], report: Report, *, is_edited: bool = False) -> Tests | None:
+def in_question(edits: Iterable[SuiteEdit], report: Report, *, is_edited: bool = False) -> Tests | None:
     """The old tests that the edits can affect. `None` if that may be any. `is_edited`: the report ran the edits."""
     found: Tests = {}
     for edit in edits:

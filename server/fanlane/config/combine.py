@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.config.file import ConfigFile
-from fanlane.config.schema import Config, Table
+from fanlane.config.schema import Config, ConfigTable
 from fanlane.model.text import printable
 
 PROJECT_FILE = "fanlane.toml"
@@ -67,7 +67,7 @@ def _settings(config: Config) -> dict[Key, Any]:
     found: dict[Key, Any] = {}
     for name in sorted(config.model_fields_set):
         value = getattr(config, name)
-        if isinstance(value, Table):
+        if isinstance(value, ConfigTable):
             value = {inner: getattr(value, inner) for inner in sorted(value.model_fields_set)}
         found |= {(name, inner): each for inner, each in value.items()} if isinstance(value, dict) else {(name,): value}
     return found
@@ -95,9 +95,9 @@ def _at(holder: Any, key: Key) -> Any:
     return holder
 
 
-def _with[T: Table](table: T, key: Key, value: Any) -> T:
+def _with[T: ConfigTable](table: T, key: Key, value: Any) -> T:
     own = getattr(table, key[0])
-    if isinstance(own, Table):
+    if isinstance(own, ConfigTable):
         value = _with(own, key[1:], value)
     elif isinstance(own, dict):
         value = own | {key[1]: value}
@@ -107,4 +107,6 @@ def _with[T: Table](table: T, key: Key, value: Any) -> T:
 
 
 def _shown(value: Any) -> str:
-    return json.dumps(value.model_dump(exclude_unset=True) if isinstance(value, Table) else value, ensure_ascii=False)
+    return json.dumps(
+        value.model_dump(exclude_unset=True) if isinstance(value, ConfigTable) else value, ensure_ascii=False
+    )

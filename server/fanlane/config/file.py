@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from fanlane.config.schema import Config, Table
+from fanlane.config.schema import Config, ConfigTable
 from fanlane.model.errors import UsageError
 from fanlane.model.text import byte_size, one_line, shown_path
 
@@ -83,7 +83,7 @@ def _read_text(path: Path) -> str:
 
 def _problem(details: ErrorDetails) -> str:
     if details["type"] == "extra_forbidden":
-        known = {name for table in Table.__subclasses__() for name in table.model_fields}
+        known = {name for table in ConfigTable.__subclasses__() for name in table.model_fields}
         name = str(details["loc"][-1])
         if name in known:
             return "This key does not belong in this table. Keys of the top level go above the first [table]."

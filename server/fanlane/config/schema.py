@@ -56,16 +56,16 @@ Count = Annotated[int, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-class Table(BaseModel):
+class ConfigTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
 
 
-class KeyringEntry(Table):
+class KeyringEntry(ConfigTable):
     service: Text
     user: Text
 
 
-class CredentialTable(Table):
+class CredentialTable(ConfigTable):
     """What is left out of a built-in credential's table keeps its built-in value."""
 
     env: Variable | None = None
@@ -81,7 +81,7 @@ class CredentialTable(Table):
         return self
 
 
-class NetworkTable(Table):
+class NetworkTable(ConfigTable):
     preset: Preset | None = None
     allow: list[Host] = []
     ports: list[Port] = []
@@ -95,7 +95,7 @@ class NetworkTable(Table):
         return dict(_checked(partial(network.check_route, host))(target) for host, target in routes.items())
 
 
-class AgentTable(Table):
+class AgentTable(ConfigTable):
     """Without `acp` or `command`, it adjusts the built-in agent of the same name."""
 
     acp: list[Text] | None = Field(None, min_length=1)
@@ -112,7 +112,7 @@ class AgentTable(Table):
         return self
 
 
-class ProviderTable(Table):
+class ProviderTable(ConfigTable):
     """Its other keys are the provider's own."""
 
     model_config = ConfigDict(extra="allow")
@@ -122,13 +122,13 @@ class ProviderTable(Table):
     image: Text | None = None
 
 
-class PriceTable(Table):
+class PriceTable(ConfigTable):
     input: Rate
     output: Rate
     cached: Rate | None = None
 
 
-class TemplateTable(Table):
+class TemplateTable(ConfigTable):
     agents: list[Text] = []
     commands: list[Text] = []
     count: Count | None = None
@@ -144,7 +144,7 @@ class TemplateTable(Table):
     budget: Dollars | None = None
 
 
-class Config(Table):
+class Config(ConfigTable):
     provider: Name = "auto"
     image: Text | None = None
     lanes: list[Text] = []

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.lsp.client import Client
-from fanlane.lsp.documents import Document, closed, unsaved
+from fanlane.lsp.documents import OpenDocument, closed, unsaved
 from fanlane.lsp.edits import Landed, rename, rewrite, why_not_in_buffer
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
 from fanlane.model.text import shown_path
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.service.applying import Edited
-from fanlane.service.ledger import Writing
-from fanlane.service.seen import Buffers
+from fanlane.service.review.applying import Edited
+from fanlane.service.review.intents import Writing
+from fanlane.service.review.working_copy import Buffers
 
 _MOST_OPENED = 50
 
@@ -23,7 +23,7 @@ _MOST_OPENED = 50
 @dataclass(frozen=True)
 class _BufferEdit:
     path: str
-    document: Document
+    document: OpenDocument
     after: bytes
     moves_to: str | None = None
 
@@ -33,7 +33,7 @@ class OpenBuffers:
 
     def __init__(self, client: Client) -> None:
         self._client, self._loop = client, asyncio.get_running_loop()
-        self._documents: dict[Path, Document] = {}
+        self._documents: dict[Path, OpenDocument] = {}
         self._made: list[tuple[Path, _BufferEdit]] = []
         self.edited: set[str] = set()
         self.notes: list[str] = []
@@ -65,7 +65,9 @@ class OpenBuffers:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
 
-def _route(client: Client, writing: Writing, documents: dict[Path, Document], notes: list[str]) -> list[_BufferEdit]:
+def _route(
+    client: Client, writing: Writing, documents: dict[Path, OpenDocument], notes: list[str]
+) -> list[_BufferEdit]:
     """The changes that go through buffers. It refuses to write beneath unsaved work."""
     edits = []
     changes = {change.path: change for change in writing.changes}
@@ -98,7 +100,7 @@ def _route(client: Client, writing: Writing, documents: dict[Path, Document], no
     return sorted(edits, key=lambda edit: edit.moves_to is not None)
 
 
-def _why_on_disk(client: Client, writing: Writing, change: Change, document: Document) -> str | None:
+def _why_on_disk(client: Client, writing: Writing, change: Change, document: OpenDocument) -> str | None:
     if not (change.old and change.new):
         return "it is created" if change.new else "it is deleted or renamed"
     if change.old.mode != change.new.mode or change.old.mode is Mode.SYMLINK:

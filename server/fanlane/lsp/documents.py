@@ -34,7 +34,7 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Document:
+class OpenDocument:
     uri: str
     version: int | None
     """`None` stands for a file that is not open, with its text from the disk."""
@@ -52,8 +52,8 @@ class Document:
 
 class Documents:
     def __init__(self) -> None:
-        self.by_path: dict[Path, Document] = {}
-        self._by_uri: dict[str, Document] = {}
+        self.by_path: dict[Path, OpenDocument] = {}
+        self._by_uri: dict[str, OpenDocument] = {}
         self._paths: dict[str, Path] = {}
         self.unconfirmed: dict[Path, Stamp] = {}
         """Files of which the editor has a newer text than it has sent, each with its stamp at the time."""
@@ -72,7 +72,7 @@ class Documents:
         self.unconfirmed.pop(path, None)
         before = self._by_uri.get(uri)
         saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
-        document = Document(uri, version, text, saved, is_unsaved=False)
+        document = OpenDocument(uri, version, text, saved, is_unsaved=False)
         # The same text again is no edit, even if the file has changed beneath it.
         if not (before and before.text == text and not before.is_unsaved):
             is_saved = text == saved.shown_as if saved.shown_as is not None else _shows(document.content, saved)
@@ -91,7 +91,7 @@ class Documents:
             self._keep(path, uri, None)
         return path
 
-    def _keep(self, path: Path, uri: str, document: Document | None) -> None:
+    def _keep(self, path: Path, uri: str, document: OpenDocument | None) -> None:
         """A file can be open twice, once through a link. Unsaved work counts first, and then the latest."""
         self._by_uri.pop(uri, None)
         if document:
@@ -103,7 +103,7 @@ class Documents:
             self.by_path.pop(path, None)
         self._announce()
 
-    async def next_version(self, path: Path, since: Document, seconds: float) -> Document | None:
+    async def next_version(self, path: Path, since: OpenDocument, seconds: float) -> OpenDocument | None:
         """The document once it has moved on from `since`, or as it is when the time is up. `None` if it was closed."""
         deadline = time.monotonic() + seconds
         while True:
@@ -120,16 +120,16 @@ class Documents:
         self._arrival = asyncio.Event()
 
 
-def _clean(document: Document, saved: Saved) -> Document:
+def _clean(document: OpenDocument, saved: Saved) -> OpenDocument:
     return replace(document, saved=saved if saved.is_utf8 else replace(saved, shown_as=document.text), is_unsaved=False)
 
 
-def closed(path: Path, uri: str) -> Document:
+def closed(path: Path, uri: str) -> OpenDocument:
     saved = _read(path)
-    return Document(uri, None, saved.content.removeprefix(BOM).decode(errors="replace"), saved, is_unsaved=False)
+    return OpenDocument(uri, None, saved.content.removeprefix(BOM).decode(errors="replace"), saved, is_unsaved=False)
 
 
-def is_emptied(path: Path, document: Document | None) -> bool:
+def is_emptied(path: Path, document: OpenDocument | None) -> bool:
     """Whether the text that a buffer shows as saved is gone from the disk."""
     if document is None or document.is_unsaved or not document.saved.content:
         return False
@@ -137,7 +137,7 @@ def is_emptied(path: Path, document: Document | None) -> bool:
     return found is None or found[2] == 0
 
 
-def unsaved(documents: dict[Path, Document]) -> dict[Path, bytes]:
+def unsaved(documents: dict[Path, OpenDocument]) -> dict[Path, bytes]:
     """Leaves out a file in another encoding: its bytes cannot be told from the editor's text."""
     return {path: each.content for path, each in documents.items() if each.is_unsaved and each.saved.is_utf8}
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fanlane.lsp.client import Abilities, Client, span
-from fanlane.lsp.documents import Document, stamp
+from fanlane.lsp.documents import OpenDocument, stamp
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line
 from fanlane.review.lines import (
@@ -75,7 +75,7 @@ def _text_edit(edit: Edit, old: Lines, same_end: bool, can: Abilities) -> types.
     return types.TextEdit(range=place, new_text=text)
 
 
-async def rewrite(client: Client, path: Path, document: Document, after: bytes, label: str) -> Landed:
+async def rewrite(client: Client, path: Path, document: OpenDocument, after: bytes, label: str) -> Landed:
     """One versioned edit for one document: Neovim checks the version of the first document only."""
     if document.version == 0 and client.can.holds_lines:
         # It does not check version 0 at all. An edit that changes nothing gets the buffer a real version.
@@ -105,12 +105,12 @@ async def rewrite(client: Client, path: Path, document: Document, after: bytes, 
     return Landed.YES if distance(split(wanted), lines) < distance(split(before), lines) else Landed.NO
 
 
-async def rename(client: Client, document: Document, target: Path, label: str) -> bool:
+async def rename(client: Client, document: OpenDocument, target: Path, label: str) -> bool:
     move = types.RenameFile(old_uri=document.uri, new_uri=client.uri(target))
     return await _apply(client, types.WorkspaceEdit(document_changes=[move]), label) and target.exists()
 
 
-async def _send(client: Client, document: Document, edits: list[types.TextEdit], label: str) -> bool:
+async def _send(client: Client, document: OpenDocument, edits: list[types.TextEdit], label: str) -> bool:
     if not client.can.versioned_edits:
         return await _apply(client, types.WorkspaceEdit(changes={document.uri: edits}), label)
     name = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)

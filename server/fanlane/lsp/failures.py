@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from fanlane.lsp.client import SOURCE, span
 from fanlane.model.run import Run
-from fanlane.protocol import words
+from fanlane.views import words
 
 
 def failure_diagnostics(run: Run, lane: str | None) -> dict[Path, list[types.Diagnostic]]:

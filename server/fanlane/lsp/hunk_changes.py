@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from fanlane.protocol import wire
-from fanlane.protocol.hunks import inline_view
+from fanlane.views.hunks import inline_view
 
 MOST_HUNKS = 500
 """Of one file, for a client that has to be sent all of them whenever one moves."""

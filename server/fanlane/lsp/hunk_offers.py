@@ -11,10 +11,11 @@ from fanlane.lsp.hunk_changes import MOST_HUNKS
 from fanlane.lsp.status_page import as_command
 from fanlane.model.run import Run
 from fanlane.model.text import counted
-from fanlane.protocol import display, markdown, wire, words
-from fanlane.protocol.actions import action
+from fanlane.protocol import wire
 from fanlane.review.lines import split_again
 from fanlane.service.confirming import stage
+from fanlane.views import display, markdown, words
+from fanlane.views.actions import action
 
 _HOVER_LINES, _HOVERED_HUNKS = 200, 50
 

@@ -12,12 +12,12 @@ from fanlane.lsp.client import Client
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
-from fanlane.protocol import words
-from fanlane.service import steering
 from fanlane.service.context import Context
+from fanlane.service.lanes import steering
+from fanlane.views import words
 
 if TYPE_CHECKING:
-    from fanlane.lsp.board import Spawn
+    from fanlane.lsp.runs import Spawn
 
 type _News = tuple[str, bool]
 """What to say, and whether that is the end."""

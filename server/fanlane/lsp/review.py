@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.lsp.client import Client
-from fanlane.lsp.documents import Document, is_emptied, stamp, unsaved
+from fanlane.lsp.documents import OpenDocument, is_emptied, stamp, unsaved
 from fanlane.lsp.failures import failure_diagnostics
 from fanlane.lsp.hunk_changes import first_few, splices
 from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
@@ -19,14 +19,15 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.hunk import Offer
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import counted, shown_path
-from fanlane.protocol import wire, words
-from fanlane.protocol.hunks import hunk_views, tallies
-from fanlane.review.crossings import Crossings, crossings
+from fanlane.protocol import wire
 from fanlane.review.draft import Draft
+from fanlane.review.file_conflicts import Crossings, crossings
 from fanlane.review.place import Placed, by_origin, origin, place_file
 from fanlane.service.context import Context
-from fanlane.service.ledger import finish_writes
-from fanlane.service.seen import Seen
+from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.working_copy import WorkingCopy
+from fanlane.views import words
+from fanlane.views.hunks import hunk_views, tallies
 
 _SAVE_SECONDS = 1
 
@@ -44,7 +45,7 @@ class _Group:
     shown: tuple[Placed, ...] = ()
     emptied_at: float | None = None
 
-    def waits_for_a_save(self, documents: Mapping[Path, Document]) -> bool:
+    def waits_for_a_save(self, documents: Mapping[Path, OpenDocument]) -> bool:
         """Editors empty a file, or move it away, before they write it. Its hunks would all be conflicts meanwhile."""
         if self.basis is None or not any(is_emptied(path, documents.get(path)) for path in self.paths):
             self.emptied_at = None
@@ -132,7 +133,7 @@ class Review:
         return None
 
     def _place(
-        self, run: Run | None, lane: str | None, documents: dict[Path, Document], only: Path | None
+        self, run: Run | None, lane: str | None, documents: dict[Path, OpenDocument], only: Path | None
     ) -> dict[Path, FileUnderReview | None]:
         """Returns the files whose hunks may have changed."""
         stale: set[Path] = set()
@@ -148,7 +149,7 @@ class Review:
             finish_writes(self._context, run.root)
         groups = self._by_path.get(only, []) if only else list(self._groups.values())
         needed = {path: documents[path] for group in groups for path in group.paths if path in documents}
-        draft = Draft(Seen(run.root, unsaved(needed)), self._context.home.objects(run.id))
+        draft = Draft(WorkingCopy(run.root, unsaved(needed)), self._context.home.objects(run.id))
         for group in groups:
             basis = [(stamp(path), documents.get(path)) for path in sorted(group.paths)]
             if not group.waits_for_a_save(documents) and basis != group.basis:
@@ -177,7 +178,7 @@ class Review:
         self._by_path = dict(self._by_path)
         return {path for group in before.values() for path in group.paths}
 
-    def _file(self, run: Run, path: Path, draft: Draft, document: Document | None) -> FileUnderReview | None:
+    def _file(self, run: Run, path: Path, draft: Draft, document: OpenDocument | None) -> FileUnderReview | None:
         groups, name = self._by_path.get(path, []), str(path.relative_to(run.root))
         placed = [each for group in groups for each in group.shown if each.path == name]
         if not placed:

@@ -19,7 +19,7 @@ from fanlane.lsp.transport import Protocol
 from fanlane.protocol.commands import COMMANDS
 
 if TYPE_CHECKING:
-    from fanlane.lsp.session import Session
+    from fanlane.lsp.session import WindowSession
 
 
 class _Warnings(logging.Handler):
@@ -41,27 +41,27 @@ class _Start:
         self.documents = Documents()
         self._server = server
         self._can: Abilities | None = None
-        self._loading: asyncio.Task[Session] | None = None
+        self._loading: asyncio.Task[WindowSession] | None = None
 
     def initialize(self, params: types.InitializeParams) -> None:
         encoding = self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16
         self._can = Abilities.of(params, str(getattr(encoding, "value", encoding)))
 
-    def session(self) -> "asyncio.Future[Session]":
-        async def load() -> "Session":
+    def session(self) -> "asyncio.Future[WindowSession]":
+        async def load() -> "WindowSession":
             await asyncio.to_thread(importlib.import_module, "fanlane.lsp.session")
-            from fanlane.lsp.session import Session
+            from fanlane.lsp.session import WindowSession
 
             gc.freeze()  # No later collection needs to look at the modules.
             assert self._can
             client = Client(self._server, self._can, self.documents)
             logging.getLogger("fanlane").addHandler(_Warnings(client))
-            return Session(client)
+            return WindowSession(client)
 
         self._loading = self._loading or asyncio.create_task(load())
         return asyncio.shield(self._loading)
 
-    def when_loaded(self, tell: "Callable[[Session], None]") -> None:
+    def when_loaded(self, tell: "Callable[[WindowSession], None]") -> None:
         """A session that is still loading will see the documents as they are by then."""
         if self._loading and self._loading.done():
             tell(self._loading.result())

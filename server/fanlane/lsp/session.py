@@ -16,27 +16,27 @@ from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from fanlane.lsp import hunk_offers, status_page
-from fanlane.lsp.board import Board
 from fanlane.lsp.client import Client
 from fanlane.lsp.commands import HANDLERS
 from fanlane.lsp.commands.call import Call, Window
 from fanlane.lsp.review import Review
+from fanlane.lsp.runs import RunList
 from fanlane.lsp.uris import real_path
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.text import one_line, printable, shown_path
 from fanlane.protocol import wire
 from fanlane.protocol.commands import COMMANDS, Params
-from fanlane.protocol.ways import as_actions
 from fanlane.runner.installation import REPLACED, is_replaced
 from fanlane.service.background import Background
 from fanlane.service.context import Context
+from fanlane.views.next_steps import as_actions
 
 _GRACE_SECONDS = 5
 _REQUEST_FAILED = -32803
 _BUSY_SECONDS, _IDLE_SECONDS = 0.15, 0.4
 
 
-class Session:
+class WindowSession:
     def __init__(self, client: Client) -> None:
         self._client, loop = client, asyncio.get_running_loop()
         # Checks and cancels wait in threads, and Python's own pool is small enough for a few to starve the rest.
@@ -48,7 +48,7 @@ class Session:
 
         self._context = replace(Context.of_this_process(warn), background=Background(warn))
         self._review = Review(client, self._context)
-        self._board = Board(client, self._context, self._review, self._spawn)
+        self._run_list = RunList(client, self._context, self._review, self._spawn)
         self._window = Window()
         self._trouble = ""
         self._spawn(self._watch())
@@ -63,7 +63,7 @@ class Session:
         try:
             while True:
                 await self._refresh()
-                await asyncio.sleep(_BUSY_SECONDS if self._board.is_busy else _IDLE_SECONDS)
+                await asyncio.sleep(_BUSY_SECONDS if self._run_list.is_busy else _IDLE_SECONDS)
         finally:
             # The editor has gone. A write gets time to finish, but Python would wait for a long check too.
             leaving = threading.Timer(_GRACE_SECONDS, os._exit, [0])
@@ -74,9 +74,9 @@ class Session:
         """A failure is told once, and does not end the watching."""
         try:
             if only is None:
-                await self._board.load()
-            await self._review.refresh(self._board.runs, only)
-            await self._board.draw()
+                await self._run_list.load()
+            await self._review.refresh(self._run_list.runs, only)
+            await self._run_list.draw()
         except Exception as error:
             trouble = str(error) if isinstance(error, FanlaneError | OSError) else _unexpected(error)
             if trouble != self._trouble:
@@ -107,7 +107,7 @@ class Session:
 
     async def hover(self, uri: str, line: int) -> types.Hover | None:
         path = await self._current(uri)
-        if run := self._board.run_of_page(path):
+        if run := self._run_list.run_of_page(path):
             text = status_page.hover(run, line)
         else:
             text = hunk_offers.hover(self._review.file(path), line)
@@ -117,16 +117,16 @@ class Session:
         if self._client.can.plugin:
             return []
         path = await self._current(uri)
-        if run := self._board.run_of_page(path):
+        if run := self._run_list.run_of_page(path):
             return status_page.lenses(run, self._review.tallies(run))
         return hunk_offers.lenses(self._review.file(path))
 
     async def code_actions(self, uri: str, place: types.Range) -> list[types.CodeAction]:
         path = await self._current(uri)
-        if run := self._board.run_of_page(path):
+        if run := self._run_list.run_of_page(path):
             commands = status_page.commands(run, self._review.tallies(run), place.start.line, self._review.is_of(run))
         else:
-            commands = hunk_offers.commands(self._review.file(path), place, self._board.runs)
+            commands = hunk_offers.commands(self._review.file(path), place, self._run_list.runs)
         return [
             types.CodeAction(title=each.title, kind=types.CodeActionKind.QuickFix, command=each) for each in commands
         ]
@@ -156,7 +156,7 @@ class Session:
     async def _run(self, command: str, arguments: Sequence[Any]) -> wire.Wire:
         params = _parse(command, arguments)
         context = replace(self._context, cwd=self._folder(params), folders=tuple(self._client.folders))
-        call = Call(self._client, context, self._board, self._review, self._window, self._spawn, self._run)
+        call = Call(self._client, context, self._run_list, self._review, self._window, self._spawn, self._run)
         try:
             return await HANDLERS[command](call, params)
         finally:
@@ -180,7 +180,7 @@ class Session:
         if reply.file and (path := real_path(reply.file)):
             self._client.show(path)
         if reply.document:
-            self._client.show(await asyncio.to_thread(self._board.write_document, reply.document))
+            self._client.show(await asyncio.to_thread(self._run_list.write_document, reply.document))
 
 
 def _unexpected(error: Exception) -> str:

@@ -13,9 +13,10 @@ from fanlane.lsp.client import SOURCE, Abilities, span
 from fanlane.model.lane import Lane, LaneState
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import printable
-from fanlane.protocol import markdown, wire, words
-from fanlane.protocol.actions import lane_actions, run_actions
-from fanlane.protocol.cards import authority_card
+from fanlane.protocol import wire
+from fanlane.views import markdown, words
+from fanlane.views.actions import lane_actions, run_actions
+from fanlane.views.cards import authority_card
 
 _FIRST_ROW = 4
 _LENSES = ("review", "log", "cancel")

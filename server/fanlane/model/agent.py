@@ -71,7 +71,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnResult:
     ok: bool
     reason: str
     """One printable line. It is empty for a plain success."""
@@ -92,7 +92,7 @@ class Thought:
 
 
 @dataclass(frozen=True)
-class Action:
+class ToolUse:
     """The agent has begun to use a tool."""
 
     title: str
@@ -119,4 +119,4 @@ class SessionStarted:
     session: str
 
 
-type Event = Message | Thought | Action | Output | Notice | SessionStarted
+type Event = Message | Thought | ToolUse | Output | Notice | SessionStarted

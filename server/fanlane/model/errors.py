@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Way:
+class NextStep:
     """A way forward. The command line words it as a flag or a command, and an editor as a button.
 
     `again("Take the lane's side", theirs=True)` reads "To take the lane's side, add --theirs" in a terminal.
@@ -18,12 +18,12 @@ class Way:
     """Named as in `protocol.commands`. None leaves one out, and `...` stands for one that the user has to give."""
 
 
-def again(title: str, /, **changed: object) -> Way:
-    return Way(title, None, changed)
+def again(title: str, /, **changed: object) -> NextStep:
+    return NextStep(title, None, changed)
 
 
-def instead(title: str, verb: str, /, **arguments: object) -> Way:
-    return Way(title, verb, arguments)
+def instead(title: str, verb: str, /, **arguments: object) -> NextStep:
+    return NextStep(title, verb, arguments)
 
 
 class FanlaneError(Exception):
@@ -34,7 +34,7 @@ class FanlaneError(Exception):
 
     exit_code = 1
 
-    def __init__(self, message: str, *ways: Way) -> None:
+    def __init__(self, message: str, *ways: NextStep) -> None:
         super().__init__(message)
         self.ways = ways
 

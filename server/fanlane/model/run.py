@@ -17,7 +17,7 @@ DIRECT_LABEL = "writes directly to original"
 
 
 @dataclass(frozen=True)
-class Backend:
+class ProviderSpec:
     """What one of the user's names for a provider stands for."""
 
     kind: str
@@ -46,7 +46,7 @@ class Settings:
     setup: str | None = None
     ask: bool = False
     direct: bool = False
-    backends: Mapping[str, Backend] = field(default_factory=dict)
+    backends: Mapping[str, ProviderSpec] = field(default_factory=dict)
     publish: tuple[int, ...] = ()
     keep_sandbox: bool = False
     cross_tests: bool = True
@@ -118,7 +118,7 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class BaseFailure:
     """Why the check cannot judge anything, as the base shows it."""
 
     cause: str
@@ -144,7 +144,7 @@ class RunFacts:
     """How often the project has been changed by this run's accepts and their undoing."""
     options: CheckOptions | None = None
     surroundings: Surroundings | None = None
-    trouble: Trouble | None = None
+    trouble: BaseFailure | None = None
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ class Accept:
 
 
 @dataclass(frozen=True)
-class Outturn:
+class LaneStats:
     """What is remembered of a lane for the statistics, even once it is discarded."""
 
     agent: str

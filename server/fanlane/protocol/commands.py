@@ -3,7 +3,7 @@
 from pydantic import ConfigDict
 
 from fanlane.protocol import wire
-from fanlane.service.request import Request
+from fanlane.service.start.request import Request
 
 
 class Params(wire.Wire):

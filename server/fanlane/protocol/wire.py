@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from fanlane.model.hunk import HunkState
 from fanlane.model.lane import LaneState
 from fanlane.protocol.tones import Tone
-from fanlane.service.request import Choice
+from fanlane.service.start.request import Choice
 
 
 class Wire(BaseModel):

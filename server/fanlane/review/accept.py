@@ -7,8 +7,8 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
 from fanlane.model.text import shown_path
-from fanlane.review.crossings import crossings
 from fanlane.review.draft import Draft
+from fanlane.review.file_conflicts import crossings
 from fanlane.review.lines import apply, split
 from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode, place
 
@@ -29,7 +29,7 @@ class Conflict(FanlaneError):
 
 
 @dataclass
-class Step:
+class FileStep:
     """What an accept does to one file of the snapshot."""
 
     source: str
@@ -40,7 +40,7 @@ class Step:
     """Hunks that were accepted before, and give way."""
 
 
-def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, theirs: bool = False) -> list[Step]:
+def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, theirs: bool = False) -> list[FileStep]:
     """Lays the chosen hunks into `draft`. With `theirs`, the lane's side wins over whatever is in the way."""
     offers = list(offers)
     crossed = crossings(offers)
@@ -62,8 +62,8 @@ def _where(placed: Placed) -> str:
 
 def _accept_in_file(
     review: FileReview, chosen: Collection[str], draft: Draft, theirs: bool, blocked: list[Placed]
-) -> Step:
-    step = Step(review.path, review.path)
+) -> FileStep:
+    step = FileStep(review.path, review.path)
     wanted = [each for each in review.place(only=chosen) if each.state != "accepted"]
     _refuse_rivals(wanted)
     if not theirs and any(each.reason for each in wanted):
@@ -108,7 +108,7 @@ def _refuse_rivals(wanted: Sequence[Placed]) -> None:
             )
 
 
-def _after(step: Step, offers: Sequence[Offer]) -> list[Offer]:
+def _after(step: FileStep, offers: Sequence[Offer]) -> list[Offer]:
     numbers = dict.fromkeys(step.displaced, None) | dict.fromkeys(step.taken, _NOW)
     return [replace(offer, accepted=numbers.get(offer.hunk.id, offer.accepted)) for offer in offers]
 
@@ -118,7 +118,7 @@ def rewrite(draft: Draft, path: str, content: bytes, mode: Mode = Mode.FILE) -> 
     draft.write(path, content, now.mode if now and now.mode != Mode.SYMLINK else mode)
 
 
-def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: Step) -> None:
+def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: FileStep) -> None:
     edit = review.edits[hunk.id]
     if review.document:
         step.displaced += review.displaced_by(hunk)
@@ -128,7 +128,7 @@ def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: Step) 
     rewrite(draft, review.path, content, hunk.base.mode)
 
 
-def _take_file(hunk: FileHunk, draft: Draft, step: Step) -> None:
+def _take_file(hunk: FileHunk, draft: Draft, step: FileStep) -> None:
     change, path = hunk.changes[-1], step.target
     if hunk.is_batch:
         for each in hunk.changes:

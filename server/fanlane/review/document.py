@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from fanlane.review.alignment import line_by_line
 from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, reach, split_again, with_ending
-from fanlane.review.standing import may_undo, standing
+from fanlane.review.still_applied import may_undo, standing
 
 LITTLE_ROOM = 200
 """For landing many edits: thousands can meet one rewrite of their file, and then each restores the whole file."""
 
 
 @dataclass(frozen=True, slots=True)
-class Landing:
+class EditPosition:
     """Where a lane's edit falls in the current text, and what is in its way."""
 
     edit: Edit
@@ -76,7 +76,7 @@ class _Carried(NamedTuple):
         return Edit(self.start + self.start_shift, self.end + self.end_shift, new)
 
 
-class Document:
+class ReviewedText:
     def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes) -> None:
         """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts."""
         self._style = _Restyling(base, current)
@@ -97,7 +97,7 @@ class Document:
         self._expected = apply(self.base, self._accepted.edits)
         self._typing = _Shifts(narrow_diff(self._expected, self.current))
 
-    def land(self, edit: Edit, room: float = inf) -> Landing:
+    def land(self, edit: Edit, room: float = inf) -> EditPosition:
         """A landing that restores more than `room` lines is not whole, and so costs no more than a small one."""
         rivals = self._accepted.colliding(edit)
         first = self._accepted.carry(edit, rivals)
@@ -109,7 +109,7 @@ class Document:
         else:
             second = self._typing.carry(expected, typed)
         restored = first.around(edit) + second.around(expected)
-        return Landing(
+        return EditPosition(
             second.restate(expected, self._expected, room),
             tuple(self._accepted.edits[index] for index in rivals),
             bool(typed),
@@ -142,7 +142,7 @@ class Document:
         # Among repeated lines nobody can tell where the user typed, so all of those places count.
         return start <= edit.start <= end if edit.start == edit.end else start < edit.end and edit.start < end
 
-    def holds(self, landing: Landing) -> bool:
+    def holds(self, landing: EditPosition) -> bool:
         """Whether the text already reads as the lane wants it there, whoever typed it."""
         edit = landing.edit
         return landing.is_whole and not edit.growth and tuple(self.current[edit.start : edit.end]) == edit.new

@@ -11,9 +11,9 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.model.hunk import FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
-from fanlane.review.crossings import Crossing, Crossings, crossings
-from fanlane.review.document import LITTLE_ROOM, Document
+from fanlane.review.document import LITTLE_ROOM, ReviewedText
 from fanlane.review.draft import Draft
+from fanlane.review.file_conflicts import Crossings, FileConflict, crossings
 from fanlane.review.lines import Edit, is_text, line_ending, split, split_again
 
 type Ids = Collection[str] | None
@@ -102,7 +102,7 @@ def place_file(
 
 
 # An accept looks at the text that was just placed, and then looks again.
-_document = lru_cache(maxsize=1)(Document)
+_document = lru_cache(maxsize=1)(ReviewedText)
 _last_base = "", b""
 
 
@@ -194,7 +194,7 @@ class FileReview:
         start, end, old, new, left_out = lines
         return Placed(offer, state, path, start, end, old, new, reason, rivals, has_lost, self._is_crlf, left_out)
 
-    def _stands(self, crossing: Crossing) -> bool:
+    def _stands(self, crossing: FileConflict) -> bool:
         """Whether an accepted batch is still in the file that it shares, even if that was edited since."""
         hunk, shared = crossing.other.hunk, crossing.change
         if crossing.other.accepted is None or shared is None or not (isinstance(hunk, FileHunk) and hunk.is_batch):

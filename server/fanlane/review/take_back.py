@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from fanlane.model.files import Change
 from fanlane.review.accept import rewrite
-from fanlane.review.document import Document
+from fanlane.review.document import ReviewedText
 from fanlane.review.draft import Draft
 from fanlane.review.lines import TEXT_LIMIT, Edit, Lines, apply, diff, is_text, split
 from fanlane.review.place import keeps_mode
@@ -64,7 +64,7 @@ def _texts(change: Change, draft: Draft) -> tuple[bytes, bytes, bytes] | None:
 def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft, left: Unreversed) -> None:
     old, new = split(texts[0]), split(texts[1])
     edits = diff(new, old)
-    document = Document(texts[1], [], _unformatted(new, edits, split(texts[2])))
+    document = ReviewedText(texts[1], [], _unformatted(new, edits, split(texts[2])))
     landings = {edit: document.land(edit) for edit in edits}
     needed = [each for each in landings.values() if not document.holds(each)]
     gone = [new[edit.start : edit.end] for edit, each in landings.items() if document.holds(each)]

@@ -11,20 +11,20 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.locks import take_lock
+from fanlane.fs.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Lane, LaneState
 from fanlane.model.run import Lease, Run
 from fanlane.model.text import one_line
 from fanlane.runner.failures import explain
-from fanlane.runner.lease import HEARTBEAT_SECONDS
-from fanlane.runner.patience import in_thread, to_the_end
+from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS
 from fanlane.runner.providers import load_provider
 from fanlane.runner.results import collect_lane
-from fanlane.store.home import LaneHome
+from fanlane.runner.shielding import in_thread, to_the_end
+from fanlane.store.paths import LaneHome
 from fanlane.store.store import Store
-from fanlane.workspace.layout import open_lane
+from fanlane.workspace.lane.layout import open_lane
 from fanlane_providers.api import ChangesLeftOut, ChangesLost
 
 _AWAY, _LOST = "away", "lost"

@@ -10,17 +10,17 @@ from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, HostDenied
 from fanlane.model.snapshot import Setup
 from fanlane.model.text import duration
-from fanlane.runner import reads
-from fanlane.runner.patience import in_thread
-from fanlane.runner.site import Connection, Site
-from fanlane.workspace.lane import prepare_lane
+from fanlane.runner.checks import files_read
+from fanlane.runner.sandboxes import BrokerUse, Sandboxes
+from fanlane.runner.shielding import in_thread
+from fanlane.workspace.lane.prepare import prepare_lane
 from fanlane_providers.api import Mount
 
 MOST_OUTPUT = 8 << 20
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     status: int | None
     output: bytes
     problem: str
@@ -29,7 +29,7 @@ class Ran:
 
 
 async def run_command(
-    site: Site,
+    sandboxes: Sandboxes,
     spec: LaneSpec,
     folder: Path,
     command: str,
@@ -40,7 +40,7 @@ async def run_command(
     watched: Sequence[str] = (),
     warms: bool = False,
     is_check: bool = False,
-) -> Ran:
+) -> CommandResult:
     """Its files are in `folder`, and are the snapshot's unless others have been laid there."""
     output, denied = bytearray(), []
 
@@ -48,26 +48,26 @@ async def run_command(
         if isinstance(event, HostDenied):
             denied.append(f"\nfanlane: {event.host} was denied. To allow it, add it to network.allow.\n")
 
-    overlay = (await site.probe(spec.provider)).overlay
-    workspace = await in_thread(prepare_lane, site.snapshot, folder / "workspace", overlay, setup)
+    overlay = (await sandboxes.probe(spec.provider)).overlay
+    workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder / "workspace", overlay, setup)
     log = folder / "network.jsonl"
-    connection = Connection(f"command-{folder.name}", site.settings.keyless, log, listen, is_check=is_check)
+    connection = BrokerUse(f"command-{folder.name}", sandboxes.settings.keyless, log, listen, is_check=is_check)
     status, problem, read = None, "", None
-    async with site.sandbox(spec, workspace, folder / "home", connection, more, warms=warms) as opened:
-        sandbox, root = opened.sandbox, site.run.root
+    async with sandboxes.sandbox(spec, workspace, folder / "home", connection, more, warms=warms) as opened:
+        sandbox, root = opened.sandbox, sandboxes.run.root
         try:
-            async with asyncio.timeout(site.settings.time_limit):
-                is_watching = bool(watched) and await reads.watch(sandbox, root, watched)
+            async with asyncio.timeout(sandboxes.settings.time_limit):
+                is_watching = bool(watched) and await files_read.watch(sandbox, root, watched)
                 process = await sandbox.exec(("sh", "-c", 'exec sh -c "$0" 2>&1 </dev/null', command), env)
                 async for piece in pieces(process, process.stdout):
                     output += piece
                     del output[:-MOST_OUTPUT]
                 ended = await exit_status(process)
                 if is_watching and not opened.breach:
-                    read = await reads.were_read(sandbox, root, watched)
+                    read = await files_read.were_read(sandbox, root, watched)
                 status = ended
         except TimeoutError:
-            problem = f"timed out after {duration(site.settings.time_limit)}"
+            problem = f"timed out after {duration(sandboxes.settings.time_limit)}"
         if breach := opened.breach:
             status, problem = None, f"was ended: {breach}"
-    return Ran(status, bytes(output) + "".join(denied).encode(), problem, read)
+    return CommandResult(status, bytes(output) + "".join(denied).encode(), problem, read)

@@ -10,14 +10,14 @@ import signal
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import RunFacts
-from fanlane.runner.checks import Checks
-from fanlane.runner.comparing import check_base, compare
+from fanlane.runner.checks.comparing import check_base, compare
+from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.launch import Handover
-from fanlane.runner.lease import HEARTBEAT_SECONDS, end_lease, lock_file
+from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
+from fanlane.runner.liveness.watchdog import Watchdog
 from fanlane.runner.restoring import RestoringHome
-from fanlane.runner.site import Site
-from fanlane.runner.turn import Turn
-from fanlane.runner.watchdog import Watchdog
+from fanlane.runner.sandboxes import Sandboxes
+from fanlane.runner.turn import TurnDriver
 from fanlane.store.codec import decode, prepare
 from fanlane.store.store import Store
 
@@ -48,8 +48,8 @@ async def _drive(store: Store, handover: Handover) -> None:
     run = store.runs.get(handover.lease.run)
     if run is None:
         return
-    async with Site(store, run, handover.lease, handover.secrets) as site:
-        driver = _Driver(site)
+    async with Sandboxes(store, run, handover.lease, handover.secrets) as sandboxes:
+        driver = _Driver(sandboxes)
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, driver.interrupt)
@@ -57,11 +57,11 @@ async def _drive(store: Store, handover: Handover) -> None:
 
 
 class _Driver:
-    def __init__(self, site: Site) -> None:
-        self._site, self._checks = site, Checks(site, site.store.home.objects(site.run.id))
-        slots = asyncio.Semaphore(site.settings.parallel)
-        own = (lane for lane in site.run.lanes if lane.runner == site.lease.token)
-        self._turns = {lane.id: Turn(site, lane, self._checks, slots) for lane in own}
+    def __init__(self, sandboxes: Sandboxes) -> None:
+        self._sandboxes, self._checks = sandboxes, Checks(sandboxes, sandboxes.store.home.objects(sandboxes.run.id))
+        slots = asyncio.Semaphore(sandboxes.settings.parallel)
+        own = (lane for lane in sandboxes.run.lanes if lane.runner == sandboxes.lease.token)
+        self._turns = {lane.id: TurnDriver(sandboxes, lane, self._checks, slots) for lane in own}
         self._stopped = asyncio.Event()
 
     def interrupt(self) -> None:
@@ -72,12 +72,12 @@ class _Driver:
     async def drive(self) -> None:
         listening = asyncio.create_task(self._listen())
         listening.add_done_callback(lambda _: self.interrupt())  # Lanes must not go on where no cancel reaches them.
-        base = asyncio.create_task(check_base(self._site, self._checks))
+        base = asyncio.create_task(check_base(self._sandboxes, self._checks))
         for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
             if failure:
                 raise failure  # Dying with the lease has that lane recovered.
         if not self._stopped.is_set():
-            comparing = asyncio.create_task(compare(self._site, self._checks, checks_lanes=not self._turns))
+            comparing = asyncio.create_task(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
             stopped = asyncio.create_task(self._stopped.wait())
             await asyncio.wait([comparing, stopped], return_when=asyncio.FIRST_COMPLETED)
             comparing.cancel()
@@ -86,22 +86,22 @@ class _Driver:
         await asyncio.wait([base])
         await self._checks.setups.close()
         if held := [turn.holding for turn in self._turns.values() if turn.holding]:
-            self._site.store.runs.stop_driving(self._site.lease)
+            self._sandboxes.store.runs.stop_driving(self._sandboxes.lease)
             await asyncio.gather(*held)
         listening.cancel()
 
     async def _listen(self) -> None:
-        store, watchdog, loop = self._site.store, Watchdog(), asyncio.get_running_loop()
+        store, watchdog, loop = self._sandboxes.store, Watchdog(), asyncio.get_running_loop()
         while True:
             left = (turn.deadline - loop.time() for turn in self._turns.values() if turn.deadline)
-            watchdog.expect(min(left, default=self._site.settings.time_limit))
+            watchdog.expect(min(left, default=self._sandboxes.settings.time_limit))
             await asyncio.sleep(HEARTBEAT_SECONDS)
-            if not lock_file(store, self._site.lease).exists():
+            if not lock_file(store, self._sandboxes.lease).exists():
                 self.interrupt()  # Its state has been removed, so nobody could see or stop what its lanes spend.
             # A full disk may pass, and the lanes go on meanwhile.
             with contextlib.suppress(FanlaneError, OSError):
-                os.utime(lock_file(store, self._site.lease))
-                for lane, order in store.runs.take_orders(self._site.lease.token):
+                os.utime(lock_file(store, self._sandboxes.lease))
+                for lane, order in store.runs.take_orders(self._sandboxes.lease.token):
                     if lane is None and isinstance(order, Cancel):
                         self._stopped.set()
                     elif lane in self._turns:

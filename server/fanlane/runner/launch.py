@@ -10,9 +10,9 @@ from fanlane.model.keys import Keys
 from fanlane.model.network import Credential
 from fanlane.model.run import Lease
 from fanlane.runner.installation import REPLACED, is_replaced
-from fanlane.runner.standby import Standby
+from fanlane.runner.spawn import SpawnedRunner
 from fanlane.store.codec import encode
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 from fanlane.store.store import Store
 
 
@@ -33,17 +33,17 @@ class Secrets:
 
 @dataclass(frozen=True, repr=False)
 class Handover:
-    home: Home
+    home: Paths
     lease: Lease
     secrets: Secrets
 
 
-def launch(store: Store, lease: Lease, lock: int, secrets: Secrets, standby: Standby | None) -> None:
+def launch(store: Store, lease: Lease, lock: int, secrets: Secrets, spawned: SpawnedRunner | None) -> None:
     """The runner drives the lanes that name this lease. If it does not start, they are recovered like a dead one's."""
     pid = None
     work = encode(Handover, Handover(store.home, lease, secrets)).encode()
     with store.home.runner_log(lease.run).open("ab") as log, suppress(FileNotFoundError, ConnectionError):
-        pid = (standby or Standby()).hand_over(work, lock, log.fileno())
+        pid = (spawned or SpawnedRunner()).hand_over(work, lock, log.fileno())
     if pid is None:
         if is_replaced():
             raise FanlaneError(f"The runner did not start: {REPLACED}. Start fanlane again.")

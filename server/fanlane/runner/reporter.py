@@ -48,7 +48,7 @@ class Reporter:
         self._transcript = Transcript(home.transcript)
         self._transcript.begin(self._lane.prompt)
 
-    def ending(self, outcome: agent.Outcome, *, is_command: bool) -> Ending:
+    def ending(self, outcome: agent.TurnResult, *, is_command: bool) -> Ending:
         """The broker saw what the vendor last said, which a command's exit status need not show."""
         refusal = next(reversed(self._refusals.values()), None)
         if refusal is None or not (outcome.ok or is_command):
@@ -64,7 +64,7 @@ class Reporter:
         reason = one_line("; ".join(filter(None, (reason, idle, denied, self._trouble))), 600)
         if self._transcript:
             with suppress(OSError), self._transcript as transcript:
-                transcript.end(agent.Outcome(state == "done", reason))
+                transcript.end(agent.TurnResult(state == "done", reason))
             self._transcript = None
         return state, reason
 

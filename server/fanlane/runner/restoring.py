@@ -16,13 +16,13 @@ from fanlane.model.files import Change, Damaged, Entry, blob_hash
 from fanlane.model.hunk import FileHunk, LinesHunk
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
-from fanlane.store.home import Home
 from fanlane.store.objects import Objects
+from fanlane.store.paths import Paths
 from fanlane.store.space import SPARE
 from fanlane.store.store import Store
 
 
-class RestoringHome(Home):
+class RestoringHome(Paths):
     """Its stores mend themselves. That takes `workspace`, which `store` does not know."""
 
     def objects(self, run: str) -> Objects:
@@ -44,7 +44,7 @@ class _Use:
     """What makes it of `base`."""
 
 
-def _restore(home: Home, run_id: str, objects: Objects, oid: str) -> None:
+def _restore(home: Paths, run_id: str, objects: Objects, oid: str) -> None:
     run = _store(home).runs.get(run_id)
     if run is None or not (uses := _uses(home, run_id, run.facts.created, run.revision).get(oid)):
         return
@@ -58,7 +58,7 @@ def _restore(home: Home, run_id: str, objects: Objects, oid: str) -> None:
     )
 
 
-def _restore_kept(home: Home, project: Path, kept: Objects, oid: str) -> None:
+def _restore_kept(home: Paths, project: Path, kept: Objects, oid: str) -> None:
     for run in _store(home).runs.revisions([project]):
         with suppress(FanlaneError, OSError):
             kept.copy_from(home.objects(run), oid)
@@ -69,7 +69,7 @@ _store = lru_cache(maxsize=1)(Store)
 
 
 @lru_cache(maxsize=1)
-def _uses(home: Home, run_id: str, *_version: float) -> dict[str, list[_Use]]:
+def _uses(home: Paths, run_id: str, *_version: float) -> dict[str, list[_Use]]:
     """By id. It is remembered because a power cut damages many contents at once."""
     store, uses = _store(home), defaultdict(list)
     if (run := store.runs.get(run_id)) is None:
@@ -93,12 +93,12 @@ def _uses(home: Home, run_id: str, *_version: float) -> dict[str, list[_Use]]:
     return dict(uses)
 
 
-def _sources(home: Home, run: Run, use: _Use, objects: Objects) -> Iterator[Callable[[], BinaryIO]]:
+def _sources(home: Paths, run: Run, use: _Use, objects: Objects) -> Iterator[Callable[[], BinaryIO]]:
+    from fanlane.fs.copying import locked
     from fanlane.review.lines import apply, split
     from fanlane.review.place import edit_of
-    from fanlane.workspace.copying import locked
-    from fanlane.workspace.layout import open_lane
-    from fanlane.workspace.shelf import layer_of
+    from fanlane.workspace.lane.layout import open_lane
+    from fanlane.workspace.snapshot.store import layer_of
 
     def in_snapshot() -> BinaryIO:
         place = Path(layer_of(run.facts.snapshot).locate(use.path))
@@ -121,7 +121,7 @@ def _sources(home: Home, run: Run, use: _Use, objects: Objects) -> Iterator[Call
 
 
 def _open(folder: Path, path: str, *, unlock: bool = False) -> BinaryIO:
-    from fanlane.workspace.untrusted import Untrusted
+    from fanlane.fs.untrusted import Untrusted
 
     with Untrusted(folder, unlock=unlock) as files:
         return io.BytesIO(files.readlink(path)) if stat.S_ISLNK(files.lstat(path).st_mode) else files.open(path)

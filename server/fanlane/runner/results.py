@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fanlane.keep.journal import locked
+from fanlane.keep.worktree import Worktree
 from fanlane.model.files import Change
 from fanlane.model.hunk import FileHunk
 from fanlane.model.run import Accept, Run
@@ -10,16 +12,14 @@ from fanlane.model.snapshot import Collected
 from fanlane.model.text import shown_path
 from fanlane.review.cut import Cut, cut
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.review.withdrawn import with_reversals
+from fanlane.review.reversals import with_reversals
 from fanlane.store.store import Store
-from fanlane.workspace.changes import collect
-from fanlane.workspace.committed import find_committed
-from fanlane.workspace.direct import direct_receipt, restore_access
-from fanlane.workspace.elsewhere import find_elsewhere
-from fanlane.workspace.keep.journal import locked
-from fanlane.workspace.keep.present import Present
-from fanlane.workspace.notes import listed
-from fanlane.workspace.shelf import SnapshotFiles
+from fanlane.workspace.diff.changes import collect
+from fanlane.workspace.diff.committed import find_committed
+from fanlane.workspace.diff.git_work import find_elsewhere
+from fanlane.workspace.lane.direct import direct_receipt, restore_access
+from fanlane.workspace.snapshot.notes import listed
+from fanlane.workspace.snapshot.store import SnapshotFiles
 
 
 def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = None) -> tuple[Change, ...]:
@@ -81,7 +81,7 @@ def _about_reverts(offered: Cut) -> Iterator[str]:
 
 def _without_later_edits(run: Run, collected: Collected, ended_at: float) -> Collected:
     """What changed after a direct lane died is the user's, and must not be undone as the lane's."""
-    present = Present(run.root)
+    present = Worktree(run.root)
     later = {
         each.path for each in collected.changes if (found := present.status(each.path)) and found.st_ctime > ended_at
     }

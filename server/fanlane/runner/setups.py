@@ -8,20 +8,20 @@ from fanlane.model.lane import LaneSpec
 from fanlane.model.snapshot import Setup
 from fanlane.model.text import one_line, printable
 from fanlane.runner.commands import run_command
-from fanlane.runner.patience import in_thread
-from fanlane.runner.site import Site
-from fanlane.workspace.caches import caches_of
-from fanlane.workspace.setup import find_setup, keep_setup
+from fanlane.runner.sandboxes import Sandboxes
+from fanlane.runner.shielding import in_thread
+from fanlane.workspace.lane.setup import find_setup, keep_setup
+from fanlane.workspace.outside.caches import caches_of
 
 
 class Setups:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, sandboxes: Sandboxes) -> None:
+        self._sandboxes = sandboxes
         self._tasks: dict[str | None, asyncio.Task[Setup]] = {}
 
     async def of(self, spec: LaneSpec) -> Setup | None:
         """What the setup command made of the snapshot."""
-        command = self._site.settings.setup
+        command = self._sandboxes.settings.setup
         if command is None:
             return None
         if spec.image not in self._tasks:
@@ -35,21 +35,23 @@ class Setups:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _set_up(self, spec: LaneSpec, command: str) -> Setup:
-        site, key = self._site, f"{command}\0{spec.image}"
-        if found := find_setup(site.snapshot, key):
+        sandboxes, key = self._sandboxes, f"{command}\0{spec.image}"
+        if found := find_setup(sandboxes.snapshot, key):
             return found
-        site.store.runs.update(site.run.id, activity="running the setup")
+        sandboxes.store.runs.update(sandboxes.run.id, activity="running the setup")
         try:
-            async with site.passing_folder() as folder:
-                ran = await run_command(site, spec, folder, command, {})
+            async with sandboxes.passing_folder() as folder:
+                ran = await run_command(sandboxes, spec, folder, command, {})
                 output = printable(ran.output.decode(errors="replace"))
-                site.store.home.setup_log(site.run.id).write_text(output)
+                sandboxes.store.home.setup_log(sandboxes.run.id).write_text(output)
                 if ran.status != 0:
                     last = one_line(output.strip().rpartition("\n")[2], 120)
                     raise FanlaneError(
                         f"the setup {ran.problem or f'exited with status {ran.status}'}{f': {last}' if last else ''}. "
-                        f"Its output is in {site.store.home.setup_log(site.run.id)}"
+                        f"Its output is in {sandboxes.store.home.setup_log(sandboxes.run.id)}"
                     )
-                return await in_thread(keep_setup, site.snapshot, key, folder / "workspace", caches_of(folder / "home"))
+                return await in_thread(
+                    keep_setup, sandboxes.snapshot, key, folder / "workspace", caches_of(folder / "home")
+                )
         finally:
-            site.store.runs.update(site.run.id, activity="")
+            sandboxes.store.runs.update(sandboxes.run.id, activity="")

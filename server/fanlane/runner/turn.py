@@ -8,34 +8,34 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.agents.conversation import converse
-from fanlane.agents.launch import Launch
+from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.prepare import prepare
+from fanlane.fs.disk import sync_volume
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
 from fanlane.model.text import byte_size, duration
-from fanlane.runner.checks import Checks
+from fanlane.runner.authority_card import card, conformance
+from fanlane.runner.checks.comparing import NOT_CHECKED
+from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.collection import away_in, collect, mark_away, mark_uncollected, sandbox_name, take_up
-from fanlane.runner.comparing import NOT_CHECKED
-from fanlane.runner.facts import card, conformance
 from fanlane.runner.failures import explain
 from fanlane.runner.installation import with_cause
-from fanlane.runner.live import outgrows, watch_load, watch_size
-from fanlane.runner.patience import in_thread
+from fanlane.runner.monitors import outgrows, watch_load, watch_size
 from fanlane.runner.reporter import Ending, Reporter
-from fanlane.runner.site import Connection, Opened, Site
-from fanlane.workspace.allowance import FOR_A_LANE, NO_COPIES
-from fanlane.workspace.caches import caches_of, lay_caches
-from fanlane.workspace.keep.disk import sync_volume
-from fanlane.workspace.lane import Workspace, prepare_direct, prepare_lane
+from fanlane.runner.sandboxes import BrokerUse, OpenSandbox, Sandboxes
+from fanlane.runner.shielding import in_thread
+from fanlane.workspace.lane.copy_budget import FOR_A_LANE, NO_COPIES
+from fanlane.workspace.lane.prepare import Workspace, prepare_direct, prepare_lane
+from fanlane.workspace.outside.caches import caches_of, lay_caches
 from fanlane_providers.api import Measured, Probe, ProviderError, Publishing, Sandbox
 
 
-class Turn:
-    def __init__(self, site: Site, lane: Lane, checks: Checks, slots: asyncio.Semaphore) -> None:
-        self._site, self._lane, self._checks, self._slots = site, lane, checks, slots
-        self._home = site.store.home.lane(site.run.id, lane.id)
-        self.reporter = Reporter(site.store, site.run.id, lane, self.stop)
+class TurnDriver:
+    def __init__(self, sandboxes: Sandboxes, lane: Lane, checks: Checks, slots: asyncio.Semaphore) -> None:
+        self._sandboxes, self._lane, self._checks, self._slots = sandboxes, lane, checks, slots
+        self._home = sandboxes.store.home.lane(sandboxes.run.id, lane.id)
+        self.reporter = Reporter(sandboxes.store, sandboxes.run.id, lane, self.stop)
         self._stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._allowed: list[str] = []
         self._ended = asyncio.Event()
@@ -57,30 +57,30 @@ class Turn:
             case Allow(host):
                 self._allowed.append(host)
                 with suppress(FanlaneError):  # Its sandbox has not started, or has ended.
-                    await self._site.broker.allow(self._lane.id, host)
+                    await self._sandboxes.broker.allow(self._lane.id, host)
                 self.reporter.allowed(host)
 
     async def drive(self) -> None:
         """Raises only if the lane's end cannot be recorded."""
-        site, lane, reporter = self._site, self._lane, self.reporter
+        sandboxes, lane, reporter = self._sandboxes, self._lane, self.reporter
         if lane.spec.installed is None:
             reporter.enter("preparing")
-            await self._end(("done", ""), site.store.hunks.result(site.run.id, lane.id))
+            await self._end(("done", ""), sandboxes.store.hunks.result(sandboxes.run.id, lane.id))
             return
         ending = await self._unless_stopped(self._work())
         reporter.report(lambda lane: (lane if self.holding else lane.without_sandbox()).stopped_at(time.time()))
         ending, changes = await self._collect(ending)
-        run = site.store.runs.get(site.run.id)
+        run = sandboxes.store.runs.get(sandboxes.run.id)
         is_idle = changes == () and (run is None or run.lane(lane.id).is_empty)
         await self._end(reporter.end(ending, has_changes=not is_idle), changes)
 
     async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
-        site, (state, reason) = self._site, ending
+        sandboxes, (state, reason) = self._sandboxes, ending
         if self.holding and away_in(self._home):
-            mark_uncollected(site.store, site.run, self._lane.id)
+            mark_uncollected(sandboxes.store, sandboxes.run, self._lane.id)
             self.reporter.note({"ending": ending})
             return (state, "; ".join(filter(None, (reason, "its changes come back when its sandbox ends")))), None
-        found = await collect(site.store, site.run, self._lane)
+        found = await collect(sandboxes.store, sandboxes.run, self._lane)
         reason = with_cause(reason) if state == "failed" else reason
         if found.changes is None:
             self.reporter.note({"ending": (state, reason)})
@@ -109,37 +109,37 @@ class Turn:
         error = None if task.cancelled() else task.exception()
         if self._stop.done():
             return self._stop.result()
-        log = self._site.store.home.runner_log(self._site.run.id)
+        log = self._sandboxes.store.home.runner_log(self._sandboxes.run.id)
         return ("failed", explain(error, log)) if error else task.result()
 
     async def _work(self) -> Ending:
-        site, lane = self._site, self._lane
+        sandboxes, lane = self._sandboxes, self._lane
         self.reporter.begin()
-        await take_up(site.store, site.run, lane)
+        await take_up(sandboxes.store, sandboxes.run, lane)
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")
-            probe = await site.probe(lane.spec.provider)
-            if site.settings.direct:
+            probe = await sandboxes.probe(lane.spec.provider)
+            if sandboxes.settings.direct:
                 # The snapshot is about to hold the only copy of what the lane overwrites.
-                await in_thread(sync_volume, site.snapshot.location)
-                workspace = await in_thread(prepare_direct, site.snapshot, self._home.workspace)
+                await in_thread(sync_volume, sandboxes.snapshot.location)
+                workspace = await in_thread(prepare_direct, sandboxes.snapshot, self._home.workspace)
             else:
                 # A provider that needs an image is elsewhere, and a copy would have to be sent there for each lane.
-                allowance = NO_COPIES if probe.needs_image else FOR_A_LANE.shared_by(len(site.run.lanes))
+                allowance = NO_COPIES if probe.needs_image else FOR_A_LANE.shared_by(len(sandboxes.run.lanes))
                 folder = self._home.workspace
-                workspace = await in_thread(prepare_lane, site.snapshot, folder, probe.overlay, setup, allowance)
+                workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup, allowance)
             if lane.footprint is None:
                 footprint = Footprint(workspace.method, workspace.seconds, workspace.allocated)
                 self._lane = replace(lane, footprint=footprint)
                 self.reporter.note({"footprint": footprint})
             if setup and not caches_of(self._home.home).exists():
                 await in_thread(lay_caches, setup.caches, caches_of(self._home.home))
-            launch = await in_thread(self._set_up_agent, probe, await site.views(lane.spec))
+            launch = await in_thread(self._set_up_agent, probe, await sandboxes.views(lane.spec))
             return await self._converse(launch, workspace, probe)
 
-    def _set_up_agent(self, probe: Probe, views: tuple[Path, ...]) -> Launch:
-        site, spec = self._site, self._lane.spec
+    def _set_up_agent(self, probe: Probe, views: tuple[Path, ...]) -> AgentLaunch:
+        sandboxes, spec = self._sandboxes, self._lane.spec
         assert spec.installed
         self._home.home.mkdir(mode=0o700, exist_ok=True)
         launch = prepare(
@@ -147,27 +147,29 @@ class Turn:
             model=spec.model,
             credential=spec.credential,
             home=self._home.home,
-            lane_home=site.lane_home,
-            user_home=site.lane_home,
-            environ=site.environ,
-            project=site.run.root,
+            lane_home=sandboxes.lane_home,
+            user_home=sandboxes.lane_home,
+            environ=sandboxes.environ,
+            project=sandboxes.run.root,
             nested=probe.nested,
             views=views,
-            keys=site.keys,
+            keys=sandboxes.keys,
         )
         return replace(launch, env={**launch.env, "FANLANE_LANE": self._lane.id})
 
-    async def _converse(self, launch: Launch, workspace: Workspace, probe: Probe) -> Ending:
-        site, lane, spec, reporter = self._site, self._lane, self._lane.spec, self.reporter
-        connection = Connection(lane.id, spec.policy, self._home.network_log, reporter.hear, lane.usage)
+    async def _converse(self, launch: AgentLaunch, workspace: Workspace, probe: Probe) -> Ending:
+        sandboxes, lane, spec, reporter = self._sandboxes, self._lane, self._lane.spec, self.reporter
+        connection = BrokerUse(lane.id, spec.policy, self._home.network_log, reporter.hear, lane.usage)
         async with AsyncExitStack() as stack:
-            opened = await stack.enter_async_context(site.sandbox(spec, workspace, self._home.home, connection))
+            opened = await stack.enter_async_context(sandboxes.sandbox(spec, workspace, self._home.home, connection))
             if probe.needs_image:
-                mark_away(self._home, sandbox_name(site.lease, opened.scratch))
+                mark_away(self._home, sandbox_name(sandboxes.lease, opened.scratch))
             for host in self._allowed:
-                await site.broker.allow(lane.id, host)
-            proof = conformance(site.store.home, site.run, spec.provider, probe)
-            facts = card(site.run, workspace, opened.sandbox.authority, launch.inner_sandbox, proof, site.lane_home)
+                await sandboxes.broker.allow(lane.id, host)
+            proof = conformance(sandboxes.store.home, sandboxes.run, spec.provider, probe)
+            facts = card(
+                sandboxes.run, workspace, opened.sandbox.authority, launch.inner_sandbox, proof, sandboxes.lane_home
+            )
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             reporter.enter("running")
             async with self._watched(opened, probe, workspace):
@@ -180,13 +182,13 @@ class Turn:
                     lane_env=opened.env,
                     tell=reporter.tell,
                     ask=reporter.ask,
-                    unattended=not site.settings.ask,
+                    unattended=not sandboxes.settings.ask,
                 )
             if outcome.session:
                 reporter.note({"session": outcome.session})
             breach = opened.breach
-            if site.settings.keep_sandbox and not breach:
-                await site.broker.close_lane(lane.id)  # What lives on can spend nothing.
+            if sandboxes.settings.keep_sandbox and not breach:
+                await sandboxes.broker.close_lane(lane.id)  # What lives on can spend nothing.
                 self.holding = asyncio.create_task(self._hold(stack.pop_all()))
                 reporter.note({"is_held": True})
             elif probe.needs_image:
@@ -195,16 +197,16 @@ class Turn:
         return ("failed", breach) if breach else reporter.ending(outcome, is_command=launch.protocol == "command")
 
     async def _publish(self, sandbox: Sandbox) -> tuple[tuple[int, int], ...]:
-        ports = self._site.settings.publish
+        ports = self._sandboxes.settings.publish
         return tuple([(port, await sandbox.publish(port)) for port in ports]) if isinstance(sandbox, Publishing) else ()
 
     @asynccontextmanager
-    async def _watched(self, opened: Opened, probe: Probe, workspace: Workspace) -> AsyncIterator[None]:
+    async def _watched(self, opened: OpenSandbox, probe: Probe, workspace: Workspace) -> AsyncIterator[None]:
         """Holds the turn to its limits of time and disk, and reports its size and load meanwhile."""
-        limit, loop = self._site.settings.time_limit, asyncio.get_running_loop()
+        limit, loop = self._sandboxes.settings.time_limit, asyncio.get_running_loop()
         timer = loop.call_later(limit, self.stop, "timed_out", f"it reached its time limit of {duration(limit)}")
         self.deadline = timer.when()
-        watchers = [asyncio.create_task(watch_size(self._site, self._home.workspace, self.reporter.note))]
+        watchers = [asyncio.create_task(watch_size(self._sandboxes, self._home.workspace, self.reporter.note))]
         watchers.append(asyncio.create_task(self._limit_disk(opened.scratch, workspace)))
         if "metrics" in probe.capabilities and isinstance(opened.sandbox, Measured):
             watchers.append(asyncio.create_task(watch_load(opened.sandbox, self.reporter.note)))
@@ -218,22 +220,22 @@ class Turn:
             await asyncio.wait(watchers)
 
     async def _limit_disk(self, scratch: Path, workspace: Workspace) -> None:
-        limit = self._site.settings.disk
+        limit = self._sandboxes.settings.disk
         await outgrows(
             [self._home.folder, scratch],
             limit,
-            given=self._site.snapshot.size if workspace.method == "reflink" else workspace.allocated,
+            given=self._sandboxes.snapshot.size if workspace.method == "reflink" else workspace.allocated,
         )
         self.stop("failed", f"it passed its disk limit of {byte_size(limit)}")
 
     async def _hold(self, sandbox: AsyncExitStack) -> None:
         """Keeps the sandbox until the user cancels the lane, or for one more time limit."""
-        site = self._site
-        self.deadline = asyncio.get_running_loop().time() + site.settings.time_limit
+        sandboxes = self._sandboxes
+        self.deadline = asyncio.get_running_loop().time() + sandboxes.settings.time_limit
         with suppress(ProviderError):  # Collecting tries once more.
             async with sandbox:
-                await asyncio.wait([self._stop], timeout=site.settings.time_limit)
+                await asyncio.wait([self._stop], timeout=sandboxes.settings.time_limit)
                 self.deadline = None
                 await self._ended.wait()
-        found = await collect(site.store, site.run, self._lane)
+        found = await collect(sandboxes.store, sandboxes.run, self._lane)
         self.reporter.report(lambda lane: found.applied(lane).without_sandbox())

@@ -16,8 +16,8 @@ from fanlane.model.agent import AgentDefinition, command_agent
 from fanlane.model.network import Credential, FromCommand, FromKeyring, FromVariable
 from fanlane.service.consent import Consent
 from fanlane.service.context import Context
-from fanlane.service.gateways.payments import Payments
-from fanlane.service.gateways.settings import Settings
+from fanlane.service.start.gateways.payments import Payments
+from fanlane.service.start.gateways.settings import AgentSettings
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
     granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
     pinned = [name for name, table in files.config.credentials.items() if table.hosts]
-    payments = Payments(Settings(context.environ, _down_to(context.cwd, root)), credentials, pinned)
+    payments = Payments(AgentSettings(context.environ, _down_to(context.cwd, root)), credentials, pinned)
     return Configuration(files, payments, agents, tiers, Consent(root, context.environ, frozenset(granted)))
 
 

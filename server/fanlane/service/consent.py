@@ -10,8 +10,8 @@ from pathlib import Path
 from fanlane.ecosystems.places import home_of, read_text, shortened
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import printable, shown_path
-from fanlane.workspace.listing import matching
-from fanlane.workspace.needs import Named, Needs, find_needs
+from fanlane.workspace.git.listing import matching
+from fanlane.workspace.outside.local_dependencies import Named, Needs, find_needs
 
 INCLUDE_FILE = ".worktreeinclude"
 _HOW = {
@@ -22,7 +22,7 @@ _HOW = {
 
 
 @dataclass(frozen=True)
-class Wish:
+class RequestedGrant:
     key: str
     """What is stored as consent, so whatever changes it asks again."""
     subject: str
@@ -38,11 +38,11 @@ class Consent:
     granted: frozenset[str]
 
     @cached_property
-    def wishes(self) -> list[Wish]:
+    def wishes(self) -> list[RequestedGrant]:
         return [*map(self._for_pattern, self._patterns), *map(self._for_path, self.needs.named)]
 
     @property
-    def waiting(self) -> list[Wish]:
+    def waiting(self) -> list[RequestedGrant]:
         return [wish for wish in self.wishes if wish.key not in self.granted]
 
     @property
@@ -90,15 +90,17 @@ class Consent:
     def _named(self, kind: str) -> list[Named]:
         return [each for each in self.needs.named if each.kind == kind and self._for_path(each).key in self.granted]
 
-    def _for_pattern(self, line: str) -> Wish:
+    def _for_pattern(self, line: str) -> RequestedGrant:
         # Each line's meaning depends on the others, so all of them are in the key.
-        return Wish(self._patterns_key, f"the files that {INCLUDE_FILE} lists", printable(f"{INCLUDE_FILE}: {line}"))
+        return RequestedGrant(
+            self._patterns_key, f"the files that {INCLUDE_FILE} lists", printable(f"{INCLUDE_FILE}: {line}")
+        )
 
     @cached_property
     def _patterns_key(self) -> str:
         return json.dumps([INCLUDE_FILE, *self._patterns])
 
-    def _for_path(self, named: Named) -> Wish:
+    def _for_path(self, named: Named) -> RequestedGrant:
         path, by = shown_path(shortened(named.real, home_of(self.environ))), shown_path(named.by)
         key = json.dumps([named.kind, str(named.real)])
-        return Wish(key, f"{path}, which {by} names", f"{by}: {path} ({_HOW[named.kind]})")
+        return RequestedGrant(key, f"{path}, which {by} names", f"{by}: {path} ({_HOW[named.kind]})")

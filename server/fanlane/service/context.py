@@ -12,9 +12,9 @@ from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
 from fanlane.runner.restoring import RestoringHome
-from fanlane.runner.standby import Standby
+from fanlane.runner.spawn import SpawnedRunner
 from fanlane.service.background import Background
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 from fanlane.store.store import Store
 from fanlane.workspace.project import is_checkout
 
@@ -27,7 +27,7 @@ class Context:
     cwd: Path
     warn: Callable[[str], None]
     """Tells the user something that cannot wait for a result."""
-    standby: Standby | None = None
+    spawned: SpawnedRunner | None = None
     """A runner for the one launch that this caller is about to make."""
     folders: tuple[Path, ...] = ()
     """All that an editor's window has open. `cwd` is one of them."""
@@ -46,7 +46,7 @@ class Context:
         return cls(Store(home), folders.user_config_path / "config.toml", environ, cwd, warn)
 
     @property
-    def home(self) -> Home:
+    def home(self) -> Paths:
         return self.store.home
 
     def project_among(self, projects: list[Path]) -> Path | None:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Lease, Run
 from fanlane.model.text import one_line, shown_path
-from fanlane.runner.stalls import Silences, is_gone, is_stopped
+from fanlane.runner.liveness.stalls import Silences, is_gone, is_stopped
 from fanlane.service.context import Context
-from fanlane.service.recovering import collect_again, recover_runs
+from fanlane.service.lanes.recovering import collect_again, recover_runs
 
 _POLL_SECONDS = 0.02
 _STOPPED_SECONDS, _HUNG_SECONDS = 1, 8

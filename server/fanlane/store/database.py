@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fanlane.locks import LONGEST_WAIT_SECONDS, QUIET_SECONDS, held_too_long, say_waiting, take_lock
+from fanlane.fs.locks import LONGEST_WAIT_SECONDS, QUIET_SECONDS, held_too_long, say_waiting, take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.store.migrations import MIGRATIONS
 from fanlane.store.space import Reserve

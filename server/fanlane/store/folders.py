@@ -16,10 +16,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.locks import take_lock
+from fanlane.fs.locks import take_lock
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import RunFacts
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 
 _DISCARDED, _LAST_RUN = ".discarded", "state.last-run"
 
@@ -36,7 +36,7 @@ class Origin:
 
 
 class Folders:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Paths) -> None:
         self._home = home
 
     def runs(self) -> list[str]:

@@ -13,11 +13,11 @@ from fanlane.model.run import Lease, Run, RunFacts, Tally
 from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
 from fanlane.store.folders import Folders, Origin, discard_mark
-from fanlane.store.home import Home
+from fanlane.store.paths import Paths
 
 
 class Runs:
-    def __init__(self, database: Database, home: Home, folders: Folders) -> None:
+    def __init__(self, database: Database, home: Paths, folders: Folders) -> None:
         self._db, self._home, self._folders = database, home, folders
 
     def create(self, facts: RunFacts) -> str:

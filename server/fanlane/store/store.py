@@ -4,20 +4,20 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from fanlane.model.run import Outturn
+from fanlane.model.run import LaneStats
 from fanlane.store.accepts import Accepts
 from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
 from fanlane.store.folders import Folders
-from fanlane.store.home import Home
 from fanlane.store.hunks import Hunks
+from fanlane.store.paths import Paths
 from fanlane.store.runs import Runs
 
 type Memory = Literal["trusted-config", "trusted-requests", "last-choice", "under-review"]
 
 
 class Store:
-    def __init__(self, home: Home, *, durable: bool = True) -> None:
+    def __init__(self, home: Paths, *, durable: bool = True) -> None:
         self.home = home
         self.database = Database(home.database, home.reserve, durable=durable)
         self.folders = Folders(home)
@@ -36,9 +36,9 @@ class Store:
         else:
             self.database.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?)", os.fsencode(project), key, value)
 
-    def add_outturn(self, outturn: Outturn) -> None:
-        self.database.execute("INSERT INTO outturns VALUES (?)", encode(Outturn, outturn))
+    def add_lane_stats(self, stats: LaneStats) -> None:
+        self.database.execute("INSERT INTO outturns VALUES (?)", encode(LaneStats, stats))
 
-    def outturns(self) -> list[Outturn]:
+    def lane_stats(self) -> list[LaneStats]:
         """Those of the lanes that have been discarded."""
-        return [decode(Outturn, body) for (body,) in self.database.rows("SELECT body FROM outturns")]
+        return [decode(LaneStats, body) for (body,) in self.database.rows("SELECT body FROM outturns")]

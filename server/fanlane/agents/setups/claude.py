@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, Launch, Setting
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, Setting
 
 _OWN_FILES = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles")
 _OWN_SETTINGS = (
@@ -44,7 +44,7 @@ _ENV = {
 }
 
 
-def prepare(setting: Setting) -> Launch:
+def prepare(setting: Setting) -> AgentLaunch:
     installed = setting.installed
     own = Path(setting.environ.get("CLAUDE_CONFIG_DIR") or setting.user_home / ".claude")
     home.copy_own(setting, own, ".claude", _OWN_FILES)
@@ -55,7 +55,7 @@ def prepare(setting: Setting) -> Launch:
     forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500, **installed.definition.settings}
     env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
     inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
-    launch = Launch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if setting.nested else None)
+    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if setting.nested else None)
     if installed.mode == "headless":
         argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]

@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, Launch, Setting
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, Setting
 
 _OWN_FILES = ("AGENTS.md", "AGENTS.override.md", "prompts", "skills")
 _OWN_SETTINGS = (
@@ -32,7 +32,7 @@ grep -hE '"type":"(task_started|[a-z_]*_call_output)"' "$HOME"/.codex/sessions/*
 """
 
 
-def prepare(setting: Setting) -> Launch:
+def prepare(setting: Setting) -> AgentLaunch:
     installed = setting.installed
     own = Path(setting.environ.get("CODEX_HOME") or setting.user_home / ".codex")
     home.copy_own(setting, own, ".codex", _OWN_FILES)
@@ -49,7 +49,7 @@ def prepare(setting: Setting) -> Launch:
     if Path("/tmp") not in setting.scratch_folders:
         home.make_folders(setting, [".cache/tmp"])
         env["TMPDIR"] = str(setting.lane_home / ".cache/tmp")
-    launch = Launch("acp", installed.argv, env, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
+    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
     if installed.mode == "headless":
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
         return replace(launch, protocol="codex-headless", argv=argv)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from fanlane.agents import home
-from fanlane.agents.launch import Launch, Setting
+from fanlane.agents.launch import AgentLaunch, Setting
 
 _OWN_FILES = ("GEMINI.md", "commands", "skills", "agents")
 _OWN_SETTINGS = ("model", "context")
@@ -28,7 +28,7 @@ _FINISH = ".gemini/finish"
 _NOTE_FINISH = f"""grep -o '"finishReason":"[A-Z_]*"' | cut -d '"' -f 4 > "$HOME/{_FINISH}"\n"""
 
 
-def prepare(setting: Setting) -> Launch:
+def prepare(setting: Setting) -> AgentLaunch:
     own = Path(setting.environ.get("GEMINI_CLI_HOME") or setting.user_home) / ".gemini"
     home.copy_own(setting, own, ".gemini", _OWN_FILES)
     home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
@@ -43,7 +43,7 @@ def prepare(setting: Setting) -> Launch:
     hook = {"name": "fanlane", "type": "command", "command": 'sh "$HOME/.gemini/note-finish.sh"'}
     settings["hooks"] = {"AfterModel": [{"hooks": [hook]}]}
     home.write(setting, ".gemini/settings.json", json.dumps(settings, indent=2))
-    return Launch(
+    return AgentLaunch(
         "acp",
         (*setting.installed.argv, *setting.model_args),
         _ENV,

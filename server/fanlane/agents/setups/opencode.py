@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
-from fanlane.agents.launch import Launch, Setting
+from fanlane.agents.launch import AgentLaunch, Setting
 
 _OWN_FILES = ("AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills")
 _OWN_SETTINGS = ("model", "instructions", "default_agent", "command", "compaction", "permission")
@@ -35,7 +35,7 @@ _LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 _SWEEP = f'find .opencode/.gitignore -newer "$HOME/{_LOCK_FILE}" -exec grep -qxF .gitignore {{}} ";" -delete'
 
 
-def prepare(setting: Setting) -> Launch:
+def prepare(setting: Setting) -> AgentLaunch:
     own = Path(setting.environ.get("XDG_CONFIG_HOME") or setting.user_home / ".config") / "opencode"
     home.copy_own(setting, own, ".config/opencode", _OWN_FILES)
     config: dict[str, Any] = {"permission": {"edit": "ask", "bash": "ask"}}
@@ -54,7 +54,7 @@ def prepare(setting: Setting) -> Launch:
     home.make_folders(setting, [".config/opencode/node_modules"])
     # Settings in this variable come before the project's.
     gateway = setting.installed.definition.settings
-    return Launch(
+    return AgentLaunch(
         "acp",
         setting.installed.argv,
         _ENV | ({"OPENCODE_CONFIG_CONTENT": json.dumps(gateway)} if gateway else {}),

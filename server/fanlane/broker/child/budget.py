@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 from http import HTTPStatus
 
-from fanlane.broker.child.meter import Call
-from fanlane.broker.child.refusal import Refusal
+from fanlane.broker.child.meter import ModelCall
+from fanlane.broker.child.refusal import Denied
 from fanlane.model.network import BudgetReached, Event, Usage, UsageUpdated
 from fanlane.model.text import one_line
 
 
-class Budget:
+class SpendingLimit:
     """Calls run side by side only while the most that those under way could cost leaves some of the budget.
 
     So however many are made at once, the lane ends at most one call over.
@@ -21,7 +21,7 @@ class Budget:
         self._limit = limit
         self._spent = spent
         self._tell = tell
-        self._reserved: dict[Call, float] = {}
+        self._reserved: dict[ModelCall, float] = {}
         self._largest_input = 0
         self._settled = asyncio.Event()
         self._stopped: str | None = None
@@ -33,19 +33,19 @@ class Budget:
             self._stop(f"The budget of {_dollars(self._limit)} is spent. To go on, follow up with a larger one.")
         if self._stopped:
             # Not 429, which agents retry.
-            raise Refusal(self._stopped, HTTPStatus.PAYMENT_REQUIRED)
+            raise Denied(self._stopped, HTTPStatus.PAYMENT_REQUIRED)
 
     @property
     def is_committed(self) -> bool:
         """Whether a further call has to wait for one that is under way."""
         return self._limit is not None and (self._spent.cost or 0) + sum(self._reserved.values()) >= self._limit
 
-    async def admit(self, call: Call) -> None:
+    async def admit(self, call: ModelCall) -> None:
         if self._limit is None:
             return
         self.check()
         if call.in_background:
-            raise Refusal("The cost of a background call cannot be metered. Make it in the foreground.")
+            raise Denied("The cost of a background call cannot be metered. Make it in the foreground.")
         while self.is_committed:
             self._settled.clear()
             await self._settled.wait()
@@ -59,9 +59,9 @@ class Budget:
 
     def admit_unmetered(self) -> None:
         if self._limit is not None:
-            raise Refusal("The cost of this kind of call cannot be metered, so a lane with a budget cannot make it.")
+            raise Denied("The cost of this kind of call cannot be metered, so a lane with a budget cannot make it.")
 
-    def settle(self, call: Call, billed: bool) -> None:
+    def settle(self, call: ModelCall, billed: bool) -> None:
         if billed:
             used = call.usage()
             self._largest_input = max(self._largest_input, used.input_tokens + used.output_tokens)

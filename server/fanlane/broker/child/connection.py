@@ -20,7 +20,7 @@ from mitmproxy.proxy.layers import modes, websocket
 from fanlane.broker.certificates import system_roots
 from fanlane.broker.channel import Start
 from fanlane.broker.child.exchange import Exchange
-from fanlane.broker.child.lane import LANE, Lane
+from fanlane.broker.child.lane import LANE, BrokeredLane
 from fanlane.broker.child.scrub import hide
 from fanlane.model.network import BrokerTrouble
 
@@ -80,7 +80,9 @@ class Engine:
 class Connection(server.ConnectionHandler):
     """One connection from a lane, with those that were opened for it."""
 
-    def __init__(self, engine: Engine, lane: Lane, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, engine: Engine, lane: BrokeredLane, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         client = connection.Client(
             peername=(lane.name, 0),
             sockname=("127.0.0.1", 0),

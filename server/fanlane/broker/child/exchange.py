@@ -10,8 +10,8 @@ from mitmproxy import connection, http
 from mitmproxy.websocket import WebSocketMessage
 
 from fanlane.broker.child import dial, gate, meter
-from fanlane.broker.child.lane import Lane
-from fanlane.broker.child.refusal import Refusal
+from fanlane.broker.child.lane import BrokeredLane
+from fanlane.broker.child.refusal import Denied
 from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
 from fanlane.broker.child.unpack import Filter, unpacking
 from fanlane.model.network import Credential, LogEntry, shown_host
@@ -21,7 +21,7 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", 
 
 
 class Exchange:
-    def __init__(self, lane: Lane, flow: http.HTTPFlow) -> None:
+    def __init__(self, lane: BrokeredLane, flow: http.HTTPFlow) -> None:
         self._lane = lane
         self._flow = flow
         self._began = time.time()
@@ -34,7 +34,7 @@ class Exchange:
         self._key = ""
         self._guarded = False
         """Whether the host is one that knows a key."""
-        self._calls: deque[meter.Call] = deque()
+        self._calls: deque[meter.ModelCall] = deque()
         self._model_socket = False
         self._filters: list[Filter] = []
         self._own_reply: http.Response | None = None
@@ -47,14 +47,14 @@ class Exchange:
         """A tunnel is only a promise. Each request inside it is decided again."""
         try:
             gate.check_target(self._lane, self._flow.request)
-        except Refusal as refusal:
+        except Denied as refusal:
             self._flow.response = self._refuse(refusal)
             self.finish()
 
     async def request(self) -> None:
         try:
             await self._send()
-        except Refusal as refusal:
+        except Denied as refusal:
             self._flow.response = self._refuse(refusal)
 
     async def _send(self) -> None:
@@ -90,7 +90,9 @@ class Exchange:
         model = model or str(fields.get("model") or "")
         # Other services have a /messages too.
         if model or (paid and fields.keys() & {"messages", "input", "prompt"}):
-            call = meter.Call(format_, model, fields, len(body), self._flow.request.host, self._lane.upstream.prices)
+            call = meter.ModelCall(
+                format_, model, fields, len(body), self._flow.request.host, self._lane.upstream.prices
+            )
             await self._lane.budget.admit(call)
             self._calls.append(call)
 
@@ -111,7 +113,7 @@ class Exchange:
         if self._guarded or self._calls:
             try:
                 self._filters = unpacking(self._flow.request, response)
-            except Refusal as refusal:
+            except Denied as refusal:
                 self._own_reply = self._refuse(refusal)
                 return
         if self._guarded:
@@ -169,9 +171,9 @@ class Exchange:
         try:
             if self._calls and self._lane.budget.is_committed:
                 # Waiting here would hold up the very reply that is waited for.
-                raise Refusal("So near the budget, a socket's calls must come one at a time.")
+                raise Denied("So near the budget, a socket's calls must come one at a time.")
             await self._admit(meter.RESPONSES, "", message.content, paid=True)
-        except Refusal as refusal:
+        except Denied as refusal:
             self._outcome, self._reason = "denied", str(refusal)
             message.dropped = True
             return False
@@ -229,7 +231,7 @@ class Exchange:
         while self._calls:
             self._lane.budget.settle(self._calls.popleft(), billed)
 
-    def _refuse(self, refusal: Refusal) -> http.Response:
+    def _refuse(self, refusal: Denied) -> http.Response:
         self._outcome, self._reason = "denied", str(refusal)
         text = f"fanlane: {refusal}"
         # In the shape of the vendors' errors, which agents show. Of a refused tunnel, tools show only the status line.

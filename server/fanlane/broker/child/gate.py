@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 from mitmproxy import http
 
 from fanlane.broker.child.dial import Address, proxy_address
-from fanlane.broker.child.lane import Lane
-from fanlane.broker.child.refusal import Refusal
+from fanlane.broker.child.lane import BrokeredLane
+from fanlane.broker.child.refusal import Denied
 from fanlane.model.network import (
     KEY_FIELD,
     Credential,
@@ -29,33 +29,33 @@ _LOGIN_PATH = re.compile(r"/(oauth2?|login|signin|logout|refresh|revoke|(access_
 _AMBIGUOUS_PATH = re.compile(r"/\.\.?(/|$)|//|[\\;#%?\x00-\x1f]")
 
 
-def check_target(lane: Lane, request: http.Request) -> Address:
+def check_target(lane: BrokeredLane, request: http.Request) -> Address:
     """`request.host` is where the connection will go. The Host header is only the lane's claim."""
     try:
         name, port = split_host(join_host(request.host.encode("idna").decode(), request.port))
     except ValueError:
-        raise Refusal("That is not a host name.") from None
+        raise Denied("That is not a host name.") from None
     if port is None or name.startswith("*"):
-        raise Refusal("That is not a host name.")
+        raise Denied("That is not a host name.")
     name = lane.behind(name, port)
     host = shown_host(name, port)
     if lane.upstream.proxy and (name, port) == proxy_address(lane.upstream.proxy):
-        raise Refusal(f"{host} is the broker's own proxy, which no lane may address.")
+        raise Denied(f"{host} is the broker's own proxy, which no lane may address.")
     if covers(lane.policy.allowed, name, port):
         return name, port
     if is_loopback(name):
-        raise Refusal(
+        raise Denied(
             f"Port {port} of the user's machine is closed to this lane. "
             f"The user can add {port} to `ports` under [network]."
         )
     lane.report(HostDenied(lane.name, host))
-    raise Refusal(
+    raise Denied(
         f"{host} is not allowed for this lane. "
         f"The user can allow it for lane {lane.name}, or add it to `allow` under [network]."
     )
 
 
-def check_names(lane: Lane, flow: http.HTTPFlow, name: str, port: int) -> None:
+def check_names(lane: BrokeredLane, flow: http.HTTPFlow, name: str, port: int) -> None:
     """A server that hosts many sites picks one by these, so each must name the host that was allowed."""
     request = flow.request
     claims = [*request.headers.get_all("host"), *filter(None, (request.authority, flow.client_conn.sni))]
@@ -64,10 +64,10 @@ def check_names(lane: Lane, flow: http.HTTPFlow, name: str, port: int) -> None:
     except ValueError:
         agree = False
     if not agree or not request.path.startswith("/"):
-        raise Refusal(f"The request names another host than {name}, to which it was sent.")
+        raise Denied(f"The request names another host than {name}, to which it was sent.")
 
 
-def choose_credential(lane: Lane, request: http.Request, name: str, port: int) -> Credential | None:
+def choose_credential(lane: BrokeredLane, request: http.Request, name: str, port: int) -> Credential | None:
     """The credential whose placeholder the request carries, if its key may go there."""
     own = lane.credentials_for(name, port)
     if not own:
@@ -77,7 +77,7 @@ def choose_credential(lane: Lane, request: http.Request, name: str, port: int) -
         _refuse_other_keys(request, name, [lane.placeholders[credential.name] for credential in own])
         # A gateway's other pages can show its keys to any caller, or belong to other accounts.
         if all(each.gateway and not may_carry(each, request.method, path) for each in own):
-            raise Refusal(
+            raise Denied(
                 f"This lane may only call models at {name}. "
                 f"For more, the user can add {shown_host(name, port)} to `allow` under [network]."
             )
@@ -88,9 +88,9 @@ def choose_credential(lane: Lane, request: http.Request, name: str, port: int) -
         is_keyless = isinstance(credential.source, NoKey) and may_carry(credential, request.method, path)
         if is_keyless or any(lane.placeholders[credential.name] in value for value in fields):
             if request.scheme != "https" and not (credential.gateway and credential.gateway.scheme == "http"):
-                raise Refusal(f"The key '{credential.name}' travels only over TLS. Use https://{name}.")
+                raise Denied(f"The key '{credential.name}' travels only over TLS. Use https://{name}.")
             if not may_carry(credential, request.method, path):
-                raise Refusal(
+                raise Denied(
                     f"The key '{credential.name}' is not sent with this method and path. "
                     f"The user can add them to `paths` in [credentials.{credential.name}]."
                 )
@@ -134,7 +134,7 @@ def _refuse_other_keys(request: http.Request, name: str, placeholders: list[str]
     logins = [_readable(value) for field in _LOGIN_HEADERS for value in request.headers.get_all(field)]
     logins += [value for field, value in _query(request) if unquote(field) == "key"]
     if any(login and not any(placeholder in login for placeholder in placeholders) for login in logins):
-        raise Refusal(
+        raise Denied(
             f"The request to {name} has a key that is not this lane's. Use the one in the lane's environment. "
             f"The user can permit other keys by adding {name} to `allow` under [network]."
         )

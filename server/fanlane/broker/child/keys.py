@@ -14,7 +14,7 @@ _PAUSE_SECONDS = 5
 _REMEMBERED = 8
 
 
-class Keys:
+class RealKeys:
     def __init__(self, keys: Mapping[str, str], ask: Callable[[KeyWanted], None]) -> None:
         self._keys = {name: deque([key], _REMEMBERED) for name, key in keys.items()}
         self._in_headers: set[str] = set()

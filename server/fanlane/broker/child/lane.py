@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from fanlane.broker.channel import Logged, Report
-from fanlane.broker.child.budget import Budget
-from fanlane.broker.child.keys import Keys
+from fanlane.broker.child.budget import SpendingLimit
+from fanlane.broker.child.keys import RealKeys
 from fanlane.model.network import (
     BrokerTrouble,
     Credential,
@@ -29,13 +29,13 @@ _REFUSALS: Mapping[int, str] = {
 
 
 @dataclass
-class Lane:
+class BrokeredLane:
     name: str
     policy: NetworkPolicy
     placeholders: Mapping[str, str]
     upstream: Upstream
-    keys: Keys
-    budget: Budget
+    keys: RealKeys
+    budget: SpendingLimit
     report: Callable[[Report], None]
     _refusing: dict[str, int] = field(default_factory=dict)
 
@@ -75,4 +75,4 @@ class Lane:
         self.report(BrokerTrouble(reason, self.name))
 
 
-LANE: ContextVar[Lane] = ContextVar("lane")
+LANE: ContextVar[BrokeredLane] = ContextVar("lane")

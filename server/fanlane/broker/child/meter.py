@@ -74,7 +74,7 @@ def as_object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-class Call:
+class ModelCall:
     def __init__(
         self, format_: Format, model: str, request: Json, size: int, host: str, prices: Mapping[str, Price]
     ) -> None:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 
-class Refusal(Exception):
+class Denied(Exception):
     """The lane and its log are told the reason, so it names the fix."""
 
     def __init__(self, reason: str, status: HTTPStatus = HTTPStatus.FORBIDDEN) -> None:

@@ -8,11 +8,11 @@ import socket
 import sys
 
 from fanlane.broker import channel
-from fanlane.broker.child.budget import Budget
+from fanlane.broker.child.budget import SpendingLimit
 from fanlane.broker.child.connection import Connection, Engine
 from fanlane.broker.child.dial import GuardedLoop, with_gateways
-from fanlane.broker.child.keys import Keys
-from fanlane.broker.child.lane import LANE, Lane
+from fanlane.broker.child.keys import RealKeys
+from fanlane.broker.child.lane import LANE, BrokeredLane
 from fanlane.broker.sockets import accept
 
 _MOST_CONNECTIONS = 256
@@ -41,26 +41,26 @@ def _limit_self() -> None:
 
 
 async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
-    parent = channel.Channel[channel.Report, channel.Order](*await asyncio.open_unix_connection(sock=orders))
+    parent = channel.ControlChannel[channel.Report, channel.Order](*await asyncio.open_unix_connection(sock=orders))
     incoming = aiter(parent)
     start = await anext(incoming)
     assert isinstance(start, channel.Start)
     engine = Engine(start)
-    keys = Keys(start.keys, parent.send)
-    lanes: dict[str, tuple[Lane, asyncio.Task[None]]] = {}
+    keys = RealKeys(start.keys, parent.send)
+    lanes: dict[str, tuple[BrokeredLane, asyncio.Task[None]]] = {}
     async for order in incoming:
         match order:
             case channel.Open(name, policy, placeholders, spent):
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
-                budget = Budget(name, policy.budget, spent, parent.send)
+                budget = SpendingLimit(name, policy.budget, spent, parent.send)
                 for credential in policy.credentials:
                     keys.guard(credential.headers)
-                lane = Lane(
+                lane = BrokeredLane(
                     name, policy, placeholders, with_gateways(start.upstream, policy), keys, budget, parent.send
                 )
                 lanes[name] = lane, asyncio.create_task(_serve_lane(engine, lane, listener))
-            case channel.Allow(name, host):
+            case channel.AllowHost(name, host):
                 lanes[name][0].allow(host)
             case channel.Close(name) if name in lanes:
                 _, serving = lanes.pop(name)
@@ -72,7 +72,7 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
                 parent.send(order)
 
 
-async def _serve_lane(engine: Engine, lane: Lane, listener: socket.socket) -> None:
+async def _serve_lane(engine: Engine, lane: BrokeredLane, listener: socket.socket) -> None:
     # Every task of this lane inherits it. The socket alone says who is asking.
     LANE.set(lane)
     room = asyncio.Semaphore(_MOST_CONNECTIONS)
@@ -84,7 +84,7 @@ async def _serve_lane(engine: Engine, lane: Lane, listener: socket.socket) -> No
                 connections.create_task(_serve_client(engine, lane, client)).add_done_callback(lambda _: room.release())
 
 
-async def _serve_client(engine: Engine, lane: Lane, client: socket.socket) -> None:
+async def _serve_client(engine: Engine, lane: BrokeredLane, client: socket.socket) -> None:
     try:
         await Connection(engine, lane, *await asyncio.open_unix_connection(sock=client)).serve()
     except Exception as error:  # It must not end the lane's other connections.

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from mitmproxy import http
 from mitmproxy.net import encoding
 
-from fanlane.broker.child.refusal import Refusal
+from fanlane.broker.child.refusal import Denied
 
 type Filter = Callable[[bytes, bool], bytes]
 """From a piece of a body, and whether it is the last, to what may be passed on now."""
@@ -18,7 +18,7 @@ def unpacking(request: http.Request, response: http.Response) -> list[Filter]:
     coding = response.headers.get("content-encoding", "").strip().lower() or "identity"
     framing = response.headers.get("transfer-encoding", "chunked").strip().lower()
     if framing != "chunked" or coding not in ("identity", "gzip", "deflate", "br", "zstd"):
-        raise Refusal("The reply is in an encoding that cannot be checked for keys.", HTTPStatus.BAD_GATEWAY)
+        raise Denied("The reply is in an encoding that cannot be checked for keys.", HTTPStatus.BAD_GATEWAY)
     if coding == "identity" or request.method == "HEAD" or response.status_code in (204, 304):
         return []
     del response.headers["content-encoding"]

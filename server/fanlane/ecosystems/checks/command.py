@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fanlane.ecosystems.checks.folder import Folder, Standing, Suite, each_of
+from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, each_of
 from fanlane.ecosystems.checks.go import go_suite
 from fanlane.ecosystems.checks.javascript import javascript_suite
 from fanlane.ecosystems.checks.jvm import jvm_suite
@@ -55,7 +55,7 @@ def detect_command(start: Folder) -> str | None:
             if any(each.covers(name, ecosystem) for each in chosen) or not (suite := detect(folder)):
                 continue
             # Inside a project, a package that was never set up is most likely someone else's.
-            least = Standing.SET_UP if any(each.is_above(name) for each in chosen) else Standing.RUNS
+            least = Readiness.SET_UP if any(each.is_above(name) for each in chosen) else Readiness.RUNS
             (chosen if suite.standing >= least else others).append(_Found(name, ecosystem, suite))
     if not chosen and others:
         chosen = [max(others, key=lambda each: (not each.folder, each.suite.standing))]

@@ -81,7 +81,7 @@ class Folder:
         return shlex.quote(os.path.relpath(path, self.path) if path.is_relative_to(self.root) else str(path))
 
 
-class Standing(IntEnum):
+class Readiness(IntEnum):
     GUESS = 0
     """There are tests, but nothing says that they are the project's own."""
     MISSING = 1
@@ -95,13 +95,13 @@ class Standing(IntEnum):
 @dataclass(frozen=True)
 class Suite:
     command: str
-    standing: Standing
+    standing: Readiness
     covers: Callable[[str], bool] = lambda folder: True
     """Whether the command also tests its ecosystem's package in that folder below."""
 
 
-def standing(*, has_tools: object, is_set_up: object) -> Standing:
-    return Standing.MISSING if not has_tools else Standing.SET_UP if is_set_up else Standing.RUNS
+def standing(*, has_tools: object, is_set_up: object) -> Readiness:
+    return Readiness.MISSING if not has_tools else Readiness.SET_UP if is_set_up else Readiness.RUNS
 
 
 def each_of(commands: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from fanlane.ecosystems.checks.folder import Folder, Standing, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, standing
 from fanlane.ecosystems.checks.make import make_target
 from fanlane.ecosystems.places import read_text
 from fanlane.ecosystems.table import ECOSYSTEMS, NATIVE
@@ -30,8 +30,8 @@ def native_suite(folder: Folder) -> Suite | None:
     best = max(suites, key=lambda suite: suite.standing, default=None)
     # Beside another ecosystem's manifest, these files most likely serve that one's build.
     serves = any(folder.is_package(each) for each in ECOSYSTEMS if each is not NATIVE and each.compiles)
-    if best and best.standing == Standing.RUNS and (serves or folder.has("setup.py", "binding.gyp")):
-        return Suite(best.command, Standing.GUESS)
+    if best and best.standing == Readiness.RUNS and (serves or folder.has("setup.py", "binding.gyp")):
+        return Suite(best.command, Readiness.GUESS)
     return best
 
 
@@ -42,7 +42,7 @@ def _make(folder: Folder) -> Suite | None:
         return None
     others = {name for each in ECOSYSTEMS if each is not NATIVE for name in each.manifests}
     is_own = has_sources and not folder.has(*others) and folder.program("make")
-    return Suite(f"make {target}", Standing.RUNS if is_own else Standing.GUESS)
+    return Suite(f"make {target}", Readiness.RUNS if is_own else Readiness.GUESS)
 
 
 def _cmake(folder: Folder) -> Suite | None:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import deciding, lanes, looking, starting
+from fanlane.lsp.commands import deciding, inspecting, lanes, starting
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -34,13 +34,13 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.shell": lanes.shell,
     "fanlane.branch": lanes.branch,
     "fanlane.export": lanes.export,
-    "fanlane.status": looking.status,
-    "fanlane.actions": looking.actions,
-    "fanlane.inspect": looking.inspect,
-    "fanlane.content": looking.content,
-    "fanlane.diff": looking.diff,
-    "fanlane.log": looking.log,
-    "fanlane.authority": looking.authority,
-    "fanlane.compare": looking.compare,
-    "fanlane.stats": looking.stats,
+    "fanlane.status": inspecting.status,
+    "fanlane.actions": inspecting.actions,
+    "fanlane.inspect": inspecting.inspect,
+    "fanlane.content": inspecting.content,
+    "fanlane.diff": inspecting.diff,
+    "fanlane.log": inspecting.log,
+    "fanlane.authority": inspecting.authority,
+    "fanlane.compare": inspecting.compare,
+    "fanlane.stats": inspecting.stats,
 }

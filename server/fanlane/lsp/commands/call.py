@@ -8,18 +8,18 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from fanlane.lsp.board import Board, Spawn
 from fanlane.lsp.client import Client
 from fanlane.lsp.documents import unsaved
-from fanlane.lsp.early import EarlyCheck
+from fanlane.lsp.prewarm import EarlyCheck
 from fanlane.lsp.review import Review
+from fanlane.lsp.runs import RunList, Spawn
 from fanlane.model.run import Run
 from fanlane.protocol import wire
 from fanlane.protocol.commands import RunParams
 from fanlane.service.confirming import check_stage
 from fanlane.service.context import Context
+from fanlane.service.review.working_copy import Buffers
 from fanlane.service.runs import find_run
-from fanlane.service.seen import Buffers
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Window:
 class Call:
     client: Client
     context: Context
-    board: Board
+    run_list: RunList
     review: Review
     window: Window
     spawn: Spawn

@@ -12,18 +12,19 @@ from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
 from fanlane.model.lane import work_elsewhere
-from fanlane.protocol import commands, markdown, replies, wire, words, writings
-from fanlane.protocol.cards import check_rows
-from fanlane.service import accepting, undoing
-from fanlane.service import review as reviewing
-from fanlane.service.applying import Editor
-from fanlane.service.choosing import Selection
-from fanlane.service.comparing import check_mix
+from fanlane.protocol import commands, wire
 from fanlane.service.confirming import GoAhead
-from fanlane.service.ledger import Writing
-from fanlane.service.rechecking import check_lanes
-from fanlane.service.recovering import check_collected
-from fanlane.service.request import Request
+from fanlane.service.lanes.recovering import check_collected
+from fanlane.service.review import accepting, undoing
+from fanlane.service.review import listing as reviewing
+from fanlane.service.review.applying import Editor
+from fanlane.service.review.choosing import HunkSelection
+from fanlane.service.review.comparing import check_mix
+from fanlane.service.review.intents import Writing
+from fanlane.service.review.rechecking import check_lanes
+from fanlane.service.start.request import Request
+from fanlane.views import markdown, replies, words, write_summary
+from fanlane.views.cards import check_rows
 
 
 async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
@@ -33,9 +34,9 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     run = await asyncio.to_thread(call.find, params)
     check_collected(run, params.lane)
     await asyncio.to_thread(call.review.choose, run, params.lane and run.lane(params.lane).id)
-    call.board.adopt(run)
-    await call.board.load()
-    await call.review.refresh(call.board.runs)
+    call.run_list.adopt(run)
+    await call.run_list.load()
+    await call.review.refresh(call.run_list.runs)
     files = call.review.files()
     if not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys():
         for path, file in files.items():
@@ -46,10 +47,10 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     return wire.Reply(message=call.review.summary(), lines=[*words.uncollected(lanes), *work_elsewhere(lanes)])
 
 
-def _selection(params: commands.HunksParams) -> Selection:
+def _selection(params: commands.HunksParams) -> HunkSelection:
     if {"hunks", "files"} & params.model_fields_set and not (params.hunks or params.files):
         raise UsageError("No hunk or file is named. To decide on all of them, leave `hunks` and `files` out.")
-    return Selection(params.lane, params.hunks, [str(named_path(name) or name) for name in params.files])
+    return HunkSelection(params.lane, params.hunks, [str(named_path(name) or name) for name in params.files])
 
 
 async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
@@ -79,12 +80,12 @@ async def _write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool
     editor = OpenBuffers(call.client)
     async with call.window.writing:
         writing = await asyncio.to_thread(verb, editor)
-    message = writings.headline(writing, dry_run=dry_run)
+    message = write_summary.headline(writing, dry_run=dry_run)
     if dry_run:
         lines = [
-            *await asyncio.to_thread(writings.file_lines, writing),
+            *await asyncio.to_thread(write_summary.file_lines, writing),
             *writing.warnings,
-            *writings.hunk_lines(writing),
+            *write_summary.hunk_lines(writing),
         ]
         return wire.Reply(message=message, lines=lines, shown=writing.fingerprint)
     call.window.projects.add(writing.root)

@@ -5,9 +5,11 @@ from pathlib import Path
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.model.quantities import dollars
 from fanlane.model.run import Run
-from fanlane.protocol import cards, commands, replies, wire, words
-from fanlane.service import collecting, conversing, discarding, keeping, steering
+from fanlane.protocol import commands, wire
+from fanlane.service.admin import garbage_collection
 from fanlane.service.confirming import GoAhead
+from fanlane.service.lanes import discarding, follow_ups, keeping, steering
+from fanlane.views import cards, replies, words
 
 
 @in_thread
@@ -25,12 +27,12 @@ def discard(call: Call, params: commands.DiscardParams) -> wire.Reply:
 
 @in_thread
 def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
-    found = collecting.survey(call.context)
+    found = garbage_collection.survey(call.context)
     if params.dry_run:
         lines = [words.joined(*row.cells) for row in cards.disk_table(found).rows]
         message = "This removes the runs that you have fully reviewed, in all projects."
         return wire.Reply(message=message, lines=lines, shown=found.fingerprint)
-    left = collecting.collect_garbage(call.context, found, GoAhead(shown=params.shown))
+    left = garbage_collection.collect_garbage(call.context, found, GoAhead(shown=params.shown))
     return wire.Reply(message=cards.freed(found.total, left))
 
 
@@ -49,16 +51,16 @@ def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
 @in_thread
 def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
-    run = conversing.follow_up(call.context, call.find(params), params.lane, params.text, budget)
-    call.board.adopt(run)
+    run = follow_ups.follow_up(call.context, call.find(params), params.lane, params.text, budget)
+    call.run_list.adopt(run)
     return wire.Reply(message=f"Sent to {words.lanes_named(lane.id for lane in run.chosen(params.lane))}.")
 
 
 @in_thread
 def fork(call: Call, params: commands.ForkParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
-    run, new = conversing.fork(call.context, call.find(params), params.lane, params.text, budget)
-    call.board.adopt(run)
+    run, new = follow_ups.fork(call.context, call.find(params), params.lane, params.text, budget)
+    call.run_list.adopt(run)
     return wire.Reply(message=f"Lane {new.id} starts from lane {new.parent}.")
 
 

@@ -5,25 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
-from fanlane.lsp.early import prepare
+from fanlane.lsp.prewarm import prepare
 from fanlane.lsp.uris import real_path
 from fanlane.model.errors import UsageError
 from fanlane.model.run import Run
 from fanlane.model.text import counted, encodable, one_line, shown_path
-from fanlane.protocol import commands, markdown, replies, wire, words
-from fanlane.protocol.actions import action
-from fanlane.protocol.cards import plan_rows
-from fanlane.protocol.machine import providers_table
-from fanlane.protocol.runs import run_view
-from fanlane.protocol.ways import as_actions
-from fanlane.service import configuration, machine, trusting
+from fanlane.protocol import commands, wire
+from fanlane.service import configuration
+from fanlane.service.admin import machine, trusting
 from fanlane.service.confirming import GoAhead
-from fanlane.service.importing import import_patches
-from fanlane.service.places import provider_names
-from fanlane.service.planning import PRESETS, Plan, plan_run
-from fanlane.service.request import Choice, Request, checked_prompt
-from fanlane.service.roster import Roster
-from fanlane.service.starting import snapshot_for, start
+from fanlane.service.start.agents import AgentResolver
+from fanlane.service.start.importing import import_patches
+from fanlane.service.start.planning import PRESETS, RunPlan, plan_run
+from fanlane.service.start.providers import provider_names
+from fanlane.service.start.request import Choice, Request, checked_prompt
+from fanlane.service.start.starting import snapshot_for, start
+from fanlane.views import markdown, replies, words
+from fanlane.views.actions import action
+from fanlane.views.cards import plan_rows
+from fanlane.views.machine import providers_table
+from fanlane.views.next_steps import as_actions
+from fanlane.views.runs import run_view
 from fanlane.workspace.project import find_project
 
 
@@ -36,7 +38,7 @@ async def options(call: Call, _: commands.Params) -> wire.Options:
 def _options(call: Call) -> wire.Options:
     root = find_project(call.context.cwd).root
     configured = configuration.configuration(call.context, root)
-    roster, last = Roster(call.context, configured), call.context.store.recall(root, "last-choice")
+    roster, last = AgentResolver(call.context, configured), call.context.store.recall(root, "last-choice")
     tiered = [entry.partition(":") for entries in configured.tiers.values() for entry in entries]
     return wire.Options(
         project=encodable(str(root)),
@@ -57,7 +59,7 @@ def _options(call: Call) -> wire.Options:
     )
 
 
-def _plan(call: Call, params: commands.StartParams) -> Plan:
+def _plan(call: Call, params: commands.StartParams) -> RunPlan:
     task = checked_prompt(params.task)
     if selection := params.selection:
         path = real_path(selection.uri) or Path(selection.uri)
@@ -107,9 +109,9 @@ async def _introduce(call: Call, started: Run) -> None:
     early = call.window.early.pop(started.root, None)
     if early and not early.is_for(started.facts.snapshot, started.facts.settings):
         early.task.cancel()
-    call.board.adopt(started)
-    await call.board.load()
-    await call.board.draw()
+    call.run_list.adopt(started)
+    await call.run_list.load()
+    await call.run_list.draw()
     if not call.client.can.plugin:
         call.client.show(call.context.home.status_page(started.id), focus=False)
         for note in started.facts.notes:

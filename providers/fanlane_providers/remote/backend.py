@@ -1,0 +1,46 @@
+"""What the shared code asks of a backend: to keep containers somewhere, and to open a stream into one."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from fanlane_providers.api import Limits
+from fanlane_providers.remote.session import Stream
+
+CACHE_VOLUME = "fanlane-cache-1"
+"""Its number changes with the cache's layout."""
+IDLE = "while :; do sleep 3600 & wait; done"
+"""A script for the container's own process 1, which only has to stay, and to reap."""
+_PORTER_MEMORY = 256 << 20
+
+
+def container_memory(limits: Limits) -> int | None:
+    """Above the sandbox's limit, so that the porter lives to say that it was passed."""
+    return limits.memory and limits.memory + _PORTER_MEMORY
+
+
+class Backend(Protocol):
+    """Each method raises ProviderError with a cause and a fix."""
+
+    @property
+    def address(self) -> str:
+        """Names the machine or cluster for the user. Empty if none is configured."""
+
+    async def describe(self) -> tuple[str, tuple[str, ...]]:
+        """The backend's name and version, and warnings."""
+
+    async def ship(self, image: str) -> str:
+        """Sends an image of the user's own Podman unless it is there. Returns its name for `make`."""
+
+    async def make(self, container: str, image: str, limits: Limits) -> str:
+        """Starts a container with no network, with `CACHE` and `LANE`. Returns the name of its machine."""
+
+    async def has(self, container: str) -> bool: ...
+
+    async def wake(self, container: str) -> None:
+        """Starts a container if it has stopped, as with its machine."""
+
+    async def connect(self, container: str, argv: Sequence[str]) -> Stream:
+        """Runs a program as the container's root."""
+
+    async def remove(self, container: str) -> None:
+        """One that is gone is no error."""

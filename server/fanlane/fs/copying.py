@@ -1,0 +1,241 @@
+"""Copies files into folders of our own: by reflink where the file system can, and never until the disk is full."""
+
+import errno
+import fcntl
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fanlane.fs.descending import make_with_parents
+from fanlane.fs.locks import take_lock
+from fanlane.fs.remove import remove_tree
+from fanlane.fs.untrusted import OPAQUE, Untrusted, is_content, is_whiteout
+from fanlane.model.errors import FanlaneError
+from fanlane.model.text import byte_size, shown_path
+
+BLOCK = 4096
+_SPARE = 64 << 20
+_CHUNK = 1 << 20
+_LONGEST_COPY_SECONDS = 900
+_FICLONE = 0x40049409
+_NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryFile:
+    """A file held in memory. A symlink's data is its target."""
+
+    data: bytes
+    mode: int = stat.S_IFREG | 0o644
+    mtime_ns: int | None = None
+
+
+def read_content(path: Path) -> MemoryFile:
+    found = os.lstat(path)
+    if stat.S_ISLNK(found.st_mode):
+        return MemoryFile(os.fsencode(os.readlink(path)), found.st_mode, found.st_mtime_ns)
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        return MemoryFile(file.read() or b"", found.st_mode, found.st_mtime_ns)
+
+
+def on_disk(size: int) -> int:
+    return -(-size // BLOCK) * BLOCK
+
+
+def require_room(place: Path, needed: int, what: str, fix: str) -> None:
+    free = shutil.disk_usage(place).free
+    if needed + _SPARE > free:
+        raise FanlaneError(
+            f"{what} needs about {byte_size(needed)}, with {byte_size(_SPARE)} to spare, and the disk of "
+            f"{shown_path(str(place))} has {byte_size(free)} free. Free some space, or {fix}."
+        )
+
+
+def require_room_to_copy(folders: Iterable[Path], target: Path, what: str, fix: str) -> None:
+    needed, reflinks = 0, can_reflink(target)
+    for folder in filter(is_real_folder, folders):
+        # A reflink takes only an inode.
+        shared = reflinks and folder.stat().st_dev == target.stat().st_dev
+        with Untrusted(folder, unlock=False) as files:
+            needed += sum(BLOCK // 4 if shared else on_disk(found.st_size) for _, found in files.walk())
+    require_room(target, needed, what, fix)
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    """Turns a failure of the disk into one that the user can act on."""
+    try:
+        yield
+    except OSError as error:
+        where = f": {shown_path(str(error.filename2 or error.filename))}" if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        fix = "Free some space" if full else "Put that right"
+        raise FanlaneError(f"{what} ({error.strerror}{where}). {fix}, then try again.") from error
+
+
+@contextmanager
+def building(staging: Path) -> Iterator[Path]:
+    """An empty folder, which is gone afterwards. What must last is renamed, so it appears whole or not at all."""
+    remove_tree(staging)
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+    finally:
+        remove_tree(staging)
+
+
+@contextmanager
+def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        take_lock(descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_real_folder(path: Path) -> bool:
+    """Whether it is a folder, and one that is reached through no link."""
+    return os.path.isdir(path) and os.path.realpath(path) == str(path)
+
+
+def make_whiteout(path: Path) -> None:
+    os.mknod(path, stat.S_IFCHR, 0)
+
+
+def can_reflink(folder: Path) -> bool:
+    """Whether files within this file system can share their blocks."""
+    source, copy = folder / "reflink-source", folder / "reflink-copy"
+    try:
+        with source.open("w+b", buffering=0) as original, copy.open("wb") as clone:
+            original.write(b"x")
+            fcntl.ioctl(clone, _FICLONE, original.fileno())
+    except OSError:
+        return False
+    finally:
+        source.unlink(missing_ok=True)
+        copy.unlink(missing_ok=True)
+    return True
+
+
+class Copier:
+    """Keeps modes and times, which build tools go by, and counts the disk that it uses. It overwrites nothing."""
+
+    def __init__(self) -> None:
+        self.allocated = 0
+        self._no_reflinks: set[int] = set()
+
+    def folder(self, target: str | Path) -> None:
+        os.mkdir(target)
+        self.allocated += BLOCK
+
+    def write(self, content: MemoryFile, target: Path) -> None:
+        make_with_parents(target.parent)
+        if stat.S_ISLNK(content.mode):
+            os.symlink(content.data, target)
+        else:
+            with open(os.open(target, _NEW, 0o600), "wb") as file:
+                file.write(content.data)
+                os.fchmod(file.fileno(), content.mode & 0o777)
+            self.allocated += on_disk(len(content.data))
+        if content.mtime_ns is not None:
+            os.utime(target, ns=(content.mtime_ns, content.mtime_ns), follow_symlinks=False)
+
+    def copy(self, source: str | Path, target: str | Path) -> None:
+        """Copies a file or a link. The folders above `source` must be ones that no lane can change."""
+        try:
+            descriptor = os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno != errno.ELOOP:
+                raise
+            self.write(read_content(Path(source)), Path(target))
+            return
+        try:
+            self._copy_open(descriptor, target)
+        finally:
+            os.close(descriptor)
+
+    def link(self, source: str | Path, target: str | Path) -> None:
+        """Shares a file that nothing will ever write to."""
+        try:
+            os.link(source, target, follow_symlinks=False)
+        except OSError:
+            self.copy(source, target)
+
+    def copy_folder(self, source: Path, target: Path, *, ours: bool) -> None:
+        """`ours` is a lane's folder, whose modes may be changed to read it. Of the user's, what is closed is left."""
+        if is_real_folder(source):
+            target.mkdir(exist_ok=True)
+            with Untrusted(source, unlock=ours) as files:
+                self._merge(files, target, "none")
+
+    def copy_upper(self, upper: Path, target: Path) -> None:
+        """Copies an overlay's upper layer with its whiteouts and opaque folders."""
+        with Untrusted(upper, unlock=True) as files:
+            self._merge(files, target, "keep")
+
+    def apply_upper(self, upper: Path, target: Path, seeded: Iterable[str] = ()) -> None:
+        """Makes in `target` the changes that an upper layer holds. `seeded` were in that layer from the start."""
+        for path in seeded:
+            if is_real_folder((target / path).parent):
+                _clear(target / path)
+        with Untrusted(upper, unlock=True) as files:
+            self._merge(files, target, "apply")
+
+    def _merge(self, source: Untrusted, target: Path, marks: Literal["none", "apply", "keep"]) -> None:
+        for path, found in source.walk():
+            place = target / path
+            if stat.S_ISDIR(found.st_mode):
+                opaque = marks != "none" and source.is_opaque(path)
+                if opaque or place.is_symlink() or not place.is_dir():
+                    _clear(place)
+                    self.folder(place)
+                if opaque and marks == "keep":
+                    os.setxattr(place, OPAQUE, b"y")
+                continue
+            _clear(place)
+            if is_content(found):
+                self.copy_entry(source, path, found, place)
+            elif marks == "keep" and is_whiteout(found):
+                make_whiteout(place)
+
+    def copy_entry(self, source: Untrusted, path: str, found: os.stat_result, target: Path) -> None:
+        if stat.S_ISLNK(found.st_mode):
+            self.write(MemoryFile(source.readlink(path), found.st_mode, found.st_mtime_ns), target)
+        else:
+            with suppress(FileNotFoundError, PermissionError), source.open(path) as file:
+                self._copy_open(file.fileno(), target)
+
+    def _copy_open(self, source: int, target: str | Path) -> None:
+        found = os.fstat(source)
+        copy = os.open(target, _NEW, 0o600)
+        try:
+            if found.st_size and not self._reflink(source, found.st_dev, copy):
+                left = found.st_size
+                while left > 0 and (chunk := os.read(source, min(left, _CHUNK))):
+                    left -= len(chunk)
+                    while chunk:
+                        chunk = chunk[os.write(copy, chunk) :]
+                self.allocated += on_disk(found.st_size)
+            os.fchmod(copy, found.st_mode & 0o777)
+            os.utime(copy, ns=(found.st_atime_ns, found.st_mtime_ns))
+        finally:
+            os.close(copy)
+
+    def _reflink(self, source: int, device: int, copy: int) -> bool:
+        if device not in self._no_reflinks:
+            with suppress(OSError):
+                fcntl.ioctl(copy, _FICLONE, source)
+                return True
+            self._no_reflinks.add(device)
+        return False
+
+
+def _clear(place: Path) -> None:
+    if os.path.lexists(place):
+        remove_tree(place)

@@ -1,0 +1,161 @@
+"""Commands that only read."""
+
+from collections.abc import Iterable
+
+from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.run import Run, Tally
+from fanlane.model.text import byte_size, shown_path
+from fanlane.protocol import commands, wire
+from fanlane.service.admin.statistics import statistics
+from fanlane.service.lanes import reading
+from fanlane.service.review.comparing import ranking
+from fanlane.service.runs import find_run
+from fanlane.views import cards, display, markdown, words
+from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
+from fanlane.views.comparison import comparison
+from fanlane.views.runs import run_view
+
+_MOST_FILES, _MOST_REQUESTS, _LARGEST_DIFF = 500, 100, 8 << 20
+
+
+@in_thread
+def status(call: Call, params: commands.RunParams) -> wire.Run:
+    run = call.find(params)
+    return run_view(run, call.context.home, call.review.tallies(run))
+
+
+def _lane_actions(call: Call, run: Run, name: str) -> list[wire.Action]:
+    lane = run.lane(name)
+    return list(lane_actions(run, lane, call.review.tallies(run).get(lane.id, Tally())))
+
+
+@in_thread
+def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
+    if params.run is None and params.lane is None:
+        return wire.Menu(actions=list(workspace_actions(params.folder)))
+    run = find_run(call.context, params.run or "last")
+    if params.lane:
+        return wire.Menu(actions=_lane_actions(call, run, params.lane))
+    return wire.Menu(actions=list(run_actions(run, under_review=call.review.is_of(run))))
+
+
+@in_thread
+def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
+    run = call.find(params)
+    lane = run.lane(params.lane)
+    changes = () if lane.uncollected else reading.lane_changes(call.context, run, lane.id)  # Its headline says so.
+    # Edits come before new files, so that bulk output does not crowd them out.
+    listed = sorted(
+        sorted(changes, key=lambda change: change.old is None)[:_MOST_FILES], key=lambda change: change.path
+    )
+    return wire.LaneDetail(
+        card=cards.authority_card(lane),
+        files=[
+            wire.ChangedFile(
+                path=shown_path(change.path),
+                uri=call.client.uri(run.root / change.path),
+                change="added" if change.old is None else "deleted" if change.new is None else "modified",
+            )
+            for change in listed
+        ],
+        more_files=len(changes) - len(listed),
+        tests=cards.check_rows(lane.check),
+        network=cards.network_table(reading.network_log(call.context, run, lane.id)[-_MOST_REQUESTS:]),
+        actions=_lane_actions(call, run, lane.id),
+    )
+
+
+@in_thread
+def content(call: Call, params: commands.ContentParams) -> wire.Content:
+    old, new = reading.file_texts(call.context, call.find(params), params.lane, params.path)
+    if params.for_display:
+        old, new = display.file_sides(old, new)
+    return wire.Content(text=old if params.base else new)
+
+
+@in_thread
+def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
+    run = call.find(params)
+    if params.hunk:
+        title, pieces = f"Hunk {params.hunk}", reading.hunk_diff(call.context, run, params.hunk)
+    elif params.lane:
+        against = f" against {run.lane(params.against).id}" if params.against else ""
+        title = f"Lane {run.lane(params.lane).id}{against}"
+        pieces = reading.lane_diff(call.context, run, params.lane, params.against, whole=False)
+    else:
+        raise UsageError("fanlane.diff needs `lane` or `hunk`.")
+    text = _bounded(pieces) or "# No differences.\n"
+    again = action("diff", "Show it again", "diff", run=run.id, lane=params.lane, against=params.against)
+    source = None if params.hunk else wire.Source(revision=run.review_revision, action=again)
+    return wire.Reply(
+        document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id, source=source)
+    )
+
+
+def _bounded(pieces: Iterable[bytes]) -> str:
+    text = bytearray()
+    for piece in pieces:
+        text += piece
+        if len(text) > _LARGEST_DIFF:
+            text[_LARGEST_DIFF:] = (
+                f"\n# Cut at {byte_size(_LARGEST_DIFF)}. Keep the lane as a patch for the rest.\n".encode()
+            )
+            break
+    return display.patch(text.decode(errors="surrogateescape"))
+
+
+@in_thread
+def log(call: Call, params: commands.LogParams) -> wire.Reply:
+    run = call.find(params)
+    lane = run.lane(params.lane)
+    whose = f"lane {lane.id} of run {run.id}"
+    if params.network:
+        table = cards.network_table(reading.network_log(call.context, run, lane.id))
+        body = markdown.wire_table(table) if table.rows else ["It has made no request."]
+        return wire.Reply(document=markdown.page(f"Network log of {whose}", body, run=run.id))
+    if params.check:
+        output = [markdown.fenced(lane.check.output, "text")] if lane.check else []
+        rows = markdown.bullets(cards.check_rows(lane.check))
+        return wire.Reply(document=markdown.page(f"Tests of {whose}", rows, output, run=run.id))
+    transcript = call.context.home.lane(run.id, lane.id).transcript
+    if not transcript.exists():
+        raise FanlaneError(
+            f"Lane {lane.id} has no transcript: it {'has not started' if lane.spec.installed else 'came from a patch'}."
+        )
+    return wire.Reply(file=transcript.as_uri())
+
+
+@in_thread
+def authority(call: Call, params: commands.LaneParams) -> wire.Reply:
+    run = call.find(params)
+    lane = run.lane(params.lane)
+    sections = ([f"## {section.title}", "", *markdown.bullets(section.rows)] for section in cards.authority_card(lane))
+    return wire.Reply(document=markdown.page(f"Authority of lane {lane.id} of run {run.id}", *sections, run=run.id))
+
+
+@in_thread
+def compare(call: Call, params: commands.RunParams) -> wire.Reply:
+    run = call.find(params)
+    compared = comparison(run, ranking(call.context, run), call.review.tallies(run))
+    return wire.Reply(
+        document=markdown.page(
+            words.title(run),
+            [f"**{markdown.escaped(compared.headline)}**"],
+            markdown.wire_table(compared.table),
+            [
+                f"{place}. **{each.lane}**: {markdown.escaped(each.reason)}"
+                for place, each in enumerate(compared.verdicts, 1)
+            ],
+            markdown.wire_table(compared.grid) if compared.grid else [],
+            [f"- {markdown.escaped(note)}" for note in compared.notes],
+            run=run.id,
+        )
+    )
+
+
+@in_thread
+def stats(call: Call, _: commands.Params) -> wire.Reply:
+    table = cards.statistics_table(statistics(call.context))
+    body = markdown.wire_table(table) if table.rows else ["No lane has run yet."]
+    return wire.Reply(document=markdown.page("Where your kept hunks came from", body))

@@ -1,0 +1,152 @@
+"""The workspace's runs, as the store has them now, and what the editor has been told of them."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from fanlane.lsp import status_page
+from fanlane.lsp.client import Client
+from fanlane.lsp.progress import Progress
+from fanlane.lsp.review import Review
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import Run, Tally
+from fanlane.protocol import wire
+from fanlane.service.context import Context
+from fanlane.service.lanes.recovering import collect_again, recover_runs
+from fanlane.service.review.comparing import Ranking, ranking
+from fanlane.service.runs import StallWatch
+from fanlane.views import words
+from fanlane.views.attention import attention, overview
+from fanlane.views.comparison import comparison
+from fanlane.views.lineage import lineage
+from fanlane.views.runs import run_view
+
+type Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
+
+_SHOWN_RUNS = 20
+_LEVELS = {"info": types.MessageType.Info, "warning": types.MessageType.Warning, "error": types.MessageType.Error}
+_SUFFIXES = {"diff": "diff", "markdown": "md", "text": "txt"}
+
+
+class RunList:
+    def __init__(self, client: Client, context: Context, review: Review, spawn: Spawn) -> None:
+        self._client, self._context, self._review = client, context, review
+        self.runs: dict[str, Run] = {}
+        """Newest first."""
+        self._adopted: set[str] = set()
+        self._progress = Progress(client, context, spawn)
+        self._loading, self._drawing = asyncio.Lock(), asyncio.Lock()
+        self._drawn: dict[str, tuple[Run, object]] = {}
+        self._rankings: dict[str, tuple[object, Ranking]] = {}
+        self._overview: wire.Overview | None = None
+        self._stalls = StallWatch(context)
+
+    @property
+    def is_busy(self) -> bool:
+        return any(run.is_running for run in self.runs.values())
+
+    def adopt(self, run: Run) -> None:
+        """Shows a run that this window started or asked about, however old it is and wherever its project."""
+        self._adopted.add(run.id)
+
+    def run_of_page(self, path: Path | None) -> Run | None:
+        return next((run for run in self.runs.values() if self._context.home.status_page(run.id) == path), None)
+
+    def write_document(self, document: wire.Document) -> Path:
+        """Beside the run that it is about, so that discarding that run removes it."""
+        home = self._context.home
+        folder = home.run(document.run) if document.run else home.cache
+        folder.mkdir(parents=True, exist_ok=True)
+        name = "".join(letter if letter.isalnum() else "-" for letter in document.title.lower())[:80]
+        path = folder / f"{name}.{_SUFFIXES[document.language]}"
+        path.write_text(document.text)
+        return path
+
+    async def load(self) -> None:
+        async with self._loading:
+            self.runs = await asyncio.to_thread(
+                self._read, self._client.folders or [self._context.cwd], set(self._adopted)
+            )
+
+    def _read(self, folders: list[Path], adopted: set[str]) -> dict[str, Run]:
+        store = self._context.store
+        recover_runs(self._context, is_asked=False)
+        known = store.runs.projects()
+        projects = {root for root in known for folder in folders if root.is_relative_to(folder)}
+        projects.update(filter(None, (replace(self._context, cwd=folder).project_among(known) for folder in folders)))
+        revisions = dict(list(store.runs.revisions(projects).items())[:_SHOWN_RUNS])
+        revisions |= {name: revision for name in adopted if (revision := store.runs.revision(name)) is not None}
+        runs = {}
+        for name in sorted(revisions, key=int, reverse=True):
+            before = self.runs.get(name)
+            if run := before if before and before.revision == revisions[name] else store.runs.get(name):
+                runs[name] = run
+                collect_again(self._context, run, is_asked=False)
+                self._stalls.look(run)
+        return runs
+
+    async def draw(self) -> None:
+        async with self._drawing:
+            runs, is_first = self.runs, self._overview is None
+            for name in self._drawn.keys() - runs.keys():
+                del self._drawn[name]
+                self._rankings.pop(name, None)
+                self._client.diagnose(self._context.home.status_page(name), "lanes", [])
+            redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
+            self._progress.show(runs.values())
+            now = overview([(run, self._review.tallies(run)) for run in runs.values()])
+            if now != self._overview or any(redrawn):
+                self._overview = now
+                self._client.notify(now)
+
+    async def _draw_run(self, run: Run, *, is_first: bool) -> bool:
+        """Returns whether anything had changed."""
+        page, tallies = self._context.home.status_page(run.id), self._review.tallies(run)
+        # Old runs' failures would crowd the editor's list of problems.
+        is_current = (
+            run.is_running or run.id == next(iter(self.runs)) or run.id in self._adopted or self._review.is_of(run)
+        )
+        is_shown = is_current or page in self._client.documents.by_path
+        look = (run.revision, tallies, is_shown, int(time.time()) if run.is_running else None)
+        before, drawn_as = self._drawn.get(run.id, (None, None))
+        if look == drawn_as:
+            return False
+        if before is None or status_page.text(before) != status_page.text(run):
+            with contextlib.suppress(OSError):  # It may be being discarded.
+                await asyncio.to_thread(status_page.write, page, run)
+        self._client.diagnose(page, "lanes", status_page.diagnostics(run, self._client.can) if is_shown else [])
+        if self._client.can.plugin:
+            with contextlib.suppress(FanlaneError):  # Likewise.
+                self._client.notify(await asyncio.to_thread(self._view, run, tallies))
+        elif before and [lane.state for lane in before.lanes] != [lane.state for lane in run.lanes]:
+            self._client.refresh_lenses()
+        for news in attention(before, run, is_news=not is_first):
+            self._client.notify(news)
+            if not self._client.can.plugin:
+                self._client.say(news.message, _LEVELS[news.level])
+        self._drawn[run.id] = run, look
+        return True
+
+    def _view(self, run: Run, tallies: Mapping[str, Tally]) -> wire.RunView:
+        basis = (
+            run.facts.evidence,
+            run.is_running,
+            [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes],
+        )
+        if self._rankings.get(run.id, (None,))[0] != basis:
+            self._rankings[run.id] = basis, ranking(self._context, run)
+        shown = run_view(run, self._context.home, tallies)
+        compared = comparison(run, self._rankings[run.id][1], tallies)
+        notes = [note for note in compared.notes if note not in shown.notes]
+        return wire.RunView(
+            run=shown,
+            title=words.title(run),
+            lineage=lineage(run),
+            comparison=compared.model_copy(update={"notes": notes}),
+        )

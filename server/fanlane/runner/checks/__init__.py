@@ -1,0 +1,1 @@
+"""Runs the project's check command in sandboxes, and caches the results."""

@@ -1,0 +1,77 @@
+"""What a runner does for the run as a whole: the base's check, lanes' checks that are missing, and the cross-tests."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from fanlane.model.lane import Lane
+from fanlane.model.run import Run
+from fanlane.model.text import one_line
+from fanlane.runner.checks.jobs import Checks
+from fanlane.runner.failures import explain
+from fanlane.runner.sandboxes import Sandboxes
+
+NOT_CHECKED = "not checked: "
+
+
+async def check_base(sandboxes: Sandboxes, checks: Checks) -> None:
+    """Starts with the run, so that the user hears of a check that cannot work before the lanes have spent much."""
+    if checks.command and sandboxes.run.lanes:
+        trouble = await checks.trouble(sandboxes.run.lanes[0].spec)
+        if trouble != sandboxes.run.facts.trouble:
+            sandboxes.store.runs.update(sandboxes.run.id, trouble=trouble)
+
+
+async def compare(sandboxes: Sandboxes, checks: Checks, *, checks_lanes: bool) -> None:
+    """Falls to the runner whose lanes end last. With `checks_lanes`, those without a verdict first get one."""
+    if checks.command and checks_lanes:
+        await _activity(sandboxes, "checking the lanes", lambda run: _check_lanes(sandboxes, checks, run))
+    run = sandboxes.store.runs.get(sandboxes.run.id)
+    lanes = run.lanes if run else ()
+    if all(lane.has_ended for lane in lanes) and len({lane.spec.image for lane in lanes if lane.check}) == 1:
+        await _activity(sandboxes, "cross-testing", lambda run: _cross_test(sandboxes, checks, run))
+
+
+async def _activity(sandboxes: Sandboxes, name: str, work: Callable[[Run], Awaitable[None]]) -> None:
+    store, run_id = sandboxes.store, sandboxes.run.id
+    store.runs.update(run_id, activity=name)
+    try:
+        if run := store.runs.get(run_id):
+            await work(run)
+    except Exception as error:  # The lanes' work is safe, whatever went wrong here.
+        note = f"{name.capitalize()} failed: {one_line(explain(error, store.home.runner_log(run_id)), 400)}"
+        store.runs.change(run_id, lambda facts: replace(facts, notes=(*facts.notes, note)))
+    finally:
+        store.runs.update(run_id, activity="")
+
+
+async def _check_lanes(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
+    store = sandboxes.store
+
+    async def check(lane: Lane) -> None:
+        changes = store.hunks.result(run.id, lane.id)
+        found = await checks.judge(lane.spec).check(await checks.work(lane.id, changes))
+
+        def checked(now: Lane) -> Lane:
+            if now.turn != lane.turn or store.hunks.result(run.id, lane.id) != changes:
+                return now
+            return replace(now, check=found, reason=now.reason.partition(NOT_CHECKED)[0].removesuffix("; "))
+
+        store.runs.change_lane(run.id, lane.id, checked)
+
+    unchecked = (lane for lane in run.lanes if lane.has_ended and not lane.check and not lane.uncollected)
+    due = (lane for lane in unchecked if lane.state == "done" or lane.files)
+    async with asyncio.TaskGroup() as group:
+        for lane in due:
+            group.create_task(check(lane))
+
+
+async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
+    store, checked = sandboxes.store, [lane for lane in run.lanes if lane.check]
+    works = {lane.id: await checks.work(lane.id, store.hunks.result(run.id, lane.id)) for lane in checked}
+    evidence = await checks.judge(checked[0].spec).evidence(works)
+    with store.database.transaction():
+        now = store.runs.get(run.id)
+        before = {lane.id: (lane.turn, lane.check) for lane in run.lanes}
+        if now and all(before.get(lane.id) == (lane.turn, lane.check) for lane in now.lanes):
+            store.runs.update(run.id, evidence=evidence)

@@ -1,0 +1,126 @@
+"""Sandboxes that a front end holds itself, and that end with it: a shell in a lane, and the check of the mix."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from fanlane.compare.execution import Work
+from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change
+from fanlane.model.lane import Cancel, Lane, LaneSpec
+from fanlane.model.run import Lease, Run
+from fanlane.runner.checks.cache import forget
+from fanlane.runner.checks.jobs import Checks, base_results
+from fanlane.runner.collection import collect, mark_away, sandbox_name, take_up
+from fanlane.runner.launch import Secrets
+from fanlane.runner.liveness.heartbeat import heartbeat
+from fanlane.runner.liveness.lease import end_lease, lock_file, take_lease
+from fanlane.runner.sandboxes import BrokerUse, Sandboxes
+from fanlane.runner.setups import Setups
+from fanlane.runner.shielding import in_thread
+from fanlane.store.objects import Objects
+from fanlane.store.store import Store
+from fanlane.workspace.diff.project_diff import changes_since
+from fanlane.workspace.lane.packages import keep_packages
+from fanlane.workspace.lane.prepare import fork_lane, lay_changes, prepare_lane
+from fanlane.workspace.lane.saved_folders import find_kept
+from fanlane.workspace.outside.caches import caches_of, lay_caches
+
+_SHELL = ("sh", "-c", "command -v bash >/dev/null && exec bash; exec sh")
+
+
+@contextmanager
+def leased(store: Store, run: Run) -> Iterator[Lease]:
+    """After a failure the lease is left to be recovered."""
+    lease, descriptor = take_lease(store, run.id, drives=False)
+    try:
+        yield lease
+        end_lease(store, lease)
+    finally:
+        os.close(descriptor)
+
+
+async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
+    """In the lane itself if it names this lease. Otherwise in a copy, which is thrown away."""
+    with heartbeat(lock_file(store, lease)):
+        return await _run_shell(store, run, lease, lane, secrets)
+
+
+async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
+    home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
+    if is_own:
+        await take_up(store, run, lane)
+    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.passing_folder() as scratch:
+        folder = home.workspace if is_own else scratch / "workspace"
+        setup = await Setups(sandboxes).of(lane.spec)
+        if lane.spec.installed is None:
+            changes = store.hunks.result(run.id, lane.id)
+            await in_thread(lay_changes, sandboxes.snapshot, folder, changes, store.home.objects(run.id), setup)
+        elif not is_own and lane.footprint:
+            await in_thread(fork_lane, home.workspace, folder)
+            await in_thread(lay_caches, caches_of(home.home), caches_of(scratch / "home"))
+        probe = await sandboxes.probe(lane.spec.provider)
+        workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup)
+        policy = replace(lane.spec.policy, credentials=(), budget=None)
+        connection = BrokerUse("shell", policy, home.network_log, lambda _: None)
+        async with sandboxes.sandbox(
+            lane.spec, workspace, home.home if is_own else scratch / "home", connection
+        ) as opened:
+            if is_own and probe.needs_image:
+                mark_away(home, sandbox_name(lease, opened.scratch))
+            env = {"TERM": sandboxes.environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
+            status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
+            if breach := opened.breach:
+                logging.getLogger(__name__).warning("The shell was ended: %s.", breach)
+    if is_own:
+        found = await collect(store, run, lane)
+        store.runs.change_lane(run.id, lane.id, found.applied)
+        if found.changes is None:
+            store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
+            raise FanlaneError(f"The shell in lane {lane.id} has ended, but {found.remark}")
+        await in_thread(_take_back, store, run, lane.id, found.changes)
+    return status
+
+
+def _take_back(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
+    """What was installed in a shell outdates the lane's verdict, as an edit does."""
+    home, paths = store.home.lane(run.id, lane), [change.path for change in changes]
+    before = find_kept(home.packages)
+    if keep_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
+        store.runs.update_lane(run.id, lane, check=None)
+        store.runs.update(run.id, evidence=None)
+    store.runs.change_lane(run.id, lane, Lane.without_sandbox)
+
+
+async def _unless_cancelled(store: Store, lease: Lease, shell: Coroutine[None, None, int]) -> int:
+    task = asyncio.create_task(shell)
+    while not (await asyncio.wait([task], timeout=0.2))[0]:
+        if any(isinstance(order, Cancel) for _, order in store.runs.take_orders(lease.token)):
+            task.cancel()
+    return 1 if task.cancelled() else task.result()
+
+
+async def check_project(
+    store: Store,
+    run: Run,
+    lease: Lease,
+    spec: LaneSpec,
+    command: str,
+    buffers: Mapping[str, bytes],
+    secrets: Secrets,
+) -> Check:
+    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.passing_folder() as scratch:
+        blobs = Objects(scratch / "objects")
+        changes = await in_thread(
+            changes_since, sandboxes.snapshot, scratch / "present", buffers, blobs, sandboxes.keys
+        )
+        if not changes:
+            forget(base_results(sandboxes.snapshot))
+        for change in run.facts.surroundings.files if run.facts.surroundings else ():
+            assert change.new
+            blobs.copy_from(store.home.objects(run.id), change.new.oid)
+        return await Checks(sandboxes, blobs, command, remembers=False).judge(spec).check(Work(tuple(changes)))

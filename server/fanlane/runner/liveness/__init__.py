@@ -1,0 +1,1 @@
+"""Notices a runner that has died or hung, and recovers its lanes."""

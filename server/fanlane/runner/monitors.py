@@ -1,0 +1,67 @@
+"""The size of a lane's diff, its load and its use of the disk, while it works."""
+
+import asyncio
+import contextlib
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from fanlane.fs.usage import disk_used
+from fanlane.model.errors import FanlaneError
+from fanlane.model.lane import Load
+from fanlane.review.cut import cut
+from fanlane.runner.sandboxes import Sandboxes
+from fanlane.runner.shielding import in_thread
+from fanlane.store.objects import Objects
+from fanlane.store.space import SPARE
+from fanlane.workspace.diff.changes import collect, fingerprint
+from fanlane_providers.api import Measured, ProviderError
+
+type Tell = Callable[[Mapping[str, object]], None]
+"""Takes new values for fields of the lane."""
+
+_LEAST_PAUSE, _LOAD_SECONDS, _DISK_SECONDS = 1.0, 2.0, 0.25
+_REST = 20
+"""Each look is followed by a pause this many times as long, so that large lanes are looked at seldom."""
+
+
+async def watch_size(sandboxes: Sandboxes, workspace: Path, tell: Tell) -> None:
+    def measure(scratch: Path) -> dict[str, int]:
+        blobs = Objects(scratch, spare=SPARE)
+        offered = cut(collect(sandboxes.snapshot, workspace, blobs).changes, blobs)
+        return {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
+
+    seen, pause = None, _LEAST_PAUSE
+    while True:
+        await asyncio.sleep(pause)
+        started = time.monotonic()
+        with contextlib.suppress(FanlaneError, OSError):  # The files are changing under it.
+            if (now := await in_thread(fingerprint, workspace)) != seen:
+                async with sandboxes.passing_folder() as scratch:
+                    tell(await in_thread(measure, scratch))
+                seen = now
+        pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - started))
+
+
+async def watch_load(sandbox: Measured, tell: Tell) -> None:
+    used, then = 0.0, time.monotonic()
+    while True:
+        await asyncio.sleep(_LOAD_SECONDS)
+        with contextlib.suppress(ProviderError):  # It may be ending.
+            metrics, now = await sandbox.metrics(), time.monotonic()
+            tell({"load": Load(max(0.0, metrics.cpu_seconds - used) / (now - then), metrics.memory)})
+            used, then = metrics.cpu_seconds, now
+
+
+async def outgrows(folders: Sequence[Path], limit: int, given: int) -> None:
+    """Returns once the folders hold `limit` bytes besides the `given` ones that they started with."""
+    most_free, pause = shutil.disk_usage(folders[0]).free, _DISK_SECONDS
+    while True:
+        await asyncio.sleep(pause)
+        free, started = shutil.disk_usage(folders[0]).free, time.monotonic()
+        most_free = max(most_free, free)
+        # Counting is costly, so it waits until the whole volume has lost about that much.
+        if most_free - free > limit // 2 and await in_thread(disk_used, folders) > given + limit:
+            return
+        pause = max(_DISK_SECONDS, 5 * (time.monotonic() - started))

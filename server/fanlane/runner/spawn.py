@@ -1,0 +1,36 @@
+"""A runner that has been started and waits for its work. Starting it early lets it load while the snapshot is taken."""
+
+import os
+import socket
+import subprocess
+import sys
+
+# The rest of the environment, which may hold keys, comes with the work.
+_TO_START = ("HOME", "LD_LIBRARY_PATH", "PYTHONUSERBASE")
+
+
+class SpawnedRunner:
+    def __init__(self) -> None:
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            # -E and -P: nothing in the environment or in a folder can put other code in fanlane's place.
+            self._starter = subprocess.Popen(
+                [sys.executable, "-E", "-P", "-X", "utf8", "-m", "fanlane.runner"],
+                cwd="/",
+                env={name: os.environ[name] for name in _TO_START if name in os.environ},
+                stdin=theirs.fileno(),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+    def hand_over(self, work: bytes, lock: int, log: int) -> int | None:
+        """Returns the runner's process id, or `None` if it did not start. Without work, it ends by itself."""
+        with self._channel:
+            printed, _ = self._starter.communicate()
+            if self._starter.returncode:
+                return None
+            # While the lock is on its way, the socket holds it.
+            socket.send_fds(self._channel, [b"\n"], [lock, log])
+            self._channel.sendall(work)
+        return int(printed.split()[-1])

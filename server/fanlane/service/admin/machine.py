@@ -1,0 +1,103 @@
+"""What this machine can run: sandboxes and agents."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fanlane.agents.image import BASE_IMAGE, LANE_IMAGE, agents_in, build_image
+from fanlane.agents.install import install
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.text import one_line
+from fanlane.runner.providers import backend_of, load_provider, provider_folder
+from fanlane.service.configuration import Configuration, configuration
+from fanlane.service.context import Context
+from fanlane.service.start.agents import AgentResolver, Availability
+from fanlane.service.start.providers import backends, check_providers, image_for, provider_names
+from fanlane.workspace.project import find_project
+from fanlane_providers import host_checks, registry
+from fanlane_providers.api import Probe, ProviderError
+from fanlane_providers.conformance.results import Result
+
+
+@dataclass(frozen=True)
+class Examined:
+    name: str
+    kind: str
+    probe: Probe
+    results: tuple[Result, ...] = ()
+
+    @property
+    def is_sound(self) -> bool:
+        return self.probe.usable and all(result.outcome != "failed" for result in self.results)
+
+
+def examine_providers(
+    context: Context, names: Sequence[str] = (), verifying: Callable[[str, Result], None] | None = None
+) -> list[Examined]:
+    """Really starts a sandbox on each. `verifying` asks for the conformance checks, and is told of each."""
+    configured = configuration_here(context)
+    check_providers(configured, names)
+    chosen = (
+        each for name in names or provider_names(configured) for each in (registry.AUTO if name == "auto" else [name])
+    )
+    known, wanted = backends(configured), list(dict.fromkeys(chosen))
+    context.home.make()
+
+    async def probe(name: str) -> Examined:
+        backend, folder = backend_of(known, name), provider_folder(context.home, known, name)
+        return Examined(name, backend.kind, await registry.probe_afresh(backend.kind, folder, backend.options))
+
+    async def prove(found: Examined, report: Callable[[str, Result], None]) -> Examined:
+        from fanlane_providers.conformance.suite import verify
+
+        name, image = found.name, image_for(configured, found.name, found.probe)
+        try:
+            if image:
+                agents_in(image, context.environ)
+            provider, folder = load_provider(context.home, known, name), provider_folder(context.home, known, name)
+            return replace(found, results=await verify(provider, folder, image, report=partial(report, name)))
+        except (ProviderError, FanlaneError) as error:
+            return replace(found, results=(Result("start", "failed", one_line(str(error), 400)),))
+
+    async def examine() -> list[Examined]:
+        probed = await asyncio.gather(*map(probe, wanted))
+        return [await prove(each, verifying) if verifying and each.probe.usable else each for each in probed]
+
+    return asyncio.run(examine())
+
+
+def advice(examined: Sequence[Examined], *, suggest: bool) -> Iterator[str]:
+    """With `suggest`, `examined` are all the providers, and one is named for each threat."""
+    for found in examined:
+        yield from (one_line(f"{found.name}: {warning}", 600) for warning in found.probe.warnings)
+    for obstacle in host_checks.obstacles():
+        yield f"Note: {obstacle.problem}. {obstacle.fix}"
+    sound = {found.kind: found for found in examined if found.is_sound}
+    for each in host_checks.suggest({kind: found.probe for kind, found in sound.items()}) if suggest else ():
+        answer = f"{sound[each.provider].name}, since {each.reason}." if each.provider else each.reason
+        yield f"Against {each.threat}: {answer}"
+
+
+def build_lane_image(context: Context, agents: Sequence[str], base: str | None, name: str | None) -> str:
+    build_image(agents or ("claude", "codex"), base or BASE_IMAGE, name or LANE_IMAGE, context.environ)
+    return name or LANE_IMAGE
+
+
+def configuration_here(context: Context) -> Configuration:
+    """Outside any project, it is the user's alone."""
+    root: Path | None
+    try:
+        root = find_project(context.cwd).root
+    except UsageError:
+        root = None
+    return configuration(context, root)
+
+
+def agents(context: Context) -> list[Availability]:
+    return list(AgentResolver(context, configuration_here(context)).availability())
+
+
+def install_agent(context: Context, name: str, say: Callable[[str], None]) -> None:
+    install(name, context.home.adapters, context.environ, say)

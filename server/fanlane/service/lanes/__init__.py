@@ -1,0 +1,1 @@
+"""Verbs on whole lanes: steering, following up, reading, keeping and discarding."""

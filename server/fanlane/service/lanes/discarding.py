@@ -1,0 +1,193 @@
+"""Removes lanes and runs, with everything that was kept for them. Accepts stay, and can still be undone."""
+
+from collections.abc import Callable, Collection
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fanlane.fs.copying import explained
+from fanlane.fs.remove import remove_tree
+from fanlane.model.check import Evidence
+from fanlane.model.errors import FanlaneError
+from fanlane.model.run import Run
+from fanlane.model.text import one_line
+from fanlane.runner.results import prune_contents
+from fanlane.service.admin.statistics import stats_of
+from fanlane.service.admin.unrecorded import caught_up, owns_folder, unrecorded_lanes
+from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
+from fanlane.service.context import Context
+from fanlane.service.lanes.losses import losses
+from fanlane.service.lanes.steering import cancel
+from fanlane.service.review.intents import exclusively, prune_undo
+from fanlane.service.start.starting import forget_snapshots
+from fanlane.store.folders import discard_mark
+from fanlane.store.space import SPARE, free_space
+
+
+@dataclass(frozen=True)
+class Discarding:
+    what: str
+    losses: list[str]
+    fingerprint: str
+
+
+def plan_discard(context: Context, run: Run, lane: str | None) -> Discarding:
+    _check_free(run, lane)
+    return _plan(context, run, lane, [each.id for each in run.chosen(lane) if each.is_busy])
+
+
+def discard(context: Context, run: Run, lane: str | None, go: GoAhead = NOT_ASKED) -> Discarding:
+    """Unreviewed work goes only with the user's word, and only the work that they were told of."""
+    plans: list[Discarding] = []
+
+    def approve(now: Run) -> None:
+        if plans and go.yes:
+            return
+        plans.append(plan := plan_discard(context, now, lane))
+        # A lane that has ended since the user was asked holds the work that they were told of.
+        were_busy = (go.shown or "").split(":")[1:]
+        if plan.losses and not (were_busy and _plan(context, now, lane, were_busy).fingerprint == go.shown):
+            go.require(plan.fingerprint, f"Discard {plan.what} all the same", plan.losses)
+
+    remove(context, run, lane, approve)
+    tidy(context, run.root)
+    return plans[0]
+
+
+def _plan(context: Context, run: Run, lane: str | None, busy: Collection[str]) -> Discarding:
+    """The fingerprint names the `busy` lanes, and leaves out what they hold so far."""
+    doomed, whole = run.chosen(lane), _is_whole(run, lane)
+    strays = unrecorded_lanes(context.store, run) if whole else []
+    lines = [f"Lane {name} has files, but no record in the database." for name in strays]
+    lost = settled = at_stake(context, run, lane) + lines
+    if busy:
+        idle = replace(run, lanes=tuple(each for each in doomed if each.id not in busy))
+        settled = at_stake(context, idle, None) + lines
+    # Each follow-up and each shell has a lease of its own.
+    turns = [(each.id, each.turn, each.runner) for each in doomed]
+    return Discarding(
+        f"run {run.id}" if whole else f"lane {doomed[0].id} of run {run.id}",
+        lost,
+        ":".join([fingerprint(run.id, turns, settled), *busy]),
+    )
+
+
+def at_stake(context: Context, run: Run, lane: str | None) -> list[str]:
+    """The lanes' losses, and each doubt about them."""
+    try:
+        lines = losses(context, caught_up(context.store, run), lane)
+    except (FanlaneError, OSError) as error:
+        lines = [f"Run {run.id} may have unreviewed work. It could not be examined: {one_line(str(error), 400)}"]
+    held = (each.id for each in run.chosen(lane) if each.is_held and each.has_ended)
+    return [*lines, *(f"Lane {name} is open in a shell or a kept sandbox, which may have changed it." for name in held)]
+
+
+def remove(context: Context, run: Run, lane: str | None, approve: Callable[[Run], None]) -> None:
+    """Removing the last lane removes the run. `approve` refuses by raising, and sees the run as it is at the time.
+
+    Every refusal comes before a lane is cancelled, unless the user brings work back while the lanes are stopping.
+    """
+    store = context.store
+    with store.folders.closed(run.id):  # No follow-up, shell or check starts from here on.
+        run = _latest(context, run)
+        _check_free(run, lane)
+        whole = _is_whole(run, lane)
+        if any(each.is_busy for each in run.chosen(lane)) or (whole and run.leases):
+            approve(run)
+            cancel(context, run, None if whole else lane)
+        # An undo would bring work back. There is none to wait for in a project that has never been written.
+        with exclusively(context, run.root) if context.home.journal(run.root).exists() else nullcontext():
+            run = _latest(context, run)
+            approve(run)
+            folder = _forget(context, run, lane)
+    if folder:
+        clear(folder)
+    if not whole:
+        prune_contents(store, run.id)
+
+
+def _latest(context: Context, run: Run) -> Run:
+    # As a writer, to wait for a follow-up that is being recorded.
+    with context.store.database.transaction():
+        if now := context.store.runs.get(run.id):
+            return now
+    raise FanlaneError(f"Run {run.id} has been discarded meanwhile.")
+
+
+def _forget(context: Context, approved: Run, lane: str | None) -> Path | None:
+    """Deletes the records. Returns the folder, which is marked so that `gc` can finish the job after a kill."""
+    store, home = context.store, context.home
+    is_short = free_space(home.state) < SPARE
+    with store.database.transaction(), explained(f"Run {approved.id} cannot be discarded"):
+        run = _latest(context, approved)
+        doomed, whole = run.chosen(lane), _is_whole(run, lane)
+        turns = [[(each.id, each.runner) for each in version.chosen(lane)] for version in (approved, run)]
+        if turns[0] != turns[1] or any(each.is_busy for each in doomed) or (whole and run.leases):
+            raise _in_use(run)
+        if is_short:
+            home.reserve.release()
+        store.folders.save_last_run()
+        folder = home.run(run.id) if whole else home.lane(run.id, doomed[0].id).folder
+        if has_files := folder.exists() and owns_folder(store, run):
+            if is_short:
+                remove_tree(folder)  # Deleting the records takes space before it frees any.
+            else:
+                discard_mark(folder).touch()
+        for each in doomed:
+            if each.spec.installed:
+                store.add_lane_stats(stats_of(run, each))
+            if not whole:
+                store.hunks.withdraw(run.id, each.id)
+                store.runs.delete_lane(run.id, each.id)
+                store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, doomed[0].id)))
+        if whole:
+            store.runs.delete(run.id)
+    return folder if has_files else None
+
+
+def clear(folder: Path) -> None:
+    """Of a run or a lane that has been discarded."""
+    remove_tree(folder)
+    discard_mark(folder).unlink(missing_ok=True)
+
+
+def tidy(context: Context, *projects: Path) -> None:
+    """Drops the snapshots, and these projects' undo contents, that nothing needs any more."""
+    store = context.store
+    forget_snapshots(context)
+    origins = store.runs.unrecorded().values()
+    for project in projects:
+        # The undo log that needs them was lost with those runs' records, and may yet be restored.
+        if all(origin and origin.project != project for origin in origins):
+            with suppress(OSError):
+                prune_undo(context, project)
+    store.database.forget_deleted()
+    if store.runs.projects():
+        context.home.reserve.fill()
+    else:
+        context.home.reserve.release()
+
+
+def _is_whole(run: Run, lane: str | None) -> bool:
+    return len(run.chosen(lane)) == len(run.lanes)
+
+
+def _check_free(run: Run, lane: str | None) -> None:
+    """Cancelling ends the runners, and whatever holds a lane. It does not end a check, or a shell on a copy."""
+    holders = {each.runner for each in run.lanes if each.is_busy}
+    if _is_whole(run, lane) and any(not lease.drives and lease.token not in holders for lease in run.leases):
+        raise _in_use(run)
+
+
+def _in_use(run: Run) -> FanlaneError:
+    return FanlaneError(
+        f"Nothing was discarded: run {run.id} is in use, by a shell, a check or a follow-up. End that, then try again."
+    )
+
+
+def _without(evidence: Evidence | None, lane: str) -> Evidence | None:
+    return evidence and replace(
+        evidence,
+        lanes={name: found for name, found in evidence.lanes.items() if name != lane},
+        grid=tuple(cell for cell in evidence.grid if lane not in (cell.author, cell.target)),
+    )

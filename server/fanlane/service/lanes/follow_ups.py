@@ -1,0 +1,149 @@
+"""Going on with a lane: a follow-up, a fork, or a shell."""
+
+import asyncio
+import contextlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fanlane.agents.locate import locate
+from fanlane.broker.credentials import payer
+from fanlane.fs.copying import Copier, explained
+from fanlane.fs.remove import remove_tree
+from fanlane.model.agent import Installed
+from fanlane.model.errors import FanlaneError, instead
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import Run
+from fanlane.runner.launch import Secrets
+from fanlane.service.configuration import configuration
+from fanlane.service.context import Context
+from fanlane.service.lanes.recovering import check_files_here
+from fanlane.service.runs import find_run
+from fanlane.service.start.agents import MOST_LANES
+from fanlane.service.start.guarded_keys import granting_nothing, keyless_text
+from fanlane.service.start.paying import check_unchanged
+from fanlane.service.start.request import checked_prompt
+from fanlane.service.start.starting import handed_to_runner, read_secrets
+from fanlane.workspace.lane.prepare import fork_lane
+from fanlane.workspace.outside.caches import caches_of, lay_caches
+from fanlane_providers.api import ProviderError
+
+
+def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: float | None = None) -> Run:
+    """`budget` replaces each lane's cap, which counts all its turns."""
+    text, lanes = checked_prompt(text, "follow-up"), run.chosen(lane)
+    specs, secrets, text = _afresh(context, run, lanes, budget, text)
+    with handed_to_runner(context, run.id, secrets) as lease:
+        now = context.store.runs.get(run.id) or run
+        for each, spec in zip(lanes, specs, strict=True):
+            each = now.lane(each.id)
+            if each.is_busy:
+                raise FanlaneError(
+                    f"Lane {each.id} is still {'in use' if each.has_ended else each.state}. Wait for it, or cancel it.",
+                    instead("Fork it, which need not wait", "fork", run=run.id, lane=each.id, text=...),
+                )
+            # A lane that never reached its agent has not heard the task yet.
+            prompt = text if each.session or _is_command(spec) else f"{each.prompt}\n\n{text}"
+            queued = replace(each.entering("queued"), spec=spec, prompt=prompt, runner=lease.token, turn=each.turn + 1)
+            context.store.runs.put_lane(run.id, replace(queued, action="", check=None, denied=()))
+        context.store.runs.update(run.id, evidence=None)
+    return find_run(context, run.id)
+
+
+def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | None = None) -> tuple[Run, Lane]:
+    """A new lane that starts from another's files and conversation as they are now."""
+    from fanlane.runner.foreground import leased
+
+    text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
+    (spec,), secrets, text = _afresh(context, run, [source], budget, text)
+    if source.footprint is None:
+        raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
+    check_files_here(context, run, source)
+    if len(run.lanes) >= MOST_LANES:
+        raise FanlaneError(f"A run has at most {MOST_LANES} lanes. Discard one first.")
+    prompt = text if source.session or _is_command(spec) else f"{source.prompt}\n\n{text}"
+    before = context.home.lane(run.id, source.id)
+    with leased(context.store, run) as copying, explained("The lane cannot be forked"):
+        draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
+        fork_lane(before.workspace, draft.workspace)
+        Copier().copy_folder(before.home, draft.home, ours=True)
+        lay_caches(caches_of(before.home), caches_of(draft.home))
+        with handed_to_runner(context, run.id, secrets) as lease:
+            new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session)
+            new = context.store.runs.add_lane(run.id, new)
+            after = context.home.lane(run.id, new.id)
+            remove_tree(after.folder)
+            draft.folder.rename(after.folder)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copyfile(before.transcript, after.transcript)
+            context.store.runs.update(run.id, evidence=None)
+    return find_run(context, run.id), new
+
+
+def shell(context: Context, run: Run, lane_name: str) -> int:
+    """A terminal with the lane's files and network, and no key. What is changed there becomes the lane's work."""
+    from fanlane.runner.foreground import leased, run_shell
+
+    _refuse_direct(run)
+    secrets = granting_nothing(context, configuration(context, run.root), run)
+    with leased(context.store, run) as lease:
+        with context.store.database.transaction():
+            run = context.store.runs.get(run.id) or run
+            lane = run.lane(lane_name)
+            if not lane.is_busy and lane.spec.installed:
+                lane = replace(lane, runner=lease.token, is_held=True)
+                context.store.runs.put_lane(run.id, lane)
+        if lane.runner != lease.token:
+            why = "is in use" if lane.spec.installed else "came from a patch"
+            context.warn(f"Lane {lane.id} {why}, so this shell has a copy of its files, which is then thrown away.")
+        try:
+            status = asyncio.run(run_shell(context.store, run, lease, lane, secrets))
+        except ProviderError as error:
+            raise FanlaneError(f"The shell did not start: {error}") from None
+    if lane.runner == lease.token and run.facts.settings.check:
+        after = find_run(context, run.id).lane(lane.id)
+        if not after.check and (after.files or lane.check):
+            with handed_to_runner(context, run.id, secrets):
+                context.warn(f"Lane {lane.id} is being checked again. For the result: fanlane status {run.id} --wait")
+    return status
+
+
+def _is_command(spec: LaneSpec) -> bool:
+    return spec.installed is not None and spec.installed.mode == "command"
+
+
+def _refuse_direct(run: Run) -> None:
+    if run.facts.settings.direct:
+        raise FanlaneError("A direct lane has one turn, or your own edits would pass for its work. Start a new run.")
+
+
+def _located(context: Context, installed: Installed) -> Installed:
+    is_of_the_host = bool(installed.programs)
+    return locate(installed.definition, context.environ, context.home.adapters) if is_of_the_host else installed
+
+
+def _afresh(
+    context: Context, run: Run, lanes: Sequence[Lane], budget: float | None, text: str
+) -> tuple[list[LaneSpec], Secrets, str]:
+    """Days may have passed: an agent may have been upgraded, and a key changed. Also gives the text without keys."""
+    _refuse_direct(run)
+    configured = configuration(context, run.root)
+    for lane in lanes:
+        if lane.spec.installed:
+            check_unchanged(configured.payments, lane.spec)
+    secrets, specs = read_secrets(context, configured, (lane.spec for lane in lanes)), []
+    for lane in lanes:
+        spec = lane.spec
+        if spec.installed is None:
+            raise FanlaneError(f"Lane {lane.id} came from a patch, so it has no agent. Accept it, then start a run.")
+        specs.append(
+            replace(
+                spec,
+                installed=_located(context, spec.installed),
+                payers=tuple(
+                    payer(secrets.credentials[each.name], context.environ) for each in spec.policy.credentials
+                ),
+                policy=replace(spec.policy, budget=budget or spec.policy.budget),
+            )
+        )
+    return specs, secrets, keyless_text(context, secrets.guarded, text)

@@ -1,0 +1,60 @@
+"""The work that would be lost with a lane."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fanlane.model.hunk import Offer
+from fanlane.model.lane import Lane, work_elsewhere
+from fanlane.model.run import Run
+from fanlane.model.text import counted, shown_path
+from fanlane.service.context import Context
+from fanlane.service.review.listing import placed_hunks
+from fanlane.workspace.diff.changes import collect
+from fanlane.workspace.diff.git_work import find_elsewhere
+
+
+def losses(context: Context, run: Run, lane: str | None) -> list[str]:
+    """What discarding would throw away unseen. An accept is safe only once it can be seen in the project's files."""
+    is_there = run.root.is_dir()
+    if is_there:
+        unsaved = [each.offer for each in placed_hunks(context, run) if each.is_open]
+    else:
+        unsaved = [each for each in context.store.hunks.offers(run.id) if each.accepted or not each.rejected]
+    return [line for each in run.chosen(lane) for line in _of_lane(context, run, each, unsaved, is_there)]
+
+
+def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], is_there: bool) -> Iterator[str]:
+    if not lane.has_ended:
+        yield f"Lane {lane.id} is still {lane.state}."
+        return
+    if lane.uncollected:
+        yield f"Lane {lane.id} has work that could not be collected: {lane.reason}"
+        return
+    work = [each for each in unsaved if lane.id in each.lanes and _is_work(each, lane)]
+    unsure = [] if is_there else [each for each in work if each.accepted]
+    if count := sum(is_there or not (each.accepted or each.is_rejected(lane.id)) for each in work):
+        yield f"Lane {lane.id} has {counted(count, 'hunk')} neither saved in your files nor rejected."
+    if unsure:
+        yield (
+            f"Lane {lane.id} has {counted(len(unsure), 'accepted hunk')} that may never have been saved: "
+            f"the project is no longer in {shown_path(str(run.root))}."
+        )
+    yield from work_elsewhere([replace(lane, elsewhere=_elsewhere(context, run, lane))])
+
+
+def _is_work(offer: Offer, lane: Lane) -> bool:
+    """Reverts are a side effect, unless they are all that the lane did: then they may have been its task."""
+    is_side_effect = "reverts-yours" in offer.hunk.flags and bool(lane.files or lane.elsewhere)
+    return not is_side_effect or offer.hunk.id in lane.mixed_reverts
+
+
+def _elsewhere(context: Context, run: Run, lane: Lane) -> tuple[str, ...]:
+    if lane.elsewhere is not None or run.facts.settings.direct:
+        return lane.elsewhere or ()
+    snapshot, folder, blobs = (
+        run.facts.snapshot,
+        context.home.lane(run.id, lane.id).workspace,
+        context.home.objects(run.id),
+    )
+    collected = collect(snapshot, folder, blobs)
+    return find_elsewhere(snapshot, folder, collected, context.store.hunks.result(run.id, lane.id), blobs)

@@ -1,0 +1,92 @@
+"""What a lane did, for reading: its diff, its files and its network log."""
+
+from collections.abc import Iterator
+
+from fanlane.broker.log import read_log
+from fanlane.keep.patch import patch
+from fanlane.model.errors import UsageError
+from fanlane.model.files import Change, Damaged, Entry
+from fanlane.model.hunk import FileHunk
+from fanlane.model.network import LogEntry
+from fanlane.model.run import Run
+from fanlane.model.text import byte_size, counted, shown_path
+from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
+from fanlane.review.place import edit_of
+from fanlane.service.context import Context
+from fanlane.service.lanes.recovering import check_collected
+from fanlane.service.review.choosing import find_offer
+
+_LARGEST_BINARY = 16 << 20
+_MOST_NAMED = 200
+
+
+def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
+    check_collected(run, lane)
+    return context.store.hunks.result(run.id, run.lane(lane).id)
+
+
+def lane_diff(context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool) -> Iterator[bytes]:
+    """From the snapshot, or from another lane's result. Unless it is `whole`, binary and bulk output is only named."""
+    changes = {change.path: change for change in lane_changes(context, run, lane)}
+    for each in map(run.lane, filter(None, (lane, against))):
+        if each.is_busy and each.state != "checking":
+            context.warn(f"Lane {each.id} is still at work. What it is changing now is not in this diff.")
+    if against is not None:
+        for other in lane_changes(context, run, against):
+            changes[other.path] = Change(
+                other.path, other.new, changes.get(other.path, Change("", None, other.old)).new
+            )
+    elif not whole:
+        for offer in context.store.hunks.offers(run.id):
+            hunk = offer.hunk
+            if isinstance(hunk, FileHunk) and hunk.action == "bulk" and run.lane(lane).id in offer.lanes:
+                yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
+                for change in hunk.changes:
+                    changes.pop(change.path, None)
+    damaged = None
+    for path in sorted(changes):
+        is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
+        if whole and is_huge:
+            context.warn(f"{shown_path(path)} is only named. Export the lane as a patch for all of it.")
+        try:
+            yield from list(patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge))
+        except Damaged as error:
+            damaged = error
+            yield f"# {error}\n".encode()
+    if damaged and whole:
+        raise damaged
+
+
+def hunk_diff(context: Context, run: Run, name: str) -> Iterator[bytes]:
+    hunk, blobs = find_offer(run, context.store.hunks.offers(run.id), name).hunk, context.home.objects(run.id)
+    if not isinstance(hunk, FileHunk):
+        content = b"".join(apply(split(blobs.read(hunk.base.oid)), [edit_of(hunk)]))
+        new = Entry(hunk.base.mode, blobs.put(content), len(content))
+        yield from patch([Change(hunk.path, hunk.base, new)], blobs)
+        return
+    yield f"# {shown_path(hunk.path)}: {hunk.summary}\n".encode()
+    if hunk.action == "bulk":
+        yield from (f"# {shown_path(change.path)}\n".encode() for change in hunk.changes[:_MOST_NAMED])
+        if more := len(hunk.changes[_MOST_NAMED:]):
+            yield f"# … and {counted(more, 'more file')}\n".encode()
+    elif hunk.action != "rename":
+        yield from patch(hunk.changes, blobs, binary=False)
+
+
+def file_texts(context: Context, run: Run, lane: str, path: str) -> tuple[str, str]:
+    """A file that the lane changed: as the snapshot has it, and as the lane left it."""
+
+    def text(entry: Entry | None) -> str:
+        if entry is None:
+            return ""
+        content = context.home.objects(run.id).read(entry.oid) if entry.size <= TEXT_LIMIT else b"\0"
+        return content.decode() if is_text(content) else f"Not shown: {byte_size(entry.size)}, id {entry.oid}\n"
+
+    for change in lane_changes(context, run, lane):
+        if path in (change.path, shown_path(change.path)):
+            return text(change.old), text(change.new)
+    raise UsageError(f"Lane {lane} did not change {shown_path(path)}.")
+
+
+def network_log(context: Context, run: Run, lane: str) -> list[LogEntry]:
+    return read_log(context.home.lane(run.id, run.lane(lane).id).network_log)

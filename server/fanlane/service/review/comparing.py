@@ -1,0 +1,92 @@
+"""Ranks a run's lanes, and checks the mix that the user took from them."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+
+from fanlane.compare.agreement import groups
+from fanlane.compare.ranking import Contender, Ranked, rank
+from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError, again
+from fanlane.model.lane import Lane
+from fanlane.model.run import MixCheck, Run
+from fanlane.service.context import Context, check_present
+from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
+
+
+def no_command() -> FanlaneError:
+    return FanlaneError(
+        'No test command was found for this project. Set check = "..." in fanlane.toml.',
+        again("Give one now", check=...),
+    )
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: tuple[Ranked, ...]
+    same: tuple[tuple[str, ...], ...]
+    is_complete: bool
+    """Whether every check that the run calls for has been run."""
+
+    @property
+    def pick(self) -> str | None:
+        return next((each.id for each in self.order if each.is_pick and self.is_complete), None)
+
+
+def ranking(context: Context, run: Run) -> Ranking:
+    results = {lane.id: context.store.hunks.result(run.id, lane.id) for lane in run.lanes}
+    lanes = [
+        Contender(
+            each.id,
+            each.state,
+            results[each.id],
+            each.added,
+            each.removed,
+            each.check,
+            reverts=bool(each.reverts),
+            has_work_elsewhere=bool(each.elsewhere),
+        )
+        for each in run.lanes
+    ]
+    order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
+    order = [replace(each, reason=_unranked(run.lane(each.id)) or each.reason) for each in order]
+    same = groups({lane: changes for lane, changes in results.items() if changes})
+    return Ranking(tuple(order), tuple(group for group in same if len(group) > 1), _is_complete(run))
+
+
+def _unranked(lane: Lane) -> str:
+    return f"still {lane.state}" if not lane.has_ended else "not collected" if lane.uncollected else ""
+
+
+def _is_complete(run: Run) -> bool:
+    if any(lane.uncollected for lane in run.lanes):
+        return False
+    if not run.is_settled or not run.facts.settings.check:
+        return run.is_settled
+    images = {lane.spec.image for lane in run.lanes if lane.check}
+    is_checked = all(lane.check for lane in run.lanes if lane.state == "done")
+    return is_checked and (run.facts.evidence is not None or len(images) != 1)
+
+
+def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command: str | None = None) -> Check:
+    """Runs the check on the project as it is now, in a sandbox."""
+    from fanlane.runner.foreground import check_project, leased
+    from fanlane.service.configuration import configuration
+    from fanlane.service.start.detection import detect_check
+    from fanlane.service.start.guarded_keys import granting_nothing, refuse_command
+
+    check_present(run)
+    configured = configuration(context, run.root)
+    command = command or run.facts.settings.check or configured.config.check or None
+    command = command or detect_check(run.facts.snapshot, context.environ)
+    if not command:
+        raise no_command()
+    secrets = granting_nothing(context, configured, run)
+    refuse_command(secrets.guarded, "The test command", command)
+    finish_writes(context, run.root)
+    with leased(context.store, run) as lease:
+        spec, unsaved = run.lanes[0].spec, within(run.root, buffers)
+        check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, secrets))
+        context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions, time.time()))
+    return check

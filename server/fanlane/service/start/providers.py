@@ -1,0 +1,99 @@
+"""Where lanes run: providers by the user's names for them, each proved usable, with its image."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fanlane.agents.image import LANE_IMAGE, agents_in
+from fanlane.model.errors import FanlaneError, UsageError, again
+from fanlane.model.run import ProviderSpec
+from fanlane.runner.providers import load_provider
+from fanlane.service.configuration import Configuration
+from fanlane.service.context import Context
+from fanlane.service.start.request import Request, unknown
+from fanlane_providers import registry
+from fanlane_providers.api import Probe, ProviderError
+
+_ON_PODMAN = again("Use Podman", providers=["podman"])
+
+
+@dataclass(frozen=True)
+class Place:
+    provider: str
+    image: str | None
+    agents: frozenset[str] = frozenset()
+    """Those that the image brings."""
+
+
+def backends(configured: Configuration) -> dict[str, ProviderSpec]:
+    """The providers that the configuration describes."""
+    tables = configured.config.providers
+    return {name: ProviderSpec(table.kind or name, table.model_extra or {}) for name, table in tables.items()}
+
+
+def provider_names(configured: Configuration) -> list[str]:
+    return list(dict.fromkeys(("auto", *registry.names(), *configured.config.providers)))
+
+
+def check_providers(configured: Configuration, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in ("auto", *registry.AUTO, *configured.config.providers, *registry.names()):
+            raise unknown("provider", name, provider_names(configured))
+
+
+def image_for(configured: Configuration, name: str, probe: Probe) -> str | None:
+    table = configured.config.providers.get(name)
+    shared = configured.config.image if probe.images else None
+    return (table and table.image) or shared or (LANE_IMAGE if probe.needs_image else None)
+
+
+def places(context: Context, configured: Configuration, request: Request) -> list[Place]:
+    """The matrix: each provider with each image. A provider that cannot run an image is in it once, without."""
+    config, files = configured.config, configured.files
+    try:
+        check_providers(configured, request.providers or [config.provider])
+    except UsageError as error:
+        origin = files.user if config.provider == files.user.config.provider else files.project
+        raise (error if request.providers else origin.error(("provider",), str(error))) from None
+    context.home.make()
+    wants_image = bool(request.images or config.image)
+    probes = asyncio.run(_probe(context, configured, request.providers or [config.provider], wants_image))
+    if wants_image and not any(probe.images for probe in probes.values()):
+        raise UsageError(f"{next(iter(probes))} cannot run an image. Choose another sandbox, or no image.", _ON_PODMAN)
+    found = []
+    for name, probe in probes.items():
+        _check_abilities(request, name, probe)
+        images = request.images if probe.images and request.images else (image_for(configured, name, probe),)
+        found += [Place(name, image, agents_in(image, context.environ) if image else frozenset()) for image in images]
+    return list(dict.fromkeys(found))
+
+
+async def _probe(
+    context: Context, configured: Configuration, names: Sequence[str], wants_image: bool
+) -> Mapping[str, Probe]:
+    probes, known = {}, backends(configured)
+    for name in names:
+        try:
+            if name == "auto":
+                name = (await registry.choose(context.home.providers, wants_image))[0].name
+            provider = load_provider(context.home, known, name)
+        except ProviderError as error:
+            if name in known:
+                raise configured.files.origin("providers", name).error(("providers", name), str(error)) from None
+            raise FanlaneError(str(error)[:1].upper() + str(error)[1:]) from None
+        probes[name] = await provider.probe()
+        if not probes[name].usable:
+            raise FanlaneError(f"{name} cannot be used: {probes[name].reason}")
+    return probes
+
+
+def _check_abilities(request: Request, name: str, probe: Probe) -> None:
+    lacks = {
+        "publish a port": request.publish and "publish" not in probe.capabilities,
+        # These two need the lane's writes to land on this machine as they are made.
+        "keep a sandbox": request.keep_sandbox and probe.needs_image,
+        "write directly to your files": request.direct and probe.needs_image,
+    }
+    for option, is_lacking in lacks.items():
+        if is_lacking:
+            raise UsageError(f"{name} cannot {option}. Leave that out, or choose podman or bubblewrap.", _ON_PODMAN)

@@ -1,0 +1,99 @@
+"""Starts a run: takes the snapshot, records the run, and hands its lanes to a runner."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.run import CheckOptions, Lease, Run, RunFacts
+from fanlane.model.snapshot import Snapshot
+from fanlane.runner.launch import Secrets, launch
+from fanlane.runner.liveness.lease import take_lease
+from fanlane.service.configuration import Configuration
+from fanlane.service.confirming import NOT_ASKED, GoAhead
+from fanlane.service.context import Context
+from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
+from fanlane.service.runs import find_run
+from fanlane.service.start.detection import detect_check
+from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
+from fanlane.service.start.planning import RunPlan
+from fanlane.service.start.request import unknown
+from fanlane.workspace.lane.direct import check_direct
+from fanlane.workspace.snapshot.store import prune_snapshots, release_snapshot
+from fanlane.workspace.snapshot.take import take_snapshot
+
+
+def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED) -> Run:
+    secrets = read_secrets(context, plan.configuration, plan.lanes)
+    with snapshot_for(context, plan, buffers) as (snapshot, plan):
+        go.check(plan.fingerprint(snapshot))
+        facts = RunFacts(
+            plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
+        )
+        with handed_to_runner(context, facts, secrets) as lease:
+            for spec in plan.lanes:
+                context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
+    forget_snapshots(context)  # Those of plans that came to nothing.
+    return find_run(context, lease.run)
+
+
+def check_options(plan: RunPlan) -> CheckOptions:
+    return replace(plan.request.check_options(), configured=plan.configuration.config.check)
+
+
+def read_secrets(context: Context, configured: Configuration, lanes: Iterable[LaneSpec]) -> Secrets:
+    credentials = {}
+    for name in dict.fromkeys(each.name for lane in lanes for each in lane.policy.credentials):
+        if name not in configured.credentials:
+            raise unknown("credential", name, configured.credentials, "This lane needs it: put it back in the config.")
+        credentials[name] = configured.credentials[name]
+    keys = {name: key_for_start(context, credential) for name, credential in credentials.items()}
+    return Secrets(dict(context.environ), guarded_keys(context, configured), keys, credentials)
+
+
+@contextmanager
+def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[tuple[Snapshot, RunPlan]]:
+    """Also gives the plan with no key in it, and the check that the files call for. After a failure nothing is left."""
+    project, revision = plan.project, plan.request.revision
+    keys = guarded_keys(context, plan.configuration, plan.lanes)
+    plan, unsaved = without_keys(plan, keys), within(project.root, buffers)
+    finish_writes(context, project.root)
+    context.home.make()
+    try:
+        snapshot = take_snapshot(
+            project, context.home.snapshots, unsaved, plan.include, revision, keys, direct=plan.request.direct
+        )
+        try:
+            if plan.request.direct:
+                check_direct(snapshot)
+            if plan.detects_check:
+                plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot, context.environ)))
+            yield snapshot, plan
+        finally:
+            release_snapshot(snapshot)
+    except BaseException:
+        forget_snapshots(context)
+        raise
+
+
+def forget_snapshots(context: Context) -> None:
+    """Removes those that no run uses."""
+    prune_snapshots(context.home.snapshots, context.store.runs.snapshots)
+
+
+@contextmanager
+def handed_to_runner(context: Context, run: str | RunFacts, secrets: Secrets) -> Iterator[Lease]:
+    """Takes a run's id, or the facts of a new one. Afterwards a runner drives the lanes that name the lease.
+
+    The body is part of one transaction, so that nobody sees a run without its lanes.
+    """
+    store = context.store
+    with ExitStack() as stack:
+        with store.database.transaction():
+            lease, descriptor = take_lease(store, run if isinstance(run, str) else store.runs.create(run), drives=True)
+            stack.callback(os.close, descriptor)
+            yield lease
+        launch(store, lease, descriptor, secrets, context.spawned)

@@ -1,0 +1,124 @@
+"""What the user can do now. Editors offer these as they are, so a new feature needs no change to them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fanlane.model.lane import Lane
+from fanlane.model.run import Run, Tally
+from fanlane.protocol.wire import Action, Input
+from fanlane.service.confirming import stage
+from fanlane.views import words
+
+
+def action(
+    id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **arguments: Any
+) -> Action:
+    return Action(id=id, title=title, command=f"fanlane.{verb}", arguments=arguments, input=ask, confirm=confirm)
+
+
+def _offered_for(run: Run, lane: str | None, verb: str) -> dict[str, Any]:
+    """A verb that changes something is for the lanes as the user saw them."""
+    is_decision = verb in ("accept", "reject", "branch", "export")
+    is_bound = is_decision or verb in ("followUp", "fork", "cancel", "discard")
+    return {"offered_for": stage(run, lane, with_work=is_decision)} if is_bound else {}
+
+
+def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
+    def on_lane(
+        id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
+    ) -> Action:
+        named = {"run": run.id, "lane": lane.id, **_offered_for(run, lane.id, verb), **more}
+        return action(id, title.format(lane=f"lane {lane.id}"), verb, ask, confirm=confirm, **named)
+
+    has_agent = lane.spec.installed is not None and not run.facts.settings.direct
+    if question := lane.question:
+        kind = "line" if question.free_text or not question.options else "choice"
+        ask = Input.model_validate(
+            {"argument": "text", "prompt": question.text, "kind": kind, "options": question.options}
+        )
+        yield on_lane("answer", "Answer {lane}", "answer", ask, question=question.id)
+    if lane.denied:
+        ask = Input(argument="host", prompt=f"Let lane {lane.id} reach", kind="choice", options=list(lane.denied))
+        yield on_lane("allow", "Allow a host for {lane}", "allow", ask)
+    if tally.offered:
+        yield on_lane("review", "Review {lane}", "review")
+        yield on_lane("diff", "Show the diff of {lane}", "diff")
+    if lane.has_ended and tally.open:
+        yield on_lane("accept", "Accept all of {lane}", "accept", confirm=True)
+        yield on_lane("reject", "Reject all of {lane}", "reject")
+    if tally.rejected:
+        yield on_lane("restore", "Offer the rejected hunks of {lane} again", "restore")
+    if lane.spec.installed:
+        yield on_lane("log", "Show the transcript of {lane}", "log")
+        yield on_lane("network", "Show the network log of {lane}", "log", network=True)
+    if lane.check:
+        yield on_lane("tests", "Show the test output of {lane}", "log", check=True)
+    yield on_lane("authority", "Show the authority card of {lane}", "authority")
+    if has_agent and not lane.is_busy:
+        ask, cap, spent = _text(f"What should lane {lane.id} do next?"), lane.spec.policy.budget, lane.usage.cost
+        if cap and spent and spent >= cap:
+            title = f"Follow up with {{lane}}, and raise its budget to {words.money(spent + cap)}"
+            yield on_lane("follow-up", title, "followUp", ask, budget=spent + cap)
+        else:
+            yield on_lane("follow-up", "Follow up with {lane}", "followUp", ask)
+    if has_agent and lane.footprint:
+        yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
+    if not run.facts.settings.direct:
+        yield on_lane("shell", "Open a shell in {lane}", "shell")
+    if lane.has_ended and tally.offered:
+        if others := [each.id for each in run.lanes if each.id != lane.id and each.files]:
+            ask = Input(argument="against", prompt=f"Compare lane {lane.id} with", kind="choice", options=others)
+            yield on_lane("diff-against", "Compare {lane} with another", "diff", ask)
+        name = Input(argument="name", prompt="Name of the new branch", kind="line")
+        yield on_lane("branch", "Keep {lane} as a branch", "branch", name, confirm=True)
+        yield on_lane("export", "Keep {lane} as a folder", "export", confirm=True)
+        yield on_lane("worktree", "Keep {lane} as a worktree", "export", confirm=True, worktree=True)
+        yield on_lane("patch", "Keep {lane} as a patch", "export", confirm=True, patch=True)
+    if lane.is_busy:
+        yield on_lane("cancel", "End the sandbox of {lane}" if lane.has_ended else "Cancel {lane}", "cancel")
+    yield on_lane("discard", "Discard {lane}", "discard", confirm=True)
+
+
+def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
+    ended, proposing = all(lane.has_ended for lane in run.lanes), [lane for lane in run.lanes if lane.files]
+
+    def on_run(
+        id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
+    ) -> Action:
+        return action(id, title, verb, ask, confirm=confirm, run=run.id, **_offered_for(run, None, verb), **more)
+
+    if run.tallies:
+        yield on_run("review", "Review all lanes", "review")
+    yield on_run("compare", "Compare the lanes", "compare")
+    if ended and len(proposing) > 1:
+        yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
+    ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
+    yield on_run("check", "Test the project with the accepted hunks", "check", ask)
+    if not run.is_running:
+        yield on_run("check-lanes", "Check the lanes again", "check", ask, lanes=True)
+    if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
+        yield on_run("follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"))
+    if under_review:
+        yield action("stop-review", "Stop reviewing", "review", stop=True)
+    if run.is_running:
+        yield on_run("cancel", f"Cancel run {run.id}", "cancel")
+    yield on_run("discard", f"Discard run {run.id}", "discard", confirm=True)
+
+
+def workspace_actions(folder: str | None) -> Iterator[Action]:
+    where = {"folder": folder} if folder else {}
+    patch = Input(argument="patch", prompt="A patch, or a folder of patches", kind="file")
+    yield action("undo", "Undo the last accept", "undo", None, confirm=False, **where)
+    yield action("undo-log", "Undo an earlier accept", "undo", None, confirm=False, log=True, **where)
+    yield action("import", "Import patches as lanes", "import", patch, confirm=False, **where)
+    yield action("stats", "Show which agents' work you keep", "stats")
+    yield action("agents", "List the agents", "agents", None, confirm=False, **where)
+    yield action("trust", "Grant what this project asks for", "trust", None, confirm=True, **where)
+    yield action("gc", "Show and free disk space", "gc", confirm=True)
+    yield action("doctor", "Check the sandboxes", "doctor")
+    yield action("verify", "Run the conformance checks on the sandboxes", "doctor", verify=True)
+    yield action("image", "Build the lane image", "image")
+
+
+def _text(prompt: str) -> Input:
+    return Input(argument="text", prompt=prompt, kind="text")

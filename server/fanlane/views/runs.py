@@ -1,0 +1,93 @@
+"""Runs and lanes on the wire."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from fanlane.model.check import Check
+from fanlane.model.lane import Lane
+from fanlane.model.run import Run, Tally
+from fanlane.model.text import encodable, one_line
+from fanlane.protocol import wire
+from fanlane.store.paths import Paths
+from fanlane.views import words
+from fanlane.views.base_failure import in_run
+
+
+def check_view(check: Check) -> wire.Check:
+    return wire.Check(
+        state=check.state, passed=check.passed, failed=check.failed, skipped=check.skipped, summary=check.reason
+    )
+
+
+def run_view(run: Run, home: Paths, tallies: Mapping[str, Tally] | None = None) -> wire.Run:
+    """`tallies` take the place of the stored ones, for a caller that has looked at the files."""
+    run = run if tallies is None else replace(run, tallies=tallies)
+    facts, snapshot, now = run.facts, run.facts.snapshot, time.time()
+    checked = facts.mix.check.state if facts.mix and facts.mix.decisions == facts.decisions else None
+    return wire.Run(
+        id=run.id,
+        task=facts.task,
+        state="running" if run.is_running else "finished",
+        runner_pid=run.runner_pid,
+        lanes=[_lane_view(run, lane, home, now) for lane in run.lanes],
+        project=encodable(str(run.root)),
+        created=facts.created,
+        direct=facts.settings.direct,
+        snapshot=wire.Snapshot(
+            files=snapshot.files,
+            bytes=snapshot.size,
+            seconds=snapshot.seconds,
+            bytes_allocated=snapshot.allocated,
+            unsaved=list(map(encodable, snapshot.unsaved)),
+            included=list(map(encodable, snapshot.included)),
+            left_out=list(map(encodable, sorted((*snapshot.ignored, *snapshot.keyed)))),
+        ),
+        check_command=facts.settings.check and encodable(facts.settings.check),
+        mix=checked or ("untested" if words.mix(run) else None),
+        notes=[
+            *filter(None, [facts.trouble and in_run(facts.trouble, run.id)]),
+            *facts.notes,
+            *words.inclusions(snapshot),
+        ],
+        summary=words.summary(run),
+        revision=run.review_revision,
+    )
+
+
+def _lane_view(run: Run, lane: Lane, home: Paths, now: float) -> wire.Lane:
+    spec, question, made = lane.spec, lane.question, lane.footprint
+    return wire.Lane(
+        id=lane.id,
+        agent=spec.agent,
+        model=spec.model,
+        provider=spec.provider,
+        image=spec.image,
+        state=lane.state,
+        reason=one_line(lane.reason, 600),
+        action=lane.action,
+        added=lane.added,
+        removed=lane.removed,
+        files=lane.files,
+        check=check_view(lane.check) if lane.check else None,
+        seconds=round(lane.elapsed(now), 3),
+        tokens=lane.usage.input_tokens + lane.usage.output_tokens,
+        cost=lane.usage.cost,
+        payers=list(spec.payers),
+        turn=lane.turn,
+        parent=lane.parent,
+        question=question
+        and wire.Question(text=question.text, options=list(question.options), free_text=question.free_text),
+        denied_hosts=list(lane.denied),
+        workspace=made and wire.Footprint(method=made.method, seconds=made.seconds, bytes_allocated=made.allocated),
+        cpus=lane.load and round(lane.load.cpus, 2),
+        memory=lane.load and lane.load.memory,
+        published={str(inner): outer for inner, outer in lane.published},
+        sandbox_kept=lane.is_held,
+        uncollected=lane.uncollected,
+        notes=list(lane.notes),
+        open_hunks=run.tallies.get(lane.id, Tally()).open,
+        headline=words.headline(run, lane, now),
+        headline_parts=[wire.Phrase(text=text, tone=tone) for text, tone in words.headline_parts(run, lane, now)],
+        transcript=home.lane(run.id, lane.id).transcript.as_uri(),
+    )

@@ -1,0 +1,1 @@
+"""Finds what a lane changed against its snapshot, and what the user has changed since."""

@@ -1,0 +1,1 @@
+"""A lane's folder: its own writable view of a snapshot, and the dependencies that it installed."""

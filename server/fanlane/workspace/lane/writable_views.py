@@ -1,0 +1,69 @@
+"""Shows a folder to a sandbox so that its writes land in an upper layer, whether or not the provider has overlays."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fanlane.fs.copying import Copier, building, is_real_folder, make_whiteout, require_room_to_copy
+from fanlane.fs.descending import make_with_parents
+from fanlane.fs.names import parent
+from fanlane.fs.remove import remove_tree
+from fanlane.fs.untrusted import Untrusted, is_content
+from fanlane.fs.usage import is_within
+from fanlane.workspace.snapshot.layer import stamp
+from fanlane_providers.api import Bind, Mount, Overlay
+
+LARGEST_COPY = 512 << 20
+"""Without overlays, every sandbox needs a copy of its own."""
+
+
+@contextmanager
+def copy_on_write(
+    lower: Path | None, target: Path, layer: Path, *, overlay: bool, works_read_only: bool = False
+) -> Iterator[Mount]:
+    """Once the sandbox has ended and this is left, `layer/files` is an upper layer with all its changes."""
+    upper, work = layer / "files", layer / "work"
+    upper.mkdir(parents=True, exist_ok=True)
+    if lower and overlay:
+        work.mkdir(exist_ok=True)
+        yield Overlay(lower, target, upper, work)
+    elif lower and is_within(lower, LARGEST_COPY):
+        with building(layer / "copy") as copy, _changes_kept(lower, copy, upper):
+            yield Bind(copy, target, writable=True)
+    elif lower and works_read_only:
+        yield Bind(lower, target)
+    else:
+        yield Bind(upper, target, writable=True)
+
+
+@contextmanager
+def _changes_kept(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
+    require_room_to_copy([lower], copy, "A copy of a cache", "use a provider that has overlays (see fanlane doctor)")
+    Copier().copy_folder(lower, copy, ours=False)
+    with Untrusted(copy, unlock=True) as files:
+        before = {path: stamp(found) for path, found in files.walk()}
+    Copier().apply_upper(upper, copy)
+    try:
+        yield
+    finally:
+        with building(upper.with_name("next")) as draft, Untrusted(copy, unlock=True) as files:
+            for path, found in files.walk():
+                changed = before.pop(path, None) != stamp(found)
+                if changed and (stat.S_ISDIR(found.st_mode) or is_content(found)):
+                    _keep(copy / path, draft / path, is_folder=stat.S_ISDIR(found.st_mode))
+            for path in before:
+                if parent(path) not in before and is_real_folder(copy / parent(path)):
+                    with suppress(OSError):
+                        make_with_parents((draft / path).parent)
+                        make_whiteout(draft / path)
+            remove_tree(upper)
+            draft.rename(upper)
+
+
+def _keep(source: Path, target: Path, *, is_folder: bool) -> None:
+    with suppress(PermissionError):
+        os.makedirs(target if is_folder else target.parent, exist_ok=True)
+        if not is_folder:
+            Copier().copy(source, target)
