@@ -1,5 +1,6 @@
 """The SQLite connection: one per thread, in WAL mode, migrated on first use."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -58,12 +59,17 @@ class Database:
                 _begin_writing(connection)
             else:
                 connection.execute("BEGIN")
+            changes = connection.total_changes
             try:
                 yield
                 connection.execute("COMMIT")
             finally:
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
+            if connection.total_changes != changes:
+                # This wakes `store_changes`. SQLite's own writes come before a commit can be read, which is too early.
+                with suppress(OSError):
+                    os.utime(self.path)
 
     def forget_deleted(self) -> None:
         """Takes deleted rows out of the write-ahead log too."""
