@@ -9,7 +9,7 @@ from fanlane.model.keys import known_keys
 from fanlane.screening import secret_files
 from fanlane.screening.secret_files import is_untracked_secret
 from fanlane.workspace.diff.project_diff import changes_since
-from fanlane.workspace.git import history
+from fanlane.workspace.git import reachable
 from tests.support.keys import KEY, KEYS, READ_EVERYTHING, holding
 from tests.workspace.site import BOTH_METHODS, untouched
 
@@ -72,19 +72,73 @@ def test_a_commit_that_holds_a_key_is_checked_out_without_it(site):
     assert (snapshot.keyed, site.lane(snapshot).run(READ_EVERYTHING), holding(site.home)) == (("old",), "", [])
 
 
-@pytest.mark.parametrize("is_large", [False, True])
-def test_a_lane_has_the_history_of_branches_and_not_of_stashes(site, monkeypatch, is_large):
-    site.project("""
-        for each in $(seq 20); do echo $each > count; git add .; git commit -qm $each; done; git gc -q
+TWENTY_COMMITS = "for each in $(seq 20); do echo $each > count; git add .; git commit -qm $each; done\n"
+
+
+@pytest.mark.parametrize("packing", ["true", "git gc -q", "git gc -q; git repack -qadk"])
+@pytest.mark.parametrize(("most_objects", "commits"), [(30_000, "21"), (30, "11")])
+def test_a_lane_has_the_history_of_branches_and_not_of_stashes(site, monkeypatch, packing, most_objects, commits):
+    site.project(f"""
+        {TWENTY_COMMITS}
         git switch -qc kept; echo kept horse > a; git add a; git commit -qm kept
         git switch -qc gone; echo gone horse > a; git commit -qam gone; git switch -q -; git branch -qD gone
-        git switch -q --detach HEAD~; echo stashed horse > b; git stash -qu
-        echo unstaged horse > c; git add c; git rm -qf c; echo staged horse > d; git add d; rm d
+        echo stashed horse > b; git stash -qu
+        echo unstaged horse > c; git add c; git rm -qf c; echo staged horse > d; git add d; rm d; {packing}
     """)
-    if is_large:
-        monkeypatch.setattr(history, "MOST_OBJECTS", 50)
+    monkeypatch.setattr(reachable, "MOST_OBJECTS", most_objects)
     seen = site.lane().run(f"{READ_EVERYTHING}; git log --oneline kept | wc -l")
-    assert sorted(seen.splitlines()) == ["21", "kept horse", "staged horse"]
+    assert sorted(seen.splitlines()) == ["./a:kept horse", commits, "kept horse", "staged horse"]
+
+
+def test_a_branch_that_is_deleted_after_one_run_is_gone_from_the_next(site):
+    site.project("""
+        git add .; git commit -qm start
+        git switch -qc gone; echo gone horse > a; git add a; git commit -qm gone; git switch -q -; git gc -q
+    """)
+    assert site.lane().run(READ_EVERYTHING) == "gone horse\n"
+    site.sh("git branch -qD gone")
+    assert site.lane().run(READ_EVERYTHING) == ""
+
+
+@pytest.mark.parametrize(("bound", "value"), [("MOST_COMMITS", 10), ("MOST_OBJECTS", 30), ("MOST_BYTES", 2000)])
+def test_a_long_history_is_cut_like_a_shallow_clone_and_holds_no_key(site, monkeypatch, bound, value):
+    site.project(f"""
+        echo {KEY} > old; git add .; GIT_COMMITTER_DATE=2001-01-01T00:00:00 git commit -qm old
+        git tag -am old v1; git branch stale; git rm -q old
+        {TWENTY_COMMITS}
+        echo {KEY} > recent; git add .; git commit -qm recent; git rm -q recent; git commit -qm last
+        git tag -am new v2; git gc -q
+    """)
+    monkeypatch.setattr(reachable, bound, value)
+    lane = site.lane(site.snapshot(keys=KEYS))
+    script = "git rev-parse --is-shallow-repository; git tag; git branch -l stale; git describe; git show HEAD~:recent"
+    assert lane.run(f"{READ_EVERYTHING}; {script}").split() == ["true", "v2", "v2", "withheld-vendor-key"]
+    assert "+20" in lane.run("git commit -qm more --allow-empty; git log -p --all; git blame count")
+    assert holding(site.home) == []
+
+
+def test_a_cut_history_grows_with_new_commits_and_follows_a_checkout(site, monkeypatch):
+    monkeypatch.setattr(reachable, "MOST_OBJECTS", 30)
+    monkeypatch.setattr(reachable, "_HEAD_START", 3)
+    first = site.project(TWENTY_COMMITS).snapshot()
+    site.sh("echo 21 > count; git commit -qam 21")
+    second = site.snapshot()
+    packs = [{file.stat().st_ino for file in each.location.glob("history/0/pack/*.pack")} for each in (first, second)]
+    assert packs[0] < packs[1]
+    assert site.lane(second).run("git fsck; git log --format=%s").split() == [str(n) for n in range(21, 9, -1)]
+    site.sh("git switch -q --detach HEAD~17")
+    assert site.lane().run("git fsck; git log --format=%s").split() == ["4", "3", "2", "1"]
+
+
+def test_a_merge_of_an_old_branch_does_not_end_the_history(site, monkeypatch):
+    monkeypatch.setattr(reachable, "MOST_OBJECTS", 30)
+    site.project(f"""
+        git add .; git commit -qm start; git switch -qc side; touch side; git add .
+        GIT_COMMITTER_DATE=2001-01-01T00:00:00 git commit -qm side; git switch -q -
+        {TWENTY_COMMITS}
+        git merge -q --no-edit side; git branch -qd side
+    """)
+    assert site.lane().run("git fsck; git log -1 --format=%s HEAD~5; git log -1 --format=%s HEAD^2") == "16\nside\n"
 
 
 def test_a_lane_keeps_its_history_when_the_user_prunes_theirs(site):

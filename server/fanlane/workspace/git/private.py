@@ -1,6 +1,5 @@
 """The private `.git` of each repository in a project: how it is made, and what a snapshot and a lane have of it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -79,6 +78,7 @@ def private_gits_of(snapshot: Snapshot) -> list[PrivateGit]:
     """The root's comes first, even if the root has no `.git`, for a lane may make one."""
     record, found = record_of(snapshot), []
     shown = record.history.items()
+    # A snapshot that an earlier version stored may show the `pack` of the user's own folder of objects.
     folders = {
         place.removesuffix("/pack"): str(snapshot.location / each).removesuffix("/pack") for place, each in shown
     }
@@ -91,7 +91,7 @@ def private_gits_of(snapshot: Snapshot) -> list[PrivateGit]:
 
 @dataclass
 class Drafts:
-    """What a new snapshot is to have of them."""
+    """The private `.git` folders and their objects, before they are written to a new snapshot."""
 
     files: dict[str, dict[str, MemoryFile]] = field(default_factory=dict)
     """Those of each `.git`, by its repository's top."""
@@ -114,23 +114,13 @@ def draft_private_gits(scan: Scan, keys: Keys, memory: Path) -> Drafts:
             for name, content in files.items()
             if keys.found_in(content.data)
         }
-        keyed = [part.inner(path) for path in scan.keyed if scan.part_of(path) is part]
-        history = pack_history(part.repository, files, keyed, keys, memory / f"history-{number}")
-        own, places = f"history/{number}", [_HISTORY / str(number)]
-        gits.shown[str(places[0])] = own
-        for index, (folder, inner) in enumerate(history.borrowed):
-            places.append(_HISTORY / f"{number}-{index}")
-            # In a whole folder its list of alternates is in view, and git complains of any that is not where it says.
-            if index and not inner and not folder.is_relative_to(scan.source):
-                places[-1] = folder
-            gits.shown[str(places[-1] / inner)] = str(folder / inner)
-        gits.loose |= {
-            f"{own}/{name}": content for name, content in {"info/packs": MemoryFile(b""), **history.loose}.items()
-        }
-        gits.packs |= {f"{own}/pack/{file.name}": file for file in history.packs}
+        remembered = memory / f"history-{number}"
+        history = pack_history(part.repository, files, keys, remembered)
+        own, place = f"history/{number}", _HISTORY / str(number)
+        gits.shown[str(place)] = own
+        loose = {"info/packs": MemoryFile(b""), **history.loose_objects()}
+        gits.loose |= {f"{own}/{name}": content for name, content in loose.items()}
+        gits.packs |= {f"{own}/pack/{Path(file).name}": remembered / file for file in history.packs}
         gits.digests.append(history.digest)
-        files["objects/info/alternates"] = MemoryFile(b"".join(os.fsencode(place) + b"\n" for place in places))
-        if history.refs:
-            files["packed-refs"] = MemoryFile(files.get("packed-refs", MemoryFile(b"")).data + history.refs.encode())
-        gits.files[part.top] = files
+        gits.files[part.top] = history.fitted(files) | {"objects/info/alternates": MemoryFile(f"{place}\n".encode())}
     return gits
