@@ -1,4 +1,4 @@
-"""Chooses the git objects that a lane gets: its checkout and index, and as much recent history as can be copied quickly.
+"""Chooses the git objects that a lane gets: its checkout, its index and as much recent history as is quick to copy.
 
 A longer history is cut as a shallow clone's is, so the work does not grow with the age of the repository.
 """
