@@ -8,10 +8,10 @@ from itertools import count
 
 import pytest
 
-from fanlane.fs import disk
+from fanlane.fs.folder import Folder
 
 OPERATIONS = [(os, name) for name in ("mkdir", "rmdir", "unlink", "rename", "replace", "symlink", "fsync", "fchmod")]
-OPERATIONS += [(disk, "writer"), (disk, "move"), (disk, "exchange")]
+OPERATIONS += [(Folder, "create"), (Folder, "move"), (Folder, "exchange")]
 
 
 @contextmanager

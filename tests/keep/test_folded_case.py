@@ -10,6 +10,8 @@ import pytest
 from hypothesis import given, settings
 
 from fanlane.fs import disk
+from fanlane.fs.folder import Folder
+from fanlane.keep.entries import read_entry
 from fanlane.keep.worktree import Worktree
 from fanlane.model.errors import FanlaneError
 from tests.keep.moments import killed
@@ -38,16 +40,16 @@ def folding(monkeypatch):
 
     for name in ("open", "lstat", "access", "readlink", "mkdir", "rmdir", "unlink", "symlink"):
         monkeypatch.setattr(os, name, folded(getattr(os, name), 1 if name == "symlink" else 0))
-    rename = disk._rename
+    rename = disk.rename
     monkeypatch.setattr(
-        disk, "_rename", lambda a, b, c, d, flag: rename(a, stored_name(a, b), c, stored_name(c, d), flag)
+        disk, "rename", lambda a, b, c, d, flag: rename(a, stored_name(a, b), c, stored_name(c, d), flag)
     )
 
 
 def test_volume_folds_case_but_the_project_is_read_exactly(tmp_path):
     root = plant(tmp_path, {"notes.txt": b"a"})
-    with disk.opened(root, "") as folder:
-        assert disk.entry(folder, "NOTES.txt") == Worktree(root).entry("notes.txt") is not None
+    with Folder.at(root) as folder:
+        assert read_entry(folder, "NOTES.txt") == Worktree(root).entry("notes.txt") is not None
     assert Worktree(root).entry("NOTES.txt") is None
 
 

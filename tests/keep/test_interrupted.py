@@ -20,7 +20,7 @@ AFTER = {"edit": Script(b"new"), "file/f": b"is in a folder", "folder": b"is a f
 def either_volume(request, monkeypatch):
     """NFS and FUSE cannot exchange two names, or rename without replacing."""
     if request.param == "without":
-        monkeypatch.setattr(disk, "_rename", lambda *_: False)
+        monkeypatch.setattr(disk, "rename", lambda *_: False)
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import pytest
 from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Change, Entry, Mode
-from fanlane.workspace.lane import create
 from fanlane.workspace.lane.prepare import fork_lane, lay_changes
 from fanlane.workspace.lane.setup import find_setup, keep_setup
 from fanlane.workspace.snapshot.store import read_file
@@ -54,10 +53,10 @@ def test_a_copy_that_cannot_fit_is_refused_with_an_estimate(site, xfs_site, monk
 
 
 def test_a_file_system_without_whiteouts_gets_copies(site, monkeypatch):
-    def refuse(path):
+    def refuse(*_):
         raise PermissionError
 
-    monkeypatch.setattr(create, "make_whiteout", refuse)
+    monkeypatch.setattr(os, "mknod", refuse)
     lane = site.project("mkdir a; echo x > a/x").lane()
     new = Entry(Mode.EXECUTABLE, site.blobs.put(b"echo laid"), 9)
     changes = (Change("a", None, new), Change("a/x", read_file(lane.snapshot, "a/x")[0], None))

@@ -2,6 +2,7 @@
 
 import os
 
+from fanlane.fs.descending import make_with_parents
 from fanlane.workspace.lane.writable_views import LARGEST_COPY, copy_on_write
 from fanlane.workspace.outside.build_caches import add_generation, newest_generation, prune_generations
 from fanlane_providers.api import Bind
@@ -52,3 +53,12 @@ def test_a_generation_stays_as_it_is_for_as_long_as_it_is_in_use(tmp_path):
     with newest_generation(cache) as second:
         assert list(cache.iterdir()) == [second]
         assert tree(second) == {"kept": (False, b"1"), "edited": (False, b"2")}
+
+
+def test_an_edit_deeper_than_python_recurses_is_recorded_from_a_copy(site):
+    lower, layer, deep = site.user / "lower", site.user / "layer", "d/" * 1100
+    make_with_parents(lower / deep)
+    (lower / deep / "f").write_text("old")
+    with copy_on_write(lower, lower, layer, overlay=False) as mount:
+        (mount.source / deep / "f").write_text("edited")
+    assert (layer / "files" / deep / "f").read_text() == "edited"

@@ -1,4 +1,5 @@
-"""Safe file-system work: copying, removing and reading without following links, file locks, and running git.
+"""File-system work that follows no link and takes folders of any depth.
 
-It is given paths and open folders. It knows nothing of snapshots, lanes or runs.
+`Folder` is the one handle on a directory, and reading, removing and overlays are built on it. The package is given
+paths. It knows nothing of snapshots, lanes or runs.
 """

@@ -9,18 +9,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from fanlane.fs import overlay
 from fanlane.fs.descending import make_with_parents
+from fanlane.fs.folder import CHUNK, Folder, open_no_follow
 from fanlane.fs.locks import take_lock
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import OPAQUE, Untrusted, is_content, is_whiteout
+from fanlane.fs.untrusted import Untrusted, is_content
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import byte_size, shown_path
 
 BLOCK = 4096
 _SPARE = 64 << 20
-_CHUNK = 1 << 20
 _LONGEST_COPY_SECONDS = 900
 _FICLONE = 0x40049409
 _NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -39,7 +39,7 @@ def read_content(path: Path) -> MemoryFile:
     found = os.lstat(path)
     if stat.S_ISLNK(found.st_mode):
         return MemoryFile(os.fsencode(os.readlink(path)), found.st_mode, found.st_mtime_ns)
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    with open(open_no_follow(path), "rb") as file:
         return MemoryFile(file.read() or b"", found.st_mode, found.st_mtime_ns)
 
 
@@ -91,21 +91,14 @@ def building(staging: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        take_lock(descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
+    with Folder.at(folder) as held:
+        take_lock(held.descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def is_real_folder(path: Path) -> bool:
     """Whether it is a folder, and one that is reached through no link."""
     return os.path.isdir(path) and os.path.realpath(path) == str(path)
-
-
-def make_whiteout(path: Path) -> None:
-    os.mknod(path, stat.S_IFCHR, 0)
 
 
 def can_reflink(folder: Path) -> bool:
@@ -124,7 +117,7 @@ def can_reflink(folder: Path) -> bool:
 
 
 class Copier:
-    """Keeps modes and times, which build tools go by, and counts the disk that it uses. It overwrites nothing."""
+    """Preserves modes and times, which build tools go by, and counts the disk that it uses."""
 
     def __init__(self) -> None:
         self.allocated = 0
@@ -149,7 +142,7 @@ class Copier:
     def copy(self, source: str | Path, target: str | Path) -> None:
         """Copies a file or a link. The folders above `source` must be ones that no lane can change."""
         try:
-            descriptor = os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            descriptor = open_no_follow(source)
         except OSError as error:
             if error.errno != errno.ELOOP:
                 raise
@@ -168,16 +161,16 @@ class Copier:
             self.copy(source, target)
 
     def copy_folder(self, source: Path, target: Path, *, ours: bool) -> None:
-        """`ours` is a lane's folder, whose modes may be changed to read it. Of the user's, what is closed is left."""
+        """If `source` is `ours`, what is locked in it is unlocked to be read. If it is the user's, that is skipped."""
         if is_real_folder(source):
             target.mkdir(exist_ok=True)
             with Untrusted(source, unlock=ours) as files:
-                self._merge(files, target, "none")
+                self._merge(files, target, from_upper=False, to_upper=False)
 
     def copy_upper(self, upper: Path, target: Path) -> None:
-        """Copies an overlay's upper layer with its whiteouts and opaque folders."""
+        """Lays an overlay's upper layer over another, which then hides what either did."""
         with Untrusted(upper, unlock=True) as files:
-            self._merge(files, target, "keep")
+            self._merge(files, target, from_upper=True, to_upper=True)
 
     def apply_upper(self, upper: Path, target: Path, seeded: Iterable[str] = ()) -> None:
         """Makes in `target` the changes that an upper layer holds. `seeded` were in that layer from the start."""
@@ -185,24 +178,24 @@ class Copier:
             if is_real_folder((target / path).parent):
                 _clear(target / path)
         with Untrusted(upper, unlock=True) as files:
-            self._merge(files, target, "apply")
+            self._merge(files, target, from_upper=True, to_upper=False)
 
-    def _merge(self, source: Untrusted, target: Path, marks: Literal["none", "apply", "keep"]) -> None:
+    def _merge(self, source: Untrusted, target: Path, *, from_upper: bool, to_upper: bool) -> None:
         for path, found in source.walk():
             place = target / path
             if stat.S_ISDIR(found.st_mode):
-                opaque = marks != "none" and source.is_opaque(path)
+                opaque = from_upper and overlay.is_opaque(source.folder(path))
                 if opaque or place.is_symlink() or not place.is_dir():
                     _clear(place)
                     self.folder(place)
-                if opaque and marks == "keep":
-                    os.setxattr(place, OPAQUE, b"y")
+                if opaque and to_upper:
+                    overlay.make_opaque(place)
                 continue
             _clear(place)
             if is_content(found):
                 self.copy_entry(source, path, found, place)
-            elif marks == "keep" and is_whiteout(found):
-                make_whiteout(place)
+            elif to_upper and overlay.is_whiteout(found):
+                overlay.make_whiteout(place)
 
     def copy_entry(self, source: Untrusted, path: str, found: os.stat_result, target: Path) -> None:
         if stat.S_ISLNK(found.st_mode):
@@ -217,7 +210,7 @@ class Copier:
         try:
             if found.st_size and not self._reflink(source, found.st_dev, copy):
                 left = found.st_size
-                while left > 0 and (chunk := os.read(source, min(left, _CHUNK))):
+                while left > 0 and (chunk := os.read(source, min(left, CHUNK))):
                     left -= len(chunk)
                     while chunk:
                         chunk = chunk[os.write(copy, chunk) :]

@@ -1,4 +1,4 @@
-"""Waits for a file lock with a bound and a word, as its holder may have been stopped with Ctrl-Z."""
+"""File locks. A wait has a time limit and tells the user, since the holder may have been stopped with Ctrl-Z."""
 
 import fcntl
 import logging

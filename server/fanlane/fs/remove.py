@@ -7,10 +7,9 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from fanlane.fs.folder import Folder
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
-
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 def remove_tree(path: Path) -> None:
@@ -29,49 +28,34 @@ def remove_tree(path: Path) -> None:
 
 def _remove(path: Path) -> None:
     try:
-        here = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+        here = Folder.at(path.parent)
     except (FileNotFoundError, NotADirectoryError):
         return
     # One descriptor and no recursion: a lane can nest folders beyond the limits on both.
     above: list[tuple[os.stat_result, str, list[str]]] = []
     names = [path.name]
-    try:
+    with here:
         while names or above:
             if not names:
                 expected, name, names = above.pop()
-                here = _step(here, "..")
-                if not os.path.samestat(os.fstat(here), expected):
+                here.enter("..")
+                if not os.path.samestat(here.stat(), expected):
                     raise OSError(0, "a folder in it was moved meanwhile")
                 with suppress(FileNotFoundError):
-                    os.rmdir(name, dir_fd=here)
+                    here.remove(name, stat.S_IFDIR)
                 continue
             name = names.pop()
             with suppress(FileNotFoundError):
-                mode = os.lstat(name, dir_fd=here).st_mode
+                mode = here.lstat(name).st_mode
                 if not stat.S_ISDIR(mode):
-                    os.unlink(name, dir_fd=here)
+                    here.remove(name, mode)
                     continue
                 if mode & stat.S_IRWXU != stat.S_IRWXU:
-                    change_mode(here, name, stat.S_IRWXU)
-                outer, here = os.fstat(here), _step(here, name)
+                    here.chmod(name, stat.S_IRWXU)
+                outer = here.stat()
+                here.enter(name)
                 above.append((outer, name, names))
-                names = os.listdir(here)
-    finally:
-        os.close(here)
-
-
-def _step(here: int, name: str) -> int:
-    there = os.open(name, _FOLDER, dir_fd=here)
-    os.close(here)
-    return there
-
-
-def change_mode(folder: int, name: str, mode: int) -> None:
-    """Fails, and changes nothing, if a link has taken the file's place."""
-    try:
-        os.chmod(name, stat.S_IMODE(mode), dir_fd=folder, follow_symlinks=False)
-    except (NotImplementedError, ValueError) as error:
-        raise PermissionError(0, "its mode cannot be changed safely") from error
+                names = here.names()
 
 
 def _remove_as_owner_of_subordinate_ids(path: Path) -> None:

@@ -9,7 +9,7 @@ from fanlane.fs.untrusted import Untrusted
 
 
 def disk_used(folders: Iterable[Path]) -> int:
-    """Hard links count once, and reflinks in full. It changes nothing, so it passes over a folder that is closed."""
+    """Hard links count once, and reflinks in full. It changes nothing, so it skips a folder that it may not read."""
     blocks = {}
     for folder in folders:
         with contextlib.suppress(OSError), Untrusted(folder, unlock=False) as files:

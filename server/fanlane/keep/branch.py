@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs import disk
 from fanlane.fs.git import Git, Staged, terminated
-from fanlane.fs.names import basename, check_paths, enclosing
+from fanlane.fs.names import basename, enclosing
+from fanlane.keep.entries import checked_chunks
 from fanlane.keep.hidden import without_hidden_edit
+from fanlane.keep.path_rules import check_paths
 from fanlane.keep.tree import lay_out
 from fanlane.keep.uncommitted import Uncommitted, uncommitted
 from fanlane.keep.work import LaneWork
@@ -56,8 +57,8 @@ def plan_branch(root: Path, name: str, work: LaneWork, message: str = "Keep the 
             )
     with _scratch() as scratch:
         dirty = uncommitted(user, base, tree, {*private, *work.absent}, scratch)
-        kept, left_out = _to_commit(user, base, work, private, dirty, scratch)
-    warnings += folded([f"Not in the branch: {shown_path(path)}, {why}" for path, why in sorted(left_out.items())])
+        included, left_out = _to_commit(user, base, work, private, dirty, scratch)
+    warnings += abridged([f"Not in the branch: {shown_path(path)}, {why}" for path, why in sorted(left_out.items())])
 
     start = f"on top of {base[:12]}" if base else "with no history before it"
     lines = [f"Create the branch {shown_path(name)} in {shown_path(str(root))}, {start}."]
@@ -65,19 +66,21 @@ def plan_branch(root: Path, name: str, work: LaneWork, message: str = "Keep the 
         lines.append(f"Commit your uncommitted work, {counted(len(dirty), 'file')}:")
         added = (*dirty.added, *(path for path, _ in dirty.submodules))
         groups = (("add", added), ("modify", dirty.modified), ("delete", dirty.deleted))
-        lines += folded([f"  {verb} {shown_path(path)}" for verb, paths in groups for path in paths])
-    if kept:
-        lines += [f"Commit the lane's changes, {counted(len(kept), 'file')}:", *described(kept)]
+        lines += abridged([f"  {verb} {shown_path(path)}" for verb, paths in groups for path in paths])
+    if included:
+        lines += [f"Commit the lane's changes, {counted(len(included), 'file')}:", *described(included)]
     else:
         lines.append("The lane has no changes to commit.")
-    return BranchPlan(user.folder, name, base, tree, dirty, tuple(kept), message, tuple(warnings), (*lines, *warnings))
+    return BranchPlan(
+        user.folder, name, base, tree, dirty, tuple(included), message, tuple(warnings), (*lines, *warnings)
+    )
 
 
 def _to_commit(
     user: Git, base: str | None, work: LaneWork, private: Collection[str], dirty: Uncommitted, scratch: Path
 ) -> tuple[list[Change], dict[str, str]]:
     """The lane's changes less what is private to the user, and why each other path stays out."""
-    kept, left_out = [], dict.fromkeys(dirty.secrets, "which is untracked and seems to be a secret.")
+    included, left_out = [], dict.fromkeys(dirty.secrets, "which is untracked and seems to be a secret.")
     for change in work.changes:
         path, source = change.path, work.sources.get(change.path, change)
         if enclosing(path, private):
@@ -91,12 +94,12 @@ def _to_commit(
                 f"since {shown_path(inner)} is a repository of its own. Accept that file, or export the lane."
             )
         elif not (source.path in dirty.hidden and source.old and change.new):
-            kept.append(change)
+            included.append(change)
         elif new := without_hidden_edit(user, base, source.path, source.old, change.new, work.blobs, scratch):
-            kept.append(replace(change, new=new))
+            included.append(replace(change, new=new))
         else:
             left_out |= dict.fromkeys((path, source.path), _ENTANGLED)
-    return sorted((each for each in kept if each.path not in left_out), key=lambda each: each.path), left_out
+    return sorted((each for each in included if each.path not in left_out), key=lambda each: each.path), left_out
 
 
 def make_branch(plan: BranchPlan, blobs: Blobs) -> str:
@@ -117,16 +120,16 @@ def make_branch(plan: BranchPlan, blobs: Blobs) -> str:
             git.set_entries(entries)
             tip = _commit(git, tip, plan.message)
     # The empty old value makes git refuse a branch that has appeared meanwhile.
-    _identified(user).run("update-ref", "-m", "fanlane: keep a lane", f"refs/heads/{plan.name}", tip, "")
+    _with_identity(user).run("update-ref", "-m", "fanlane: keep a lane", f"refs/heads/{plan.name}", tip, "")
     return tip
 
 
 def described(changes: Iterable[Change]) -> list[str]:
     verbs = ((change, "add" if not change.old else "modify" if change.new else "delete") for change in changes)
-    return folded([f"  {verb} {shown_path(change.path)}" for change, verb in verbs])
+    return abridged([f"  {verb} {shown_path(change.path)}" for change, verb in verbs])
 
 
-def folded(lines: list[str]) -> list[str]:
+def abridged(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _LISTED else [*lines[:_LISTED], f"  and {len(lines) - _LISTED:,} more"]
 
 
@@ -187,7 +190,7 @@ def _store(user: Git, git: Git, changes: Sequence[Change], blobs: Blobs, scratch
             oid = hashed[change.path].oid
         else:
             how = "--no-filters" if change.new.mode is Mode.SYMLINK else f"--path={change.path}"
-            oid = git.run("hash-object", "-w", "--stdin", how, feed=disk.content(change.new, blobs))
+            oid = git.run("hash-object", "-w", "--stdin", how, feed=checked_chunks(change.new, blobs))
         # With core.fileMode off, the mode on the disk means nothing until the lane changes it.
         same_mode = change.old and change.old.mode is change.new.mode and change.path in before
         entries[change.path] = Staged(before[change.path].mode if same_mode else f"{change.new.mode:o}", oid)
@@ -199,10 +202,10 @@ def _commit(git: Git, parent: str | None, message: str) -> str:
     tree = git.run("write-tree", "--missing-ok")
     parents = ("-p", parent) if parent else ()
     text = printable(message).strip() + "\n"
-    return _identified(git).run("commit-tree", "--no-gpg-sign", *parents, tree, feed=[text.encode()])
+    return _with_identity(git).run("commit-tree", "--no-gpg-sign", *parents, tree, feed=[text.encode()])
 
 
-def _identified(git: Git) -> Git:
+def _with_identity(git: Git) -> Git:
     variables = dict(git.variables)
     for role in ("AUTHOR", "COMMITTER"):
         if git.ask("var", f"GIT_{role}_IDENT") is None:

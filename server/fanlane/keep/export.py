@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from fanlane.fs import disk
+from fanlane.fs.descending import make_with_parents
+from fanlane.fs.folder import Folder
 from fanlane.fs.git import GITLINK, Git
-from fanlane.fs.names import check_paths
+from fanlane.fs.remove import remove_tree
 from fanlane.keep.branch import BranchPlan, described, make_branch, plan_branch
+from fanlane.keep.path_rules import check_paths
 from fanlane.keep.tree import fill, listing
 from fanlane.keep.work import LaneWork
 from fanlane.model.errors import FanlaneError, UsageError
@@ -59,7 +60,7 @@ def export(plan: ExportPlan) -> Path:
     """Carries out either plan. The folder appears whole or not at all, and replaces nothing."""
     destination = plan.destination
     try:
-        with _beside(destination) as staging:
+        with _staging_beside(destination) as staging:
             draft = staging / destination.name
             if plan.branch:
                 _make_worktree(plan, plan.branch, draft)
@@ -87,7 +88,7 @@ def _make_worktree(plan: ExportPlan, branch: BranchPlan, draft: Path) -> None:
         sparse = git.ask("config", "--type=bool", "core.sparseCheckout") == "true"
         for path, entry in absent.items():
             if entry.mode == GITLINK and not sparse:
-                (draft / path).mkdir(parents=True)
+                make_with_parents(draft / path)
         # The folder has the user's hidden edits too, which a commit made there must not pick up.
         moved = {path for path, source in plan.work.sources.items() if source.path in branch.uncommitted.hidden}
         hidden = entries.keys() & {*branch.uncommitted.hidden, *moved}
@@ -111,18 +112,19 @@ def _publish(draft: Path, plan: ExportPlan) -> None:
                 folder.chmod(stat.S_IRWXU)
             if stat.S_ISDIR(mode := (plan.root / folder.relative_to(draft)).stat().st_mode):
                 folder.chmod(mode & 0o777 | stat.S_IRWXU)
-    with disk.opened(draft.parent, "") as source, disk.opened(plan.destination.parent, "") as target:
-        disk.move(source, draft.name, target, plan.destination.name)
+    with Folder.at(draft.parent) as source, Folder.at(plan.destination.parent) as target:
+        source.move(draft.name, target, plan.destination.name)
 
 
 @contextmanager
-def _beside(destination: Path) -> Iterator[Path]:
+def _staging_beside(destination: Path) -> Iterator[Path]:
     staging = destination.with_name(f".fanlane-export-{secrets.token_hex(6)}")
     staging.mkdir(mode=0o700)
     try:
         yield staging
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        with suppress(FanlaneError):
+            remove_tree(staging)
 
 
 def _destination(root: Path, chosen: Path | None) -> Path:

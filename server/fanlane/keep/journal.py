@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from fanlane.fs import disk
+from fanlane.fs.folder import Folder
 from fanlane.fs.locks import take_lock
 from fanlane.keep.steps import Receipt, WriteStep
 from fanlane.model.errors import FanlaneError
@@ -62,8 +62,8 @@ class JournalEntry:
 
     def _rename(self, source: Path, destination: Path) -> None:
         self.file = source.replace(destination)
-        with disk.opened(destination.parent, "") as folder:
-            disk.sync(folder)
+        with Folder.at(destination.parent) as folder:
+            folder.sync()
 
 
 def new_record(journal: Path, root: Path, token: str, steps: tuple[WriteStep, ...]) -> JournalEntry:
@@ -108,7 +108,7 @@ _held: set[tuple[int, int, Path]] = set()
 
 @contextmanager
 def locked(journal: Path) -> Iterator[None]:
-    """Keeps out every other process and thread that uses this journal. The holder may enter it again."""
+    """Shuts out every other process and thread that uses this journal. The holder may enter it again."""
     holder = (os.getpid(), threading.get_ident(), journal.resolve())
     if holder in _held:
         yield

@@ -1,13 +1,13 @@
 """Turns changes into the steps of a write, having checked them against the project. Only reads."""
 
-import os
 import stat
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from fanlane.fs import disk
-from fanlane.fs.attributes import Attributes, attributes_of
-from fanlane.fs.names import ancestors, basename, check_paths, parent, refusal
+from fanlane.fs.folder import Folder
+from fanlane.fs.names import ancestors, basename, parent
+from fanlane.keep.attributes import Attributes, attributes_of
+from fanlane.keep.path_rules import check_paths, refusal
 from fanlane.keep.steps import FOLDER, Receipt, WriteStep
 from fanlane.keep.worktree import Worktree, is_current_folder
 from fanlane.model.errors import FanlaneError
@@ -23,28 +23,28 @@ def changed_meanwhile(path: str) -> FanlaneError:
 
 
 def plan_steps(
-    present: Worktree, changes: Sequence[Change], undoing: Receipt | None, moves: Mapping[str, str]
+    worktree: Worktree, changes: Sequence[Change], undoing: Receipt | None, moves: Mapping[str, str]
 ) -> tuple[WriteStep, ...]:
     """Removals, deepest first, then everything else, outermost first: so a name is free before it is taken."""
     check_paths(changes)
     removed = {change.path for change in changes if change.old and not change.new}
     for change in changes:
-        if reason := present.obstacle(change, removed):
+        if reason := worktree.obstacle(change, removed):
             raise refusal(change.path, reason)
-        if present.entry(change.path) != change.old:
+        if worktree.entry(change.path) != change.old:
             raise changed_meanwhile(change.path)
     changes = [change for change in changes if change.old != change.new]
     earlier = undoing.steps if undoing else ()
     former_files = {step.path: step for step in earlier if isinstance(step.old, Entry)}
     former_folders = {step.path: step.had for step in earlier if step.old == FOLDER}
 
-    is_folder = cache(present.is_folder)
+    is_folder = cache(worktree.is_folder)
     written = {change.path for change in changes if change.new}
     needed = {folder for path in written for folder in ancestors(path)}
     for folder in sorted(former_folders):
         # Folders that were empty come back too, where there is room for them.
         has_parent = not parent(folder) or parent(folder) in needed or is_folder(parent(folder))
-        if has_parent and folder not in written and (folder in removed or not present.spelled(folder)):
+        if has_parent and folder not in written and (folder in removed or not worktree.spelled(folder)):
             needed |= {folder, *ancestors(folder)}
     made = {folder for folder in needed if not is_folder(folder)}
 
@@ -52,9 +52,9 @@ def plan_steps(
     if undoing:
         candidates = {step.path for step in earlier if step.new == FOLDER and is_folder(step.path)}
     for path in made | {change.path for change in changes if not change.old}:
-        if (spelled := present.spelled(path)) and is_folder(spelled):
-            candidates |= {each for each, found in present.walk(spelled) if stat.S_ISDIR(found.st_mode)}
-    pruned = _emptied(present, candidates - needed, removed)
+        if (spelled := worktree.spelled(path)) and is_folder(spelled):
+            candidates |= {each for each, found in worktree.walk(spelled) if stat.S_ISDIR(found.st_mode)}
+    pruned = _emptied(worktree, candidates - needed, removed)
 
     homes: dict[str, str] = {}
 
@@ -65,29 +65,29 @@ def plan_steps(
     for folder in sorted(made | pruned):
         homes[folder] = home(folder)
 
-    steps = [WriteStep(path, home(path), FOLDER, None, had=_attributes(present, path)) for path in pruned]
+    steps = [WriteStep(path, home(path), FOLDER, None, had=_attributes(worktree, path)) for path in pruned]
     steps += [WriteStep(path, home(path), None, FOLDER, gets=former_folders.get(path)) for path in made]
     files = {change.path for change in changes if change.old and change.old.mode is not Mode.SYMLINK}
     sources = {target: source for source, target in moves.items() if source in files}
     for change in changes:
-        had = _attributes(present, change.path) if change.old and change.old.mode is not Mode.SYMLINK else None
+        had = _attributes(worktree, change.path) if change.old and change.old.mode is not Mode.SYMLINK else None
         source = sources.get(change.path)
-        like = _attributes(present, source) if source and change.new and change.new.mode is not Mode.SYMLINK else had
+        like = _attributes(worktree, source) if source and change.new and change.new.mode is not Mode.SYMLINK else had
         gets = _inherited(change.new, like, former_files.get(change.path))
         steps.append(WriteStep(change.path, home(change.path), change.old, change.new, had, gets))
     steps.sort(key=lambda step: step.path)
     return (*(step for step in reversed(steps) if not step.new), *(step for step in steps if step.new))
 
 
-def _emptied(present: Worktree, candidates: Collection[str], removed: Collection[str]) -> set[str]:
+def _emptied(worktree: Worktree, candidates: Collection[str], removed: Collection[str]) -> set[str]:
     emptied: set[str] = set()
     for path in sorted(candidates, reverse=True):
-        with disk.opened(present.root, parent(path)) as outer, disk.opened(present.root, path) as folder:
-            found = os.fstat(folder)
-            fixed = found.st_dev != os.fstat(outer).st_dev or not os.access(".", os.W_OK, dir_fd=outer)
-            contents = (f"{path}/{name}" for name in os.listdir(folder))
+        with Folder.at(worktree.root, parent(path)) as outer, outer.below(basename(path)) as folder:
+            found = folder.stat()
+            is_unremovable = found.st_dev != outer.stat().st_dev or not outer.is_writable()
+            contents = (f"{path}/{name}" for name in folder.names())
             if (
-                not fixed
+                not is_unremovable
                 and not is_current_folder(found)
                 and all(each in removed or each in emptied for each in contents)
             ):
@@ -95,8 +95,8 @@ def _emptied(present: Worktree, candidates: Collection[str], removed: Collection
     return emptied
 
 
-def _attributes(present: Worktree, path: str) -> Attributes:
-    with disk.opened(present.root, parent(path)) as folder:
+def _attributes(worktree: Worktree, path: str) -> Attributes:
+    with Folder.at(worktree.root, parent(path)) as folder:
         return attributes_of(folder, basename(path))
 
 

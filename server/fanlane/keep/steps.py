@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Final, Literal
 
-from fanlane.fs.attributes import Attributes
+from fanlane.keep.attributes import Attributes
 from fanlane.model.files import Change, Entry, Mode
 
 FOLDER: Final = "folder"

@@ -30,8 +30,8 @@ class Uncommitted:
         return len(self.added) + len(self.modified) + len(self.deleted) + len(self.submodules)
 
 
-def uncommitted(user: Git, base: str | None, tree: Path, apart: Collection[str], scratch: Path) -> Uncommitted:
-    """What is `apart` stays as the commit has it, whether or not the snapshot has it."""
+def uncommitted(user: Git, base: str | None, tree: Path, excluded: Collection[str], scratch: Path) -> Uncommitted:
+    """A path in `excluded` stays as the commit has it, whether or not the snapshot has it."""
     # Hashing runs the clean filters, and Git LFS stores whatever it cleans.
     git = user.with_index(scratch / "index", tree).with_setting(f"lfs.storage={scratch / 'lfs'}")
     git.run("read-tree", base or "--empty")
@@ -53,7 +53,7 @@ def uncommitted(user: Git, base: str | None, tree: Path, apart: Collection[str],
         and (path in folders or path in staged)
     }
 
-    untouchable = {*apart, *repositories}
+    untouchable = {*excluded, *repositories}
     own = {path for path in files if not enclosing(path, untouchable)}
     untracked = own - staged.keys() - committed.keys()
     secrets = untracked_secrets(tree, {path: os.lstat(tree / path).st_size for path in untracked})

@@ -10,8 +10,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs import disk
-from fanlane.fs.names import basename, forbidden, parent
+from fanlane.fs.folder import Folder, Walk, is_no_folder
+from fanlane.fs.names import basename, parent
+from fanlane.fs.untrusted import is_content
+from fanlane.keep.entries import read_entry
+from fanlane.keep.path_rules import forbidden
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry
 from fanlane.model.text import shown_path
@@ -21,7 +24,7 @@ from fanlane.model.text import shown_path
 class _Reached:
     """How far a path leads: to its end, or to the first part that is not a real folder of exactly that name."""
 
-    folder: int
+    folder: Folder
     path: str
     spelled: str
     """`path` as the volume has it, which differs where letter case is folded."""
@@ -38,22 +41,20 @@ class Worktree:
 
     def entry(self, path: str) -> Entry | None:
         """The file or symlink with exactly this name, even on a volume that folds case."""
-        with self._holder(path) as folder:
-            return None if folder is None else disk.entry(folder, basename(path))
+        with self._parent_of(path) as folder:
+            return None if folder is None else read_entry(folder, basename(path))
 
     def read(self, path: str) -> bytes | None:
-        with self._holder(path) as folder:
-            found = None if folder is None else disk.status(folder, basename(path))
-            if folder is None or found is None or not _is_file(found):
+        with self._parent_of(path) as folder:
+            found = None if folder is None else folder.status(basename(path))
+            if folder is None or found is None or not is_content(found):
                 return None
-            if stat.S_ISLNK(found.st_mode):
-                return disk.target(folder, basename(path))
-            with disk.reader(folder, basename(path)) as file:
+            with folder.content(basename(path), found.st_mode) as file:
                 return file.read()
 
     def status(self, path: str) -> os.stat_result | None:
-        with self._holder(path) as folder:
-            return None if folder is None else disk.status(folder, basename(path))
+        with self._parent_of(path) as folder:
+            return None if folder is None else folder.status(basename(path))
 
     def is_folder(self, path: str) -> bool:
         found = self.status(path)
@@ -67,7 +68,7 @@ class Worktree:
             with self._reach(change.path) as reached:
                 # Only the volume knows its limit, and whether that counts bytes or characters.
                 for name in change.path.split("/")[reached.path.count("/") + 1 :]:
-                    disk.status(reached.folder, name)
+                    reached.folder.status(name)
                 return self._in_the_way(change, reached, removed)
         except OSError as error:
             return "its name is too long" if error.errno == errno.ENAMETOOLONG else str(error.strerror).lower()
@@ -84,7 +85,7 @@ class Worktree:
         if stat.S_ISDIR(bits):
             occupant = self._occupant(reached.path, removed) if change.new else None
             return occupant and f"a folder is there, and {occupant}"
-        if not _is_file(reached.status):
+        if not is_content(reached.status):
             return f"{shown} is a fifo, a socket or a device"
         if reached.path == change.path and change.old != change.new and reached.status.st_nlink > 1:
             return (
@@ -96,7 +97,7 @@ class Worktree:
         return f"its parent {shown} is a {'symlink' if stat.S_ISLNK(bits) else 'file'}"
 
     def _occupant(self, folder: str, removed: Collection[str]) -> str | None:
-        """What keeps a folder from being removed."""
+        """Why a folder cannot be removed."""
         for path, found in self.walk(folder):
             if is_current_folder(found):
                 return f"{shown_path(path)} is the current folder"
@@ -104,17 +105,12 @@ class Worktree:
                 return f"it holds {shown_path(path)}"
         return None
 
-    def walk(self, path: str) -> Iterator[tuple[str, os.stat_result]]:
-        """A path and everything below it, each folder before its contents."""
-        pending = [path]
-        while pending:
-            path = pending.pop()
-            with disk.opened(self.root, parent(path)) as folder:
-                found = os.lstat(basename(path), dir_fd=folder)
-            yield path, found
-            if stat.S_ISDIR(found.st_mode):
-                with disk.opened(self.root, path) as folder:
-                    pending += (f"{path}/{name}" for name in sorted(os.listdir(folder), reverse=True))
+    def walk(self, folder: str) -> Walk:
+        """A folder and everything below it, each folder before its contents."""
+        with Folder.at(self.root) as top:
+            with top.below(folder) as start:
+                yield folder, start.stat()
+            yield from top.walk(start=folder)
 
     def spelled(self, path: str) -> str | None:
         """What the volume calls the thing that this path would open."""
@@ -122,13 +118,13 @@ class Worktree:
             return reached.spelled if reached.status and reached.path == path else None
 
     @contextmanager
-    def _holder(self, path: str) -> Iterator[int | None]:
+    def _parent_of(self, path: str) -> Iterator[Folder | None]:
         """The open folder that has this path."""
         with ExitStack() as stack:
             try:
                 reached = None if forbidden(path) else stack.enter_context(self._reach(path))
             except OSError as error:
-                if not disk.no_folder(error):
+                if not is_no_folder(error):
                     raise _unreadable(path, error) from error
                 reached = None
             try:
@@ -138,22 +134,19 @@ class Worktree:
 
     @contextmanager
     def _reach(self, path: str) -> Iterator[_Reached]:
-        folder, prefix = self._head_start(path)
-        try:
+        folder, prefix = self._open_checked_ancestor(path)
+        with folder:
             for name in path[len(prefix) :].split("/"):
-                found = disk.status(folder, name)
+                found = folder.status(name)
                 spelled = self._spelling(folder, prefix, name) if found else name
                 if prefix + name == path or spelled != name or not found or not stat.S_ISDIR(found.st_mode):
                     yield _Reached(folder, prefix + name, prefix + spelled, found)
                     return
-                folder, outer = disk.open_folder(folder, name), folder
-                os.close(outer)
+                folder.enter(name)
                 self._exact.add(prefix + name)
                 prefix = f"{prefix}{name}/"
-        finally:
-            os.close(folder)
 
-    def _head_start(self, path: str) -> tuple[int, str]:
+    def _open_checked_ancestor(self, path: str) -> tuple[Folder, str]:
         """Opens the nearest folder above a path whose spelling has been checked, or else the root."""
         known = parent(path)
         if known and known not in self._exact:
@@ -161,19 +154,18 @@ class Worktree:
             depth = bisect(range(len(names)), False, key=lambda last: "/".join(names[: last + 1]) not in self._exact)
             known = "/".join(names[:depth])
         if known:
-            with suppress(OSError), disk.opened(self.root, known) as folder:
-                return os.dup(folder), f"{known}/"
-        with disk.opened(self.root, "") as folder:
-            return os.dup(folder), ""
+            with suppress(OSError):
+                return Folder.at(self.root, known), f"{known}/"
+        return Folder.at(self.root), ""
 
-    def _spelling(self, folder: int, prefix: str, name: str) -> str:
+    def _spelling(self, folder: Folder, prefix: str, name: str) -> str:
         other = "".join(swapped if len(swapped := letter.swapcase()) == 1 else letter for letter in name)
-        if other == name or not os.access(other, os.F_OK, dir_fd=folder, follow_symlinks=False):
+        if other == name or not folder.has(other):
             return name
-        changed = os.fstat(folder).st_mtime_ns
+        changed = folder.stat().st_mtime_ns
         if prefix not in self._listings or self._listings[prefix][0] != changed:
             listing: dict[str, list[str]] = {}
-            for each in os.listdir(folder):
+            for each in folder.names():
                 listing.setdefault(_composed(each).casefold(), []).append(each)
             self._listings[prefix] = changed, listing
         alike = self._listings[prefix][1].get(_composed(name).casefold(), [name])
@@ -190,10 +182,6 @@ def is_current_folder(found: os.stat_result) -> bool:
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
-
-
-def _is_file(found: os.stat_result) -> bool:
-    return stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
 
 
 def _unreadable(path: str, error: OSError) -> FanlaneError:

@@ -1,12 +1,12 @@
 """The guarded write: the only code that writes the user's project. It is all or nothing, even if it is killed.
 
-A caller that keeps records of its own stays in step like this:
+A caller that has records of its own stays in step like this:
 
     with locked(journal):
-        for outcome in recover(journal, kept):
+        for outcome in recover(journal, undo_contents):
             ...  # record it, which may have been done before
             settle(journal, outcome.token)
-        receipt = write(root, changes, blobs, journal, kept, token)
+        receipt = write(root, changes, blobs, journal, undo_contents, token)
         ...  # record it
         settle(journal, token)
 
@@ -22,7 +22,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from fanlane.fs import disk
+from fanlane.fs.folder import CHUNK, Folder, unless_gone
 from fanlane.fs.names import basename, parent
+from fanlane.keep.entries import checked_chunks
 from fanlane.keep.journal import JournalEntry, Phase, load, locked, new_record, record_files, settle
 from fanlane.keep.planning import changed_meanwhile, plan_steps
 from fanlane.keep.steps import Receipt, WriteStep
@@ -68,7 +70,7 @@ def write(
     changes: Sequence[Change],
     blobs: Blobs,
     journal: Path,
-    kept: UndoContents,
+    undo_contents: UndoContents,
     token: str,
     *,
     undoing: Receipt | None = None,
@@ -82,33 +84,33 @@ def write(
     root = root.absolute()
     with locked(journal):
         for file in record_files(journal):
-            _resume(load(file), kept)
+            _resume(load(file), undo_contents)
         with _explained(str(root)):
             steps = plan_steps(Worktree(root), changes, undoing, moves or {})
-        with nullcontext() if len(steps) <= _FEW else _synced_together(kept, journal):
+        with nullcontext() if len(steps) <= _FEW else _synced_together(undo_contents, journal):
             for step in steps:
-                _keep_contents(root, step, blobs, kept)
+                _save_for_undo(root, step, blobs, undo_contents)
         record = new_record(journal, root, token, steps)
         try:
             _commit(record, blobs)
         except BaseException as error:
             if record.phase is not Phase.COMMITTED:
-                _abandon(record, kept)
+                _abandon(record, undo_contents)
                 raise
             if not isinstance(error, FanlaneError):
                 raise
         # The write has landed. If the tidying fails, the record stays for `recover` to try again.
         with suppress(OSError):
-            _finish(record, kept)
+            _finish(record, undo_contents)
         return Receipt(record.steps)
 
 
-def recover(journal: Path, kept: Blobs) -> tuple[WriteResult, ...]:
+def recover(journal: Path, undo_contents: Blobs) -> tuple[WriteResult, ...]:
     """Ends every interrupted write, and reports every write that has not been settled, oldest first."""
     if not record_files(journal):
         return ()
     with locked(journal):
-        outcomes = [_resume(load(file), kept) for file in record_files(journal)]
+        outcomes = [_resume(load(file), undo_contents) for file in record_files(journal)]
     return tuple(filter(None, outcomes))
 
 
@@ -124,7 +126,7 @@ def _commit(record: JournalEntry, blobs: Blobs) -> None:
     staged = []
     for swap in _swaps(record):
         with _explained(swap.step.path):
-            staged.append(swap.stage(blobs, sync=few))
+            staged.append(swap.stage(blobs, durable=few))
     with _explained(str(record.root)):
         _sync(record)
     with _explained(journal):
@@ -147,30 +149,30 @@ def _commit(record: JournalEntry, blobs: Blobs) -> None:
         record.enter(Phase.COMMITTED)
 
 
-def _abandon(record: JournalEntry, kept: Blobs) -> None:
+def _abandon(record: JournalEntry, undo_contents: Blobs) -> None:
     if not record.file.exists():
         return
     try:
-        _finish(record, kept)
+        _finish(record, undo_contents)
         record.file.unlink()
     except OSError as error:
         raise _stuck(record, error) from error
 
 
-def _resume(record: JournalEntry, kept: Blobs) -> WriteResult | None:
+def _resume(record: JournalEntry, undo_contents: Blobs) -> WriteResult | None:
     if not record.root.is_dir() and record.phase not in (Phase.LANDED, Phase.FAILED):
         # Its volume may be mounted again.
         return None
     try:
-        rescued = _finish(record, kept)
+        rescued = _finish(record, undo_contents)
     except OSError as error:
         raise _stuck(record, error) from error
-    landed, receipt, present = record.phase is Phase.LANDED, Receipt(record.steps), Worktree(record.root)
-    edited = () if landed else tuple(each.path for each in receipt.changes if present.entry(each.path) != each.old)
+    landed, receipt, worktree = record.phase is Phase.LANDED, Receipt(record.steps), Worktree(record.root)
+    edited = () if landed else tuple(each.path for each in receipt.changes if worktree.entry(each.path) != each.old)
     return WriteResult(record.token, record.root, landed, receipt, edited, tuple(rescued))
 
 
-def _finish(record: JournalEntry, kept: Blobs) -> list[str]:
+def _finish(record: JournalEntry, undo_contents: Blobs) -> list[str]:
     """Takes a write from any phase to its end: back before the commit, forward after it."""
     swaps, rescued = _swaps(record), []
     if record.phase is Phase.STAGING:
@@ -179,7 +181,7 @@ def _finish(record: JournalEntry, kept: Blobs) -> list[str]:
         record.enter(Phase.FAILED)
     if record.phase is Phase.SWAPPING:
         for swap in reversed(swaps):
-            swap.retreat(kept)
+            swap.retreat(undo_contents)
         _sync(record)
         record.enter(Phase.REVERTED)
     if record.phase in (Phase.COMMITTED, Phase.REVERTED):
@@ -194,35 +196,35 @@ def _sync(record: JournalEntry) -> None:
         disk.sync_volume(record.root)
         return
     for path in {folder for step in record.steps for folder in (step.home, parent(step.path))}:
-        with disk.unless_gone(), disk.opened(record.root, path) as folder:
-            disk.sync(folder)
+        with unless_gone(), Folder.at(record.root, path) as folder:
+            folder.sync()
 
 
 @contextmanager
-def _synced_together(kept: UndoContents, journal: Path) -> Iterator[None]:
-    with kept.unsynced():
+def _synced_together(undo_contents: UndoContents, journal: Path) -> Iterator[None]:
+    with undo_contents.unsynced():
         yield
     with _explained(str(journal)):
         disk.sync_volume(journal)
 
 
-def _keep_contents(root: Path, step: WriteStep, blobs: Blobs, kept: Blobs) -> None:
+def _save_for_undo(root: Path, step: WriteStep, blobs: Blobs, undo_contents: Blobs) -> None:
     with _explained(f"The copy of {step.path} for undo"):
-        if isinstance(step.old, Entry) and _keep_old(root, step.path, step.old, kept) != step.old.oid:
+        if isinstance(step.old, Entry) and _save_old(root, step.path, step.old, undo_contents) != step.old.oid:
             raise changed_meanwhile(step.path)
-        if isinstance(step.new, Entry) and kept is not blobs:
-            if step.new.size <= disk.CHUNK:
-                kept.put(b"".join(disk.content(step.new, blobs)))
+        if isinstance(step.new, Entry) and undo_contents is not blobs:
+            if step.new.size <= CHUNK:
+                undo_contents.put(b"".join(checked_chunks(step.new, blobs)))
             else:
-                kept.put_file(io.BufferedReader(_Stream(disk.content(step.new, blobs))), step.new.size)
+                undo_contents.put_file(io.BufferedReader(_Stream(checked_chunks(step.new, blobs))), step.new.size)
 
 
-def _keep_old(root: Path, path: str, old: Entry, kept: Blobs) -> str | None:
-    with disk.opened(root, parent(path)) as folder:
+def _save_old(root: Path, path: str, old: Entry, undo_contents: Blobs) -> str | None:
+    """`None` if the file has become shorter."""
+    with Folder.at(root, parent(path)) as folder, folder.content(basename(path), old.mode) as file, suppress(EOFError):
         if old.mode is Mode.SYMLINK:
-            return kept.put(disk.target(folder, basename(path)))
-        with disk.reader(folder, basename(path)) as file, suppress(EOFError):
-            return kept.put(file.read(old.size)) if old.size <= disk.CHUNK else kept.put_file(file, old.size)
+            return undo_contents.put(file.read())
+        return undo_contents.put(file.read(old.size)) if old.size <= CHUNK else undo_contents.put_file(file, old.size)
     return None
 
 

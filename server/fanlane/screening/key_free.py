@@ -9,7 +9,7 @@ from fanlane.model.keys import Keys
 
 
 class KeyFree:
-    """A set of 64-bit numbers, which holds for the keys that it was saved with."""
+    """The 64-bit ids of what had no key, saved in a file. They are forgotten once there is a new key to look for."""
 
     def __init__(self, file: Path, keys: Keys) -> None:
         self._file, self._marks, self.known = file, keys.marks, set[int]()

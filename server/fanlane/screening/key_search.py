@@ -8,29 +8,29 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from fanlane.fs.folder import CHUNK, open_no_follow
 from fanlane.model.keys import Keys
 
-_CHUNK = 1 << 20
 _LARGEST_SEARCHED = 256 << 10
 _WITH_VARIABLES = (".env*", "*.env", ".npmrc", "bin/*activate*", "conda-meta/state", "etc/conda/activate.d/*")
 
 
 def holds_key(path: str | Path, keys: Keys) -> bool:
-    """What cannot be read cannot be copied either."""
+    """False for a file that cannot be read, since that cannot be copied to a lane either."""
     with suppress(OSError):
         try:
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            descriptor = open_no_follow(path)
         except OSError:
             return bool(keys.found_in(os.fsencode(os.readlink(path))))
         try:
-            return keys.found_among(iter(lambda: os.read(descriptor, _CHUNK), b""))
+            return keys.found_among(iter(lambda: os.read(descriptor, CHUNK), b""))
         finally:
             os.close(descriptor)
     return False
 
 
 def keyed_files(place: Path, keys: Keys, most: int) -> list[Path]:
-    """For a folder that is too large to search whole: its `most` shallowest entries, and where people put variables."""
+    """Searches a folder that is too large to read whole: its `most` shallowest entries, and files of variables."""
     if not keys:
         return []
     files = {place, *islice(_shallowest_first(place), most)}

@@ -72,10 +72,10 @@ def is_named_as_secret(path: str) -> bool:
 
 
 def untracked_secrets(root: Path, sizes: Mapping[str, int]) -> set[str]:
-    """Of files that git neither tracks nor ignores. Most are the user's new work, so it takes more to keep one out.
+    """The secrets among files that git neither tracks nor ignores. Most are new work, so it takes strong evidence.
 
-    A folder without git has nothing else, so only so many are searched in full: those likeliest to be settings.
-    Of the rest, any that could be a private key is read for that.
+    In a folder without git every file is untracked, so only those likeliest to be settings are searched in full.
+    Of the rest, each that has the size of a private key is searched for one.
     """
     found, read = set(), 0
     for count, path in enumerate(sorted(sizes, key=lambda path: (ending_of(path) in SOURCES, sizes[path], path))):

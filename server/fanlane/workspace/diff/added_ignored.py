@@ -1,4 +1,4 @@
-"""Finds the files that a lane meant to keep though a rule ignores them: those it added to git, or moved there."""
+"""Finds the files that belong in a lane's diff though a rule ignores them: those it added to git, or moved there."""
 
 import os
 import stat
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
 from fanlane.fs.copying import read_content
-from fanlane.fs.names import ancestors, basename, enclosing, forbidden, parent
+from fanlane.fs.names import ancestors, basename, enclosing, parent
 from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.keep.path_rules import forbidden
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.diff.changed_paths import ChangedPaths
 from fanlane.workspace.git.ignore import is_tool_cache
@@ -25,24 +26,29 @@ _MOST_COMPARED = 8
 _READ = 1 << 20
 
 
-def keep_added(touched: ChangedPaths, snapshot: Snapshot, lane: LaneFolder, files: Untrusted, base: Layer) -> set[str]:
-    """Returns what was added inside a dependency folder. That cannot come back, since no snapshot has the folder."""
+def include_added(
+    changed: ChangedPaths, snapshot: Snapshot, lane: LaneFolder, files: Untrusted, base: Layer
+) -> set[str]:
+    """Includes the ignored files that the lane added to git.
+
+    Returns those inside a dependency folder. They cannot come back, since no snapshot has the folder.
+    """
     dependencies = set(lane.apart) - {".git"} if lane.method != "direct" else set()
-    if not (touched.ignored or touched.generated or dependencies):
+    if not (changed.ignored or changed.generated or dependencies):
         return set()
     stranded, added = set(), {}
     for path in _indexed(snapshot, lane, files):
-        if path in touched.generated:
-            touched.present[path] = touched.generated.pop(path)
+        if path in changed.generated:
+            changed.present[path] = changed.generated.pop(path)
         elif path in base.stamps or forbidden(path) or is_tool_cache(path):
             continue
         elif enclosing(parent(path), dependencies):
             stranded.add(path)
-        elif enclosing(path, touched.ignored):
+        elif enclosing(path, changed.ignored):
             with suppress(OSError):
                 if is_content(found := files.lstat(path)):
                     added[path] = found
-    _keep(touched, added, files)
+    _include(changed, added, files)
     return stranded
 
 
@@ -62,25 +68,25 @@ def ignored_checkouts(ignored: Iterable[str], files: Untrusted) -> Iterator[tupl
                     yield git, stat.S_ISDIR(files.lstat(git).st_mode)
 
 
-def keep_moved(touched: ChangedPaths, files: Untrusted, base: Layer) -> None:
-    """Without its new place, a move would come back as a deletion."""
-    if not (touched.gone and touched.ignored):
+def include_moved(changed: ChangedPaths, files: Untrusted, base: Layer) -> None:
+    """Includes each file that was moved to an ignored path. Otherwise the move would come back as a deletion."""
+    if not (changed.gone and changed.ignored):
         return
-    new = _Places(files, {path: found for path, found in touched.present.items() if path not in base.stamps})
-    hidden = _Places(files, dict(islice(_ignored_files(touched, files), _MOST_SEARCHED)))
+    new = _Places(files, {path: found for path, found in changed.present.items() if path not in base.stamps})
+    hidden = _Places(files, dict(islice(_ignored_files(changed, files), _MOST_SEARCHED)))
     moved = {}
-    for path in sorted(touched.gone):
+    for path in sorted(changed.gone):
         size = os.lstat(base.locate(path)).st_size
         if not hidden.candidates(path, size):
             continue
         old = _start_of(Path(base.locate(path)))
         if not any(new.matches(path, size, old)):
             places = (
-                each for each in hidden.matches(path, size, old) if not _is_copy(path, each, touched, hidden, base)
+                each for each in hidden.matches(path, size, old) if not _is_copy(path, each, changed, hidden, base)
             )
             if place := next((each for each in places if each not in moved), None):
                 moved[place] = hidden.found[place]
-    _keep(touched, moved, files)
+    _include(changed, moved, files)
 
 
 class _Places:
@@ -105,7 +111,7 @@ class _Places:
         )
 
     def matches(self, path: str, size: int, old: bytes) -> Iterator[str]:
-        # A folder that was moved keeps the ends of its paths, which tells one `index.js` from the others.
+        # A folder that was moved still has the ends of its paths, which tells one `index.js` from the others.
         ranked = sorted(self.candidates(path, size), key=lambda each: -_shared_ending(each, path))
         for each in ranked[:_MOST_COMPARED]:
             with suppress(OSError):
@@ -114,9 +120,7 @@ class _Places:
                     yield each
 
     def _read(self, path: str) -> bytes:
-        if stat.S_ISLNK(self.found[path].st_mode):
-            return self._files.readlink(path)
-        with self._files.open(path) as file:
+        with self._files.content(path, self.found[path].st_mode) as file:
             return file.read(_READ)
 
 
@@ -137,19 +141,19 @@ def _is_alike(old: bytes, new: bytes) -> bool:
     return 2 * (before & after).total() >= max(before.total(), after.total())
 
 
-def _is_copy(gone: str, place: str, touched: ChangedPaths, hidden: _Places, base: Layer) -> bool:
+def _is_copy(gone: str, place: str, changed: ChangedPaths, hidden: _Places, base: Layer) -> bool:
     """Whether a build copied the whole folder there, as its neighbours show: they are still in the old place too."""
     neighbours = (joined(parent(gone), name) for name in hidden.names[parent(place)])
     return any(
-        base.holds_file(each) and each not in touched.gone and not basename(each).startswith(("__init__.", "index."))
+        base.holds_file(each) and each not in changed.gone and not basename(each).startswith(("__init__.", "index."))
         for each in neighbours
     )
 
 
-def _ignored_files(touched: ChangedPaths, files: Untrusted) -> Iterator[tuple[str, os.stat_result]]:
+def _ignored_files(changed: ChangedPaths, files: Untrusted) -> Iterator[tuple[str, os.stat_result]]:
     """The shallowest first."""
     level = {}
-    for path in sorted(touched.ignored):
+    for path in sorted(changed.ignored):
         with suppress(OSError):
             level[path] = files.lstat(path)
     while level:
@@ -161,12 +165,12 @@ def _ignored_files(touched: ChangedPaths, files: Untrusted) -> Iterator[tuple[st
                     level |= files.entries(folder)
 
 
-def _keep(touched: ChangedPaths, kept: dict[str, os.stat_result], files: Untrusted) -> None:
-    """Of an ignored folder that holds such a file, only the rest is still called ignored."""
-    touched.present |= kept
-    for folder in sorted({folder for path in kept for folder in ancestors(path)}):
-        if folder in touched.ignored:
-            touched.ignored.remove(folder)
+def _include(changed: ChangedPaths, included: dict[str, os.stat_result], files: Untrusted) -> None:
+    """Moves files from the ignored to the present. An ignored folder above one is replaced by its other contents."""
+    changed.present |= included
+    for folder in sorted({folder for path in included for folder in ancestors(path)}):
+        if folder in changed.ignored:
+            changed.ignored.remove(folder)
             with suppress(OSError):
-                touched.ignored.update(path for path in files.entries(folder) if not is_tool_cache(path))
-    touched.ignored -= kept.keys()
+                changed.ignored.update(path for path in files.entries(folder) if not is_tool_cache(path))
+    changed.ignored -= included.keys()

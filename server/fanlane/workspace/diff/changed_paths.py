@@ -9,7 +9,8 @@ from pathlib import Path
 
 from fanlane.fs.copying import read_content
 from fanlane.fs.names import basename, enclosing
-from fanlane.fs.untrusted import Untrusted, is_content, is_whiteout, joined
+from fanlane.fs.overlay import is_opaque, is_whiteout
+from fanlane.fs.untrusted import Untrusted, is_content, joined
 from fanlane.workspace.git.ignore import LaneRules, is_tool_cache, look_ahead
 from fanlane.workspace.lane.layout import LaneFolder
 from fanlane.workspace.snapshot.layer import FOLDER, Layer, load_stamps, stamp
@@ -30,7 +31,7 @@ class ChangedPaths:
     repositories: set[str] = field(default_factory=set)
 
 
-def find_touched(
+def find_changed_paths(
     lane: LaneFolder, files: Untrusted, base: Layer, origin: Layer, rules: LaneRules, generated: Collection[str]
 ) -> ChangedPaths:
     """`base` is the snapshot. `origin` is what the lane started with, which differs from that after a set-up."""
@@ -40,7 +41,7 @@ def find_touched(
     while level:
         walk.ask_ahead(level, depth := depth + 1, rules)
         found = {path: entry for folder in level for path, entry in walk.candidates_in(folder, rules).items()}
-        level = walk.sort_out(found, rules)
+        level = walk.classify(found, rules)
     return walk.finish()
 
 
@@ -56,23 +57,23 @@ class _Walk:
     ) -> None:
         """`start` has the stamps of a whole copy before the lane ran. Without it, `files` is an upper layer."""
         self._files, self._base, self._origin, self._start, self._apart = files, base, origin, start, apart
-        self._generated, self._touched = generated, ChangedPaths()
+        self._generated, self._changed = generated, ChangedPaths()
         # Paths that are gone unless they are met. A file that was only ever in an upper layer leaves no whiteout.
         self._missing = set(start) if start is not None else {path for path, _ in origin.written}
 
     def candidates_in(self, folder: str, rules: LaneRules) -> dict[str, os.stat_result]:
         try:
             entries = self._files.entries(folder)
-            if self._start is None and folder and self._files.is_opaque(folder):
+            if self._start is None and folder and is_opaque(self._files.folder(folder)):
                 self._missing.update(self._origin.below(folder))
         except OSError as error:
-            if self._files.may_pass(error):
+            if self._files.is_transient(error):
                 raise
-            self._touched.unreadable.add(folder)
+            self._changed.unreadable.add(folder)
             return {}
         marks = (f"{folder}/{mark}" for mark in _CACHE_MARKS if folder and folder not in self._base.stamps)
         if any(mark in entries or self._origin.holds_file(mark) for mark in marks):
-            self._touched.ignored.add(folder)
+            self._changed.ignored.add(folder)
             return {}
         self._read_rules(joined(folder, ".gitignore"), entries, rules)
         return {
@@ -109,36 +110,36 @@ class _Walk:
             return False
         if basename(path) == ".git":
             if path not in self._origin.stamps:
-                self._touched.repositories.add(path)
+                self._changed.repositories.add(path)
             return False
         if not is_content(entry):
             return True
         self._missing.discard(path)
         return self._start is None or self._start.get(path) != stamp(entry)
 
-    def sort_out(self, found: Mapping[str, os.stat_result], rules: LaneRules) -> list[str]:
+    def classify(self, found: Mapping[str, os.stat_result], rules: LaneRules) -> list[str]:
         """Returns the folders to go into. No rule can hide what the snapshot has, unless it came in as ignored."""
         folders = {path for path, entry in found.items() if stat.S_ISDIR(entry.st_mode)}
         known = self._base.stamps
         made = {path for path in found.keys() - folders if path in known and enclosing(path, self._generated)}
         asked = made | {path for path in found if path not in known}
         left_out = rules.ignored(asked - folders, asked & folders)
-        self._touched.ignored |= left_out - made
-        self._touched.generated |= {path: found[path] for path in left_out & made if is_content(found[path])}
+        self._changed.ignored |= left_out - made
+        self._changed.generated |= {path: found[path] for path in left_out & made if is_content(found[path])}
         for path in found.keys() - folders - left_out:
             if is_content(found[path]):
-                self._touched.present[path] = found[path]
+                self._changed.present[path] = found[path]
             else:
-                self._touched.special.add(path)
+                self._changed.special.add(path)
         return sorted(folders - left_out)
 
     def finish(self) -> ChangedPaths:
-        touched = self._touched
-        if "" not in touched.unreadable:
+        changed = self._changed
+        if "" not in changed.unreadable:
             had = (path for path in self._missing if self._base.holds_file(path) and self._origin.holds_file(path))
             own = (path for path in had if ".git" not in path.split("/") and not enclosing(path, self._generated))
-            touched.gone = {path for path in own if not enclosing(path, touched.unreadable)}
-        return touched
+            changed.gone = {path for path in own if not enclosing(path, changed.unreadable)}
+        return changed
 
 
 def _is_bytecode(path: str, entries: Collection[str], base: Layer) -> bool:

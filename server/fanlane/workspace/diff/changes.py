@@ -15,13 +15,15 @@ from typing import BinaryIO
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
 from fanlane.fs.copying import explained, locked
-from fanlane.fs.names import ancestors, basename, enclosing, forbidden
+from fanlane.fs.folder import CHUNK
+from fanlane.fs.names import ancestors, basename, enclosing
 from fanlane.fs.untrusted import Untrusted
+from fanlane.keep.path_rules import forbidden
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import byte_size
-from fanlane.workspace.diff.added_ignored import ignored_checkouts, keep_added, keep_moved
-from fanlane.workspace.diff.changed_paths import find_touched
+from fanlane.workspace.diff.added_ignored import ignored_checkouts, include_added, include_moved
+from fanlane.workspace.diff.changed_paths import find_changed_paths
 from fanlane.workspace.git.ignore import LaneRules, is_tool_cache
 from fanlane.workspace.lane.layout import LaneFolder, find_lane, open_lane
 from fanlane.workspace.snapshot.layer import Layer
@@ -30,7 +32,6 @@ from fanlane.workspace.snapshot.store import layer_of, mode_of, record_of
 
 LARGEST_FILE = 2 << 30
 
-_CHUNK = 1 << 20
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 _LFS_POINTER_SIZES = range(120, 200)
 # An agent's own sandbox guards these names by mounting over them, and makes an empty file for each that is missing.
@@ -51,7 +52,7 @@ _TOO_LARGE = f"Larger than {byte_size(LARGEST_FILE)}, so not offered"
 _POINTERS = "Replaced by their Git LFS pointers, so not offered"
 _FORBIDDEN = "Some systems would take these for .git, so not offered"
 _REPOSITORIES = "New repositories, of which only the files are offered"
-_STILL_WORK = (_UNREADABLE, _TOO_LARGE, _FORBIDDEN, _WITHHELD)
+_LOST_WITH_THE_LANE = (_UNREADABLE, _TOO_LARGE, _FORBIDDEN, _WITHHELD)
 
 
 def fingerprint(folder: Path) -> int:
@@ -76,18 +77,18 @@ def _collect(snapshot: Snapshot, lane: LaneFolder, files: Untrusted, blobs: Blob
     base, origin, record = layer_of(snapshot), lane.origin(snapshot), record_of(snapshot)
     with tempfile.TemporaryDirectory(prefix="fanlane-rules-") as scratch:
         rules = LaneRules(snapshot.location / "rules", record.tops, Path(scratch))
-        touched = find_touched(lane, files, base, origin, rules, record.generated)
-    stranded = keep_added(touched, snapshot, lane, files, base)
-    keep_moved(touched, files, base)
+        changed = find_changed_paths(lane, files, base, origin, rules, record.generated)
+    stranded = include_added(changed, snapshot, lane, files, base)
+    include_moved(changed, files, base)
     left: defaultdict[str, set[str]] = defaultdict(set)
-    left[_IGNORED] = {path for path in touched.ignored if path not in origin.stamps}
-    left[_GENERATED] = {path for path, found in touched.generated.items() if _differs(path, found, files, base, origin)}
-    left |= {_IN_DEPENDENCIES: stranded, _SPECIAL: touched.special, _REPOSITORIES: touched.repositories}
+    left[_IGNORED] = {path for path in changed.ignored if path not in origin.stamps}
+    left[_GENERATED] = {path for path, found in changed.generated.items() if _differs(path, found, files, base, origin)}
+    left |= {_IN_DEPENDENCIES: stranded, _SPECIAL: changed.special, _REPOSITORIES: changed.repositories}
     if lane.method != "direct":
-        left[_WITHHELD] = _in_place_of(record.withheld, touched.present)
-    left[_UNREADABLE] = {path or "." for path in touched.unreadable}
-    changes = [Change(path, _store_old(base, path, blobs), None) for path in touched.gone]
-    for path, found in sorted(touched.present.items()):
+        left[_WITHHELD] = _in_place_of(record.withheld, changed.present)
+    left[_UNREADABLE] = {path or "." for path in changed.unreadable}
+    changes = [Change(path, _store_old(base, path, blobs), None) for path in changed.gone]
+    for path, found in sorted(changed.present.items()):
         if path in left[_WITHHELD]:
             continue
         match _examine(path, found, files, base, origin, blobs):
@@ -99,9 +100,9 @@ def _collect(snapshot: Snapshot, lane: LaneFolder, files: Untrusted, blobs: Blob
             case str(reason):
                 left[reason].add(path)
     notes = tuple(listed(reason, paths) for reason, paths in left.items() if paths)
-    behind = sorted(path for reason in _STILL_WORK for path in left[reason])
+    behind = sorted(path for reason in _LOST_WITH_THE_LANE for path in left[reason])
     checkouts = dict(ignored_checkouts(left[_IGNORED], files))
-    repositories = sorted({*touched.repositories, *(git for git, is_clone in checkouts.items() if is_clone)})
+    repositories = sorted({*changed.repositories, *(git for git, is_clone in checkouts.items() if is_clone)})
     if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
         examined = {folder for path in checkouts for folder in ancestors(path)}
         behind += sorted(filterfalse(_is_made_again, (left[_IGNORED] | left[_GENERATED]) - examined))
@@ -113,7 +114,7 @@ def _is_made_again(path: str) -> bool:
 
 
 def _in_place_of(withheld: Collection[str], paths: Iterable[str]) -> set[str]:
-    """The lane wrote these without seeing what the user has there."""
+    """The paths that collide with a withheld file. The lane wrote them without seeing what the user has there."""
     files, folders = set(withheld), {folder for path in withheld for folder in ancestors(path)}
     return {path for path in paths if path in folders or enclosing(path, files)} if files else set()
 
@@ -131,7 +132,7 @@ class _Open:
     def digest(self) -> bytes:
         self.file.seek(0)
         digest, left = hashlib.sha256(), self.size
-        while chunk := self.file.read(min(left, _CHUNK)):
+        while chunk := self.file.read(min(left, CHUNK)):
             digest.update(chunk)
             left -= len(chunk)
         return digest.digest()
@@ -148,7 +149,7 @@ def _examine(
     try:
         new = _open_new(files, path, found)
     except OSError as error:
-        if files.may_pass(error):
+        if files.is_transient(error):
             raise
         return _UNREADABLE
     with new.file:

@@ -1,24 +1,22 @@
 """Finds what git would put in place of the user's uncommitted work, for the files that a lane changed."""
 
-import hashlib
-import os
-import stat
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from fanlane.fs.copying import explained, read_content
+from fanlane.fs.folder import Folder, unless_gone
 from fanlane.fs.git import GITLINK, Staged, terminated
-from fanlane.fs.names import enclosing, parent
+from fanlane.fs.names import basename, enclosing, parent
 from fanlane.fs.untrusted import Untrusted, joined
-from fanlane.model.files import Change, Entry, blob_hash, blob_id
+from fanlane.keep.entries import read_entry
+from fanlane.model.files import Change, Entry
 from fanlane.model.hunk import Committed
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.git.index import indexed
 from fanlane.workspace.git.private import PrivateGit, private_gits_of
 from fanlane.workspace.git.repository import Reader
 from fanlane.workspace.lane.layout import find_lane
-from fanlane.workspace.snapshot.store import mode_of
 
 _MOST_NAMED = 100
 _NO_FILTER = ("unspecified", "unset")
@@ -105,18 +103,10 @@ def _checked_out(
         # What has been pruned from the user's history is passed over.
         git.read("checkout-index", f"--prefix={target}/", "-z", "--stdin", feed=terminated(wanted), fine=(0, 1, 128))
     for path in wanted:
-        if os.path.lexists(target / path) and (version := _entry_of(target / path)) != olds[path]:
-            found[path] = version
+        with unless_gone(), Folder.at(target, parent(path)) as folder:
+            if (version := read_entry(folder, basename(path))) and version != olds[path]:
+                found[path] = version
     return found
-
-
-def _entry_of(place: Path) -> Entry:
-    facts = place.lstat()
-    if stat.S_ISLNK(facts.st_mode):
-        return Entry(mode_of(facts.st_mode), blob_id(os.fsencode(os.readlink(place))), facts.st_size)
-    with place.open("rb") as file:
-        digest = hashlib.file_digest(file, lambda: blob_hash(facts.st_size))
-    return Entry(mode_of(facts.st_mode), digest.hexdigest(), facts.st_size)
 
 
 def _written_by_git(private: PrivateGit, folder: Path, scratch: Path, older: Collection[tuple[str, str]]) -> set[str]:

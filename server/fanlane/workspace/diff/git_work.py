@@ -48,12 +48,12 @@ def find_elsewhere(
             if (lane := find_lane(folder)) is None or lane.method == "direct":
                 return ()
             with Untrusted(lane.files, unlock=True) as files:
-                kept = _Kept(snapshot, lane, collected.changes, {each.path for each in offered}, blobs)
-                places = list(islice(_places(snapshot, lane, files, collected, kept), _MOST_PLACES))
+                surviving = _Surviving(snapshot, lane, collected.changes, {each.path for each in offered}, blobs)
+                places = list(islice(_places(snapshot, lane, files, collected, surviving), _MOST_PLACES))
     return (*_named("files that could not be offered", sorted(collected.left_behind)), *places)
 
 
-class _Kept:
+class _Surviving:
     """What outlives the lane: the user's files, and the lane's diff."""
 
     def __init__(
@@ -81,22 +81,26 @@ class _Kept:
 
 
 def _is_blob(oid: str, content: bytes) -> bool:
-    """Git may have stored it with other line endings."""
+    """Whether `oid` names this content, with its own line endings or with those that git would store."""
     forms = (b"blob %d\0%b" % (len(each), each) for each in (content, content.replace(b"\r\n", b"\n")))
     algorithm = "sha1" if len(oid) == 40 else "sha256"
     return any(hashlib.new(algorithm, each, usedforsecurity=False).hexdigest() == oid for each in forms)
 
 
-def _places(snapshot: Snapshot, lane: LaneFolder, files: Untrusted, collected: Collected, kept: _Kept) -> Iterator[str]:
+def _places(
+    snapshot: Snapshot, lane: LaneFolder, files: Untrusted, collected: Collected, surviving: _Surviving
+) -> Iterator[str]:
     privates = private_gits_of(snapshot)
     for private in privates:
         with private.in_lane(lane, files) as (theirs, git):
             if any(_leads_away(theirs, each) for each in (git, joined(git, "objects"), joined(git, "refs"))):
                 yield f"{_shown(joined(private.top, '.git'))} (could not be read)"
-            yield from _Search(private, private.top, GitRefs(theirs, git, private.read), lane, files, kept).places()
+            yield from _Search(
+                private, private.top, GitRefs(theirs, git, private.read), lane, files, surviving
+            ).places()
     for git in sorted(set(collected.repositories) - {".git"}):
         # It may be a clone of the project, and borrow the same history.
-        search = _Search(privates[0], parent(git), GitRefs(files, git, lambda _: b""), lane, files, kept)
+        search = _Search(privates[0], parent(git), GitRefs(files, git, lambda _: b""), lane, files, surviving)
         yield from search.places()
         if search.refs.text("HEAD"):
             yield from _named(f"the repository in {_shown(parent(git))}", search.uncommitted("", parent(git)))
@@ -111,12 +115,19 @@ def _leads_away(files: Untrusted, folder: str) -> bool:
 
 
 class _Search:
-    """Of the repository whose files are in `top`."""
+    """Looks for work in the one repository whose files are in `top`."""
 
     def __init__(
-        self, private: PrivateGit, top: str, refs: GitRefs, lane: LaneFolder, files: Untrusted, kept: _Kept
+        self, private: PrivateGit, top: str, refs: GitRefs, lane: LaneFolder, files: Untrusted, surviving: _Surviving
     ) -> None:
-        self._private, self._top, self.refs, self._lane, self._files, self._kept = private, top, refs, lane, files, kept
+        self._private, self._top, self.refs, self._lane, self._files, self._surviving = (
+            private,
+            top,
+            refs,
+            lane,
+            files,
+            surviving,
+        )
         self._of = f" of {_shown(top)}" if top else ""
         self._seen: set[str] = set()
         """The commits that have been examined, with their ancestors."""
@@ -139,9 +150,9 @@ class _Search:
                 yield from _named(f"the worktree {_shown(folder)}", self.uncommitted(part, folder))
 
     def _in_git(self) -> Iterator[str]:
-        self._objects.old(self._objects.loose)  # In one question, and not one for each commit.
+        self._objects.old(self._objects.loose)  # Asks git about them all at once, not for each commit.
         found = [place for title, files in self._named_places() for place in self._at(title + self._of, files)]
-        # Named work has drafts of its own, so a draft is worth a word only where there is no other.
+        # A branch or stash leaves drafts in the index and reflog, so a draft is named only if nothing else is.
         drafts = (place for title, files in self._drafts() for place in self._at(title + self._of, files))
         yield from found or islice(drafts, 1)
 
@@ -173,7 +184,7 @@ class _Search:
         for part, place in self.refs.worktrees():
             yield f"the index of the worktree {_shown(basename(place))}", self._staged(part)
         commits = [each.new for each in self.refs.moves("HEAD") if each.new not in self._seen]
-        if not self._kept.edited:  # Then whatever it once committed is all that it did.
+        if not self._surviving.edited:  # Then whatever it once committed is all that it did.
             commits += sorted(filter(self._objects.is_commit, self._objects.loose))
         for oid in islice(dict.fromkeys(commits), _MOST_COMMITS):
             yield f"the commit {oid[:8]}", self._off_diff(self._since_history(oid))
@@ -224,16 +235,18 @@ class _Search:
             return {each.path: (each.mode, each.oid) for each in indexed(ours, "", self._private.id_size)}
 
     def _off_diff(self, files: _Files) -> _Files:
-        """An empty file is passed over too, as an agent's own sandbox leaves some."""
+        """The files that the diff does not change, less empty ones, which an agent's own sandbox leaves."""
         # A lane that commits its diff and runs `git gc` has hidden nothing.
-        with suppress(Unreadable) if self._kept.edited else nullcontext():
+        with suppress(Unreadable) if self._surviving.edited else nullcontext():
             for path, version in files:
-                if joined(self._top, path) not in self._kept.edited and not (version and _is_blob(version[1], b"")):
+                if joined(self._top, path) not in self._surviving.edited and not (
+                    version and _is_blob(version[1], b"")
+                ):
                     yield path, version
 
     def _at(self, title: str, files: _Files) -> Iterator[str]:
         differing = (each for each in files if self._first_index.get(each[0]) != each[1])
-        paths = (path for path, version in differing if not self._kept.has(joined(self._top, path), version))
+        paths = (path for path, version in differing if not self._surviving.has(joined(self._top, path), version))
         try:
             yield from _named(title, paths)
         except Unreadable:
@@ -244,7 +257,7 @@ class _Search:
         entries = {joined(folder, each.path): each for each in self._index(part)}
         walk = self._files.walk(lambda path: basename(path) not in {".git", *PACKAGE_FOLDERS}, folder)
         for path, facts in walk:
-            if not is_content(facts) or path in self._kept.final or basename(path) == ".git":
+            if not is_content(facts) or path in self._surviving.final or basename(path) == ".git":
                 continue
             if not is_tool_cache(path) and not self._matches(path, facts, entries.get(path)):
                 yield path.removeprefix(f"{folder}/")
@@ -252,11 +265,8 @@ class _Search:
     def _matches(self, path: str, facts: os.stat_result, entry: Indexed | None) -> bool:
         if entry and (entry.size, entry.mtime) == (facts.st_size, divmod(facts.st_mtime_ns, 10**9)):
             return True
-        with suppress(OSError):
-            if entry and stat.S_ISLNK(facts.st_mode):
-                return _is_blob(entry.oid, self._files.readlink(path))
-            with self._files.open(path) as file:
-                return bool(entry and _is_blob(entry.oid, file.read(_LARGEST_READ)))
+        with suppress(OSError), self._files.content(path, facts.st_mode) as file:
+            return bool(entry and _is_blob(entry.oid, file.read(_LARGEST_READ)))
         return False
 
 
@@ -266,7 +276,7 @@ def _ref_title(name: str) -> str:
 
 
 def _named(title: str, paths: Iterable[str]) -> list[str]:
-    """Nothing if there are no paths. Only as many are asked for as are shown."""
+    """A title with its first few paths, or nothing if there are none. The rest of `paths` is never computed."""
     first: dict[str, None] = {}
     for path in paths:
         first[path] = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from fanlane.fs.folder import CHUNK
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.keys import NO_KEYS, Keys
 from fanlane.model.snapshot import Snapshot
@@ -15,7 +16,6 @@ from fanlane.workspace.snapshot.layer import UNSURE
 from fanlane.workspace.snapshot.store import SnapshotFiles, layer_of, read_file, record_of
 
 _NOT_STORED = "0" * 40
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class _Keyless:
 
     def put_file(self, file: BinaryIO, size: int) -> str:
         start = file.tell()
-        if self.keys and self.keys.found_among(iter(lambda: file.read(_CHUNK), b"")):
+        if self.keys and self.keys.found_among(iter(lambda: file.read(CHUNK), b"")):
             return _NOT_STORED
         file.seek(start)
         return self.blobs.put_file(file, size)

@@ -53,16 +53,16 @@ def _entries(data: bytes, id_size: int) -> Iterator[Indexed]:
         oid = data[at - id_size : at].hex()
         (flags,) = struct.unpack_from(">H", data, at)
         at += 4 if flags & _EXTENDED else 2
-        kept = b""
+        prefix = b""
         if version == 4:
             # A name is the one before it, less a number of bytes, and a new ending.
             dropped = data[at] & 0x7F
             while data[at] & 0x80 and dropped <= len(name):
                 at += 1
                 dropped = (dropped + 1) << 7 | data[at] & 0x7F
-            at, kept = at + 1, name[: max(len(name) - dropped, 0)]
+            at, prefix = at + 1, name[: max(len(name) - dropped, 0)]
         end = data.index(b"\0", at)
-        name = kept + data[at:end]
+        name = prefix + data[at:end]
         total += len(name)
         if min(len(name), _LENGTH) != flags & _LENGTH or total > _LARGEST:
             return

@@ -40,7 +40,7 @@ class GitObjects:
 
     @cached_property
     def loose(self) -> set[str]:
-        """It may have some of the history's too: git writes an object again if it cannot touch the first."""
+        """The ids of the lane's loose objects. Some may be old: git rewrites an object whose time it cannot set."""
         found = (_LOOSE.search(path) for path, _ in self._files.walk(start=self._folder))
         return {match[1] + match[2] for match in found if match}
 

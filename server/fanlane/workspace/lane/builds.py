@@ -1,4 +1,4 @@
-"""Keeps the build folders of the base's check, so that the lanes' checks compile only what they changed."""
+"""Saves the build folders of the base's check, so that the lanes' checks compile only what they changed."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from fanlane.ecosystems.file_kinds import is_dependency
 from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.fs.copying import Copier, building, explained, is_real_folder, locked, require_room_to_copy
+from fanlane.fs.descending import make_with_parents
 from fanlane.fs.untrusted import Untrusted, is_content
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.copy_budget import CopyBudget
@@ -13,8 +14,8 @@ from fanlane.workspace.lane.dependencies import is_build_folder
 from fanlane.workspace.lane.layout import open_lane
 from fanlane.workspace.lane.saved_folders import Difference, SavedFolders, new_folders
 
-_WHOLE = CopyBudget(20_000, 500 << 20)
-"""Of a larger folder of the user's, only what the check built is kept."""
+_LARGEST_WHOLE_COPY = CopyBudget(20_000, 500 << 20)
+"""Of a larger folder of the user's, only what the check built is saved."""
 
 
 def compiles(files: Iterable[str]) -> bool:
@@ -31,15 +32,15 @@ def keep_builds(snapshot: Snapshot, folder: Path, at: Path) -> None:
     # What a set-up built is in every lane already.
     folders += [path for path in made if path not in lane.origin(snapshot).stamps]
     at.parent.mkdir(parents=True, exist_ok=True)
-    with explained("The base's build cannot be kept"), locked(at.parent), building(at.with_suffix(".new")) as draft:
+    with explained("The base's build cannot be saved"), locked(at.parent), building(at.with_suffix(".new")) as draft:
         if at.exists():
             return
         whole = []
         for path in folders:
             target, lower = draft / "files" / path, lane.lower(snapshot, path)
             upper = lane.upper(lane.overlays[path]) if path in lane.overlays else None
-            target.mkdir(parents=True)
-            if upper and not _WHOLE.less([lower]):
+            make_with_parents(target)
+            if upper and not _LARGEST_WHOLE_COPY.less([lower]):
                 with Untrusted(upper, unlock=True) as files:
                     built = {name: found for name, found in files.walk() if is_content(found)}
                 Difference(upper, "", built).copy_to(target)

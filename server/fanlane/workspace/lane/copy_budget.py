@@ -1,4 +1,4 @@
-"""How much is worth copying for a lane. In a copy every folder can be renamed or removed, and in an overlay not."""
+"""How much is worth copying for a lane. A copy is preferred, since an overlay cannot rename a lower folder."""
 
 import shutil
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ class CopyBudget:
     size: int
 
     def shared_by(self, lanes: int) -> "CopyBudget":
-        """So that many lanes together cost no more than eight."""
+        """The budget of each of `lanes`, such that together they cost no more than eight would."""
         parts = max(lanes, 8)
         return CopyBudget(self.entries * 8 // parts, self.size * 8 // parts)
 

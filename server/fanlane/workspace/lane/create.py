@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.ecosystems.table import BUILD_FOLDERS
-from fanlane.fs.copying import BLOCK, Copier, building, can_reflink, is_real_folder, make_whiteout, require_room_to_copy
+from fanlane.fs.copying import BLOCK, Copier, building, can_reflink, is_real_folder, require_room_to_copy
 from fanlane.fs.descending import make_with_parents
+from fanlane.fs.folder import Folder
 from fanlane.fs.names import ancestors, basename, enclosing, parent
+from fanlane.fs.overlay import can_hide, hide, hide_contents
 from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Mode
@@ -40,7 +42,7 @@ def make_lane(
     apart = ((".git",) if record.has_git else ()) + tuple(dependencies)
     name = setup.location.name if setup else None
     lane = LaneFolder(folder / "building", "overlay", str(snapshot.project.root), name, apart, lowers=lowers)
-    if not overlay or not _has_whiteouts(folder):
+    if not overlay or not can_hide(folder):
         return make_copy(snapshot, lane, None)
     own = [lane.origin(snapshot).lower, snapshot.location / "delta", snapshot.location / "git"]
     if snapshot.files > allowance.entries or not (left := allowance.on_disk_of(folder).less(own)):
@@ -52,16 +54,6 @@ def make_lane(
         else:
             layered.append(path)
     return make_copy(snapshot, replace(lane, layered=tuple(layered)), None)
-
-
-def _has_whiteouts(folder: Path) -> bool:
-    remove_tree(folder / "whiteout")
-    try:
-        make_whiteout(folder / "whiteout")
-    except OSError:
-        return False
-    (folder / "whiteout").unlink()
-    return True
 
 
 def _make_overlay(snapshot: Snapshot, lane: LaneFolder) -> LaneFolder:
@@ -76,8 +68,7 @@ def _make_overlay(snapshot: Snapshot, lane: LaneFolder) -> LaneFolder:
         covered = {*origin.removed, *(path for path, kind in origin.written if kind != FOLDER)}
         for path in origin.removed:
             if covered.isdisjoint(ancestors(path)):
-                make_with_parents((lane.files / path).parent)
-                make_whiteout(lane.files / path)
+                hide(lane.files, path)
         for path in lane.apart:
             make_folders(lane, path, origin)
         _hide_private(snapshot, lane)
@@ -130,15 +121,13 @@ def _hide_private(snapshot: Snapshot, lane: LaneFolder) -> None:
     for path in lane.apart:
         for name in private_files(snapshot, path) if lane.lower(snapshot, path) == snapshot.project.root / path else ():
             if path in lane.overlays:
-                place = lane.upper(lane.overlays[path]) / name
-                place.parent.mkdir(parents=True, exist_ok=True)
-                make_whiteout(place)
+                hide(lane.upper(lane.overlays[path]), name)
             else:
                 remove_tree(lane.files / path / name)
 
 
 def copy_layered(snapshot: Snapshot, lane: LaneFolder) -> LaneFolder:
-    """For a copy whose provider no longer has overlays."""
+    """Turns a copy's dependency overlays into copies too, for a provider that no longer has overlays."""
     copier, stamps = Copier(), load_stamps(lane.files.parent)
     copied = {path: number for path, number in lane.overlays.items() if is_real_folder(lane.files / path)}
     lowers = [lane.lower(snapshot, path) for path in copied]
@@ -154,16 +143,19 @@ def copy_layered(snapshot: Snapshot, lane: LaneFolder) -> LaneFolder:
 
 
 def make_folders(lane: LaneFolder, path: str, origin: Layer) -> None:
-    """In a lane that has not run yet. Whatever else is in the way is replaced."""
-    for folder in sorted(filter(None, (path, *ancestors(path)))):
-        place = lane.files / folder
-        if place.is_symlink() or not place.is_dir():
-            replaces = os.path.lexists(place)
-            remove_tree(place)
-            place.mkdir()
-            if replaces and lane.method == "overlay" and is_real_folder(origin.lower / folder):
-                for name in os.listdir(origin.lower / folder):
-                    make_whiteout(place / name)
+    """Makes `path` a folder in a lane that has not run yet, replacing any file or link in the way."""
+    with Folder.at(lane.files) as here:
+        for folder in sorted(filter(None, (path, *ancestors(path)))):
+            name = basename(folder)
+            found = here.status(name)
+            if not found:
+                here.mkdir(name)
+            elif not stat.S_ISDIR(found.st_mode):
+                here.remove(name, found.st_mode)
+                here.mkdir(name)
+                if lane.method == "overlay" and is_real_folder(origin.lower / folder):
+                    hide_contents(lane.files / folder, origin.lower / folder)
+            here.enter(name)
 
 
 def lay_change(change: Change, lane: LaneFolder, origin: Layer, blobs: Blobs) -> None:
@@ -175,7 +167,7 @@ def lay_change(change: Change, lane: LaneFolder, origin: Layer, blobs: Blobs) ->
     remove_tree(place)
     if change.new is None:
         if lane.method == "overlay" and os.path.lexists(origin.lower / path):
-            make_whiteout(place)
+            hide(lane.files, path)
     elif change.new.mode == Mode.SYMLINK:
         target = blobs.read(change.new.oid)
         if not target or b"\0" in target:

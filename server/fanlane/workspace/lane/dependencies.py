@@ -9,8 +9,9 @@ from pathlib import Path
 
 from fanlane.ecosystems.environments import is_environment
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
-from fanlane.fs.copying import Copier, is_real_folder, make_whiteout
-from fanlane.fs.names import ancestors, basename, enclosing, parent
+from fanlane.fs.copying import Copier, is_real_folder
+from fanlane.fs.names import basename, enclosing, parent
+from fanlane.fs.overlay import hide
 from fanlane.fs.remove import remove_tree
 from fanlane.fs.untrusted import Untrusted
 from fanlane.model.snapshot import Setup, Snapshot
@@ -23,7 +24,7 @@ _CACHES = frozenset(("__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", 
 
 
 def is_build_folder(folder: Path) -> bool:
-    """Of a dependency folder: whether it holds a compiler's work rather than installed packages."""
+    """Whether a dependency folder holds a compiler's work rather than installed packages."""
     return folder.name not in (".git", *PACKAGE_FOLDERS) and not is_environment(folder)
 
 
@@ -48,8 +49,8 @@ class Dependencies:
     folders: Sequence[str]
     """The user's. They may be more than the snapshot knew of."""
     built_before: float
-    """What the user has built since may be of other code than the snapshot's, and yet look up to date."""
-    kept: Sequence[SavedFolders] = ()
+    """The user's builds after this time are left out: they may be of later code, and yet look up to date."""
+    saved: Sequence[SavedFolders] = ()
     """Laid over the user's, the last on top."""
 
     def lowers(self, snapshot: Snapshot, setup: Setup | None) -> dict[str, Path]:
@@ -59,11 +60,11 @@ class Dependencies:
             return setup is not None and os.path.lexists(setup.location / "files" / path)
 
         found = {path: root / path for path in self.folders if path not in known and not is_set_up(path)}
-        for kept in self.kept:
-            for path in kept.folders:
+        for saved in self.saved:
+            for path in saved.folders:
                 is_there = is_set_up(path) or (path in found and is_real_folder(found[path]))
-                if path in kept.whole or not (is_there or enclosing(parent(path), found)):
-                    found[path] = kept.files / path
+                if path in saved.whole or not (is_there or enclosing(parent(path), found)):
+                    found[path] = saved.files / path
         return found
 
     def lay(self, snapshot: Snapshot, lane: LaneFolder) -> None:
@@ -71,11 +72,11 @@ class Dependencies:
             lower = lane.lower(snapshot, path)
             if lower == snapshot.project.root / path and is_build_folder(lower) and is_real_folder(lower):
                 _remove(snapshot, lane, path, self._built_later(lower))
-        for kept in self.kept:
-            for path in kept.folders:
-                if lane.lower(snapshot, path) != kept.files / path:
-                    removed = [each[len(path) + 1 :] for each in kept.removed if each.startswith(f"{path}/")]
-                    Copier().copy_folder(kept.files / path, _remove(snapshot, lane, path, removed), ours=True)
+        for saved in self.saved:
+            for path in saved.folders:
+                if lane.lower(snapshot, path) != saved.files / path:
+                    removed = [each[len(path) + 1 :] for each in saved.removed if each.startswith(f"{path}/")]
+                    Copier().copy_folder(saved.files / path, _remove(snapshot, lane, path, removed), ours=True)
 
     def _built_later(self, folder: Path) -> list[str]:
         with Untrusted(folder, unlock=False) as files:
@@ -84,16 +85,13 @@ class Dependencies:
 
 
 def _remove(snapshot: Snapshot, lane: LaneFolder, folder: str, paths: Iterable[str]) -> Path:
-    """Returns where the lane's writes to the folder go."""
+    """Deletes paths from a dependency folder of a new lane. Returns where the lane's writes to that folder go."""
     make_folders(lane, folder, lane.origin(snapshot))
     target = lane.upper(lane.overlays[folder]) if folder in lane.overlays else lane.files / folder
     is_upper = folder in lane.overlays or lane.method == "overlay"
     for path in paths:
-        for above in sorted(ancestors(path)) if is_upper else ():
-            if is_real_folder((target / above).parent) and not os.path.lexists(target / above):
-                (target / above).mkdir()
-        if is_real_folder((target / path).parent):
+        if is_upper:
+            hide(target, path)
+        elif is_real_folder((target / path).parent):
             remove_tree(target / path)
-            if is_upper:
-                make_whiteout(target / path)
     return target

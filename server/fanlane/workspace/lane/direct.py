@@ -11,12 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.fs import disk
-from fanlane.fs.attributes import Attributes, attributes_of
 from fanlane.fs.copying import is_real_folder
+from fanlane.fs.folder import Folder
 from fanlane.fs.names import ancestors, basename, enclosing, parent
-from fanlane.fs.remove import change_mode
 from fanlane.fs.untrusted import joined
+from fanlane.keep.attributes import Attributes, attributes_of
 from fanlane.keep.steps import Receipt, WriteStep
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.files import Change, Mode
@@ -36,7 +35,7 @@ _ON_COPIES = again("Work on copies", direct=None)
 
 
 def take_ignored_links(scan: Scan) -> None:
-    """Nothing can be mounted over a link, so the snapshot must be able to bring it back."""
+    """Adds ignored links to the snapshot. No mount can guard a link, so undo must be able to bring it back."""
     generated = {path.rstrip("/") for path in scan.generated}
     links = {path for path in (*scan.ignored, *scan.generated) if os.path.islink(scan.source / path)}
     links = {path for path in links if not any(folder in generated for folder in ancestors(path))}
@@ -70,9 +69,10 @@ def _guarded(snapshot: Snapshot) -> set[str]:
 
 
 def is_left_writable(snapshot: Snapshot, path: str) -> bool:
-    """A mount keeps its folder from being moved, and bytecode is in every folder. A tool replaces its cache file.
+    """Whether an ignored path goes unguarded. Bytecode does, as a mount in every folder would stop the lane from
+    moving any. So does a tool's cache file, which cannot be replaced while it is a mount.
 
-    The bytecode of a file that holds a key holds it too.
+    Nothing does if the project holds a key, since the bytecode of that file would hold it too.
     """
     is_cache = is_tool_cache(path) and ("__pycache__" in path or not (snapshot.project.root / path).is_dir())
     return is_cache and not snapshot.keyed
@@ -118,7 +118,7 @@ def without_overlays(mounts: tuple[Mount, ...]) -> tuple[Mount, ...]:
 
 
 def _stand_ins(snapshot: Snapshot, gits: Collection[str], place: Path) -> Iterator[Bind]:
-    """The user's own `.git` has their settings, with the logins of remotes, and their stashes."""
+    """Covers each `.git` with the snapshot's, since the user's own holds their stashes and their remotes' logins."""
     for number, name in enumerate(sorted(gits)):
         target = snapshot.project.root / name
         if target.is_file():
@@ -130,15 +130,15 @@ def _stand_ins(snapshot: Snapshot, gits: Collection[str], place: Path) -> Iterat
 
 
 def restore_access(snapshot: Snapshot) -> None:
-    """Gives back what a direct lane locked its owner out of, which could be neither collected nor undone."""
+    """Makes readable again what a direct lane locked, or its changes could be neither collected nor undone."""
     layer = layer_of(snapshot)
     for path in sorted(filter(None, layer.stamps)):
-        with suppress(OSError), disk.opened(snapshot.project.root, parent(path)) as folder:
-            mode = os.lstat(basename(path), dir_fd=folder).st_mode
+        with suppress(OSError), Folder.at(snapshot.project.root, parent(path)) as folder:
+            mode = folder.lstat(basename(path)).st_mode
             if stat.S_ISDIR(mode) and mode & 0o500 != 0o500 and not layer.holds_file(path):
-                change_mode(folder, basename(path), mode | stat.S_IRWXU)
+                folder.chmod(basename(path), mode | stat.S_IRWXU)
             elif stat.S_ISREG(mode) and not mode & stat.S_IRUSR and layer.holds_file(path):
-                change_mode(folder, basename(path), os.lstat(layer.locate(path)).st_mode)
+                folder.chmod(basename(path), os.lstat(layer.locate(path)).st_mode)
 
 
 def direct_receipt(snapshot: Snapshot, changes: Sequence[Change]) -> Receipt:
@@ -146,7 +146,7 @@ def direct_receipt(snapshot: Snapshot, changes: Sequence[Change]) -> Receipt:
     root, layer, steps = snapshot.project.root, layer_of(snapshot), []
     for change in changes:
         had = now = None
-        with suppress(OSError), disk.opened(root, parent(change.path)) as folder:
+        with suppress(OSError), Folder.at(root, parent(change.path)) as folder:
             now = attributes_of(folder, basename(change.path)) if change.new else None
         if change.old and change.old.mode is not Mode.SYMLINK:
             bits = stat.S_IMODE(os.lstat(layer.locate(change.path)).st_mode)

@@ -66,14 +66,14 @@ class LaneFolder:
         return shared(Layer(snapshot.location / "setups" / self.setup)) if self.setup else layer_of(snapshot)
 
     def stamps(self) -> Stamps:
-        """Of what is in `files` now."""
+        """The stamps of what is in `files` now."""
         apart = set(self.apart)
         with Untrusted(self.files, unlock=False) as files:
             walk = files.walk(lambda folder: folder not in apart and basename(folder) != ".git")
             return {path: stamp(found) for path, found in walk}
 
     def dependency_stamps(self) -> Stamps:
-        """Of what is now in the dependency folders that are copies."""
+        """The stamps of what is now in the dependency folders that are copies."""
         copied = set(self.apart) - {".git", *self.overlays}
         above = {folder for path in copied for folder in ancestors(path)}
         with Untrusted(self.files, unlock=False) as files:

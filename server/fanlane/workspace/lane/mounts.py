@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from fanlane.fs.copying import is_real_folder
+from fanlane.fs.folder import Folder
 from fanlane.fs.names import ancestors
-from fanlane.fs.untrusted import OPAQUE
+from fanlane.fs.overlay import is_opaque
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.create import private_files
 from fanlane.workspace.lane.direct import direct_mounts
@@ -37,7 +38,7 @@ def mounts_of(snapshot: Snapshot, lane: LaneFolder) -> tuple[Mount, ...]:
 
 
 def workdir_of(snapshot: Snapshot, lane: LaneFolder) -> Path:
-    """The root, if the lane has removed the folder that it started in."""
+    """The folder that the lane starts in, or the root if the lane has removed or locked that."""
     root, folder = snapshot.project.root, snapshot.project.folder
     shows_through = lane.method == "overlay"
     for path in sorted(filter(None, (folder, *ancestors(folder)))):
@@ -46,5 +47,7 @@ def workdir_of(snapshot: Snapshot, lane: LaneFolder) -> Path:
             return root / folder if shows_through and is_real_folder(lane.origin(snapshot).lower / folder) else root
         if not is_real_folder(place) or not os.access(place, os.R_OK | os.X_OK):
             return root
-        shows_through = shows_through and OPAQUE not in os.listxattr(place)
+        if shows_through:
+            with Folder.at(lane.files, path) as upper:
+                shows_through = not is_opaque(upper)
     return root / folder

@@ -1,4 +1,4 @@
-"""Finds and keeps what a lane installed. It is no part of the lane's diff, but the lane's check needs it."""
+"""Finds and saves what a lane installed. It is no part of the lane's diff, but the lane's check needs it."""
 
 import hashlib
 import os
@@ -45,7 +45,7 @@ def keep_packages(
         is_named = basename(path) in PACKAGE_FOLDERS or os.path.lexists(lane.files / path / "pyvenv.cfg")
         return is_named and not any(enclosing(each, {path}) for each in changed)
 
-    with explained("What the lane installed cannot be kept"), locked(folder):
+    with explained("What the lane installed cannot be saved"), locked(folder):
         own = [path for path in lane.apart if path != ".git" and not is_build_folder(snapshot.project.root / path)]
         folders = [*own, *new_folders(snapshot, lane, holds_packages)]
         found = {path: difference(snapshot, lane, path, is_cache) for path in folders}
@@ -62,8 +62,8 @@ def keep_packages(
             return None
         parts = [(path, each.digest()) for path, each in sorted(found.items())]
         name = hashlib.sha256(ascii((parts, packages_digest(uppers))).encode()).hexdigest()[:16]
-        if (kept := find_kept(at)) and kept.id == name:
-            return kept
+        if (saved := find_kept(at)) and saved.id == name:
+            return saved
         with building(at.with_name("packages-building")) as draft:
             for path, each in found.items():
                 each.copy_to(draft / "files" / path)
@@ -90,7 +90,7 @@ def _names(folder: str, found: Difference) -> Iterable[str]:
             yield f"{folder}/{path}"
 
 
-def site_folders(kept: SavedFolders, folder: str) -> list[Path]:
-    """Where a kept virtualenv has its packages, from the project's root."""
-    found = (kept.files / folder).glob("lib/python*/site-packages")
-    return [path.relative_to(kept.files) for path in found if is_real_folder(path)]
+def site_folders(saved: SavedFolders, folder: str) -> list[Path]:
+    """Where a saved virtualenv has its packages, from the project's root."""
+    found = (saved.files / folder).glob("lib/python*/site-packages")
+    return [path.relative_to(saved.files) for path in found if is_real_folder(path)]

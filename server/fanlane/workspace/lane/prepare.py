@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fanlane.fs.copying import Copier, building, explained, locked, require_room_to_copy
-from fanlane.fs.names import check_paths
 from fanlane.fs.remove import remove_tree
+from fanlane.keep.path_rules import check_paths
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Blobs, Change
 from fanlane.model.snapshot import Method, Setup, Snapshot

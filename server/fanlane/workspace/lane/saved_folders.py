@@ -1,4 +1,4 @@
-"""Keeps what a sandbox changed in folders that never come back, such as `node_modules` or `target`.
+"""Saves what a sandbox changed in folders that never come back, such as `node_modules` or `target`.
 
 LOCATION/kept.json
 LOCATION/files/PATH     each new or changed file, by its path in the project
@@ -10,21 +10,21 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fanlane.fs.copying import Copier, on_disk, require_room
 from fanlane.fs.descending import make_with_parents
-from fanlane.fs.names import ancestors, basename, enclosing, parent
-from fanlane.fs.untrusted import Untrusted, is_content, is_whiteout, joined
+from fanlane.fs.folder import CHUNK, Walk
+from fanlane.fs.names import ancestors, basename, parent
+from fanlane.fs.overlay import hidden_paths
+from fanlane.fs.untrusted import Untrusted, is_content, joined
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.layout import LaneFolder
 from fanlane.workspace.snapshot.layer import load_stamps, stamp
 from fanlane.workspace.snapshot.store import layer_of
-
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def find_kept(location: Path) -> SavedFolders | None:
 
 
 def new_folders(snapshot: Snapshot, lane: LaneFolder, is_wanted: Callable[[str], bool]) -> list[str]:
-    """The outermost wanted folders among a lane's own files that the snapshot lacks."""
+    """The outermost folders that the lane made, of those for which `is_wanted` holds."""
     known, found = layer_of(snapshot).stamps, []
 
     def enter(folder: str) -> bool:
@@ -72,7 +72,7 @@ def new_folders(snapshot: Snapshot, lane: LaneFolder, is_wanted: Callable[[str],
 
 @dataclass
 class Difference:
-    """Between a folder as a sandbox left it and as it was. Paths start at the folder."""
+    """What a sandbox wrote and removed in one folder. Paths start at the folder."""
 
     source: Path
     prefix: str
@@ -85,7 +85,7 @@ class Difference:
         return hashlib.sha256(ascii((written, sorted(self.removed))).encode()).digest()
 
     def copy_to(self, target: Path) -> None:
-        target.mkdir(parents=True, exist_ok=True)
+        make_with_parents(target)
         needed = sum(on_disk(found.st_size) for found in self.written.values())
         require_room(target, needed, "What was installed or built", "discard older runs")
         copier = Copier()
@@ -116,19 +116,12 @@ def difference(snapshot: Snapshot, lane: LaneFolder, folder: str, is_noise: Call
 def upper_difference(found: Difference, before: Path, is_noise: Callable[[str], bool]) -> Difference:
     with Untrusted(found.source, unlock=True) as files:
         now = dict(_walk(files, found.prefix, is_noise))
-        found.removed = [path for path, each in now.items() if is_whiteout(each)]
         found.written = _without_equal(files, found.prefix, {p: e for p, e in now.items() if is_content(e)}, before)
-        opaque: set[str] = set()
-        for path in ("", *(path for path, each in now.items() if stat.S_ISDIR(each.st_mode))):
-            with suppress(OSError):
-                if enclosing(path, opaque) or "" in opaque or files.is_opaque(joined(found.prefix, path)):
-                    opaque.add(path)
-                    hidden = (joined(path, name) for name in os.listdir(before / path))
-                    found.removed += [each for each in hidden if each not in now and not is_noise(each)]
+        found.removed = [path for path in hidden_paths(files, found.prefix, now, before) if not is_noise(path)]
     return found
 
 
-def _walk(files: Untrusted, folder: str, is_noise: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(files: Untrusted, folder: str, is_noise: Callable[[str], bool]) -> Walk:
     start, above = f"{folder}/" if folder else "", {folder, *ancestors(folder)}
 
     def is_inside(path: str) -> bool:
@@ -141,7 +134,7 @@ def _walk(files: Untrusted, folder: str, is_noise: Callable[[str], bool]) -> Ite
 def _without_equal(
     files: Untrusted, folder: str, written: Mapping[str, os.stat_result], before: Path
 ) -> dict[str, os.stat_result]:
-    """Installing the same version again changes nothing."""
+    """Drops the files that are as they were, as after installing the same version again."""
 
     def is_equal(path: str, found: os.stat_result) -> bool:
         with suppress(OSError):
@@ -151,7 +144,7 @@ def _without_equal(
             if stat.S_ISLNK(found.st_mode):
                 return files.readlink(joined(folder, path)) == os.fsencode(os.readlink(before / path))
             with files.open(joined(folder, path)) as new, (before / path).open("rb") as other:
-                return all(chunk == other.read(_CHUNK) for chunk in iter(lambda: new.read(_CHUNK), b""))
+                return all(chunk == other.read(CHUNK) for chunk in iter(lambda: new.read(CHUNK), b""))
         return False
 
     return {path: found for path, found in written.items() if not is_equal(path, found)}

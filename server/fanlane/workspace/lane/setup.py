@@ -1,4 +1,4 @@
-"""Keeps what a set-up command made of a snapshot, for every lane to start from.
+"""Saves what a set-up command made of a snapshot, for every lane to start from.
 
 The command runs in an ordinary lane. That lane is then flattened into one tree, because an overlay has one lower layer.
 """
@@ -24,9 +24,9 @@ def find_setup(snapshot: Snapshot, command: str) -> Setup | None:
 
 
 def keep_setup(snapshot: Snapshot, command: str, folder: Path, caches: Path | None = None) -> Setup:
-    """Keeps the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
+    """Saves the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
     location = _location(snapshot, command)
-    with explained("The result of the set-up cannot be kept"), locked(location.parent):
+    with explained("The result of the set-up cannot be saved"), locked(location.parent):
         if not location.exists():
             with building(location.with_name("building")) as draft:
                 live = _flatten(snapshot, open_lane(folder), draft / "files")

@@ -1,14 +1,14 @@
 """Shows a folder to a sandbox so that its writes land in an upper layer, whether or not the provider has overlays."""
 
-import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, is_real_folder, make_whiteout, require_room_to_copy
+from fanlane.fs.copying import Copier, building, is_real_folder, require_room_to_copy
 from fanlane.fs.descending import make_with_parents
 from fanlane.fs.names import parent
+from fanlane.fs.overlay import hide
 from fanlane.fs.remove import remove_tree
 from fanlane.fs.untrusted import Untrusted, is_content
 from fanlane.fs.usage import is_within
@@ -30,7 +30,7 @@ def copy_on_write(
         work.mkdir(exist_ok=True)
         yield Overlay(lower, target, upper, work)
     elif lower and is_within(lower, LARGEST_COPY):
-        with building(layer / "copy") as copy, _changes_kept(lower, copy, upper):
+        with building(layer / "copy") as copy, _changes_recorded(lower, copy, upper):
             yield Bind(copy, target, writable=True)
     elif lower and works_read_only:
         yield Bind(lower, target)
@@ -39,7 +39,7 @@ def copy_on_write(
 
 
 @contextmanager
-def _changes_kept(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
+def _changes_recorded(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
     require_room_to_copy([lower], copy, "A copy of a cache", "use a provider that has overlays (see fanlane doctor)")
     Copier().copy_folder(lower, copy, ours=False)
     with Untrusted(copy, unlock=True) as files:
@@ -52,18 +52,17 @@ def _changes_kept(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
             for path, found in files.walk():
                 changed = before.pop(path, None) != stamp(found)
                 if changed and (stat.S_ISDIR(found.st_mode) or is_content(found)):
-                    _keep(copy / path, draft / path, is_folder=stat.S_ISDIR(found.st_mode))
+                    _copy_change(copy / path, draft / path, is_folder=stat.S_ISDIR(found.st_mode))
             for path in before:
                 if parent(path) not in before and is_real_folder(copy / parent(path)):
                     with suppress(OSError):
-                        make_with_parents((draft / path).parent)
-                        make_whiteout(draft / path)
+                        hide(draft, path)
             remove_tree(upper)
             draft.rename(upper)
 
 
-def _keep(source: Path, target: Path, *, is_folder: bool) -> None:
+def _copy_change(source: Path, target: Path, *, is_folder: bool) -> None:
     with suppress(PermissionError):
-        os.makedirs(target if is_folder else target.parent, exist_ok=True)
+        make_with_parents(target if is_folder else target.parent)
         if not is_folder:
             Copier().copy(source, target)

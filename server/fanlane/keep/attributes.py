@@ -6,7 +6,8 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fanlane.fs import disk
+from fanlane.fs.folder import Folder
+from fanlane.keep.entries import with_mode
 from fanlane.model.files import Mode
 
 _ACLS = ("system.posix_acl_access", "system.posix_acl_default")
@@ -23,23 +24,20 @@ class Attributes:
     def carried_over(self, mode: Mode) -> "Attributes":
         """For new content. Like the kernel on a write, it drops set-id bits and capabilities."""
         extended = tuple(pair for pair in self.extended if pair[0] != "security.capability")
-        return replace(self, permissions=disk.with_mode(self.permissions & 0o777, mode), extended=extended)
+        return replace(self, permissions=with_mode(self.permissions & 0o777, mode), extended=extended)
 
 
-def attributes_of(folder: int, name: str) -> Attributes:
+def attributes_of(folder: Folder, name: str) -> Attributes:
     """Of a regular file or a folder."""
-    descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-    try:
+    with folder.descriptor_of(name) as descriptor:
         found, extended = os.fstat(descriptor), []
         if sys.platform == "linux":
             with suppress(OSError):
                 extended = [(key, os.getxattr(descriptor, key).hex()) for key in sorted(os.listxattr(descriptor))]
         return Attributes(stat.S_IMODE(found.st_mode), found.st_uid, found.st_gid, tuple(extended))
-    finally:
-        os.close(descriptor)
 
 
-def give(descriptor: int, attributes: Attributes) -> None:
+def set_attributes(descriptor: int, attributes: Attributes) -> None:
     """Sets as much as this user may set and this volume can hold."""
     for owner, group in ((-1, attributes.group), (attributes.owner, -1)):
         with suppress(OSError):
