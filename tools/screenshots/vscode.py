@@ -5,6 +5,7 @@ usage: python -m tools.screenshots.vscode FOLDER [--all]
 With --all it takes every view, dark and light, for looking over a change to the design.
 """
 
+import contextlib
 import os
 import sys
 import tempfile
@@ -98,23 +99,28 @@ def shoot(window, theme, path):
     window.page.screenshot(path=path)
 
 
+@contextlib.contextmanager
+def open_window(user):
+    """VS Code on the user's project, with the pictures' fonts and size."""
+    fonts = Path(os.environ["FANLANE_DEV_TOOLS"], "fonts/fonts")
+    (user.root / "fonts.conf").write_text(FONTS.format(fonts=fonts, cache=user.root / "font-cache"))
+    # code-server adds a folder of its own to PATH, which the authority card would then name.
+    program = user.root / "fanlane"
+    program.write_text(f'#!/bin/sh\nPATH={user.env["PATH"]} exec "{FANLANE}" "$@"\n')
+    program.chmod(0o755)
+    with (
+        chromium({"FONTCONFIG_FILE": str(user.root / "fonts.conf")}) as browser,
+        CodeServer(user, browser, SETTINGS | {"fanlane.serverPath": str(program)}) as code,
+    ):
+        yield code.window(user.project, viewport={"width": 1360, "height": 840}).ready()
+
+
 def main(folder, everything):
-    with tempfile.TemporaryDirectory() as temporary:
-        root = Path(temporary)
-        fonts = Path(os.environ["FANLANE_DEV_TOOLS"], "fonts/fonts")
-        (root / "fonts.conf").write_text(FONTS.format(fonts=fonts, cache=root / "font-cache"))
-        user = User(root, project="downloader")
+    with tempfile.TemporaryDirectory() as root:
+        user = User(Path(root), project="downloader")
         user.commit(scene.PROJECT)
         user.configure(scene.CONFIG)
-        # code-server adds a folder of its own to PATH, which the authority card would then name.
-        program = root / "fanlane"
-        program.write_text(f'#!/bin/sh\nPATH={user.env["PATH"]} exec "{FANLANE}" "$@"\n')
-        program.chmod(0o755)
-        with (
-            chromium({"FONTCONFIG_FILE": str(root / "fonts.conf")}) as browser,
-            CodeServer(user, browser, SETTINGS | {"fanlane.serverPath": str(program)}) as code,
-        ):
-            window = code.window(user.project, viewport={"width": 1360, "height": 840}).ready()
+        with open_window(user) as window:
             left = dict(IN_THE_DOCS)
             try:
                 for name in views(window, user):
