@@ -7,7 +7,6 @@ import random
 import re
 import shutil
 import subprocess
-import zlib
 
 import pytest
 from hypothesis import given
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
-from fanlane.patches import binary, read
+from fanlane.patches import read, scratch
 from fanlane.patches.apply import apply_patch
 from fanlane.patches.read import read_patch
 from tests.support.reviewing import MemoryBlobs, lines
@@ -137,7 +136,7 @@ def test_a_series_builds_on_itself(history):
     assert applied(series, trees[0]) == trees[-1]
     assert applied(b"".join(git("diff", f"HEAD~{n + 1}", f"HEAD~{n}") for n in (2, 1, 0)), trees[0]) == trees[-1]
     assert read_patch(git("format-patch", "--stdout", "-1"), "p").subject == "Fix é"
-    assert "in commit 2 of 3: g already exists" in refusal(series, {"f": TEN, "g": b""})
+    assert "in commit 2 of 3: g: already exists" in refusal(series, {"f": TEN, "g": b""})
 
 
 @pytest.mark.parametrize(
@@ -286,11 +285,11 @@ def creating(path, mode="100644"):
         (CLEAN, {"f": FIVE}, "f: hunk 1 (line 4) is already applied"),
         (b"--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n a\n+b\n", {"f": b"a\nb\n"}, "already applied"),
         (CLEAN, {}, "f does not exist"),
-        (creating("f"), {"f": b""}, "f already exists"),
-        (creating("d"), {"d/f": b""}, "d is a folder"),
-        (creating("l/f"), {"l": (Mode.SYMLINK, b"..")}, "l/f is below l"),
-        (creating("l", "120000") + creating("l/f"), {}, "l/f is below l"),
-        (b"--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-1\n", {"f": TEN}, "lines that the patch does not delete"),
+        (creating("f"), {"f": b""}, "f: already exists"),
+        (creating("d"), {"d/f": b""}, "'d' appears as both a file and as a directory"),
+        (creating("l/f"), {"l": (Mode.SYMLINK, b"..")}, "'l/f' is beyond a symbolic link"),
+        (creating("l", "120000") + creating("l/f"), {}, "'l/f' is beyond a symbolic link"),
+        (b"--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-1\n", {"f": TEN}, "deleted file f still has contents"),
         (b"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-1\n+x\n\\ No newline\n", {"f": TEN}, "the file goes on"),
         (creating("sub", "160000"), {}, "sub is a submodule"),
         (b"just words\n", {}, "holds no unified diff"),
@@ -335,15 +334,45 @@ def test_a_binary_patch_needs_the_very_file(history):
     assert "f: it differs from the binary file" in refusal(patch, {"f": NOISE[::-1]})
 
 
-def test_size_limits(monkeypatch):
-    packed = zlib.compress(bytes(2000))
-    line = bytes([ord("A") + len(packed) - 1]) + base64.b85encode(packed, pad=True)
-    patch = b"diff --git a/f b/f\nnew file mode 100644\nGIT binary patch\nliteral 1\n" + line + b"\n\n"
-    assert applied(patch, {}) == {"f": bytes(2000)}
-    monkeypatch.setattr(binary, "FILE_LIMIT", 1999)
-    assert "unpacks to more than" in refusal(patch, {})
+@pytest.mark.parametrize(("old", "form"), [({}, b"literal"), ({"f": NOISE * 100}, b"delta")])
+def test_size_limits(history, monkeypatch, old, form):
+    new = {"f": NOISE * 1000}
+    patch = history(old, new)("diff", "--binary", "HEAD~")
+    assert b"GIT binary patch\n" + form in patch
+    monkeypatch.setattr(scratch, "FILE_LIMIT", len(new["f"]))
+    assert applied(patch, old) == new
+    monkeypatch.setattr(scratch, "FILE_LIMIT", len(new["f"]) - 1)
+    assert "unpacks to more than" in refusal(patch, old)
     monkeypatch.setattr(read, "SIZE_LIMIT", len(patch) - 1)
-    assert "is larger than" in refusal(patch, {})
+    assert "is larger than" in refusal(patch, old)
+
+
+def test_a_patch_cannot_start_git_without_end():
+    there_and_back = CLEAN + CLEAN.replace(b"-5\n+five", b"-five\n+5")
+    assert applied(there_and_back * 2, {"f": TEN}) == {"f": TEN}
+    assert "has over 2,000 diffs that build on each other" in refusal(there_and_back * 1001, {"f": TEN})
+
+
+def test_damaged_binary_data_is_refused(history):
+    patch = history({}, {"f": NOISE})("diff", "--binary", "HEAD~").split(b"\n")
+    assert "its binary data is damaged" in refusal(b"\n".join(patch[:7] + patch[8:]), {})
+
+
+def test_a_binary_file_is_deleted_without_its_content(history):
+    assert applied(history({"f": NOISE}, {})("diff", "HEAD~"), {"f": NOISE}) == {}
+
+
+def test_the_users_git_settings_do_not_change_the_result(tmp_path, monkeypatch):
+    (tmp_path / "config").write_text("[apply]\nwhitespace = fix\n[core]\nignoreCase = true\nautocrlf = input\nbroken")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "index"))
+    assert applied(NAMES + b"@@ -1 +1,2 @@\n a\n+b \r\n", {"f": b"a\n"}) == {"f": b"a\nb \r\n"}
+    assert not (tmp_path / "index").exists()
+
+
+def test_a_line_is_added_after_one_that_has_no_newline():
+    assert applied(NAMES + b"@@ -1 +1,2 @@\n a\n+b\n", {"f": b"a"}) == {"f": b"a\nb\n"}
+    assert applied(NAMES + b"@@\n+b\n\\ No newline\n a\n-c\n", {"f": b"a\nc\n"}) == {"f": b"b\na\n"}
 
 
 @given(*[st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"a\r\n", b"-- \n", b"c"]), max_size=14).map(b"".join)] * 2)

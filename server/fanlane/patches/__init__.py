@@ -1,1 +1,1 @@
-"""Patches that come from outside. They are untrusted, and are applied to values, never to files."""
+"""Patches that come from outside. They are untrusted, and are applied to a scratch index, never to files."""

@@ -1,15 +1,24 @@
-"""Turns a patch into changes to the snapshot, as if a lane had made them."""
+"""Turns a patch into changes to the snapshot, as if a lane had made them.
 
+Each file's diff is written again as git would have written it, with its hunks in their places, and git applies that.
+"""
+
+import os
+import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
-from itertools import accumulate
+from itertools import chain
+from pathlib import Path
 
+from fanlane.fs.names import ancestors, enclosing
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Entry, Mode, blob_id
 from fanlane.model.text import shown_path
-from fanlane.patches.binary import apply_binary
-from fanlane.patches.hunks import apply_hunks
+from fanlane.patches.hunks import exact_hunk
 from fanlane.patches.patch import BadPatch, FilePatch, Patch
+from fanlane.patches.scratch import ScratchIndex
+
+_MOST_STEPS = 2000
+"""Each starts git."""
 
 type ReadFile = Callable[[str], tuple[Mode, bytes] | None]
 """The mode and content of the snapshot's file or symlink at a path, or `None`. It must follow no symlink."""
@@ -20,17 +29,31 @@ def apply_patch(patch: Patch, read_base: ReadFile, blobs: Blobs, paths: Collecti
 
     `paths` are the snapshot's files. They show where its folders are, which no file may replace.
     """
-    tree = _Tree(read_base, blobs)
-    for number, commit in enumerate(patch.commits, 1):
-        try:
-            for step in _steps(commit):
-                tree.apply(step)
-            tree.refuse_clashes(paths)
-        except BadPatch as error:
-            where = f" in commit {number} of {len(patch.commits)}" if len(patch.commits) > 1 else ""
-            fix = "Check out the version that it was made for, or make the patch again."
-            raise FanlaneError(f"{shown_path(patch.name)} does not apply{where}: {error}. {fix}") from error
-    return tree.changes()
+    steps = [(number, step) for number, commit in enumerate(patch.commits, 1) for step in _steps(commit)]
+    if len(steps) > _MOST_STEPS:
+        raise FanlaneError(
+            f"{shown_path(patch.name)} has over {_MOST_STEPS:,} diffs that build on each other. Make it one git diff."
+        )
+    named = {path for file in patch.files for path in (file.path, file.source, *file.spellings) if path}
+    # With the files above and below those names, git can refuse a path through a symlink, or a file over a folder.
+    near = chain(named, *map(ancestors, named), (path for path in paths if enclosing(path, named)))
+    base = {path: found for path in near if (found := read_base(path))}
+    with tempfile.TemporaryDirectory(prefix="fanlane-patch-") as folder:
+        index = ScratchIndex(Path(folder), ((path, *found) for path, found in base.items()))
+        before = index.entries
+        for number, step in steps:
+            try:
+                _apply(step, index)
+            except BadPatch as error:
+                where = f" in commit {number} of {len(patch.commits)}" if len(patch.commits) > 1 else ""
+                fix = "Check out the version that it was made for, or make the patch again."
+                raise FanlaneError(f"{shown_path(patch.name)} does not apply{where}: {error}. {fix}") from error
+        changed = sorted(path for path in before | index.entries if before.get(path) != index.entries.get(path))
+        return tuple(Change(path, _stored(base.get(path), blobs), _stored(index.read(path), blobs)) for path in changed)
+
+
+def _stored(file: tuple[Mode, bytes] | None, blobs: Blobs) -> Entry | None:
+    return Entry(file[0], blobs.put(file[1]), len(file[1])) if file else None
 
 
 def _steps(files: Sequence[FilePatch]) -> Iterator[list[FilePatch]]:
@@ -39,7 +62,10 @@ def _steps(files: Sequence[FilePatch]) -> Iterator[list[FilePatch]]:
     written: dict[str, str] = {}
     for file in files:
         earlier = written.get(file.source or file.path)
-        follows = earlier in ("edit", "create") if file.action == "rename" else file.action != "copy" and earlier
+        if file.action in ("rename", "create"):
+            follows = earlier in ("edit", "create")
+        else:
+            follows = file.action != "copy" and earlier is not None
         if follows:
             yield step
             step, written = [], {}
@@ -48,79 +74,57 @@ def _steps(files: Sequence[FilePatch]) -> Iterator[list[FilePatch]]:
     yield step
 
 
-class _Tree:
-    def __init__(self, read_base: ReadFile, blobs: Blobs) -> None:
-        self._read_base, self._blobs = read_base, blobs
-        self._base: dict[str, Entry | None] = {}
-        self._now: dict[str, Entry | None] = {}
-
-    def changes(self) -> tuple[Change, ...]:
-        changes = (Change(path, self._base[path], self._now[path]) for path in sorted(self._now))
-        return tuple(change for change in changes if change.old != change.new)
-
-    def apply(self, files: Sequence[FilePatch]) -> None:
-        files = [replace(file, path=next(filter(self._entry, file.spellings), file.path)) for file in files]
-        results = [self._result(file) for file in files]
-        for file in files:
-            if file.action in ("rename", "delete"):
-                self._now[file.source or file.path] = None
-        for file, result in zip(files, results, strict=True):
-            if result and self._entry(file.path) and file.action != "edit":
-                raise BadPatch(f"{shown_path(file.path)} already exists")
-            if result:
-                self._now[file.path] = result
-
-    def refuse_clashes(self, paths: Collection[str]) -> None:
-        """No name may be both a file and a folder. This also keeps a patch from writing through a symlink."""
-        created = {path for path, entry in self._now.items() if entry and not self._base[path]}
-        for path in sorted(created):
-            for folder in filter(self._entry, _folders(path)):
-                raise BadPatch(f"{shown_path(path)} is below {shown_path(folder)}, which is not a folder")
-        for path in paths if created else ():
-            for folder in created.intersection(_folders(path)):
-                if self._entry(path):
-                    raise BadPatch(f"{shown_path(folder)} is a folder")
-
-    def _entry(self, path: str) -> Entry | None:
-        if path not in self._base:
-            found = self._read_base(path)
-            self._base[path] = self._store(*found) if found else None
-        return self._now.get(path, self._base[path])
-
-    def _store(self, mode: Mode, content: bytes) -> Entry:
-        return Entry(mode, self._blobs.put(content), len(content))
-
-    def _result(self, file: FilePatch) -> Entry | None:
-        source = file.source or file.path
-        old = None if file.action == "create" else self._entry(source)
-        # Some tools write a new file as an edit of nothing.
-        from_nothing = file.action == "edit" and [(hunk.start or 0, hunk.side("-")) for hunk in file.hunks] == [(0, [])]
-        if old is None and file.action != "create" and not from_nothing:
-            raise BadPatch(f"{shown_path(source)} does not exist")
-        try:
-            content = _content(file, self._blobs.read(old.oid) if old else b"")
-        except BadPatch as error:
-            raise BadPatch(f"{shown_path(source)}: {error}") from error
-        if file.action == "delete":
-            return None
-        mode = file.mode or (old.mode if old else Mode.FILE)
+def _apply(files: Sequence[FilePatch], index: ScratchIndex) -> None:
+    paths = [next(filter(index.entries.get, file.spellings), file.path) for file in files]
+    if diff := b"".join(_git_diff(file, path, index) for file, path in zip(files, paths, strict=True)):
+        index.apply(diff, has_binary=any(file.binary for file in files))
+    for path in paths:
+        mode, content = index.read(path) or (None, b"")
         if mode == Mode.SYMLINK and (not content or b"\0" in content or len(content) > 4095):
-            raise BadPatch(f"{shown_path(file.path)} would be a symlink with an impossible target")
-        return self._store(mode, content)
+            raise BadPatch(f"{shown_path(path)} would be a symlink with an impossible target")
 
 
-def _folders(path: str) -> Iterator[str]:
-    """From the outside in."""
-    return accumulate(path.split("/")[:-1], "{}/{}".format)
+def _git_diff(file: FilePatch, path: str, index: ScratchIndex) -> bytes:
+    """Empty if it changes nothing."""
+    source = file.source or path
+    old = None if file.action == "create" else index.read(source)
+    # Some tools write a new file as an edit of nothing.
+    from_nothing = file.action == "edit" and [(hunk.start or 0, hunk.side("-")) for hunk in file.hunks] == [(0, [])]
+    if old is None and file.action != "create" and not from_nothing:
+        raise BadPatch(f"{shown_path(source)} does not exist")
+    old_mode, content = old or (Mode.FILE, b"")
+    mode, sides = file.mode or old_mode, [_quoted(f"a/{source}"), _quoted(f"b/{path}")]
+    headers = [f"diff --git {sides[0]} {sides[1]}"]
+    if old is None:
+        headers.append(f"new file mode {mode:o}")
+        sides[0] = "/dev/null"
+    elif file.action == "delete":
+        headers.append(f"deleted file mode {old_mode:o}")
+        sides[1] = "/dev/null"
+    elif mode != old_mode:
+        headers += [f"old mode {old_mode:o}", f"new mode {mode:o}"]
+    if file.source:
+        headers += [f"{file.action} from {_quoted(source)}", f"{file.action} to {_quoted(path)}"]
+    try:
+        body = exact_hunk(file.hunks, content) if file.binary is None else _binary_body(file, old and content)
+    except BadPatch as error:
+        raise BadPatch(f"{shown_path(source)}: {error}") from error
+    if body and file.binary is None:
+        headers += [f"--- {sides[0]}", f"+++ {sides[1]}"]
+    return "\n".join((*headers, "")).encode() + body if len(headers) > 1 or body else b""
 
 
-def _content(file: FilePatch, old: bytes) -> bytes:
-    if file.binary is None:
-        new = apply_hunks(file.hunks, old)
-    elif file.action != "create" and not blob_id(old).startswith(file.old_id):
+def _binary_body(file: FilePatch, old: bytes | None) -> bytes:
+    old_id = "0" * 40 if old is None else blob_id(old)
+    if old is not None and not old_id.startswith(file.old_id):
         raise BadPatch("it differs from the binary file that the patch was made for")
-    else:
-        new = b"" if file.action == "delete" and file.old_id else apply_binary(file.binary, old)
-    if file.action == "delete" and new:
-        raise BadPatch("it has lines that the patch does not delete")
-    return new
+    if file.action == "delete" and file.old_id:
+        return f"index {old_id}..{'0' * 40}\nBinary files differ\n".encode()
+    if not file.binary:
+        raise BadPatch("it is binary, and the patch lacks its content (git diff --binary includes it)")
+    return f"index {old_id}..{file.new_id}\nGIT binary patch\n{file.binary}\n".encode("latin-1")
+
+
+def _quoted(path: str) -> str:
+    """Every byte is escaped, so that no name can be read as part of a header."""
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'

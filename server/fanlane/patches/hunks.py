@@ -1,4 +1,4 @@
-"""Applies one file's hunks. They may have moved, be out of order, or share lines of context."""
+"""Makes one file's hunks fit it exactly. They may have moved, be out of order, or share lines of context."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,13 @@ from dataclasses import replace
 from fanlane.patches.patch import BadPatch, PatchHunk
 from fanlane.patches.placing import Placer, PositionedHunk, bare
 
+_NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
-def apply_hunks(hunks: Sequence[PatchHunk], content: bytes) -> bytes:
+
+def exact_hunk(hunks: Sequence[PatchHunk], content: bytes) -> bytes:
+    """One hunk for `git apply --recount`. The whole file is its context, which leaves git no place to guess."""
     lines = io.BytesIO(content).readlines()
-    result: list[bytes] = []
+    signed: list[tuple[str, bytes]] = []
     done = number = 0
     for number, placed in sorted(enumerate(_placed(hunks, lines), 1), key=lambda each: each[1].start):
         start = placed.start
@@ -18,18 +21,23 @@ def apply_hunks(hunks: Sequence[PatchHunk], content: bytes) -> bytes:
             raise BadPatch(f"hunk {number} changes lines that another hunk changes too")
         ending = b"\r\n" if lines and lines[max(start - 1, 0)].endswith(b"\r\n") else b"\n"
         for line in lines[done:start]:
-            _append(result, line, ending)
+            _append(signed, " ", line, ending)
         done = start
         for sign, line in placed.hunk.lines:
-            if sign == "+":
-                _append(result, line if placed.is_exact or not line.endswith(b"\n") else bare(line) + ending, ending)
-                continue
-            if sign == " ":
-                _append(result, lines[done], ending)
-            done += 1
-    if done < len(lines) and result and not result[-1].endswith(b"\n"):
+            if sign != "+":
+                _append(signed, sign, lines[done], ending)
+                done += 1
+            elif placed.is_exact or not line.endswith(b"\n"):
+                _append(signed, sign, line, ending)
+            else:
+                _append(signed, sign, bare(line) + ending, ending)
+    if done < len(lines) and not all(line.endswith(b"\n") for _, line in signed):
         raise BadPatch(f"hunk {number} ends the file, but the file goes on")
-    return b"".join(result + lines[done:])
+    if not signed:
+        return b""
+    signed += ((" ", line) for line in lines[done:])
+    written = (sign.encode() + line + (b"" if line.endswith(b"\n") else _NO_NEWLINE) for sign, line in signed)
+    return b"@@ -0,0 +0,0 @@\n" + b"".join(written)
 
 
 def _placed(hunks: Sequence[PatchHunk], lines: Sequence[bytes]) -> Iterator[PositionedHunk]:
@@ -55,10 +63,13 @@ def _placed(hunks: Sequence[PatchHunk], lines: Sequence[bytes]) -> Iterator[Posi
             yield replace(placed, hunk=core, start=start + changed[0])
 
 
-def _append(result: list[bytes], line: bytes, ending: bytes) -> None:
-    if result and not result[-1].endswith(b"\n"):
-        result[-1] += ending
-    result.append(line)
+def _append(signed: list[tuple[str, bytes]], sign: str, line: bytes, ending: bytes) -> None:
+    """A line without a newline gets one when another follows it. Git would join the two."""
+    kept = (at for at in reversed(range(len(signed))) if signed[at][0] != "-")
+    if sign != "-" and (at := next(kept, None)) is not None and not (last := signed[at][1]).endswith(b"\n"):
+        removed = [("-", last)] if signed[at][0] == " " else []
+        signed[at : at + 1] = [*removed, ("+", last + ending)]
+    signed.append((sign, line))
 
 
 def _repeats(hunk: PatchHunk, lines: Sequence[bytes], start: int) -> bool:

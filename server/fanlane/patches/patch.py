@@ -32,12 +32,6 @@ class PatchHunk:
 
 
 @dataclass(frozen=True, slots=True)
-class Binary:
-    kind: Literal["literal", "delta", "absent"]
-    packed: bytes = b""
-
-
-@dataclass(frozen=True, slots=True)
 class FilePatch:
     action: Action
     path: str
@@ -48,9 +42,11 @@ class FilePatch:
     mode: Mode | None = None
     """The new mode, if the patch sets one."""
     old_id: str = ""
-    """The start of the blob id that it was made against."""
+    new_id: str = ""
+    """The blob ids in its `index` line, which may be abbreviated."""
     hunks: tuple[PatchHunk, ...] = ()
-    binary: Binary | None = None
+    binary: str | None = None
+    """For a binary file, git's encoding of its new content. Empty if the patch only says that the files differ."""
 
 
 @dataclass(frozen=True, slots=True)

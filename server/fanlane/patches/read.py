@@ -8,9 +8,8 @@ from itertools import accumulate, dropwhile, pairwise, takewhile
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Mode
 from fanlane.model.text import byte_size, one_line, shown_path
-from fanlane.patches.binary import read_binary
 from fanlane.patches.names import NOTHING, checked, git_path, plain_paths, unquoted
-from fanlane.patches.patch import Action, BadPatch, Binary, FilePatch, Patch
+from fanlane.patches.patch import Action, BadPatch, FilePatch, Patch
 from fanlane.patches.transport import messages
 from fanlane.patches.unified import FileDiff, is_fence, read_unified
 
@@ -18,6 +17,7 @@ SIZE_LIMIT = 16 << 20
 _GIT_HEADER = re.compile(
     r"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)\n"
 )
+_BINARY_BLOCK = re.compile(r"(?:literal|delta) \d+\n(?:[A-Za-z][!-~]+\n)++")
 _EPOCH = re.compile(r"(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)?(?: |$)")
 
 
@@ -57,12 +57,12 @@ def _git_section(lines: Sequence[str], *, in_fence: bool, ends: bool) -> Iterato
     body = list(dropwhile(str.isspace, body))
     first = body[0] if body else ""
     try:
-        binary = read_binary(body[1:]) if first == "GIT binary patch\n" else None
+        binary = _binary_block(body[1:]) if first == "GIT binary patch\n" else None
         parsed = [] if binary else read_unified(body, is_git=True, in_fence=in_fence, ends=ends)
     except BadPatch as error:
         raise BadPatch(f"in {shown_path(git_path(names) or one_line(names))}, {error}") from error
     if first.startswith("Binary files "):
-        binary = Binary("absent")
+        binary = ""
     own = parsed.pop(0) if parsed and first.startswith(("--- ", "Binary files ")) else None
 
     action: Action = "create" if "new file mode" in headers else "delete" if "deleted file mode" in headers else "edit"
@@ -78,15 +78,24 @@ def _git_section(lines: Sequence[str], *, in_fence: bool, ends: bool) -> Iterato
         file = _plain_file(own)  # git diff --no-index
     else:
         raise BadPatch(f"no file can be made out in '{one_line(names)}'")
-    old_id, _, unchanged_mode = headers.get("index", "").partition(" ")
+    ids, _, unchanged_mode = headers.get("index", "").partition(" ")
     for mode in (unchanged_mode, headers.get("deleted file mode")):
         _mode(mode, file.path)
     mode_now = _mode(headers.get("new mode") or headers.get("new file mode"), file.path)
     hunks = tuple(own.hunks if own else ())
-    if not (hunks or binary or mode_now) and file.action == "edit":
+    if not (hunks or mode_now) and binary is None and file.action == "edit":
         raise BadPatch(f"the diff of {shown_path(file.path)} is cut short")
-    yield replace(file, mode=mode_now, old_id=old_id.partition("..")[0], hunks=hunks, binary=binary)
+    old_id, _, new_id = ids.partition("..")
+    yield replace(file, mode=mode_now, old_id=old_id, new_id=new_id, hunks=hunks, binary=binary)
     yield from map(_plain_file, parsed)
+
+
+def _binary_block(lines: Sequence[str]) -> str:
+    """`lines` follow "GIT binary patch". The second block, which undoes the first, is not needed."""
+    block = "".join(f"{line}\n" for line in takewhile(bool, map(str.strip, lines)))
+    if not _BINARY_BLOCK.fullmatch(block):
+        raise BadPatch("its binary data is damaged")
+    return block
 
 
 def _mode(octal: str | None, path: str) -> Mode | None:
@@ -113,5 +122,5 @@ def _plain_file(parsed: FileDiff) -> FilePatch:
     if is_absent(parsed.old, parsed.old_time, "-"):
         return FilePatch("create", path, hunks=hunks)
     action: Action = "delete" if is_absent(parsed.new, parsed.new_time, "+") else "edit"
-    binary = Binary("absent") if parsed.is_binary else None
+    binary = "" if parsed.is_binary else None
     return FilePatch(action, path, spellings=spellings, hunks=hunks, binary=binary)

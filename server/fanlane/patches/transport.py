@@ -1,6 +1,6 @@
 """Undoes what carrying a patch does to it: other encodings, CRLF, a lost last newline, mail, a chat's indentation."""
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 
@@ -19,9 +19,12 @@ _MAIL = re.compile(rb"From [^\n]*\n|(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?(?:From|Subj
 
 def messages(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
     """Each commit's subject, which is `None` outside mail, and its lines in Latin-1."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = content.decode("utf-16", errors="replace").encode()  # What PowerShell's > writes.
-    for message in _NEXT_MAIL.split(content.removeprefix(codecs.BOM_UTF8)):
+    try:
+        # PowerShell's > writes UTF-16. Bytes that are not UTF-8 belong to the patched files, and pass through.
+        content = content.decode(json.detect_encoding(content), "surrogateescape").encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise BadPatch("it is not text") from error
+    for message in _NEXT_MAIL.split(content):
         subject = None
         if _MAIL.match(message):
             try:
