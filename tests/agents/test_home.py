@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from fanlane.agents.catalogue import BUILT_IN
+from fanlane.agents.home import parse_settings
 from fanlane.agents.prepare import prepare
 from fanlane.model.agent import Installed
 from fanlane.model.errors import FanlaneError
@@ -172,3 +173,11 @@ def test_broken_settings_are_named(user, set_up, name, text):
 def test_an_agents_own_sandbox_leaves_the_projects_environment_open(set_up):
     assert "/envs/shop" not in set_up("codex")[CONFIGS["codex"]]
     assert '"/envs/shop" = "write"' in set_up("codex", views=(Path("/envs/shop"),))[CONFIGS["codex"]]
+
+
+def test_a_mistake_in_settings_is_named_by_its_line_and_shows_no_value():
+    start = '{\n  // mine\n  "apiKey": "' + SECRET + '",\n'
+    assert parse_settings((start + '  "a": 1,\n}').encode(), "opencode.jsonc") == {"apiKey": SECRET, "a": 1}
+    with pytest.raises(FanlaneError, match="not valid JSON near line 4") as caught:
+        parse_settings((start + '  "a": oops,\n}').encode(), "opencode.jsonc")
+    assert SECRET not in str(caught.value)

@@ -14,8 +14,7 @@ def registries(home, files, **environ):
 
 
 def test_fixed_presets():
-    assert (grants("none", {}).hosts, grants("none", {}).credentials) == ((), False)
-    assert (grants("model", {}).hosts, grants("model", {}).credentials) == ((), True)
+    assert grants("none", {}).hosts == grants("model", {}).hosts == ()
     assert "github.com" in grants("github", {}).hosts
 
 

@@ -15,9 +15,7 @@ def read(folder, content):
     return read_config(folder / "config.toml").config
 
 
-@pytest.mark.parametrize(
-    "content", [GOOD, GOOD.replace("\n", "\r\n"), GOOD.rstrip(), GOOD.encode("utf-8-sig"), GOOD.encode("utf-16")]
-)
+@pytest.mark.parametrize("content", [GOOD, GOOD.replace("\n", "\r\n"), GOOD.rstrip(), GOOD.encode("utf-8-sig")])
 def test_it_is_read_however_an_editor_saved_it(tmp_path, content):
     config = read(tmp_path, content)
     assert (config.time_limit, config.network.allow) == (5400, ["docs.example.test"])
@@ -28,6 +26,7 @@ def test_it_is_read_however_an_editor_saved_it(tmp_path, content):
     [
         ("# first\nprovider = podman\n", ":2: this is not valid TOML"),
         ('check = """open\n\n', ":1: this is not valid TOML"),
+        (GOOD.encode("utf-16"), ":1: this is not UTF-8. Save the file as UTF-8."),
         (b"# first\n# caf\xe9\n", ":2: this is not UTF-8"),
         ("\ntimelimit = 3\n", ":2: timelimit: There is no such key. Did you mean `time_limit`?"),
         ('[network]\ncheck = "make"\n', ":2: network.check: This key does not belong in this table."),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fanlane.agents import headless, post_turn
 from fanlane.agents.launch import AgentLaunch
-from fanlane.agents.process import Tail, ended, exit_status, pieces, texts
+from fanlane.agents.process import Tail, ended, pieces, texts
 from fanlane.agents.turn import Turn
 from fanlane.model.agent import Event, Output, Question, TurnResult
 from fanlane_providers.api import ProviderError, Sandbox
@@ -63,7 +63,7 @@ async def _run_agent(launch: AgentLaunch, process: asyncio.subprocess.Process, t
     try:
         if outcome := await _drive(launch, process, turn):
             return outcome
-        status = await exit_status(process)
+        status = await process.wait()
         await stderr
         turn.show_stderr()
         return turn.failed_with(f"the agent {ended(status, turn.stderr)}")
@@ -83,7 +83,7 @@ async def _drive(launch: AgentLaunch, process: asyncio.subprocess.Process, turn:
     # An agent saves its conversation as it exits, which it does at the end of its input.
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(5):
-            await exit_status(process)
+            await process.wait()
     if outcome is None and process.returncode is None:
         return turn.failed("the agent stopped speaking ACP before the end of its turn")
     return outcome
@@ -100,7 +100,7 @@ async def _run_command(process: asyncio.subprocess.Process, turn: Turn) -> TurnR
 
     stdout = Tail()
     await asyncio.gather(relay(process.stdout, stdout), relay(process.stderr, turn.stderr))
-    status = await exit_status(process)
+    status = await process.wait()
     if status == 0:
         return turn.finished()
     return turn.failed(f"the command {ended(status, turn.stderr if turn.stderr.last_line else stdout)}")

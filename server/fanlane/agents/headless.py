@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fanlane.agents.launch import AgentLaunch
-from fanlane.agents.process import exit_status, json_objects, pieces
+from fanlane.agents.process import json_objects, pieces
 from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
 from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
 
@@ -34,7 +34,7 @@ async def run(launch: AgentLaunch, process: asyncio.subprocess.Process, turn: Tu
     outcome = None
     async for event in json_objects(pieces(process, process.stdout), lambda text: turn.tell(Output(text))):
         outcome = read(event) or outcome
-    status = await exit_status(process)
+    status = await process.wait()
     return None if status != 0 and outcome is not None and outcome.ok else outcome
 
 

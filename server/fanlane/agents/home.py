@@ -14,6 +14,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pyjson5
+
 from fanlane.agents.launch import Setting
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
@@ -79,7 +81,7 @@ def parse_settings(content: bytes, name: str) -> dict[str, Any]:
         return {}
     try:
         text = content.decode("utf-8-sig")
-        settings = tomllib.loads(text) if name.endswith(".toml") else _loose_json(text)
+        settings = tomllib.loads(text) if name.endswith(".toml") else _json_with_comments(text)
         if not isinstance(settings, dict):
             raise ValueError("it is not an object")
     except (ValueError, RecursionError) as error:
@@ -93,14 +95,17 @@ def _is_switch(name: str, value: str) -> bool:
     return is_plain and not _SECRET_NAME.search(name) and "_USE_" not in name and "TELEMETRY" not in name
 
 
-def _loose_json(text: str) -> Any:
-    """With the comments and trailing commas that some agents allow."""
+def _json_with_comments(text: str) -> Any:
+    # Agents write half a surrogate pair where they shorten a text, which pyjson5 refuses.
     with contextlib.suppress(ValueError):
         return json.loads(text)
-    string = r'("(?:[^"\\]|\\.)*")'
-    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
-        text = re.sub(f"{string}|{extra}", lambda match: match[1] or "", text, flags=re.DOTALL)
-    return json.loads(text)
+    try:
+        return pyjson5.decode(text)
+    except pyjson5.Json5DecoderException as error:
+        # The error's own text has all that was read so far, keys included.
+        near = re.search(r"near (\d+)", error.message or "")
+        line = text.count("\n", 0, int(near[1]) if near else None) + 1
+        raise ValueError(f"it is not valid JSON near line {line}") from None
 
 
 def _secret_values(setting: Setting) -> list[bytes]:

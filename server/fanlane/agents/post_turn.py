@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from fanlane.agents.process import exit_status
 from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED
 from fanlane_providers.api import ProviderError, Sandbox
 
@@ -35,7 +34,7 @@ async def _run(sandbox: Sandbox, argv: Sequence[str]) -> str | None:
             process = await sandbox.exec(argv)
             assert process.stdin is not None and process.stdout is not None
             process.stdin.close()
-            await exit_status(process)
+            await process.wait()
             return (await process.stdout.read(100)).decode(errors="replace")
     except (ProviderError, OSError):
         return None

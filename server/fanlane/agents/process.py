@@ -15,14 +15,7 @@ _DRAIN_POLLS = 10
 
 
 async def exit_status(process: asyncio.subprocess.Process) -> int:
-    """Unlike `Process.wait`, this does not wait for a child that has kept the pipes open."""
-    waiting = asyncio.ensure_future(process.wait())
-    try:
-        while process.returncode is None:
-            await asyncio.wait([waiting], timeout=_POLL_SECONDS)
-        return process.returncode
-    finally:
-        waiting.cancel()
+    return await process.wait()
 
 
 async def pieces(process: asyncio.subprocess.Process, stream: asyncio.StreamReader | None) -> AsyncIterator[bytes]:
@@ -107,5 +100,5 @@ class Tail:
 
 
 def ended(status: int, tail: Tail) -> str:
-    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+    how = f"exited with status {status}"
     return f"{how}: {tail.last_line}" if tail.last_line else how

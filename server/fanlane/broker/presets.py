@@ -18,9 +18,7 @@ GITHUB = (
 def grants(preset: Preset, environ: Mapping[str, str]) -> Grants:
     """A model's hosts are not among them: they come with its credential. `registries` blocks, for about a second."""
     match preset:
-        case "none":
-            return Grants(credentials=False)
-        case "model":
+        case "none" | "model":
             return Grants()
         case "github":
             return Grants(GITHUB)

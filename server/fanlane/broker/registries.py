@@ -34,8 +34,6 @@ class Grants:
     env: Mapping[str, str] = field(default_factory=dict)
     home_files: Mapping[str, str] = field(default_factory=dict)
     """Text by path in the lane's home, for the settings that have no variable."""
-    credentials: bool = True
-    """Whether the lane may be given any."""
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Reads one configuration file. Every complaint names the file and the line."""
 
-import codecs
 import difflib
 import hashlib
 import os
@@ -73,9 +72,8 @@ def _read_text(path: Path) -> str:
         raise UsageError(f"{shown_path(str(path))} cannot be read ({error.strerror}). Check or remove it.") from None
     if len(content) > LARGEST:
         raise UsageError(f"{shown_path(str(path))} is larger than {byte_size(LARGEST)}. Shorten it.")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return re.sub(r"\r\n?", "\n", content.decode("utf-16" if wide else "utf-8-sig"))
+        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{_place(path, line)}: this is not UTF-8. Save the file as UTF-8.") from None

@@ -34,10 +34,10 @@ class Keys:
     def found_in(self, content: str | bytes) -> str | None:
         """The name of a credential whose key it holds."""
         data = content.encode(errors="replace") if isinstance(content, str) else content
-        # Without the outer zero, UTF-16 is the same in either byte order.
-        is_wide = b"\0" in data[:8]
+        # A key in UTF-16 has zeros in it. Without its outer zero, it is the same in either byte order.
+        has_zeros = b"\0" in data
         for key, name in self.names.items():
-            if key.encode() in data or (is_wide and key.encode("utf-16-le")[:-1] in data):
+            if key.encode() in data or (has_zeros and key.encode("utf-16-le")[:-1] in data):
                 return name
         return None
 
