@@ -9,8 +9,13 @@ from fanlane.model.text import one_line, shown_path
 from fanlane.runner.liveness.stalls import Silences, is_gone, is_stopped
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import collect_again, recover_runs
+from fanlane.store.changes import store_changes
 
-_POLL_SECONDS = 0.02
+_LEASE_SECONDS = 0.25
+"""A process that dies or hangs changes nothing in the store, so a wait ends this often to look at the leases."""
+_GATHER_SECONDS = 0.02
+_RELOAD_SECONDS = 0.002
+"""The pause after reading a run again, for each of its lanes, so that a busy run does not keep its reader busy."""
 _STOPPED_SECONDS, _HUNG_SECONDS = 1, 8
 
 
@@ -90,20 +95,26 @@ def follow(
     until: Callable[[Run], bool] = lambda run: not run.is_running,
     stalls: StallWatch | None = None,
 ) -> Iterator[Run]:
-    """Yields the run as it is now, many times a second, and ends once `until` holds."""
+    """Yields the run whenever it changes, and a few times a second besides. Ends once `until` holds."""
+    yield run
+    if until(run):
+        return
     stalls = stalls or StallWatch(context)
-    while True:
-        yield run
-        if until(run):
-            return
-        time.sleep(_POLL_SECONDS)
-        recover_runs(context, is_asked=False)
-        stalls.look(run)
-        if context.store.runs.revision(run.id) != run.revision:
-            if (now := context.store.runs.get(run.id)) is None:
-                raise FanlaneError(f"Run {run.id} has been discarded meanwhile.")
-            run = now
-            time.sleep(len(run.lanes) * _POLL_SECONDS / 10)
+    with store_changes(context.home, _GATHER_SECONDS) as changes:
+        while True:
+            recover_runs(context, is_asked=False)
+            stalls.look(run)
+            has_changed = context.store.runs.revision(run.id) != run.revision
+            if has_changed:
+                if (now := context.store.runs.get(run.id)) is None:
+                    raise FanlaneError(f"Run {run.id} has been discarded meanwhile.")
+                run = now
+            yield run
+            if until(run):
+                return
+            if has_changed:
+                time.sleep(len(run.lanes) * _RELOAD_SECONDS)
+            changes.wait(_LEASE_SECONDS)
 
 
 def wait(context: Context, run: Run, until: Callable[[Run], bool] = lambda run: not run.is_running) -> Run:
