@@ -1,7 +1,6 @@
 """Reading what lanes did: `hunks`, `diff`, `log` and `authority`."""
 
 import sys
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -86,8 +85,6 @@ def diff(
     from fanlane.views import display
 
     context, found = the_run(run)
-    if not found.lane(lane).has_ended:
-        note(f"Lane {lane} is still {found.lane(lane).state}. What it does in this turn shows once it has ended.")
     for line in work_elsewhere([found.lane(lane)]):
         note(line)
     pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty())
@@ -134,10 +131,9 @@ def _follow(context: "Context", run: "Run", lane: str, transcript: Path, to_the_
     from fanlane.service.runs import follow
 
     offset = 0
-    for now in follow(context, run, lambda now: not to_the_end or now.lane(lane).has_ended):
+    for _ in follow(context, run, lambda now: not to_the_end or now.lane(lane).has_ended):
         text, offset = _read(transcript, offset)
         print(text, end="", flush=True)
-        time.sleep(0.1 * (to_the_end and not now.lane(lane).has_ended))
 
 
 def _read(transcript: Path, offset: int) -> tuple[str, int]:
