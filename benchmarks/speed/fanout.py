@@ -19,13 +19,13 @@ RULES = {
 }
 
 
-def put_aside(bench: Bench, *folders: Path) -> int:
-    """Returns their disk. They are not deleted: for a while after that, ext4 makes new files at half the speed."""
-    aside = Path(tempfile.mkdtemp(dir=bench.home))
+def move_out(bench: Bench, *folders: Path) -> int:
+    """Returns the disk that the folders use. Deleting them would halve the speed of new files on ext4 for a while."""
+    target = Path(tempfile.mkdtemp(dir=bench.home))
     for number, folder in enumerate(folders):
-        folder.rename(aside / str(number))
+        folder.rename(target / str(number))
     bench.run("sync")
-    return disk_used([aside])
+    return disk_used([target])
 
 
 def rival(bench: Bench, lanes: int) -> tuple[float, int]:
@@ -44,7 +44,7 @@ def rival(bench: Bench, lanes: int) -> tuple[float, int]:
 
     with ThreadPoolExecutor(lanes) as pool:
         taken = seconds(lambda: list(pool.map(lane, range(lanes))))
-    return taken, put_aside(bench, trees, bench.project / ".git/worktrees")
+    return taken, move_out(bench, trees, bench.project / ".git/worktrees")
 
 
 def ours(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
@@ -63,11 +63,18 @@ def ours(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
 
 def first_ever(bench: Bench, lanes: int) -> tuple[float, int]:
     """Its seconds and its disk."""
-    return ours(bench, lanes), put_aside(bench, bench.state)
+    return ours(bench, lanes), move_out(bench, bench.state)
 
 
-def usual(bench: Bench, lanes: int, provider: str = "bubblewrap") -> float:
-    return median(ours(bench, lanes, provider) for _ in range(5))
+def usual(bench: Bench, lanes: int) -> float:
+    return median(ours(bench, lanes) for _ in range(5))
+
+
+def worst(bench: Bench, lanes: int, provider: str) -> float:
+    """The slowest of three runs, after one that fills the caches and probes the provider."""
+    ours(bench, lanes, provider)
+    bench.run("sync")
+    return max(ours(bench, lanes, provider) for _ in range(3))
 
 
 def rows(folder: Path) -> Iterator[Row]:
@@ -91,11 +98,8 @@ def rows(folder: Path) -> Iterator[Row]:
 
     yield versus("8 lanes, 50,000 files, first run ever", first, 2)
     yield Row("its disk", f"{byte_size(disk)} against {byte_size(their_disk)}", "a sixth", 6 * disk <= their_disk)
-    ours(large, 8)
-    large.run("sync")
-    eight = usual(large, 8)
-    yield versus("the same after one edit, bubblewrap", eight, 10)
-    yield versus("the same on Podman", usual(large, 8, "podman"), 4)
+    yield versus("the same after one edit, bubblewrap, worst of three", worst(large, 8, "bubblewrap"), 15)
+    yield versus("the same on Podman, worst of three", worst(large, 8, "podman"), 6)
 
     further = [(usual(bench, 24) - usual(bench, 8)) / 16 for bench in (small, large)]
     result = f"{further[0] * 1000:.0f} ms on 1,000 files, {further[1] * 1000:.0f} ms on 50,000"
