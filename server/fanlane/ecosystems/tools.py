@@ -17,7 +17,9 @@ class Tools:
     def __init__(self, paths: Collection[str], read: Callable[[str], str], environments: Collection[Path]) -> None:
         """`paths` are the project's files, and `environments` its Python environments."""
         names = {path.rpartition("/")[2] for path in paths}
-        listing = {each.name: set(filter(_listing(each).match, names)) for each in ECOSYSTEMS}
+        # One pattern goes over all the names, as a project may have very many, and few of them match.
+        matching = list(filter(_dependency_files(*ECOSYSTEMS).match, names))
+        listing = {each.name: set(filter(_dependency_files(each).match, matching)) for each in ECOSYSTEMS}
         self.ecosystems = [each for each in ECOSYSTEMS if listing[each.name] or (each is PYTHON and environments)]
         self._names = "\n".join(names)
         self._texts = {}
@@ -69,5 +71,8 @@ def named_variables(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
                 yield name, value
 
 
-def _listing(ecosystem: Ecosystem) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, (*ecosystem.manifests, *ecosystem.requirements))))
+def _dependency_files(*ecosystems: Ecosystem) -> re.Pattern[str]:
+    """Matches the names of their manifests, lock files and lists of requirements."""
+    return re.compile(
+        "|".join(translate(name) for each in ecosystems for name in (*each.manifests, *each.requirements))
+    )

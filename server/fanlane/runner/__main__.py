@@ -33,3 +33,4 @@ if __name__ == "__main__":
         from fanlane.runner.drive import main
 
         main(work.decode())
+    gc.freeze()  # Python would walk every module's objects once more, only to exit.

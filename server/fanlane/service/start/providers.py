@@ -37,7 +37,8 @@ def provider_names(configured: Configuration) -> list[str]:
 
 def check_providers(configured: Configuration, names: Sequence[str]) -> None:
     for name in names:
-        if name not in ("auto", *registry.AUTO, *configured.config.providers, *registry.names()):
+        # `names` reads the entry points of every installed package, so it comes last.
+        if name not in ("auto", *registry.AUTO, *configured.config.providers) and name not in registry.names():
             raise unknown("provider", name, provider_names(configured))
 
 

@@ -13,7 +13,7 @@ from itertools import batched
 from pathlib import Path
 
 from fanlane.fs.copying import BLOCK, Copier, MemoryFile, read_content, require_room
-from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Layer, save_stamps
+from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Layer, save_stamps, shared
 from fanlane.workspace.snapshot.scan import Scan
 
 # Every overlay lane gets its own copy of a delta, so a larger difference becomes a tree of its own.
@@ -33,7 +33,7 @@ class Delta:
 def store_files(scan: Scan, trees: Path, scratch: Path, copier: Copier) -> Delta:
     """Files that have vanished since the scan, or cannot be read, are taken out of it."""
     names = [name for name in os.listdir(trees) if not name.startswith(".")]
-    last = Layer(trees / max(names)) if names else None
+    last = shared(Layer(trees / max(names))) if names else None
     known = last.stamps if last else {}
     changed = {path for path, stamp in scan.stamps.items() if known.get(path) != stamp or stamp == UNSURE}
     if last:

@@ -27,8 +27,10 @@ _loading = threading.Lock()
 
 
 def stamp(found: os.stat_result) -> int:
-    if stat.S_ISDIR(found.st_mode):
-        return FOLDER
+    return FOLDER if stat.S_ISDIR(found.st_mode) else file_stamp(found)
+
+
+def file_stamp(found: os.stat_result) -> int:
     return hash((found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino))
 
 
@@ -62,11 +64,19 @@ class Layer:
 
     @cached_property
     def _stamps(self) -> Stamps:
-        stamps = load_stamps(self.tree)
+        if self.delta is None:
+            return load_stamps(self.tree)
+        stamps = dict(shared(Layer(self.tree))._stamps)
         for path in self.removed:
             del stamps[path]
         stamps.update(self.written)
         return stamps
+
+    @cached_property
+    def file_paths(self) -> tuple[str, ...]:
+        """Those of its files and links, except what is in a nested repository's `.git`."""
+        paths = (path for path, stamp in self.stamps.items() if stamp != FOLDER)
+        return tuple(path for path in paths if ".git" not in path or ".git" not in path.split("/"))
 
     @cached_property
     def _ordered(self) -> list[str]:
@@ -99,7 +109,7 @@ class Layer:
                 place(self.locate(path), f"{target}/{path}")
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def shared(layer: Layer) -> Layer:
     """An equal layer that may have its stamps loaded already."""
     return layer

@@ -24,7 +24,7 @@ from fanlane.workspace.git.ignore import (
 )
 from fanlane.workspace.git.repository import Reader, Repository, open_repository
 from fanlane.workspace.snapshot.generated import Chooser, IgnoredEntry
-from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Stamps, stamp
+from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Stamps, file_stamp, stamp
 from fanlane.workspace.snapshot.notes import listed
 from fanlane.workspace.snapshot.secret_scan import with_secrets
 
@@ -111,7 +111,8 @@ class _Walk:
 
     def run(self, part: Part) -> None:
         self._scan.parts.append(part)
-        tracked = {joined(part.top, name) for name in part.repository.tracked()} if part.repository else set()
+        names = part.repository.tracked() if part.repository else []
+        tracked = {f"{part.top}/{name}" for name in names} if part.top else set(names)
         for folder in {path.rpartition("/")[0] for path in tracked}:
             tracked.update((folder, *ancestors(folder)))
         level, depth, asked, left_out = [part.top], 0, set[str](), set[str]()
@@ -178,9 +179,14 @@ class _Walk:
                 return {}
             if folder != part.top or part.repository is None:
                 self._scan.unusable_gits.append(git)
+        stamps, settled = self._scan.stamps, self._started - 2 * _SECOND_NS
         for path, found in entries.items():
             if path not in tracked:
                 unknown[path] = found
+            elif stat.S_ISREG(found.st_mode) and found.st_ctime_ns <= settled:
+                # What `_take` would do, without its calls: nearly all of a large project is such files.
+                stamps[path] = file_stamp(found)
+                self._scan.size += found.st_size
             elif self._take(path, found):
                 deeper.append(path)
         return unknown
@@ -188,7 +194,10 @@ class _Walk:
     def _entries(self, folder: str, *, is_noted: bool = True) -> dict[str, os.stat_result]:
         entries, prefix = {}, joined(folder, "")
         try:
-            here = os.open(self._scan.source / folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            here = os.open(
+                f"{self._scan.source}/{folder}" if folder else self._scan.source,
+                os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW,
+            )
             try:
                 for name in os.listdir(here):
                     try:  # noqa: SIM105  # `suppress` would be a tenth of a warm snapshot's time.

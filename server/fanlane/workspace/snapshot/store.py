@@ -24,7 +24,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Entry, Mode, blob_id
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import shown_path
-from fanlane.workspace.snapshot.layer import FOLDER, Layer, shared
+from fanlane.workspace.snapshot.layer import Layer, shared
 from fanlane.workspace.snapshot.secret_scan import CLEARED, MEMORY
 
 _leases: defaultdict[Path, list[int]] = defaultdict(list)
@@ -91,9 +91,8 @@ def mode_of(st_mode: int) -> Mode:
 
 def file_paths(snapshot: Snapshot) -> list[str]:
     """The project's own files: not those that are generated."""
-    layer, generated = layer_of(snapshot), set(record_of(snapshot).generated)
-    paths = [path for path, stamp in layer.stamps.items() if stamp != FOLDER and "/.git/" not in f"/{path}/"]
-    return [path for path in paths if not enclosing(path, generated)] if generated else paths
+    paths, generated = layer_of(snapshot).file_paths, set(record_of(snapshot).generated)
+    return [path for path in paths if not enclosing(path, generated)] if generated else list(paths)
 
 
 def private_paths(snapshot: Snapshot) -> tuple[str, ...]:
