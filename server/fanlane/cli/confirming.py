@@ -1,4 +1,4 @@
-"""Asks for the user's word where a verb needs it."""
+"""Asks the user to confirm, where a verb needs that."""
 
 import sys
 from collections.abc import Callable

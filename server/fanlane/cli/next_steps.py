@@ -1,4 +1,4 @@
-"""Words a way forward as what to type."""
+"""Words an error's next steps as commands and flags."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping

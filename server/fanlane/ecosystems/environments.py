@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomli_w
 
-from fanlane.ecosystems.places import home_of, place, read_text, read_toml, setting
+from fanlane.ecosystems.places import home_of, read_text, read_toml, setting, tool_path
 
 _CONDA_FOLDERS = (".conda", "miniconda3", "miniforge3", "anaconda3", "micromamba", ".local/share/mamba")
 
@@ -46,19 +46,19 @@ def named_conda_environment(file: Path, environ: Mapping[str, str]) -> Path | No
 
 def poetry_folder(environ: Mapping[str, str]) -> Path:
     """Only the user's own settings can move it: a project's `poetry.toml` grants nothing."""
-    settings = read_toml(place(environ, "$POETRY_CONFIG_DIR", "$XDG_CONFIG_HOME/pypoetry") / "config.toml")
+    settings = read_toml(tool_path(environ, "$POETRY_CONFIG_DIR", "$XDG_CONFIG_HOME/pypoetry") / "config.toml")
     known = {**environ, "CONFIGURED": str(settings.get("cache-dir"))}
-    cache = place(known, "$POETRY_CACHE_DIR", "$CONFIGURED", "$XDG_CACHE_HOME/pypoetry")
+    cache = tool_path(known, "$POETRY_CACHE_DIR", "$CONFIGURED", "$XDG_CACHE_HOME/pypoetry")
     known["CONFIGURED"] = str(setting(settings, "virtualenvs", "path")).replace("{cache-dir}", str(cache))
-    return place(known | {"HOME": str(cache)}, "$POETRY_VIRTUALENVS_PATH", "$CONFIGURED", "$HOME/virtualenvs")
+    return tool_path(known | {"HOME": str(cache)}, "$POETRY_VIRTUALENVS_PATH", "$CONFIGURED", "$HOME/virtualenvs")
 
 
 def pipenv_folder(environ: Mapping[str, str]) -> Path:
-    return place(environ, "$WORKON_HOME", "$XDG_DATA_HOME/virtualenvs")
+    return tool_path(environ, "$WORKON_HOME", "$XDG_DATA_HOME/virtualenvs")
 
 
 def hatch_folder(environ: Mapping[str, str]) -> Path:
-    return place(environ, "$HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch")
+    return tool_path(environ, "$HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch")
 
 
 def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
@@ -72,13 +72,13 @@ def _candidates(folder: Path, environ: Mapping[str, str]) -> Iterator[Path]:
     yield from sorted(folder.glob(".pixi/envs/*"), key=lambda each: (each.name != "default", each))
     real = Path(os.path.realpath(folder))
     yield from _of_poetry(real, environ)
-    yield from sorted(pipenv_folder(environ).glob(f"*-{_mark(real / 'Pipfile')}*"))
+    yield from sorted(pipenv_folder(environ).glob(f"*-{_project_hash(real / 'Pipfile')}*"))
     # Pipenv and virtualenvwrapper both note an environment's project in it.
     notes = (
         note for each in (pipenv_folder(environ), home_of(environ) / ".virtualenvs") for note in each.glob("*/.project")
     )
     yield from sorted(note.parent for note in notes if read_text(note).strip() == str(real))
-    of_hatch = hatch_folder(environ).glob(f"env/virtual/*/{_mark(real)}/*")
+    of_hatch = hatch_folder(environ).glob(f"env/virtual/*/{_project_hash(real)}/*")
     yield from sorted(of_hatch, key=lambda each: (each.name != each.parents[1].name, "test" not in each.name, each))
     if is_base and conda.is_absolute():
         yield conda
@@ -95,9 +95,9 @@ def _of_poetry(folder: Path, environ: Mapping[str, str]) -> list[Path]:
     environments = poetry_folder(environ)
     choices = read_toml(environments / "envs.toml")
     chosen = {f"{name}-py{setting(choice, 'minor')}" for name, choice in choices.items()}
-    return sorted(environments.glob(f"*-{_mark(folder)}-py*"), key=lambda each: (each.name not in chosen, each))
+    return sorted(environments.glob(f"*-{_project_hash(folder)}-py*"), key=lambda each: (each.name not in chosen, each))
 
 
-def _mark(path: Path) -> str:
+def _project_hash(path: Path) -> str:
     """Poetry, Pipenv and Hatch all put this in the name of a project's environment."""
     return base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(path)).digest()).decode()[:8]

@@ -1,4 +1,4 @@
-"""Where tools keep things on the user's machine."""
+"""Finds and reads the files and folders that tools keep on the user's machine."""
 
 import json
 import os
@@ -20,8 +20,8 @@ def home_of(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("HOME") or Path.home())
 
 
-def place(environ: Mapping[str, str], *choices: str) -> Path:
-    """The first of such as `$UV_CACHE_DIR` and `$XDG_CACHE_HOME/uv` whose variable holds an absolute path.
+def tool_path(environ: Mapping[str, str], *choices: str) -> Path:
+    """Expands the first choice, such as `$XDG_CACHE_HOME/uv`, whose variable holds an absolute path.
 
     The last choice must start with `$HOME` or one of the base folders, which always have a value.
     """

@@ -10,12 +10,12 @@ class Cache:
     """A folder that a tool keeps outside the project. It is never one that also holds settings or logins."""
 
     name: str
-    places: tuple[str, ...]
-    """Where the user may have it, as `place` takes them. The last is the usual one."""
+    locations: tuple[str, ...]
+    """Where the user may have it, as `tool_path` takes them. The last is the usual one."""
     sign: str = ""
     """A pattern for a file's name, or for a word in a manifest. With one, other projects do not use the tool."""
     setting: tuple[str, str] | None = None
-    """A file of the user's that can move it, and a pattern whose group is `$CONFIGURED` in `places`."""
+    """A file of the user's that can move it, and a pattern whose group is `$CONFIGURED` in `locations`."""
     variables: tuple[str, ...] = ()
     """They tell the tool where it is. Without any, a sandbox has it in the usual place."""
     is_needed: bool = False
@@ -50,7 +50,7 @@ class Ecosystem:
     variables: tuple[str, ...] = ()
     """Those of the user's that sandboxes get, unless the value holds a secret."""
     variables_file: tuple[str, ...] = ()
-    """The places of a file in which the user can set them too, as `NAME=value`."""
+    """Where to find a file in which the user can set them too, as `NAME=value`."""
 
     def is_manifest(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.manifests)
@@ -274,4 +274,4 @@ PACKAGE_FOLDERS = frozenset(
     {name for each in ECOSYSTEMS for name in each.package_folders}
     | {"deps", "Pods", ".dart_tool", "elm-stuff", "_opam"}
 )
-"""With those of tools that have no entry."""
+"""The package folders of every ecosystem, and of some tools that have no entry."""

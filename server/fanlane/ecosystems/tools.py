@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from fnmatch import translate
 from pathlib import Path
 
-from fanlane.ecosystems.places import home_of, place, read_text
+from fanlane.ecosystems.places import home_of, read_text, tool_path
 from fanlane.ecosystems.table import ECOSYSTEMS, PYTHON, Cache, Ecosystem
 
 _MOST_MANIFESTS = 100
@@ -51,19 +51,19 @@ def users_folder(cache: Cache, environ: Mapping[str, str]) -> Path:
     configured = ""
     if cache.setting:
         file, pattern = cache.setting
-        if found := re.search(pattern, read_text(place(environ, file)), re.MULTILINE):
+        if found := re.search(pattern, read_text(tool_path(environ, file)), re.MULTILINE):
             configured = re.sub(r"^\$\{(user\.home|HOME)\}", "~", found[found.lastindex or 0])
-    return place({**environ, "CONFIGURED": configured}, *cache.places)
+    return tool_path({**environ, "CONFIGURED": configured}, *cache.locations)
 
 
 def usual_folder(cache: Cache, environ: Mapping[str, str]) -> Path:
     """Where the tool looks in a sandbox, which has no variable that moves a base folder."""
-    return place({"HOME": str(home_of(environ))}, cache.places[-1])
+    return tool_path({"HOME": str(home_of(environ))}, cache.locations[-1])
 
 
 def named_variables(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for each in ECOSYSTEMS:
-        lines = read_text(place(environ, *each.variables_file)).splitlines() if each.variables_file else []
+        lines = read_text(tool_path(environ, *each.variables_file)).splitlines() if each.variables_file else []
         written = {name: value for name, _, value in (line.partition("=") for line in lines)}
         for name in each.variables:
             value = environ.get(name) or written.get(name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tomli_w
 
-from fanlane.ecosystems.places import home_of, place, read_text, read_toml, setting
+from fanlane.ecosystems.places import home_of, read_text, read_toml, setting, tool_path
 
 _LISTS = (".tool-versions", ".python-version", ".node-version", ".nvmrc", ".ruby-version", ".java-version")
 _OF_MISE = ("mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml")
@@ -27,14 +27,14 @@ def version_files(root: Path, environ: Mapping[str, str]) -> dict[Path, str]:
         channel = setting(read_toml(folder / "rust-toolchain.toml"), "toolchain", "channel")
         if _is_version(channel):
             files[folder / "rust-toolchain.toml"] = tomli_w.dumps({"toolchain": {"channel": channel}})
-    settings, usual = place(environ, "$MISE_CONFIG_DIR", "$XDG_CONFIG_HOME/mise"), home / ".config/mise"
+    settings, usual = tool_path(environ, "$MISE_CONFIG_DIR", "$XDG_CONFIG_HOME/mise"), home / ".config/mise"
     for file in (*settings.glob("*.toml"), *settings.glob("conf.d/*.toml")):
         files[usual / file.relative_to(settings)] = _mise(file)
     if environ.get("MISE_GLOBAL_CONFIG_FILE"):
-        chosen = place(environ, "$MISE_GLOBAL_CONFIG_FILE", "$XDG_CONFIG_HOME/mise/config.toml")
+        chosen = tool_path(environ, "$MISE_GLOBAL_CONFIG_FILE", "$XDG_CONFIG_HOME/mise/config.toml")
         files[usual / "config.toml"] = _mise(chosen)
     if re.search(
-        r"^legacy_version_file *= *yes", read_text(place(environ, "$ASDF_CONFIG_FILE", "$HOME/.asdfrc")), re.M
+        r"^legacy_version_file *= *yes", read_text(tool_path(environ, "$ASDF_CONFIG_FILE", "$HOME/.asdfrc")), re.M
     ):
         files[home / ".asdfrc"] = "legacy_version_file = yes\n"
     return {path: text for path, text in files.items() if text}

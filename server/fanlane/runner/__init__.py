@@ -1,4 +1,4 @@
 """Drives lanes to their end, in a detached process that outlives the editor or terminal that started it.
 
-It is told everything through the store, and reads no configuration. It never writes the user's project.
+It takes its settings from the store, and reads no configuration. It never writes the user's project.
 """

@@ -1,4 +1,4 @@
-"""The runner's process: the other end of `Standby`."""
+"""The runner's process. `SpawnedRunner` starts it, and later sends it its work through a socket."""
 
 import contextlib
 import gc
@@ -16,7 +16,7 @@ if __name__ == "__main__":
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(2, 1)
     os.dup2(2, 0)
-    with contextlib.suppress(Exception):  # It will happen again, once there is a log to tell.
+    with contextlib.suppress(Exception):  # `main` meets the same error, and can write it to the log.
         from fanlane.runner.drive import warm_up
 
         warm_up()

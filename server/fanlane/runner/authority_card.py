@@ -35,7 +35,7 @@ def card(run: Run, workspace: Workspace, authority: Authority, inner: str, proof
 
 
 def conformance(home: Paths, run: Run, provider: str, probe: Probe) -> str:
-    """What the checks found on this machine, with this version of the backend."""
+    """What the conformance checks found on this machine, with this version of the backend."""
     results = remembered(provider_folder(home, run.facts.settings.backends, provider), probe)
     if results is None:
         return "not verified here. `fanlane doctor` can verify it"

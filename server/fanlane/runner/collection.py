@@ -1,8 +1,8 @@
 """Collects a lane whose sandbox has ended, or marks it as not collected.
 
-A sandbox on another machine holds the only copy of its turn's changes. From its start until they are back, the file
-`away` in the lane's folder names it, so that any process can fetch them. If the sandbox turns out to have been
-removed, that file becomes `lost`. Neither step needs free space, or the database.
+A remote sandbox holds the only copy of its turn's changes. Until they are fetched, a marker file in the lane's folder
+names the sandbox, so that any process can fetch them. If the sandbox turns out to have been removed, the marker is
+renamed to say that they are lost. A rename needs neither free space nor the database.
 """
 
 import os
@@ -21,13 +21,13 @@ from fanlane.runner.failures import explain
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS
 from fanlane.runner.providers import load_provider
 from fanlane.runner.results import collect_lane
-from fanlane.runner.shielding import in_thread, to_the_end
+from fanlane.runner.shielding import in_thread, uninterrupted
 from fanlane.store.paths import LaneHome
 from fanlane.store.store import Store
 from fanlane.workspace.lane.layout import open_lane
 from fanlane_providers.api import ChangesLeftOut, ChangesLost
 
-_AWAY, _LOST = "away", "lost"
+_REMOTE, _LOST = "away", "lost"
 _GONE = (
     "its sandbox on the other machine was removed with the changes of its last turn. "
     "A follow-up or a shell goes on from the files before that turn"
@@ -37,17 +37,17 @@ _GONE = (
 @dataclass(frozen=True)
 class Collection:
     changes: tuple[Change, ...] | None
-    """`None` if it could not be collected."""
+    """`None` if the lane could not be collected."""
     remark: str = ""
 
-    def told(self, state: LaneState, reason: str) -> tuple[LaneState, str]:
-        """A lane whose changes are not all here is not done."""
+    def with_remark(self, state: LaneState, reason: str) -> tuple[LaneState, str]:
+        """Adds the remark to a lane's ending. A lane whose changes are incomplete has failed."""
         return "failed" if self.remark and state == "done" else state, "; ".join(filter(None, (reason, self.remark)))
 
     def applied(self, lane: Lane) -> Lane:
-        """To a lane that has ended."""
+        """The lane, which has ended, with this collection's state and reason."""
         ending = lane.ending or (lane.state, lane.reason)
-        state, reason = self.told(*ending)
+        state, reason = self.with_remark(*ending)
         return replace(lane, state=state, reason=reason, ending=ending if self.changes is None else None)
 
 
@@ -55,24 +55,24 @@ def sandbox_name(lease: Lease, scratch: Path) -> str:
     return f"fanlane-{lease.token}-{scratch.name}"
 
 
-def mark_away(home: LaneHome, sandbox: str) -> None:
-    (draft := home.folder / f"{_AWAY}.new").write_text(sandbox)
-    draft.replace(home.folder / _AWAY)
+def mark_remote(home: LaneHome, sandbox: str) -> None:
+    (draft := home.folder / f"{_REMOTE}.new").write_text(sandbox)
+    draft.replace(home.folder / _REMOTE)
 
 
-def away_in(home: LaneHome) -> str | None:
-    """The sandbox on another machine that has the lane's latest changes."""
+def remote_sandbox(home: LaneHome) -> str | None:
+    """The name of the remote sandbox that still has the lane's latest changes, if any."""
     try:
-        return (home.folder / _AWAY).read_text()
+        return (home.folder / _REMOTE).read_text()
     except FileNotFoundError:
         return None
 
 
-async def take_up(store: Store, run: Run, lane: Lane) -> None:
-    """Comes before a lane's next sandbox. Changes that were fetched after that would overwrite its work."""
+async def fetch_uncollected(store: Store, run: Run, lane: Lane) -> None:
+    """Call it before a lane's next sandbox starts. Changes that were fetched later would overwrite the new work."""
     if lane.uncollected:
         home = store.home.lane(run.id, lane.id)
-        async with _alone(home):
+        async with _lane_locked(home):
             with suppress(ChangesLost):
                 await _fetch(store, run, lane)
             (home.folder / _LOST).unlink(missing_ok=True)
@@ -92,7 +92,7 @@ async def collect(store: Store, run: Run, lane: Lane, ended_at: float | None = N
 
 
 def mark_uncollected(store: Store, run: Run, lane: str) -> None:
-    """What an earlier turn proposed is no longer the lane's result."""
+    """Also withdraws the lane's hunks and verdict, which are those of an earlier turn."""
     with store.database.transaction():
         store.hunks.suspend(run.id, lane)
         sizes = dict.fromkeys(("added", "removed", "files", "reverts"), 0)
@@ -101,12 +101,12 @@ def mark_uncollected(store: Store, run: Run, lane: str) -> None:
 
 
 async def collect_again(store: Store, run: Run, lane: Lane) -> None:
-    """What kept the lane from being collected may have passed."""
+    """Tries once more to collect a lane, since the cause, such as a full disk, may have passed."""
     home = store.home.lane(run.id, lane.id)
     if (home.folder / _LOST).exists():
         return
     with suppress(FanlaneError, OSError):
-        async with _alone(home):
+        async with _lane_locked(home):
             now = store.runs.get(run.id)
             if not now or not any(each.id == lane.id and each.uncollected and not each.is_busy for each in now.lanes):
                 return
@@ -116,7 +116,7 @@ async def collect_again(store: Store, run: Run, lane: Lane) -> None:
                 found = Collection(await in_thread(_collect_files, store, run, lane, ended_at), remark)
             except ChangesLost as error:
                 found = Collection(None, _not_collected(store, run, error))
-            except Exception:  # Its reason names the cause already.
+            except Exception:  # The lane's reason names the cause already.
                 return
 
             def changed(it: Lane) -> Lane:
@@ -139,24 +139,24 @@ def _not_collected(store: Store, run: Run, error: Exception) -> str:
 async def _fetch(store: Store, run: Run, lane: Lane) -> str:
     """Brings back what is still on another machine. Returns what the user should know of that."""
     home, remark = store.home.lane(run.id, lane.id), ""
-    if sandbox := away_in(home):
+    if sandbox := remote_sandbox(home):
         try:
-            await to_the_end(
+            await uninterrupted(
                 load_provider(store.home, run.facts.settings.backends, lane.spec.provider).destroy(sandbox)
             )
         except ChangesLeftOut as error:
             remark = str(error)
         except ChangesLost:
-            (home.folder / _AWAY).replace(home.folder / _LOST)
-        (home.folder / _AWAY).unlink(missing_ok=True)
+            (home.folder / _REMOTE).replace(home.folder / _LOST)
+        (home.folder / _REMOTE).unlink(missing_ok=True)
     if (home.folder / _LOST).exists():
         raise ChangesLost(_GONE)
     return remark
 
 
 @asynccontextmanager
-async def _alone(home: LaneHome) -> AsyncIterator[None]:
-    """Any process may collect a lane that no lease has."""
+async def _lane_locked(home: LaneHome) -> AsyncIterator[None]:
+    """Locks the lane's folder, since any process may collect a lane that no lease holds."""
     descriptor = os.open(home.folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         await in_thread(take_lock, descriptor, f"collecting lane {home.lane}")

@@ -13,9 +13,9 @@ _FASTEST_WRITER = 8 << 30
 """In bytes a second. The nearer the limit, the more often the disk is looked at."""
 _PAUSES = 0.002, 0.5
 _MARGINS = 12 << 20, 256 << 20
-"""For what is written between the last look and the end of the sandbox."""
+"""The least and most space to allow for writes between the last measurement and the end of the sandbox."""
 _TO_CLEAR_UP = 1 << 20
-"""What a sandbox may write that starts on a disk which is short already. It may be there to delete something."""
+"""What a sandbox may write if the disk is short when it starts. The user may have started it to delete files."""
 
 
 class DiskGuard:
@@ -39,9 +39,9 @@ class DiskGuard:
 async def _nearly_full(folder: Path) -> None:
     disk = shutil.disk_usage(folder)
     least, most = SPARE + _within(_MARGINS, disk.total // 100), disk.free
-    while (room := (free := free_space(folder)) - max(min(least, most - _TO_CLEAR_UP), _TO_CLEAR_UP)) > 0:
+    while (bytes_left := (free := free_space(folder)) - max(min(least, most - _TO_CLEAR_UP), _TO_CLEAR_UP)) > 0:
         most = max(most, free)
-        await asyncio.sleep(_within(_PAUSES, room / _FASTEST_WRITER))
+        await asyncio.sleep(_within(_PAUSES, bytes_left / _FASTEST_WRITER))
 
 
 def _within[T: (int, float)](bounds: tuple[T, T], value: T) -> T:

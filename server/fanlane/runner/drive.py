@@ -15,7 +15,7 @@ from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.launch import Handover
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.liveness.watchdog import Watchdog
-from fanlane.runner.restoring import RestoringHome
+from fanlane.runner.restoring import RestoringPaths
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.turn import TurnDriver
 from fanlane.store.codec import decode, prepare
@@ -25,7 +25,7 @@ _MOST_FILES = 16384
 
 
 def warm_up() -> None:
-    """Loads what every run needs, while the work is still on its way."""
+    """Imports and builds what every run needs, while the runner waits for its work."""
     prepare(Handover, RunFacts, Lane)
     for module in ("fanlane_providers.bubblewrap", "cryptography.x509", "pygit2"):
         importlib.import_module(module)
@@ -39,7 +39,7 @@ def main(text: str) -> None:
         # Each lane takes a dozen descriptors.
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
     signal.signal(signal.SIGUSR1, signal.SIG_DFL)  # `revoke` relies on it, and a parent may have ignored it.
-    store = Store(RestoringHome(handover.home.state, handover.home.cache), durable=False)
+    store = Store(RestoringPaths(handover.home.state, handover.home.cache), durable=False)
     asyncio.run(_drive(store, handover))
     end_lease(store, handover.lease)
 
@@ -75,7 +75,7 @@ class _Driver:
         base = asyncio.create_task(check_base(self._sandboxes, self._checks))
         for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
             if failure:
-                raise failure  # Dying with the lease has that lane recovered.
+                raise failure  # The runner dies holding its lease, so another process recovers the lane.
         if not self._stopped.is_set():
             comparing = asyncio.create_task(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
             stopped = asyncio.create_task(self._stopped.wait())
@@ -97,7 +97,7 @@ class _Driver:
             watchdog.expect(min(left, default=self._sandboxes.settings.time_limit))
             await asyncio.sleep(HEARTBEAT_SECONDS)
             if not lock_file(store, self._sandboxes.lease).exists():
-                self.interrupt()  # Its state has been removed, so nobody could see or stop what its lanes spend.
+                self.interrupt()  # The run's folder is gone, so nobody could see or stop its lanes.
             # A full disk may pass, and the lanes go on meanwhile.
             with contextlib.suppress(FanlaneError, OSError):
                 os.utime(lock_file(store, self._sandboxes.lease))
@@ -105,9 +105,9 @@ class _Driver:
                     if lane is None and isinstance(order, Cancel):
                         self._stopped.set()
                     elif lane in self._turns:
-                        with contextlib.suppress(FanlaneError):  # The orders after it are taken already.
-                            await self._turns[lane].obey(order)
-                if changed := [turn.reporter for turn in self._turns.values() if turn.reporter.has_news]:
+                        with contextlib.suppress(FanlaneError):  # The later orders have left the store, and must run.
+                            await self._turns[lane].handle_order(order)
+                if changed := [turn.reporter for turn in self._turns.values() if turn.reporter.has_pending]:
                     with store.database.transaction():
                         for reporter in changed:
                             reporter.report()

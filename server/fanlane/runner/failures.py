@@ -1,4 +1,4 @@
-"""What a lane's reason says of an exception."""
+"""Words an exception as the reason for a lane's failure."""
 
 import traceback
 from pathlib import Path

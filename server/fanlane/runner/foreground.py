@@ -1,4 +1,4 @@
-"""Sandboxes that a front end holds itself, and that end with it: a shell in a lane, and the check of the mix."""
+"""Sandboxes that a front end holds itself, and that end with it: a shell, and the check of the project."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
 from fanlane.runner.checks.cache import forget
 from fanlane.runner.checks.jobs import Checks, base_results
-from fanlane.runner.collection import collect, mark_away, sandbox_name, take_up
+from fanlane.runner.collection import collect, fetch_uncollected, mark_remote, sandbox_name
 from fanlane.runner.launch import Secrets
 from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import end_lease, lock_file, take_lease
@@ -35,7 +35,7 @@ _SHELL = ("sh", "-c", "command -v bash >/dev/null && exec bash; exec sh")
 
 @contextmanager
 def leased(store: Store, run: Run) -> Iterator[Lease]:
-    """After a failure the lease is left to be recovered."""
+    """Holds a lease on the run. If the body raises, the lease stays, so that its sandboxes are recovered."""
     lease, descriptor = take_lease(store, run.id, drives=False)
     try:
         yield lease
@@ -45,7 +45,7 @@ def leased(store: Store, run: Run) -> Iterator[Lease]:
 
 
 async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
-    """In the lane itself if it names this lease. Otherwise in a copy, which is thrown away."""
+    """Runs a shell in the lane if the lane names this lease, and otherwise in a temporary copy of it."""
     with heartbeat(lock_file(store, lease)):
         return await _run_shell(store, run, lease, lane, secrets)
 
@@ -53,8 +53,8 @@ async def run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: S
 async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: Secrets) -> int:
     home, is_own = store.home.lane(run.id, lane.id), lane.runner == lease.token
     if is_own:
-        await take_up(store, run, lane)
-    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.passing_folder() as scratch:
+        await fetch_uncollected(store, run, lane)
+    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.temporary_folder() as scratch:
         folder = home.workspace if is_own else scratch / "workspace"
         setup = await Setups(sandboxes).of(lane.spec)
         if lane.spec.installed is None:
@@ -71,7 +71,7 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
             lane.spec, workspace, home.home if is_own else scratch / "home", connection
         ) as opened:
             if is_own and probe.needs_image:
-                mark_away(home, sandbox_name(lease, opened.scratch))
+                mark_remote(home, sandbox_name(lease, opened.scratch))
             env = {"TERM": sandboxes.environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
             status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
             if breach := opened.breach:
@@ -82,12 +82,12 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
         if found.changes is None:
             store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
             raise FanlaneError(f"The shell in lane {lane.id} has ended, but {found.remark}")
-        await in_thread(_take_back, store, run, lane.id, found.changes)
+        await in_thread(_finish_shell, store, run, lane.id, found.changes)
     return status
 
 
-def _take_back(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
-    """What was installed in a shell outdates the lane's verdict, as an edit does."""
+def _finish_shell(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
+    """Releases the lane. If the shell installed packages, the lane's verdict is dropped, as it is after an edit."""
     home, paths = store.home.lane(run.id, lane), [change.path for change in changes]
     before = find_kept(home.packages)
     if keep_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
@@ -113,7 +113,7 @@ async def check_project(
     buffers: Mapping[str, bytes],
     secrets: Secrets,
 ) -> Check:
-    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.passing_folder() as scratch:
+    async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.temporary_folder() as scratch:
         blobs = Objects(scratch / "objects")
         changes = await in_thread(
             changes_since, sandboxes.snapshot, scratch / "present", buffers, blobs, sandboxes.keys

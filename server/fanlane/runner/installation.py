@@ -13,7 +13,7 @@ _INODE = os.stat(__file__).st_ino
 
 
 def is_replaced() -> bool:
-    """Looks at every loaded module's file, so it is for explaining a failure."""
+    """Slow, as it examines every loaded module's file. Call it only to explain a failure."""
     files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
     with suppress(OSError):
         times = [os.stat(file).st_mtime for file in (sys.executable, *files) if file and os.path.isabs(file)]

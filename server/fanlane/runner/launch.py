@@ -23,10 +23,10 @@ class Secrets:
     """Every key that must stay out of sandboxes, granted or not."""
     keys: Mapping[str, str] = field(default_factory=dict)
     credentials: Mapping[str, Credential] = field(default_factory=dict)
-    """With their sources, which the store leaves out: a command's text can hold a key."""
+    """Unlike the store's copies, these say where each key comes from. A key's command can itself hold a key."""
 
     def keyless_environ(self) -> dict[str, str]:
-        """For the programs that the runner starts."""
+        """The environment of the programs that the runner starts: without any variable that holds a key."""
         keys = [key for key in self.keys.values() if len(key) >= 8]
         return {name: value for name, value in self.environ.items() if not any(key in value for key in keys)}
 

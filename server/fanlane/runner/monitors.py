@@ -18,15 +18,15 @@ from fanlane.store.space import SPARE
 from fanlane.workspace.diff.changes import collect, fingerprint
 from fanlane_providers.api import Measured, ProviderError
 
-type Tell = Callable[[Mapping[str, object]], None]
+type Report = Callable[[Mapping[str, object]], None]
 """Takes new values for fields of the lane."""
 
 _LEAST_PAUSE, _LOAD_SECONDS, _DISK_SECONDS = 1.0, 2.0, 0.25
-_REST = 20
-"""Each look is followed by a pause this many times as long, so that large lanes are looked at seldom."""
+_PAUSE_FACTOR = 20
+"""Measuring a diff is followed by a pause this many times as long, so that large lanes are measured seldom."""
 
 
-async def watch_size(sandboxes: Sandboxes, workspace: Path, tell: Tell) -> None:
+async def watch_size(sandboxes: Sandboxes, workspace: Path, report: Report) -> None:
     def measure(scratch: Path) -> dict[str, int]:
         blobs = Objects(scratch, spare=SPARE)
         offered = cut(collect(sandboxes.snapshot, workspace, blobs).changes, blobs)
@@ -36,25 +36,25 @@ async def watch_size(sandboxes: Sandboxes, workspace: Path, tell: Tell) -> None:
     while True:
         await asyncio.sleep(pause)
         started = time.monotonic()
-        with contextlib.suppress(FanlaneError, OSError):  # The files are changing under it.
+        with contextlib.suppress(FanlaneError, OSError):  # The lane is changing its files meanwhile.
             if (now := await in_thread(fingerprint, workspace)) != seen:
-                async with sandboxes.passing_folder() as scratch:
-                    tell(await in_thread(measure, scratch))
+                async with sandboxes.temporary_folder() as scratch:
+                    report(await in_thread(measure, scratch))
                 seen = now
-        pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - started))
+        pause = max(_LEAST_PAUSE, _PAUSE_FACTOR * (time.monotonic() - started))
 
 
-async def watch_load(sandbox: Measured, tell: Tell) -> None:
+async def watch_load(sandbox: Measured, report: Report) -> None:
     used, then = 0.0, time.monotonic()
     while True:
         await asyncio.sleep(_LOAD_SECONDS)
-        with contextlib.suppress(ProviderError):  # It may be ending.
+        with contextlib.suppress(ProviderError):  # The sandbox may be ending.
             metrics, now = await sandbox.metrics(), time.monotonic()
-            tell({"load": Load(max(0.0, metrics.cpu_seconds - used) / (now - then), metrics.memory)})
+            report({"load": Load(max(0.0, metrics.cpu_seconds - used) / (now - then), metrics.memory)})
             used, then = metrics.cpu_seconds, now
 
 
-async def outgrows(folders: Sequence[Path], limit: int, given: int) -> None:
+async def wait_for_disk_limit(folders: Sequence[Path], limit: int, given: int) -> None:
     """Returns once the folders hold `limit` bytes besides the `given` ones that they started with."""
     most_free, pause = shutil.disk_usage(folders[0]).free, _DISK_SECONDS
     while True:

@@ -1,4 +1,4 @@
-"""Hears what an agent and the broker say of one lane, and passes it on to the store and the transcript."""
+"""Writes the events of one lane's agent and of the broker to the store and the transcript."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ _MOST_DENIED = 50
 class Reporter:
     def __init__(self, store: Store, run: str, lane: Lane, stop: Callable[[LaneState, str], None]) -> None:
         self._store, self._run, self._lane, self._stop = store, run, lane, stop
-        self._news: dict[str, Any] = {}
+        self._pending: dict[str, Any] = {}
         self._transcript: Transcript | None = None
         self._awaited: tuple[str, asyncio.Future[str]] | None = None
         self._denied = dict.fromkeys(lane.denied)
@@ -28,16 +28,16 @@ class Reporter:
         self._trouble = ""
 
     @property
-    def has_news(self) -> bool:
-        return bool(self._news)
+    def has_pending(self) -> bool:
+        return bool(self._pending)
 
     def note(self, fields: Mapping[str, object]) -> None:
-        """They are stored with the next report, so that a flood of output costs few transactions."""
-        self._news.update(fields)
+        """Keeps new values of the lane's fields for the next report, so that a flood costs few transactions."""
+        self._pending.update(fields)
 
     def report(self, change: Callable[[Lane], Lane] = lambda lane: lane) -> None:
-        self._store.runs.change_lane(self._run, self._lane.id, lambda lane: change(replace(lane, **self._news)))
-        self._news = {}
+        self._store.runs.change_lane(self._run, self._lane.id, lambda lane: change(replace(lane, **self._pending)))
+        self._pending = {}
 
     def enter(self, state: LaneState, reason: str = "") -> None:
         self.report(lambda lane: lane.entering(state, reason))
@@ -49,7 +49,7 @@ class Reporter:
         self._transcript.begin(self._lane.prompt)
 
     def ending(self, outcome: agent.TurnResult, *, is_command: bool) -> Ending:
-        """The broker saw what the vendor last said, which a command's exit status need not show."""
+        """The turn's state and reason. A refusal by the model's API counts, as an exit status need not show it."""
         refusal = next(reversed(self._refusals.values()), None)
         if refusal is None or not (outcome.ok or is_command):
             return "done" if outcome.ok else "failed", outcome.reason
@@ -68,13 +68,13 @@ class Reporter:
             self._transcript = None
         return state, reason
 
-    def tell(self, event: agent.Event) -> None:
+    def on_agent_event(self, event: agent.Event) -> None:
         if isinstance(event, agent.SessionStarted):
-            self._news["session"] = event.session
+            self._pending["session"] = event.session
         elif self._transcript:
             with suppress(OSError):  # A full disk must not cut the agent off.
                 self._transcript.tell(event)
-            self._news["action"] = self._transcript.last_action
+            self._pending["action"] = self._transcript.last_action
 
     async def ask(self, question: agent.Question) -> str:
         answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -91,24 +91,24 @@ class Reporter:
 
     def allowed(self, host: str) -> None:
         self._denied.pop(host, None)
-        self.tell(agent.Notice(f"You allowed {host}."))
+        self.on_agent_event(agent.Notice(f"You allowed {host}."))
         self.report(lambda lane: lane.allowing(host))
 
-    def hear(self, event: network.Event) -> None:
+    def on_broker_event(self, event: network.Event) -> None:
         match event:
             case network.UsageUpdated(usage=usage):
-                self._news["usage"] = usage
+                self._pending["usage"] = usage
             case network.HostDenied(host=host) if len(self._denied) < _MOST_DENIED:
                 self._denied[host] = None
-                self._news["denied"] = tuple(self._denied)
-                self.tell(agent.Notice(f"Denied {host}. You can allow it for this lane."))
+                self._pending["denied"] = tuple(self._denied)
+                self.on_agent_event(agent.Notice(f"Denied {host}. You can allow it for this lane."))
             case network.BudgetReached(reason=reason):
                 self._stop("failed", reason)
             case network.VendorRefused(host=host, reason=reason):
                 self._refusals[host] = event
-                self.tell(agent.Notice(reason))
+                self.on_agent_event(agent.Notice(reason))
             case network.VendorRecovered(host=host):
                 self._refusals.pop(host, None)
             case network.BrokerTrouble(reason=reason):
                 self._trouble = reason
-                self.tell(agent.Notice(reason))
+                self.on_agent_event(agent.Notice(reason))

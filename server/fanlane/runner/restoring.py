@@ -22,26 +22,26 @@ from fanlane.store.space import SPARE
 from fanlane.store.store import Store
 
 
-class RestoringHome(Paths):
-    """Its stores mend themselves. That takes `workspace`, which `store` does not know."""
+class RestoringPaths(Paths):
+    """Paths whose object stores repair a damaged content. It is here because `store` cannot import `workspace`."""
 
     def objects(self, run: str) -> Objects:
         return Objects(super().objects(run).folder, spare=SPARE, restore=partial(_restore, self, run))
 
     def kept(self, project: Path) -> Objects:
-        return Objects(super().kept(project).folder, durable=True, restore=partial(_restore_kept, self, project))
+        return Objects(super().kept(project).folder, durable=True, restore=partial(_restore_for_undo, self, project))
 
 
 @dataclass(frozen=True)
 class _Use:
-    """A place at which a run has a content."""
+    """One file of a run that has a given content, and so a source to restore it from."""
 
     entry: Entry
     path: str
     lane: str | None = None
     base: Entry | None = None
     hunks: Sequence[LinesHunk] = ()
-    """What makes it of `base`."""
+    """Applied to `base`, they give the content."""
 
 
 def _restore(home: Paths, run_id: str, objects: Objects, oid: str) -> None:
@@ -58,7 +58,7 @@ def _restore(home: Paths, run_id: str, objects: Objects, oid: str) -> None:
     )
 
 
-def _restore_kept(home: Paths, project: Path, kept: Objects, oid: str) -> None:
+def _restore_for_undo(home: Paths, project: Path, kept: Objects, oid: str) -> None:
     for run in _store(home).runs.revisions([project]):
         with suppress(FanlaneError, OSError):
             kept.copy_from(home.objects(run), oid)
@@ -70,7 +70,7 @@ _store = lru_cache(maxsize=1)(Store)
 
 @lru_cache(maxsize=1)
 def _uses(home: Paths, run_id: str, *_version: float) -> dict[str, list[_Use]]:
-    """By id. It is remembered because a power cut damages many contents at once."""
+    """The uses of each content, by its id. Cached, because a power cut damages many contents at once."""
     store, uses = _store(home), defaultdict(list)
     if (run := store.runs.get(run_id)) is None:
         return {}
@@ -101,8 +101,8 @@ def _sources(home: Paths, run: Run, use: _Use, objects: Objects) -> Iterator[Cal
     from fanlane.workspace.snapshot.store import layer_of
 
     def in_snapshot() -> BinaryIO:
-        place = Path(layer_of(run.facts.snapshot).locate(use.path))
-        return _open(place.parent, place.name)
+        file = Path(layer_of(run.facts.snapshot).locate(use.path))
+        return _open(file.parent, file.name)
 
     def in_lane(name: str) -> BinaryIO:
         with locked(folder := home.lane(run.id, name).workspace):

@@ -61,10 +61,10 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collec
     return offered
 
 
-def _about_elsewhere(places: Sequence[str]) -> Iterator[str]:
-    if places:
+def _about_elsewhere(locations: Sequence[str]) -> Iterator[str]:
+    if locations:
         yield (
-            f"It has work that is not in its diff, in {', '.join(places)}. "
+            f"It has work that is not in its diff, in {', '.join(locations)}. "
             "To review that, bring it into the lane's files with a follow-up or in its shell."
         )
 

@@ -20,7 +20,7 @@ from fanlane.model.run import Lease, Run
 from fanlane.runner.disk_guard import DiskGuard
 from fanlane.runner.launch import Secrets
 from fanlane.runner.providers import load_provider
-from fanlane.runner.shielding import in_thread, to_the_end
+from fanlane.runner.shielding import in_thread, uninterrupted
 from fanlane.store.store import Store
 from fanlane.workspace.lane.direct import without_overlays
 from fanlane.workspace.lane.prepare import Workspace
@@ -37,7 +37,7 @@ _IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 @dataclass(frozen=True)
 class BrokerUse:
-    """A sandbox's use of the broker."""
+    """How one sandbox connects to the broker: its name there, what it may reach, and who gets its events."""
 
     name: str
     policy: NetworkPolicy
@@ -52,11 +52,11 @@ class OpenSandbox:
     sandbox: Sandbox
     env: Mapping[str, str]
     scratch: Path
-    room: DiskGuard
+    disk_guard: DiskGuard
 
     @property
     def breach(self) -> str | None:
-        return self.room.breach or self.sandbox.breach
+        return self.disk_guard.breach or self.sandbox.breach
 
 
 class Sandboxes:
@@ -67,7 +67,9 @@ class Sandboxes:
         home = Path(self.environ["HOME"])
         self.lane_home = home if home.is_absolute() and home.parent != home else Path("/home/lane")
         self._folder = store.home.lease(run.id, lease.token)
-        self.broker = Broker(self._folder / "broker", self.settings.upstream, secrets.keys, self._tell, self.environ)
+        self.broker = Broker(
+            self._folder / "broker", self.settings.upstream, secrets.keys, self._dispatch, self.environ
+        )
         self._listeners: dict[str, Callable[[Event], None]] = {}
         self._providers: dict[str, asyncio.Task[tuple[Provider, Probe]]] = {}
         self._toolchains: dict[tuple[bool, tuple[str, ...]], asyncio.Task[Toolchains]] = {}
@@ -83,7 +85,7 @@ class Sandboxes:
     async def __aexit__(self, *_: object) -> None:
         await self.broker.__aexit__()
 
-    def _tell(self, event: Event) -> None:
+    def _dispatch(self, event: Event) -> None:
         for name, listen in list(self._listeners.items()):
             if event.lane in (name, None):
                 listen(event)
@@ -116,7 +118,7 @@ class Sandboxes:
         return replace(tools, path=":".join(dict.fromkeys(folders)))
 
     async def views(self, spec: LaneSpec) -> tuple[Path, ...]:
-        """The folders outside the project that a sandbox may install into, which an agent's own must leave open."""
+        """The folders outside the project that a lane may install into. An agent's own sandbox must allow them."""
         return tuple(view.target for view in (await self._outside(spec)).views)
 
     async def _outside(self, spec: LaneSpec) -> Outside:
@@ -127,7 +129,7 @@ class Sandboxes:
         return await asyncio.shield(self._outsides[spec.image])
 
     async def _read_only(self, tools: Toolchains) -> list[Bind]:
-        """The user's `mounts` and toolchains. Of the second, only the programs are likely to have a key written in."""
+        """The user's `mounts` and toolchains, with keys hidden. Of a toolchain, only the programs are searched."""
         chosen, path = [Bind(each, each) for each in self.settings.mounts], tools.path.split(":")
         searched = (*chosen, *(each for each in tools.mounts if str(each.target) in path or each.source.is_file()))
         if searched not in self._covers:
@@ -141,7 +143,7 @@ class Sandboxes:
         return asyncio.create_task(in_thread(mocked_hosts, self.snapshot))
 
     @asynccontextmanager
-    async def passing_folder(self) -> AsyncIterator[Path]:
+    async def temporary_folder(self) -> AsyncIterator[Path]:
         folder = self._folder / str(next(self._numbers))
         folder.mkdir()
         try:
@@ -167,12 +169,12 @@ class Sandboxes:
         provider, probe = await self._provider(spec.provider)
         tools, outside, settings = await self._tools(spec), await self._outside(spec), self.settings
         async with AsyncExitStack() as stack:
-            scratch = await stack.enter_async_context(self.passing_folder())
+            scratch = await stack.enter_async_context(self.temporary_folder())
             self._listeners[connection.name] = connection.listen
             stack.callback(self._listeners.pop, connection.name)
             policy = self._with_sources(connection.policy)
             access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent)
-            stack.push_async_callback(lambda: to_the_end(self.broker.close_lane(connection.name)))
+            stack.push_async_callback(lambda: uninterrupted(self.broker.close_lane(connection.name)))
             views = ExitStack()
             stack.push_async_exit(lambda *failure: in_thread(views.__exit__, *failure))
             builds = None if probe.needs_image else self.store.home.builds(self.run.root)
@@ -185,7 +187,7 @@ class Sandboxes:
                 Bind(access.trust, TRUST_TARGET),
                 *more,
             )
-            await in_thread(self._furnish, home, mounts)
+            await in_thread(self._prepare_home, home, mounts)
             exempt = proxy_exemptions(policy, await asyncio.shield(self._mocked), is_check=connection.is_check)
             env = self._environment(tools, outside) | dict(access.env) | exempt
             request = SandboxSpec(
@@ -202,14 +204,14 @@ class Sandboxes:
 
             async def create() -> Sandbox:
                 sandbox = await provider.create(request)
-                stack.push_async_callback(lambda: to_the_end(sandbox.hand_back()))
+                stack.push_async_callback(lambda: uninterrupted(sandbox.hand_back()))
                 return sandbox
 
             async with self._starting:
-                sandbox = await to_the_end(create())
-            room = DiskGuard(self.store.home.state, sandbox)
-            stack.callback(room.close)
-            yield OpenSandbox(sandbox, env, scratch, room)
+                sandbox = await uninterrupted(create())
+            disk_guard = DiskGuard(self.store.home.state, sandbox)
+            stack.callback(disk_guard.close)
+            yield OpenSandbox(sandbox, env, scratch, disk_guard)
 
     def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
         pairs = ((each, self._secrets.credentials[each.name]) for each in policy.credentials)
@@ -229,8 +231,8 @@ class Sandboxes:
         }
         return {name: self.keys.hidden_in(value) for name, value in env.items()}
 
-    def _furnish(self, home: Path, mounts: Sequence[Mount]) -> None:
-        """An earlier turn may have left a link on the way to a mount or a file, to lead the host astray."""
+    def _prepare_home(self, home: Path, mounts: Sequence[Mount]) -> None:
+        """Writes the home's files. First removes any link of an earlier turn that the host could follow out of it."""
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         targets = {mount.target for mount in mounts if mount.target.parent.is_relative_to(self.lane_home)}
         outermost = [path.relative_to(self.lane_home) for path in targets if targets.isdisjoint(path.parents)]

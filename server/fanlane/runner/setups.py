@@ -40,7 +40,7 @@ class Setups:
             return found
         sandboxes.store.runs.update(sandboxes.run.id, activity="running the setup")
         try:
-            async with sandboxes.passing_folder() as folder:
+            async with sandboxes.temporary_folder() as folder:
                 ran = await run_command(sandboxes, spec, folder, command, {})
                 output = printable(ran.output.decode(errors="replace"))
                 sandboxes.store.home.setup_log(sandboxes.run.id).write_text(output)

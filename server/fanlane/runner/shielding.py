@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 
-async def to_the_end[T](work: Awaitable[T]) -> T:
-    """If the caller is cancelled, the work finishes first."""
+async def uninterrupted[T](work: Awaitable[T]) -> T:
+    """Awaits the work. If the caller is cancelled meanwhile, the work finishes first."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)
@@ -18,4 +18,4 @@ async def to_the_end[T](work: Awaitable[T]) -> T:
 
 
 async def in_thread[**P, T](function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
-    return await to_the_end(asyncio.to_thread(function, *arguments, **options))
+    return await uninterrupted(asyncio.to_thread(function, *arguments, **options))

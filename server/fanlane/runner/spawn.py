@@ -1,4 +1,4 @@
-"""A runner that has been started and waits for its work. Starting it early lets it load while the snapshot is taken."""
+"""Starts a runner before its work is known, so that it loads its modules while the caller takes the snapshot."""
 
 import os
 import socket
@@ -30,7 +30,7 @@ class SpawnedRunner:
             printed, _ = self._starter.communicate()
             if self._starter.returncode:
                 return None
-            # While the lock is on its way, the socket holds it.
+            # A descriptor in transit keeps its lock, so the lease never looks abandoned.
             socket.send_fds(self._channel, [b"\n"], [lock, log])
             self._channel.sendall(work)
         return int(printed.split()[-1])

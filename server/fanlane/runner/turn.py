@@ -18,10 +18,17 @@ from fanlane.model.text import byte_size, duration
 from fanlane.runner.authority_card import card, conformance
 from fanlane.runner.checks.comparing import NOT_CHECKED
 from fanlane.runner.checks.jobs import Checks
-from fanlane.runner.collection import away_in, collect, mark_away, mark_uncollected, sandbox_name, take_up
+from fanlane.runner.collection import (
+    collect,
+    fetch_uncollected,
+    mark_remote,
+    mark_uncollected,
+    remote_sandbox,
+    sandbox_name,
+)
 from fanlane.runner.failures import explain
 from fanlane.runner.installation import with_cause
-from fanlane.runner.monitors import outgrows, watch_load, watch_size
+from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
 from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.sandboxes import BrokerUse, OpenSandbox, Sandboxes
 from fanlane.runner.shielding import in_thread
@@ -42,13 +49,13 @@ class TurnDriver:
         self.holding: asyncio.Task[None] | None = None
         """Lasts as long as a sandbox that the user asked to keep."""
         self.deadline: float | None = None
-        """When its sandbox has to end, by the loop's clock."""
+        """When the lane's sandbox has to end, by the event loop's clock."""
 
     def stop(self, state: LaneState, reason: str) -> None:
         if not self._stop.done():
             self._stop.set_result((state, reason))
 
-    async def obey(self, order: Order) -> None:
+    async def handle_order(self, order: Order) -> None:
         match order:
             case Cancel():
                 self.stop("cancelled", "you cancelled it")
@@ -76,7 +83,7 @@ class TurnDriver:
 
     async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
         sandboxes, (state, reason) = self._sandboxes, ending
-        if self.holding and away_in(self._home):
+        if self.holding and remote_sandbox(self._home):
             mark_uncollected(sandboxes.store, sandboxes.run, self._lane.id)
             self.reporter.note({"ending": ending})
             return (state, "; ".join(filter(None, (reason, "its changes come back when its sandbox ends")))), None
@@ -84,7 +91,7 @@ class TurnDriver:
         reason = with_cause(reason) if state == "failed" else reason
         if found.changes is None:
             self.reporter.note({"ending": (state, reason)})
-        return found.told(state, reason), found.changes
+        return found.with_remark(state, reason), found.changes
 
     async def _end(self, ending: Ending, changes: tuple[Change, ...] | None) -> None:
         state, reason = ending
@@ -115,7 +122,7 @@ class TurnDriver:
     async def _work(self) -> Ending:
         sandboxes, lane = self._sandboxes, self._lane
         self.reporter.begin()
-        await take_up(sandboxes.store, sandboxes.run, lane)
+        await fetch_uncollected(sandboxes.store, sandboxes.run, lane)
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")
@@ -125,7 +132,7 @@ class TurnDriver:
                 await in_thread(sync_volume, sandboxes.snapshot.location)
                 workspace = await in_thread(prepare_direct, sandboxes.snapshot, self._home.workspace)
             else:
-                # A provider that needs an image is elsewhere, and a copy would have to be sent there for each lane.
+                # A provider that needs an image is remote, so each lane's copy would have to be uploaded.
                 allowance = NO_COPIES if probe.needs_image else FOR_A_LANE.shared_by(len(sandboxes.run.lanes))
                 folder = self._home.workspace
                 workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup, allowance)
@@ -159,11 +166,11 @@ class TurnDriver:
 
     async def _converse(self, launch: AgentLaunch, workspace: Workspace, probe: Probe) -> Ending:
         sandboxes, lane, spec, reporter = self._sandboxes, self._lane, self._lane.spec, self.reporter
-        connection = BrokerUse(lane.id, spec.policy, self._home.network_log, reporter.hear, lane.usage)
+        connection = BrokerUse(lane.id, spec.policy, self._home.network_log, reporter.on_broker_event, lane.usage)
         async with AsyncExitStack() as stack:
             opened = await stack.enter_async_context(sandboxes.sandbox(spec, workspace, self._home.home, connection))
             if probe.needs_image:
-                mark_away(self._home, sandbox_name(sandboxes.lease, opened.scratch))
+                mark_remote(self._home, sandbox_name(sandboxes.lease, opened.scratch))
             for host in self._allowed:
                 await sandboxes.broker.allow(lane.id, host)
             proof = conformance(sandboxes.store.home, sandboxes.run, spec.provider, probe)
@@ -180,7 +187,7 @@ class TurnDriver:
                     prompt=lane.prompt,
                     session=lane.session,
                     lane_env=opened.env,
-                    tell=reporter.tell,
+                    tell=reporter.on_agent_event,
                     ask=reporter.ask,
                     unattended=not sandboxes.settings.ask,
                 )
@@ -188,7 +195,7 @@ class TurnDriver:
                 reporter.note({"session": outcome.session})
             breach = opened.breach
             if sandboxes.settings.keep_sandbox and not breach:
-                await sandboxes.broker.close_lane(lane.id)  # What lives on can spend nothing.
+                await sandboxes.broker.close_lane(lane.id)  # A kept sandbox must not be able to spend.
                 self.holding = asyncio.create_task(self._hold(stack.pop_all()))
                 reporter.note({"is_held": True})
             elif probe.needs_image:
@@ -221,7 +228,7 @@ class TurnDriver:
 
     async def _limit_disk(self, scratch: Path, workspace: Workspace) -> None:
         limit = self._sandboxes.settings.disk
-        await outgrows(
+        await wait_for_disk_limit(
             [self._home.folder, scratch],
             limit,
             given=self._sandboxes.snapshot.size if workspace.method == "reflink" else workspace.allocated,

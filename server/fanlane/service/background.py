@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from fanlane.model.errors import FanlaneError
 
-_MOMENT_SECONDS = 1
-_LEAST_REST_SECONDS, _REST = 10, 20
-"""A job that nobody has asked for rests this many times as long as it took, before it is tried again."""
+_JOIN_SECONDS = 1
+_LEAST_RETRY_SECONDS, _RETRY_FACTOR = 10, 20
+"""Unless the user asks, a job is tried again only after this many times as long as it took."""
 
 
 class Background:
@@ -16,10 +16,10 @@ class Background:
         self._warn, self._lock = warn, threading.Lock()
         self._jobs: dict[str, threading.Thread] = {}
         self._due: dict[str, float] = {}
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
 
     def start(self, name: str, work: Callable[[], None], *, is_asked: bool) -> None:
-        """Whoever asked waits a moment, which is enough for most jobs."""
+        """Does nothing if that job is running. With `is_asked`, waits a second, in which most jobs end."""
         with self._lock:
             if name in self._jobs or (not is_asked and time.monotonic() < self._due.get(name, 0)):
                 return
@@ -27,17 +27,19 @@ class Background:
             job = self._jobs[name] = threading.Thread(target=self._run, args=(name, work), daemon=True)
             job.start()
         if is_asked:
-            job.join(_MOMENT_SECONDS)
+            job.join(_JOIN_SECONDS)
 
     def _run(self, name: str, work: Callable[[], None]) -> None:
         started = time.monotonic()
         try:
             work()
         except (FanlaneError, OSError) as error:
-            if str(error) not in self._told:
-                self._told.add(str(error))
+            if str(error) not in self._warned:
+                self._warned.add(str(error))
                 self._warn(str(error))
         finally:
             with self._lock:
-                self._due[name] = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.monotonic() - started))
+                self._due[name] = time.monotonic() + max(
+                    _LEAST_RETRY_SECONDS, _RETRY_FACTOR * (time.monotonic() - started)
+                )
                 del self._jobs[name]

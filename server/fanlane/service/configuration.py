@@ -40,7 +40,7 @@ class Configuration:
     @property
     def asked(self) -> list[str]:
         """All that `trust` grants, a line each."""
-        return [*self.files.widening, *(wish.line for wish in self.consent.wishes)]
+        return [*self.files.widening, *(request.line for request in self.consent.requests)]
 
     @property
     def is_waiting(self) -> bool:
@@ -49,7 +49,7 @@ class Configuration:
     @property
     def digest(self) -> str:
         """Changes with anything that `trust` would grant."""
-        keys = [self.files.project.digest, *(wish.key for wish in self.consent.wishes)]
+        keys = [self.files.project.digest, *(request.key for request in self.consent.requests)]
         return hashlib.sha256("\n".join(keys).encode()).hexdigest()
 
     @property

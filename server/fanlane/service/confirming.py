@@ -1,4 +1,4 @@
-"""Binds what a verb does to what the user was shown, and asks where it needs their word.
+"""Binds what a verb does to what the user was shown, and asks where it needs their confirmation.
 
 A verb works out its plan and gives a `fingerprint` of it with its preview. The caller sends that back as `shown`.
 """
@@ -13,12 +13,12 @@ from fanlane.model.run import Run
 
 @dataclass(frozen=True)
 class GoAhead:
-    """What the user has said to a request beforehand."""
+    """The confirmation that came with a request."""
 
     yes: bool = False
-    """To whatever it turns out to do."""
+    """Confirms whatever the request turns out to do."""
     shown: str | None = None
-    """To the plan with this fingerprint, and no other."""
+    """Confirms only the plan with this fingerprint."""
 
     def check(self, plan: str) -> None:
         if self.shown not in (None, plan):
@@ -50,7 +50,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def stage(run: Run, lane: str | None, *, with_work: bool = False) -> str:
-    """What an action on lanes is offered for: their turns, and for a decision also the work that those left."""
+    """A fingerprint of lanes' turns, and `with_work` of their diffs' sizes, to refuse an action that is stale."""
     sizes = [(each.files, each.added, each.removed) for each in run.chosen(lane) if with_work]
     return fingerprint(run.id, [(each.id, each.turn) for each in run.chosen(lane)], sizes)[:12]
 

@@ -31,23 +31,23 @@ class RequestedGrant:
 
 @dataclass(frozen=True)
 class Consent:
-    """It reads the project only once it is asked something."""
+    """The project's requests, and which are granted. Each property reads the project on its first use."""
 
     root: Path | None
     environ: Mapping[str, str]
     granted: frozenset[str]
 
     @cached_property
-    def wishes(self) -> list[RequestedGrant]:
+    def requests(self) -> list[RequestedGrant]:
         return [*map(self._for_pattern, self._patterns), *map(self._for_path, self.needs.named)]
 
     @property
     def waiting(self) -> list[RequestedGrant]:
-        return [wish for wish in self.wishes if wish.key not in self.granted]
+        return [request for request in self.requests if request.key not in self.granted]
 
     @property
     def notes(self) -> list[str]:
-        subjects = list(dict.fromkeys(wish.subject for wish in self.waiting))
+        subjects = list(dict.fromkeys(request.subject for request in self.waiting))
         named = ", ".join(subjects[:5]) + (f" and {len(subjects) - 5:,} more" if len(subjects) > 5 else "")
         return [f"Lanes do not get {named}. To grant that: fanlane trust"] if subjects else []
 
@@ -74,7 +74,7 @@ class Consent:
 
     @cached_property
     def needs(self) -> Needs:
-        with suppress(FanlaneError, OSError):  # The snapshot will meet the same, and say so.
+        with suppress(FanlaneError, OSError):  # The snapshot meets the same error, and reports it.
             if self.root:
                 return find_needs(self.root, self.environ)
         return Needs()

@@ -1,4 +1,4 @@
-"""Who is asking, and from where."""
+"""What every verb gets of its caller: the store, the environment, the folder, and a way to warn."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from platformdirs import PlatformDirs
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
-from fanlane.runner.restoring import RestoringHome
+from fanlane.runner.restoring import RestoringPaths
 from fanlane.runner.spawn import SpawnedRunner
 from fanlane.service.background import Background
 from fanlane.store.paths import Paths
@@ -32,7 +32,7 @@ class Context:
     folders: tuple[Path, ...] = ()
     """All that an editor's window has open. `cwd` is one of them."""
     background: Background | None = None
-    """With one, nobody waits for a recovery."""
+    """If there is one, recoveries run in its threads, and verbs do not wait for them."""
 
     @classmethod
     def of_this_process(cls, warn: Callable[[str], None]) -> Self:
@@ -41,7 +41,7 @@ class Context:
         except OSError:
             raise FanlaneError("The current folder no longer exists. Go to your project's folder.") from None
         folders = PlatformDirs("fanlane")
-        home = RestoringHome(folders.user_state_path.resolve(), folders.user_cache_path.resolve())
+        home = RestoringPaths(folders.user_state_path.resolve(), folders.user_cache_path.resolve())
         environ = {"HOME": str(Path.home()), **os.environ}
         return cls(Store(home), folders.user_config_path / "config.toml", environ, cwd, warn)
 

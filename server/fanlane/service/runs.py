@@ -1,4 +1,4 @@
-"""Finding runs. Whoever looks also clears up after any process that has died."""
+"""Finds runs and waits for them. Each look-up first recovers the lanes of any process that has died."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -59,23 +59,23 @@ def _load(context: Context, name: str, *, fetches: bool = True) -> Run | None:
 
 
 class StallWatch:
-    """Tells the user, once, of a process that has lanes and has fallen silent."""
+    """Warns the user, once, of a process that holds lanes and has stopped sending its heartbeat."""
 
     def __init__(self, context: Context, *, is_quiet: bool = False) -> None:
         self._context, self._is_quiet, self._silences = context, is_quiet, Silences(context.store)
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
 
     def look(self, run: Run) -> list[Lease]:
-        """Returns the leases of those that are stalled."""
+        """Returns the leases of the run's stalled processes."""
         stalled, busy = [], {lane.runner for lane in run.lanes if lane.is_busy}
         for lease in run.leases:
             silence = self._silences.of(lease) if lease.drives or lease.token in busy else 0
             stopped = silence > _STOPPED_SECONDS and is_stopped(lease)
             if silence > _HUNG_SECONDS and is_gone(lease):
-                self._tell(lease, f"A process of run {run.id} has died. Waiting for its work to be saved.")
+                self._warn(lease, f"A process of run {run.id} has died. Waiting for its work to be saved.")
             elif stopped or silence > _HUNG_SECONDS:
                 stalled.append(lease)
-                self._tell(
+                self._warn(
                     lease,
                     f"Waiting for the {'runner' if lease.drives else 'sandbox'} of run {run.id} (process {lease.pid}), "
                     f"which {'has been stopped' if stopped else 'does not answer'}. "
@@ -83,9 +83,9 @@ class StallWatch:
                 )
         return stalled
 
-    def _tell(self, lease: Lease, text: str) -> None:
-        if not self._is_quiet and lease.token not in self._told:
-            self._told.add(lease.token)
+    def _warn(self, lease: Lease, text: str) -> None:
+        if not self._is_quiet and lease.token not in self._warned:
+            self._warned.add(lease.token)
             self._context.warn(text)
 
 

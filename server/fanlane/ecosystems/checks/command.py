@@ -56,9 +56,9 @@ def detect_command(start: Folder) -> str | None:
                 continue
             # Inside a project, a package that was never set up is most likely someone else's.
             least = Readiness.SET_UP if any(each.is_above(name) for each in chosen) else Readiness.RUNS
-            (chosen if suite.standing >= least else others).append(_Found(name, ecosystem, suite))
+            (chosen if suite.readiness >= least else others).append(_Found(name, ecosystem, suite))
     if not chosen and others:
-        chosen = [max(others, key=lambda each: (not each.folder, each.suite.standing))]
+        chosen = [max(others, key=lambda each: (not each.folder, each.suite.readiness))]
     commands = [
         f"cd {shlex.quote(each.folder if each.folder[0].isalnum() else './' + each.folder)} && {each.suite.command}"
         if each.folder

@@ -95,12 +95,12 @@ class Readiness(IntEnum):
 @dataclass(frozen=True)
 class Suite:
     command: str
-    standing: Readiness
+    readiness: Readiness
     covers: Callable[[str], bool] = lambda folder: True
     """Whether the command also tests its ecosystem's package in that folder below."""
 
 
-def standing(*, has_tools: object, is_set_up: object) -> Readiness:
+def readiness(*, has_tools: object, is_set_up: object) -> Readiness:
     return Readiness.MISSING if not has_tools else Readiness.SET_UP if is_set_up else Readiness.RUNS
 
 

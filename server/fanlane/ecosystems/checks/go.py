@@ -3,7 +3,7 @@
 import os
 import re
 
-from fanlane.ecosystems.checks.folder import Folder, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Suite, readiness
 from fanlane.ecosystems.table import GO
 from fanlane.ecosystems.tools import users_folder
 
@@ -17,7 +17,7 @@ def go_suite(folder: Folder) -> Suite | None:
     modules = tuple(path.removesuffix("go.mod") for path in folder.ending("/go.mod"))
     if all(path.startswith(modules) for path in folder.ending("_test.go")):
         return None
-    found = standing(has_tools=folder.program("go"), is_set_up=_has_dependencies(folder))
+    found = readiness(has_tools=folder.program("go"), is_set_up=_has_dependencies(folder))
     return Suite("go test -v ./...", found, lambda module: False)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 
-from fanlane.ecosystems.checks.folder import Folder, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Suite, readiness
 from fanlane.ecosystems.places import read_json, setting
 from fanlane.ecosystems.table import JAVASCRIPT
 
@@ -69,7 +69,7 @@ def javascript_suite(folder: Folder) -> Suite | None:
     )
     return Suite(
         " && ".join([*_builds(root, members, tool), test]),
-        standing(has_tools=is_installed and folder.program(tool.split()[0]), is_set_up=has_own),
+        readiness(has_tools=is_installed and folder.program(tool.split()[0]), is_set_up=has_own),
         members.__contains__,
     )
 

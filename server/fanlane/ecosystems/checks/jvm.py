@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from fanlane.ecosystems.checks.folder import Folder, Suite, standing
-from fanlane.ecosystems.places import place
+from fanlane.ecosystems.checks.folder import Folder, Suite, readiness
+from fanlane.ecosystems.places import tool_path
 from fanlane.ecosystems.table import JVM
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|src/\w+Test)/")
@@ -16,21 +16,21 @@ def jvm_suite(folder: Folder) -> Suite | None:
     suites = [*([_maven(folder)] if folder.has("pom.xml") else []), *([_gradle(folder)] if has_gradle else [])]
     if not suites or not any(map(_TEST_FOLDER.search, folder.ending(*JVM.sources))):
         return None
-    return max(suites, key=lambda suite: suite.standing)
+    return max(suites, key=lambda suite: suite.readiness)
 
 
 def _maven(folder: Folder) -> Suite:
-    downloads = place(folder.environ, "$MAVEN_USER_HOME", "$HOME/.m2") / "wrapper/dists"
+    downloads = tool_path(folder.environ, "$MAVEN_USER_HOME", "$HOME/.m2") / "wrapper/dists"
     program, runs = _launcher(folder, "mvn", ".mvn/wrapper/maven-wrapper.properties", downloads)
     # Otherwise one failing test keeps the later modules from being built. The report still tells of the failure.
     command = f"{program} --batch-mode --offline -Dmaven.test.failure.ignore test"
-    return Suite(command, standing(has_tools=runs, is_set_up=os.path.isdir(folder.path / "target")))
+    return Suite(command, readiness(has_tools=runs, is_set_up=os.path.isdir(folder.path / "target")))
 
 
 def _gradle(folder: Folder) -> Suite:
-    downloads = place(folder.environ, "$GRADLE_USER_HOME", "$HOME/.gradle") / "wrapper/dists"
+    downloads = tool_path(folder.environ, "$GRADLE_USER_HOME", "$HOME/.gradle") / "wrapper/dists"
     program, runs = _launcher(folder, "gradle", "gradle/wrapper/gradle-wrapper.properties", downloads)
-    found = standing(has_tools=runs, is_set_up=os.path.isdir(folder.path / ".gradle"))
+    found = readiness(has_tools=runs, is_set_up=os.path.isdir(folder.path / ".gradle"))
     return Suite(f"{program} --offline --console=plain test", found)
 
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, readiness
 from fanlane.ecosystems.checks.make import make_target
 from fanlane.ecosystems.places import read_text
 from fanlane.ecosystems.table import ECOSYSTEMS, NATIVE
@@ -27,10 +27,10 @@ _OFF = ("", "0", "OFF", "NO", "N", "FALSE")
 
 def native_suite(folder: Folder) -> Suite | None:
     suites = [suite for detect in (_cmake, _meson, _make) if (suite := detect(folder))]
-    best = max(suites, key=lambda suite: suite.standing, default=None)
+    best = max(suites, key=lambda suite: suite.readiness, default=None)
     # Beside another ecosystem's manifest, these files most likely serve that one's build.
     serves = any(folder.is_package(each) for each in ECOSYSTEMS if each is not NATIVE and each.compiles)
-    if best and best.standing == Readiness.RUNS and (serves or folder.has("setup.py", "binding.gyp")):
+    if best and best.readiness == Readiness.RUNS and (serves or folder.has("setup.py", "binding.gyp")):
         return Suite(best.command, Readiness.GUESS)
     return best
 
@@ -65,7 +65,7 @@ def _cmake(folder: Folder) -> Suite | None:
     else:
         inside = os.path.dirname(enabling) if enabling.endswith("/CMakeLists.txt") else ""
         steps.append(f"ctest --test-dir {shlex.quote(os.path.join(build, inside).rstrip('/'))}")
-    return Suite(" && ".join(steps), standing(has_tools=folder.program("cmake"), is_set_up=users))
+    return Suite(" && ".join(steps), readiness(has_tools=folder.program("cmake"), is_set_up=users))
 
 
 def _cmake_options(texts: dict[str, str], users: Path | None) -> list[str]:
@@ -113,7 +113,7 @@ def _meson(folder: Folder) -> Suite | None:
     build = _build_folder(folder, users)
     options = (f"-D{name}={value}" for name, value in chosen.items() if _can_be_shown(name, value))
     steps = (["meson", "setup", build, *options], ["meson", "test", "-C", build, "--print-errorlogs"])
-    return Suite(" && ".join(map(shlex.join, steps)), standing(has_tools=folder.program("meson"), is_set_up=users))
+    return Suite(" && ".join(map(shlex.join, steps)), readiness(has_tools=folder.program("meson"), is_set_up=users))
 
 
 def _users_build(folder: Folder, mark: str, is_of_project: Callable[[str], bool]) -> Path | None:

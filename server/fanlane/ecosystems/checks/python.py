@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fanlane.ecosystems.checks.extensions import rebuilding
-from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, each_of, standing
+from fanlane.ecosystems.checks.folder import Folder, Readiness, Suite, each_of, readiness
 from fanlane.ecosystems.checks.interpreter import Interpreter, in_environment, interpreter_of
 from fanlane.ecosystems.checks.make import make_target
 from fanlane.ecosystems.environments import is_environment
@@ -51,7 +51,7 @@ def python_suite(folder: Folder) -> Suite | None:
         return None
     python = interpreter_of(folder)
     command, runs = _command(folder, python, own or tests)
-    found = standing(has_tools=runs, is_set_up=python.environment or not _has_dependencies(folder))
+    found = readiness(has_tools=runs, is_set_up=python.environment or not _has_dependencies(folder))
     others = [name for each in ECOSYSTEMS if each is not PYTHON for name in each.manifests if "akefile" not in name]
     if not is_project and (folder.has(*others) or folder.ending(*NATIVE.sources)):
         found = found if python.environment and python.environment.parent == folder.path else Readiness.GUESS

@@ -3,7 +3,7 @@
 import os
 import re
 
-from fanlane.ecosystems.checks.folder import Folder, Suite, standing
+from fanlane.ecosystems.checks.folder import Folder, Suite, readiness
 from fanlane.ecosystems.table import RUST
 
 _TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test)|//[/!] ```")
@@ -16,7 +16,7 @@ def rust_suite(folder: Folder) -> Suite | None:
     is_built = any(os.path.exists(folder.path / name) for name in ("Cargo.lock", *RUST.build_folders))
     return Suite(
         "cargo test --no-fail-fast" + " --workspace" * is_workspace,
-        standing(has_tools=folder.program("cargo"), is_set_up=is_built),
+        readiness(has_tools=folder.program("cargo"), is_set_up=is_built),
         # A crate that a workspace leaves out has a lock file of its own.
         lambda crate: is_workspace and not os.path.exists(folder.path / crate / "Cargo.lock"),
     )

@@ -23,7 +23,7 @@ def digest(*parts: object) -> str:
 
 
 async def remembered(folder: Path, key: str, execute: Callable[[], Awaitable[Execution]]) -> Execution:
-    """If another process is at it, its result is waited for, unless it falls silent, as one that is stopped does."""
+    """The cached result, or else a new one. Waits for a process that runs the same job, while it has a heartbeat."""
     folder.mkdir(parents=True, exist_ok=True)
     file, lock_file = folder / f"{key}.gz", folder / f"{key}.lock"
     with lock_file.open("ab") as lock:
@@ -39,7 +39,7 @@ async def remembered(folder: Path, key: str, execute: Callable[[], Awaitable[Exe
         with heartbeat(lock_file):
             execution = await execute()
         if execution.exit_code is not None:
-            with suppress(OSError):  # A full disk costs only time.
+            with suppress(OSError):  # On a full disk the job only has to run again.
                 await in_thread(_save, execution, file)
         return execution
 

@@ -17,13 +17,13 @@ NOT_CHECKED = "not checked: "
 async def check_base(sandboxes: Sandboxes, checks: Checks) -> None:
     """Starts with the run, so that the user hears of a check that cannot work before the lanes have spent much."""
     if checks.command and sandboxes.run.lanes:
-        trouble = await checks.trouble(sandboxes.run.lanes[0].spec)
+        trouble = await checks.base_failure(sandboxes.run.lanes[0].spec)
         if trouble != sandboxes.run.facts.trouble:
             sandboxes.store.runs.update(sandboxes.run.id, trouble=trouble)
 
 
 async def compare(sandboxes: Sandboxes, checks: Checks, *, checks_lanes: bool) -> None:
-    """Falls to the runner whose lanes end last. With `checks_lanes`, those without a verdict first get one."""
+    """Cross-tests, if all the run's lanes have ended. With `checks_lanes`, those without a verdict first get one."""
     if checks.command and checks_lanes:
         await _activity(sandboxes, "checking the lanes", lambda run: _check_lanes(sandboxes, checks, run))
     run = sandboxes.store.runs.get(sandboxes.run.id)

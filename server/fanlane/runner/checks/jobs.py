@@ -55,7 +55,8 @@ def base_results(snapshot: Snapshot) -> Path:
 
 def surroundings_of(facts: RunFacts) -> Surroundings:
     snapshot = facts.snapshot
-    # A snapshot is taken again only if the files differ, so builds since then are of the same files, if it is of those.
+    # A snapshot of the disk is reused only while the files are unchanged, so the user's builds up to the run's start
+    # match it. With unsaved buffers or a revision, only builds from before the snapshot count.
     is_of_the_disk = not snapshot.unsaved and not snapshot.revision
     until = facts.created if is_of_the_disk else (snapshot.location / "record.json").stat().st_mtime
     return facts.surroundings or Surroundings(tuple(record_of(snapshot).dependencies), (), until)
@@ -92,7 +93,7 @@ class Checks:
         return self._judges[spec.image]
 
     async def work(self, lane: str, changes: tuple[Change, ...]) -> Work:
-        """All that a lane has left, whose sandbox has ended."""
+        """A lane's changes, and the packages that it installed. Its sandbox must have ended."""
         sandboxes, paths = self._sandboxes, [change.path for change in changes]
         home = sandboxes.store.home.lane(sandboxes.run.id, lane)
         kept = await in_thread(
@@ -103,8 +104,8 @@ class Checks:
         self._installers[kept.id] = home
         return Work(changes, Packages(kept.id, tuple(kept.names)))
 
-    async def trouble(self, spec: LaneSpec) -> BaseFailure | None:
-        """Checks the base. Its result is not remembered if the user is about to mend something."""
+    async def base_failure(self, spec: LaneSpec) -> BaseFailure | None:
+        """Checks the base. A failure that the user can fix is not cached, so that the next check sees the fix."""
         snapshot, base = self._sandboxes.snapshot, await self.judge(spec).check(Work(()))
         start = f"{snapshot.project.folder}/".lstrip("/")
         files = [path.removeprefix(start) for path in self._files if path.startswith(start)]
@@ -166,7 +167,7 @@ class Checks:
     async def _run(self, spec: LaneSpec, job: Job, builds: Path, *, warms: bool) -> Execution:
         sandboxes, setup = self._sandboxes, await self.setups.of(spec)
         needs_image = (await sandboxes.probe(spec.provider)).needs_image
-        async with self._slots, sandboxes.passing_folder() as folder:
+        async with self._slots, sandboxes.temporary_folder() as folder:
             # An overlay records reads even where the disk below it does not.
             allowance = NO_COPIES if needs_image or not are_recorded(folder) else FOR_A_CHECK
             await in_thread(self._lay, job, folder, setup, builds, allowance)
@@ -185,7 +186,7 @@ class Checks:
                 is_check=True,
             )
             if warms and self._compiles and ran.status is not None:
-                with contextlib.suppress(FanlaneError):  # The other checks only take longer.
+                with contextlib.suppress(FanlaneError):  # Without these builds, later checks only take longer.
                     await in_thread(keep_builds, sandboxes.snapshot, folder / "workspace", builds)
             unbuilt = () if ran.read is None else building.unbuilt(sources, ran.read)
             return Execution(
@@ -193,7 +194,7 @@ class Checks:
             )
 
     def _with_own_environments(self, job: Job) -> str:
-        """A lane may have made the virtualenv that the user lacks. The command knows nothing of it."""
+        """The job's command, with any virtualenv that a lane made, and the user lacks, on its PYTHONPATH."""
         root, found = self._sandboxes.run.root, []
         for kept in filter(None, (find_kept(self._installers[name].packages) for name in job.packages)):
             made = (folder for folder in kept.folders if not (root / folder).exists())
@@ -226,13 +227,13 @@ class Checks:
 
 def _reports(folder: Path) -> list[bytes]:
     reports: list[bytes] = []
-    room = 4 * MOST_OUTPUT
+    bytes_left = 4 * MOST_OUTPUT
     with Untrusted(folder, unlock=True) as files:
         for path, found in files.walk():
-            if path.endswith(".xml") and stat.S_ISREG(found.st_mode) and found.st_size <= room:
+            if path.endswith(".xml") and stat.S_ISREG(found.st_mode) and found.st_size <= bytes_left:
                 with contextlib.suppress(OSError), files.open(path) as file:
                     reports.append(file.read(found.st_size))
-                    room -= found.st_size
+                    bytes_left -= found.st_size
             if len(reports) == _MOST_REPORTS:
                 break
     return reports

@@ -17,7 +17,7 @@ from fanlane.store.codec import decode, encode
 from fanlane.store.store import Store
 
 EARLY = "early-"
-"""Starts the name of its folder among those of the runs. No such run is ever stored."""
+"""The prefix of an early check's folder, which is beside those of runs. The database never has such a run."""
 
 
 async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, secrets: Secrets) -> BaseFailure | None:
@@ -34,7 +34,7 @@ async def check_early(store: Store, facts: RunFacts, spec: LaneSpec, secrets: Se
             async with Sandboxes(store, run, lease, secrets) as sandboxes:
                 checks = Checks(sandboxes, store.home.objects(run.id))
                 try:
-                    return await checks.trouble(spec)
+                    return await checks.base_failure(spec)
                 finally:
                     await checks.setups.close()
         finally:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import Lease, Run
-from fanlane.runner.collection import Collection, away_in, collect, collect_again
+from fanlane.runner.collection import Collection, collect, collect_again, remote_sandbox
 from fanlane.runner.liveness.lease import end_lease, lock_file
 from fanlane.runner.providers import load_provider
 from fanlane.store.store import Store
@@ -17,7 +17,7 @@ _MOST_SECONDS = 120
 
 
 def recover(store: Store, lease: Lease) -> None:
-    """The caller holds the lease."""
+    """Ends a dead process's sandboxes, collects its lanes and ends its lease. The caller must hold the lease."""
     if run := store.runs.get(lease.run):
         asyncio.run(_recover(store, run, lease))
         store.runs.update(run.id, activity="")
@@ -25,7 +25,7 @@ def recover(store: Store, lease: Lease) -> None:
 
 
 def retry(store: Store, run: Run, lanes: Iterable[Lane]) -> None:
-    """For lanes whose work could not be collected when they ended."""
+    """Collects lanes whose work could not be collected when they ended."""
 
     async def together() -> None:
         await asyncio.gather(*(collect_again(store, run, lane) for lane in lanes))
@@ -35,17 +35,17 @@ def retry(store: Store, run: Run, lanes: Iterable[Lane]) -> None:
 
 async def destroy_sandboxes(store: Store, run: Run, lease: Lease, spared: Container[str | None] = ()) -> None:
     for name in {lane.spec.provider for lane in run.lanes}:
-        with contextlib.suppress(ProviderError, TimeoutError):  # One that no longer works runs no sandbox.
+        with contextlib.suppress(ProviderError, TimeoutError):  # A broken provider runs no sandbox.
             async with asyncio.timeout(_MOST_SECONDS):
                 provider = load_provider(store.home, run.facts.settings.backends, name)
-                doomed = [each for each in await provider.list(lease.token) if each not in spared]
-                await asyncio.gather(*map(provider.destroy, doomed), return_exceptions=True)
+                to_destroy = [each for each in await provider.list(lease.token) if each not in spared]
+                await asyncio.gather(*map(provider.destroy, to_destroy), return_exceptions=True)
 
 
 async def _recover(store: Store, run: Run, lease: Lease) -> None:
     last_heard = lock_file(store, lease).stat().st_mtime
     # Collecting a lane removes its sandbox on another machine, once the changes are back.
-    await destroy_sandboxes(store, run, lease, {away_in(store.home.lane(run.id, lane.id)) for lane in run.lanes})
+    await destroy_sandboxes(store, run, lease, {remote_sandbox(store.home.lane(run.id, lane.id)) for lane in run.lanes})
     cancelled = {lane for lane, order in store.runs.take_orders(lease.token) if isinstance(order, Cancel)}
     own = [lane for lane in run.lanes if lane.runner == lease.token and lane.is_busy]
     await asyncio.gather(*(_recover_lane(store, run, lane, last_heard, lane.id in cancelled) for lane in own))

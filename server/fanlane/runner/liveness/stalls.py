@@ -11,7 +11,7 @@ from fanlane.store.store import Store
 
 
 class Silences:
-    """Measured by the watcher's own clock, so that a machine's sleep is no silence."""
+    """How long each lease has had no heartbeat. The clock is monotonic, so a machine's sleep does not count."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -38,7 +38,7 @@ def is_stopped(lease: Lease) -> bool:
 
 
 def is_gone(lease: Lease) -> bool:
-    """Whoever recovers its lanes holds the lease then, and sends no heartbeat."""
+    """Whether the lease's process has died. Another may then hold the lease to recover it, with no heartbeat."""
     import psutil
 
     with suppress(psutil.Error):
@@ -55,7 +55,7 @@ def revoke(store: Store, lease: Lease) -> bool:
     """Ends the holder, so that its lanes are recovered. Returns whether that could be done."""
     if not (lease.drives and is_stopped(lease)):
         return _signal(store, lease, signal.SIGKILL)
-    # Whoever stopped a runner, such as a debugger, still has it. With no handler for this, it ends once continued.
+    # A debugger may be attached to a stopped runner. SIGUSR1 has no handler, and ends it only once it is continued.
     if _signal(store, lease, signal.SIGUSR1):
         with suppress(OSError):
             path = lock_file(store, lease)

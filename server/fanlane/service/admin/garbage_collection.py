@@ -10,10 +10,10 @@ from fanlane.fs.usage import disk_used
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
-from fanlane.service.admin.unrecorded import caught_up, unrecorded_lanes
+from fanlane.service.admin.unrecorded import collect_unrecorded_turns, unrecorded_lanes
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
-from fanlane.service.lanes.discarding import at_stake, clear, remove, tidy
+from fanlane.service.lanes.discarding import clear, possible_losses, prune_unused, remove
 from fanlane.service.runs import list_runs
 from fanlane.store.folders import discard_mark
 from fanlane.workspace.outside.build_caches import prune_generations
@@ -79,9 +79,9 @@ def _weigh(context: Context, run: Run, everything: bool) -> SizedRun:
         return SizedRun(run, size, [], False, "in use")
     if strays := unrecorded_lanes(context.store, run):
         return SizedRun(run, size, [], False, f"the database has no record of lane {', '.join(strays)}")
-    with suppress(FanlaneError, OSError):  # `at_stake` meets the same error, and tells of it.
-        run = caught_up(context.store, run)
-    lost = at_stake(context, run, None)
+    with suppress(FanlaneError, OSError):  # `possible_losses` meets the same error, and tells of it.
+        run = collect_unrecorded_turns(context.store, run)
+    lost = possible_losses(context, run, None)
     return SizedRun(
         run, size, lost, everything or not lost, "has unreviewed work" if lost else "nothing left to review"
     )
@@ -107,7 +107,7 @@ def collect_garbage(context: Context, found: Survey, go: GoAhead = NOT_ASKED) ->
         return disk_used([home.state])
     clear_abandoned(store)
     _clear_leftovers(context)
-    tidy(context, *{*store.accepts.projects(), *(each.run.root for each in found.runs)})
+    prune_unused(context, *{*store.accepts.projects(), *(each.run.root for each in found.runs)})
     in_use = {home.builds(project) for project in store.runs.projects()}
     for cache in home.all_builds.glob("*/*"):
         prune_generations(cache, keep_newest=cache.parent in in_use)
@@ -116,12 +116,12 @@ def collect_garbage(context: Context, found: Survey, go: GoAhead = NOT_ASKED) ->
 
 def _check_unchanged(context: Context, surveyed: SizedRun, now: Run) -> None:
     # The project's files have no revision, and a stash or a checkout takes accepted work out of them.
-    if now.revision != surveyed.run.revision or not set(at_stake(context, now, None)) <= set(surveyed.losses):
+    if now.revision != surveyed.run.revision or not set(possible_losses(context, now, None)) <= set(surveyed.losses):
         raise FanlaneError("It has changed meanwhile, and may have new work.")
 
 
 def _clear_leftovers(context: Context) -> None:
-    """Of discards and starts that were killed."""
+    """Removes what was left by discards and starts that were killed."""
     store, home = context.store, context.home
     with store.database.transaction():  # No run starts or is discarded meanwhile.
         runs = [store.runs.get(name) for name in store.runs.revisions(store.runs.projects())]

@@ -23,8 +23,8 @@ def trust(context: Context, go: GoAhead) -> Configuration:
         context.store.remember(root, "trusted-config", configured.files.project.digest)
         # Another terminal can have other variables, and with them other paths.
         paths = {key for key in configured.consent.granted if json.loads(key)[0] != INCLUDE_FILE}
-        wishes = {each.key for each in configured.consent.wishes}
-        context.store.remember(root, "trusted-requests", json.dumps([*paths | wishes]))
+        requests = {each.key for each in configured.consent.requests}
+        context.store.remember(root, "trusted-requests", json.dumps([*paths | requests]))
     return configured
 
 

@@ -12,14 +12,14 @@ def owns_folder(store: Store, run: Run) -> bool:
 
 
 def unrecorded_lanes(store: Store, run: Run) -> list[str]:
-    """Those that were made after the backup."""
+    """The lanes that have a folder but no record, as those made after the backup do."""
     known = {lane.id for lane in run.lanes}
     found = (store.home.lane(run.id, name) for name in store.folders.lanes(run.id) if name not in known)
-    strays = [each.lane for each in found if not discard_mark(each.folder).exists() and each.folder.exists()]
-    return strays if strays and owns_folder(store, run) else []
+    unrecorded = [each.lane for each in found if not discard_mark(each.folder).exists() and each.folder.exists()]
+    return unrecorded if unrecorded and owns_folder(store, run) else []
 
 
-def caught_up(store: Store, run: Run) -> Run:
+def collect_unrecorded_turns(store: Store, run: Run) -> Run:
     """Collects the lanes that have had a turn, or a shell, since the backup."""
     leases = {lease.token for lease in run.leases}
     idle = (lane for lane in run.lanes if lane.runner not in leases)

@@ -13,7 +13,7 @@ from fanlane.model.run import Run
 from fanlane.model.text import one_line
 from fanlane.runner.results import prune_contents
 from fanlane.service.admin.statistics import stats_of
-from fanlane.service.admin.unrecorded import caught_up, owns_folder, unrecorded_lanes
+from fanlane.service.admin.unrecorded import collect_unrecorded_turns, owns_folder, unrecorded_lanes
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.lanes.losses import losses
@@ -37,7 +37,7 @@ def plan_discard(context: Context, run: Run, lane: str | None) -> Discarding:
 
 
 def discard(context: Context, run: Run, lane: str | None, go: GoAhead = NOT_ASKED) -> Discarding:
-    """Unreviewed work goes only with the user's word, and only the work that they were told of."""
+    """Removes unreviewed work only if the user confirms, and only the work that they were shown."""
     plans: list[Discarding] = []
 
     def approve(now: Run) -> None:
@@ -50,32 +50,32 @@ def discard(context: Context, run: Run, lane: str | None, go: GoAhead = NOT_ASKE
             go.require(plan.fingerprint, f"Discard {plan.what} all the same", plan.losses)
 
     remove(context, run, lane, approve)
-    tidy(context, run.root)
+    prune_unused(context, run.root)
     return plans[0]
 
 
 def _plan(context: Context, run: Run, lane: str | None, busy: Collection[str]) -> Discarding:
     """The fingerprint names the `busy` lanes, and leaves out what they hold so far."""
-    doomed, whole = run.chosen(lane), _is_whole(run, lane)
-    strays = unrecorded_lanes(context.store, run) if whole else []
-    lines = [f"Lane {name} has files, but no record in the database." for name in strays]
-    lost = settled = at_stake(context, run, lane) + lines
+    chosen, whole = run.chosen(lane), _is_whole(run, lane)
+    unrecorded = unrecorded_lanes(context.store, run) if whole else []
+    lines = [f"Lane {name} has files, but no record in the database." for name in unrecorded]
+    lost = settled = possible_losses(context, run, lane) + lines
     if busy:
-        idle = replace(run, lanes=tuple(each for each in doomed if each.id not in busy))
-        settled = at_stake(context, idle, None) + lines
+        idle = replace(run, lanes=tuple(each for each in chosen if each.id not in busy))
+        settled = possible_losses(context, idle, None) + lines
     # Each follow-up and each shell has a lease of its own.
-    turns = [(each.id, each.turn, each.runner) for each in doomed]
+    turns = [(each.id, each.turn, each.runner) for each in chosen]
     return Discarding(
-        f"run {run.id}" if whole else f"lane {doomed[0].id} of run {run.id}",
+        f"run {run.id}" if whole else f"lane {chosen[0].id} of run {run.id}",
         lost,
         ":".join([fingerprint(run.id, turns, settled), *busy]),
     )
 
 
-def at_stake(context: Context, run: Run, lane: str | None) -> list[str]:
-    """The lanes' losses, and each doubt about them."""
+def possible_losses(context: Context, run: Run, lane: str | None) -> list[str]:
+    """A line for each piece of work that a discard would lose, or might lose."""
     try:
-        lines = losses(context, caught_up(context.store, run), lane)
+        lines = losses(context, collect_unrecorded_turns(context.store, run), lane)
     except (FanlaneError, OSError) as error:
         lines = [f"Run {run.id} may have unreviewed work. It could not be examined: {one_line(str(error), 400)}"]
     held = (each.id for each in run.chosen(lane) if each.is_held and each.has_ended)
@@ -95,7 +95,7 @@ def remove(context: Context, run: Run, lane: str | None, approve: Callable[[Run]
         if any(each.is_busy for each in run.chosen(lane)) or (whole and run.leases):
             approve(run)
             cancel(context, run, None if whole else lane)
-        # An undo would bring work back. There is none to wait for in a project that has never been written.
+        # The lock keeps out an undo, which would make work unreviewed again. With no journal, there is none.
         with exclusively(context, run.root) if context.home.journal(run.root).exists() else nullcontext():
             run = _latest(context, run)
             approve(run)
@@ -107,7 +107,7 @@ def remove(context: Context, run: Run, lane: str | None, approve: Callable[[Run]
 
 
 def _latest(context: Context, run: Run) -> Run:
-    # As a writer, to wait for a follow-up that is being recorded.
+    # A write transaction waits for any follow-up that is being recorded.
     with context.store.database.transaction():
         if now := context.store.runs.get(run.id):
             return now
@@ -120,38 +120,38 @@ def _forget(context: Context, approved: Run, lane: str | None) -> Path | None:
     is_short = free_space(home.state) < SPARE
     with store.database.transaction(), explained(f"Run {approved.id} cannot be discarded"):
         run = _latest(context, approved)
-        doomed, whole = run.chosen(lane), _is_whole(run, lane)
+        chosen, whole = run.chosen(lane), _is_whole(run, lane)
         turns = [[(each.id, each.runner) for each in version.chosen(lane)] for version in (approved, run)]
-        if turns[0] != turns[1] or any(each.is_busy for each in doomed) or (whole and run.leases):
+        if turns[0] != turns[1] or any(each.is_busy for each in chosen) or (whole and run.leases):
             raise _in_use(run)
         if is_short:
             home.reserve.release()
         store.folders.save_last_run()
-        folder = home.run(run.id) if whole else home.lane(run.id, doomed[0].id).folder
+        folder = home.run(run.id) if whole else home.lane(run.id, chosen[0].id).folder
         if has_files := folder.exists() and owns_folder(store, run):
             if is_short:
                 remove_tree(folder)  # Deleting the records takes space before it frees any.
             else:
                 discard_mark(folder).touch()
-        for each in doomed:
+        for each in chosen:
             if each.spec.installed:
                 store.add_lane_stats(stats_of(run, each))
             if not whole:
                 store.hunks.withdraw(run.id, each.id)
                 store.runs.delete_lane(run.id, each.id)
-                store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, doomed[0].id)))
+                store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, chosen[0].id)))
         if whole:
             store.runs.delete(run.id)
     return folder if has_files else None
 
 
 def clear(folder: Path) -> None:
-    """Of a run or a lane that has been discarded."""
+    """Removes the folder of a discarded run or lane, and then its mark."""
     remove_tree(folder)
     discard_mark(folder).unlink(missing_ok=True)
 
 
-def tidy(context: Context, *projects: Path) -> None:
+def prune_unused(context: Context, *projects: Path) -> None:
     """Drops the snapshots, and these projects' undo contents, that nothing needs any more."""
     store = context.store
     forget_snapshots(context)

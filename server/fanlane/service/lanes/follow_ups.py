@@ -32,7 +32,7 @@ from fanlane_providers.api import ProviderError
 def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: float | None = None) -> Run:
     """`budget` replaces each lane's cap, which counts all its turns."""
     text, lanes = checked_prompt(text, "follow-up"), run.chosen(lane)
-    specs, secrets, text = _afresh(context, run, lanes, budget, text)
+    specs, secrets, text = _current_specs(context, run, lanes, budget, text)
     with handed_to_runner(context, run.id, secrets) as lease:
         now = context.store.runs.get(run.id) or run
         for each, spec in zip(lanes, specs, strict=True):
@@ -55,7 +55,7 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
     from fanlane.runner.foreground import leased
 
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
-    (spec,), secrets, text = _afresh(context, run, [source], budget, text)
+    (spec,), secrets, text = _current_specs(context, run, [source], budget, text)
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
     check_files_here(context, run, source)
@@ -122,10 +122,10 @@ def _located(context: Context, installed: Installed) -> Installed:
     return locate(installed.definition, context.environ, context.home.adapters) if is_of_the_host else installed
 
 
-def _afresh(
+def _current_specs(
     context: Context, run: Run, lanes: Sequence[Lane], budget: float | None, text: str
 ) -> tuple[list[LaneSpec], Secrets, str]:
-    """Days may have passed: an agent may have been upgraded, and a key changed. Also gives the text without keys."""
+    """Finds lanes' agents and keys again, as both may have changed. Also returns the text without keys."""
     _refuse_direct(run)
     configured = configuration(context, run.root)
     for lane in lanes:

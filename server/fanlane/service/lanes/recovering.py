@@ -18,27 +18,27 @@ from fanlane.service.context import Context
 
 
 def recover_runs(context: Context, *, is_asked: bool = True) -> None:
-    """Without `is_asked`, the caller is only polling."""
+    """`is_asked` is false for a caller that only waits, so that a failed recovery is not retried at once."""
     for lease in context.store.runs.leases():
         with abandoned(context.store, lease) as is_dead:
             pass
         if is_dead:
-            _do(context, lease.token, partial(_recover, context, lease), is_asked=is_asked)
+            _run_or_schedule(context, lease.token, partial(_recover, context, lease), is_asked=is_asked)
 
 
 def collect_again(context: Context, run: Run, *, is_asked: bool = True, fetches: bool = True) -> None:
     """Without `fetches`, changes on another machine are left there for now."""
     if lanes := [lane for lane in run.lanes if lane.uncollected and not lane.is_busy]:
-        from fanlane.runner.collection import away_in
+        from fanlane.runner.collection import remote_sandbox
         from fanlane.runner.liveness.recovery import retry
 
         def work() -> None:
             names = ", ".join(lane.id for lane in lanes)
-            with _saying(context, f"Trying again to collect the changes of lane {names} of run {run.id}."):
+            with _warn_if_slow(context, f"Trying again to collect the changes of lane {names} of run {run.id}."):
                 retry(context.store, run, lanes)
 
-        if lanes := [lane for lane in lanes if fetches or not away_in(context.home.lane(run.id, lane.id))]:
-            _do(context, run.id, work, is_asked=is_asked)
+        if lanes := [lane for lane in lanes if fetches or not remote_sandbox(context.home.lane(run.id, lane.id))]:
+            _run_or_schedule(context, run.id, work, is_asked=is_asked)
 
 
 def check_collected(run: Run, name: str | None) -> None:
@@ -53,15 +53,15 @@ def check_collected(run: Run, name: str | None) -> None:
 
 
 def check_files_here(context: Context, run: Run, lane: Lane) -> None:
-    """For whoever would copy a lane's files."""
-    from fanlane.runner.collection import away_in
+    """Refuses if the lane's latest files are not on this machine, and so cannot be copied."""
+    from fanlane.runner.collection import remote_sandbox
 
     check_collected(run, lane.id)
-    if away_in(context.home.lane(run.id, lane.id)):
+    if remote_sandbox(context.home.lane(run.id, lane.id)):
         raise FanlaneError(f"Lane {lane.id}'s changes are on another machine until it ends. Wait for it, or cancel it.")
 
 
-def _do(context: Context, name: str, work: Callable[[], None], *, is_asked: bool) -> None:
+def _run_or_schedule(context: Context, name: str, work: Callable[[], None], *, is_asked: bool) -> None:
     if context.background:
         context.background.start(name, work, is_asked=is_asked)
     else:
@@ -73,15 +73,15 @@ def _recover(context: Context, lease: Lease) -> None:
 
     with abandoned(context.store, lease) as is_dead:
         if is_dead:
-            with _saying(
+            with _warn_if_slow(
                 context, f"A process of run {lease.run} has died. Ending its sandboxes and saving their work."
             ):
                 recover(context.store, lease)
 
 
 @contextmanager
-def _saying(context: Context, text: str) -> Iterator[None]:
-    """Says it if the body takes long."""
+def _warn_if_slow(context: Context, text: str) -> Iterator[None]:
+    """Warns with this text if the body takes long."""
     timer = threading.Timer(QUIET_SECONDS, context.warn, [text])
     timer.daemon = True
     timer.start()

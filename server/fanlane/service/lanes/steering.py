@@ -31,11 +31,11 @@ def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
         waiting = (each for each in now.lanes if each.id in active and each.turn == active[each.id].turn)
         return not any(each.is_busy for each in waiting) and runners.isdisjoint(lease.token for lease in now.leases)
 
-    ended = _see_through(context, run, has_stopped, involved, active.keys())
+    ended = _wait_for_cancel(context, run, has_stopped, involved, active.keys())
     return [each for each in ended.lanes if each.id in active]
 
 
-def _see_through(
+def _wait_for_cancel(
     context: Context, run: Run, has_stopped: Callable[[Run], bool], tokens: set[str], lanes: Collection[str]
 ) -> Run:
     """Waits for the leases of `tokens` to end `lanes`. One that does not is revoked, unless it drives other lanes."""

@@ -32,7 +32,7 @@ class Worker:
     slot: str | None = None
     """The credential that the agent is set up for."""
     variable: str = ""
-    """In which the agent looks for that one's key. The paying one takes its place."""
+    """The variable in which the agent looks for that credential's key. It gets the paying credential's instead."""
 
     def is_among(self, agents: Collection[str]) -> bool:
         return self.installed.definition.kind in agents
@@ -95,11 +95,11 @@ class AgentResolver:
             raise self._no_agent()
         workers, count = [self.worker(lane) for lane in lanes], request.count or len(lanes)
         note = f"A count of {count} leaves out the last {len(lanes) - count} of the lanes named."
-        notes = [] if request.lanes or self._configuration.config.lanes else list(self._pointed_away())
+        notes = [] if request.lanes or self._configuration.config.lanes else list(self._unsupported_gateway_notes())
         return list(islice(cycle(workers), count)), notes + [note] * (count < len(lanes))
 
-    def _pointed_away(self) -> Iterator[str]:
-        """The user may expect their usual agent among the default lanes, and its provider to get the project."""
+    def _unsupported_gateway_notes(self) -> Iterator[str]:
+        """A note for each agent that the default lanes leave out, as fanlane cannot follow its gateway setting."""
         for name in list(self._located):
             try:
                 self.worker(Wanted("agent", name))
@@ -152,7 +152,7 @@ class AgentResolver:
             self._located[name] = self._locate(agents[name])
         payments, installed = self._configuration.payments, self._located[name]
         payment = paying.choose(payments, agents[name], model or None, list(self._named), self._context.environ)
-        installed = replace(installed, definition=paying.pointed(installed.definition, payment))
+        installed = replace(installed, definition=paying.with_gateway(installed.definition, payment))
         slot, variable = paying.slot(payments, agents[name], model or None, payment) if payment else (None, "")
         return Worker(installed, model or None, payment, slot, variable)
 

@@ -12,7 +12,7 @@ from fanlane.model.text import shown_path
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.start.planning import plan_run
-from fanlane.service.start.providers import places
+from fanlane.service.start.providers import sandbox_choices
 from fanlane.service.start.request import Request
 from fanlane.service.start.starting import start
 
@@ -72,7 +72,7 @@ def start_demo(context: Context, folder: Path | None, providers: tuple[str, ...]
         check="sh tests/test_slug.sh",
         network="none",
     )
-    places(context, configuration(context, None), request)  # Without one, no folder is made.
+    sandbox_choices(context, configuration(context, None), request)  # Refuses before a folder is made.
     names = (context.home.cache / f"demo-{number}" for number in count(1))
     root = context.cwd / folder if folder else next(name for name in names if not os.path.lexists(name))
     if os.path.lexists(root) and not (root.is_dir() and not any(root.iterdir())):

@@ -26,7 +26,7 @@ _PREVIEW_SECONDS = 120
 class _Read:
     key: str
     spare_until: float
-    """Until then, a start uses what its preview read."""
+    """Until this time, a start uses the key that its preview read, so that the user is not prompted twice."""
 
 
 # A command or the keyring may prompt or be slow, so an editor's server remembers what they last gave.
@@ -42,7 +42,7 @@ def key_for_start(context: Context, credential: Credential) -> str:
 
 
 def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[LaneSpec] = ()) -> Keys:
-    """Those in the environment or agents' settings, those read before, and those that `lanes` are granted."""
+    """The keys in the environment or agents' settings, those read before, and those that `lanes` are granted."""
     granted = {each.name for lane in lanes for each in lane.policy.credentials}
     for credential in _unread(configured):
         if credential.name in granted:
@@ -81,7 +81,7 @@ def _unread(configured: Configuration) -> list[Credential]:
 
 
 def without_keys(plan: RunPlan, keys: Keys) -> RunPlan:
-    """Prose does without a key. A command would do something else, so it is refused."""
+    """Takes keys out of the task and the settings. A command that holds one is refused, as it would change."""
     request, settings = plan.request, plan.settings
     for what, command in (("test", settings.check), ("setup", settings.setup)):
         refuse_command(keys, f"The {what} command", command or "")

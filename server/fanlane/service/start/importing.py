@@ -25,7 +25,7 @@ from fanlane.service.start.agents import MOST_LANES
 from fanlane.service.start.guarded_keys import guarded_keys
 from fanlane.service.start.patch_files import read_patch_file
 from fanlane.service.start.planning import RunPlan, shared_settings
-from fanlane.service.start.providers import places
+from fanlane.service.start.providers import sandbox_choices
 from fanlane.service.start.request import Request
 from fanlane.service.start.starting import check_options, handed_to_runner, snapshot_for
 from fanlane.workspace.project import find_project
@@ -49,12 +49,12 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
             contents = (blobs.read(change.new.oid) for change in changes if change.new)
             for content in chain([os.fsencode(names)], contents):
                 keys.refuse_in(shown_path(keys.hidden_in(path.name)), content, "Take it out of the patch.")
-        place = places(context, configured, request)[0]
+        choice = sandbox_choices(context, configured, request)[0]
         task = plan.request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
         facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan))
         with handed_to_runner(context, facts, Secrets(dict(context.environ), keys)) as lease:
             for path, patch, changes in zip(paths, patches, results, strict=True):
-                spec = LaneSpec(one_line(path.name, 60), None, place.provider, image=place.image)
+                spec = LaneSpec(one_line(path.name, 60), None, choice.provider, image=choice.image)
                 lane = context.store.runs.add_lane(
                     lease.run, Lane("", spec, task, lease.token, action=one_line(patch.subject))
                 )

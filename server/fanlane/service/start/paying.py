@@ -15,11 +15,11 @@ from fanlane.service.start.gateways.payments import Payment, Payments
 def choose(
     payments: Payments, definition: AgentDefinition, model: str | None, named: Sequence[str], environ: Mapping[str, str]
 ) -> Payment | None:
-    """`named` are the credentials that the user granted by name. They come first, and only so does a subscription."""
+    """`named` are the credentials that the user granted by name. They come first. A subscription must be named."""
     if not (options := payments.options(definition, model)):
         return None
     chosen = [each for name in named for each in options if each.name == name]
-    chosen += [each for each in map(payments.shared, named) if _stands_in(payments, each, options)]
+    chosen += [each for each in map(payments.shared, named) if _can_substitute(payments, each, options)]
     chosen = [each for each in chosen if may_pay(each.credential, definition)]
     if chosen and chosen[0].refusal:
         raise chosen[0].refusal
@@ -56,8 +56,8 @@ def slot(payments: Payments, definition: AgentDefinition, model: str | None, pay
     return found.name, found.env
 
 
-def pointed(definition: AgentDefinition, payment: Payment | None) -> AgentDefinition:
-    """With what a built-in agent needs to find its gateway. Other programs find it in the vendor's variable."""
+def with_gateway(definition: AgentDefinition, payment: Payment | None) -> AgentDefinition:
+    """Adds what a built-in agent needs to find its gateway. Other programs find it in the vendor's variable."""
     if not (payment and payment.destination and definition.kind in BUILT_IN):
         return definition
     return replace(definition, env={**payment.destination.env, **definition.env}, settings=payment.destination.settings)
@@ -75,7 +75,7 @@ def only_for_own_agent(credential: Credential) -> UsageError:
 
 
 def check_unchanged(payments: Payments, spec: LaneSpec) -> None:
-    """A lane holds one conversation with one place. The user's own agent may since have been pointed at another."""
+    """Refuses to go on with a lane's conversation if its credential is now for another gateway or other hosts."""
     assert spec.installed
     definition = spec.installed.definition
     for granted in spec.policy.credentials:
@@ -95,8 +95,8 @@ def check_unchanged(payments: Payments, spec: LaneSpec) -> None:
             )
 
 
-def _stands_in(payments: Payments, named: Payment, options: Sequence[Payment]) -> bool:
-    """One gateway often serves several vendors' APIs, so its host tells nothing here."""
+def _can_substitute(payments: Payments, named: Payment, options: Sequence[Payment]) -> bool:
+    """Whether a named credential is for the agent's vendor. A gateway's host cannot tell, as it may serve several."""
     own = [each.name for each in options if each.name in payments.configured]
     credential = payments.configured[named.name]
     is_for_gateway = named.destination is not None and named.destination.vendor in own

@@ -22,7 +22,7 @@ from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
-from fanlane.service.start.providers import backends, places
+from fanlane.service.start.providers import backends, sandbox_choices
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.workspace.outside.variables import shared_variables
 from fanlane.workspace.project import find_project
@@ -60,7 +60,7 @@ def plan_run(context: Context, request: Request) -> RunPlan:
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
     request = with_template(request, configured.config)
-    matrix = places(context, configured, request)
+    matrix = sandbox_choices(context, configured, request)
     resolver = AgentResolver(
         context, configured, request.credentials, frozenset.intersection(*(each.agents for each in matrix))
     )
@@ -73,16 +73,16 @@ def plan_run(context: Context, request: Request) -> RunPlan:
     lanes = tuple(
         LaneSpec(
             agent=worker.installed.definition.name,
-            installed=in_image(worker.installed.definition) if worker.is_among(place.agents) else worker.installed,
-            provider=place.provider,
+            installed=in_image(worker.installed.definition) if worker.is_among(choice.agents) else worker.installed,
+            provider=choice.provider,
             model=worker.model,
-            image=place.image,
+            image=choice.image,
             credential=worker.slot,
             payers=tuple(payer(configured.credentials[each.name], context.environ) for each in policy.credentials),
             policy=policy,
         )
         for worker, policy in zip(workers, policies, strict=True)
-        for place in matrix
+        for choice in matrix
     )
     if len(lanes) > MOST_LANES:
         raise UsageError(f"That makes {len(lanes)} lanes, and a run has at most {MOST_LANES}. Ask for fewer.")

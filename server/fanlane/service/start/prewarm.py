@@ -13,7 +13,7 @@ from fanlane.service.context import Context
 from fanlane.service.review.working_copy import Buffers
 from fanlane.service.start.guarded_keys import guarded_keys, knows_no_key_yet
 from fanlane.service.start.planning import RunPlan, shared_settings
-from fanlane.service.start.providers import places
+from fanlane.service.start.providers import sandbox_choices
 from fanlane.service.start.request import Request, with_template
 from fanlane.service.start.starting import snapshot_for
 from fanlane.workspace.project import find_project
@@ -31,8 +31,11 @@ def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterat
         request, project, configured, (), shared_settings(context, configured, request, has_agents=False), ()
     )
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
-        place = places(context, configured, request)[0]
-        yield RunFacts("", time.time(), snapshot, plan.settings), LaneSpec("", None, place.provider, image=place.image)
+        choice = sandbox_choices(context, configured, request)[0]
+        yield (
+            RunFacts("", time.time(), snapshot, plan.settings),
+            LaneSpec("", None, choice.provider, image=choice.image),
+        )
 
 
 async def check_base(context: Context, facts: RunFacts, spec: LaneSpec) -> BaseFailure | None:

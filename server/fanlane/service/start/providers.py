@@ -18,11 +18,11 @@ _ON_PODMAN = again("Use Podman", providers=["podman"])
 
 
 @dataclass(frozen=True)
-class Place:
+class SandboxChoice:
     provider: str
     image: str | None
     agents: frozenset[str] = frozenset()
-    """Those that the image brings."""
+    """The agents that the image has installed."""
 
 
 def backends(configured: Configuration) -> dict[str, ProviderSpec]:
@@ -48,7 +48,7 @@ def image_for(configured: Configuration, name: str, probe: Probe) -> str | None:
     return (table and table.image) or shared or (LANE_IMAGE if probe.needs_image else None)
 
 
-def places(context: Context, configured: Configuration, request: Request) -> list[Place]:
+def sandbox_choices(context: Context, configured: Configuration, request: Request) -> list[SandboxChoice]:
     """The matrix: each provider with each image. A provider that cannot run an image is in it once, without."""
     config, files = configured.config, configured.files
     try:
@@ -65,7 +65,9 @@ def places(context: Context, configured: Configuration, request: Request) -> lis
     for name, probe in probes.items():
         _check_abilities(request, name, probe)
         images = request.images if probe.images and request.images else (image_for(configured, name, probe),)
-        found += [Place(name, image, agents_in(image, context.environ) if image else frozenset()) for image in images]
+        found += [
+            SandboxChoice(name, image, agents_in(image, context.environ) if image else frozenset()) for image in images
+        ]
     return list(dict.fromkeys(found))
 
 

@@ -36,7 +36,7 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         with handed_to_runner(context, facts, secrets) as lease:
             for spec in plan.lanes:
                 context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
-    forget_snapshots(context)  # Those of plans that came to nothing.
+    forget_snapshots(context)  # A preview that was never started has left one.
     return find_run(context, lease.run)
 
 
@@ -80,7 +80,7 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
 
 
 def forget_snapshots(context: Context) -> None:
-    """Removes those that no run uses."""
+    """Removes the snapshots that no run uses."""
     prune_snapshots(context.home.snapshots, context.store.runs.snapshots)
 
 

@@ -21,7 +21,7 @@ _LARGEST = 8 << 30
 
 @contextmanager
 def newest_generation(cache: Path) -> Iterator[Path | None]:
-    """It stays for as long as this is held."""
+    """Locks the newest generation, so that it is not pruned during the body."""
     with ExitStack() as stack:
         cache.mkdir(parents=True, exist_ok=True)
         with locked(cache, shared=True):
@@ -52,7 +52,7 @@ def add_generation(cache: Path, start: Path | None, upper: Path) -> None:
 
 
 def prune_generations(cache: Path, *, keep_newest: bool = True) -> None:
-    """Those in use stay."""
+    """Removes a cache's old generations, except those in use."""
     with suppress(FileNotFoundError), locked(cache):
         newest = max(_generations(cache), key=_number, default=None)
         for folder in cache.iterdir():

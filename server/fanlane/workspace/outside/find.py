@@ -66,7 +66,7 @@ class View:
 class Outside:
     views: list[View] = field(default_factory=list)
     builds: dict[str, Path] = field(default_factory=dict)
-    """The place of each of fanlane's own build caches."""
+    """Where a sandbox has each of fanlane's own build caches, by the cache's name."""
     binds: list[Bind] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     path: list[str] = field(default_factory=list)

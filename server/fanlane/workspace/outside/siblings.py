@@ -19,20 +19,20 @@ from fanlane.workspace.snapshot.scan import Scan, scan_project
 from fanlane_providers.api import Bind
 
 
-def copy_sibling(sibling: Path, place: Path, bounds: Bounds, keys: Keys) -> Iterator[Bind]:
-    """The copy is made once, in `place`, so that all the lanes and checks of a run see the same."""
+def copy_sibling(sibling: Path, copy: Path, bounds: Bounds, keys: Keys) -> Iterator[Bind]:
+    """The copy is made once, in `copy`, so that all the lanes and checks of a run see the same."""
     real = Path(os.path.realpath(sibling))
-    if not place.exists():
-        with building(place.with_name(f"{place.name}.building")) as draft:
+    if not copy.exists():
+        with building(copy.with_name(f"{copy.name}.building")) as draft:
             if real.is_dir():
                 _copy_folder(real, draft, bounds, keys)
             elif real.is_file():
                 _copy_file(real, draft / "files", real.name, keys, is_tracked=False)
-            draft.rename(place)
-    if os.path.lexists(place / "files"):
+            draft.rename(copy)
+    if os.path.lexists(copy / "files"):
         for target in dict.fromkeys((real, sibling)):
-            yield Bind(place / "files", target)
-        if is_real_folder(place / "files/node_modules") and is_real_folder(real / "node_modules"):
+            yield Bind(copy / "files", target)
+        if is_real_folder(copy / "files/node_modules") and is_real_folder(real / "node_modules"):
             yield from (Bind(real / "node_modules", each / "node_modules") for each in dict.fromkeys((real, sibling)))
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fanlane.ecosystems.environments import python_environments
-from fanlane.ecosystems.places import home_of, place
+from fanlane.ecosystems.places import home_of, tool_path
 from fanlane.workspace.outside.bounds import Bounds, is_system
 from fanlane_providers.api import Bind
 
@@ -33,7 +33,7 @@ _PARTS_BY_MARK = {
     "Cellar": ("Cellar", "opt"),
 }
 # Variables that say where a toolchain is, and which version to use. None of them can hold a secret.
-_PLACES = (
+_LOCATION_VARIABLES = (
     *("PYENV_ROOT", "RBENV_ROOT", "NODENV_ROOT", "ASDF_DIR", "VOLTA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"),
     *("GOROOT", "JAVA_HOME", "MAVEN_HOME", "GRADLE_HOME"),
 )
@@ -64,7 +64,11 @@ def find_toolchains(environ: Mapping[str, str], project_root: Path, programs: Se
         for settings in project_root.glob(f"{pattern}/pyvenv.cfg"):
             search.add_base_interpreter(settings.parent)
     env = {name: value for name, value in environ.items() if value and _VERSIONS.fullmatch(name)}
-    env |= {name: environ[name] for name in _PLACES if environ.get(name) and search.add_prefix(Path(environ[name]))}
+    env |= {
+        name: environ[name]
+        for name in _LOCATION_VARIABLES
+        if environ.get(name) and search.add_prefix(Path(environ[name]))
+    }
     env |= search.add_rustup()
     env |= search.add_version_manager("mise", "MISE_DATA_DIR", "$XDG_DATA_HOME/mise")
     env |= search.add_version_manager("asdf", "ASDF_DATA_DIR", "$HOME/.asdf")
@@ -143,7 +147,7 @@ class _Search:
                 self._add_folder(candidate.parent)
 
     def add_rustup(self) -> dict[str, str]:
-        home = place(self._environ, "$RUSTUP_HOME", "$HOME/.rustup")
+        home = tool_path(self._environ, "$RUSTUP_HOME", "$HOME/.rustup")
         if not shutil.which("rustup", path=":".join(self.path)) or not os.path.isdir(home / "toolchains"):
             return {}
         self._show_parts(home, ("toolchains", "settings.toml"))
@@ -151,7 +155,7 @@ class _Search:
 
     def add_version_manager(self, program: str, variable: str, usual: str) -> dict[str, str]:
         """Its installations are needed even where none of its shims is on the PATH, as for `mise exec`."""
-        data, path = place(self._environ, f"${variable}", usual), ":".join(self.path)
+        data, path = tool_path(self._environ, f"${variable}", usual), ":".join(self.path)
         is_used = shutil.which(program, path=path) or any(Path(each).is_relative_to(data) for each in self.path)
         if not is_used or not os.path.isdir(data) or not self._is_allowed(data):
             return {}
@@ -170,7 +174,7 @@ class _Search:
         elif folder.name in _PROGRAM_FOLDERS:
             self._show(folder)
             self.add_prefix(folder.parent)
-        elif folder == place(self._environ, "$PNPM_HOME", "$XDG_DATA_HOME/pnpm"):
+        elif folder == tool_path(self._environ, "$PNPM_HOME", "$XDG_DATA_HOME/pnpm"):
             self._show_parts(folder, ("global", "nodejs", ".tools"))
         # Any folder can be put on the PATH. One that holds more than programs is not shown.
         elif all(entry.is_symlink() or _is_program(entry.path) for entry in _entries(folder)):
@@ -187,8 +191,8 @@ class _Search:
             self._found[path] = Path(os.path.realpath(path))
 
 
-def _is_program(place: Path | str) -> bool:
-    return os.path.isfile(place) and os.access(place, os.X_OK)
+def _is_program(path: Path | str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

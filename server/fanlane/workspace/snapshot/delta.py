@@ -38,7 +38,7 @@ def store_files(scan: Scan, trees: Path, scratch: Path, copier: Copier) -> Delta
     changed = {path for path, stamp in scan.stamps.items() if known.get(path) != stamp or stamp == UNSURE}
     if last:
         changed -= {path for path in changed if known.get(path) == UNSURE and _is_same(scan, path, last.locate(path))}
-    size = _weigh(scan, changed)
+    size = _size_of(scan, changed)
     changed.intersection_update(scan.stamps)
     removed = sorted(known.keys() - scan.stamps.keys())
     # A delta only covers a file of its tree, and a lane on another machine gets the whole tree.
@@ -95,7 +95,7 @@ def _copy(source: Path, target: Path, paths: Iterable[str]) -> tuple[int, dict[s
     return copier.allocated, failures
 
 
-def _weigh(scan: Scan, paths: Iterable[str]) -> int:
+def _size_of(scan: Scan, paths: Iterable[str]) -> int:
     size = 0
     for path in paths:
         if path in scan.made:

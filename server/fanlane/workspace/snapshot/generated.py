@@ -24,7 +24,7 @@ MOST_ENTRIES, MOST_BYTES = 20_000, 256 << 20
 """For one ignored file or folder."""
 
 _NOTHING, _OUTPUT = frozenset[str](), file_kinds.SOURCES | file_kinds.OUTPUT_ASSETS
-_GLANCE = 200
+_MOST_SAMPLED = 200
 _SOURCE_ENDINGS = tuple(file_kinds.SOURCES)
 _IMPORTERS, _IMPORTER_BYTES = 2000, 32 << 10
 _MARKER = re.compile(rb"@generated|do not (?:edit|modify)|auto-?generated|generated (?:by|from|with|code|file|auto)")
@@ -133,11 +133,13 @@ class Chooser:
             is_named = file_kinds.GENERATED_FOLDER.search(folder) or basename(folder) in self._built_in(parent(folder))
             # JSON with no code beside it is data, whatever its folder is called.
             if is_named:
-                self._outputs[folder] = any(_is_code(path) or path.endswith(".css") for path in self._glance(folder))
+                self._outputs[folder] = any(
+                    _is_code(path) or path.endswith(".css") for path in self._first_files(folder)
+                )
             else:
                 # Code further down is a packager's copy of the project, or the scripts of its built documentation.
                 self._outputs[folder] = basename(folder) in ("dist", "build") and any(
-                    _is_code(path) for path in self._glance(folder) if parent(path) == folder
+                    _is_code(path) for path in self._first_files(folder) if parent(path) == folder
                 )
         return self._outputs[folder]
 
@@ -153,15 +155,15 @@ class Chooser:
         name = basename(folder)
         if name.startswith(".") or name in BUILD_FOLDERS or file_kinds.HANDWRITTEN_NAME.search(folder):
             return False
-        code = list(filter(_is_code, self._glance(folder)))
+        code = list(filter(_is_code, self._first_files(folder)))
         if not code:
             return False
         starts = [start.lower() for path in sorted(code)[:5] if (start := self._start_of(path, 1024))]
         return bool(starts and all(map(_MARKER.search, starts))) or self._is_imported(folder)
 
-    def _glance(self, folder: str) -> Iterator[str]:
+    def _first_files(self, folder: str) -> Iterator[str]:
         """The first files of a folder, which may hold millions."""
-        pending, left = [folder], _GLANCE
+        pending, left = [folder], _MOST_SAMPLED
         for each in pending:
             with suppress(OSError), os.scandir(self._root / each) as entries:
                 for entry in entries:

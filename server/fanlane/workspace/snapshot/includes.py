@@ -43,18 +43,18 @@ def add_buffers(scan: Scan, buffers: Mapping[str, bytes], chosen: Collection[str
     held = []
     for name, data in buffers.items():
         # The editor would save through a link, so the buffer belongs to the link's target.
-        place = Path(os.path.realpath(scan.source / name))
-        if not place.parent.is_relative_to(scan.source):
+        file = Path(os.path.realpath(scan.source / name))
+        if not file.parent.is_relative_to(scan.source):
             continue
-        path = place.relative_to(scan.source).as_posix()
+        path = file.relative_to(scan.source).as_posix()
         if enclosing(path, generated) and holds_secret(path, data):
             continue
         mode, size = stat.S_IFREG | 0o644, 0
         if scan.stamps.get(path, FOLDER) != FOLDER:
             try:
-                found = place.lstat()
+                found = file.lstat()
                 mode, size = found.st_mode, found.st_size
-                if not stat.S_ISREG(mode) or (size == len(data) and place.read_bytes() == data):
+                if not stat.S_ISREG(mode) or (size == len(data) and file.read_bytes() == data):
                     continue
             except OSError:
                 continue

@@ -99,14 +99,14 @@ class Layer:
         # "0" is the character after "/".
         return self._ordered[bisect_left(self._ordered, f"{folder}/") : bisect_left(self._ordered, f"{folder}0")]
 
-    def lay_out(self, target: Path, copier: Copier, place: Callable[[str, str], None]) -> None:
-        """Makes the whole of it in a new folder. `place` is the copier's `copy` or `link`."""
+    def lay_out(self, target: Path, copier: Copier, add_file: Callable[[str, str], None]) -> None:
+        """Makes the whole of it in a new folder. `add_file` is the copier's `copy` or `link`."""
         copier.folder(target)
         for path in self._ordered:
             if self.stamps[path] == FOLDER:
                 copier.folder(f"{target}/{path}")
             else:
-                place(self.locate(path), f"{target}/{path}")
+                add_file(self.locate(path), f"{target}/{path}")
 
 
 @lru_cache(maxsize=3)

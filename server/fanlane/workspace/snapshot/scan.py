@@ -162,10 +162,10 @@ class _Walk:
     def _take_choice(self, path: str, choice: IgnoredEntry) -> None:
         scan, found = self._scan, self._left_out[path]
         if not choice.files:
-            scan.ignored.append(_spelled(path, found))
+            scan.ignored.append(_with_slash(path, found))
             return
-        scan.generated.append(_spelled(path, found))
-        scan.ignored += (_spelled(*each) for each in choice.rest.items())
+        scan.generated.append(_with_slash(path, found))
+        scan.ignored += (_with_slash(*each) for each in choice.rest.items())
         for folder in set(map(parent, choice.files)):
             scan.add_folder(folder)
         for each in choice.files.items():
@@ -265,5 +265,5 @@ class _Walk:
                 pending += self._entries(path).items()
 
 
-def _spelled(path: str, found: os.stat_result) -> str:
+def _with_slash(path: str, found: os.stat_result) -> str:
     return f"{path}/" if stat.S_ISDIR(found.st_mode) else path

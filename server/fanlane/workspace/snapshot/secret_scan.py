@@ -11,7 +11,7 @@ from fanlane.workspace.snapshot.layer import UNSURE, Stamps
 CLEARED = ".cleared.json"
 """Beside a project's trees: the stamps of the files that held no secret at its last snapshot."""
 MEMORY = ".memory"
-"""Beside them too: a folder of what else the next snapshot need not work out again."""
+"""Beside a project's trees: a folder that caches the search for keys and the packed history."""
 
 
 def with_secrets(root: Path, stamps: Stamps, trees: Path) -> set[str]:

@@ -185,6 +185,6 @@ def _is_leased(location: Path) -> bool:
 
 
 def _discard(home: Path, folder: Path) -> None:
-    # Moved aside first, so that a kill cannot leave half of it to be taken for the whole.
+    # Renamed first, so that a kill cannot leave a half-removed folder that looks complete.
     remove_tree(home / "discarded")
     folder.rename(home / "discarded")

@@ -77,7 +77,7 @@ def take_snapshot(
 
 @contextmanager
 def _forgotten_on_failure(trees: Path) -> Iterator[None]:
-    """The memory has a copy of the history, and the failure may be a full disk."""
+    """Removes the project's cache after a failure. It has a copy of the history, and the disk may be full."""
     try:
         yield
     except BaseException:
