@@ -239,7 +239,9 @@ def test_callers_and_pruners_can_work_at_once_while_the_user_commits(site):
 
 KILLED = """
 import os, pathlib, sys
-from fanlane import workspace
+from fanlane.workspace.project import find_project
+from fanlane.workspace.snapshot.store import prune_snapshots, release_snapshot
+from fanlane.workspace.snapshot.take import take_snapshot
 function, left = sys.argv[3], int(sys.argv[4])
 real = getattr(os, function)
 def dying(*arguments, **options):
