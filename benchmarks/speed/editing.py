@@ -12,18 +12,20 @@ import psutil
 
 from benchmarks.speed.bench import FANLANE, Bench, Row, seconds
 from benchmarks.speed.client import Client, Message
+from fanlane.lsp.session import TYPING_SECONDS
 
 SERVER = (FANLANE, "lsp")
 EMPTY_SERVER = (sys.executable, "-c", "from pygls.lsp.server import LanguageServer as S; S('empty', '0').start_io()")
 CHANGES = "fanlane/hunkChanges"
 FILE = "src/0/0/0.txt"
+IDLE_SECONDS = 45
 STREAM = "curl -s https://denied.test/; while :; do echo $FANLANE_LANE is streaming a line of output; sleep 0.1; done"
 
 
 def within(measure: str, times: Sequence[float], target: int) -> Row:
     most = quantiles(times, n=20)[-1] * 1000
     return Row(
-        measure, f"95% within {most:.0f} ms; median {median(times) * 1000:.0f} ms", f"{target} ms", most <= target
+        measure, f"95% within {most:.1f} ms; median {median(times) * 1000:.1f} ms", f"{target} ms", most <= target
     )
 
 
@@ -69,6 +71,29 @@ class Buffer:
         )
 
 
+def less_debounce(taken: float) -> float:
+    """The server does nothing for a keystroke during its pause. An answer that came sooner counts in full."""
+    return taken - TYPING_SECONDS if taken > TYPING_SECONDS else taken
+
+
+def idle(folder: Path) -> Row:
+    """Measured for long enough to include one of the server's looks at every file."""
+    bench = Bench(folder / "idle", 4000)
+    client = Client(bench, SERVER)
+    client.do("run", task="Edit.", commands=["sed -i '5s/line/LINE/' src/*/*/*"], providers=["bubblewrap"])
+    bench.run(FANLANE, "status", "last", "--wait")
+    assert "in 4,000 files" in client.do("review")["message"]
+    time.sleep(2)
+    server = psutil.Process(client.process.pid)
+    before = sum(server.cpu_times()[:4])
+    time.sleep(IDLE_SECONDS)
+    share = (sum(server.cpu_times()[:4]) - before) / IDLE_SECONDS
+    (bench.project / FILE).write_text("changed on disk\n")
+    client.until(lambda it: it.get("method") == CHANGES and it["params"]["path"] == FILE)
+    client.close()
+    return Row("an idle server with 4,000 files under review", f"{share:.2%} of a core", "0.5%", share < 0.005)
+
+
 def rows(folder: Path) -> Iterator[Row]:
     bench = Bench(folder / "editing", 1, lines=10_000)
     ours, empty = map(median, zip(*((start(bench, SERVER), start(bench, EMPTY_SERVER)) for _ in range(9)), strict=True))
@@ -91,9 +116,10 @@ def rows(folder: Path) -> Iterator[Row]:
     accepts, keystrokes = [], []
     for hunk in hunks[::4]:
         accepts.append(seconds(partial(client.do, "accept", hunks=[hunk["id"]])))
-        keystrokes += [seconds(buffer.type_a_line) for _ in range(3)]
-    yield within("hunks placed again after a keystroke (10,000 lines, 200 hunks, 8 lanes)", keystrokes, 30)
-    yield within("an accept there", accepts, 50)
+        keystrokes += [less_debounce(seconds(buffer.type_a_line)) for _ in range(3)]
+    pause = f"less the debounce of {TYPING_SECONDS * 1000:.0f} ms"
+    yield within(f"hunks placed again after a keystroke (10,000 lines, 200 hunks, 8 lanes), {pause}", keystrokes, 16)
+    yield within("an accept there", accepts, 30)
 
     run = client.do("run", task="Stream.", commands=[STREAM], count=50, providers=["bubblewrap"])
     while not all("streaming" in lane["action"] for lane in client.do("status")["lanes"]):
@@ -109,3 +135,4 @@ def rows(folder: Path) -> Iterator[Row]:
     yield under("memory of the runner and broker with 50 lanes", [runner, broker], 400)
     client.do("cancel")
     client.close()
+    yield idle(folder)

@@ -207,3 +207,26 @@ async def test_hunks_keep_their_places_through_a_save_but_not_once_the_text_stay
     assert before in [await lenses_in_a_save() for _ in range(5)]
     begin_save(user.project / "f")
     await until(lambda: rows(editor) == [0])
+
+
+async def test_a_burst_of_typing_is_placed_together_and_a_request_sees_its_end(open_editor):
+    editor = await open_editor(plugin=True)
+    editor.open("f")
+    await editor.reviewing(FIVE)
+    editor.heard.clear()
+    for count in range(1, 51):
+        editor.type("f", "typed\n" * count + NUMBERS)
+    assert "+five" in await editor.hover("f", 54)
+    assert len(editor.heard["fanlane/hunks"]) < 25 and editor.heard["fanlane/hunks"][-1]["version"] == 51
+
+
+async def test_hunks_follow_checkouts_that_remove_and_bring_back_their_folder(user, editor):
+    user.commit({"deep/er/g": NUMBERS})
+    await editor.reviewing("sed -i 's/^line 5$/five/' deep/er/g")
+    user.sh("git checkout -qb without; git rm -qr deep")
+    user.commit({})
+    await until(lambda: rows(editor, "deep/er/g") == [0])
+    user.sh("git checkout -q -")
+    await until(lambda: rows(editor, "deep/er/g") == [4])
+    user.write({"deep/er/g": "new\n" + NUMBERS})
+    await until(lambda: rows(editor, "deep/er/g") == [5])

@@ -1,10 +1,15 @@
 """Placing costs as much as its input. The work is counted as lines diffed, and calls made."""
 
 import sys
+from collections import Counter
 
 import pytest
 
 from fanlane.review import lines as arithmetic
+from fanlane.review.accept import accept
+from fanlane.review.document import ReviewedText
+from fanlane.review.draft import Draft
+from fanlane.review.place import Placement
 from tests.support.reviewing import Review
 
 
@@ -78,3 +83,16 @@ def test_hunks_that_all_meet_one_rewrite_say_what_they_leave_out(monkeypatch):
     assert {each.state for each in placed} == {"conflict"}
     assert (placed[0].left_out, placed[-1].left_out) == (0, 4 * count - 2)
     assert review.accept(placed[-1].id, theirs=True).endswith(b"def f1199(a):\n  x = a\n  return x\n\n")
+
+
+def test_an_accept_places_each_hunk_once():
+    base = {"f": source(20), "g": source(30)}
+    review = Review(base, {"A": {"f": source(20, "  "), "g": source(30, "  ")}})
+    placement, calls = Placement(review.offers.values(), Draft(review, review.blobs)), Counter()
+    sys.setprofile(lambda frame, event, _: calls.update([frame.f_code] * (event == "call")))
+    try:
+        steps = accept(placement, {each.id for each in placement.place("A")})
+    finally:
+        sys.setprofile(None)
+    assert sum(len(step.taken) for step in steps) == 50
+    assert (calls[ReviewedText.__init__.__code__], calls[ReviewedText.land.__code__]) == (2, 50)

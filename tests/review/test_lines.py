@@ -1,8 +1,9 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import pytest
 
 from fanlane.model.errors import FanlaneError
+from fanlane.review.lines import split, split_like
 from tests.support.reviewing import Review, lines, reviewing
 
 
@@ -146,3 +147,9 @@ def test_in_a_long_file_an_accept_stands_beside_typing_until_it_is_taken_out(typ
 def test_typing_in_a_long_run_of_equal_lines_meets_a_hunk_anywhere_in_it():
     review = reviewing(base="x " * 600, lanes={"A": "x " * 20 + "new " + "x " * 580}, buffer="x " * 599)
     assert review.states() == ["conflict"]
+
+
+def test_splitting_with_the_lines_of_another_text_gives_the_same_lines():
+    texts = [b"".join(parts) for size in range(5) for parts in product([b"a", b"\n", b"\r\n"], repeat=size)]
+    for other, content in product(texts, texts):
+        assert split_like(content, other, split(other)) == split(content)

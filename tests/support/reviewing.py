@@ -8,7 +8,7 @@ from fanlane.model.hunk import Offer
 from fanlane.review.accept import accept
 from fanlane.review.cut import cut
 from fanlane.review.draft import Draft
-from fanlane.review.place import place
+from fanlane.review.place import Placement, place
 from fanlane.review.reversals import with_reversals
 from fanlane.review.take_back import take_back
 
@@ -75,7 +75,7 @@ class Review:
         """Takes lanes or hunk ids. Returns the file `f`."""
         ids = {key for key, offer in self.offers.items() if key in chosen or set(chosen) & set(offer.lanes)}
         draft = Draft(self, self.blobs)
-        steps = accept(self.offers.values(), ids, draft, theirs=theirs)
+        steps = accept(Placement(self.offers.values(), draft), ids, theirs=theirs)
         self.history.append((draft.changes(), dict(self.offers)))
         for step in steps:
             numbers = dict.fromkeys(step.displaced) | dict.fromkeys(step.taken, len(self.history))

@@ -1,7 +1,7 @@
 """The part of an accept or an undo that goes through the editor: that of open files."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
 from fanlane.model.text import shown_path
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.service.review.applying import Edited
+from fanlane.service.review.applying import Announce, Edited
 from fanlane.service.review.intents import Writing
 from fanlane.service.review.working_copy import Buffers
 
@@ -33,20 +33,22 @@ class OpenBuffers:
 
     def __init__(self, client: Client) -> None:
         self._client, self._loop = client, asyncio.get_running_loop()
-        self._documents: dict[Path, OpenDocument] = {}
+        self._documents: Mapping[Path, OpenDocument] = {}
         self._made: list[tuple[Path, _BufferEdit]] = []
         self.edited: set[str] = set()
         self.notes: list[str] = []
         self.unconfirmed: list[str] = []
 
     def buffers(self) -> Buffers:
-        self._documents = dict(self._client.documents.by_path)
+        self._documents = self._client.documents.by_path
         return unsaved(self._documents)
 
-    def edit(self, writing: Writing) -> Edited:
+    def edit(self, writing: Writing, announce: Announce) -> Edited:
         self.notes = []
         paths: set[str] = set()
-        for edit in _route(self._client, writing, self._documents, self.notes):
+        edits = _route(self._client, writing, self._documents, self.notes)
+        announce({path for edit in edits for path in (edit.path, edit.moves_to) if path})
+        for edit in edits:
             landed = self._wait(_make(self._client, writing, edit))
             if landed is Landed.NO:
                 return Edited(paths, is_complete=False)
@@ -66,7 +68,7 @@ class OpenBuffers:
 
 
 def _route(
-    client: Client, writing: Writing, documents: dict[Path, OpenDocument], notes: list[str]
+    client: Client, writing: Writing, documents: Mapping[Path, OpenDocument], notes: list[str]
 ) -> list[_BufferEdit]:
     """The changes that go through buffers. It refuses to write beneath unsaved work."""
     edits = []

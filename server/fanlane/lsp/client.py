@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from fanlane.lsp.documents import Documents
-from fanlane.lsp.uris import real_path, uri_through
+from fanlane.lsp.uris import uri_through
 from fanlane.protocol.commands import NOTIFICATIONS
 from fanlane.protocol.wire import Wire
 
@@ -73,10 +73,6 @@ class Client:
         workspace = self.server.workspace
         return list(workspace.folders) or list(filter(None, [workspace.root_uri]))
 
-    @property
-    def folders(self) -> list[Path]:
-        return list(filter(None, map(real_path, self.folder_uris)))
-
     def uri(self, path: Path) -> str:
         document = self.documents.by_path.get(path)
         return document.uri if document else uri_through(self.folder_uris, path)
@@ -99,12 +95,14 @@ class Client:
         if self.can.refreshes_lenses:
             self.server.workspace_code_lens_refresh(None)
 
-    def diagnose(self, path: Path, topic: str, diagnostics: list[types.Diagnostic], *, again: bool = False) -> None:
+    def diagnose(
+        self, path: Path, topic: str, diagnostics: list[types.Diagnostic], *, again: bool = False, uri: str = ""
+    ) -> None:
         """Replaces a file's diagnostics on one topic, and leaves those on the others."""
         topics = self._diagnostics[path]
         if diagnostics != topics.get(topic, []) or (again and diagnostics):
             topics[topic] = diagnostics
-            uri = self.uri(path)
+            uri = uri or self.uri(path)
             if self._published.setdefault(path, uri) != uri:
                 self._publish(self._published[path], [])
                 self._published[path] = uri

@@ -6,13 +6,18 @@ import os
 import re
 import stat
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from fanlane.lsp.uris import real_path
 from fanlane.review.lines import BOM, TEXT_LIMIT, is_text, line_ending, with_ending
 
 type Stamp = tuple[int, ...] | None
+
+_CLOSED_FILE_SECONDS = 0.1
+"""An editor may write its edit of a closed file to disk and say nothing, so the file is read again this often."""
 
 
 def stamp(path: Path) -> Stamp:
@@ -43,7 +48,7 @@ class OpenDocument:
     """The file as it was when this version arrived."""
     is_unsaved: bool
 
-    @property
+    @cached_property
     def content(self) -> bytes:
         """What saving would write, for a UTF-8 file. Editors hide a byte order mark."""
         content = self.text.encode(errors="replace")
@@ -51,8 +56,11 @@ class OpenDocument:
 
 
 class Documents:
+    """Changed only on the loop, by one notification at a time. Files are read in threads."""
+
     def __init__(self) -> None:
-        self.by_path: dict[Path, OpenDocument] = {}
+        self.by_path: Mapping[Path, OpenDocument] = {}
+        """Replaced and never changed, so a thread can keep the one that it was given."""
         self._by_uri: dict[str, OpenDocument] = {}
         self._paths: dict[str, Path] = {}
         self.unconfirmed: dict[Path, Stamp] = {}
@@ -60,29 +68,24 @@ class Documents:
         self._arrival = asyncio.Event()
 
     def is_behind(self, path: Path) -> bool:
-        return path in self.unconfirmed and (path in self.by_path or self.unconfirmed[path] == stamp(path))
+        """Blocks."""
+        unconfirmed = dict(self.unconfirmed)
+        return path in unconfirmed and (path in self.by_path or unconfirmed[path] == stamp(path))
 
-    def path(self, uri: str) -> Path | None:
-        return self._paths.get(uri) or real_path(uri)
+    async def path(self, uri: str) -> Path | None:
+        return self._paths.get(uri) or await asyncio.to_thread(real_path, uri)
 
-    def update(self, uri: str, version: int, text: str) -> Path | None:
-        if (path := self.path(uri)) is None:
-            return None
-        self._paths[uri] = path
-        self.unconfirmed.pop(path, None)
-        before = self._by_uri.get(uri)
-        saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
-        document = OpenDocument(uri, version, text, saved, is_unsaved=False)
-        # The same text again is no edit, even if the file has changed beneath it.
-        if not (before and before.text == text and not before.is_unsaved):
-            is_saved = text == saved.shown_as if saved.shown_as is not None else _shows(document.content, saved)
-            document = _clean(document, saved) if is_saved else replace(document, is_unsaved=True)
-        self._keep(path, uri, document)
+    async def update(self, uri: str, version: int, text: str) -> Path | None:
+        if path := await self.path(uri):
+            document = await asyncio.to_thread(_with_text, path, uri, version, text, self._by_uri.get(uri))
+            self._paths[uri] = path
+            self.unconfirmed.pop(path, None)
+            self._keep(path, uri, document)
         return path
 
-    def mark_saved(self, uri: str) -> Path | None:
+    async def mark_saved(self, uri: str) -> Path | None:
         if path := self._paths.get(uri):
-            self._keep(path, uri, _clean(self._by_uri[uri], _read(path)))
+            self._keep(path, uri, _clean(self._by_uri[uri], await asyncio.to_thread(_read, path)))
         return path
 
     def close(self, uri: str) -> Path | None:
@@ -96,28 +99,38 @@ class Documents:
         self._by_uri.pop(uri, None)
         if document:
             self._by_uri[uri] = document
-        same = [each for name, each in self._by_uri.items() if self._paths[name] == path]
-        if same:
-            self.by_path[path] = max(reversed(same), key=lambda each: each.is_unsaved)
+        by_path = dict(self.by_path)
+        if same := [each for name, each in self._by_uri.items() if self._paths[name] == path]:
+            by_path[path] = max(reversed(same), key=lambda each: each.is_unsaved)
         else:
-            self.by_path.pop(path, None)
-        self._announce()
+            by_path.pop(path, None)
+        self.by_path = by_path
+        self._arrival.set()
+        self._arrival = asyncio.Event()
 
     async def next_version(self, path: Path, since: OpenDocument, seconds: float) -> OpenDocument | None:
         """The document once it has moved on from `since`, or as it is when the time is up. `None` if it was closed."""
         deadline = time.monotonic() + seconds
         while True:
-            now = self.by_path.get(path)
-            if since.version is None and (now or (now := closed(path, since.uri))).text == since.text:
-                now = since  # Opening the file is not yet the edit.
-            if now is None or now.version != since.version or now.text != since.text or time.monotonic() > deadline:
+            arrival, now, left = self._arrival, self.by_path.get(path), deadline - time.monotonic()
+            if since.version is None:
+                now = now or await asyncio.to_thread(closed, path, since.uri)
+                if now.text == since.text:
+                    now = since  # Opening the file is not yet the edit.
+            if now is None or now.version != since.version or now.text != since.text or left <= 0:
                 return now
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._arrival.wait(), 0.1)
+                await asyncio.wait_for(arrival.wait(), _CLOSED_FILE_SECONDS if since.version is None else left)
 
-    def _announce(self) -> None:
-        self._arrival.set()
-        self._arrival = asyncio.Event()
+
+def _with_text(path: Path, uri: str, version: int, text: str, before: OpenDocument | None) -> OpenDocument:
+    saved = before.saved if before and before.saved.stamp == stamp(path) else _read(path)
+    # The same text again is no edit, even if the file has changed beneath it.
+    if before and before.text == text and not before.is_unsaved:
+        return OpenDocument(uri, version, text, saved, is_unsaved=False)
+    document = OpenDocument(uri, version, text, saved, is_unsaved=True)
+    is_saved = text == saved.shown_as if saved.shown_as is not None else _shows(document.content, saved)
+    return _clean(document, saved) if is_saved else document
 
 
 def _clean(document: OpenDocument, saved: Saved) -> OpenDocument:
@@ -137,7 +150,7 @@ def is_emptied(path: Path, document: OpenDocument | None) -> bool:
     return found is None or found[2] == 0
 
 
-def unsaved(documents: dict[Path, OpenDocument]) -> dict[Path, bytes]:
+def unsaved(documents: Mapping[Path, OpenDocument]) -> dict[Path, bytes]:
     """Leaves out a file in another encoding: its bytes cannot be told from the editor's text."""
     return {path: each.content for path, each in documents.items() if each.is_unsaved and each.saved.is_utf8}
 

@@ -8,19 +8,19 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fanlane.lsp.client import Abilities, Client, span
-from fanlane.lsp.documents import OpenDocument, stamp
+from fanlane.lsp.documents import OpenDocument
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line
 from fanlane.review.lines import (
     BOM,
     Edit,
     Lines,
+    diff,
     distance,
     is_text,
     line_ending,
-    narrow_diff,
+    shared_ends,
     split,
-    split_again,
     with_ending,
 )
 
@@ -52,17 +52,25 @@ def why_not_in_buffer(before: bytes, after: bytes, can: Abilities) -> str | None
 
 
 def text_edits(before: bytes, after: bytes, can: Abilities) -> list[types.TextEdit]:
-    old = split_again(before)
-    same_end = bool(before and after) and before.endswith(b"\n") == after.endswith(b"\n")
-    return [_text_edit(edit, old, same_end, can) for edit in narrow_diff(old, split_again(after))]
+    """Only the lines that differ are compared, with one more on each side, so that a large file costs little."""
+    head, tail = shared_ends(before, after)
+    head = before.rfind(b"\n", 0, max(head - 1, 0)) + 1
+    tail = len(before) - (before.find(b"\n", len(before) - tail) + 1 or len(before))
+    first, old, new = before.count(b"\n", 0, head), before[head : len(before) - tail], after[head : len(after) - tail]
+    lines, same_end = split(old), bool(old and new) and old.endswith(b"\n") == new.endswith(b"\n")
+    edits = [_text_edit(edit, lines, same_end, not tail, can) for edit in diff(lines, split(new))]
+    for edit in edits:
+        edit.range.start.line += first
+        edit.range.end.line += first
+    return edits
 
 
-def _text_edit(edit: Edit, old: Lines, same_end: bool, can: Abilities) -> types.TextEdit:
+def _text_edit(edit: Edit, old: Lines, same_end: bool, is_last: bool, can: Abilities) -> types.TextEdit:
     def end_of(line: int) -> types.Position:
         return types.Position(line=line, character=can.width(old[line].decode().rstrip("\r\n")))
 
     text, place = b"".join(edit.new).decode(), span(edit.start, edit.end)
-    if edit.end == len(old) and old:
+    if edit.end == len(old) and old and is_last:
         if same_end:
             # Editors disagree about the position after the last line, so the edit stays before the final newline.
             place.end = end_of(len(old) - 1)
@@ -86,28 +94,35 @@ async def rewrite(client: Client, path: Path, document: OpenDocument, after: byt
         document = now
     hidden = b"" if document.text.startswith("\ufeff") else BOM
     before, wanted = document.content.removeprefix(hidden), after.removeprefix(hidden)
+    edits = await asyncio.to_thread(text_edits, before, wanted, client.can)
     current = client.documents.by_path.get(path)
     if (current and current.version) != document.version:
         return Landed.NO
-    applied = await _send(client, document, text_edits(before, wanted, client.can), label)
+    applied = await _send(client, document, edits, label)
     now = await client.documents.next_version(path, document, _ECHO_SECONDS if applied else 0.5)
     if now is None or not applied:
         return Landed.NO
     if (now.version, now.text) == (document.version, document.text):
-        client.documents.unconfirmed[path] = stamp(path)
+        client.documents.unconfirmed[path] = document.saved.stamp
         return Landed.UNKNOWN
     if now.text == document.text:
         raise FanlaneError("The edit is not in the buffer: it was undone at once, or the editor skipped it.")
     # Neovim also says "applied" of an edit that it skipped, and the user may have typed on since.
     if now.content == after:
         return Landed.YES
-    lines = split(now.content.removeprefix(hidden))
-    return Landed.YES if distance(split(wanted), lines) < distance(split(before), lines) else Landed.NO
+    is_in = await asyncio.to_thread(_is_closer, now.content.removeprefix(hidden), wanted, before)
+    return Landed.YES if is_in else Landed.NO
+
+
+def _is_closer(content: bytes, wanted: bytes, before: bytes) -> bool:
+    lines = split(content)
+    return distance(split(wanted), lines) < distance(split(before), lines)
 
 
 async def rename(client: Client, document: OpenDocument, target: Path, label: str) -> bool:
     move = types.RenameFile(old_uri=document.uri, new_uri=client.uri(target))
-    return await _apply(client, types.WorkspaceEdit(document_changes=[move]), label) and target.exists()
+    applied = await _apply(client, types.WorkspaceEdit(document_changes=[move]), label)
+    return applied and await asyncio.to_thread(target.exists)
 
 
 async def _send(client: Client, document: OpenDocument, edits: list[types.TextEdit], label: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import ne
 
 from lsprotocol import types
@@ -12,7 +13,7 @@ from fanlane.lsp.status_page import as_command
 from fanlane.model.run import Run
 from fanlane.model.text import counted
 from fanlane.protocol import wire
-from fanlane.review.lines import split_again
+from fanlane.review.lines import split
 from fanlane.service.confirming import stage
 from fanlane.views import display, markdown, words
 from fanlane.views.actions import action
@@ -25,17 +26,21 @@ class FileUnderReview:
     run: str
     lane: str | None
     name: str
+    uri: str
     hunks: list[wire.Hunk]
-    lines: int
     exists: bool
     version: int | None
     content: bytes = field(compare=False)
+
+    @cached_property
+    def lines(self) -> int:
+        return self.content.count(b"\n") + (not self.content.endswith(b"\n"))
 
     def is_retyped(self, before: "FileUnderReview") -> bool:
         """Whether it differs within one line and no more, so that an editor's marks are still where they were put."""
         if (self.lines, self.exists) != (before.lines, before.exists):
             return False
-        return bool(sum(map(ne, split_again(self.content), split_again(before.content))) == 1)
+        return bool(sum(map(ne, split(self.content), split(before.content))) == 1)
 
     def unmarked(self) -> str:
         """What to say on the line where diagnostics and lenses stop."""

@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fanlane.lsp.client import Client
+from fanlane.lsp.tasks import Spawn
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
@@ -16,15 +16,12 @@ from fanlane.service.context import Context
 from fanlane.service.lanes import steering
 from fanlane.views import words
 
-if TYPE_CHECKING:
-    from fanlane.lsp.runs import Spawn
-
 type _News = tuple[str, bool]
 """What to say, and whether that is the end."""
 
 
 class Progress:
-    def __init__(self, client: Client, context: Context, spawn: "Spawn") -> None:
+    def __init__(self, client: Client, context: Context, spawn: Spawn) -> None:
         self._client, self._context, self._spawn = client, context, spawn
         self._open: dict[str, asyncio.Queue[_News]] = {}
 

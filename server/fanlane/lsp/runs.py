@@ -3,10 +3,9 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 
@@ -14,6 +13,8 @@ from fanlane.lsp import status_page
 from fanlane.lsp.client import Client
 from fanlane.lsp.progress import Progress
 from fanlane.lsp.review import Review
+from fanlane.lsp.tasks import Spawn
+from fanlane.lsp.uris import real_paths
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run, Tally
 from fanlane.protocol import wire
@@ -27,29 +28,31 @@ from fanlane.views.comparison import comparison
 from fanlane.views.lineage import lineage
 from fanlane.views.runs import run_view
 
-type Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
-
 _SHOWN_RUNS = 20
 _LEVELS = {"info": types.MessageType.Info, "warning": types.MessageType.Warning, "error": types.MessageType.Error}
 _SUFFIXES = {"diff": "diff", "markdown": "md", "text": "txt"}
+
+type _Ranked = tuple[object, Ranking]
+"""A ranking, after the facts that it rests on."""
 
 
 class RunList:
     def __init__(self, client: Client, context: Context, review: Review, spawn: Spawn) -> None:
         self._client, self._context, self._review = client, context, review
-        self.runs: dict[str, Run] = {}
-        """Newest first."""
+        self.runs: Mapping[str, Run] = {}
+        """Newest first. Replaced and never changed."""
         self._adopted: set[str] = set()
         self._progress = Progress(client, context, spawn)
         self._loading, self._drawing = asyncio.Lock(), asyncio.Lock()
         self._drawn: dict[str, tuple[Run, object]] = {}
-        self._rankings: dict[str, tuple[object, Ranking]] = {}
+        self._rankings: dict[str, _Ranked] = {}
         self._overview: wire.Overview | None = None
         self._stalls = StallWatch(context)
 
     @property
     def is_busy(self) -> bool:
-        return any(run.is_running for run in self.runs.values())
+        """Whether a process works for one of the runs. Its death would send no event."""
+        return any(run.is_running or run.leases for run in self.runs.values())
 
     def adopt(self, run: Run) -> None:
         """Shows a run that this window started or asked about, however old it is and wherever its project."""
@@ -70,12 +73,11 @@ class RunList:
 
     async def load(self) -> None:
         async with self._loading:
-            self.runs = await asyncio.to_thread(
-                self._read, self._client.folders or [self._context.cwd], set(self._adopted)
-            )
+            uris, adopted = self._client.folder_uris, frozenset(self._adopted)
+            self.runs = await asyncio.to_thread(self._read, uris, adopted, self.runs)
 
-    def _read(self, folders: list[Path], adopted: set[str]) -> dict[str, Run]:
-        store = self._context.store
+    def _read(self, folder_uris: list[str], adopted: Collection[str], earlier: Mapping[str, Run]) -> dict[str, Run]:
+        store, folders = self._context.store, real_paths(folder_uris) or [self._context.cwd]
         recover_runs(self._context, is_asked=False)
         known = store.runs.projects()
         projects = {root for root in known for folder in folders if root.is_relative_to(folder)}
@@ -84,7 +86,7 @@ class RunList:
         revisions |= {name: revision for name in adopted if (revision := store.runs.revision(name)) is not None}
         runs = {}
         for name in sorted(revisions, key=int, reverse=True):
-            before = self.runs.get(name)
+            before = earlier.get(name)
             if run := before if before and before.revision == revisions[name] else store.runs.get(name):
                 runs[name] = run
                 collect_again(self._context, run, is_asked=False)
@@ -100,17 +102,20 @@ class RunList:
                 self._client.diagnose(self._context.home.status_page(name), "lanes", [])
             redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
             self._progress.show(runs.values())
-            now = overview([(run, self._review.tallies(run)) for run in runs.values()])
+            now = overview([(run, self._review.state.tallies_of(run)) for run in runs.values()])
             if now != self._overview or any(redrawn):
                 self._overview = now
                 self._client.notify(now)
 
     async def _draw_run(self, run: Run, *, is_first: bool) -> bool:
         """Returns whether anything had changed."""
-        page, tallies = self._context.home.status_page(run.id), self._review.tallies(run)
+        page, tallies = self._context.home.status_page(run.id), self._review.state.tallies_of(run)
         # Old runs' failures would crowd the editor's list of problems.
         is_current = (
-            run.is_running or run.id == next(iter(self.runs)) or run.id in self._adopted or self._review.is_of(run)
+            run.is_running
+            or run.id == next(iter(self.runs))
+            or run.id in self._adopted
+            or self._review.state.is_of(run)
         )
         is_shown = is_current or page in self._client.documents.by_path
         look = (run.revision, tallies, is_shown, int(time.time()) if run.is_running else None)
@@ -123,7 +128,10 @@ class RunList:
         self._client.diagnose(page, "lanes", status_page.diagnostics(run, self._client.can) if is_shown else [])
         if self._client.can.plugin:
             with contextlib.suppress(FanlaneError):  # Likewise.
-                self._client.notify(await asyncio.to_thread(self._view, run, tallies))
+                view, self._rankings[run.id] = await asyncio.to_thread(
+                    _view, self._context, run, tallies, self._rankings.get(run.id)
+                )
+                self._client.notify(view)
         elif before and [lane.state for lane in before.lanes] != [lane.state for lane in run.lanes]:
             self._client.refresh_lenses()
         for news in attention(before, run, is_news=not is_first):
@@ -133,20 +141,13 @@ class RunList:
         self._drawn[run.id] = run, look
         return True
 
-    def _view(self, run: Run, tallies: Mapping[str, Tally]) -> wire.RunView:
-        basis = (
-            run.facts.evidence,
-            run.is_running,
-            [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes],
-        )
-        if self._rankings.get(run.id, (None,))[0] != basis:
-            self._rankings[run.id] = basis, ranking(self._context, run)
-        shown = run_view(run, self._context.home, tallies)
-        compared = comparison(run, self._rankings[run.id][1], tallies)
-        notes = [note for note in compared.notes if note not in shown.notes]
-        return wire.RunView(
-            run=shown,
-            title=words.title(run),
-            lineage=lineage(run),
-            comparison=compared.model_copy(update={"notes": notes}),
-        )
+
+def _view(
+    context: Context, run: Run, tallies: Mapping[str, Tally], ranked: _Ranked | None
+) -> tuple[wire.RunView, _Ranked]:
+    basis = run.facts.evidence, run.is_running, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]
+    if ranked is None or ranked[0] != basis:
+        ranked = basis, ranking(context, run)
+    shown, compared = run_view(run, context.home, tallies), comparison(run, ranked[1], tallies)
+    compared = compared.model_copy(update={"notes": [note for note in compared.notes if note not in shown.notes]})
+    return wire.RunView(run=shown, title=words.title(run), lineage=lineage(run), comparison=compared), ranked

@@ -8,9 +8,11 @@ import os
 import signal
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
+from pygls.exceptions import FeatureNotificationError
 from pygls.lsp.server import LanguageServer
 
 from fanlane.lsp.client import Abilities, Client
@@ -20,6 +22,9 @@ from fanlane.protocol.commands import COMMANDS
 
 if TYPE_CHECKING:
     from fanlane.lsp.session import WindowSession
+
+_OBJECTS_PER_COLLECTION = 20_000
+"""A keystroke makes thousands that live until the next one. At Python's 700, each would set off several collections."""
 
 
 class _Warnings(logging.Handler):
@@ -53,6 +58,7 @@ class _Start:
             from fanlane.lsp.session import WindowSession
 
             gc.freeze()  # No later collection needs to look at the modules.
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
             assert self._can
             client = Client(self._server, self._can, self.documents)
             logging.getLogger("fanlane").addHandler(_Warnings(client))
@@ -108,24 +114,32 @@ def create_server() -> LanguageServer:
 
 
 def _follow_documents(server: LanguageServer, start: _Start) -> None:
-    documents = start.documents
+    documents, protocol = start.documents, server.protocol
+    assert isinstance(protocol, Protocol)
+
+    async def tell(reading: Awaitable[Path | None], news: "Callable[[WindowSession, Path], None]") -> None:
+        try:
+            if path := await reading:
+                start.when_loaded(lambda session: news(session, path))
+        except Exception as error:  # It must not end the reading of messages.
+            server.report_server_error(error, FeatureNotificationError)
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         opened = params.text_document
-        if path := documents.update(opened.uri, opened.version, opened.text):
-            start.when_loaded(lambda session: session.changed(path))
+        reading = documents.update(opened.uri, opened.version, opened.text)
+        protocol.finish_first(tell(reading, lambda session, path: session.changed(path)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
-        if path := documents.update(uri, params.text_document.version, server.workspace.get_text_document(uri).source):
-            start.when_loaded(lambda session: session.changed(path))
+        reading = documents.update(uri, params.text_document.version, server.workspace.get_text_document(uri).source)
+        protocol.finish_first(tell(reading, lambda session, path: session.typed(path)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
-        if path := documents.mark_saved(params.text_document.uri):
-            start.when_loaded(lambda session: session.saved(path))
+        reading = documents.mark_saved(params.text_document.uri)
+        protocol.finish_first(tell(reading, lambda session, path: session.saved(path)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

@@ -1,11 +1,11 @@
-"""One editor window's session: it keeps the board and the review current, and answers for them."""
+"""One editor window's session: it keeps the runs and the review current, and answers for them."""
 
 import asyncio
 import os
 import re
 import threading
 import traceback
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +20,11 @@ from fanlane.lsp.client import Client
 from fanlane.lsp.commands import HANDLERS
 from fanlane.lsp.commands.call import Call, Window
 from fanlane.lsp.review import Review
+from fanlane.lsp.review_state import ReviewState
 from fanlane.lsp.runs import RunList
-from fanlane.lsp.uris import real_path
+from fanlane.lsp.tasks import Debounce, Tasks
+from fanlane.lsp.uris import real_path, real_paths
+from fanlane.lsp.watcher import Watcher
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.text import one_line, printable, shown_path
 from fanlane.protocol import wire
@@ -33,7 +36,9 @@ from fanlane.views.next_steps import as_actions
 
 _GRACE_SECONDS = 5
 _REQUEST_FAILED = -32803
-_BUSY_SECONDS, _IDLE_SECONDS = 0.15, 0.4
+TYPING_SECONDS = 0.03
+"""Hunks are placed again once typing has paused this long. Any request places them at once."""
+_LONGEST_TYPING_SECONDS = 0.25
 
 
 class WindowSession:
@@ -41,41 +46,39 @@ class WindowSession:
         self._client, loop = client, asyncio.get_running_loop()
         # Checks and cancels wait in threads, and Python's own pool is small enough for a few to starve the rest.
         loop.set_default_executor(ThreadPoolExecutor(64))
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks = Tasks()
 
         def warn(text: str) -> None:
             loop.call_soon_threadsafe(client.say, text, types.MessageType.Warning)
 
         self._context = replace(Context.of_this_process(warn), background=Background(warn))
         self._review = Review(client, self._context)
-        self._run_list = RunList(client, self._context, self._review, self._spawn)
+        self._run_list = RunList(client, self._context, self._review, self._tasks.spawn)
         self._window = Window()
         self._trouble = ""
-        self._spawn(self._watch())
-
-    def _spawn(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        self._typing = Debounce(TYPING_SECONDS, _LONGEST_TYPING_SECONDS, self.changed)
+        self._watcher = Watcher(self._context.home, self._run_list, self._review, self._look_again)
+        self._tasks.spawn(self._watch())
 
     async def _watch(self) -> None:
         try:
-            while True:
-                await self._refresh()
-                await asyncio.sleep(_BUSY_SECONDS if self._run_list.is_busy else _IDLE_SECONDS)
+            await self._watcher.run()
         finally:
             # The editor has gone. A write gets time to finish, but Python would wait for a long check too.
             leaving = threading.Timer(_GRACE_SECONDS, os._exit, [0])
             leaving.daemon = True
             leaving.start()
 
-    async def _refresh(self, only: Path | None = None) -> None:
-        """A failure is told once, and does not end the watching."""
+    async def _look_again(self, paths: frozenset[Path]) -> None:
+        await self._refresh(paths - self._typing.waiting)
+
+    async def _refresh(self, paths: Collection[Path] | None = None, *, loads_runs: bool = True) -> None:
+        """Without `paths`, every file under review is looked at. A failure is told once, and ends nothing."""
         try:
-            if only is None:
+            if loads_runs:
                 await self._run_list.load()
-            await self._review.refresh(self._run_list.runs, only)
+            await self._review.refresh(self._run_list.runs, paths)
+            self._watcher.follow_review()
             await self._run_list.draw()
         except Exception as error:
             trouble = str(error) if isinstance(error, FanlaneError | OSError) else _unexpected(error)
@@ -84,10 +87,16 @@ class WindowSession:
                 self._client.say(printable(trouble), types.MessageType.Error)
             self._trouble = trouble
 
+    def typed(self, path: Path) -> None:
+        if self._review.state.concerns(path):
+            self._typing.touch(path)
+
     def changed(self, path: Path) -> None:
         # An accept that is under way ends with a refresh of its own.
-        if self._review.concerns(path) and not self._window.writing.locked():
-            self._spawn(self._refresh(path))
+        if (
+            self._review.state.concerns(path) or self._run_list.run_of_page(path)
+        ) and not self._window.writing.locked():
+            self._tasks.spawn(self._refresh([path], loads_runs=False))
 
     def saved(self, path: Path) -> None:
         document = self._client.documents.by_path.get(path)
@@ -100,9 +109,9 @@ class WindowSession:
         self.changed(path)
 
     async def _current(self, uri: str) -> Path | None:
-        path = self._client.documents.path(uri)
-        if path and self._review.concerns(path):
-            await self._refresh(path)
+        path = await self._client.documents.path(uri)
+        if path and self._review.state.concerns(path):
+            await self._refresh([path], loads_runs=False)
         return path
 
     async def hover(self, uri: str, line: int) -> types.Hover | None:
@@ -110,7 +119,7 @@ class WindowSession:
         if run := self._run_list.run_of_page(path):
             text = status_page.hover(run, line)
         else:
-            text = hunk_offers.hover(self._review.file(path), line)
+            text = hunk_offers.hover(self._review.state.file(path), line)
         return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text)) if text else None
 
     async def lenses(self, uri: str) -> list[types.CodeLens]:
@@ -118,15 +127,17 @@ class WindowSession:
             return []
         path = await self._current(uri)
         if run := self._run_list.run_of_page(path):
-            return status_page.lenses(run, self._review.tallies(run))
-        return hunk_offers.lenses(self._review.file(path))
+            return status_page.lenses(run, self._review.state.tallies_of(run))
+        return hunk_offers.lenses(self._review.state.file(path))
 
     async def code_actions(self, uri: str, place: types.Range) -> list[types.CodeAction]:
         path = await self._current(uri)
         if run := self._run_list.run_of_page(path):
-            commands = status_page.commands(run, self._review.tallies(run), place.start.line, self._review.is_of(run))
+            commands = status_page.commands(
+                run, self._review.state.tallies_of(run), place.start.line, self._review.state.is_of(run)
+            )
         else:
-            commands = hunk_offers.commands(self._review.file(path), place, self._run_list.runs)
+            commands = hunk_offers.commands(self._review.state.file(path), place, self._run_list.runs)
         return [
             types.CodeAction(title=each.title, kind=types.CodeActionKind.QuickFix, command=each) for each in commands
         ]
@@ -134,7 +145,7 @@ class WindowSession:
     async def execute(self, command: str, arguments: Sequence[Any]) -> Any:
         try:
             # A client's cancelling of the request must not leave an accept half done.
-            result = await asyncio.shield(self._spawn(self._run(command, arguments)))
+            result = await asyncio.shield(self._tasks.spawn(self._run(command, arguments)))
         except FanlaneError as error:
             actions = as_actions(
                 error.ways, command, arguments[0] if arguments and isinstance(arguments[0], dict) else {}
@@ -155,20 +166,14 @@ class WindowSession:
 
     async def _run(self, command: str, arguments: Sequence[Any]) -> wire.Wire:
         params = _parse(command, arguments)
-        context = replace(self._context, cwd=self._folder(params), folders=tuple(self._client.folders))
-        call = Call(self._client, context, self._run_list, self._review, self._window, self._spawn, self._run)
+        context = await asyncio.to_thread(
+            _context_for, params, self._context, self._client.folder_uris, self._review.state
+        )
+        call = Call(self._client, context, self._run_list, self._review, self._window, self._tasks.spawn, self._run)
         try:
             return await HANDLERS[command](call, params)
         finally:
             await self._refresh()
-
-    def _folder(self, params: Params) -> Path:
-        folders = self._client.folders or [self._context.cwd]
-        if params.folder is None:
-            return next((folder for folder in folders if self._review.is_about(folder)), folders[0])
-        path = real_path(params.folder) or Path(params.folder).resolve()
-        holders = [folder for folder in folders if path.is_relative_to(folder)]
-        return max(holders, key=lambda folder: len(folder.parts), default=path if path.is_dir() else path.parent)
 
     async def _present(self, reply: wire.Reply) -> None:
         """With no plugin to show a reply, the protocol's own means have to."""
@@ -181,6 +186,19 @@ class WindowSession:
             self._client.show(path)
         if reply.document:
             self._client.show(await asyncio.to_thread(self._run_list.write_document, reply.document))
+
+
+def _context_for(params: Params, context: Context, folder_uris: list[str], review: ReviewState) -> Context:
+    folders = real_paths(folder_uris)
+    return replace(context, cwd=_folder(params, folders or [context.cwd], review), folders=tuple(folders))
+
+
+def _folder(params: Params, folders: list[Path], review: ReviewState) -> Path:
+    if params.folder is None:
+        return next(filter(review.is_about, folders), folders[0])
+    path = real_path(params.folder) or Path(params.folder).resolve()
+    holders = [folder for folder in folders if path.is_relative_to(folder)]
+    return max(holders, key=lambda folder: len(folder.parts), default=path if path.is_dir() else path.parent)
 
 
 def _unexpected(error: Exception) -> str:

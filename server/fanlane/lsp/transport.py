@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import re
+from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
@@ -18,11 +19,20 @@ _WITHOUT_PARAMS = (types.SHUTDOWN, types.EXIT)
 
 
 class Protocol(LanguageServerProtocol):
+    _unfinished: Awaitable[None] | None = None
+
+    def finish_first(self, work: Awaitable[None]) -> None:
+        """For a notification's handler. The next message waits for `work`, so a request sees the newest text."""
+        self._unfinished = work
+
     def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
         async def listen() -> None:
             loop = asyncio.get_running_loop()
             while (body := await loop.run_in_executor(reader, _next_body, requests)) is not None:
                 self._receive(body)
+                if self._unfinished:
+                    work, self._unfinished = self._unfinished, None
+                    await work
 
         # A thread of its own, so that commands which wait in threads cannot keep a message from being read.
         reader = ThreadPoolExecutor(1)

@@ -22,6 +22,10 @@ def real_path(uri: str) -> Path | None:
     return Path(os.path.realpath(path)) if path else None
 
 
+def real_paths(uris: Iterable[str]) -> list[Path]:
+    return list(filter(None, map(real_path, uris)))
+
+
 def uri_through(folders: Iterable[str], path: Path) -> str:
     """Reaches the file by way of a workspace folder, or the editor would open it in a second buffer."""
     for folder in folders:

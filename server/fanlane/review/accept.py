@@ -1,6 +1,10 @@
-"""Works out what the project holds once some hunks are accepted."""
+"""Works out what the project holds once some hunks are accepted.
 
-from collections.abc import Collection, Iterable, Sequence
+A lane turns the lines `a b c` into `a B c`. Accepting that in `new a b c` gives `new a B c`. In `a mine c` it is a
+`Conflict`, unless the lane's side is to win.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from fanlane.model.errors import FanlaneError
@@ -8,9 +12,8 @@ from fanlane.model.files import Mode
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
 from fanlane.model.text import shown_path
 from fanlane.review.draft import Draft
-from fanlane.review.file_conflicts import crossings
 from fanlane.review.lines import apply, split
-from fanlane.review.place import FileReview, Placed, by_origin, keeps_mode, place
+from fanlane.review.place import FileReview, Placed, Placement, keeps_mode
 
 _NOW = 1 << 62
 """Stands for the accept being planned, which is newer than every other."""
@@ -40,16 +43,15 @@ class FileStep:
     """Hunks that were accepted before, and give way."""
 
 
-def accept(offers: Iterable[Offer], chosen: Collection[str], draft: Draft, *, theirs: bool = False) -> list[FileStep]:
-    """Lays the chosen hunks into `draft`. With `theirs`, the lane's side wins over whatever is in the way."""
-    offers = list(offers)
-    crossed = crossings(offers)
+def accept(placement: Placement, chosen: Collection[str], *, theirs: bool = False) -> list[FileStep]:
+    """Lays the chosen hunks into the placement's draft. With `theirs`, the lane's side wins over what is in the way."""
     # Before any goes in: the first would make its rival a mere conflict, which `theirs` overrules.
-    _refuse_rivals([each for each in place(offers, draft, only=crossed.keys() & chosen) if each.state != "accepted"])
+    if crossing := placement.crossed.keys() & chosen:
+        _refuse_rivals([each for each in placement.place(only=crossing) if each.state != "accepted"])
     steps, blocked = [], list[Placed]()
-    for group in by_origin(offers).values():
+    for key, group in placement.groups.items():
         if any(offer.hunk.id in chosen for offer in group):
-            step = _accept_in_file(FileReview(group, draft, crossed), chosen, draft, theirs, blocked)
+            step = _accept_in_file(placement.review(key), chosen, placement.draft, theirs, blocked)
             steps += [step] if step.taken else []
     if blocked:
         raise Conflict(blocked)
@@ -71,12 +73,13 @@ def _accept_in_file(
         return step
     # Hunks with nothing in their way go in together. Each of the others changes what the next one meets.
     plain = {
-        each.id: review.edits[each.id]
+        each.id: position.edit
         for each in wanted
-        if isinstance(hunk := each.offer.hunk, LinesHunk) and not each.reason and not review.displaced_by(hunk)
+        if isinstance(hunk := each.offer.hunk, LinesHunk) and not each.reason
+        if (position := review.position(hunk)) and not position.displaces
     }
     if plain and review.document:
-        landed = [review.document.land(edit).edit for edit in sorted(plain.values(), key=lambda edit: edit.span)]
+        landed = [plain[name] for name in sorted(plain, key=lambda name: review.edits[name].span)]
         rewrite(draft, review.path, review.document.with_edits(landed))
         step.taken += plain
     for each in sorted(wanted, key=_moves_file):
@@ -84,7 +87,8 @@ def _accept_in_file(
             continue
         hunk = each.offer.hunk
         if isinstance(hunk, LinesHunk):
-            _force_lines(FileReview(_after(step, review.offers), draft), hunk, draft, step)
+            now = FileReview(_after(step, review.offers), draft) if step.taken else review
+            _force_lines(now, hunk, draft, step)
         else:
             _take_file(hunk, draft, step)
         step.taken.append(each.id)
@@ -119,12 +123,11 @@ def rewrite(draft: Draft, path: str, content: bytes, mode: Mode = Mode.FILE) -> 
 
 
 def _force_lines(review: FileReview, hunk: LinesHunk, draft: Draft, step: FileStep) -> None:
-    edit = review.edits[hunk.id]
-    if review.document:
-        step.displaced += review.displaced_by(hunk)
-        content = review.document.with_edits([review.document.land(edit).edit])
+    if review.document and (position := review.position(hunk)):
+        step.displaced += review.displaced_by(position)
+        content = review.document.with_edits([position.edit])
     else:
-        content = b"".join(apply(split(review.base), [edit]))
+        content = b"".join(apply(split(review.base), [review.edits[hunk.id]]))
     rewrite(draft, review.path, content, hunk.base.mode)
 
 

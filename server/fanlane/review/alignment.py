@@ -1,4 +1,8 @@
-"""Takes a rewritten block of lines apart, so that one of its lines can give way without the others."""
+"""Takes a rewritten block of lines apart, so that one of its lines can give way without the others.
+
+The user rewrote the lines `x = 1`, `y = 2` as `x = 10`, `z()`, `y = 20`. That is three edits: each of the two lines
+with the one most like it, and the new line between them.
+"""
 
 from difflib import SequenceMatcher
 

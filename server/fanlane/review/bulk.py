@@ -1,4 +1,7 @@
-"""Folds masses of files into a few decisions, so that the real edits beside them stay reviewable."""
+"""Folds masses of files into a few decisions, so that the real edits beside them stay reviewable.
+
+Three thousand new files in `vendor/` and an edit of `app.py` are one fold, and one change that is in none.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

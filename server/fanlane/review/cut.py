@@ -1,4 +1,8 @@
-"""Cuts one lane's changes into hunks."""
+"""Cuts one lane's changes into hunks.
+
+A lane that turns the lines `a b c` into `A b C`, and makes the file executable, has three hunks: two of lines, and one
+of the mode.
+"""
 
 import hashlib
 import json

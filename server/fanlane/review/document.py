@@ -1,22 +1,35 @@
-"""One text file under review: the snapshot's text, plus the accepts that stand, plus the user's own typing."""
+"""One text file under review: the snapshot's text, plus the accepts that stand, plus the user's own typing.
+
+With a word for each line: the base is `a b c`, the accept `a` to `A` stands, and the buffer is `new A b c`. The
+expected text is `A b c`, so `new` is typing, and a lane's edit of `c` moves from line 2 to line 3.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from fanlane.review.alignment import line_by_line
-from fanlane.review.lines import BOM, Edit, Lines, apply, line_ending, narrow_diff, reach, split_again, with_ending
+from fanlane.review.lines import (
+    BOM,
+    Edit,
+    Lines,
+    apply,
+    line_ending,
+    narrow_diff,
+    reach,
+    split,
+    split_like,
+    with_ending,
+)
 from fanlane.review.still_applied import may_undo, standing
 
 LITTLE_ROOM = 200
 """For landing many edits: thousands can meet one rewrite of their file, and then each restores the whole file."""
 
 
-@dataclass(frozen=True, slots=True)
-class EditPosition:
+class EditPosition(NamedTuple):
     """Where a lane's edit falls in the current text, and what is in its way."""
 
     edit: Edit
@@ -77,10 +90,17 @@ class _Carried(NamedTuple):
 
 
 class ReviewedText:
-    def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes) -> None:
-        """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts."""
+    def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes, earlier: Self | None = None) -> None:
+        """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts.
+
+        `earlier` is of the same base, and lends its lines.
+        """
+        self.source = accepted, current
         self._style = _Restyling(base, current)
-        self.base, self.current = split_again(base), split_again(self._style.as_base(current))
+        self.base: Lines = earlier.base if earlier else split(base)
+        self._content: bytes = self._style.as_base(current)
+        like = (earlier._content, earlier.current) if earlier else (base, self.base)
+        self.current: Lines = split_like(self._content, *like)
         newest = _without_collisions(accepted)
         self._assume(newest)
         if may_undo(self.base, newest, self._expected, self._typing.edits):
@@ -99,6 +119,8 @@ class ReviewedText:
 
     def land(self, edit: Edit, room: float = inf) -> EditPosition:
         """A landing that restores more than `room` lines is not whole, and so costs no more than a small one."""
+        if (shift := self._shift_if_clear(edit)) is not None:
+            return EditPosition(Edit(edit.start + shift, edit.end + shift, edit.new), (), False)
         rivals = self._accepted.colliding(edit)
         first = self._accepted.carry(edit, rivals)
         expected = first.restate(edit, self.base, room)
@@ -116,6 +138,15 @@ class ReviewedText:
             restored,
             restored <= room,
         )
+
+    def _shift_if_clear(self, edit: Edit) -> int | None:
+        """How far an edit moves, if no accept and no typing is near it. That holds for nearly all."""
+        near = self._accepted.near(edit.start, edit.end)
+        if near.start != near.stop:
+            return None
+        shift = self._accepted.growth[near.start]
+        typed = bisect_left(self._reach_down, edit.start + shift)
+        return shift + self._typing.growth[typed] if typed == bisect_right(self._reach_up, edit.end + shift) else None
 
     def _carry_through_rewrites(self, edit: Edit, typed: Sequence[int]) -> _Carried:
         """Of a block that the user rewrote, only the lines in the way give way."""

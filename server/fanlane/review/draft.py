@@ -1,6 +1,6 @@
 """The project as it is now, and as it would be after some changes that are not written yet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO, Protocol
 
 from fanlane.model.files import Blobs, Change, Entry, Mode, blob_id
@@ -16,12 +16,16 @@ class Files(Protocol):
 class Draft:
     """Changes laid over `files`. It serves the contents that it made, and those of `blobs`, by id."""
 
-    def __init__(self, files: Files, blobs: Blobs) -> None:
+    def __init__(self, files: Files, blobs: Blobs, known: Mapping[str, bytes] | None = None) -> None:
+        """`known` are contents of `files` whose ids the caller has worked out already."""
         self._files, self._blobs = files, blobs
         self._before: dict[str, Entry | None] = {}
         self._after: dict[str, Entry | None] = {}
-        self._made: dict[str, bytes] = {}
+        self._made: dict[str, bytes] = dict(known or {})
         self._moved_from: dict[str, str] = {}
+        self.revision = 0
+        """Counts the changes."""
+        self._changed_at: dict[str, int] = {}
 
     def entry(self, path: str) -> Entry | None:
         if path in self._after:
@@ -56,6 +60,10 @@ class Draft:
     def set(self, path: str, entry: Entry | None) -> None:
         self.entry(path)
         self._after[path] = entry
+        self._changed_at[path] = self.revision = self.revision + 1
+
+    def is_changed_since(self, revision: int, path: str) -> bool:
+        return self._changed_at.get(path, 0) > revision
 
     def write(self, path: str, content: bytes, mode: Mode) -> None:
         self.set(path, Entry(mode, self.put(content), len(content)))

@@ -1,6 +1,8 @@
 """Hunks that are placed apart, and yet write the same file.
 
 A file's hunks are placed together. A batch has many files and a rename has two, so those can cross other lanes' hunks.
+
+If lane A renames `old.py` to `new.py`, and lane B creates another `new.py`, each of the two hunks crosses the other.
 """
 
 from collections import defaultdict

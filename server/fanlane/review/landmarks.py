@@ -1,6 +1,9 @@
 """Finds lines of the base that are still in the current text, and that no accept involves.
 
 Each way takes the base, its accepted edits and the current text, and costs about as much as reading them.
+
+With the base `a b c d`, an accept of `b` to `B` and the text `new a B c d`, the marks are (0, 1), (2, 3) and (3, 4).
+The accept can then be judged on what lies between `a` and `c` alone.
 """
 
 from bisect import bisect_left

@@ -1,8 +1,7 @@
 """Lines and edits to them. Only LF ends a line, and each line keeps its ending."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import compress, count
 from operator import ne
 from typing import Literal
@@ -51,15 +50,45 @@ def split(content: bytes) -> list[bytes]:
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
 
 
-@lru_cache(maxsize=3)
-def split_again(content: bytes) -> Lines:
-    """For the file that is being edited: an accept splits its base, and its text before and after, several times."""
-    return split(content)
+def shared_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """How many bytes of whole lines two texts share at their start, and then at their end.
+
+    `a b c d` and `a B c d` share the line `a`, and the lines `c d`.
+    """
+    shorter, view = min(len(old), len(new)), memoryview(old)
+    head = _longest(shorter, lambda known, tried: new.startswith(view[known:tried], known))
+    head = old.rfind(b"\n", 0, head) + 1
+    tail = _longest(
+        shorter - head,
+        lambda known, tried: new.endswith(view[len(old) - tried : len(old) - known], 0, len(new) - known),
+    )
+    ending = old.find(b"\n", len(old) - tail)
+    return head, 0 if ending < 0 else len(old) - ending - 1
+
+
+def _longest(most: int, extends: Callable[[int, int], bool]) -> int:
+    """Bisects for the length of a match. `extends` says whether a known length grows to a tried one."""
+    known = 0
+    while known < most:
+        tried = (known + most + 1) // 2
+        known, most = (tried, most) if extends(known, tried) else (known, tried - 1)
+    return known
+
+
+def split_like(content: bytes, other: bytes, lines: Lines) -> list[bytes]:
+    """`split`, for a text that is much like `other`, whose `lines` it shares. A keystroke then splits only one."""
+    head, tail = shared_ends(other, content)
+    first = other.count(b"\n", 0, head)
+    result = list(lines)
+    last = first + other.count(b"\n", head, len(other) - tail) if tail else len(lines)
+    result[first:last] = split(content[head : len(content) - tail])
+    return result
 
 
 def is_text(content: bytes) -> bool:
     try:
-        content.decode()
+        if not content.isascii():
+            content.decode()
     except UnicodeDecodeError:
         return False
     return b"\0" not in content
@@ -117,7 +146,10 @@ def distance(old: Lines, new: Lines) -> int:
 
 
 def reach(lines: Lines, edit: Edit) -> tuple[int, int]:
-    """The range over which a pure insertion or deletion could slide and give the same text."""
+    """The range over which a pure insertion or deletion could slide and give the same text.
+
+    In `a x x b`, deleting the first `x` gives the same as deleting the second, so it reaches over both.
+    """
     if edit.new and edit.start != edit.end:
         return edit.span
     block = edit.new or lines[edit.start : edit.end]
@@ -137,4 +169,5 @@ def apply(lines: Lines, edits: Iterable[Edit]) -> list[bytes]:
         result += lines[done : edit.start]
         result += edit.new
         done = edit.end
-    return result + list(lines[done:])
+    result += lines[done:]
+    return result

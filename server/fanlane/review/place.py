@@ -1,9 +1,13 @@
-"""Says of each hunk whether it is in the project, can go in, or has something in its way."""
+"""Says of each hunk whether it is in the project, can go in, or has something in its way.
+
+A lane turns the lines `a b c` into `a B c`. Its hunk is pending in `new a b c`, accepted in `a B c`, and a conflict in
+`a mine c`.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -11,10 +15,11 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.model.hunk import FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
-from fanlane.review.document import LITTLE_ROOM, ReviewedText
+from fanlane.review.document import LITTLE_ROOM, EditPosition, ReviewedText
 from fanlane.review.draft import Draft
 from fanlane.review.file_conflicts import Crossings, FileConflict, crossings
-from fanlane.review.lines import Edit, is_text, line_ending, split, split_again
+from fanlane.review.lines import Edit, Lines, is_text, line_ending, split
+from fanlane.review.rivals import rivals_among
 
 type Ids = Collection[str] | None
 
@@ -23,8 +28,7 @@ _RESTORED_LINES = 100_000
 """How many lines around them the conflicts of one file spell out, before they make do with little room."""
 
 
-@dataclass(frozen=True, slots=True)
-class Placed:
+class Placed(NamedTuple):
     offer: Offer
     state: HunkState
     path: str
@@ -69,17 +73,61 @@ def edit_of(hunk: LinesHunk) -> Edit:
     return Edit(hunk.start, hunk.end, tuple(split(hunk.text.encode())))
 
 
-def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None, only: Ids = None) -> list[Placed]:
-    """Places the hunks of one lane, or of all, or `only` some. The others' accepts are always taken into account."""
-    offers = list(offers)
-    crossed = crossings(offers)
-    placed = [
-        each
-        for group in by_origin(offers).values()
-        if any(_asked_for(group, lane, only))
-        for each in place_file(group, draft, crossed, lane, only)
-    ]
-    return sorted(placed, key=lambda each: (each.path, each.start, each.end))
+@dataclass(frozen=True)
+class ParsedFile:
+    """What placing one file's hunks has worked out. Handed to the next placing, it saves what still holds."""
+
+    hunks: Sequence[tuple[str, bool]]
+    """Each one's id, and whether a lane still proposes it."""
+    base: bytes
+    edits: Mapping[str, Edit]
+    rivals: Mapping[str, Sequence[str]]
+    document: ReviewedText | None = None
+
+    def is_of(self, offers: Sequence[Offer]) -> bool:
+        return self.hunks == _proposed(offers)
+
+
+def _proposed(offers: Sequence[Offer]) -> list[tuple[str, bool]]:
+    return [(offer.hunk.id, bool(offer.lanes)) for offer in offers]
+
+
+def _parse(offers: Sequence[Offer], draft: Draft) -> ParsedFile:
+    lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
+    base, edits = draft.read(lines[0].base.oid) if lines else b"", {hunk.id: edit_of(hunk) for hunk in lines}
+    return ParsedFile(_proposed(offers), base, edits, rivals_among(offers, edits))
+
+
+class Placement:
+    """A run's hunks in a draft. It keeps what it has worked out, so an accept places each hunk that it takes once."""
+
+    def __init__(self, offers: Iterable[Offer], draft: Draft, earlier: Mapping[str, ParsedFile] | None = None) -> None:
+        """`earlier` has what the caller has kept from placing some of the `groups` before."""
+        self.offers, self.draft, self._earlier = list(offers), draft, earlier or {}
+        self.crossed, self.groups = crossings(self.offers), by_origin(self.offers)
+        self._reviews: dict[str, FileReview] = {}
+
+    def review(self, key: str) -> "FileReview":
+        """That of one of `groups`. It is made again only if one of its files has been changed in the draft."""
+        review = self._reviews.get(key)
+        if review is None or review.is_outdated():
+            review = self._reviews[key] = FileReview(self.groups[key], self.draft, self.crossed, self._earlier.get(key))
+        return review
+
+    def place(self, lane: str | None = None, only: Ids = None) -> list[Placed]:
+        """Places the hunks of one lane, or of all, or `only` some. The others' accepts always count."""
+        placed = list[Placed]()
+        for key, group in self.groups.items():
+            if asked := list(_asked_for(group, lane, only)):
+                try:
+                    placed += list(self.review(key).place(lane, only))
+                except FanlaneError as error:
+                    placed += _blocked(asked, lane, error)
+        return sorted(placed, key=lambda each: (each.path, each.start, each.end))
+
+
+def place(offers: Iterable[Offer], draft: Draft, lane: str | None = None) -> list[Placed]:
+    return Placement(offers, draft).place(lane)
 
 
 def _asked_for(offers: Iterable[Offer], lane: str | None, only: Ids) -> Iterator[Offer]:
@@ -89,29 +137,22 @@ def _asked_for(offers: Iterable[Offer], lane: str | None, only: Ids) -> Iterator
 
 
 def place_file(
-    offers: Sequence[Offer], draft: Draft, crossed: Crossings, lane: str | None = None, only: Ids = None
-) -> list[Placed]:
+    offers: Sequence[Offer], draft: Draft, crossed: Crossings, earlier: ParsedFile | None = None
+) -> tuple[list[Placed], ParsedFile | None]:
     """`offers` are one group of `by_origin`, and `crossed` is of the whole run."""
     try:
-        return list(FileReview(offers, draft, crossed).place(lane, only))
-    except FanlaneError as error:  # One file that cannot be read must not hide the others.
-        return [
-            Placed(each, "rejected" if each.is_rejected(lane) else "conflict", each.hunk.path, reason=str(error))
-            for each in _asked_for(offers, lane, only)
-        ]
+        review = FileReview(offers, draft, crossed, earlier)
+        return list(review.place()), review.parsed
+    except FanlaneError as error:
+        return _blocked(offers, None, error), None
 
 
-# An accept looks at the text that was just placed, and then looks again.
-_document = lru_cache(maxsize=1)(ReviewedText)
-_last_base = "", b""
-
-
-def _base(oid: str, draft: Draft) -> bytes:
-    """Each keystroke asks for the same one."""
-    global _last_base
-    if (last := _last_base)[0] != oid:
-        _last_base = last = oid, draft.read(oid)
-    return last[1]
+def _blocked(offers: Iterable[Offer], lane: str | None, error: FanlaneError) -> list[Placed]:
+    """One file that cannot be read must not hide the others, so its hunks become conflicts that say why."""
+    return [
+        Placed(each, "rejected" if each.is_rejected(lane) else "conflict", each.hunk.path, reason=str(error))
+        for each in offers
+    ]
 
 
 class _Lines(NamedTuple):
@@ -125,23 +166,42 @@ class _Lines(NamedTuple):
 class FileReview:
     """Every lane's hunks about one file of the snapshot."""
 
-    def __init__(self, offers: Sequence[Offer], draft: Draft, crossed: Crossings = _ALONE) -> None:
+    def __init__(
+        self, offers: Sequence[Offer], draft: Draft, crossed: Crossings = _ALONE, earlier: ParsedFile | None = None
+    ) -> None:
         self.offers, self._draft, self._crossed = offers, draft, crossed
-        self._room = _RESTORED_LINES
+        self._room, self._revision = _RESTORED_LINES, draft.revision
+        self._judged: dict[str, tuple[bool, str, _Lines]] = {}
+        self._positions: dict[str, EditPosition] = {}
         self._newest_first = sorted(
             (offer for offer in offers if offer.accepted is not None), key=lambda offer: -(offer.accepted or 0)
         )
         self.origin = origin(offers[0].hunk)
         self.path = self._whereabouts()
-        lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
-        self.edits = {hunk.id: edit_of(hunk) for hunk in lines}
-        self.base = _base(lines[0].base.oid, draft) if lines else b""
-        self._is_crlf = line_ending(self.base) == "crlf"
+        self.parsed = parsed = earlier if earlier and earlier.is_of(offers) else _parse(offers, draft)
+        self.edits, self.base, self._is_crlf = parsed.edits, parsed.base, line_ending(parsed.base) == "crlf"
         self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
-        current = draft.text(self.path) if lines else None
-        self.document = (
-            _document(self.base, tuple(self._accepted), current) if current is not None and is_text(current) else None
-        )
+        accepted, current = tuple(self._accepted), draft.text(self.path) if self.edits else None
+        self.document = parsed.document
+        if not (self.document and self.document.source == (accepted, current)):
+            self.document = None
+            if current is not None and is_text(current):
+                self.document = ReviewedText(self.base, accepted, current, parsed.document)
+            self.parsed = replace(parsed, document=self.document)
+
+    def is_outdated(self) -> bool:
+        """Whether the draft has changed a file that these hunks are judged by."""
+        if self._draft.revision == self._revision:
+            return False
+        hunks = [offer.hunk for offer in self.offers]
+        hunks += [each.other.hunk for offer in self.offers for each in self._crossed.get(offer.hunk.id, ())]
+        paths = {hunk.path for hunk in hunks}
+        paths.update(change.path for hunk in hunks if isinstance(hunk, FileHunk) for change in hunk.changes)
+        return any(self._draft.is_changed_since(self._revision, path) for path in paths)
+
+    @cached_property
+    def _base_lines(self) -> Lines:
+        return self.document.base if self.document else split(self.base)
 
     @cached_property
     def _taken(self) -> set[str]:
@@ -168,24 +228,25 @@ class FileReview:
         return self.origin
 
     def place(self, lane: str | None = None, only: Ids = None) -> Iterator[Placed]:
-        rivals = self._rivals()
         for offer in _asked_for(self.offers, lane, only):
-            own = rivals.get(offer.hunk.id, [])
+            own = self.parsed.rivals.get(offer.hunk.id, ())
             if crossed := self._crossed.get(offer.hunk.id):
-                own = list(dict.fromkeys(own + [each.other.hunk.id for each in crossed if each.other.lanes]))
-            yield self.place_one(offer, lane, tuple(own))
+                own = list(dict.fromkeys([*own, *(each.other.hunk.id for each in crossed if each.other.lanes)]))
+            yield self._place_one(offer, lane, tuple(own))
 
-    def place_one(self, offer: Offer, lane: str | None = None, rivals: tuple[str, ...] = ()) -> Placed:
+    def _place_one(self, offer: Offer, lane: str | None, rivals: tuple[str, ...]) -> Placed:
         hunk = offer.hunk
         if isinstance(hunk, LinesHunk):
-            is_in, reason, lines = self._judge_lines(offer, hunk)
+            if hunk.id not in self._judged:
+                self._judged[hunk.id] = self._judge_lines(offer, hunk)
+            is_in, reason, lines = self._judged[hunk.id]
             path = self.path
         else:
             is_in, reason = self._judge_file(offer, hunk)
             lines = _Lines()
             path = hunk.path if hunk.action == "rename" else self.path
         crossed = () if is_in else self._crossed.get(hunk.id, ())
-        winner = next((each.other for each in crossed if self._stands(each)), None)
+        winner = next((each.other for each in crossed if self._stands(each)), None) if crossed else None
         reason = _overlaps(winner) if winner else reason
         state: HunkState = (
             "accepted" if is_in else "rejected" if offer.is_rejected(lane) else "conflict" if reason else "pending"
@@ -207,7 +268,7 @@ class FileReview:
         edit, document = self.edits[hunk.id], self.document
 
         def own(start: int, end: int, left_out: int = 0) -> _Lines:
-            return _Lines(start, end, _joined(split_again(self.base)[hunk.start : hunk.end]), hunk.text, left_out)
+            return _Lines(start, end, _joined(self._base_lines[hunk.start : hunk.end]), hunk.text, left_out)
 
         if document is None:
             reason = "the file is no longer text" if self._draft.entry(self.path) else "the file has been deleted"
@@ -215,7 +276,7 @@ class FileReview:
         if edit in document.standing:
             row = document.row_of_standing(edit)
             return True, "", own(row, row)
-        landing = document.land(edit, max(self._room, LITTLE_ROOM))
+        landing = self._positions[hunk.id] = document.land(edit, max(self._room, LITTLE_ROOM))
         self._room -= landing.restored
         start, end = landing.edit.span
         if document.holds(landing):
@@ -229,9 +290,13 @@ class FileReview:
             return False, reason, own(start, end, landing.restored)
         return False, reason, _Lines(start, end, _joined(document.current[start:end]), _joined(landing.edit.new))
 
-    def displaced_by(self, hunk: LinesHunk) -> list[str]:
-        landing = self.document and self.document.land(self.edits[hunk.id], room=0)
-        return [self._accepted[edit].hunk.id for edit in landing.displaces] if landing else []
+    def position(self, hunk: LinesHunk) -> EditPosition | None:
+        """Where a hunk goes in, with all that it restores. `None` if its file is no longer text."""
+        known = self._positions.get(hunk.id)
+        return known if known and known.is_whole else self.document and self.document.land(self.edits[hunk.id])
+
+    def displaced_by(self, position: EditPosition) -> list[str]:
+        return [self._accepted[edit].hunk.id for edit in position.displaces]
 
     def _judge_file(self, offer: Offer, hunk: FileHunk) -> tuple[bool, str]:
         if hunk.is_batch:
@@ -277,35 +342,9 @@ class FileReview:
             return True, ""
         return False, f"{shown_path(differing[0])} has changed since the snapshot" if differing else ""
 
-    def _rivals(self) -> dict[str, list[str]]:
-        rivals = defaultdict(list)
-        current = [offer.hunk for offer in self.offers if offer.lanes]
-        lines = sorted((hunk for hunk in current if isinstance(hunk, LinesHunk)), key=lambda hunk: hunk.start)
-        pairs = []
-        for index, hunk in enumerate(lines):
-            for later in range(index + 1, len(lines)):
-                if lines[later].start > hunk.end:
-                    break
-                if self.edits[hunk.id].collides(self.edits[lines[later].id]):
-                    pairs.append((hunk.id, lines[later].id))
-        for whole in (hunk for hunk in current if isinstance(hunk, FileHunk)):
-            pairs += [(whole.id, other.id) for other in current if other is not whole and _excludes(whole, other)]
-        for one, other in dict.fromkeys(tuple(sorted(pair)) for pair in pairs):
-            rivals[one].append(other)
-            rivals[other].append(one)
-        return rivals
-
 
 def _overlaps(accepted: Offer) -> str:
     return f"it overlaps an accepted hunk of lane {', '.join(accepted.lanes or accepted.former_lanes)}"
-
-
-def _excludes(whole: FileHunk, other: LinesHunk | FileHunk) -> bool:
-    if whole.is_batch:
-        return False  # It excludes only what it crosses.
-    if isinstance(other, LinesHunk):
-        return whole.action in ("delete", "replace")
-    return whole.action in ("delete", other.action)
 
 
 def keeps_mode(change: Change) -> bool:

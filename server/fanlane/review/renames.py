@@ -1,4 +1,7 @@
-"""Pairs deleted files with new ones that are the same file under another name."""
+"""Pairs deleted files with new ones that are the same file under another name.
+
+Deleting `a.py` and creating `b.py` with nine of its ten lines is a rename, and the tenth line is a hunk of its own.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

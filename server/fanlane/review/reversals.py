@@ -1,4 +1,8 @@
-"""Offers to take back what the user accepted from a lane, and the lane has since thought better of."""
+"""Offers to take back what the user accepted from a lane, and the lane has since thought better of.
+
+A lane turned the lines `a b c` into `A b c`, which the user accepted. Its next turn ends with `a b C`. It then offers
+`c` to `C`, and also the reversal `A` to `a`.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +14,7 @@ from fanlane.review.accept import accept
 from fanlane.review.cut import Cut, Cutter
 from fanlane.review.draft import Draft, Files
 from fanlane.review.lines import Edit, split
-from fanlane.review.place import edit_of
+from fanlane.review.place import Placement, edit_of
 
 
 def with_reversals(lane: str, offered: Cut, earlier: Iterable[Offer], base: Files, blobs: Blobs) -> tuple[Hunk, ...]:
@@ -70,7 +74,7 @@ def _replayed(accepted: Sequence[Offer], base: Files, blobs: Blobs) -> Draft:
     for _, together in groupby(accepted, key=lambda each: each.accepted):
         taken = list(together)
         waiting = [replace(each, lanes=("",), former_lanes=(), accepted=None) for each in taken]
-        accept([*offers, *waiting], {each.hunk.id for each in taken}, draft, theirs=True)
+        accept(Placement([*offers, *waiting], draft), {each.hunk.id for each in taken}, theirs=True)
         offers += [replace(each, lanes=(), former_lanes=("",)) for each in taken]
     return draft
 

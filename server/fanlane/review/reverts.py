@@ -1,4 +1,8 @@
-"""Parts a lane's changes into its own, and those that return the user's uncommitted work to what git has."""
+"""Parts a lane's changes into its own, and those that return the user's uncommitted work to what git has.
+
+The user has edited `a.py` and not committed it. A lane runs `git checkout a.py`, and edits `b.py`. Only the second
+change is its own. `reverted_lines` parts the two within one file.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -2,6 +2,8 @@
 
 An accept counts unless dropping it brings the expected text closer to the real one. That covers an editor's undo,
 closing without saving, and a checkout.
+
+The lines `a b c` had two accepts, which gave `A b C`. In `A b c typed`, the first stands and the second does not.
 """
 
 from bisect import bisect_left

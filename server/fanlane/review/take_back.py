@@ -1,4 +1,8 @@
-"""Works out what the project holds once an accept is taken back."""
+"""Works out what the project holds once an accept is taken back.
+
+An accept turned the lines `a b c` into `a B c`. Taking it back from `a B c typed` gives `a b c typed`. The file
+`a mine c` is left alone.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

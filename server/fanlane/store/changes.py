@@ -40,6 +40,10 @@ class FileChanges:
             self._events.close()
             self._events = None
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
     def stop(self) -> None:
         """Ends this and any later `wait`, from another thread."""
         self._stopped.set()
@@ -47,7 +51,7 @@ class FileChanges:
     def wait(self, seconds: float) -> frozenset[Path]:
         """Blocks until files may have changed, and returns those. Returns none once the time is up."""
         deadline = monotonic() + seconds
-        while (left := deadline - monotonic()) > 0 and not self._stopped.is_set():
+        while (left := deadline - monotonic()) > 0 and not self.is_stopped:
             names = self._next_names(left)
             # A folder that was made, moved or removed has no watch, and may hold any of the files.
             if names is None or not names.isdisjoint(self._folders):

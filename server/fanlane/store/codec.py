@@ -14,7 +14,7 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 
 
 def prepare(*shapes: Any) -> None:
-    """Does now what the first use of each would."""
+    """Builds the codecs of these shapes now, so that their first use does not wait for it."""
     for shape in shapes:
         _adapter(shape)
 

@@ -1,6 +1,5 @@
 """What lanes propose, and what the user has said of it."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from fanlane.model.files import Change
@@ -67,19 +66,25 @@ class Hunks:
             if not (hunks := self._db.rows(query, run, accepted_only)):
                 return []
             query = "SELECT hunk, lane, current, rejected FROM proposals WHERE run = ? ORDER BY length(lane), lane"
-            proposals = defaultdict(list)
-            for hunk, *proposal in self._db.rows(query, run):
-                proposals[hunk].append(proposal)
+            lanes: dict[str, tuple[list[str], list[str], list[str]]] = {hunk: ([], [], []) for hunk, *_ in hunks}
+            for hunk, lane, is_current, is_rejected in self._db.rows(query, run):
+                if hunk in lanes:
+                    current, former, rejecting = lanes[hunk]
+                    (current if is_current else former).append(lane)
+                    if is_rejected:
+                        rejecting.append(lane)
         return [
             Offer(
                 decoded.get(hunk) or decode(Hunk, body),
-                lanes=tuple(lane for lane, current, _ in proposals[hunk] if current),
-                former_lanes=tuple(lane for lane, current, _ in proposals[hunk] if not current),
-                accepted=accepted,
-                rejected=bool(rejected),
-                rejected_lanes=tuple(lane for lane, _, refused in proposals[hunk] if refused),
+                tuple(current),
+                tuple(former),
+                accepted,
+                bool(rejected),
+                tuple(rejecting),
             )
-            for hunk, body, accepted, rejected in hunks
+            for (hunk, body, accepted, rejected), (current, former, rejecting) in zip(
+                hunks, lanes.values(), strict=True
+            )
         ]
 
     def set_accepted(self, run: str, accepts: Mapping[str, int | None]) -> None:

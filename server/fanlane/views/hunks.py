@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from fanlane.model.files import Blobs, Damaged
 from fanlane.model.hunk import FileHunk, Flag
@@ -56,7 +55,12 @@ def _places(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
             place = [first]
             for member in place:
                 place += filter(None, (waiting.pop(rival, None) for rival in member.rivals))
-            yield sorted(place, key=lambda each: (-len(each.offer.lanes), len(each.offer.lanes[0]), each.offer.lanes))
+            yield sorted(place, key=_most_lanes_first) if first.rivals else place
+
+
+def _most_lanes_first(placed: Placed) -> tuple[int, int, tuple[str, ...]]:
+    lanes = placed.offer.lanes
+    return -len(lanes), len(lanes[0]), lanes
 
 
 def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> wire.Hunk:
@@ -72,7 +76,7 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
                 new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
         except Damaged as error:
             new_text = None
-            placed = replace(placed, state="conflict", reason=str(error)) if placed.is_open else placed
+            placed = placed._replace(state="conflict", reason=str(error)) if placed.is_open else placed
         crlf = display.is_crlf(new_text or "")
         if hunk.action == "revision" and hunk.changes[1:]:
             left_out = f"Its text is that of only one of the {len(hunk.changes):,} files that it changes"
@@ -86,6 +90,7 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
         who = f"{words.lanes_named(lanes)} ({len(lanes)} of {len(agents)} agree)"
     conflict = f"conflict: {placed.reason}" if placed.state == "conflict" else ""
     summary = hunk.summary if isinstance(hunk, FileHunk) else ""
+    remarks = summary or hunk.flags or conflict
     return wire.Hunk(
         id=hunk.id,
         path=encodable(placed.path),
@@ -99,7 +104,7 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
         old_text=placed.old_text,
         crlf=crlf,
         left_out=left_out,
-        label=words.joined(who, summary, *(_FLAGS[flag] for flag in hunk.flags), conflict),
+        label=words.joined(who, summary, *(_FLAGS[flag] for flag in hunk.flags), conflict) if remarks else who,
         reason=placed.reason,
         has_lost=placed.has_lost,
         rivals=list(placed.rivals),

@@ -12,7 +12,8 @@ from fanlane.lsp.client import Client
 from fanlane.lsp.documents import unsaved
 from fanlane.lsp.prewarm import EarlyCheck
 from fanlane.lsp.review import Review
-from fanlane.lsp.runs import RunList, Spawn
+from fanlane.lsp.runs import RunList
+from fanlane.lsp.tasks import Spawn
 from fanlane.model.run import Run
 from fanlane.protocol import wire
 from fanlane.protocol.commands import RunParams
@@ -53,7 +54,7 @@ class Call:
         return run
 
     def buffers(self) -> Buffers:
-        return unsaved(dict(self.client.documents.by_path))
+        return unsaved(self.client.documents.by_path)
 
 
 def in_terminal(*arguments: str) -> wire.Reply:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -29,20 +30,18 @@ from fanlane.views.cards import check_rows
 
 async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     if params.stop:
-        await asyncio.to_thread(call.review.stop)
+        await call.review.stop()
         return wire.Reply(message="The review has ended. Its hunks stay on offer.")
     run = await asyncio.to_thread(call.find, params)
     check_collected(run, params.lane)
-    await asyncio.to_thread(call.review.choose, run, params.lane and run.lane(params.lane).id)
+    await call.review.choose(run, params.lane and run.lane(params.lane).id)
     call.run_list.adopt(run)
     await call.run_list.load()
     await call.review.refresh(call.run_list.runs)
-    files = call.review.files()
-    if not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys():
-        for path, file in files.items():
-            if path.is_file():
-                call.client.show(path, line=file.rows(file.hunks[0]).start)
-                break
+    files = call.review.state.files
+    needs_opening = not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys()
+    if needs_opening and (path := await asyncio.to_thread(lambda: next(filter(Path.is_file, files), None))):
+        call.client.show(path, line=files[path].rows(files[path].hunks[0]).start)
     lanes = run.chosen(params.lane)
     return wire.Reply(message=call.review.summary(), lines=[*words.uncollected(lanes), *work_elsewhere(lanes)])
 
@@ -59,14 +58,14 @@ async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
 
     def verb(editor: Editor) -> Writing:
         run = call.find(params)
-        known = call.review.offers(run)
+        known = call.review.state.known(run)
         return accepting.accept(call.context, run, asked, go, editor, dry_run=params.dry_run, known=known)
 
     return await _write(call, verb, dry_run=params.dry_run)
 
 
 async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
-    context, reviewed = call.context, call.review.run
+    context, reviewed = call.context, call.review.state.run
     if reviewed and reviewed.root.is_relative_to(context.cwd):  # One folder can hold several projects.
         context = replace(context, cwd=reviewed.root)
     also_in = [root for root in call.window.projects if not params.folder or root.is_relative_to(call.context.cwd)]
@@ -92,7 +91,8 @@ async def _write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool
     in_buffers = [change.path for change in writing.changes if change.path in editor.edited and change.new]
     call.window.edited.update(writing.root / path for path in in_buffers)
     if on_disk := [change.path for change in writing.changes if change.path not in editor.edited]:
-        call.client.notify(wire.Written(uris=[call.client.uri(writing.root / path) for path in on_disk[:1000]]))
+        uris = await asyncio.to_thread(lambda: [call.client.uri(writing.root / path) for path in on_disk[:1000]])
+        call.client.notify(wire.Written(uris=uris))
     if editor.unconfirmed:
         return wire.Reply(message=f"The editor has not confirmed the edit to {words.listed(editor.unconfirmed)}.")
     unsaved = [f"Not saved yet: {words.listed(in_buffers)}."] if len(writing.changes) > 1 and in_buffers else []

@@ -22,12 +22,12 @@ _MOST_FILES, _MOST_REQUESTS, _LARGEST_DIFF = 500, 100, 8 << 20
 @in_thread
 def status(call: Call, params: commands.RunParams) -> wire.Run:
     run = call.find(params)
-    return run_view(run, call.context.home, call.review.tallies(run))
+    return run_view(run, call.context.home, call.review.state.tallies_of(run))
 
 
 def _lane_actions(call: Call, run: Run, name: str) -> list[wire.Action]:
     lane = run.lane(name)
-    return list(lane_actions(run, lane, call.review.tallies(run).get(lane.id, Tally())))
+    return list(lane_actions(run, lane, call.review.state.tallies_of(run).get(lane.id, Tally())))
 
 
 @in_thread
@@ -37,7 +37,7 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
     run = find_run(call.context, params.run or "last")
     if params.lane:
         return wire.Menu(actions=_lane_actions(call, run, params.lane))
-    return wire.Menu(actions=list(run_actions(run, under_review=call.review.is_of(run))))
+    return wire.Menu(actions=list(run_actions(run, under_review=call.review.state.is_of(run))))
 
 
 @in_thread
@@ -137,7 +137,7 @@ def authority(call: Call, params: commands.LaneParams) -> wire.Reply:
 @in_thread
 def compare(call: Call, params: commands.RunParams) -> wire.Reply:
     run = call.find(params)
-    compared = comparison(run, ranking(call.context, run), call.review.tallies(run))
+    compared = comparison(run, ranking(call.context, run), call.review.state.tallies_of(run))
     return wire.Reply(
         document=markdown.page(
             words.title(run),

@@ -1,5 +1,6 @@
 """Commands to whole lanes: steer them, go on with them, keep them or discard them."""
 
+import asyncio
 from pathlib import Path
 
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
@@ -48,18 +49,18 @@ def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
     return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.")
 
 
-@in_thread
-def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
+async def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
-    run = follow_ups.follow_up(call.context, call.find(params), params.lane, params.text, budget)
+    found = await asyncio.to_thread(call.find, params)
+    run = await asyncio.to_thread(follow_ups.follow_up, call.context, found, params.lane, params.text, budget)
     call.run_list.adopt(run)
     return wire.Reply(message=f"Sent to {words.lanes_named(lane.id for lane in run.chosen(params.lane))}.")
 
 
-@in_thread
-def fork(call: Call, params: commands.ForkParams) -> wire.Reply:
+async def fork(call: Call, params: commands.ForkParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
-    run, new = follow_ups.fork(call.context, call.find(params), params.lane, params.text, budget)
+    found = await asyncio.to_thread(call.find, params)
+    run, new = await asyncio.to_thread(follow_ups.fork, call.context, found, params.lane, params.text, budget)
     call.run_list.adopt(run)
     return wire.Reply(message=f"Lane {new.id} starts from lane {new.parent}.")
 

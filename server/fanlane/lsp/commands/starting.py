@@ -68,7 +68,7 @@ def _plan(call: Call, params: commands.StartParams) -> RunPlan:
     planned = plan_run(call.context, params.model_copy(update={"task": task}))
     unreadable = [
         str(path.relative_to(planned.project.root))
-        for path, document in dict(call.client.documents.by_path).items()
+        for path, document in call.client.documents.by_path.items()
         if document.is_unsaved and not document.saved.is_utf8 and path.is_relative_to(planned.project.root)
     ]
     notes = [f"Lanes get the saved version of {words.listed(unreadable)}, which is not UTF-8."] * bool(unreadable)

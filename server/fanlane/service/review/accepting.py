@@ -1,6 +1,6 @@
 """Accepting hunks: what is refused, and what is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,8 +14,7 @@ from fanlane.model.lane import work_elsewhere
 from fanlane.model.run import Accept, Run
 from fanlane.model.text import counted, first_paths, one_line, shown_path
 from fanlane.review import accept as arithmetic
-from fanlane.review.draft import Draft
-from fanlane.review.place import Placed
+from fanlane.review.place import ParsedFile, Placed, Placement
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.review.applying import NO_EDITOR, Editor, apply
@@ -34,6 +33,14 @@ class Accepting:
     allow_secrets: bool = False
 
 
+@dataclass(frozen=True)
+class Known:
+    """What a caller that is showing the run has read already."""
+
+    offers: Sequence[Offer]
+    parsed: Mapping[str, ParsedFile]
+
+
 def accept(
     context: Context,
     run: Run,
@@ -42,24 +49,26 @@ def accept(
     editor: Editor = NO_EDITOR,
     *,
     dry_run: bool = False,
-    known: Sequence[Offer] | None = None,
+    known: Known | None = None,
 ) -> Writing:
-    """`known` are the run's offers, for a caller that has them at hand."""
     context.check_own(run)
 
     def plan(buffers: Buffers, _: object) -> Writing:
         finish_writes(context, run.root)
         is_current = context.store.runs.revision(run.id) == run.revision
-        offers = known if known and is_current else context.store.hunks.offers(run.id, known=known or ())
-        return _plan(context, run, asked, offers, buffers)
+        offers = known.offers if known else ()
+        if not (offers and is_current):
+            offers = context.store.hunks.offers(run.id, known=offers)
+        seen = WorkingCopy(run.root, buffers)
+        placement = Placement(offers, seen.draft(context.home.objects(run.id)), known.parsed if known else None)
+        return _plan(context, run, asked, placement, seen)
 
     return apply(context, run.root, plan, go, editor, dry_run=dry_run)
 
 
-def _plan(context: Context, run: Run, asked: Accepting, offers: Sequence[Offer], buffers: Buffers) -> Writing:
-    seen = WorkingCopy(run.root, buffers)
-    draft = Draft(seen, context.home.objects(run.id))
-    chosen = choose(context, run, asked.selection, offers, draft)
+def _plan(context: Context, run: Run, asked: Accepting, placement: Placement, seen: WorkingCopy) -> Writing:
+    offers, draft = placement.offers, placement.draft
+    chosen = choose(context, run, asked.selection, placement)
     wanted, held = _wanted(context, run, asked.selection, chosen)
     shown = fingerprint(run.id, [(each.id, each.old_text if each.reason else "") for each in wanted])
     if not asked.allow_secrets and (secrets := [each for each in wanted if "secret" in each.offer.hunk.flags]):
@@ -69,7 +78,7 @@ def _plan(context: Context, run: Run, asked: Accepting, offers: Sequence[Offer],
             again("Accept it all the same", allow_secrets=True, shown=shown),
         )
     try:
-        steps = arithmetic.accept(offers, {each.id for each in wanted}, draft, theirs=asked.theirs)
+        steps = arithmetic.accept(placement, {each.id for each in wanted}, theirs=asked.theirs)
     except arithmetic.Conflict as conflict:
         theirs = again("Take the lane's side", theirs=True, shown=shown)
         raise FanlaneError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -9,10 +10,12 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.service.confirming import GoAhead
 from fanlane.service.context import Context
-from fanlane.service.review.intents import Writing, carry_out, exclusively
+from fanlane.service.review.intents import UndoContents, Writing, carry_out, exclusively
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers
 
 _TRIES = 3
+
+type Announce = Callable[[Collection[str]], None]
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Editor(Protocol):
     def buffers(self) -> Buffers:
         """The unsaved files. The next `edit` is of these versions."""
 
-    def edit(self, writing: Writing) -> Edited:
-        """Makes those changes that belong in a buffer. The rest go to disk."""
+    def edit(self, writing: Writing, announce: Announce) -> Edited:
+        """Makes those changes that belong in a buffer, and first announces their paths. The rest go to disk."""
 
     def take_out(self) -> None:
         """Reverses every `edit` so far."""
@@ -39,7 +42,7 @@ class _NoEditor:
     def buffers(self) -> Buffers:
         return NO_BUFFERS
 
-    def edit(self, writing: Writing) -> Edited:
+    def edit(self, writing: Writing, announce: Announce) -> Edited:
         return Edited()
 
     def take_out(self) -> None:
@@ -54,18 +57,19 @@ type Plan = Callable[[Buffers, Collection[str]], Writing]
 
 def apply(context: Context, root: Path, plan: Plan, go: GoAhead, editor: Editor, *, dry_run: bool) -> Writing:
     """All or nothing. No other window or command sees the buffers changed and the log not."""
-    with exclusively(context, root):
+    with exclusively(context, root), UndoContents(context, root) as contents:
         first = writing = plan(editor.buffers(), ())
         go.check(first.fingerprint)
         first.check_obstacles()
         if dry_run:
             return first
-        in_buffers: dict[str, tuple[Writing, Change]] = {}
+        in_buffers: dict[str, Change] = {}
         try:
             for _ in range(_TRIES):
-                edited = editor.edit(writing)
-                in_buffers |= {each.path: (writing, each) for each in writing.changes if each.path in edited.paths}
+                edited = editor.edit(writing, partial(contents.store, writing))
+                in_buffers |= {each.path: each for each in writing.changes if each.path in edited.paths}
                 if edited.is_complete:
+                    contents.wait()
                     return _finish(context, first, writing, in_buffers)
                 writing = plan(editor.buffers(), in_buffers.keys())
                 writing.check_obstacles()
@@ -75,14 +79,13 @@ def apply(context: Context, root: Path, plan: Plan, go: GoAhead, editor: Editor,
             raise
 
 
-def _finish(context: Context, first: Writing, last: Writing, in_buffers: dict[str, tuple[Writing, Change]]) -> Writing:
+def _finish(context: Context, first: Writing, last: Writing, in_buffers: dict[str, Change]) -> Writing:
     if in_buffers and first is not last:
         # What earlier tries put in belongs to the same accept.
         on_disk = (change for change in last.changes if change.path not in in_buffers)
-        last = replace(last, changes=(*on_disk, *(change for _, change in in_buffers.values())))
+        last = replace(last, changes=(*on_disk, *in_buffers.values()))
         if last.undoes is None:
             taken = tuple(dict.fromkeys(first.accept.taken + last.accept.taken))
             last = replace(last, accept=replace(first.accept, changes=last.changes, taken=taken))
-    contents = {path: (writing.before(change), writing.after(change)) for path, (writing, change) in in_buffers.items()}
-    carry_out(context, last, contents)
+    carry_out(context, last, in_buffers.keys())
     return last

@@ -10,8 +10,7 @@ from fanlane.model.errors import FanlaneError, NextStep, UsageError, again, inst
 from fanlane.model.hunk import FileHunk, Offer
 from fanlane.model.run import Run
 from fanlane.model.text import counted, one_line, shown_path
-from fanlane.review.draft import Draft
-from fanlane.review.place import Placed, origin, place
+from fanlane.review.place import Placed, Placement, origin
 from fanlane.service.confirming import stage
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_collected
@@ -48,13 +47,14 @@ class Chosen:
     agreed: set[str]
 
 
-def choose(context: Context, run: Run, selection: HunkSelection, offers: Sequence[Offer], draft: Draft) -> Chosen:
+def choose(context: Context, run: Run, selection: HunkSelection, placement: Placement) -> Chosen:
+    offers = placement.offers
     lane = None if selection.lane is None else run.lane(selection.lane).id
     check_collected(run, lane)
     ids = {offer.hunk.id for offer in offers if offer.lanes}
     named = {name if name in ids else find_offer(run, offers, name).hunk.id for name in selection.hunks}
     agreed = _agreed(run, offers) if selection.agreed else set()
-    placed = place(offers, draft, lane, only=named if named and not (selection.files or selection.agreed) else None)
+    placed = placement.place(lane, only=named if named and not (selection.files or selection.agreed) else None)
     by_id = set() if selection.swept else named
     if missing := by_id - {each.id for each in placed}:
         raise UsageError(f"Lane {lane} does not propose hunk {min(missing)}. Leave the lane out.")

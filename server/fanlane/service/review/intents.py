@@ -1,11 +1,12 @@
 """Carries out an accept or an undo, so that the project and the undo log agree even after a kill."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
+from typing import Self
 
 from fanlane.keep.journal import record_files
 from fanlane.keep.write import Receipt, WriteResult, locked, recover, settle, write
@@ -54,6 +55,31 @@ class Writing:
                 )
 
 
+class UndoContents:
+    """Stores what undo needs of the files that an editor changes. The disk and the editor work at the same time."""
+
+    def __init__(self, context: Context, root: Path) -> None:
+        self._kept, self._threads = context.home.kept(root), ThreadPoolExecutor(2)
+        self._stored: list[Future[str]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def store(self, writing: Writing, paths: Collection[str]) -> None:
+        for change in writing.changes:
+            if change.path in paths:
+                for content in (writing.before(change), writing.after(change)):
+                    self._stored.append(self._threads.submit(self._kept.put, content))
+
+    def wait(self) -> None:
+        """Returns once all of it is safe on disk. Only then may the accept be logged."""
+        for each in self._stored:
+            each.result()
+
+
 @contextmanager
 def exclusively(context: Context, root: Path) -> Iterator[None]:
     """Keeps other windows and commands from writing to a project between a plan and its carrying out."""
@@ -61,17 +87,15 @@ def exclusively(context: Context, root: Path) -> Iterator[None]:
         yield
 
 
-def carry_out(context: Context, writing: Writing, edited: Mapping[str, tuple[bytes, bytes]] | None = None) -> None:
-    """Writes and logs. `edited` are the files that an editor has changed already, with their old and new contents."""
+def carry_out(context: Context, writing: Writing, edited: Collection[str] = ()) -> None:
+    """Writes and logs. `edited` are the files that an editor has changed already, whose `UndoContents` are stored."""
     if writing.undoes is None and not writing.accept.taken:
         return
-    root, token, edited = writing.root, secrets.token_hex(8), edited or {}
+    root, token = writing.root, secrets.token_hex(8)
     journal, kept = context.home.journal(root), context.home.kept(root)
     intent = Intent(root, writing.accept, writing.undoes)
     on_disk = [change for change in writing.changes if change.path not in edited]
     with locked(journal):
-        for content in chain.from_iterable(edited.values()):
-            kept.put(content)
         if not on_disk:
             _record(context, intent, None)
             return

@@ -3,8 +3,7 @@
 from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
-from fanlane.review.draft import Draft
-from fanlane.review.place import Placed, place
+from fanlane.review.place import Placed, Placement, place
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.choosing import Chosen, HunkSelection, choose
@@ -14,7 +13,7 @@ from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
 
 def placed_hunks(context: Context, run: Run, lane: str | None = None, buffers: Buffers = NO_BUFFERS) -> list[Placed]:
     finish_writes(context, run.root)
-    draft = Draft(WorkingCopy(run.root, buffers), context.home.objects(run.id))
+    draft = WorkingCopy(run.root, buffers).draft(context.home.objects(run.id))
     return place(context.store.hunks.offers(run.id), draft, lane and run.lane(lane).id)
 
 
@@ -40,8 +39,8 @@ def _chosen_now(context: Context, run: Run, selection: HunkSelection, buffers: B
     if not (selection.hunks or selection.files):
         _check_stopped(run, selection.lane)
     finish_writes(context, run.root)
-    draft = Draft(WorkingCopy(run.root, buffers), context.home.objects(run.id))
-    return choose(context, run, selection, context.store.hunks.offers(run.id), draft)
+    draft = WorkingCopy(run.root, buffers).draft(context.home.objects(run.id))
+    return choose(context, run, selection, Placement(context.store.hunks.offers(run.id), draft))
 
 
 def check_ended(run: Run, lane: str | None) -> None:

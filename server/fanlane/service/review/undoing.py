@@ -7,7 +7,6 @@ from pathlib import Path
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Accept
 from fanlane.model.text import first_paths
-from fanlane.review.draft import Draft
 from fanlane.review.take_back import Unreversed, take_back
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
@@ -66,7 +65,7 @@ def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: 
     if not found:
         raise FanlaneError(_NO_ACCEPT)
     (number, entry), seen = found[0], WorkingCopy(root, buffers)
-    draft = Draft(seen, context.home.kept(root))
+    draft = seen.draft(context.home.kept(root))
     left = take_back([each for each in entry.changes if each.path not in done], draft)
     changes = tuple(draft.changes())
     if (left.edited or left.moved or left.absent) and not asked.partly:
