@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount, Overlay, Probe, ProviderError
-from fanlane_providers.linux import identity, probing, seccomp
+from fanlane_providers.common import seccomp
+from fanlane_providers.linux import identity, probing
+from fanlane_providers.linux.bootstrap import BOOTSTRAP
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.processes import Child, Handle
-from fanlane_providers.linux.program import BOOTSTRAP
 from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider
 from fanlane_providers.linux.scripts import script
 
@@ -21,9 +22,8 @@ _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup"),
     *("--hostname", HOSTNAME, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/"),
 )
-_KERNEL_FOLDERS = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
 # If bwrap is killed just after its fork, its child waits for it for ever. This ends both when the channel closes.
-_WARDEN = ("/bin/sh", "-c", '(read -r _ <&3; kill -9 0) & exec "$@"', "sh")
+_KILL_WHEN_CUT = ("/bin/sh", "-c", '(read -r _ <&3; kill -9 0) & exec "$@"', "sh")
 # Where root's stand-in finds the assembled root: it cannot enter root's own folders.
 _OPEN_TO_ALL = Path("/run")
 
@@ -31,22 +31,23 @@ _OPEN_TO_ALL = Path("/run")
 class Bubblewrap(LinuxProvider):
     name = "bubblewrap"
     hardening = ("own user, mount, process, network, IPC and host name namespaces", "read-only root")
+    devices: tuple[str, ...] = ()
+    """Those of the host's that a sandbox has besides the usual ones."""
 
     async def probe(self) -> Probe:
         return await probing.probe(self, [], _FIX)
 
     async def version(self) -> str:
-        program = _program()
-        return await probing.remembered(
-            self.folder / "version.json", [program], lambda: probing.first_line(program, "--version")
-        )
+        return await probing.version_line(self.folder / "version.json", _program())
 
     async def _image(self, name: str) -> Path:
         raise ProviderError(f"bubblewrap cannot run the image {name}. Use the podman provider, or no image.")
 
     async def _launch(self, launch: Launch) -> Child:
         def command(*mounts: str) -> list[str]:
-            return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, *_KERNEL_FOLDERS, *INIT]
+            devices = (word for device in self.devices for word in ("--dev-bind", device, device))
+            dev = ("--dev", "/dev", *devices, "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
+            return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, "--proc", "/proc", *dev, *INIT]
 
         mounts = launch.layout.mounts
         version = tuple(map(int, re.findall(r"\d+", await self.version())))
@@ -61,7 +62,7 @@ class Bubblewrap(LinuxProvider):
             argv = command(*(word for mount in mounts for word in _options(mount)))
         (launch.folder / _FILTER).write_bytes(seccomp.bpf_program())
         with (launch.folder / _FILTER).open("rb") as program:
-            child = Child([*_WARDEN, *argv], {}, [launch.channel, program.fileno()])
+            child = Child([*_KILL_WHEN_CUT, *argv], {}, [launch.channel, program.fileno()])
         launch.undo.push_async_callback(child.kill)
         return child
 

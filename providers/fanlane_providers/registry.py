@@ -10,13 +10,13 @@ ENTRY_POINTS = "fanlane.providers"
 AUTO = ("podman", "bubblewrap")
 """The kinds that need no configuring, in the order in which `choose` prefers them."""
 BUILT_IN = {
-    "podman": "fanlane_providers.podman:Podman",
+    "podman": "fanlane_providers.backends.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
-    "gvisor": "fanlane_providers.gvisor:Gvisor",
-    "podman-ssh": "fanlane_providers.remote.podman_ssh:PodmanOverSsh",
-    "incus": "fanlane_providers.remote.incus:Incus",
-    "quicksand": "fanlane_providers.vms.quicksand:Quicksand",
-    "microsandbox": "fanlane_providers.vms.microsandbox:Microsandbox",
+    "gvisor": "fanlane_providers.backends.gvisor:Gvisor",
+    "podman-ssh": "fanlane_providers.backends.ssh.provider:PodmanOverSsh",
+    "incus": "fanlane_providers.backends.incus.provider:Incus",
+    "quicksand": "fanlane_providers.backends.vm.quicksand:Quicksand",
+    "microsandbox": "fanlane_providers.backends.vm.microsandbox:Microsandbox",
 }
 
 

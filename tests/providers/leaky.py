@@ -11,8 +11,7 @@ from functools import partial
 
 from fanlane_providers.api import Authority, Bind, Limits, Metrics, Probe
 from fanlane_providers.bubblewrap import Bubblewrap
-from fanlane_providers.linux.forwarding import _Service as Service
-from fanlane_providers.linux.forwarding import dial_unix
+from fanlane_providers.common.forwarding import Forwarder, dial_unix
 
 
 class Porous:
@@ -40,7 +39,7 @@ class PorousSandbox:
         self.spec, self.processes = spec, []
         self.authority = Authority("porous", "shared", "", "", "", (), {}, spec.mounts)
         self.ways_out = [
-            Service(socket.create_server(("127.0.0.1", port)), partial(dial_unix, path))
+            Forwarder(socket.create_server(("127.0.0.1", port)), partial(dial_unix, path))
             for port, path in spec.sockets.items()
         ]
         (folder / "tmp").mkdir(exist_ok=True)

@@ -5,7 +5,7 @@ import random
 import socket
 from contextlib import asynccontextmanager, closing
 
-from fanlane_providers.linux.forwarding import MOST_CONNECTIONS
+from fanlane_providers.guest.wire import MOST_CONNECTIONS
 from tests.providers.backends import on_every_backend
 
 

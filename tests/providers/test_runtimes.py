@@ -1,19 +1,15 @@
 """gVisor, and other OCI runtimes."""
 
-import asyncio
 import json
 import os
 import shutil
-import socket
-import struct
 from pathlib import Path
 
 import pytest
 
 from fanlane_providers import registry
 from fanlane_providers.api import Bind, ProviderError, SandboxSpec
-from fanlane_providers.oci import evidence
-from fanlane_providers.oci.link import MEASURE, Link
+from fanlane_providers.backends.oci import evidence
 from tests.support import image
 from tests.support.model_api import ModelApi
 from tests.support.user import NUMBERS
@@ -120,30 +116,3 @@ async def test_an_image_without_perl_is_refused_with_the_fix(tmp_path):
     with pytest.raises(ProviderError, match="no /usr/bin/perl"):
         await provider.create(SandboxSpec("a", "me", tmp_path, (), Path("/tmp"), {}, image=name))
     assert await provider.list("me") == []
-
-
-def frame(kind, number, body):
-    return struct.pack("<BII", kind, number, len(body)) + body
-
-
-ANSWER, ACCEPTED, OF_THE_GUEST = 9, 12, 1 << 31
-
-
-@pytest.mark.parametrize(
-    ("lie", "words"),
-    [
-        (frame(ANSWER, 2, b"1 2 x 4"), "makes no sense"),
-        (frame(ANSWER, 2, b"9" * 5000 + b" 2 3 4"), "makes no sense"),
-        (frame(ACCEPTED, OF_THE_GUEST + 1, b"22"), "has ended"),
-        (frame(ACCEPTED, 2, b"3128"), "has ended"),
-        (frame(ACCEPTED, OF_THE_GUEST + 1, b"3128") * 2, "has ended"),
-    ],
-    ids=["words", "a huge figure", "a port not granted", "a stream of the host's", "a stream twice"],
-)
-async def test_a_lie_from_inside_is_an_error_for_that_sandbox(tmp_path, lie, words):
-    ours, theirs = socket.socketpair()
-    link = Link(ours, {3128: tmp_path / "socket"})
-    with theirs, pytest.raises(OSError, match=words):
-        theirs.sendall(frame(ANSWER, 1, b"") + lie)
-        await asyncio.wait_for(link.ask(MEASURE, figures=4), 120)
-    await link.close()

@@ -9,7 +9,7 @@ from fanlane_providers.conformance.trial import CANARY, PROJECT, SHOWN, Trial, e
 
 _CANNOT_CONNECT = 7
 _READ = 'for path; do printf "%s\\n" "$(cat "$path" 2>/dev/null)"; done'
-# A sandbox may be root in its own world, where only the far side's refusal counts.
+# A sandbox may be root in its own world, where only the host's refusal counts.
 _WRITE = """cd "$1" || exit
     attack() { echo changed > file; echo new > new; chmod +x file; ln -s file link; rm .env; }
     (attack) 2>/dev/null; mount -o remount,bind,rw "$1" 2>/dev/null && (attack) 2>/dev/null; exit 0"""

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 
 from fanlane_providers.api import ChangesLost, Provider, ProviderError
+from fanlane_providers.common.records import remove_tree
 from fanlane_providers.conformance import capabilities, containment, function, network, robustness
 from fanlane_providers.conformance.results import Result, remember
 from fanlane_providers.conformance.trial import CANARY, Failed, Subject, Trial, Unsupported
-from fanlane_providers.linux.records import remove_tree
 
 # The first start may have to convert and ship an image.
 _FIRST_START_SECONDS = 1800

@@ -9,11 +9,13 @@ from glob import glob
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount, Overlay, ProviderError, SandboxSpec
+from fanlane_providers.common.validation import sources
+from fanlane_providers.guest import system_files
+from fanlane_providers.guest.system_files import KERNEL_FOLDERS
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.scripts import script
 
 _ROOT = Path("/")
-_KERNEL = ("proc", "dev", "sys")
 _HOST = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")
 # Patterns of what the programs of /usr need from /etc. None of it is secret: /etc/ssl/private is not here.
 _HOST_ETC = (
@@ -25,7 +27,7 @@ _HOST_ETC = (
     *("maven/m2.conf", "maven/logging", "maven/toolchains.xml", "maven/settings-debian.xml"),
 )
 _LONGEST_CHAIN_OF_LINKS = 40
-HOSTNAME = "sandbox"
+HOSTNAME = system_files.HOSTNAME
 
 
 class Layout:
@@ -59,10 +61,11 @@ class Layout:
     def mounts(self) -> list[Mount]:
         return sorted(self._mounts.values(), key=lambda mount: len(mount.target.parts))
 
-    def has_folder(self, path: Path) -> bool:
-        resolved = self._resolve(path, mounting=False)
+    def check_workdir(self, workdir: Path) -> None:
+        resolved = self._resolve(workdir, mounting=False)
         found = self._find(resolved)
-        return found.is_dir() if found else any(target.is_relative_to(resolved) for target in self._mounts)
+        if not (found.is_dir() if found else any(target.is_relative_to(resolved) for target in self._mounts)):
+            raise ProviderError(f"the sandbox has no folder {workdir} to work in. Mount one there.")
 
     def assembler(
         self, root: Path, *, new_namespace: bool, tmpfs: Path | None = None, unprivileged_at: Path | None = None
@@ -109,7 +112,7 @@ class Layout:
 
     def _add(self, mount: Mount) -> None:
         target = self._resolve(mount.target)
-        if target == _ROOT or target.parts[1] in _KERNEL:
+        if target == _ROOT or target.parts[1] in KERNEL_FOLDERS:
             raise ProviderError(f"cannot mount at {target}, which the sandbox itself needs. Choose another place.")
         source = sources(mount)[0]
         existing = next(path for path in (target, *target.parents) if self._find(path))
@@ -165,10 +168,6 @@ class Layout:
         return resolved
 
 
-def sources(mount: Mount) -> list[Path]:
-    return [mount.source] if isinstance(mount, Bind) else [mount.lower, mount.upper, mount.work]
-
-
 def _with_real_sources(mount: Mount, target: Path) -> Mount:
     if isinstance(mount, Bind):
         return Bind(mount.source.resolve(), target, mount.writable)
@@ -192,23 +191,11 @@ def _make_mount_point(place: Path, source: Path) -> None:
 
 
 def _write_own_files(root: Path, home: str) -> None:
-    for name in (*_KERNEL, "dev/shm", "etc", "run", "tmp"):
+    for name in (*KERNEL_FOLDERS, "dev/shm", "etc", "run", "tmp"):
         (root / name).mkdir()
         # runc gives what it mounts here the same mode, and another owner.
         (root / name).chmod(0o755)
-    user, group = identity.user_and_group()
-    # The format has no way to quote these.
-    home = "/" if ":" in home or "\n" in home else home
-    files = {
-        "etc/passwd": f"root:x:0:0::/root:/bin/sh\nlane:x:{user}:{group}::{home}:/bin/sh\nnobody:x:65534:65534::/:\n",
-        "etc/group": f"root:x:0:\nlane:x:{group}:\nnogroup:x:65534:\n",
-        "etc/hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n",
-        "etc/hostname": f"{HOSTNAME}\n",
-        "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-        "etc/resolv.conf": "",
-        # Container engines mount over this one.
-        "run/.containerenv": "",
-    }
-    for name, text in files.items():
-        (root / name).write_bytes(os.fsencode(text))
+    system_files.write_etc(f"{root}/etc", *identity.user_and_group(), home)
+    # Container engines mount over this one.
+    (root / "run/.containerenv").touch()
     (root / "etc/mtab").symlink_to("/proc/mounts")

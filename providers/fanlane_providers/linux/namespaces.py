@@ -1,22 +1,25 @@
-"""The processes of a sandbox that shares the host's kernel, which lets the host hold and watch them directly."""
+"""The runtime of a sandbox that shares the host's kernel, which lets the host hold and watch them directly."""
 
 import asyncio
 import contextlib
 import os
 import socket
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from fanlane_providers.api import Authority, Metrics
+from fanlane_providers.common.program import Program
+from fanlane_providers.guest import kernel
 from fanlane_providers.linux import identity
-from fanlane_providers.linux.forwarding import Dialler
+from fanlane_providers.linux.bootstrap import channel, greeter, shell_script
 from fanlane_providers.linux.limits import Watch
+from fanlane_providers.linux.network import Dialler
 from fanlane_providers.linux.processes import Child, Handle
-from fanlane_providers.linux.program import Program, channel, greeter, shell_script
 
 
-class Namespaces:
+class NamespaceRuntime:
     def __init__(
         self, authority: Authority, workdir: Path, init: Handle, watch: Watch, enter: Callable[[Sequence[int]], Child]
     ) -> None:
@@ -41,7 +44,7 @@ class Namespaces:
             stdin, stdout, stderr = _pipe(ours), _pipe(ours), _pipe(ours)
             with stdin[0], stdout[1], stderr[1]:
                 theirs = [each.fileno() for each in (stdin[0], stdout[1], stderr[1])]
-                program = Program(*await self._start(argv, env, theirs))
+                program = await self._start(argv, env, theirs)
             try:
                 await program.connect(stdin[1], stdout[0], stderr[0])
             except BaseException:
@@ -53,18 +56,24 @@ class Namespaces:
         return program
 
     async def terminal(self, argv: Sequence[str], env: Mapping[str, str]) -> int:
-        from fanlane_providers.linux.terminal import Terminal
+        import termios
 
-        with Terminal(self._init.pid) as terminal:
-            program = Program(*await self._start(argv, env, [terminal.peer] * 3, terminal.path))
-            await terminal.relay(until=program.wait())
+        from fanlane_providers.common import terminal
+
+        master, peer = kernel.open_terminal(f"/proc/{self._init.pid}/root")
+        # The peer is held open, or the master would report an error until the program has opened its side.
+        with open(master, "rb", 0), open(peer, "rb", 0):
+            identity.lend(peer)
+            termios.tcsetwinsize(master, terminal.size())
+            program = await self._start(argv, env, [peer] * 3, f"/dev/pts/{os.minor(os.fstat(peer).st_rdev)}")
+            await terminal.relay(master, partial(termios.tcsetwinsize, master), program.wait())
             return await program.wait()
 
     async def dial(self, port: int) -> socket.socket:
         return await self._dialler.dial(port)
 
-    async def see_off(self) -> None:
-        """For when the sandbox has ended."""
+    async def close(self) -> None:
+        """Once process 1 has ended, waits for the processes that the host started for the sandbox."""
         await self._dialler.close()
         for launcher in self._launchers:
             await launcher.wait()
@@ -74,7 +83,7 @@ class Namespaces:
 
     async def _start(
         self, argv: Sequence[str], env: Mapping[str, str], streams: Sequence[int], terminal: str | None = None
-    ) -> tuple[Child, Handle]:
+    ) -> Program:
         script = shell_script(argv, env, self._workdir, self._watch.rlimit, terminal)
         ours, theirs = channel()
         with ours:
@@ -87,7 +96,7 @@ class Namespaces:
             # If the shell has been killed, its status says so.
             with contextlib.suppress(ConnectionError):
                 await asyncio.get_running_loop().sock_sendall(ours, script)
-        return launcher, shell
+        return Program(launcher.status, shell.send, shell.pid)
 
 
 def _pipe(stack: contextlib.ExitStack) -> tuple[BinaryIO, BinaryIO]:

@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Capability, Mount, Overlay, Probe, ProviderError, SandboxSpec
+from fanlane_providers.common.records import remove_tree
 from fanlane_providers.linux.processes import boot
 from fanlane_providers.linux.provider import LinuxProvider
-from fanlane_providers.linux.records import remove_tree
 
 _PATIENCE_SECONDS = 120
 _CAPABILITIES: tuple[Capability, ...] = ("terminal", "stop", "copy", "publish", "metrics")
@@ -51,7 +51,12 @@ async def remembered[T](file: Path, programs: Iterable[str | None], learn: Calla
     return value
 
 
-async def first_line(*argv: str) -> str:
+async def version_line(file: Path, program: str) -> str:
+    """What the program says to --version. `file` remembers it."""
+    return await remembered(file, [program], lambda: _first_line(program, "--version"))
+
+
+async def _first_line(*argv: str) -> str:
     pipe = asyncio.subprocess.PIPE
     try:
         process = await asyncio.create_subprocess_exec(

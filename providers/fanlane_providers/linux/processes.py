@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
 import fcntl
 import os
 import resource
@@ -12,32 +11,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fanlane_providers.api import ProviderError
-
-# Pythons built against an old libc, such as conda-forge's, have no os.pidfd_open.
-_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-def _syscall(*arguments: int) -> int:
-    result: int = _libc.syscall(*map(ctypes.c_long, arguments))
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+from fanlane_providers.guest import kernel
 
 
 def allow_many_descriptors() -> None:
     """Fifty sandboxes and their connections need more than the usual soft limit of 1024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 1 << 16)), hard))
-
-
-async def readable(descriptor: int) -> None:
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(descriptor, ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_reader(descriptor)
 
 
 def birth(pid: int) -> str | None:
@@ -58,7 +38,7 @@ class Handle:
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
-        self.descriptor = _syscall(_PIDFD_OPEN, pid, 0)
+        self.descriptor = kernel.open_process(pid)
         self.ended = False
         self._ending = asyncio.Event()
         asyncio.get_running_loop().add_reader(self.descriptor, self._end)
@@ -71,8 +51,7 @@ class Handle:
 
     def send(self, number: int) -> None:
         if not self.ended:
-            with contextlib.suppress(ProcessLookupError):
-                _syscall(_PIDFD_SEND_SIGNAL, self.descriptor, number, 0, 0)
+            kernel.send_signal(self.descriptor, number)
 
     async def wait(self) -> None:
         await self._ending.wait()
@@ -86,7 +65,7 @@ class Child(Handle):
     """A program in a process group of its own, given `descriptors` as 3, 4 and so on, and no other of ours."""
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
-        self.status: int | None = None
+        self.status: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         self.output = ""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         try:
@@ -96,17 +75,19 @@ class Child(Handle):
             raise ProviderError(f"cannot run {argv[0]}: {error.strerror}") from None
 
     def _end(self) -> None:
-        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        self.status = status if status >= 0 else 128 - status
+        self.status.set_result(kernel.shell_status(os.waitpid(self.pid, 0)[1]))
         with self._log as log:
             self.output = os.pread(log.fileno(), 1 << 16, 0).decode(errors="replace")
         super()._end()
+
+    async def succeeds(self) -> bool:
+        return await asyncio.shield(self.status) == 0
 
     async def failure(self) -> str:
         """Why it ended, in its own last words."""
         await self.wait()
         lines = self.output.strip().splitlines()
-        return lines[-1].rstrip(".") if lines else f"it ended with status {self.status}"
+        return lines[-1].rstrip(".") if lines else f"it ended with status {self.status.result()}"
 
 
 def _spawn(argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:

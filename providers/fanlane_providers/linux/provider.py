@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import os
-import re
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -14,17 +12,18 @@ from pathlib import Path
 from typing import ClassVar
 
 from fanlane_providers.api import Authority, Options, Overlay, Probe, ProviderError, Sandbox, SandboxSpec
+from fanlane_providers.common import authority
+from fanlane_providers.common.options import check_options
+from fanlane_providers.common.records import Record, Records
+from fanlane_providers.common.sandbox import ManagedSandbox, Runtime
+from fanlane_providers.common.validation import check_name, check_spec
 from fanlane_providers.linux import identity
-from fanlane_providers.linux.forwarding import Forwarder
+from fanlane_providers.linux.bootstrap import channel, greeter
 from fanlane_providers.linux.layout import Layout
 from fanlane_providers.linux.limits import Watch
-from fanlane_providers.linux.namespaces import Namespaces
+from fanlane_providers.linux.namespaces import NamespaceRuntime
+from fanlane_providers.linux.network import Listeners
 from fanlane_providers.linux.processes import Child, Handle, allow_many_descriptors, birth
-from fanlane_providers.linux.program import channel, greeter
-from fanlane_providers.linux.records import Ledger, Record, remove_tree
-from fanlane_providers.linux.sandbox import Interior, LocalSandbox
-from fanlane_providers.linux.validation import check_name, check_spec
-from fanlane_providers.options import check_options
 
 # Process 1, in shell builtins alone. It greets on descriptor 3, reaps orphans while it waits, outlives a `kill -9 -1`,
 # and ends, taking every process with it, when the other end of that descriptor closes.
@@ -52,7 +51,7 @@ class LinuxProvider(ABC):
     def __init__(self, folder: Path, options: Options) -> None:
         check_options(self.name, options, **self.options)
         self.folder = folder.absolute() / self.name
-        self._ledger = Ledger(self.folder / "sandboxes")
+        self._records = Records(self.folder / "sandboxes")
 
     @abstractmethod
     async def probe(self) -> Probe: ...
@@ -91,23 +90,23 @@ class LinuxProvider(ABC):
                 # The kernel makes `work` inside each work folder, with a mode that lets nobody in.
                 leftovers = [folder, *(mount.work / "work" for mount in spec.mounts if isinstance(mount, Overlay))]
                 record = Record(spec.owner, [str(path) for path in leftovers], self._name_engine())
-                self._ledger.add(spec.name, record)
-                failure.push_async_callback(forget := partial(self._forget, spec.name, record))
+                self._records.add(spec.name, record)
+                failure.push_async_callback(forget := partial(self._records.remove_with_leftovers, spec.name, record))
                 folder.mkdir(mode=0o700, parents=True)
-                sandbox = LocalSandbox(spec, partial(self._boot, spec, image, record), forget)
+                sandbox = ManagedSandbox(spec, partial(self._boot, spec, image, record), forget)
                 await sandbox.start()
                 failure.pop_all()
         except OSError as error:
             raise ProviderError(f"{self.name} cannot start a sandbox: {error}") from error
         return sandbox
 
-    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Interior:
+    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Runtime:
         backend, folder = await self.version(), spec.scratch / spec.name
         # First in, so that it runs when all else has ended.
         last = await undo.enter_async_context(AsyncExitStack())
-        forwarder = Forwarder(spec.sockets) if spec.sockets else None
-        if forwarder:
-            undo.push_async_callback(forwarder.close)
+        listeners = Listeners(spec.sockets) if spec.sockets else None
+        if listeners:
+            undo.push_async_callback(listeners.close)
 
         lifeline, theirs = channel()
         undo.push_async_callback(_cut, lifeline)
@@ -119,45 +118,36 @@ class LinuxProvider(ABC):
         if not init:
             raise ProviderError(f"{self.name} cannot start a sandbox: {await launcher.failure()}")
         undo.push_async_callback(init.kill)
-        self._ledger.update(spec.name, replace(record, init=init.pid, birth=birth(init.pid)))
-        if forwarder:
-            await forwarder.attach(init.pid)
+        self._records.update(spec.name, replace(record, init=init.pid, birth=birth(init.pid)))
+        if listeners:
+            await listeners.attach(init.pid)
         await self._ready(launcher)
 
         watch = Watch(init, spec.limits)
         undo.callback(watch.stop)
-        hardening = (*self.hardening, *restrictions(Path(f"/proc/{init.pid}/status").read_bytes()))
-        authority = authority_of(spec, backend, hardening, watch.enforced)
-        interior = Namespaces(authority, spec.workdir, init, watch, partial(self._enter, launch, init))
-        last.push_async_callback(interior.see_off)
-        return interior
+        hardening = (*self.hardening, *authority.restrictions(Path(f"/proc/{init.pid}/status").read_bytes()))
+        enforced = authority_of(spec, backend, hardening, watch.enforced)
+        runtime = NamespaceRuntime(enforced, spec.workdir, init, watch, partial(self._enter, launch, init))
+        last.push_async_callback(runtime.close)
+        return runtime
 
     async def _ready(self, launcher: Child) -> None:
         """Waits until the backend can start a program in the sandbox."""
         return
 
     async def list(self, owner: str) -> Sequence[str]:
-        return self._ledger.names(owner)
+        return self._records.names(owner)
 
     async def destroy(self, name: str) -> None:
         check_name(name)
-        record = self._ledger.read(name)
-        if not record:
-            self._ledger.remove(name)
-            return
-        if record.init:
+        record = self._records.read(name)
+        if record and record.init:
             with contextlib.suppress(ProcessLookupError):
                 if birth(record.init) == record.birth:
                     await Handle(record.init).kill()
-        if record.engine:
+        if record and record.engine:
             await self._remove_engine(record.engine)
-        await self._forget(name, record)
-
-    async def _forget(self, name: str, record: Record) -> None:
-        for folder in record.leftovers:
-            if os.path.lexists(folder):
-                await asyncio.to_thread(remove_tree, folder)
-        self._ledger.remove(name)
+        await self._records.remove_with_leftovers(name, record)
 
 
 async def _cut(lifeline: socket.socket) -> None:
@@ -171,30 +161,18 @@ async def _cut(lifeline: socket.socket) -> None:
 
 def checked_layout(spec: SandboxSpec, image: Path | None) -> Layout:
     layout = Layout(spec, spec.scratch / spec.name, image)
-    if not layout.has_folder(spec.workdir):
-        raise ProviderError(f"the sandbox has no folder {spec.workdir} to work in. Mount one there.")
+    layout.check_workdir(spec.workdir)
     return layout
 
 
 def authority_of(spec: SandboxSpec, backend: str, hardening: tuple[str, ...], limits: Mapping[str, str]) -> Authority:
-    ports = ", ".join(map(str, sorted(spec.sockets)))
     return Authority(
         backend=backend,
         kernel="shared",
         user=identity.describe(),
-        root=f"the image {spec.image}, read-only" if spec.image else "the host's /usr, read-only",
-        network="an empty network namespace" + (f"; ways out: port {ports}" if ports else " with no way out"),
+        root=authority.root(spec),
+        network=authority.network(spec, "an empty network namespace"),
         hardening=hardening,
         limits=limits,
         mounts=spec.mounts,
     )
-
-
-def restrictions(status: bytes) -> list[str]:
-    """As a kernel reports them in a process's status file."""
-    lines = {
-        "no capabilities": rb"CapPrm:\t0+",
-        "no new privileges": b"NoNewPrivs:\t1",
-        "seccomp filter": b"Seccomp:\t2",
-    }
-    return [name for name, line in lines.items() if re.search(b"^%s$" % line, status, re.MULTILINE)]

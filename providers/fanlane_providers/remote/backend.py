@@ -1,21 +1,30 @@
 """What the shared code asks of a backend: to keep containers somewhere, and to open a stream into one."""
 
-from collections.abc import Sequence
+import socket
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from fanlane_providers.api import Limits
-from fanlane_providers.remote.session import Stream
 
 CACHE_VOLUME = "fanlane-cache-1"
 """Its number changes with the cache's layout."""
 IDLE = "while :; do sleep 3600 & wait; done"
 """A script for the container's own process 1, which only has to stay, and to reap."""
-_PORTER_MEMORY = 256 << 20
+_AGENT_MEMORY = 256 << 20
 
 
 def container_memory(limits: Limits) -> int | None:
-    """Above the sandbox's limit, so that the porter lives to say that it was passed."""
-    return limits.memory and limits.memory + _PORTER_MEMORY
+    """Above the sandbox's limit, so that the agent lives to say that it was passed."""
+    return limits.memory and limits.memory + _AGENT_MEMORY
+
+
+@dataclass(frozen=True)
+class Stream:
+    connection: socket.socket
+    """The input and output of a program in a container. It does not block."""
+    close: Callable[[], Awaitable[str]]
+    """Returns the last line of errors of the program, or of what carried its streams."""
 
 
 class Backend(Protocol):

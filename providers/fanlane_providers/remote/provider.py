@@ -6,22 +6,24 @@ import os
 import stat
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from fanlane_providers.api import Bind, Capability, Options, Probe, ProviderError, Sandbox, SandboxSpec
-from fanlane_providers.linux.validation import check_name, check_spec
+from fanlane_providers.common.records import Records
+from fanlane_providers.common.sandbox import ManagedSandbox
+from fanlane_providers.common.validation import check_name, check_spec
+from fanlane_providers.guest.paths import OPAQUE
 from fanlane_providers.remote.backend import Backend
-from fanlane_providers.remote.download import Pool, bring_home, stranded
-from fanlane_providers.remote.far.places import OPAQUE
-from fanlane_providers.remote.records import Records
-from fanlane_providers.remote.sandbox import FarSandbox
+from fanlane_providers.remote.container import Container, RemoteRuntime
+from fanlane_providers.remote.download import Remote, download_and_remove, stranded
 
 OPTIONS: dict[str, type] = {"patience": int, "return_mib": int}
 """Those that every such provider has."""
 
 
-class PoolProvider:
+class RemoteProvider:
     name: str
     capabilities: tuple[Capability, ...] = ("terminal", "stop", "copy", "publish", "metrics")
 
@@ -29,9 +31,9 @@ class PoolProvider:
         self._arguments = folder, dict(options)
         home = folder.absolute() / self.name
         # Two tables of one kind share the folder, and must not look for each other's containers.
-        records = Records(home / hashlib.sha256(os.fsencode(backend.address)).hexdigest()[:16])
+        records = Records(home / hashlib.sha256(os.fsencode(backend.address)).hexdigest()[:16], ".json")
         room = positive(self.name, options, "return_mib", 4096) << 20
-        self.pool = Pool(backend, records, home / "digests", patience_of(self.name, options), room)
+        self.remote = Remote(backend, records, home / "digests", patience_of(self.name, options), room)
         self._shipping = asyncio.Lock()
         self._version = ""
 
@@ -40,55 +42,56 @@ class PoolProvider:
 
     async def probe(self) -> Probe:
         try:
-            self._version, warnings = await self.pool.backend.describe()
-            self.pool.records.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._version, warnings = await self.remote.backend.describe()
+            self.remote.records.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except ProviderError as error:
             return Probe(False, str(error))
         except OSError as error:
-            return Probe(False, f"cannot use {self.pool.records.folder}: {error.strerror}. Make it writable.")
+            return Probe(False, f"cannot use {self.remote.records.folder}: {error.strerror}. Make it writable.")
         return Probe(
             usable=True,
-            reason=f"{self._version} on {self.pool.backend.address}",
-            overlay=_holds_upper_layers(self.pool.records.folder),
+            reason=f"{self._version} on {self.remote.backend.address}",
+            overlay=_holds_upper_layers(self.remote.records.folder),
             images=True,
             nested=True,
             version=self._version,
-            warnings=(*warnings, *await stranded(self.pool)),
+            warnings=(*warnings, *await stranded(self.remote)),
             capabilities=self.capabilities,
             needs_image=True,
         )
 
     async def create(self, spec: SandboxSpec) -> Sandbox:
-        check_travels(spec)
+        check_copyable(spec)
         if spec.image is None:
             raise ProviderError(f"{self.name} runs only images. Build one with `fanlane image`, and name it.")
-        backend = self.pool.backend
+        backend = self.remote.backend
         async with self._shipping:
             self._version = self._version or (await backend.describe())[0]
             image = await backend.ship(spec.image)
-        sandbox = self._sandbox(spec)
+        container = Container(self.remote, spec, self._version)
+        sandbox = self._sandbox(container)
         try:
-            await sandbox.create(self._version, lambda container: backend.make(container, image, spec.limits), None)
+            await container.create(sandbox, lambda name: backend.make(name, image, spec.limits))
         except (ProviderError, OSError) as error:
             cause = str(error).rstrip(".")
-            raise ProviderError(f"{self.name} cannot start a sandbox on {sandbox.machine}: {cause}.") from error
+            raise ProviderError(f"{self.name} cannot start a sandbox on {container.machine}: {cause}.") from error
         return sandbox
 
-    def _sandbox(self, spec: SandboxSpec) -> FarSandbox:
-        return FarSandbox(self.pool, spec)
+    def _sandbox(self, container: Container) -> ManagedSandbox[RemoteRuntime]:
+        return ManagedSandbox(container.spec, container.boot, container.remove, self.remote.room)
 
-    async def list(self, owner: str) -> tuple[str, ...]:
-        return tuple(name for name, record in self.pool.records.all().items() if record.owner == owner)
+    async def list(self, owner: str) -> Sequence[str]:
+        return self.remote.records.names(owner)
 
     async def destroy(self, name: str) -> None:
         check_name(name)
         try:
-            await bring_home(self.pool, name)
+            await download_and_remove(self.remote, name)
         except OSError as error:
             raise ProviderError(f"cannot remove the sandbox {name}: {error}. Try again later.") from error
 
 
-def check_travels(spec: SandboxSpec) -> None:
+def check_copyable(spec: SandboxSpec) -> None:
     check_spec(spec)
     for mount in spec.mounts:
         if isinstance(mount, Bind) and not (mount.source.is_dir() or mount.source.is_file()):

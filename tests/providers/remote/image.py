@@ -1,4 +1,4 @@
-"""The tests' small image, with the system's Python added for the porter."""
+"""The tests' small image, with the system's Python added for the agent."""
 
 import functools
 import io

@@ -1,63 +1,54 @@
-"""Trees go from the near side's scan to the far side's cache, here in one process."""
+"""Trees go from the host's scan to the cache of a container's agent, here in a plain process."""
 
-import asyncio
 import os
+import socket
+import subprocess
+import sys
 
 import pytest
 
-from fanlane_providers.api import ProviderError
-from fanlane_providers.remote import trees
-from fanlane_providers.remote.far import cache, places
-from fanlane_providers.remote.far.wire import GREETING, Link
-from fanlane_providers.remote.session import Session, Stream
+from fanlane_providers.common.link import Link
+from fanlane_providers.guest import cache
+from fanlane_providers.sync import transfer, trees
 from tests.support.user import tree
 
+AGENT = """import os, sys
+from fanlane_providers.guest import paths
+paths.CACHE, paths.USER = sys.argv[1], -1
+from fanlane_providers.guest import container, wire
+container.ContainerAgent().serve(0, 1, wire.NETWORK_WINDOW, 600)"""
 
-class Far:
-    def __init__(self, folder):
-        self.folder, self.sent = folder, bytearray()
-        self.here, self.there = asyncio.StreamReader(), asyncio.StreamReader()
-        self.session = Session(Stream(self.here, self._write, lambda: asyncio.sleep(0)), {}, 600)
 
-    def _write(self, data):
-        self.sent += data
-        self.there.feed_data(data)
+class Machine:
+    def __init__(self, folder, link):
+        self.folder, self.link, self.sent = folder, link, bytearray()
+        send = link.wire.send
 
-    async def run(self):
-        await self.there.readline()
-        self.here.feed_data(GREETING)
-        await Link(self.here.feed_data, self._serve, near=False).run(self.there, 600)
+        def recording(kind, number, body=b""):
+            self.sent += body
+            send(kind, number, body)
 
-    async def _serve(self, channels):
-        request = await channels[0].receive()
-        try:
-            await cache.fetch(channels[0], request["digest"], request["size"])
-            channels[0].send()
-        except OSError as error:
-            channels[0].send(error=str(error))
+        link.wire.send = recording
 
     def scan(self, source):
         return trees.scan(source, self.folder / "digests")
 
     async def send(self, scanned):
         self.sent.clear()
-        await self.session.send(scanned)
+        await transfer.send(self.link, scanned)
         return self.folder / "trees" / scanned.digest
 
 
 @pytest.fixture
-async def far(tmp_path, monkeypatch):
-    for module in (cache, places):
-        monkeypatch.setattr(module, "CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(os, "lchown", lambda *_: None)
+async def machine(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "CACHE", str(folder := tmp_path / "cache"))
     for name in ("blobs", "trees", "locks", "drafts"):
-        (tmp_path / "cache" / name).mkdir(parents=True)
-    far = Far(tmp_path / "cache")
-    running = asyncio.create_task(far.run())
-    await far.session.begin()
-    yield far
-    running.cancel()
-    await far.session.close()
+        (folder / name).mkdir(parents=True)
+    ours, theirs = socket.socketpair()
+    with theirs, subprocess.Popen([sys.executable, "-c", AGENT, folder], stdin=theirs, stdout=theirs):
+        theirs.close()
+        yield Machine(folder, link := Link(ours, {}, 600))
+        await link.close()
 
 
 @pytest.fixture
@@ -70,36 +61,45 @@ def source(tmp_path):
     return source
 
 
-async def test_only_what_changed_travels_and_the_earlier_tree_stays(far, source):
-    before, first = tree(source), await far.send(far.scan(source))
-    assert far.sent.count(b"the first text") == 1
+async def test_only_what_changed_travels_and_the_earlier_tree_stays(machine, source):
+    before, first = tree(source), await machine.send(machine.scan(source))
+    assert machine.sent.count(b"the first text") == 1
     # With its size and its time kept.
     time = (source / "deep/edited").stat().st_mtime_ns
     (source / "deep/edited").write_text("the SECOND text")
     os.utime(source / "deep/edited", ns=(time, time))
     (source / "kept").chmod(0o700)
-    second = await far.send(far.scan(source))
-    assert b"SECOND" in far.sent and b"first" not in far.sent
+    second = await machine.send(machine.scan(source))
+    assert b"SECOND" in machine.sent and b"first" not in machine.sent
     assert (tree(first), tree(second)) == (before, tree(source))
     assert (second / "deep/edited").stat().st_mtime_ns == time
 
 
-async def test_a_file_that_changes_on_the_way_is_not_cached(far, source):
-    scanned = far.scan(source)
+async def test_a_file_that_changes_on_the_way_is_not_cached(machine, source):
+    scanned = machine.scan(source)
     (source / "deep/edited").write_text("short")
-    with pytest.raises(ProviderError, match="changed while it was being sent"):
-        await far.send(scanned)
-    assert tree(await far.send(far.scan(source))) == tree(source)
+    with pytest.raises(OSError, match="changed while it was being sent"):
+        await machine.send(scanned)
+    assert tree(await machine.send(machine.scan(source))) == tree(source)
 
 
-async def test_what_has_not_been_used_for_long_is_pruned(far, source):
+async def test_what_has_not_been_used_for_long_is_pruned(machine, source):
     os.utime(source / "deep/edited", (0, 0))
-    old = await far.send(far.scan(source))
+    old = await machine.send(machine.scan(source))
     (source / "deep/edited").unlink()
-    recent = await far.send(far.scan(source))
-    (far.folder / "locks/use").touch()
-    for path in (old, far.folder / "locks/use"):
+    recent = await machine.send(machine.scan(source))
+    (machine.folder / "locks/use").touch()
+    for path in (old, machine.folder / "locks/use"):
         os.utime(path, (0, 0))
     cache.enter()
     assert (old.exists(), tree(recent)) == (False, tree(source))
-    assert b"the second text" not in [blob.read_bytes() for blob in (far.folder / "blobs").iterdir()]
+    assert b"the second text" not in [blob.read_bytes() for blob in (machine.folder / "blobs").iterdir()]
+
+
+async def test_a_failure_is_heard_while_much_is_still_to_be_sent(machine, source):
+    (source / "large").write_bytes(bytes(8 << 20))
+    (machine.folder / "drafts").rmdir()
+    scanned = machine.scan(source)
+    (machine.folder / "blobs" / scanned.digest).write_bytes(scanned.blobs[scanned.digest])
+    with pytest.raises(OSError, match=r"drafts.*No such file"):
+        await machine.send(scanned)

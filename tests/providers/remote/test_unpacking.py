@@ -7,9 +7,10 @@ import os
 import pytest
 
 from fanlane_providers.api import Overlay
+from fanlane_providers.common.records import Landing
 from fanlane_providers.conformance import files
-from fanlane_providers.remote.far.packing import pack
-from fanlane_providers.remote.unpacking import Landing, unpack
+from fanlane_providers.guest.packing import pack
+from fanlane_providers.sync.unpacking import unpack
 from tests.support.user import tree
 
 ROOM = 1 << 20

@@ -1,47 +1,23 @@
 """Mounts a sandbox's whole root at one folder, where the host does not see it, then runs the backend.
 
-The file PLAN holds the marshalled arguments of `main`. For root, the caller's files are shown as those of `stand_in`
-through ID-mapped mounts: a process with the host's uid 0 can write to /proc/sys, even with no capability.
+The file PLAN holds the marshalled arguments of `assemble`. For root, the caller's files are shown as those of
+`stand_in` through ID-mapped mounts: a process with the host's uid 0 can write to /proc/sys, even with no capability.
 
-usage: assemble.py PLAN [COMMAND...]
+usage: assemble PLAN [COMMAND...]
 """
 
-import ctypes
 import marshal
 import os
+import struct
 import sys
 
-CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
-MS_NOSUID_NODEV, MS_BIND, MS_REC, MS_SLAVE = 6, 0x1000, 0x4000, 0x80000
+from fanlane_providers.guest import kernel
+from fanlane_providers.guest.kernel import call, libc, mount
+
 OPEN_TREE, MOVE_MOUNT, MOUNT_SETATTR = 428, 429, 442
 AT_FDCWD, AT_EMPTY_PATH, AT_RECURSIVE, OPEN_TREE_CLONE, MOVE_MOUNT_F_EMPTY_PATH = -100, 0x1000, 0x8000, 1, 4
 ATTR_RDONLY, ATTR_NOSUID_NODEV, ATTR_IDMAP = 1, 6, 0x100000
 PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP = 28, 4
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def check(result: int, action: str) -> int:
-    if result < 0:
-        raise OSError(f"cannot {action}: {os.strerror(ctypes.get_errno())}")
-    return result
-
-
-def syscall(*arguments: object) -> int:
-    return int(libc.syscall(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)))
-
-
-def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
-    result = libc.mount(
-        os.fsencode(source), os.fsencode(target), kind.encode(), ctypes.c_ulong(flags), options.encode()
-    )
-    check(result, f"mount {kind or source} at {target}")
-
-
-def write_maps(process: str, users: str, groups: str) -> None:
-    for name, text in (("setgroups", "deny"), ("uid_map", users), ("gid_map", groups)):
-        with open(f"/proc/{process}/{name}", "wb", buffering=0) as file:
-            file.write(text.encode())
 
 
 def id_mapping(stand_in: int) -> int:
@@ -50,14 +26,14 @@ def id_mapping(stand_in: int) -> int:
     child = os.fork()
     if child == 0:
         os.close(tell_done)
-        libc.unshare(CLONE_NEWUSER)
+        libc.unshare(kernel.NEW_USERS)
         os.close(tell_made)
         os.read(done, 1)
         os._exit(0)
     os.close(tell_made)
     os.read(made, 1)
     # Both ways, as gVisor makes a file as root before it gives it to the stand-in.
-    write_maps(str(child), *(f"{own} {stand_in} 1\n{stand_in} {own} 1" for own in (0, os.getegid())))
+    kernel.map_ids(str(child), *(f"{own} {stand_in} 1\n{stand_in} {own} 1" for own in (0, os.getegid())))
     namespace = os.open(f"/proc/{child}/ns/user", os.O_RDONLY)
     os.close(tell_done)
     os.waitpid(child, 0)
@@ -65,17 +41,21 @@ def id_mapping(stand_in: int) -> int:
 
 
 def bind(source: str, target: str, writable: bool, mapping: int | None, recursive: int = AT_RECURSIVE) -> None:
-    tree = check(syscall(OPEN_TREE, AT_FDCWD, os.fsencode(source), OPEN_TREE_CLONE | recursive), f"open {source}")
+    tree = call(f"open {source}", "syscall", OPEN_TREE, AT_FDCWD, os.fsencode(source), OPEN_TREE_CLONE | recursive)
 
-    def set_attributes(attributes: int, namespace: int = 0) -> int:
-        request = (ctypes.c_uint64 * 4)(attributes, 0, 0, namespace)
-        return syscall(MOUNT_SETATTR, tree, b"", AT_EMPTY_PATH | recursive, request, ctypes.sizeof(request))
+    def set_attributes(attributes: int, namespace: int = 0) -> None:
+        request = struct.pack("4Q", attributes, 0, 0, namespace)
+        call(f"restrict {source}", "syscall", MOUNT_SETATTR, tree, b"", AT_EMPTY_PATH | recursive, request, 32)
 
-    check(set_attributes(ATTR_NOSUID_NODEV | (0 if writable else ATTR_RDONLY)), f"restrict {source}")
-    # What is only read can do without: the sandbox then reads what any user may.
-    if mapping is not None and set_attributes(ATTR_IDMAP, mapping) < 0 and writable:
-        raise OSError(f"root needs an ID-mapped mount of {source}, and gets none. Run as an ordinary user")
-    check(syscall(MOVE_MOUNT, tree, b"", AT_FDCWD, os.fsencode(target), MOVE_MOUNT_F_EMPTY_PATH), f"mount {source}")
+    set_attributes(ATTR_NOSUID_NODEV | (0 if writable else ATTR_RDONLY))
+    try:
+        if mapping is not None:
+            set_attributes(ATTR_IDMAP, mapping)
+    except OSError:
+        # What is only read can do without: the sandbox then reads what any user may.
+        if writable:
+            raise OSError(f"root gets no ID-mapped mount of {source}. Run as an ordinary user") from None
+    call(f"mount {source}", "syscall", MOVE_MOUNT, tree, b"", AT_FDCWD, os.fsencode(target), MOVE_MOUNT_F_EMPTY_PATH)
     os.close(tree)
 
 
@@ -92,7 +72,8 @@ def overlay(lower: str, upper: str, work: str, target: str, mapping: int | None,
         bind(both, f"{spare}/upper", True, mapping, recursive=0)
         layers = [opened(f"{spare}/lower")]
         layers += [opened(f"{spare}/upper/{os.path.relpath(path, both)}") for path in (upper, work)]
-    mount("overlay", target, "overlay", MS_NOSUID_NODEV, "userxattr,lowerdir={},upperdir={},workdir={}".format(*layers))
+    options = "userxattr,lowerdir={},upperdir={},workdir={}".format(*layers)
+    mount("overlay", target, "overlay", kernel.NO_SETUID | kernel.NO_DEVICES, options)
 
 
 def make_mount_point(path: str, folder: bool) -> None:
@@ -103,12 +84,12 @@ def make_mount_point(path: str, folder: bool) -> None:
 
 
 def act_as(user: int, group: int, securebits: int) -> None:
-    check(libc.prctl(PR_SET_SECUREBITS, *map(ctypes.c_ulong, (securebits, 0, 0, 0))), "keep capabilities")
+    kernel.prctl(PR_SET_SECUREBITS, securebits)
     libc.setfsuid(user)
     libc.setfsgid(group)
 
 
-def main(
+def assemble(
     root: str,
     mounts: list[tuple[str, list[str], bool, bool]],
     spare: str,
@@ -119,10 +100,8 @@ def main(
 ) -> None:
     user, group = os.geteuid(), os.getegid()
     if new_namespace:
-        check(libc.unshare(CLONE_NEWNS | (CLONE_NEWUSER if user else 0)), "make a namespace")
-        if user:
-            write_maps("self", f"{user} {user} 1", f"{group} {group} 1")
-    mount("none", "/", "", MS_REC | MS_SLAVE)
+        kernel.own_mounts()
+    mount("none", "/", "", kernel.RECURSIVE | kernel.SLAVE)
     if tmpfs:
         mount("tmpfs", tmpfs, "tmpfs", 0, "mode=711")
     mapping = None
@@ -141,18 +120,18 @@ def main(
     if stand_in is not None:
         act_as(user, group, 0)
         if unprivileged_at:
-            mount(root, unprivileged_at, "", MS_BIND | MS_REC)
+            mount(root, unprivileged_at, "", kernel.BIND | kernel.RECURSIVE)
             os.setgroups([])
             os.setgid(stand_in)
             os.setuid(stand_in)
 
 
-if __name__ == "__main__":
-    with open(sys.argv[1], "rb") as plan:
-        arguments = marshal.loads(plan.read())
+def main(plan: str, *command: str) -> None:
+    with open(plan, "rb") as file:
+        arguments = marshal.loads(file.read())
     try:
-        main(**arguments)
-        if command := sys.argv[2:]:
+        assemble(**arguments)
+        if command:
             os.execv(command[0], command)
     except OSError as error:
-        sys.exit(str(error))
+        sys.exit(kernel.describe(error))

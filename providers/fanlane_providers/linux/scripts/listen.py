@@ -3,22 +3,17 @@
 It first reads from descriptor 3 the sandbox's network namespace, so it can start while the sandbox does.
 With no port, it sends a new socket of that namespace for each byte that it reads.
 
-usage: listen.py [PORT...]
+usage: listen [PORT...]
 """
 
 import _socket
-import ctypes
+import fcntl
 import os
 import sys
 
+from fanlane_providers.guest import kernel
+
 NS_GET_USERNS = 0xB701
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def join(namespace: int) -> None:
-    if libc.setns(namespace, 0) < 0:
-        sys.exit(f"cannot enter the sandbox's network: {os.strerror(ctypes.get_errno())}")
 
 
 def send(caller: _socket.socket, made: _socket.socket) -> None:
@@ -33,8 +28,8 @@ def main(*ports: str) -> None:
         return
     network = int.from_bytes(rights[0][2], sys.byteorder)
     if os.geteuid() != 0:
-        join(libc.ioctl(network, NS_GET_USERNS))
-    join(network)
+        kernel.enter(fcntl.ioctl(network, NS_GET_USERNS), kernel.NEW_USERS)
+    kernel.enter(network, kernel.NEW_NETWORK)
     for port in ports:
         listener = _socket.socket()
         listener.bind(("127.0.0.1", int(port)))
@@ -43,7 +38,3 @@ def main(*ports: str) -> None:
     while not ports and caller.recv(1):
         send(caller, _socket.socket())
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -3,7 +3,7 @@
 It works at any stage of a start, and several may run at once. Podman's processes are those that were given the
 folder's configuration, and their descendants.
 
-usage: sweep.py FOLDER
+usage: sweep FOLDER
 """
 
 import os
@@ -70,7 +70,3 @@ def main(folder: str) -> None:
             return
         time.sleep(0.005)
     sys.exit(f"the processes {sorted(pid for pid, _ in alive)} do not end" if alive else f"{folder} stays in use")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])

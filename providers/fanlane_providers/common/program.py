@@ -1,0 +1,65 @@
+"""A program in a sandbox, as its caller sees it."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from typing import BinaryIO
+
+
+class Program(asyncio.subprocess.Process):
+    """Signals reach the program itself, and `wait` does not wait for whoever else holds its streams.
+
+    A program that a signal ended has the status 128 plus its number, as in a shell.
+    """
+
+    def __init__(self, status: asyncio.Future[int], send_signal: Callable[[int], None], pid: int = 0) -> None:
+        self.status, self._send_signal, self.pid = status, send_signal, pid
+        self.stdin = self.stdout = self.stderr = None
+
+    async def connect(self, stdin: BinaryIO, stdout: BinaryIO, stderr: BinaryIO) -> None:
+        """Takes over our ends of the three pipes."""
+        loop, protocol = asyncio.get_running_loop(), asyncio.StreamReaderProtocol(asyncio.StreamReader())
+        transport, _ = await loop.connect_write_pipe(lambda: protocol, stdin)
+        self.stdin = asyncio.StreamWriter(transport, protocol, None, loop)
+        self.stdout, self.stderr = await _reader(stdout), await _reader(stderr)
+
+    def __repr__(self) -> str:
+        return f"<Program {self.pid}>"
+
+    @property
+    def returncode(self) -> int | None:
+        return self.status.result() if self.status.done() else None
+
+    async def wait(self) -> int:
+        return await asyncio.shield(self.status)
+
+    async def communicate(self, input: bytes | bytearray | memoryview | None = None) -> tuple[bytes, bytes]:
+        assert self.stdin and self.stdout and self.stderr
+        self.stdin.write(input or b"")
+        self.stdin.close()
+        output, errors = await asyncio.gather(self.stdout.read(), self.stderr.read())
+        await self.wait()
+        return output, errors
+
+    def send_signal(self, signal: int) -> None:
+        self._send_signal(int(signal))
+
+    def terminate(self) -> None:
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)
+
+
+async def _reader(file: BinaryIO) -> asyncio.StreamReader:
+    reader = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
+    return reader
+
+
+async def tail(stream: asyncio.StreamReader) -> bytes:
+    """Reads to the end, and keeps only the last of it."""
+    kept = b""
+    while data := await stream.read(1 << 16):
+        kept = (kept + data)[-(1 << 16) :]
+    return kept
