@@ -5,7 +5,6 @@ import os
 import re
 from itertools import takewhile
 
-from fanlane.fs.names import forbidden
 from fanlane.model.text import shown_path
 from fanlane.patches.patch import BadPatch
 
@@ -13,6 +12,9 @@ NOTHING = "/dev/null"
 _QUOTED = r'"(?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+"'
 _PREFIX = re.compile("[abciow12]/")
 _LONGEST = 4096
+# Other spellings that macOS and Windows take for .git.
+_IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_GIT = re.compile(r"(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE | re.DOTALL)
 
 
 def unquoted(name: str) -> str:
@@ -37,10 +39,10 @@ def _problem(path: str) -> str | None:
     names = _names(path)
     if path.startswith("/") or ".." in names:
         return "is outside the project"
+    if any(_GIT.fullmatch(_IGNORED_BY_HFS.sub("", name)) for name in names):
+        return "is inside .git"
     if not names or "\0" in path or len(path) > _LONGEST or any(len(os.fsencode(name)) > 255 for name in names):
         return "is not a file's name"
-    if forbidden("/".join(names)):
-        return "is inside .git"
     return None
 
 
