@@ -18,6 +18,7 @@ from fanlane.fs.copying import explained, locked
 from fanlane.fs.folder import CHUNK
 from fanlane.fs.names import ancestors, basename, enclosing
 from fanlane.fs.untrusted import Untrusted
+from fanlane.keep.entries import mode_of
 from fanlane.keep.path_rules import forbidden
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.snapshot import Collected, Snapshot
@@ -28,7 +29,7 @@ from fanlane.workspace.git.ignore import LaneRules, is_tool_cache
 from fanlane.workspace.lane.layout import LaneFolder, find_lane, open_lane
 from fanlane.workspace.snapshot.layer import Layer
 from fanlane.workspace.snapshot.notes import listed
-from fanlane.workspace.snapshot.store import layer_of, mode_of, record_of
+from fanlane.workspace.snapshot.store import layer_of, record_of
 
 LARGEST_FILE = 2 << 30
 

@@ -18,6 +18,7 @@ from fanlane.ecosystems.table import PACKAGE_FOLDERS
 from fanlane.fs.copying import explained, locked, read_content
 from fanlane.fs.names import basename, enclosing, parent
 from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.keep.entries import mode_of
 from fanlane.model.files import Blobs, Change
 from fanlane.model.snapshot import Collected, Snapshot
 from fanlane.model.text import one_line, shown_path
@@ -28,7 +29,7 @@ from fanlane.workspace.git.private import PrivateGit, private_gits_of
 from fanlane.workspace.git.refs import GitRefs
 from fanlane.workspace.git.repository import Reader
 from fanlane.workspace.lane.layout import LaneFolder, find_lane
-from fanlane.workspace.snapshot.store import layer_of, mode_of
+from fanlane.workspace.snapshot.store import layer_of
 
 type _Files = Iterable[tuple[str, Version | None]]
 
