@@ -2,8 +2,11 @@
 
 Each archive is the home folder of a user at /mnt. Never change one. With a new format, add the next:
     ./dev isolated .venv/bin/python -m tests.store.test_formats > tests/store/formats/N.tar.gz
+With the arguments `git PROGRAM`, that makes N-git.tar.gz with another installation's `fanlane`.
+1-git.tar.gz is from commit 5430b22.
 """
 
+import json
 import shlex
 import sys
 import tarfile
@@ -19,11 +22,11 @@ FORMATS = Path(__file__).with_name("formats")
 EDIT = "sed -i 's/^line 2$/two/; s/^line 9$/nine/; s/^line 20$/twenty/' f"
 
 
-def at_a_fixed_path(root):
+def at_a_fixed_path(root, program=FANLANE):
     """Stored state names absolute paths."""
     user = User(root, "project")
     user.env["HOME"] = "/mnt"
-    wrapper = ["bwrap", "--dev-bind", "/", "/", "--bind", user.home, "/mnt", "--chdir", "/mnt/project", FANLANE]
+    wrapper = ["bwrap", "--dev-bind", "/", "/", "--bind", user.home, "/mnt", "--chdir", "/mnt/project", program]
     user.program = root / "fanlane"
     user.program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, wrapper))} "$@"\n')
     user.program.chmod(0o755)
@@ -40,12 +43,55 @@ def make_history(user):
     user.fanlane("reject", "last", "--hunk", user.hunk("nine")["id"])
 
 
+def make_git_history(user):
+    """Run 1 has an overlay and run 2 a copy. Each lane commits, deletes a file and has one hunk accepted."""
+    user.sh("git init -q --template=")
+    user.commit({"f": NUMBERS, "old": "old\n", "edited": "committed\n"})
+    user.sh("echo uncommitted > edited; echo staged > staged; git add staged; echo untracked > untracked")
+    for word, line in (("overlay", 2), ("copy", 20)):
+        task = f"sed -i 's/^line {line}$/{word}/' f; git commit -qm {word} f; rm old; echo new > {word}.txt"
+        user.run('eval "$FANLANE_TASK"', task=task)
+        user.fanlane("accept", "last", "--hunk", user.hunk(word)["id"])
+        # The next run is told that this machine has no overlays.
+        (probe,) = user.state.glob("providers/**/probe.json")
+        known = json.loads(probe.read_text())
+        probe.write_text(json.dumps(known | {"value": [False, known["value"][1]]}))
+
+
+def restored(root, name):
+    user = at_a_fixed_path(root)
+    with tarfile.open(FORMATS / f"{name}.tar.gz") as archive:
+        archive.extractall(user.home, filter="tar")
+    return user
+
+
+def test_stored_lanes_of_a_git_project_go_on(tmp_path):
+    user = restored(tmp_path, "1-git")
+    for run, method in (("1", "overlay"), ("2", "copy")):
+        assert (user.state / f"runs/{run}/lanes/A/workspace/{method}/lane.json").exists()
+        hunks = user.fanlane("hunks", run, "--json")["hunks"]
+        states = {hunk["path"]: hunk["state"] for hunk in hunks}
+        assert states == {"f": "accepted", "old": "pending", f"{method}.txt": "pending"}
+    user.fanlane("undo")
+    assert user.read("f") == NUMBERS.replace("line 2\n", "overlay\n")
+    user.fanlane("undo")
+    assert user.read("f") == NUMBERS
+
+    look = 'seen=$(git log --format=%s; git status -s; cat edited untracked); echo "$seen" >'
+    for run, method in (("1", "overlay"), ("2", "copy")):
+        user.fanlane("follow-up", run, "A", f"{look} seen-{method}")
+        user.fanlane("fork", run, "A", f"cp seen-{method} forked-{method}")
+        user.fanlane("accept", run, "B")
+        status = f" M edited\n D old\nA  staged\n?? {method}.txt\n?? untracked\n"
+        assert user.read(f"forked-{method}") == f"{method}\nstart\n{status}uncommitted\nuntracked\n"
+        assert f"\n{method}\n" in user.read("f") and not (user.project / "old").exists()
+        user.fanlane("undo")
+        assert (user.read("f"), user.sh("git status -s")) == (NUMBERS, " M edited\nA  staged\n?? untracked\n")
+
+
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 def test_stored_state_opens_and_goes_on(tmp_path, version):
-    user = at_a_fixed_path(tmp_path)
-    with tarfile.open(FORMATS / f"{version}.tar.gz") as archive:
-        archive.extractall(user.home, filter="tar")
-
+    user = restored(tmp_path, version)
     run = user.status()
     assert (run["id"], run["task"], run["mix"]) == ("2", EDIT, "untested")
     assert [(lane["state"], lane["added"]) for lane in run["lanes"]] == [("done", 3), ("failed", 0)]
@@ -71,6 +117,7 @@ def anonymous(member):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        make_history(author := at_a_fixed_path(Path(folder)))
+        make = make_git_history if sys.argv[1:2] == ["git"] else make_history
+        make(author := at_a_fixed_path(Path(folder), *sys.argv[2:]))
         with tarfile.open(fileobj=sys.stdout.buffer, mode="w|gz") as packed:
             packed.add(author.home, ".", filter=anonymous)
