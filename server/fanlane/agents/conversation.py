@@ -53,7 +53,7 @@ async def converse(
     finally:
         await post_turn.sweep(sandbox, launch.sweep_script)
     if outcome.ok and launch.ending_script:
-        trouble = await post_turn.untold_trouble(sandbox, launch.ending_script, turn.session or "")
+        trouble = await post_turn.unreported_failure(sandbox, launch.ending_script, turn.session or "")
         return turn.failed(trouble) if trouble else outcome
     return outcome
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import pyjson5
 
-from fanlane.agents.launch import Setting
+from fanlane.agents.launch import TargetLane
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
 
@@ -36,9 +36,9 @@ _SECRET_TEXT = re.compile(
 )
 
 
-def copy_own(setting: Setting, source: Path, target: str, names: Iterable[str]) -> None:
+def copy_own(lane: TargetLane, source: Path, target: str, names: Iterable[str]) -> None:
     """Copies the named files and folders of one of the user's folders. What the lane already has stays."""
-    secrets = _secret_values(setting)
+    secrets = _secret_values(lane)
     room = _MOST_BYTES
     for name in names:
         for path in _files(source / name):
@@ -48,26 +48,26 @@ def copy_own(setting: Setting, source: Path, target: str, names: Iterable[str]) 
             room -= len(content)
             mode = 0o700 if os.access(path, os.X_OK) else 0o600
             with contextlib.suppress(FileExistsError):
-                _create(setting.home, f"{target}/{path.relative_to(source)}", content, mode, replace=False)
+                _create(lane.home, f"{target}/{path.relative_to(source)}", content, mode, replace=False)
 
 
-def write(setting: Setting, target: str, text: str) -> None:
+def write(lane: TargetLane, target: str, text: str) -> None:
     """Writes a file of fanlane's own, in place of whatever the lane left there."""
-    _create(setting.home, target, text.encode(), 0o600, replace=True)
+    _create(lane.home, target, text.encode(), 0o600, replace=True)
 
 
-def make_folders(setting: Setting, targets: Iterable[str]) -> None:
+def make_folders(lane: TargetLane, targets: Iterable[str]) -> None:
     for target in targets:
-        with _folder(setting.home, PurePosixPath(target)):
+        with _folder(lane.home, PurePosixPath(target)):
             pass
 
 
-def own_settings(setting: Setting, path: Path, keys: Iterable[str]) -> dict[str, Any]:
+def own_settings(lane: TargetLane, path: Path, keys: Iterable[str]) -> dict[str, Any]:
     """The named keys of one of the user's settings files. Naming what is safe keeps out what a new version adds."""
     settings = parse_settings(_read(path) or b"", str(path))
     if isinstance(settings.get("env"), dict):
         settings["env"] = {name: value for name, value in settings["env"].items() if _is_switch(name, str(value))}
-    secrets = _secret_values(setting)
+    secrets = _secret_values(lane)
     return {
         key: settings[key]
         for key in keys
@@ -108,9 +108,9 @@ def _json_with_comments(text: str) -> Any:
         raise ValueError(f"it is not valid JSON near line {line}") from None
 
 
-def _secret_values(setting: Setting) -> list[bytes]:
-    named = (value for name, value in setting.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12)
-    return [os.fsencode(value) for value in (*named, *setting.keys.names)]
+def _secret_values(lane: TargetLane) -> list[bytes]:
+    named = (value for name, value in lane.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12)
+    return [os.fsencode(value) for value in (*named, *lane.keys.names)]
 
 
 def _holds_secret(content: bytes, secrets: list[bytes]) -> bool:

@@ -15,7 +15,7 @@ CACHES = (".cache", ".npm", ".cargo/registry", ".cargo/git", "go/pkg", ".m2", ".
 
 
 @dataclass(frozen=True)
-class Setting:
+class TargetLane:
     """The lane that an agent is being set up for."""
 
     installed: Installed

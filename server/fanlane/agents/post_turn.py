@@ -16,14 +16,14 @@ _TROUBLES = {
 }
 
 
-async def untold_trouble(sandbox: Sandbox, ending_script: str, session: str) -> str | None:
+async def unreported_failure(sandbox: Sandbox, ending_script: str, session: str) -> str | None:
     """Why a turn was no success, although the agent says that it was."""
     ending = await _run(sandbox, ["sh", "-c", ending_script, "sh", session])
     return "the end of the agent's turn could not be read" if ending is None else _TROUBLES.get(ending.strip().lower())
 
 
 async def sweep(sandbox: Sandbox, sweep_script: str | None) -> None:
-    """Agents leave files in each folder from the working one upwards."""
+    """Removes the files that an agent leaves for itself, in each folder from the working one upwards."""
     if sweep_script:
         await _run(sandbox, ["sh", "-c", f'until [ "$PWD" = / ]; do {sweep_script} 2>/dev/null; cd .. || exit; done'])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.agents.launch import AgentLaunch, Setting
+from fanlane.agents.launch import AgentLaunch, TargetLane
 from fanlane.agents.setups import claude, codex, gemini, opencode
 from fanlane.model.agent import AgentKind, Installed
 from fanlane.model.keys import NO_KEYS, Keys
@@ -26,30 +26,30 @@ def prepare(
     keys: Keys = NO_KEYS,
 ) -> AgentLaunch:
     """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
-    setting = Setting(installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys)
-    launch = _SETUPS[installed.definition.kind](setting)
+    lane = TargetLane(installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys)
+    launch = _SETUPS[installed.definition.kind](lane)
     chosen = {"FANLANE_MODEL": model} if model else {}
     return replace(launch, env={**launch.env, **chosen, **installed.definition.env})
 
 
-def _command(setting: Setting) -> AgentLaunch:
-    *shell, script = setting.installed.argv
-    if setting.model_args:
-        script = f"{script.rstrip()} {shlex.join(setting.model_args)}"
+def _command(lane: TargetLane) -> AgentLaunch:
+    *shell, script = lane.installed.argv
+    if lane.model_args:
+        script = f"{script.rstrip()} {shlex.join(lane.model_args)}"
     return AgentLaunch("command", (*shell, script), {}, "none: a plain command")
 
 
-def _other_agent(setting: Setting) -> AgentLaunch:
+def _other_agent(lane: TargetLane) -> AgentLaunch:
     return AgentLaunch(
         "acp",
-        (*setting.installed.argv, *setting.model_args),
+        (*lane.installed.argv, *lane.model_args),
         {},
         "unknown: fanlane does not set this agent up",
-        session_model=None if setting.model_args else setting.model,
+        session_model=None if lane.model_args else lane.model,
     )
 
 
-_SETUPS: Mapping[AgentKind, Callable[[Setting], AgentLaunch]] = {
+_SETUPS: Mapping[AgentKind, Callable[[TargetLane], AgentLaunch]] = {
     "claude": claude.prepare,
     "codex": codex.prepare,
     "opencode": opencode.prepare,

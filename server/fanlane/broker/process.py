@@ -1,4 +1,4 @@
-"""One life of the child process, as its parent sees it."""
+"""The broker's child process from its start to its exit, as the parent sees it."""
 
 import asyncio
 import contextlib

@@ -17,7 +17,7 @@ class Absence:
 
 
 def absence(own: Outcome, base: Outcome, lane: Parts | None = None, regressions: Collection[str] = ()) -> Absence:
-    """Without `lane`, `own` ran the base's tests."""
+    """`own` is the outcome of a lane's code: under that lane's tests, or the base's if `lane` is not given."""
     before, now = base.report, own.report
     if own.state == "error" or (own.state == "failed" and not now.cases):
         return Absence()

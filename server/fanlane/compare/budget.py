@@ -1,4 +1,4 @@
-"""Fits the executions that evidence needs into a bound."""
+"""Bounds how many extra test runs are spent on comparing lanes."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -17,7 +17,7 @@ class ExecutionBudget:
         self.excuse = f"that would pass the bound of {counted(most, 'extra execution')}"
 
     def affords(self, trees: Iterable[Variant], *, is_narrowed: bool, times: int = 1) -> bool:
-        """All or none, so that no lane is compared on tests that another was spared."""
+        """Pays for all of `trees` or none, so that every lane is compared on the same tests."""
         unpaid = set(trees) - self._paid
         cost = len(unpaid) * times * (_NARROWED if is_narrowed else 1)
         if cost > self._left:

@@ -10,7 +10,7 @@ from fanlane.compare.roles import role
 from fanlane.ecosystems.table import ECOSYSTEMS, GO, NATIVE, PYTHON, Ecosystem
 
 _MOST_WITNESSES = 400
-_ASIDE = re.compile(
+_OPTIONAL = re.compile(
     r"(?:^|/)(?:docs?|examples?|samples?|demos?|bench(?:es|marks?)?|scripts?|tools|fuzz\w*|fixtures|\.\w+)/"
     r"|\.(?:h|hh|hpp|d\.ts)$|(?:^|[/_.-])(?:win(?:32|dows)?|darwin|mac(?:os)?|osx|\w*bsd|wasm)(?:[/_.-])",
     re.IGNORECASE,
@@ -25,7 +25,7 @@ class Watched:
     path: str
     witnesses: tuple[str, ...]
     """Its package was built or tested if one of these was read."""
-    is_aside: bool
+    is_optional: bool
     """An example, a script, or code for another system: a suite may well leave it out."""
 
 
@@ -41,9 +41,9 @@ def watched(
                 own = set(filter(ecosystem.is_manifest, names))
                 manifests[ecosystem.name] = {folder for folder, name in map(posixpath.split, files) if name in own}
             package = _package(path, ecosystem, manifests[ecosystem.name], files)
-            is_aside = bool(_ASIDE.search(path)) or (package is None and ecosystem is not NATIVE)
+            is_optional = bool(_OPTIONAL.search(path)) or (package is None and ecosystem is not NATIVE)
             if folder := _loose_folder(path, package, ecosystem, files):
-                package, is_aside = folder, True
+                package, is_optional = folder, True
             key = ecosystem.name, package, role(path) == "code"
             if key not in members:
                 members[key] = _members(ecosystem, package, manifests[ecosystem.name], files, is_code=key[2])
@@ -51,16 +51,18 @@ def watched(
                     members[key] = [each for each in members[key] if not each.endswith("/__init__.py")]
             # A C compiler is given its files one by one, so each is a package of its own.
             others = () if ecosystem is NATIVE else _nearest(path, members[key])
-            found.append(Watched(path, (path, *others), is_aside))
+            found.append(Watched(path, (path, *others), is_optional))
     return found
 
 
 def unbuilt(sources: Collection[Watched], read: Collection[str]) -> tuple[str, ...]:
-    """A file that is aside counts only if none of the changed code was built."""
+    """The changed files that were not built. An optional one counts only if none of the changed code was."""
     missed = [each for each in sources if not any(path in read for path in each.witnesses)]
     has_built = any(role(each.path) == "code" and each not in missed for each in sources)
     is_all = len(missed) == len(sources)
-    counted = (each for each in missed if not each.is_aside or is_all or (role(each.path) == "code" and not has_built))
+    counted = (
+        each for each in missed if not each.is_optional or is_all or (role(each.path) == "code" and not has_built)
+    )
     return tuple(each.path for each in counted)
 
 

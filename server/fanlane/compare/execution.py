@@ -21,7 +21,7 @@ class Packages:
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """All that a lane left."""
+    """A lane's changes, and the packages that it installed."""
 
     changes: tuple[Change, ...]
     packages: Packages | None = None

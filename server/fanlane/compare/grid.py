@@ -20,7 +20,7 @@ _MOST_TRIES = 3
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """Some code. `parts` is `None` for the base."""
+    """The code that an author's tests are run on: a lane's, or the base's if `parts` is `None`."""
 
     parts: Parts | None
     plain: Outcome
@@ -194,7 +194,7 @@ def _may_have_changed(suite: str, author: Parts) -> bool:
 
 
 def _cell(author: str, target: str | None, tests: Tests, result: _Result) -> Cell:
-    """With no tests to name, the whole command's verdict stands."""
+    """If the runner names no tests, the cell has the verdict of the whole command."""
     if not tests:
         return Cell(author, target, result.outcomes[0].state)
     verdicts = {name: result.verdict(name, case.suite) for name, case in tests.items()}

@@ -93,7 +93,7 @@ def adapted(lane: Parts, own: Outcome, base: Outcome, on_base: Mapping[str, Verd
 
 
 def agreed(changed: Mapping[str, Collection[str]], voters: Collection[str]) -> list[str]:
-    """What at least two lanes change, and more than half of the voters."""
+    """The tests whose expectations are changed by at least two of the `voters`, and by more than half."""
     sets = [set(changed[lane]) for lane in changed if lane in voters]
     names = dict.fromkeys(name for lane in changed.values() for name in lane)
     return [name for name in names if (votes := sum(name in each for each in sets)) >= 2 and 2 * votes > len(voters)]

@@ -1,4 +1,4 @@
-"""Parts a lane's result into its code and its tests, so that one lane's tests can be laid over another's code."""
+"""Splits a lane's result into its code and its tests, so that one lane's tests can be laid over another's code."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -38,7 +38,7 @@ _NO_SUCH_NAME = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Lack:
-    """What the author's code has, and the target's has not."""
+    """The words that are in the code of the tests' author, and not in the code that the tests are to run on."""
 
     words: frozenset[str]
     names: frozenset[str]

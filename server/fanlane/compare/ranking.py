@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from fanlane.compare.agreement import groups, lane_footprint, support
 from fanlane.compare.reasons import reason
-from fanlane.compare.standing import Contender, Standing
+from fanlane.compare.score import Contender, LaneScore
 from fanlane.compare.votes import Votes, count
 from fanlane.compare.wording import listed
 from fanlane.model.check import Evidence, LaneEvidence
@@ -33,7 +33,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     supports = dict(zip(results, support(list(footprints.values())), strict=True))
     votes = count(evidence, twins) if evidence else {}
     standings = [
-        Standing(
+        LaneScore(
             lane,
             (evidence.lanes.get(lane.id) if evidence else None) or (LaneEvidence(lane.check) if lane.check else None),
             votes.get(lane.id, Votes()),
@@ -58,7 +58,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     return ranked
 
 
-def _unfit(first: Standing, base_ran_nothing: bool) -> str:
+def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:
     """What keeps a lane from being the pick, whatever the others did."""
     name, found, check = first.lane.id, first.evidence, first.check
     if not first.lane.changes:
@@ -81,8 +81,8 @@ def _unfit(first: Standing, base_ran_nothing: bool) -> str:
     return ""
 
 
-def _unfavoured(first: Standing, rivals: Sequence[Standing]) -> str:
-    """Size orders lanes, but it is no evidence."""
+def _unfavoured(first: LaneScore, rivals: Sequence[LaneScore]) -> str:
+    """Why the evidence does not favour the first lane. A smaller diff ranks higher, but does not make a pick."""
     assert first.evidence and first.check
     name, shown = first.lane.id, first.votes.shown
     if first.evidence.reach == "tests" and any(each.evidence and each.evidence.reach != "tests" for each in rivals):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fanlane.compare.standing import Standing
+from fanlane.compare.score import LaneScore
 from fanlane.compare.wording import listed, not_built
 from fanlane.model.check import Cell, LaneEvidence
 from fanlane.model.text import counted
@@ -17,7 +17,7 @@ _UNFINISHED = {
 }
 
 
-def reason(standing: Standing) -> str:
+def reason(standing: LaneScore) -> str:
     lane, found = standing.lane, standing.evidence
     notes = [] if lane.state == "done" else [_UNFINISHED.get(lane.state, "has not finished")]
     aside = ["has work that is not in its diff"] * lane.has_work_elsewhere
@@ -80,7 +80,7 @@ def _about_tests(found: LaneEvidence) -> list[str]:
     return notes
 
 
-def _about_others(standing: Standing) -> list[str]:
+def _about_others(standing: LaneScore) -> list[str]:
     votes = standing.votes
     failed, unable = votes.failed, votes.unable
     notes = []
@@ -103,6 +103,6 @@ def _about_others(standing: Standing) -> list[str]:
 
 
 def _tests_of(cells: Sequence[Cell], named: str) -> str:
-    """A cell without counts tells of the whole command, old tests and all."""
+    """Names whose tests these are. A cell without counts is about the whole command, not only the new tests."""
     what = "with the tests" if any(cell.passed is None for cell in cells) else named
     return f"{what} of {listed([cell.author for cell in cells], 4)}"

@@ -1,4 +1,4 @@
-"""Sets an outcome against the base's, and says what changed."""
+"""Compares a lane's test outcome with the base's, and says what changed."""
 
 from collections.abc import Callable
 

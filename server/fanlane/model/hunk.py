@@ -82,5 +82,5 @@ class Offer:
         return self.rejected or set(self.rejected_lanes) >= set((lane,) if lane else self.lanes)
 
     def revises(self, earlier: "Offer") -> bool:
-        """Whether this is a lane's later word on what it proposed before."""
+        """Whether one of this offer's lanes proposed `earlier` in a previous turn."""
         return not set(self.lanes).isdisjoint(earlier.former_lanes)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, Setting
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, TargetLane
 
 _OWN_FILES = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles")
 _OWN_SETTINGS = (
@@ -44,28 +44,28 @@ _ENV = {
 }
 
 
-def prepare(setting: Setting) -> AgentLaunch:
-    installed = setting.installed
-    own = Path(setting.environ.get("CLAUDE_CONFIG_DIR") or setting.user_home / ".claude")
-    home.copy_own(setting, own, ".claude", _OWN_FILES)
-    home.make_folders(setting, CACHES)
-    home.write(setting, ".claude/settings.json", json.dumps(_user_settings(setting, own), indent=2))
+def prepare(lane: TargetLane) -> AgentLaunch:
+    installed = lane.installed
+    own = Path(lane.environ.get("CLAUDE_CONFIG_DIR") or lane.user_home / ".claude")
+    home.copy_own(lane, own, ".claude", _OWN_FILES)
+    home.make_folders(lane, CACHES)
+    home.write(lane, ".claude/settings.json", json.dumps(_user_settings(lane, own), indent=2))
 
     # Settings given on the command line come before the project's.
-    forced = {"sandbox": _sandbox(setting), "cleanupPeriodDays": 36500, **installed.definition.settings}
-    env = _ENV | ({"ANTHROPIC_MODEL": setting.model} if setting.model else {})
-    inner_sandbox = "on: Claude Code's, around shell commands" if setting.nested else NOT_NESTED
-    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if setting.nested else None)
+    forced = {"sandbox": _sandbox(lane), "cleanupPeriodDays": 36500, **installed.definition.settings}
+    env = _ENV | ({"ANTHROPIC_MODEL": lane.model} if lane.model else {})
+    inner_sandbox = "on: Claude Code's, around shell commands" if lane.nested else NOT_NESTED
+    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if lane.nested else None)
     if installed.mode == "headless":
         argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]
-        argv += [f"--add-dir={setting.project}", *([f"--model={setting.model}"] if setting.model else [])]
+        argv += [f"--add-dir={lane.project}", *([f"--model={lane.model}"] if lane.model else [])]
         return replace(launch, protocol="claude-headless", argv=tuple(argv))
     if installed.agent_program:
         env["CLAUDE_CODE_EXECUTABLE"] = installed.agent_program
     options = {
         "settings": forced,
-        "additionalDirectories": [str(setting.project)],
+        "additionalDirectories": [str(lane.project)],
         "allowDangerouslySkipPermissions": False,
         "promptSuggestions": False,
     }
@@ -75,27 +75,27 @@ def prepare(setting: Setting) -> AgentLaunch:
             "claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "api_retry"}]}
         },
         session_mode="default",
-        writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
+        writable=(lane.project, *lane.scratch_folders) if lane.nested else None,
     )
 
 
-def _user_settings(setting: Setting, own: Path) -> dict[str, Any]:
-    settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS)
+def _user_settings(lane: TargetLane, own: Path) -> dict[str, Any]:
+    settings = home.own_settings(lane, own / "settings.json", _OWN_SETTINGS)
     # An allow rule also opens paths of the sandbox, and often quotes a command with a token in it.
     if isinstance(permissions := settings.pop("permissions", None), dict):
         settings["permissions"] = {key: permissions[key] for key in ("deny", "ask") if key in permissions}
     return settings
 
 
-def _sandbox(setting: Setting) -> dict[str, Any]:
-    if not setting.nested:
+def _sandbox(lane: TargetLane) -> dict[str, Any]:
+    if not lane.nested:
         return {"enabled": False}
     return {
         "enabled": True,
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
         "autoAllowBashIfSandboxed": True,
-        "filesystem": {"allowWrite": [str(folder) for folder in setting.scratch_folders]},
+        "filesystem": {"allowWrite": [str(folder) for folder in lane.scratch_folders]},
         # Which hosts may be reached is the broker's decision.
         "network": {"allowedDomains": ["*"], "allowAllUnixSockets": True},
     }

@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, Setting
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, TargetLane
 
 _OWN_FILES = ("AGENTS.md", "AGENTS.override.md", "prompts", "skills")
 _OWN_SETTINGS = (
@@ -32,23 +32,23 @@ grep -hE '"type":"(task_started|[a-z_]*_call_output)"' "$HOME"/.codex/sessions/*
 """
 
 
-def prepare(setting: Setting) -> AgentLaunch:
-    installed = setting.installed
-    own = Path(setting.environ.get("CODEX_HOME") or setting.user_home / ".codex")
-    home.copy_own(setting, own, ".codex", _OWN_FILES)
-    home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
-    home.make_folders(setting, CACHES)
-    provider = _subscription(setting) if setting.credential == _SUBSCRIPTION else installed.definition.settings
-    forced = {**provider, **_forced(setting)}
-    config = home.own_settings(setting, own / "config.toml", _OWN_SETTINGS) | forced
-    home.write(setting, ".codex/config.toml", tomli_w.dumps(config))
+def prepare(lane: TargetLane) -> AgentLaunch:
+    installed = lane.installed
+    own = Path(lane.environ.get("CODEX_HOME") or lane.user_home / ".codex")
+    home.copy_own(lane, own, ".codex", _OWN_FILES)
+    home.copy_own(lane, lane.user_home / ".agents", ".agents", ["skills"])
+    home.make_folders(lane, CACHES)
+    provider = _subscription(lane) if lane.credential == _SUBSCRIPTION else installed.definition.settings
+    forced = {**provider, **_forced(lane)}
+    config = home.own_settings(lane, own / "config.toml", _OWN_SETTINGS) | forced
+    home.write(lane, ".codex/config.toml", tomli_w.dumps(config))
 
-    inner_sandbox = "on: Codex's, around shell commands and edits" if setting.nested else NOT_NESTED
+    inner_sandbox = "on: Codex's, around shell commands and edits" if lane.nested else NOT_NESTED
     aliases = {"CODEX_API_KEY": "OPENAI_API_KEY"}
     env = {}
-    if Path("/tmp") not in setting.scratch_folders:
-        home.make_folders(setting, [".cache/tmp"])
-        env["TMPDIR"] = str(setting.lane_home / ".cache/tmp")
+    if Path("/tmp") not in lane.scratch_folders:
+        home.make_folders(lane, [".cache/tmp"])
+        env["TMPDIR"] = str(lane.lane_home / ".cache/tmp")
     launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
     if installed.mode == "headless":
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
@@ -61,25 +61,25 @@ def prepare(setting: Setting) -> AgentLaunch:
         launch,
         env=env,
         auth_method=None if "model_provider" in provider else "api-key",
-        session_mode=f"permission-profile:{_PROFILE}" if setting.nested else "agent-full-access",
-        writable=(setting.project, *setting.scratch_folders) if setting.nested else None,
+        session_mode=f"permission-profile:{_PROFILE}" if lane.nested else "agent-full-access",
+        writable=(lane.project, *lane.scratch_folders) if lane.nested else None,
         asks_only_to_escape=True,
     )
 
 
-def _subscription(setting: Setting) -> dict[str, Any]:
+def _subscription(lane: TargetLane) -> dict[str, Any]:
     """The token is given as a plain key. Codex would try to refresh a login."""
     provider: dict[str, Any] = {
         "name": "ChatGPT",
         "base_url": "https://chatgpt.com/backend-api/codex",
         "env_key": "CHATGPT_ACCESS_TOKEN",
     }
-    if account := setting.environ.get("CHATGPT_ACCOUNT_ID"):
+    if account := lane.environ.get("CHATGPT_ACCOUNT_ID"):
         provider["http_headers"] = {"ChatGPT-Account-ID": account}
     return {"model_provider": "chatgpt", "model_providers": {"chatgpt": provider}}
 
 
-def _forced(setting: Setting) -> dict[str, Any]:
+def _forced(lane: TargetLane) -> dict[str, Any]:
     config: dict[str, Any] = {
         # Asked, a client could only allow an escape or end the turn.
         "approval_policy": "never",
@@ -89,12 +89,12 @@ def _forced(setting: Setting) -> dict[str, Any]:
         "feedback": {"enabled": False},
         "features": dict.fromkeys(_FEATURES_OFF, False),
     }
-    if setting.model:
-        config["model"] = setting.model
-    if not setting.nested:
+    if lane.model:
+        config["model"] = lane.model
+    if not lane.nested:
         return config | {"sandbox_mode": "danger-full-access"}
     # Codex closes .git unless it is named. This one is the lane's own.
-    folders = (setting.project, setting.project / ".git", *setting.scratch_folders)
+    folders = (lane.project, lane.project / ".git", *lane.scratch_folders)
     writable = {str(folder): "write" for folder in folders}
     # The lane's only network is its loopback, and which hosts may be reached is the broker's decision.
     profile = {"filesystem": {":root": "read"} | writable, "network": {"enabled": True}}

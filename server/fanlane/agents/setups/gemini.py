@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from fanlane.agents import home
-from fanlane.agents.launch import AgentLaunch, Setting
+from fanlane.agents.launch import AgentLaunch, TargetLane
 
 _OWN_FILES = ("GEMINI.md", "commands", "skills", "agents")
 _OWN_SETTINGS = ("model", "context")
@@ -28,24 +28,22 @@ _FINISH = ".gemini/finish"
 _NOTE_FINISH = f"""grep -o '"finishReason":"[A-Z_]*"' | cut -d '"' -f 4 > "$HOME/{_FINISH}"\n"""
 
 
-def prepare(setting: Setting) -> AgentLaunch:
-    own = Path(setting.environ.get("GEMINI_CLI_HOME") or setting.user_home) / ".gemini"
-    home.copy_own(setting, own, ".gemini", _OWN_FILES)
-    home.copy_own(setting, setting.user_home / ".agents", ".agents", ["skills"])
-    settings = home.own_settings(setting, own / "settings.json", _OWN_SETTINGS) | _FORCED
+def prepare(lane: TargetLane) -> AgentLaunch:
+    own = Path(lane.environ.get("GEMINI_CLI_HOME") or lane.user_home) / ".gemini"
+    home.copy_own(lane, own, ".gemini", _OWN_FILES)
+    home.copy_own(lane, lane.user_home / ".agents", ".agents", ["skills"])
+    settings = home.own_settings(lane, own / "settings.json", _OWN_SETTINGS) | _FORCED
     # Started in a subfolder, it would refuse to edit the rest of the project.
     context = settings.get("context")
-    settings["context"] = (context if isinstance(context, dict) else {}) | {
-        "includeDirectories": [str(setting.project)]
-    }
-    home.write(setting, _FINISH, "")
-    home.write(setting, ".gemini/note-finish.sh", _NOTE_FINISH)
+    settings["context"] = (context if isinstance(context, dict) else {}) | {"includeDirectories": [str(lane.project)]}
+    home.write(lane, _FINISH, "")
+    home.write(lane, ".gemini/note-finish.sh", _NOTE_FINISH)
     hook = {"name": "fanlane", "type": "command", "command": 'sh "$HOME/.gemini/note-finish.sh"'}
     settings["hooks"] = {"AfterModel": [{"hooks": [hook]}]}
-    home.write(setting, ".gemini/settings.json", json.dumps(settings, indent=2))
+    home.write(lane, ".gemini/settings.json", json.dumps(settings, indent=2))
     return AgentLaunch(
         "acp",
-        (*setting.installed.argv, *setting.model_args),
+        (*lane.installed.argv, *lane.model_args),
         _ENV,
         # Its tool sandboxing adds ignore files to the project and an error to every command's output.
         "off: Gemini CLI's needs a container engine, and its optional tool sandboxing alters the project",

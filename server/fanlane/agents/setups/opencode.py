@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
-from fanlane.agents.launch import AgentLaunch, Setting
+from fanlane.agents.launch import AgentLaunch, TargetLane
 
 _OWN_FILES = ("AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills")
 _OWN_SETTINGS = ("model", "instructions", "default_agent", "command", "compaction", "permission")
@@ -35,32 +35,32 @@ _LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 _SWEEP = f'find .opencode/.gitignore -newer "$HOME/{_LOCK_FILE}" -exec grep -qxF .gitignore {{}} ";" -delete'
 
 
-def prepare(setting: Setting) -> AgentLaunch:
-    own = Path(setting.environ.get("XDG_CONFIG_HOME") or setting.user_home / ".config") / "opencode"
-    home.copy_own(setting, own, ".config/opencode", _OWN_FILES)
+def prepare(lane: TargetLane) -> AgentLaunch:
+    own = Path(lane.environ.get("XDG_CONFIG_HOME") or lane.user_home / ".config") / "opencode"
+    home.copy_own(lane, own, ".config/opencode", _OWN_FILES)
     config: dict[str, Any] = {"permission": {"edit": "ask", "bash": "ask"}}
     for name in ("opencode.json", "opencode.jsonc"):
-        config |= home.own_settings(setting, own / name, _OWN_SETTINGS)
+        config |= home.own_settings(lane, own / name, _OWN_SETTINGS)
     config |= {"autoupdate": False, "share": "disabled", "snapshot": False}
-    if setting.credential in _VENDORS:
+    if lane.credential in _VENDORS:
         # Left to itself, OpenCode may pick a free model of its own service.
-        config["enabled_providers"] = [setting.credential]
-        if not str(config.get("model")).startswith(f"{setting.credential}/"):
+        config["enabled_providers"] = [lane.credential]
+        if not str(config.get("model")).startswith(f"{lane.credential}/"):
             config.pop("model", None)
-    home.write(setting, ".config/opencode/opencode.json", json.dumps(config, indent=2))
-    home.write(setting, _FINISH, "")
-    home.write(setting, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)
-    home.write(setting, _LOCK_FILE, json.dumps(_LOCK))
-    home.make_folders(setting, [".config/opencode/node_modules"])
+    home.write(lane, ".config/opencode/opencode.json", json.dumps(config, indent=2))
+    home.write(lane, _FINISH, "")
+    home.write(lane, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)
+    home.write(lane, _LOCK_FILE, json.dumps(_LOCK))
+    home.make_folders(lane, [".config/opencode/node_modules"])
     # Settings in this variable come before the project's.
-    gateway = setting.installed.definition.settings
+    gateway = lane.installed.definition.settings
     return AgentLaunch(
         "acp",
-        setting.installed.argv,
+        lane.installed.argv,
         _ENV | ({"OPENCODE_CONFIG_CONTENT": json.dumps(gateway)} if gateway else {}),
         "none: OpenCode has no sandbox of its own",
         env_aliases={"GOOGLE_GENERATIVE_AI_API_KEY": "GEMINI_API_KEY"},
-        session_model=setting.model,
+        session_model=lane.model,
         sweep_script=_SWEEP,
         ending_script=f'cat "$HOME/{_FINISH}"',
     )

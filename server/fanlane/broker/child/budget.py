@@ -36,7 +36,7 @@ class SpendingLimit:
             raise Denied(self._stopped, HTTPStatus.PAYMENT_REQUIRED)
 
     @property
-    def is_committed(self) -> bool:
+    def is_fully_reserved(self) -> bool:
         """Whether a further call has to wait for one that is under way."""
         return self._limit is not None and (self._spent.cost or 0) + sum(self._reserved.values()) >= self._limit
 
@@ -46,7 +46,7 @@ class SpendingLimit:
         self.check()
         if call.in_background:
             raise Denied("The cost of a background call cannot be metered. Make it in the foreground.")
-        while self.is_committed:
+        while self.is_fully_reserved:
             self._settled.clear()
             await self._settled.wait()
             self.check()

@@ -44,7 +44,7 @@ class Exchange:
         self._reason = ""
 
     def connect(self) -> None:
-        """A tunnel is only a promise. Each request inside it is decided again."""
+        """Checks a tunnel's host. That allows nothing yet: each request inside the tunnel is checked again."""
         try:
             gate.check_target(self._lane, self._flow.request)
         except Denied as refusal:
@@ -169,7 +169,7 @@ class Exchange:
         if not self._model_socket or meter.as_object(meter.parse(message.content)).get("type") != "response.create":
             return True
         try:
-            if self._calls and self._lane.budget.is_committed:
+            if self._calls and self._lane.budget.is_fully_reserved:
                 # Waiting here would hold up the very reply that is waited for.
                 raise Denied("So near the budget, a socket's calls must come one at a time.")
             await self._admit(meter.RESPONSES, "", message.content, paid=True)
@@ -223,7 +223,7 @@ class Exchange:
         return server.tls_established or server.connected or server.peername is not None
 
     def _was_billed(self) -> bool:
-        """A call that the lane walked away from is paid for all the same."""
+        """A vendor also bills a call whose reply the lane did not wait for."""
         response = self._flow.response
         return response.status_code < HTTPStatus.MULTIPLE_CHOICES if response else self._reached_server()
 

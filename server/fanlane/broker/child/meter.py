@@ -169,7 +169,7 @@ class ModelCall:
 
 
 def _written(value: object, depth: int = 0) -> int:
-    """How many characters of the model's own an event carries."""
+    """How many characters of the model's output an event carries."""
     if depth > 8:
         return 0
     if isinstance(value, list):

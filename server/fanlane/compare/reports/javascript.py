@@ -29,7 +29,7 @@ def _with_unloaded(cases: Sequence[Case], counts: Counts) -> Report:
 
 
 class _Outline:
-    """Groups that are told by indentation."""
+    """Nested groups of tests, which the output shows by indentation."""
 
     def __init__(self) -> None:
         self._open: list[tuple[int, str]] = []

@@ -1,4 +1,4 @@
-"""Finds the runners that spoke in a command's output."""
+"""Finds each test runner's results in a command's output."""
 
 import re
 from collections import defaultdict

@@ -99,7 +99,7 @@ def within(folder: str, found: Report) -> Report:
 
 
 def by_name(cases: Iterable[Case]) -> dict[str, Case]:
-    """Of several tests with one name, a failing one speaks for all."""
+    """If several tests have one name and any fails, that name counts as failing."""
     found: dict[str, Case] = {}
     for case in cases:
         name = one_line(case.name, 500)

@@ -71,7 +71,7 @@ def written_variables(settings: AgentSettings) -> dict[str, Value]:
 
 
 def _layers(settings: AgentSettings) -> list[SettingsFile]:
-    """Each comes before those ahead of it, and all come before the environment."""
+    """Claude Code's settings files. A later one overrides an earlier one, and any overrides the environment."""
     folder = settings.path("CLAUDE_CONFIG_DIR", settings.home / ".claude")
     # This file is mostly history, and can be large.
     state = settings.path("CLAUDE_CONFIG_DIR", settings.home) / ".claude.json"

@@ -31,7 +31,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Standing:
+class LaneScore:
     lane: Contender
     evidence: LaneEvidence | None
     votes: Votes
@@ -43,7 +43,7 @@ class Standing:
 
     @property
     def check(self) -> Check | None:
-        """The base's tests are the ones that no lane had a hand in."""
+        """The lane's result under the base's tests if there is one, because no lane can have weakened those."""
         return (self.evidence.original or self.evidence.check) if self.evidence else None
 
     @cached_property
