@@ -120,7 +120,7 @@ class Podman(LinuxProvider):
         _configure(engine, self._runtime())
         return [
             *_podman(engine),
-            *("run", f"--name={_CONTAINER}", *_ISOLATION, *options),
+            *("run", f"--name={_CONTAINER}", f"--cidfile={engine}/run/id", *_ISOLATION, *options),
             *_identity_options(engine),
             *_seccomp_options(engine),
             *_limit_options(launch.spec.limits),
@@ -133,8 +133,9 @@ class Podman(LinuxProvider):
 
     def _enter(self, launch: Launch, init: Handle, descriptors: Sequence[int]) -> Child:
         assert launch.engine
-        argv = [*_podman(Path(launch.engine)), "exec", f"--preserve-fds={len(descriptors)}", _CONTAINER, *BOOTSTRAP]
-        return _start(argv, Path(launch.engine), descriptors)
+        engine, passed = Path(launch.engine), f"--preserve-fds={len(descriptors)}"
+        argv = _runc_exec(self._runtime(), engine, init, passed) or [*_podman(engine), "exec", passed, _CONTAINER]
+        return _start([*argv, *BOOTSTRAP], engine, descriptors)
 
     async def _remove_engine(self, engine: str) -> None:
         await _swept(Child([*script("sweep"), engine], {}))
@@ -150,6 +151,23 @@ def _assembled(launch: Launch, run: list[str]) -> list[str]:
     # files that it gives to subordinate ids go when that namespace does.
     assemble = launch.layout.assembler(engine / "root", new_namespace=False, tmpfs=engine / "store")
     return ["/bin/sh", "-c", f'{shlex.join([_program(), "unshare", *assemble])} 3<&- && exec "$@"', "sh", *run]
+
+
+def _runc_exec(runtime: str, engine: Path, init: Handle, passed: str) -> list[str] | None:
+    """What `podman exec` would have runc do, which saves conmon and two starts of Podman. None if Podman is needed.
+
+    runc takes the user, the filter and the cgroups from the container, so the program is confined alike.
+    """
+    nsenter = probing.find_program("nsenter")
+    # An ordinary user's process can join a cgroup of systemd's only after Podman has moved it to a scope.
+    if Path(runtime).name != "runc" or delegated_controllers() or not nsenter:
+        return None
+    command = [runtime, f"--root={engine}/run/runtime", "exec", passed, (engine / "run/id").read_text().strip()]
+    if identity.stand_in():
+        return command
+    # The parent of process 1 is conmon, which is in the namespaces of the sandbox's own Podman.
+    conmon = Path(f"/proc/{init.pid}/stat").read_bytes().rpartition(b")")[2].split()[1].decode()
+    return [nsenter, f"--target={conmon}", "--user", "--mount", "--preserve-credentials", *command]
 
 
 def _gvisor_options() -> list[str]:

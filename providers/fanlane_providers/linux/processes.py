@@ -84,7 +84,7 @@ class Child(Handle):
         return await asyncio.shield(self.status) == 0
 
     async def failure(self) -> str:
-        """Why it ended, in its own last words."""
+        """Why it ended: the last line that it printed."""
         await self.wait()
         lines = self.output.strip().splitlines()
         return lines[-1].rstrip(".") if lines else f"it ended with status {self.status.result()}"

@@ -1,5 +1,5 @@
 """Sandboxes on machines that share no file system with this one.
 
 A backend only keeps a container and opens one byte stream to a program in it. Files, programs and the ways out all
-travel over that stream. Nothing here may know a key, or trust what comes back.
+go over that stream. Nothing here may know a key, or trust what comes back.
 """
