@@ -1,6 +1,7 @@
 """The agents over a socket pair, with no VM or container around them. Python's and Perl's must behave alike."""
 
 import asyncio
+import os
 import random
 import signal
 import socket
@@ -31,7 +32,10 @@ class Unconfined(Agent):
     def _confine(self): pass
     def _passed_limit(self): return "memory" if os.path.exists("too-much") else None
     def _kill_all(self): return [os.kill(pid, 9) for pid in self._programs.values()]
-Unconfined().serve(0, 1)"""
+agent = Unconfined()
+agent.serve(0, 1)
+for descriptor in map(int, sys.argv[1:]):
+    agent.serve(descriptor, descriptor)"""
 
 
 @pytest.fixture(params=["python", "perl"])
@@ -97,6 +101,31 @@ async def test_the_host_hears_of_a_passed_limit_before_the_exit(runtime):
     program = await runtime.exec(["sh", "-c", "touch too-much; exec cat"], ENV)
     assert (await program.wait(), runtime.breach()) == (137, "passed its memory limit of 1 MiB")
     await program.communicate()
+
+
+async def test_after_a_hang_up_as_for_a_snapshot_only_daemons_go_on_and_the_ways_out_are_the_new_hosts(tmp_path):
+    (first, first_inside), (second, second_inside) = socket.socketpair(), socket.socketpair()
+    old, new = ({free_port(): tmp_path / "socket"} for _ in range(2))
+    spec, later = SandboxSpec("a", "me", tmp_path, (), tmp_path, {}), second_inside.fileno()
+    argv = [*AS_IN_A_VM, FIND_GUEST + UNCONFINED, str(later)]
+    os.mkfifo(tmp_path / "fifo")
+    with subprocess.Popen(argv, stdin=first_inside, stdout=first_inside, pass_fds=[later]), first, second:
+        first_inside.close()
+        second_inside.close()
+        runtime = AgentRuntime(Link(first, old), spec, None)
+        await runtime.link.set_up(spec.limits)
+        program = await runtime.exec(["sh", "-c", "timeout 60 sh -c 'echo daemon > fifo' & echo; exec sleep 60"], ENV)
+        await program.stdout.readline()
+        await runtime.link.close()
+
+        runtime.link = Link(second, new)
+        await runtime.link.set_up(spec.limits)
+        script = f"while kill -0 {program.pid} 2>/dev/null; do sleep 0.01; done; cat fifo"
+        assert await (await runtime.exec(["sh", "-c", script], ENV)).communicate() == (b"daemon\n", b"")
+        (await runtime.dial(*new)).close()
+        with pytest.raises(OSError, match="refused"):
+            await runtime.dial(*old)
+        await runtime.link.close()
 
 
 def test_a_vm_imports_nothing_that_is_slow_when_emulated():

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-from fanlane_providers.common.records import Landing
+from fanlane_providers.common.records import Landing, remove_tree
 from fanlane_providers.guest.packing import ENTRY_COST, LONGEST_PATH
 from fanlane_providers.guest.paths import ONE_FILE, OPAQUE
 from fanlane_providers.guest.wire import PIECE
@@ -134,14 +134,8 @@ def _write(stream: IO[bytes], entry: dict[str, Any], path: str, mode: str) -> No
     os.utime(path, ns=(time, time))
 
 
-def _remove(top: str) -> None:
-    pending = [top] if os.path.lexists(top) else []
-    while pending:
-        if not _is_folder(path := pending[-1]):
-            os.unlink(pending.pop())
-            continue
-        os.chmod(path, 0o700)
-        if names := os.listdir(path):
-            pending += [os.path.join(path, name) for name in names]
-        else:
-            os.rmdir(pending.pop())
+def _remove(path: str) -> None:
+    if _is_folder(path):
+        remove_tree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)

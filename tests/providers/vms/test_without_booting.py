@@ -1,14 +1,17 @@
 """What can be shown with no VM: options and probes. test_agent.py has the agent."""
 
+import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from fanlane_providers import registry
-from fanlane_providers.api import ProviderError
-from fanlane_providers.backends.vm import hardware
+from fanlane_providers.api import ProviderError, SandboxSpec
+from fanlane_providers.backends.vm import hardware, jail
+from fanlane_providers.bubblewrap import Bubblewrap
 
 
 @pytest.mark.parametrize(
@@ -55,3 +58,13 @@ def test_a_kvm_device_is_not_enough(tmp_path, monkeypatch):
     assert "modprobe" in hardware.obstacle(processors, tmp_path / "missing")
     processors.write_text("model name : QEMU TCG CPU version 2.5+\nflags : fpu svm\n")
     assert hardware.emulated(processors)
+
+
+@pytest.mark.skipif(not os.path.exists(jail.KVM), reason="this machine has no /dev/kvm")
+async def test_only_the_jail_of_a_hardware_vm_has_the_kvm_device(tmp_path):
+    for jails, status in ((jail.KvmJails, 0), (Bubblewrap, 1)):
+        sandbox = await jails(tmp_path, {}).create(SandboxSpec("a", "me", tmp_path, (), Path("/tmp"), {}))
+        try:
+            assert await (await sandbox.exec(["/bin/sh", "-c", f"test -c {jail.KVM}"])).wait() == status
+        finally:
+            await sandbox.hand_back()
