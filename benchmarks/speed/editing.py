@@ -18,7 +18,7 @@ SERVER = (FANLANE, "lsp")
 EMPTY_SERVER = (sys.executable, "-c", "from pygls.lsp.server import LanguageServer as S; S('empty', '0').start_io()")
 CHANGES = "fanlane/hunkChanges"
 FILE = "src/0/0/0.txt"
-IDLE_SECONDS = 45
+IDLE_SECONDS = 50
 STREAM = "curl -s https://denied.test/; while :; do echo $FANLANE_LANE is streaming a line of output; sleep 0.1; done"
 
 

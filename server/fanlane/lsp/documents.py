@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from fanlane.lsp.tasks import Worker
 from fanlane.lsp.uris import real_path
 from fanlane.review.lines import BOM, TEXT_LIMIT, is_text, line_ending, with_ending
 
@@ -56,11 +57,12 @@ class OpenDocument:
 
 
 class Documents:
-    """Changed only on the loop, by one notification at a time. Files are read in threads."""
+    """Changed only on the loop, by one notification at a time. Files are read in a thread."""
 
     def __init__(self) -> None:
         self.by_path: Mapping[Path, OpenDocument] = {}
         """Replaced and never changed, so a thread can keep the one that it was given."""
+        self._reader = Worker()
         self._by_uri: dict[str, OpenDocument] = {}
         self._paths: dict[str, Path] = {}
         self.unconfirmed: dict[Path, Stamp] = {}
@@ -73,11 +75,11 @@ class Documents:
         return path in unconfirmed and (path in self.by_path or unconfirmed[path] == stamp(path))
 
     async def path(self, uri: str) -> Path | None:
-        return self._paths.get(uri) or await asyncio.to_thread(real_path, uri)
+        return self._paths.get(uri) or await self._reader.run(real_path, uri)
 
     async def update(self, uri: str, version: int, text: str) -> Path | None:
         if path := await self.path(uri):
-            document = await asyncio.to_thread(_with_text, path, uri, version, text, self._by_uri.get(uri))
+            document = await self._reader.run(_with_text, path, uri, version, text, self._by_uri.get(uri))
             self._paths[uri] = path
             self.unconfirmed.pop(path, None)
             self._keep(path, uri, document)
@@ -85,7 +87,7 @@ class Documents:
 
     async def mark_saved(self, uri: str) -> Path | None:
         if path := self._paths.get(uri):
-            self._keep(path, uri, _clean(self._by_uri[uri], await asyncio.to_thread(_read, path)))
+            self._keep(path, uri, _clean(self._by_uri[uri], await self._reader.run(_read, path)))
         return path
 
     def close(self, uri: str) -> Path | None:
@@ -114,7 +116,7 @@ class Documents:
         while True:
             arrival, now, left = self._arrival, self.by_path.get(path), deadline - time.monotonic()
             if since.version is None:
-                now = now or await asyncio.to_thread(closed, path, since.uri)
+                now = now or await self._reader.run(closed, path, since.uri)
                 if now.text == since.text:
                     now = since  # Opening the file is not yet the edit.
             if now is None or now.version != since.version or now.text != since.text or left <= 0:

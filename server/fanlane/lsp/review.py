@@ -14,6 +14,7 @@ from fanlane.lsp.failures import failure_diagnostics
 from fanlane.lsp.hunk_changes import first_few, splices
 from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
 from fanlane.lsp.review_state import ReviewState, WindowView, next_state
+from fanlane.lsp.tasks import Worker
 from fanlane.model.run import Run
 from fanlane.model.text import counted, shown_path
 from fanlane.protocol import wire
@@ -38,7 +39,7 @@ class _FileNews:
 class Review:
     def __init__(self, client: Client, context: Context) -> None:
         self._client, self._context, self._lock = client, context, asyncio.Lock()
-        self.state = ReviewState()
+        self.state, self._worker = ReviewState(), Worker()
         self._wanted: tuple[str, str | None] | None = None
         self._restored = False
         self._told: wire.ReviewState | None = None
@@ -62,7 +63,7 @@ class Review:
         """Without `paths`, every file under review is looked at."""
         async with self._lock:
             if not self._restored and runs:
-                recalled = await asyncio.to_thread(_recall, self._context, runs)
+                recalled = await self._worker.run(_recall, self._context, runs)
                 self._wanted, self._restored = self._wanted if self._restored else recalled, True
             run = runs.get(self._wanted[0]) if self._wanted else None
             wanted = self._wanted and self._wanted[1]
@@ -70,7 +71,7 @@ class Review:
             client, before, news = self._client, self.state, list[_FileNews]()
             if run or before.run:
                 view = WindowView(run, lane, client.documents.by_path, client.folder_uris)
-                self.state, news = await asyncio.to_thread(_advance, self._context, client.can, before, view, paths)
+                self.state, news = await self._worker.run(_advance, self._context, client.can, before, view, paths)
             if run is not before.run or lane != before.lane:
                 self._show_failures()
             self._diagnose(news)

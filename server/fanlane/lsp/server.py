@@ -23,7 +23,7 @@ from fanlane.protocol.commands import COMMANDS
 if TYPE_CHECKING:
     from fanlane.lsp.session import WindowSession
 
-_OBJECTS_PER_COLLECTION = 20_000
+_OBJECTS_PER_COLLECTION = 5_000
 """A keystroke makes thousands that live until the next one. At Python's 700, each would set off several collections."""
 
 

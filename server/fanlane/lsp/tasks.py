@@ -1,7 +1,8 @@
-"""Work that the loop does in the background, at once or after a pause."""
+"""Work that the loop does in the background, at once, in a thread or after a pause."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, KeysView
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,16 @@ class Tasks:
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return task
+
+
+class Worker:
+    """One thread for one job. In a shared pool, every thread would come to hold memory for the job's large texts."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+
+    async def run[*A, R](self, work: Callable[[*A], R], *arguments: *A) -> R:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
 
 class Debounce:

@@ -10,10 +10,10 @@ from fanlane.lsp.runs import RunList
 from fanlane.store.changes import FileChanges, store_changes
 from fanlane.store.paths import Paths
 
-_GATHER_SECONDS = 0.1
+_STORE_GATHER_SECONDS, _FILES_GATHER_SECONDS = 0.1, 0.25
 _BUSY_SECONDS = 0.5
 """While a process works for a run: its lanes' clocks move, and it may die or hang."""
-_IDLE_SECONDS = 3
+_IDLE_SECONDS = 5
 """A network volume may send no events, and a lane that could not be collected is to be tried again."""
 _SWEEP_SECONDS_PER_FILE = 0.01
 """The more files are under review, the longer the pause between two looks at all of them."""
@@ -34,7 +34,7 @@ class Watcher:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        store, swept = asyncio.create_task(self._listen(store_changes(self._home, _GATHER_SECONDS))), loop.time()
+        store, swept = asyncio.create_task(self._listen(store_changes(self._home, _STORE_GATHER_SECONDS))), loop.time()
         try:
             while True:
                 self._is_timed = self._needs_timer()
@@ -64,7 +64,7 @@ class Watcher:
         return self._runs.is_busy or bool(self._review.state.being_saved)
 
     async def _listen_to(self, paths: frozenset[Path], root: Path) -> None:
-        await self._listen(await asyncio.to_thread(FileChanges, paths, root.parent, _GATHER_SECONDS), paths)
+        await self._listen(await asyncio.to_thread(FileChanges, paths, root.parent, _FILES_GATHER_SECONDS), paths)
 
     async def _listen(self, changes: FileChanges, paths: frozenset[Path] = frozenset()) -> None:
         loop = asyncio.get_running_loop()
