@@ -292,8 +292,9 @@ class FileReview:
 
     def position(self, hunk: LinesHunk) -> EditPosition | None:
         """Where a hunk goes in, with all that it restores. `None` if its file is no longer text."""
-        known = self._positions.get(hunk.id)
-        return known if known and known.is_whole else self.document and self.document.land(self.edits[hunk.id])
+        if (known := self._positions.get(hunk.id)) and known.is_whole:
+            return known
+        return self.document.land(self.edits[hunk.id]) if self.document else None
 
     def displaced_by(self, position: EditPosition) -> list[str]:
         return [self._accepted[edit].hunk.id for edit in position.displaces]
