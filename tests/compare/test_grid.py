@@ -157,3 +157,8 @@ async def test_rusts_inline_tests_are_crossed(rust):
     assert cells(evidence, "C") == {None: (0, 2, 1), "A": (0, 2, 1), "B": (2, 0, 1), "C": (3, 0, 0)}
     assert (list(ranking), rust.pick, len(evidence.changed_behaviour)) == (["B", "C", "A"], "B", 2)
     assert rust.whole_runs == 4
+
+
+async def test_of_lanes_with_one_fix_the_pick_is_the_one_that_tests_it(shop):
+    _, ranking = await shop.compare({"A": half("n // 2"), "B": half("n // 2"), "C": adding("n // 2", 3)})
+    assert (list(ranking), shop.pick) == (["C", "A", "B"], "C")

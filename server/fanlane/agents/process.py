@@ -14,10 +14,6 @@ _POLL_SECONDS = 0.05
 _DRAIN_POLLS = 10
 
 
-async def exit_status(process: asyncio.subprocess.Process) -> int:
-    return await process.wait()
-
-
 async def pieces(process: asyncio.subprocess.Process, stream: asyncio.StreamReader | None) -> AsyncIterator[bytes]:
     """A stream up to its end, or up to what the process had written when it exited."""
     assert stream is not None

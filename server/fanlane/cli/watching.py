@@ -126,13 +126,15 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
     say_table(_table(run, cut=False))
     for line in (*_needs(run), *(f"Lane {lane.id}: {text}" for lane in run.lanes for text in lane.notes[:5])):
         say(line, "yellow")
+    pick = None
     if run.facts.settings.check and run.is_settled and len(run.lanes) > 1 and run.tallies:
         ranked = ranking(context, run)
+        pick = ranked.pick
         say(headline(run, ranked), "bold")
         if not ranked.is_complete:
             say(f"Next: fanlane check {run.id} --lanes", "dim")
     say()
-    for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run))):
+    for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run, pick))):
         say(line, "dim")
 
 
@@ -142,12 +144,13 @@ def _authority(run: Run) -> str:
     return f"Sandbox: {places}. " + (f"Paid by: {payers}." if payers else "No lane has a key.")
 
 
-def _next(run: Run) -> str:
+def _next(run: Run, pick: str | None) -> str:
     proposing: list[Lane] = [lane for lane in run.lanes if lane.id in run.tallies and run.tallies[lane.id].open]
     if run.is_running:
         return f"Next: fanlane status {run.id} --wait"
     if run.facts.settings.direct:
         return "To take its changes back: fanlane undo" if run.tallies else ""
     if len(proposing) > 1:
-        return f"Next: fanlane compare {run.id}, fanlane hunks {run.id}, fanlane accept {run.id} LANE"
+        name = pick if any(lane.id == pick for lane in proposing) else "LANE"
+        return f"Next: fanlane compare {run.id}, fanlane hunks {run.id}, fanlane accept {run.id} {name}"
     return f"Next: fanlane hunks {run.id}, fanlane accept {run.id} {proposing[0].id}" if proposing else ""

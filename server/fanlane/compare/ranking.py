@@ -32,7 +32,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     footprints = {lane: lane_footprint(changes, blobs) for lane, changes in results.items()}
     supports = dict(zip(results, support(list(footprints.values())), strict=True))
     votes = count(evidence, twins) if evidence else {}
-    standings = [
+    scores = [
         LaneScore(
             lane,
             (evidence.lanes.get(lane.id) if evidence else None) or (LaneEvidence(lane.check) if lane.check else None),
@@ -44,10 +44,10 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
         )
         for lane in lanes
     ]
-    standings.sort(key=lambda each: each.key)
-    ranked = [Ranked(each.lane.id, reason(each)) for each in standings]
+    scores.sort(key=lambda each: each.key)
+    ranked = [Ranked(each.lane.id, reason(each)) for each in scores]
     if ranked:
-        first, rivals = standings[0], [each for each in standings[1:] if each.lane.changes]
+        first, rivals = scores[0], [each for each in scores[1:] if each.lane.changes]
         if not first.lane.changes and any(lane.reverts or lane.has_work_elsewhere for lane in lanes):
             doubt = "no lane offers a change of its own"
         elif rivals and all(each.check and each.check.state == "error" for each in (first, *rivals)):

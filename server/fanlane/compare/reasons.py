@@ -17,8 +17,8 @@ _UNFINISHED = {
 }
 
 
-def reason(standing: LaneScore) -> str:
-    lane, found = standing.lane, standing.evidence
+def reason(score: LaneScore) -> str:
+    lane, found = score.lane, score.evidence
     notes = [] if lane.state == "done" else [_UNFINISHED.get(lane.state, "has not finished")]
     aside = ["has work that is not in its diff"] * lane.has_work_elsewhere
     if not lane.changes:
@@ -30,17 +30,17 @@ def reason(standing: LaneScore) -> str:
         notes += [flag.detail for flag in found.flags if flag.kind != "dependencies"][:1]
         if found.changed_behaviour:
             notes.append(f"changes the expectations of {listed(found.changed_behaviour, 1)}, as most lanes do")
-        elif standing.keeps_old_behaviour:
+        elif score.keeps_old_behaviour:
             notes.append("keeps the behaviour that most lanes change")
         notes += ["changes only tests"] * (found.reach == "tests" and not found.flags)
         notes += _about_tests(found)
     else:
         notes.append("not tested")
-    notes += _about_others(standing)
-    if standing.twins:
-        notes.append(f"same result as {listed(standing.twins, 4)}")
-    elif standing.support >= Fraction(1, 100):
-        notes.append(f"{math.floor(standing.support * 100)}% overlap with the other lanes")
+    notes += _about_others(score)
+    if score.twins:
+        notes.append(f"same result as {listed(score.twins, 4)}")
+    elif score.support >= Fraction(1, 100):
+        notes.append(f"{math.floor(score.support * 100)}% overlap with the other lanes")
     size = f"+{lane.added} -{lane.removed}" if lane.added or lane.removed else counted(len(lane.changes), "file")
     return "; ".join([*notes, *aside, size])
 
@@ -80,8 +80,8 @@ def _about_tests(found: LaneEvidence) -> list[str]:
     return notes
 
 
-def _about_others(standing: LaneScore) -> list[str]:
-    votes = standing.votes
+def _about_others(score: LaneScore) -> list[str]:
+    votes = score.votes
     failed, unable = votes.failed, votes.unable
     notes = []
     if len(failed) == 1 and failed[0].failed:

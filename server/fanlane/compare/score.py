@@ -97,6 +97,11 @@ class LaneScore:
         )
 
     @property
+    def wrote_a_proof(self) -> bool:
+        """Whether a test of its own fails on the base and passes with its code."""
+        return any(author in (self.lane.id, *self.twins) for author, _ in self.votes.shown)
+
+    @property
     def key(self) -> Key:
-        lane = self.lane
-        return (*self.by_tests, -self.support, -len(self.twins), lane.added + lane.removed, len(lane.changes))
+        size = (self.lane.added + self.lane.removed, len(self.lane.changes))
+        return (*self.by_tests, -self.support, not self.wrote_a_proof, -len(self.twins), *size)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.agents.process import exit_status, pieces
+from fanlane.agents.process import pieces
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, HostDenied
 from fanlane.model.snapshot import Setup
@@ -62,7 +62,7 @@ async def run_command(
                 async for piece in pieces(process, process.stdout):
                     output += piece
                     del output[:-MOST_OUTPUT]
-                ended = await exit_status(process)
+                ended = await process.wait()
                 if is_watching and not opened.breach:
                     read = await files_read.were_read(sandbox, root, watched)
                 status = ended

@@ -79,16 +79,6 @@ class Repository:
         rows = (row.split("\t", 1) for row in listing.split("\0")[:-1])
         return {path.rstrip("/"): facts.split()[1] for facts, path in rows} or None
 
-    def object_folders(self) -> list[Path]:
-        """Its own, then those that it borrows from."""
-        folders = [(self.common_dir / "objects").resolve()]
-        for folder in folders:
-            for line in os.fsdecode(_bytes(folder / "info/alternates")).splitlines():
-                other = Path(os.path.realpath(folder / line))
-                if line and other not in folders and os.path.isdir(other / "pack") and os.path.isdir(other / "info"):
-                    folders.append(other)
-        return folders
-
     def private_files(self, checkout: tuple[str, Path] | None = None) -> dict[str, MemoryFile]:
         """All but what leads to its objects. `checkout` is a commit and its index, in place of the user's."""
         refs = self.git.read(
