@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median, median_low
 
 from benchmarks.speed.bench import FANLANE, Bench, Row, seconds
-from fanlane.fs.usage import disk_used
+from fanlane.fs.space import disk_used
 from fanlane.model.text import byte_size
 
 EDIT = "sed -i 1s/line/LINE/ src/0/0/0.txt"

@@ -5,18 +5,18 @@ import stat
 
 import pytest
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 from fanlane.fs.folder import Folder
 from fanlane.fs.overlay import hidden_paths, hide, is_whiteout
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.tree_reader import TreeReader
 from tests.keep.trees import Link, look, permissions, plant
 
 
 @pytest.fixture(autouse=True, params=["in one call", "name by name"])
 def either_way(request, monkeypatch):
     if request.param == "name by name":
-        monkeypatch.setattr(disk, "open_beneath", lambda *_: None)
+        monkeypatch.setattr(syscalls, "open_beneath", lambda *_: None)
     before = os.listdir("/proc/self/fd")
     yield
     assert len(os.listdir("/proc/self/fd")) <= len(before)
@@ -57,7 +57,10 @@ def test_folders_beyond_the_longest_path_are_made_and_removed(tmp_path):
 def test_a_tree_whose_root_is_a_link_is_not_read(tmp_path):
     plant(tmp_path, {"real/f": b"x", "link": Link(b"real")})
     for unlock in (False, True):
-        with Untrusted(tmp_path / "link", unlock=unlock) as linked, Untrusted(tmp_path / "real", unlock=unlock) as real:
+        with (
+            TreeReader(tmp_path / "link", unlock=unlock) as linked,
+            TreeReader(tmp_path / "real", unlock=unlock) as real,
+        ):
             assert (list(dict(linked.walk())), list(dict(real.walk()))) == ([], ["f"])
 
 
@@ -67,9 +70,9 @@ def test_what_a_lane_locked_is_read_and_locked_again(tmp_path, bits):
     locked = [root / "a/b/f", root / "a/b", root / "a", root]
     for path in locked:
         path.chmod(bits)
-    with Untrusted(root, unlock=False) as files:
+    with TreeReader(root, unlock=False) as files:
         assert "a/b/f" not in dict(files.walk())
-    with Untrusted(root, unlock=True) as files:
+    with TreeReader(root, unlock=True) as files:
         assert list(dict(files.walk())) == ["a", "a/b", "a/b/f"]
         with files.open("a/b/f") as file:
             assert file.read() == b"x"
@@ -95,5 +98,5 @@ def test_an_opaque_folder_hides_all_below_it_that_it_lacks(tmp_path):
     upper = plant(tmp_path / "upper", {"merged": None, "remade/g": b"", "remade/in": None})
     os.setxattr(upper / "remade", "user.overlay.opaque", b"y")
     hide(upper, "gone")
-    with Untrusted(upper, unlock=True) as files:
+    with TreeReader(upper, unlock=True) as files:
         assert sorted(hidden_paths(files, "", dict(files.walk()), lower)) == ["gone", "remade/f", "remade/in/f"]

@@ -102,7 +102,7 @@ def test_folder_that_appears_after_the_plan_is_not_replaced(tmp_path, planned):
 def test_export_that_fails_midway_leaves_nothing(tmp_path, planned):
     user = Repository(tmp_path, {"f": b"a"})
     plan, start = planned(user.root, user.lane({"f": b"b"})), user.everything()
-    user.blobs.keep_only(())
+    user.blobs.retain(())
     with pytest.raises(FanlaneError, match="is damaged"):
         export(plan)
     assert (plan.destination.exists(), user.written_since(start), list(tmp_path.glob(".fanlane-*"))) == (

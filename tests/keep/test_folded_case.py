@@ -9,7 +9,7 @@ import os
 import pytest
 from hypothesis import given, settings
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 from fanlane.fs.folder import Folder
 from fanlane.keep.entries import read_entry
 from fanlane.keep.worktree import Worktree
@@ -40,9 +40,9 @@ def folding(monkeypatch):
 
     for name in ("open", "lstat", "access", "readlink", "mkdir", "rmdir", "unlink", "symlink"):
         monkeypatch.setattr(os, name, folded(getattr(os, name), 1 if name == "symlink" else 0))
-    rename = disk.rename
+    rename = syscalls.rename
     monkeypatch.setattr(
-        disk, "rename", lambda a, b, c, d, flag: rename(a, stored_name(a, b), c, stored_name(c, d), flag)
+        syscalls, "rename", lambda a, b, c, d, flag: rename(a, stored_name(a, b), c, stored_name(c, d), flag)
     )
 
 

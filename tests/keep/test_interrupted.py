@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 from fanlane.model.errors import FanlaneError
 from tests.keep.moments import happening, killed
 from tests.keep.trees import Link, Project, Script, look, permissions, plant
@@ -20,7 +20,7 @@ AFTER = {"edit": Script(b"new"), "file/f": b"is in a folder", "folder": b"is a f
 def either_volume(request, monkeypatch):
     """NFS and FUSE cannot exchange two names, or rename without replacing."""
     if request.param == "without":
-        monkeypatch.setattr(disk, "rename", lambda *_: False)
+        monkeypatch.setattr(syscalls, "rename", lambda *_: False)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 from fanlane.keep.swap import Swap
 from fanlane.keep.worktree import Worktree
 from fanlane.keep.write import settle
@@ -224,7 +224,7 @@ def test_what_undo_needs_is_on_the_disk_before_any_file_is_replaced(tmp_path, mo
         return {path.stat().st_ino for path in (project.journal, project.kept.folder, *project.kept.folder.rglob("*"))}
 
     monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
-    monkeypatch.setattr(disk, "sync_volume", lambda path: path == project.journal and synced.update(stored()))
+    monkeypatch.setattr(syscalls, "sync_volume", lambda path: path == project.journal and synced.update(stored()))
     monkeypatch.setattr(Swap, "advance", lambda swap: (unsynced.append(stored() - synced), advance(swap)))
     project.write(changes)
     assert unsynced == [set()] * files and len(stored()) > files

@@ -165,7 +165,7 @@ class Project:
             def journal(self, _):
                 return project.journal
 
-            def kept(self, _):
+            def undo_contents(self, _):
                 return project.kept
 
         state = self.journal.with_name("state")

@@ -85,9 +85,9 @@ def test_damaged_content_is_an_error_until_it_is_stored_again(objects, damage):
 
 
 def test_keep_only_deletes_the_rest(objects):
-    objects.keep_only(())
+    objects.retain(())
     wanted, unwanted = objects.put(b"wanted"), objects.put(b"unwanted")
-    objects.keep_only({wanted, blob_id(b"never stored")})
+    objects.retain({wanted, blob_id(b"never stored")})
     assert (objects.read(wanted), len(files_of(objects))) == (b"wanted", 1)
     with pytest.raises(FanlaneError, match=unwanted):
         objects.read(unwanted)

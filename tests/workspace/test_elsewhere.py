@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fanlane.workspace.diff.git_work import find_elsewhere
+from fanlane.workspace.diff.git_work import find_git_work
 from tests.workspace.site import BOTH_METHODS
 
 PROJECT = """
@@ -19,7 +19,7 @@ def elsewhere(lane, script):
     lane.run(script)
     collected = lane.collect()
     own = [each for each in collected.changes if each.path not in ("g", "untracked")]
-    found = find_elsewhere(lane.snapshot, lane.folder, collected, own, lane.site.blobs)
+    found = find_git_work(lane.snapshot, lane.folder, collected, own, lane.site.blobs)
     return re.sub(r"\b[0-9a-f]{8}\b", "ID", "; ".join(found))
 
 

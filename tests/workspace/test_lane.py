@@ -9,7 +9,7 @@ from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.workspace.lane.prepare import fork_lane, lay_changes
-from fanlane.workspace.lane.setup import find_setup, keep_setup
+from fanlane.workspace.lane.setup import find_setup, save_setup
 from fanlane.workspace.snapshot.store import read_file
 from tests.workspace.site import BOTH_METHODS, untouched
 
@@ -137,7 +137,7 @@ def test_every_lane_starts_from_the_set_up_and_is_not_blamed_for_it(site, method
     assert find_setup(snapshot, command) is None
     first = site.lane(snapshot, method)
     first.run(command)
-    setup = keep_setup(snapshot, command, first.folder)
+    setup = save_setup(snapshot, command, first.folder)
     remove_tree(first.folder)
     assert find_setup(site.snapshot(), command) == setup
     assert find_setup(snapshot, "another") is None

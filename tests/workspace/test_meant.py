@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.workspace.git.index import indexed
 from tests.workspace.site import BOTH_METHODS
 
@@ -81,7 +81,7 @@ def test_a_damaged_index_is_no_error(site, version):
 
     def read(data):
         index.write_bytes(data)
-        with Untrusted(site.root, unlock=False) as files:
+        with TreeReader(site.root, unlock=False) as files:
             return [each.path for each in indexed(files, ".git", 20) if each.path]
 
     names = read(sound)

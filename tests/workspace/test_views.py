@@ -2,7 +2,7 @@
 
 import os
 
-from fanlane.fs.descending import make_with_parents
+from fanlane.fs.create import make_with_parents
 from fanlane.workspace.lane.writable_views import LARGEST_COPY, copy_on_write
 from fanlane.workspace.outside.build_caches import add_generation, newest_generation, prune_generations
 from fanlane_providers.api import Bind

@@ -102,7 +102,7 @@ def _show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: boo
         say_json({"hunks": writing.accept.taken, "files": _paths(writing.changes), "written": not dry_run})
     else:
         say(write_summary.headline(writing, dry_run=dry_run))
-        kept = None if dry_run else context.home.kept(writing.root)
+        kept = None if dry_run else context.home.undo_contents(writing.root)
         for line in write_summary.file_lines(writing, kept) if dry_run or len(writing.changes) <= 10 else ():
             say(f"  {line}")
     for warning in writing.warnings:

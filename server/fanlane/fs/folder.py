@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 
 CHUNK = 1 << 20
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
@@ -51,7 +51,7 @@ class Folder:
 
     def below(self, path: str, *, make: bool = False) -> "Folder":
         """Opens a folder at any depth. With `make`, the folders that are missing are made."""
-        if "/" in path and (descriptor := disk.open_beneath(self.descriptor, path)) is not None:
+        if "/" in path and (descriptor := syscalls.open_beneath(self.descriptor, path)) is not None:
             return Folder(descriptor)
         # Going name by name works on every system, has no limit on length, and raises the right error.
         folder = Folder(os.dup(self.descriptor))
@@ -157,7 +157,7 @@ class Folder:
 
     def move(self, name: str, to: "Folder", to_name: str) -> None:
         """Renames, but raises `FileExistsError` rather than replace anything."""
-        if disk.rename(self.descriptor, name, to.descriptor, to_name, disk.NO_REPLACE):
+        if syscalls.rename(self.descriptor, name, to.descriptor, to_name, syscalls.NO_REPLACE):
             return
         if to.status(to_name):
             raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
@@ -165,7 +165,7 @@ class Folder:
 
     def exchange(self, name: str, other: "Folder", other_name: str) -> bool:
         """Swaps two names at once. False if the volume cannot."""
-        return disk.rename(self.descriptor, name, other.descriptor, other_name, disk.EXCHANGE)
+        return syscalls.rename(self.descriptor, name, other.descriptor, other_name, syscalls.EXCHANGE)
 
     def sync(self) -> None:
         sync(self.descriptor)
@@ -210,5 +210,15 @@ def sync(descriptor: int) -> None:
     try:
         os.fsync(descriptor)
     except OSError as error:
-        if error.errno not in disk.UNSUPPORTED:
+        if error.errno not in syscalls.UNSUPPORTED:
             raise
+
+
+def is_content(found: os.stat_result) -> bool:
+    """Whether it is a regular file or a link, which are all that a diff can hold."""
+    return stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
+
+
+def is_real_folder(path: Path) -> bool:
+    """Whether it is a folder, and one that is reached through no link."""
+    return os.path.isdir(path) and os.path.realpath(path) == str(path)

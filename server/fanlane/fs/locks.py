@@ -3,10 +3,15 @@
 import fcntl
 import logging
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from fanlane.fs.folder import Folder
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import duration
+
+_LONGEST_COPY_SECONDS = 900
 
 QUIET_SECONDS, LONGEST_WAIT_SECONDS = 3, 60
 _LONGEST_PAUSE = 0.05
@@ -38,3 +43,10 @@ def held_too_long(doing: str, seconds: float = LONGEST_WAIT_SECONDS) -> FanlaneE
         f"Another command has been {doing} for more than {duration(seconds)}. "
         "If it has been stopped, continue it or end it. Then try again."
     )
+
+
+@contextmanager
+def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
+    with Folder.at(folder) as held:
+        take_lock(held.descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
+        yield

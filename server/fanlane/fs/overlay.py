@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from fanlane.fs.folder import Folder
-from fanlane.fs.names import enclosing, parent
+from fanlane.fs.paths import enclosing, joined, parent
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted, joined
+from fanlane.fs.tree_reader import TreeReader
 
 _OPAQUE = "user.overlay.opaque"
 
@@ -66,7 +66,7 @@ def hide_contents(folder: Path, lower: Path) -> None:
         make_whiteout(folder / name)
 
 
-def hidden_paths(upper: Untrusted, start: str, entries: Mapping[str, os.stat_result], lower: Path) -> list[str]:
+def hidden_paths(upper: TreeReader, start: str, entries: Mapping[str, os.stat_result], lower: Path) -> list[str]:
     """What the folder `start` of an upper layer has deleted from `lower`.
 
     `entries` are what a walk of that folder found. Their paths, and those returned, begin at it.

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs.git import Git, Staged, terminated
-from fanlane.fs.names import basename, enclosing
+from fanlane.fs.paths import basename, enclosing
+from fanlane.git import Git, Staged, terminated
 from fanlane.keep.entries import checked_chunks
 from fanlane.keep.hidden import without_hidden_edit
 from fanlane.keep.path_rules import check_paths

@@ -4,8 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from fanlane.fs.folder import CHUNK, Folder
-from fanlane.fs.untrusted import is_content
+from fanlane.fs.folder import CHUNK, Folder, is_content
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Entry, Mode, blob_hash, blob_id
 

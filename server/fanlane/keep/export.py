@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from fanlane.fs.descending import make_with_parents
+from fanlane.fs.create import make_with_parents
 from fanlane.fs.folder import Folder
-from fanlane.fs.git import GITLINK, Git
 from fanlane.fs.remove import remove_tree
+from fanlane.git import GITLINK, Git
 from fanlane.keep.branch import BranchPlan, described, make_branch, plan_branch
 from fanlane.keep.path_rules import check_paths
 from fanlane.keep.tree import fill, listing

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.fs.git import Git
+from fanlane.git import Git
 from fanlane.model.files import Blobs, Entry, Mode
 
 

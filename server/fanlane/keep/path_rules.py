@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from fanlane.fs.names import enclosing, parent
+from fanlane.fs.paths import enclosing, parent
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.text import shown_path

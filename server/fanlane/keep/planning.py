@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
 from fanlane.fs.folder import Folder
-from fanlane.fs.names import ancestors, basename, parent
+from fanlane.fs.paths import ancestors, basename, parent
 from fanlane.keep.attributes import Attributes, attributes_of
 from fanlane.keep.path_rules import check_paths, refusal
 from fanlane.keep.steps import FOLDER, Receipt, WriteStep

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from fanlane.fs.folder import Folder, sync, unless_gone
-from fanlane.fs.names import basename, parent
+from fanlane.fs.paths import basename, parent
 from fanlane.keep.attributes import Attributes, set_attributes
 from fanlane.keep.entries import create_entry, mode_of, read_entry
 from fanlane.keep.steps import FOLDER, Item, WriteStep

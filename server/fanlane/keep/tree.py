@@ -5,9 +5,8 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from fanlane.fs.folder import CHUNK, Folder
-from fanlane.fs.names import basename, enclosing, parent
-from fanlane.fs.untrusted import is_content
+from fanlane.fs.folder import CHUNK, Folder, is_content
+from fanlane.fs.paths import basename, enclosing, parent
 from fanlane.keep.entries import create_entry
 from fanlane.keep.path_rules import forbidden
 from fanlane.keep.work import LaneWork

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs.git import GITLINK, Git, Staged
-from fanlane.fs.names import ancestors, enclosing, parent
+from fanlane.fs.paths import ancestors, enclosing, parent
+from fanlane.git import GITLINK, Git, Staged
 from fanlane.keep.tree import listing
 from fanlane.screening.secret_files import untracked_secrets
 

@@ -10,9 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs.folder import Folder, Walk, is_no_folder
-from fanlane.fs.names import basename, parent
-from fanlane.fs.untrusted import is_content
+from fanlane.fs.folder import Folder, Walk, is_content, is_no_folder
+from fanlane.fs.paths import basename, parent
 from fanlane.keep.entries import read_entry
 from fanlane.keep.path_rules import forbidden
 from fanlane.model.errors import FanlaneError

@@ -21,9 +21,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from fanlane.fs import disk
+from fanlane.fs import syscalls
 from fanlane.fs.folder import CHUNK, Folder, unless_gone
-from fanlane.fs.names import basename, parent
+from fanlane.fs.paths import basename, parent
 from fanlane.keep.entries import checked_chunks
 from fanlane.keep.journal import JournalEntry, Phase, load, locked, new_record, record_files, settle
 from fanlane.keep.planning import changed_meanwhile, plan_steps
@@ -193,7 +193,7 @@ def _finish(record: JournalEntry, undo_contents: Blobs) -> list[str]:
 
 def _sync(record: JournalEntry) -> None:
     if len(record.steps) > _FEW:
-        disk.sync_volume(record.root)
+        syscalls.sync_volume(record.root)
         return
     for path in {folder for step in record.steps for folder in (step.home, parent(step.path))}:
         with unless_gone(), Folder.at(record.root, path) as folder:
@@ -205,7 +205,7 @@ def _synced_together(undo_contents: UndoContents, journal: Path) -> Iterator[Non
     with undo_contents.unsynced():
         yield
     with _explained(str(journal)):
-        disk.sync_volume(journal)
+        syscalls.sync_volume(journal)
 
 
 def _save_for_undo(root: Path, step: WriteStep, blobs: Blobs, undo_contents: Blobs) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from fanlane.fs.names import ancestors, enclosing
+from fanlane.fs.paths import ancestors, enclosing
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Entry, Mode, blob_id
 from fanlane.model.text import shown_path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pygit2
 
-from fanlane.fs.git import Git, Staged
+from fanlane.git import Git, Staged
 from fanlane.model.files import Mode
 from fanlane.model.text import byte_size, one_line
 from fanlane.patches.patch import BadPatch

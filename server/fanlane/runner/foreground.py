@@ -25,9 +25,9 @@ from fanlane.runner.shielding import in_thread
 from fanlane.store.objects import Objects
 from fanlane.store.store import Store
 from fanlane.workspace.diff.project_diff import changes_since
-from fanlane.workspace.lane.packages import keep_packages
+from fanlane.workspace.lane.packages import save_packages
 from fanlane.workspace.lane.prepare import fork_lane, lay_changes, prepare_lane
-from fanlane.workspace.lane.saved_folders import find_kept
+from fanlane.workspace.lane.saved_folders import find_saved
 from fanlane.workspace.outside.caches import caches_of, lay_caches
 
 _SHELL = ("sh", "-c", "command -v bash >/dev/null && exec bash; exec sh")
@@ -89,8 +89,8 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
 def _finish_shell(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
     """Releases the lane. If the shell installed packages, the lane's verdict is dropped, as it is after an edit."""
     home, paths = store.home.lane(run.id, lane), [change.path for change in changes]
-    before = find_kept(home.packages)
-    if keep_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
+    before = find_saved(home.packages)
+    if save_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
         store.runs.update_lane(run.id, lane, check=None)
         store.runs.update(run.id, evidence=None)
     store.runs.change_lane(run.id, lane, Lane.without_sandbox)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.fs.usage import disk_used
+from fanlane.fs.space import disk_used
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Load
 from fanlane.review.cut import cut

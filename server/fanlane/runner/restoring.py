@@ -28,8 +28,10 @@ class RestoringPaths(Paths):
     def objects(self, run: str) -> Objects:
         return Objects(super().objects(run).folder, spare=SPARE, restore=partial(_restore, self, run))
 
-    def kept(self, project: Path) -> Objects:
-        return Objects(super().kept(project).folder, durable=True, restore=partial(_restore_for_undo, self, project))
+    def undo_contents(self, project: Path) -> Objects:
+        return Objects(
+            super().undo_contents(project).folder, durable=True, restore=partial(_restore_for_undo, self, project)
+        )
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def _uses(home: Paths, run_id: str, *_version: float) -> dict[str, list[_Use]]:
 
 
 def _sources(home: Paths, run: Run, use: _Use, objects: Objects) -> Iterator[Callable[[], BinaryIO]]:
-    from fanlane.fs.copying import locked
+    from fanlane.fs.locks import locked
     from fanlane.review.lines import apply, split
     from fanlane.review.place import edit_of
     from fanlane.workspace.lane.layout import open_lane
@@ -121,9 +123,9 @@ def _sources(home: Paths, run: Run, use: _Use, objects: Objects) -> Iterator[Cal
 
 
 def _open(folder: Path, path: str, *, unlock: bool = False) -> BinaryIO:
-    from fanlane.fs.untrusted import Untrusted
+    from fanlane.fs.tree_reader import TreeReader
 
-    with Untrusted(folder, unlock=unlock) as files:
+    with TreeReader(folder, unlock=unlock) as files:
         return io.BytesIO(files.readlink(path)) if stat.S_ISLNK(files.lstat(path).st_mode) else files.open(path)
 
 

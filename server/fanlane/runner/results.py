@@ -16,7 +16,7 @@ from fanlane.review.reversals import with_reversals
 from fanlane.store.store import Store
 from fanlane.workspace.diff.changes import collect
 from fanlane.workspace.diff.committed import find_committed
-from fanlane.workspace.diff.git_work import find_elsewhere
+from fanlane.workspace.diff.git_work import find_git_work
 from fanlane.workspace.lane.direct import direct_receipt, restore_access
 from fanlane.workspace.snapshot.notes import listed
 from fanlane.workspace.snapshot.store import SnapshotFiles
@@ -44,7 +44,7 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collec
     folder = store.home.lane(run.id, lane).workspace
     committed = {} if run.facts.settings.direct else find_committed(snapshot, folder, changes, TEXT_LIMIT)
     offered = cut(changes, blobs, snapshot.project.folder, committed)
-    elsewhere = find_elsewhere(snapshot, folder, collected, offered.changes, blobs)
+    elsewhere = find_git_work(snapshot, folder, collected, offered.changes, blobs)
     hunks = with_reversals(
         lane, offered, store.hunks.offers(run.id, accepted_only=True), SnapshotFiles(snapshot), blobs
     )
@@ -97,7 +97,7 @@ def _log_for_undo(store: Store, run: Run, changes: tuple[Change, ...], offered: 
     receipt = direct_receipt(run.facts.snapshot, changes).to_json()
     with locked(store.home.journal(run.root)):
         for oid in {entry.oid for change in changes for entry in (change.old, change.new) if entry}:
-            store.home.kept(run.root).copy_from(objects, oid)
+            store.home.undo_contents(run.root).copy_from(objects, oid)
         with store.database.transaction():
             entry = Accept(run.id, f"what run {run.id} wrote directly", changes, taken, {}, receipt)
             store.hunks.set_accepted(run.id, dict.fromkeys(taken, store.accepts.push(run.root, entry)))
@@ -116,4 +116,4 @@ def prune_contents(store: Store, run_id: str) -> None:
         changes += run.facts.surroundings.files if run.facts.surroundings else ()
         entries = [entry for change in changes for entry in (change.old, change.new) if entry]
         entries += [hunk.base for hunk in hunks if not isinstance(hunk, FileHunk)]
-        store.home.objects(run_id).keep_only({entry.oid for entry in entries})
+        store.home.objects(run_id).retain({entry.oid for entry in entries})

@@ -10,7 +10,7 @@ from fanlane.model.text import one_line, printable
 from fanlane.runner.commands import run_command
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.shielding import in_thread
-from fanlane.workspace.lane.setup import find_setup, keep_setup
+from fanlane.workspace.lane.setup import find_setup, save_setup
 from fanlane.workspace.outside.caches import caches_of
 
 
@@ -51,7 +51,7 @@ class Setups:
                         f"Its output is in {sandboxes.store.home.setup_log(sandboxes.run.id)}"
                     )
                 return await in_thread(
-                    keep_setup, sandboxes.snapshot, key, folder / "workspace", caches_of(folder / "home")
+                    save_setup, sandboxes.snapshot, key, folder / "workspace", caches_of(folder / "home")
                 )
         finally:
             sandboxes.store.runs.update(sandboxes.run.id, activity="")

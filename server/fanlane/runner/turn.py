@@ -10,7 +10,7 @@ from pathlib import Path
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.prepare import prepare
-from fanlane.fs.disk import sync_volume
+from fanlane.fs.syscalls import sync_volume
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order

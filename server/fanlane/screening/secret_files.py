@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from fanlane.ecosystems.file_kinds import HANDWRITTEN_NAME, SOURCES, ending_of
-from fanlane.fs.copying import read_content
-from fanlane.fs.names import basename
+from fanlane.fs.copy import read_content
+from fanlane.fs.paths import basename
 from fanlane.model.secrets import MADE_UP, has_secret
 
 _SETTINGS = r"(?:json|ya?ml|toml|ini|cfg|conf|xml|properties|txt|env)"

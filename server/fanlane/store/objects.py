@@ -175,7 +175,7 @@ class Objects:
                 os.link(other._path(oid), path)
         self._sync_stored(path)
 
-    def keep_only(self, wanted: Collection[str]) -> None:
+    def retain(self, wanted: Collection[str]) -> None:
         """Nothing may be stored meanwhile."""
         for path in (*self.folder.glob("??/*"), *self.folder.glob("incoming-*")):
             if path.parent.name + path.name not in wanted:

@@ -60,7 +60,7 @@ class Paths:
         """fanlane's own build caches for a project."""
         return self.all_builds / _name_of(project)
 
-    def kept(self, project: Path) -> Objects:
+    def undo_contents(self, project: Path) -> Objects:
         """The contents that undo needs. They outlive the run that they came from."""
         return Objects(self.journal(project) / "objects", durable=True)
 

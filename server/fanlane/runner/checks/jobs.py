@@ -15,7 +15,7 @@ from fanlane.compare import building
 from fanlane.compare.diagnosis import diagnose
 from fanlane.compare.execution import REPORTS, Execution, Job, Packages, Work
 from fanlane.ecosystems.environments import python_environments
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.lane import LaneSpec
@@ -30,12 +30,12 @@ from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.setups import Setups
 from fanlane.runner.shielding import in_thread
 from fanlane.store.paths import LaneHome
-from fanlane.workspace.lane.builds import compiles, keep_builds
+from fanlane.workspace.lane.builds import compiles, save_builds
 from fanlane.workspace.lane.copy_budget import FOR_A_CHECK, NO_COPIES, CopyBudget
 from fanlane.workspace.lane.dependencies import Dependencies, is_build_folder, packages_digest
-from fanlane.workspace.lane.packages import keep_packages, site_folders
+from fanlane.workspace.lane.packages import save_packages, site_folders
 from fanlane.workspace.lane.prepare import lay_changes
-from fanlane.workspace.lane.saved_folders import find_kept
+from fanlane.workspace.lane.saved_folders import find_saved
 from fanlane.workspace.outside.caches import caches_of, lay_caches
 from fanlane.workspace.outside.mounts import COPIES
 from fanlane.workspace.outside.siblings import siblings_digest
@@ -97,7 +97,7 @@ class Checks:
         sandboxes, paths = self._sandboxes, [change.path for change in changes]
         home = sandboxes.store.home.lane(sandboxes.run.id, lane)
         kept = await in_thread(
-            keep_packages, sandboxes.snapshot, home.workspace, caches_of(home.home), paths, home.packages
+            save_packages, sandboxes.snapshot, home.workspace, caches_of(home.home), paths, home.packages
         )
         if kept is None:
             return Work(changes)
@@ -187,7 +187,7 @@ class Checks:
             )
             if warms and self._compiles and ran.status is not None:
                 with contextlib.suppress(FanlaneError):  # Without these builds, later checks only take longer.
-                    await in_thread(keep_builds, sandboxes.snapshot, folder / "workspace", builds)
+                    await in_thread(save_builds, sandboxes.snapshot, folder / "workspace", builds)
             unbuilt = () if ran.read is None else building.unbuilt(sources, ran.read)
             return Execution(
                 ran.status, ran.output, await in_thread(_reports, folder / "reports"), ran.problem, unbuilt
@@ -196,7 +196,7 @@ class Checks:
     def _with_own_environments(self, job: Job) -> str:
         """The job's command, with any virtualenv that a lane made, and the user lacks, on its PYTHONPATH."""
         root, found = self._sandboxes.run.root, []
-        for kept in filter(None, (find_kept(self._installers[name].packages) for name in job.packages)):
+        for kept in filter(None, (find_saved(self._installers[name].packages) for name in job.packages)):
             made = (folder for folder in kept.folders if not (root / folder).exists())
             found += [str(root / path) for folder in made for path in site_folders(kept, folder)]
         added = shlex.quote(":".join(found))
@@ -204,7 +204,7 @@ class Checks:
 
     def _lay(self, job: Job, folder: Path, setup: Setup | None, builds: Path, allowance: CopyBudget) -> None:
         around, homes = self._surroundings, [self._installers[name] for name in job.packages]
-        kept = filter(None, map(find_kept, (builds, *(home.packages for home in homes))))
+        kept = filter(None, map(find_saved, (builds, *(home.packages for home in homes))))
         dependencies = Dependencies(around.dependencies, around.built_before, list(kept))
         changes = {change.path: change for change in (*around.files, *job.changes)}
         snapshot = self._sandboxes.snapshot
@@ -228,7 +228,7 @@ class Checks:
 def _reports(folder: Path) -> list[bytes]:
     reports: list[bytes] = []
     bytes_left = 4 * MOST_OUTPUT
-    with Untrusted(folder, unlock=True) as files:
+    with TreeReader(folder, unlock=True) as files:
         for path, found in files.walk():
             if path.endswith(".xml") and stat.S_ISREG(found.st_mode) and found.st_size <= bytes_left:
                 with contextlib.suppress(OSError), files.open(path) as file:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.usage import disk_used
+from fanlane.fs.space import disk_used
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path

@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs.copying import explained
+from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.check import Evidence
 from fanlane.model.errors import FanlaneError

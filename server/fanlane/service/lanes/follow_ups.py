@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from fanlane.agents.locate import locate
 from fanlane.broker.credentials import payer
-from fanlane.fs.copying import Copier, explained
+from fanlane.fs.copy import Copier
+from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.agent import Installed
 from fanlane.model.errors import FanlaneError, instead

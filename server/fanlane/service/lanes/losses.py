@@ -10,7 +10,7 @@ from fanlane.model.text import counted, shown_path
 from fanlane.service.context import Context
 from fanlane.service.review.listing import placed_hunks
 from fanlane.workspace.diff.changes import collect
-from fanlane.workspace.diff.git_work import find_elsewhere
+from fanlane.workspace.diff.git_work import find_git_work
 
 
 def losses(context: Context, run: Run, lane: str | None) -> list[str]:
@@ -57,4 +57,4 @@ def _elsewhere(context: Context, run: Run, lane: Lane) -> tuple[str, ...]:
         context.home.objects(run.id),
     )
     collected = collect(snapshot, folder, blobs)
-    return find_elsewhere(snapshot, folder, collected, context.store.hunks.result(run.id, lane.id), blobs)
+    return find_git_work(snapshot, folder, collected, context.store.hunks.result(run.id, lane.id), blobs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fanlane.ecosystems.installing import installs_after
 from fanlane.ecosystems.table import ECOSYSTEMS
-from fanlane.fs.names import basename
+from fanlane.fs.paths import basename
 from fanlane.model.errors import FanlaneError, again, instead
 from fanlane.model.files import Change
 from fanlane.model.hunk import Offer

@@ -59,7 +59,7 @@ class UndoContents:
     """Stores what undo needs of the files that an editor changes. The disk and the editor work at the same time."""
 
     def __init__(self, context: Context, root: Path) -> None:
-        self._kept, self._threads = context.home.kept(root), ThreadPoolExecutor(2)
+        self._kept, self._threads = context.home.undo_contents(root), ThreadPoolExecutor(2)
         self._stored: list[Future[str]] = []
 
     def __enter__(self) -> Self:
@@ -92,7 +92,7 @@ def carry_out(context: Context, writing: Writing, edited: Collection[str] = ()) 
     if writing.undoes is None and not writing.accept.taken:
         return
     root, token = writing.root, secrets.token_hex(8)
-    journal, kept = context.home.journal(root), context.home.kept(root)
+    journal, kept = context.home.journal(root), context.home.undo_contents(root)
     intent = Intent(root, writing.accept, writing.undoes)
     on_disk = [change for change in writing.changes if change.path not in edited]
     with locked(journal):
@@ -115,7 +115,7 @@ def finish_writes(context: Context, root: Path) -> bool:
     if not record_files(journal):
         return False
     with locked(journal):
-        for outcome in recover(journal, context.home.kept(root)):
+        for outcome in recover(journal, context.home.undo_contents(root)):
             context.warn(_account_of(outcome))
             _settle(context, root, outcome.token, outcome.receipt if outcome.landed else None)
     return True
@@ -123,10 +123,10 @@ def finish_writes(context: Context, root: Path) -> bool:
 
 def prune_undo(context: Context, root: Path) -> None:
     """Drops the contents that no entry of the project's undo log needs."""
-    kept = context.home.kept(root)
+    kept = context.home.undo_contents(root)
     if kept.folder.exists():
         with exclusively(context, root):
-            kept.keep_only(context.store.accepts.contents(root))
+            kept.retain(context.store.accepts.contents(root))
 
 
 def _account_of(outcome: WriteResult) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fanlane.config.combine import PROJECT_FILE
 from fanlane.ecosystems.table import ECOSYSTEMS
-from fanlane.fs.names import basename, enclosing
+from fanlane.fs.paths import basename, enclosing
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.run import CheckOptions, Run, Settings, Surroundings

@@ -65,7 +65,7 @@ def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: 
     if not found:
         raise FanlaneError(_NO_ACCEPT)
     (number, entry), seen = found[0], WorkingCopy(root, buffers)
-    draft = seen.draft(context.home.kept(root))
+    draft = seen.draft(context.home.undo_contents(root))
     left = take_back([each for each in entry.changes if each.path not in done], draft)
     changes = tuple(draft.changes())
     if (left.edited or left.moved or left.absent) and not asked.partly:

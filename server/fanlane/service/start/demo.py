@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from fanlane.fs.git import Git
+from fanlane.git import Git
 from fanlane.model.errors import UsageError
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path

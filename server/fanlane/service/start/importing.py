@@ -41,7 +41,7 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
     settings = shared_settings(context, configured, request, has_agents=False)
     plan = RunPlan(request, project, configured, (), settings, tuple(configured.notes))
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
-        blobs = Draft(WorkingCopy(project.root, NO_BUFFERS), context.home.kept(project.root))
+        blobs = Draft(WorkingCopy(project.root, NO_BUFFERS), context.home.undo_contents(project.root))
         results = [apply_patch(patch, partial(_base, snapshot), blobs, file_paths(snapshot)) for patch in patches]
         keys = guarded_keys(context, configured)
         for path, patch, changes in zip(paths, patches, results, strict=True):

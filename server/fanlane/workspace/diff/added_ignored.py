@@ -9,9 +9,10 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
-from fanlane.fs.copying import read_content
-from fanlane.fs.names import ancestors, basename, enclosing, parent
-from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.fs.copy import read_content
+from fanlane.fs.folder import is_content
+from fanlane.fs.paths import ancestors, basename, enclosing, joined, parent
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.keep.path_rules import forbidden
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.diff.changed_paths import ChangedPaths
@@ -27,7 +28,7 @@ _READ = 1 << 20
 
 
 def include_added(
-    changed: ChangedPaths, snapshot: Snapshot, lane: LaneFolder, files: Untrusted, base: Layer
+    changed: ChangedPaths, snapshot: Snapshot, lane: LaneFolder, files: TreeReader, base: Layer
 ) -> set[str]:
     """Includes the ignored files that the lane added to git.
 
@@ -52,13 +53,13 @@ def include_added(
     return stranded
 
 
-def _indexed(snapshot: Snapshot, lane: LaneFolder, files: Untrusted) -> Iterator[str]:
+def _indexed(snapshot: Snapshot, lane: LaneFolder, files: TreeReader) -> Iterator[str]:
     for private in private_gits_of(snapshot):
         with private.in_lane(lane, files) as (theirs, git):
             yield from (joined(private.top, each.path) for each in indexed(theirs, git, private.id_size) if each.path)
 
 
-def ignored_checkouts(ignored: Iterable[str], files: Untrusted) -> Iterator[tuple[str, bool]]:
+def ignored_checkouts(ignored: Iterable[str], files: TreeReader) -> Iterator[tuple[str, bool]]:
     """The `.git` of each checkout that is a new ignored folder, or is directly in one, and whether it is a clone."""
     for top in (path for path in ignored if basename(path) not in PACKAGE_FOLDERS):
         with suppress(OSError):
@@ -68,7 +69,7 @@ def ignored_checkouts(ignored: Iterable[str], files: Untrusted) -> Iterator[tupl
                     yield git, stat.S_ISDIR(files.lstat(git).st_mode)
 
 
-def include_moved(changed: ChangedPaths, files: Untrusted, base: Layer) -> None:
+def include_moved(changed: ChangedPaths, files: TreeReader, base: Layer) -> None:
     """Includes each file that was moved to an ignored path. Otherwise the move would come back as a deletion."""
     if not (changed.gone and changed.ignored):
         return
@@ -92,7 +93,7 @@ def include_moved(changed: ChangedPaths, files: Untrusted, base: Layer) -> None:
 class _Places:
     """New files, one of which may be where a deleted file went."""
 
-    def __init__(self, files: Untrusted, found: dict[str, os.stat_result]) -> None:
+    def __init__(self, files: TreeReader, found: dict[str, os.stat_result]) -> None:
         self._files, self.found = files, found
         self._by: defaultdict[tuple[str | None, int | None], list[str]] = defaultdict(list)
         self.names: defaultdict[str, list[str]] = defaultdict(list)
@@ -150,7 +151,7 @@ def _is_copy(gone: str, place: str, changed: ChangedPaths, hidden: _Places, base
     )
 
 
-def _ignored_files(changed: ChangedPaths, files: Untrusted) -> Iterator[tuple[str, os.stat_result]]:
+def _ignored_files(changed: ChangedPaths, files: TreeReader) -> Iterator[tuple[str, os.stat_result]]:
     """The shallowest first."""
     level = {}
     for path in sorted(changed.ignored):
@@ -165,7 +166,7 @@ def _ignored_files(changed: ChangedPaths, files: Untrusted) -> Iterator[tuple[st
                     level |= files.entries(folder)
 
 
-def _include(changed: ChangedPaths, included: dict[str, os.stat_result], files: Untrusted) -> None:
+def _include(changed: ChangedPaths, included: dict[str, os.stat_result], files: TreeReader) -> None:
     """Moves files from the ignored to the present. An ignored folder above one is replaced by its other contents."""
     changed.present |= included
     for folder in sorted({folder for path in included for folder in ancestors(path)}):

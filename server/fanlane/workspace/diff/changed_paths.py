@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fanlane.fs.copying import read_content
-from fanlane.fs.names import basename, enclosing
+from fanlane.fs.copy import read_content
+from fanlane.fs.folder import is_content
 from fanlane.fs.overlay import is_opaque, is_whiteout
-from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.fs.paths import basename, enclosing, joined
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.workspace.git.ignore import LaneRules, is_tool_cache, look_ahead
 from fanlane.workspace.lane.layout import LaneFolder
 from fanlane.workspace.snapshot.layer import FOLDER, Layer, load_stamps, stamp
@@ -32,7 +33,7 @@ class ChangedPaths:
 
 
 def find_changed_paths(
-    lane: LaneFolder, files: Untrusted, base: Layer, origin: Layer, rules: LaneRules, generated: Collection[str]
+    lane: LaneFolder, files: TreeReader, base: Layer, origin: Layer, rules: LaneRules, generated: Collection[str]
 ) -> ChangedPaths:
     """`base` is the snapshot. `origin` is what the lane started with, which differs from that after a set-up."""
     start = None if lane.method == "overlay" else base.stamps if lane.method == "direct" else load_stamps(lane.place)
@@ -48,7 +49,7 @@ def find_changed_paths(
 class _Walk:
     def __init__(
         self,
-        files: Untrusted,
+        files: TreeReader,
         base: Layer,
         origin: Layer,
         start: Mapping[str, int] | None,

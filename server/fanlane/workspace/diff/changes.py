@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
-from fanlane.fs.copying import explained, locked
+from fanlane.fs.errors import explained
 from fanlane.fs.folder import CHUNK
-from fanlane.fs.names import ancestors, basename, enclosing
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.locks import locked
+from fanlane.fs.paths import ancestors, basename, enclosing
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.keep.entries import mode_of
 from fanlane.keep.path_rules import forbidden
 from fanlane.model.files import Blobs, Change, Entry, Mode
@@ -70,11 +71,11 @@ def collect(snapshot: Snapshot, folder: Path, blobs: Blobs) -> Collected:
             return Collected(())
         with locked(folder):
             lane = open_lane(folder)
-            with Untrusted(lane.files, unlock=lane.method != "direct") as files:
+            with TreeReader(lane.files, unlock=lane.method != "direct") as files:
                 return _collect(snapshot, lane, files, blobs)
 
 
-def _collect(snapshot: Snapshot, lane: LaneFolder, files: Untrusted, blobs: Blobs) -> Collected:
+def _collect(snapshot: Snapshot, lane: LaneFolder, files: TreeReader, blobs: Blobs) -> Collected:
     base, origin, record = layer_of(snapshot), lane.origin(snapshot), record_of(snapshot)
     with tempfile.TemporaryDirectory(prefix="fanlane-rules-") as scratch:
         rules = LaneRules(snapshot.location / "rules", record.tops, Path(scratch))
@@ -140,7 +141,7 @@ class _Open:
 
 
 def _examine(
-    path: str, found: os.stat_result, files: Untrusted, base: Layer, origin: Layer, blobs: Blobs
+    path: str, found: os.stat_result, files: TreeReader, base: Layer, origin: Layer, blobs: Blobs
 ) -> Change | str | None:
     """The change, or the reason to leave it out, or `None` if there is none."""
     if not origin.holds_file(path) and not base.holds_file(path) and _is_stub(path, found):
@@ -174,7 +175,7 @@ def _is_as_it_was(path: str, new: _Open, base: Layer, origin: Layer) -> bool:
     return False
 
 
-def _differs(path: str, found: os.stat_result, files: Untrusted, base: Layer, origin: Layer) -> bool:
+def _differs(path: str, found: os.stat_result, files: TreeReader, base: Layer, origin: Layer) -> bool:
     try:
         new = _open_new(files, path, found)
     except OSError:
@@ -200,7 +201,7 @@ def _is_stub(path: str, found: os.stat_result) -> bool:
     return basename(path) in _STUB_NAMES or (guarded and not found.st_mode & 0o222)
 
 
-def _open_new(files: Untrusted, path: str, found: os.stat_result) -> _Open:
+def _open_new(files: TreeReader, path: str, found: os.stat_result) -> _Open:
     if stat.S_ISLNK(found.st_mode):
         target = files.readlink(path)
         return _Open(Mode.SYMLINK, len(target), io.BytesIO(target))

@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.fs.copying import explained, read_content
+from fanlane.fs.copy import read_content
+from fanlane.fs.errors import explained
 from fanlane.fs.folder import Folder, unless_gone
-from fanlane.fs.git import GITLINK, Staged, terminated
-from fanlane.fs.names import basename, enclosing, parent
-from fanlane.fs.untrusted import Untrusted, joined
+from fanlane.fs.paths import basename, enclosing, joined, parent
+from fanlane.fs.tree_reader import TreeReader
+from fanlane.git import GITLINK, Staged, terminated
 from fanlane.keep.entries import read_entry
 from fanlane.model.files import Change, Entry
 from fanlane.model.hunk import Committed
@@ -116,8 +117,8 @@ def _written_by_git(private: PrivateGit, folder: Path, scratch: Path, older: Col
     """
     if not older or (lane := find_lane(folder)) is None:
         return set()
-    with Untrusted(scratch / "git", unlock=False) as ours:
+    with TreeReader(scratch / "git", unlock=False) as ours:
         before = {each for each in indexed(ours, "", private.id_size) if (each.path, each.oid) in older}
-    with Untrusted(lane.files, unlock=True) as files, private.in_lane(lane, files) as (theirs, git):
+    with TreeReader(lane.files, unlock=True) as files, private.in_lane(lane, files) as (theirs, git):
         now = {each for each in indexed(theirs, git, private.id_size) if (each.path, each.oid) in older}
     return {each.path for each in now - before if each.mtime[0]}

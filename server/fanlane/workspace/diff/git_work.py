@@ -15,9 +15,12 @@ from itertools import islice
 from pathlib import Path
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
-from fanlane.fs.copying import explained, locked, read_content
-from fanlane.fs.names import basename, enclosing, parent
-from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.fs.copy import read_content
+from fanlane.fs.errors import explained
+from fanlane.fs.folder import is_content
+from fanlane.fs.locks import locked
+from fanlane.fs.paths import basename, enclosing, joined, parent
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.keep.entries import mode_of
 from fanlane.model.files import Blobs, Change
 from fanlane.model.snapshot import Collected, Snapshot
@@ -38,7 +41,7 @@ _LARGEST_READ = 32 << 20
 _KINDS = {"heads": "the branch", "tags": "the tag"}
 
 
-def find_elsewhere(
+def find_git_work(
     snapshot: Snapshot, folder: Path, collected: Collected, offered: Collection[Change], blobs: Blobs
 ) -> tuple[str, ...]:
     """Names each place, with some of its files. `offered` are the changes that are the lane's own."""
@@ -48,7 +51,7 @@ def find_elsewhere(
         with locked(folder):
             if (lane := find_lane(folder)) is None or lane.method == "direct":
                 return ()
-            with Untrusted(lane.files, unlock=True) as files:
+            with TreeReader(lane.files, unlock=True) as files:
                 surviving = _Surviving(snapshot, lane, collected.changes, {each.path for each in offered}, blobs)
                 places = list(islice(_places(snapshot, lane, files, collected, surviving), _MOST_PLACES))
     return (*_named("files that could not be offered", sorted(collected.left_behind)), *places)
@@ -89,7 +92,7 @@ def _is_blob(oid: str, content: bytes) -> bool:
 
 
 def _places(
-    snapshot: Snapshot, lane: LaneFolder, files: Untrusted, collected: Collected, surviving: _Surviving
+    snapshot: Snapshot, lane: LaneFolder, files: TreeReader, collected: Collected, surviving: _Surviving
 ) -> Iterator[str]:
     privates = private_gits_of(snapshot)
     for private in privates:
@@ -107,7 +110,7 @@ def _places(
             yield from _named(f"the repository in {_shown(parent(git))}", search.uncommitted("", parent(git)))
 
 
-def _leads_away(files: Untrusted, folder: str) -> bool:
+def _leads_away(files: TreeReader, folder: str) -> bool:
     """Whether a link, or a file that names another folder, is in its place."""
     try:
         return bool(folder) and is_content(files.lstat(folder))
@@ -119,7 +122,7 @@ class _Search:
     """Looks for work in the one repository whose files are in `top`."""
 
     def __init__(
-        self, private: PrivateGit, top: str, refs: GitRefs, lane: LaneFolder, files: Untrusted, surviving: _Surviving
+        self, private: PrivateGit, top: str, refs: GitRefs, lane: LaneFolder, files: TreeReader, surviving: _Surviving
     ) -> None:
         self._private, self._top, self.refs, self._lane, self._files, self._surviving = (
             private,
@@ -232,7 +235,7 @@ class _Search:
 
     @cached_property
     def _first_index(self) -> dict[str, Version]:
-        with Untrusted(self._ours, unlock=False) as ours:
+        with TreeReader(self._ours, unlock=False) as ours:
             return {each.path: (each.mode, each.oid) for each in indexed(ours, "", self._private.id_size)}
 
     def _off_diff(self, files: _Files) -> _Files:

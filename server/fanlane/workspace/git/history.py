@@ -17,9 +17,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, MemoryFile, building, require_room
-from fanlane.fs.git import terminated
+from fanlane.fs.copy import Copier, MemoryFile
+from fanlane.fs.create import building
 from fanlane.fs.remove import remove_tree
+from fanlane.fs.space import require_room
+from fanlane.git import terminated
 from fanlane.model.keys import Keys
 from fanlane.screening.key_free import KeyFree
 from fanlane.workspace.git.reachable import Objects, Tips, disk_sizes, find_reachable, tips_in

@@ -7,9 +7,9 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, MemoryFile
-from fanlane.fs.git import terminated
-from fanlane.fs.names import ancestors
+from fanlane.fs.copy import Copier, MemoryFile
+from fanlane.fs.paths import ancestors
+from fanlane.git import terminated
 from fanlane.workspace.git.repository import Reader
 
 PLAIN_FOLDER_RULES = b"""\

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from fanlane.fs.names import basename
-from fanlane.fs.untrusted import LONGEST_PATH, Untrusted, joined
+from fanlane.fs.paths import basename, joined
+from fanlane.fs.tree_reader import LONGEST_PATH, TreeReader
 
 _LARGEST = 128 << 20
 _MOST_FILES = 8
@@ -27,7 +27,7 @@ class Indexed:
     size: int
 
 
-def indexed(files: Untrusted, git: str, id_size: int) -> Iterator[Indexed]:
+def indexed(files: TreeReader, git: str, id_size: int) -> Iterator[Indexed]:
     """What is staged or committed in the `.git` at `git`, unchecked. Reading stops at any damage.
 
     `id_size` is the bytes of an object's id.

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs.copying import Copier
-from fanlane.fs.names import ancestors
+from fanlane.fs.copy import Copier
+from fanlane.fs.paths import ancestors
 from fanlane.workspace.git.ignore import PLAIN_FOLDER_RULES, bare_rules, rules_reader, write_files
 from fanlane.workspace.git.repository import Reader, open_repository
 

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from fanlane.fs.git import terminated
-from fanlane.fs.names import basename
-from fanlane.fs.untrusted import LONGEST_PATH, Untrusted, joined
+from fanlane.fs.paths import basename, joined
+from fanlane.fs.tree_reader import LONGEST_PATH, TreeReader
+from fanlane.git import terminated
 from fanlane.workspace.git.repository import Reader
 
 type Version = tuple[int, str]
@@ -31,7 +31,7 @@ class Commit:
 
 
 class GitObjects:
-    def __init__(self, files: Untrusted, git: str, id_size: int, history: Reader) -> None:
+    def __init__(self, files: TreeReader, git: str, id_size: int, history: Reader) -> None:
         """`git` is the lane's `.git` among `files`. `history` is our own, with what the lane started with."""
         self._files, self._folder, self._history, self._id_size = files, joined(git, "objects"), history, id_size
         self._kinds: dict[str, str] = {}

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fanlane.fs.copying import MemoryFile
-from fanlane.fs.untrusted import Untrusted, joined
+from fanlane.fs.copy import MemoryFile
+from fanlane.fs.paths import joined
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.keys import Keys
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.git.history import pack_history
@@ -64,11 +65,11 @@ class PrivateGit:
         return {"GIT_DIR": str(folder), **_OTHER_SETTINGS_OFF}
 
     @contextmanager
-    def in_lane(self, lane: LaneFolder, files: Untrusted) -> Iterator[tuple[Untrusted, str]]:
+    def in_lane(self, lane: LaneFolder, files: TreeReader) -> Iterator[tuple[TreeReader, str]]:
         """Where to read what the lane wrote of it. In an overlay, that lacks the files which the lane left alone."""
         git = joined(self.top, ".git")
         if number := lane.overlays.get(git):
-            with Untrusted(lane.upper(number), unlock=True) as upper:
+            with TreeReader(lane.upper(number), unlock=True) as upper:
                 yield upper, ""
         else:
             yield files, git

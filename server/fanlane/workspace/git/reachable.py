@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
-from fanlane.fs.copying import MemoryFile
-from fanlane.fs.git import terminated
+from fanlane.fs.copy import MemoryFile
+from fanlane.git import terminated
 from fanlane.workspace.git.repository import Reader, Repository
 
 MOST_COMMITS, MOST_OBJECTS, MOST_BYTES = 10_000, 30_000, 64 << 20

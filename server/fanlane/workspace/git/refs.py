@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from fanlane.fs.untrusted import Untrusted, joined
+from fanlane.fs.paths import joined
+from fanlane.fs.tree_reader import TreeReader
 
 _LARGEST = 32 << 20
 _ID = "[0-9a-f]{64}|[0-9a-f]{40}"
@@ -24,7 +25,7 @@ class Move:
 
 @dataclass(frozen=True)
 class GitRefs:
-    files: Untrusted
+    files: TreeReader
     git: str
     untouched: Callable[[str], bytes]
     """Gives a file as the lane got it. An overlay's upper layer has only those that were written."""

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs.copying import MemoryFile
-from fanlane.fs.git import Git
+from fanlane.fs.copy import MemoryFile
+from fanlane.git import Git
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line, shown_path
 

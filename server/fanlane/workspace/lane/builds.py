@@ -5,9 +5,12 @@ from pathlib import Path
 
 from fanlane.ecosystems.file_kinds import is_dependency
 from fanlane.ecosystems.table import ECOSYSTEMS
-from fanlane.fs.copying import Copier, building, explained, is_real_folder, locked, require_room_to_copy
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.untrusted import Untrusted, is_content
+from fanlane.fs.copy import Copier, require_room_to_copy
+from fanlane.fs.create import building, make_with_parents
+from fanlane.fs.errors import explained
+from fanlane.fs.folder import is_content, is_real_folder
+from fanlane.fs.locks import locked
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.copy_budget import CopyBudget
 from fanlane.workspace.lane.dependencies import is_build_folder
@@ -23,7 +26,7 @@ def compiles(files: Iterable[str]) -> bool:
     return any(path.endswith(endings) for path in files)
 
 
-def keep_builds(snapshot: Snapshot, folder: Path, at: Path) -> None:
+def save_builds(snapshot: Snapshot, folder: Path, at: Path) -> None:
     """`folder` is that of the base's check, whose sandbox has ended."""
     lane, copier, root = open_lane(folder), Copier(), snapshot.project.root
     folders = [path for path in lane.apart if is_build_folder(root / path) and is_real_folder(lane.files / path)]
@@ -41,7 +44,7 @@ def keep_builds(snapshot: Snapshot, folder: Path, at: Path) -> None:
             upper = lane.upper(lane.overlays[path]) if path in lane.overlays else None
             make_with_parents(target)
             if upper and not _LARGEST_WHOLE_COPY.less([lower]):
-                with Untrusted(upper, unlock=True) as files:
+                with TreeReader(upper, unlock=True) as files:
                     built = {name: found for name, found in files.walk() if is_content(found)}
                 Difference(upper, "", built).copy_to(target)
                 continue

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs.copying import is_real_folder, on_disk
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.folder import is_real_folder
+from fanlane.fs.space import on_disk
+from fanlane.fs.tree_reader import TreeReader
 
 _SHARE_OF_FREE_DISK = 50
 
@@ -28,7 +29,7 @@ class CopyBudget:
         """What is left after copying these. `None` if they are too large, which is found without walking them all."""
         entries, size = self.entries, self.size
         for folder in filter(is_real_folder, folders):
-            with Untrusted(folder, unlock=False) as files:
+            with TreeReader(folder, unlock=False) as files:
                 for _, found in files.walk():
                     entries, size = entries - 1, size - on_disk(found.st_size)
                     if entries < 0 or size < 0:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.ecosystems.table import BUILD_FOLDERS
-from fanlane.fs.copying import BLOCK, Copier, building, can_reflink, is_real_folder, require_room_to_copy
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.folder import Folder
-from fanlane.fs.names import ancestors, basename, enclosing, parent
+from fanlane.fs.copy import Copier, can_reflink, require_room_to_copy
+from fanlane.fs.create import building, make_with_parents
+from fanlane.fs.folder import Folder, is_real_folder
 from fanlane.fs.overlay import can_hide, hide, hide_contents
+from fanlane.fs.paths import ancestors, basename, enclosing, parent
 from fanlane.fs.remove import remove_tree
+from fanlane.fs.space import BLOCK
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Blobs, Change, Mode
 from fanlane.model.snapshot import Setup, Snapshot

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from fanlane.ecosystems.environments import is_environment
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
-from fanlane.fs.copying import Copier, is_real_folder
-from fanlane.fs.names import basename, enclosing, parent
+from fanlane.fs.copy import Copier
+from fanlane.fs.folder import is_real_folder
 from fanlane.fs.overlay import hide
+from fanlane.fs.paths import basename, enclosing, parent
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.workspace.lane.create import make_folders
 from fanlane.workspace.lane.layout import LaneFolder
@@ -37,7 +38,7 @@ def packages_digest(folders: Iterable[Path]) -> str:
     """Changes when a package in one of these folders does."""
     digest = hashlib.sha256()
     for folder in filter(is_real_folder, folders):
-        with Untrusted(folder, unlock=False) as files:
+        with TreeReader(folder, unlock=False) as files:
             walk = files.walk(lambda path: not is_cache(path))
             found = ((path, each) for path, each in walk if not stat.S_ISDIR(each.st_mode) and not is_cache(path))
             digest.update(ascii(sorted((path, each.st_size, each.st_mtime_ns) for path, each in found)).encode())
@@ -79,7 +80,7 @@ class Dependencies:
                     Copier().copy_folder(saved.files / path, _remove(snapshot, lane, path, removed), ours=True)
 
     def _built_later(self, folder: Path) -> list[str]:
-        with Untrusted(folder, unlock=False) as files:
+        with TreeReader(folder, unlock=False) as files:
             later = ((path, found) for path, found in files.walk() if found.st_ctime > self.built_before)
             return [path for path, found in later if not stat.S_ISDIR(found.st_mode)]
 

@@ -11,10 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.fs.copying import is_real_folder
-from fanlane.fs.folder import Folder
-from fanlane.fs.names import ancestors, basename, enclosing, parent
-from fanlane.fs.untrusted import joined
+from fanlane.fs.folder import Folder, is_real_folder
+from fanlane.fs.paths import ancestors, basename, enclosing, joined, parent
 from fanlane.keep.attributes import Attributes, attributes_of
 from fanlane.keep.steps import Receipt, WriteStep
 from fanlane.model.errors import FanlaneError, UsageError, again

@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from fanlane.fs.names import ancestors, basename, enclosing
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.paths import ancestors, basename, enclosing
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.errors import FanlaneError
 from fanlane.model.snapshot import Method, Snapshot
 from fanlane.model.text import shown_path
@@ -68,7 +68,7 @@ class LaneFolder:
     def stamps(self) -> Stamps:
         """The stamps of what is in `files` now."""
         apart = set(self.apart)
-        with Untrusted(self.files, unlock=False) as files:
+        with TreeReader(self.files, unlock=False) as files:
             walk = files.walk(lambda folder: folder not in apart and basename(folder) != ".git")
             return {path: stamp(found) for path, found in walk}
 
@@ -76,7 +76,7 @@ class LaneFolder:
         """The stamps of what is now in the dependency folders that are copies."""
         copied = set(self.apart) - {".git", *self.overlays}
         above = {folder for path in copied for folder in ancestors(path)}
-        with Untrusted(self.files, unlock=False) as files:
+        with TreeReader(self.files, unlock=False) as files:
             walk = files.walk(lambda folder: folder in above or bool(enclosing(folder, copied)))
             return {path: stamp(found) for path, found in walk if enclosing(path, copied)}
 

@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from fanlane.fs.copying import is_real_folder
-from fanlane.fs.folder import Folder
-from fanlane.fs.names import ancestors
+from fanlane.fs.folder import Folder, is_real_folder
 from fanlane.fs.overlay import is_opaque
+from fanlane.fs.paths import ancestors
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.create import private_files
 from fanlane.workspace.lane.direct import direct_mounts

@@ -7,8 +7,11 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
-from fanlane.fs.copying import building, explained, is_real_folder, locked
-from fanlane.fs.names import basename, enclosing
+from fanlane.fs.create import building
+from fanlane.fs.errors import explained
+from fanlane.fs.folder import is_real_folder
+from fanlane.fs.locks import locked
+from fanlane.fs.paths import basename, enclosing
 from fanlane.fs.remove import remove_tree
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.workspace.lane.dependencies import is_build_folder, is_cache, packages_digest
@@ -17,7 +20,7 @@ from fanlane.workspace.lane.saved_folders import (
     Difference,
     SavedFolders,
     difference,
-    find_kept,
+    find_saved,
     new_folders,
     upper_difference,
 )
@@ -33,7 +36,7 @@ _REINSTALLED = (".tox", ".nox")
 """Every test run installs the project itself into these."""
 
 
-def keep_packages(
+def save_packages(
     snapshot: Snapshot, folder: Path, caches: Path, changed: Collection[str], at: Path
 ) -> SavedFolders | None:
     """`folder` and `caches` are the lane's, and `changed` are the paths of its diff. `None` if it installed nothing."""
@@ -62,7 +65,7 @@ def keep_packages(
             return None
         parts = [(path, each.digest()) for path, each in sorted(found.items())]
         name = hashlib.sha256(ascii((parts, packages_digest(uppers))).encode()).hexdigest()[:16]
-        if (saved := find_kept(at)) and saved.id == name:
+        if (saved := find_saved(at)) and saved.id == name:
             return saved
         with building(at.with_name("packages-building")) as draft:
             for path, each in found.items():
@@ -71,7 +74,7 @@ def keep_packages(
             SavedFolders(draft, name, list(found), removed, names=sorted(names)).save()
             remove_tree(at)
             draft.rename(at)
-    return find_kept(at)
+    return find_saved(at)
 
 
 def _names(folder: str, found: Difference) -> Iterable[str]:

@@ -6,7 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, explained, locked, require_room_to_copy
+from fanlane.fs.copy import Copier, require_room_to_copy
+from fanlane.fs.create import building
+from fanlane.fs.errors import explained
+from fanlane.fs.locks import locked
 from fanlane.fs.remove import remove_tree
 from fanlane.keep.path_rules import check_paths
 from fanlane.model.errors import FanlaneError, UsageError

@@ -15,12 +15,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, on_disk, require_room
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.folder import CHUNK, Walk
-from fanlane.fs.names import ancestors, basename, parent
+from fanlane.fs.copy import Copier
+from fanlane.fs.create import make_with_parents
+from fanlane.fs.folder import CHUNK, Walk, is_content
 from fanlane.fs.overlay import hidden_paths
-from fanlane.fs.untrusted import Untrusted, is_content, joined
+from fanlane.fs.paths import ancestors, basename, joined, parent
+from fanlane.fs.space import on_disk, require_room
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.lane.layout import LaneFolder
 from fanlane.workspace.snapshot.layer import load_stamps, stamp
@@ -46,7 +47,7 @@ class SavedFolders:
         (self.location / "kept.json").write_text(json.dumps(asdict(self) | {"location": None}))
 
 
-def find_kept(location: Path) -> SavedFolders | None:
+def find_saved(location: Path) -> SavedFolders | None:
     with suppress(FileNotFoundError):
         return SavedFolders(**json.loads((location / "kept.json").read_bytes()) | {"location": location})
     return None
@@ -64,7 +65,7 @@ def new_folders(snapshot: Snapshot, lane: LaneFolder, is_wanted: Callable[[str],
             return False
         return True
 
-    with Untrusted(lane.files, unlock=False) as files:
+    with TreeReader(lane.files, unlock=False) as files:
         for _ in files.walk(enter):
             pass
     return found
@@ -89,7 +90,7 @@ class Difference:
         needed = sum(on_disk(found.st_size) for found in self.written.values())
         require_room(target, needed, "What was installed or built", "discard older runs")
         copier = Copier()
-        with Untrusted(self.source, unlock=True) as files:
+        with TreeReader(self.source, unlock=True) as files:
             for path, found in self.written.items():
                 make_with_parents((target / path).parent)
                 copier.copy_entry(files, joined(self.prefix, path), found, target / path)
@@ -102,7 +103,7 @@ def difference(snapshot: Snapshot, lane: LaneFolder, folder: str, is_noise: Call
     found = Difference(lane.files, folder)
     if lane.method == "overlay":
         return upper_difference(found, before, is_noise)
-    with suppress(FileNotFoundError), Untrusted(lane.files, unlock=True) as files:
+    with suppress(FileNotFoundError), TreeReader(lane.files, unlock=True) as files:
         stamps = load_stamps(lane.files.parent if folder in lane.apart else lane.place)
         start = {path[len(folder) + 1 :]: each for path, each in stamps.items() if path.startswith(f"{folder}/")}
         now = dict(_walk(files, folder, is_noise))
@@ -114,14 +115,14 @@ def difference(snapshot: Snapshot, lane: LaneFolder, folder: str, is_noise: Call
 
 
 def upper_difference(found: Difference, before: Path, is_noise: Callable[[str], bool]) -> Difference:
-    with Untrusted(found.source, unlock=True) as files:
+    with TreeReader(found.source, unlock=True) as files:
         now = dict(_walk(files, found.prefix, is_noise))
         found.written = _without_equal(files, found.prefix, {p: e for p, e in now.items() if is_content(e)}, before)
         found.removed = [path for path in hidden_paths(files, found.prefix, now, before) if not is_noise(path)]
     return found
 
 
-def _walk(files: Untrusted, folder: str, is_noise: Callable[[str], bool]) -> Walk:
+def _walk(files: TreeReader, folder: str, is_noise: Callable[[str], bool]) -> Walk:
     start, above = f"{folder}/" if folder else "", {folder, *ancestors(folder)}
 
     def is_inside(path: str) -> bool:
@@ -132,7 +133,7 @@ def _walk(files: Untrusted, folder: str, is_noise: Callable[[str], bool]) -> Wal
 
 
 def _without_equal(
-    files: Untrusted, folder: str, written: Mapping[str, os.stat_result], before: Path
+    files: TreeReader, folder: str, written: Mapping[str, os.stat_result], before: Path
 ) -> dict[str, os.stat_result]:
     """Drops the files that are as they were, as after installing the same version again."""
 

@@ -8,9 +8,13 @@ import json
 import os
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, explained, is_real_folder, locked, require_room_to_copy
+from fanlane.fs.copy import Copier, require_room_to_copy
+from fanlane.fs.create import building
+from fanlane.fs.errors import explained
+from fanlane.fs.folder import is_real_folder
+from fanlane.fs.locks import locked
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.workspace.lane.layout import LaneFolder, open_lane
 from fanlane.workspace.outside.caches import lay_caches
@@ -23,14 +27,14 @@ def find_setup(snapshot: Snapshot, command: str) -> Setup | None:
     return Setup(location) if location.exists() else None
 
 
-def keep_setup(snapshot: Snapshot, command: str, folder: Path, caches: Path | None = None) -> Setup:
+def save_setup(snapshot: Snapshot, command: str, folder: Path, caches: Path | None = None) -> Setup:
     """Saves the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
     location = _location(snapshot, command)
     with explained("The result of the set-up cannot be saved"), locked(location.parent):
         if not location.exists():
             with building(location.with_name("building")) as draft:
                 live = _flatten(snapshot, open_lane(folder), draft / "files")
-                with Untrusted(draft / "files", unlock=False) as files:
+                with TreeReader(draft / "files", unlock=False) as files:
                     save_stamps(draft, {path: stamp(found) for path, found in files.walk()})
                 if caches:
                     lay_caches(caches, Setup(draft).caches)
@@ -76,5 +80,5 @@ def _flatten(snapshot: Snapshot, lane: LaneFolder, target: Path) -> list[str]:
 def _has_entries(upper: Path) -> bool:
     if not upper.exists():
         return False
-    with Untrusted(upper, unlock=True) as files:
+    with TreeReader(upper, unlock=True) as files:
         return bool(files.entries(""))

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, is_real_folder, require_room_to_copy
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.names import parent
+from fanlane.fs.copy import Copier, require_room_to_copy
+from fanlane.fs.create import building, make_with_parents
+from fanlane.fs.folder import is_content, is_real_folder
 from fanlane.fs.overlay import hide
+from fanlane.fs.paths import parent
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted, is_content
-from fanlane.fs.usage import is_within
+from fanlane.fs.space import is_within
+from fanlane.fs.tree_reader import TreeReader
 from fanlane.workspace.snapshot.layer import stamp
 from fanlane_providers.api import Bind, Mount, Overlay
 
@@ -42,13 +43,13 @@ def copy_on_write(
 def _changes_recorded(lower: Path, copy: Path, upper: Path) -> Iterator[None]:
     require_room_to_copy([lower], copy, "A copy of a cache", "use a provider that has overlays (see fanlane doctor)")
     Copier().copy_folder(lower, copy, ours=False)
-    with Untrusted(copy, unlock=True) as files:
+    with TreeReader(copy, unlock=True) as files:
         before = {path: stamp(found) for path, found in files.walk()}
     Copier().apply_upper(upper, copy)
     try:
         yield
     finally:
-        with building(upper.with_name("next")) as draft, Untrusted(copy, unlock=True) as files:
+        with building(upper.with_name("next")) as draft, TreeReader(copy, unlock=True) as files:
             for path, found in files.walk():
                 changed = before.pop(path, None) != stamp(found)
                 if changed and (stat.S_ISDIR(found.st_mode) or is_content(found)):

@@ -11,10 +11,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, locked
+from fanlane.fs.copy import Copier
+from fanlane.fs.create import building
+from fanlane.fs.folder import is_content
+from fanlane.fs.locks import locked
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted, is_content
-from fanlane.fs.usage import is_within
+from fanlane.fs.space import is_within
+from fanlane.fs.tree_reader import TreeReader
 
 _LARGEST = 8 << 30
 
@@ -71,7 +74,7 @@ def _remove_unless_held(folder: Path) -> None:
 
 
 def _link_all(source: Path, target: Path, copier: Copier) -> None:
-    with Untrusted(source, unlock=False) as files:
+    with TreeReader(source, unlock=False) as files:
         for path, found in files.walk():
             if stat.S_ISDIR(found.st_mode):
                 copier.folder(target / path)

@@ -6,7 +6,8 @@ CACHES/KIND-NAME/work
 
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, is_real_folder
+from fanlane.fs.copy import Copier
+from fanlane.fs.folder import is_real_folder
 
 
 def caches_of(home: Path) -> Path:

@@ -15,7 +15,9 @@ from fanlane.ecosystems.places import home_of, read_text
 from fanlane.ecosystems.table import JVM, PYTHON, Cache
 from fanlane.ecosystems.tools import Tools, users_folder, usual_folder
 from fanlane.ecosystems.versions import version_files
-from fanlane.fs.copying import Copier, MemoryFile, explained, locked, read_content
+from fanlane.fs.copy import Copier, MemoryFile, read_content
+from fanlane.fs.errors import explained
+from fanlane.fs.locks import locked
 from fanlane.model.keys import Keys
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Snapshot

@@ -9,8 +9,8 @@ from typing import Literal
 from fanlane.ecosystems.environments import is_conda_base, is_environment, named_conda_environment, python_environments
 from fanlane.ecosystems.local_packages import NAMES_PATHS, editable_installs, linked_packages, named_folders
 from fanlane.ecosystems.table import ECOSYSTEMS, PACKAGE_FOLDERS
-from fanlane.fs.names import parent
-from fanlane.fs.usage import is_within
+from fanlane.fs.paths import parent
+from fanlane.fs.space import is_within
 from fanlane.screening.secret_files import is_named_as_secret
 from fanlane.workspace.git.listing import has_git, list_project
 from fanlane.workspace.outside.bounds import Bounds, is_system

@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, is_real_folder, locked, read_content, require_room
+from fanlane.fs.copy import Copier, read_content
+from fanlane.fs.create import building
+from fanlane.fs.folder import is_real_folder
+from fanlane.fs.locks import locked
 from fanlane.fs.remove import remove_tree
+from fanlane.fs.space import require_room
 from fanlane.model.keys import Keys
 from fanlane.screening.key_search import holds_key
 from fanlane.screening.secret_files import holds_secret

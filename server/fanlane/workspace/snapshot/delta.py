@@ -12,7 +12,8 @@ from functools import partial
 from itertools import batched
 from pathlib import Path
 
-from fanlane.fs.copying import BLOCK, Copier, MemoryFile, read_content, require_room
+from fanlane.fs.copy import Copier, MemoryFile, read_content
+from fanlane.fs.space import BLOCK, require_room
 from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Layer, save_stamps, shared
 from fanlane.workspace.snapshot.scan import Scan
 

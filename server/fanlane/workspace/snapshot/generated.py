@@ -16,8 +16,7 @@ from pathlib import Path
 from fanlane.ecosystems import file_kinds
 from fanlane.ecosystems.file_kinds import ending_of
 from fanlane.ecosystems.table import BUILD_FOLDERS, ECOSYSTEMS, GO, JAVASCRIPT, JVM, PACKAGE_FOLDERS
-from fanlane.fs.names import ancestors, basename, parent
-from fanlane.fs.untrusted import joined
+from fanlane.fs.paths import ancestors, basename, joined, parent
 from fanlane.workspace.git.ignore import is_tool_cache
 
 MOST_ENTRIES, MOST_BYTES = 20_000, 256 << 20

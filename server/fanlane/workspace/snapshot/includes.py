@@ -6,8 +6,8 @@ import stat
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.fs.copying import MemoryFile
-from fanlane.fs.names import ancestors, enclosing, parent
+from fanlane.fs.copy import MemoryFile
+from fanlane.fs.paths import ancestors, enclosing, parent
 from fanlane.model.errors import UsageError
 from fanlane.model.keys import Keys
 from fanlane.model.text import shown_path

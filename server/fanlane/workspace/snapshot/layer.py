@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from fanlane.fs.copying import Copier
+from fanlane.fs.copy import Copier
 
 type Stamps = dict[str, int]
 """For each path, a number that changes when the file does."""

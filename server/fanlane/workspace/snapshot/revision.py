@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.ecosystems.file_kinds import INSTRUCTION_FOLDER, INSTRUCTIONS
-from fanlane.fs.copying import BLOCK, Copier, require_room
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.git import GITLINK
-from fanlane.fs.names import ancestors, enclosing, parent
-from fanlane.fs.untrusted import joined
+from fanlane.fs.copy import Copier
+from fanlane.fs.create import make_with_parents
+from fanlane.fs.paths import ancestors, enclosing, joined, parent
+from fanlane.fs.space import BLOCK, require_room
+from fanlane.git import GITLINK
 from fanlane.model.errors import UsageError, again
 from fanlane.model.text import shown_path
 from fanlane.workspace.git.repository import Reader, Repository

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.ecosystems.file_kinds import is_dependency
-from fanlane.fs.copying import Copier, MemoryFile
-from fanlane.fs.names import ancestors, basename, enclosing, parent
-from fanlane.fs.untrusted import is_content, joined
+from fanlane.fs.copy import Copier, MemoryFile
+from fanlane.fs.folder import is_content
+from fanlane.fs.paths import ancestors, basename, enclosing, joined, parent
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
 from fanlane.workspace.git.ignore import (

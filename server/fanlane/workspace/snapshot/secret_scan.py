@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from fanlane.fs.copying import read_content
+from fanlane.fs.copy import read_content
 from fanlane.screening.secret_files import holds_secret
 from fanlane.workspace.snapshot.layer import UNSURE, Stamps
 

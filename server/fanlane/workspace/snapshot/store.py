@@ -17,8 +17,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, building, explained, locked, read_content
-from fanlane.fs.names import enclosing
+from fanlane.fs.copy import Copier, read_content
+from fanlane.fs.create import building
+from fanlane.fs.errors import explained
+from fanlane.fs.locks import locked
+from fanlane.fs.paths import enclosing
 from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Entry, Mode, blob_id

@@ -8,9 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from fanlane.fs.copying import Copier, MemoryFile, building, explained, locked, on_disk
-from fanlane.fs.names import ancestors, parent
+from fanlane.fs.copy import Copier, MemoryFile
+from fanlane.fs.create import building
+from fanlane.fs.errors import explained
+from fanlane.fs.locks import locked
+from fanlane.fs.paths import ancestors, parent
 from fanlane.fs.remove import remove_tree
+from fanlane.fs.space import on_disk
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.keys import NO_KEYS, Keys
 from fanlane.model.snapshot import Project, Snapshot

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from fanlane.fs.names import enclosing
+from fanlane.fs.paths import enclosing
 from fanlane.model.keys import Keys
 from fanlane.screening.key_free import KeyFree
 from fanlane.screening.key_search import holds_key, keyed_files

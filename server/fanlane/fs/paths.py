@@ -20,3 +20,7 @@ def ancestors(path: str) -> Iterator[str]:
 def enclosing(path: str, paths: Container[str]) -> str | None:
     """The member of `paths` that is this path or a folder above it."""
     return next((each for each in (path, *ancestors(path)) if each in paths), None)
+
+
+def joined(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

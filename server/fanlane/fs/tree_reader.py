@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from fanlane.fs.folder import Folder, Walk, not_a_file, walk
+from fanlane.fs.paths import joined
 
 LONGEST_PATH = 3000
 """In bytes. It leaves room, within the system's 4,096, for the folder that the path is put in."""
@@ -18,16 +19,7 @@ _LISTABLE = stat.S_IRUSR | stat.S_IXUSR
 _TRANSIENT = (errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ESTALE, errno.ENOTCONN)
 
 
-def joined(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
-def is_content(found: os.stat_result) -> bool:
-    """Whether it is a regular file or a link, which are all that a diff can hold."""
-    return stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
-
-
-class Untrusted:
+class TreeReader:
     """With `unlock`, what its owner may not read is made readable for the moment. That is not for the user's files."""
 
     def __init__(self, root: Path, *, unlock: bool) -> None:

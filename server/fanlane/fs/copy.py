@@ -3,25 +3,19 @@
 import errno
 import fcntl
 import os
-import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fanlane.fs import overlay
-from fanlane.fs.descending import make_with_parents
-from fanlane.fs.folder import CHUNK, Folder, open_no_follow
-from fanlane.fs.locks import take_lock
+from fanlane.fs.create import make_with_parents
+from fanlane.fs.folder import CHUNK, is_content, is_real_folder, open_no_follow
 from fanlane.fs.remove import remove_tree
-from fanlane.fs.untrusted import Untrusted, is_content
-from fanlane.model.errors import FanlaneError
-from fanlane.model.text import byte_size, shown_path
+from fanlane.fs.space import BLOCK, on_disk, require_room
+from fanlane.fs.tree_reader import TreeReader
 
-BLOCK = 4096
-_SPARE = 64 << 20
-_LONGEST_COPY_SECONDS = 900
 _FICLONE = 0x40049409
 _NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
@@ -43,62 +37,14 @@ def read_content(path: Path) -> MemoryFile:
         return MemoryFile(file.read() or b"", found.st_mode, found.st_mtime_ns)
 
 
-def on_disk(size: int) -> int:
-    return -(-size // BLOCK) * BLOCK
-
-
-def require_room(place: Path, needed: int, what: str, fix: str) -> None:
-    free = shutil.disk_usage(place).free
-    if needed + _SPARE > free:
-        raise FanlaneError(
-            f"{what} needs about {byte_size(needed)}, with {byte_size(_SPARE)} to spare, and the disk of "
-            f"{shown_path(str(place))} has {byte_size(free)} free. Free some space, or {fix}."
-        )
-
-
 def require_room_to_copy(folders: Iterable[Path], target: Path, what: str, fix: str) -> None:
     needed, reflinks = 0, can_reflink(target)
     for folder in filter(is_real_folder, folders):
         # A reflink takes only an inode.
         shared = reflinks and folder.stat().st_dev == target.stat().st_dev
-        with Untrusted(folder, unlock=False) as files:
+        with TreeReader(folder, unlock=False) as files:
             needed += sum(BLOCK // 4 if shared else on_disk(found.st_size) for _, found in files.walk())
     require_room(target, needed, what, fix)
-
-
-@contextmanager
-def explained(what: str) -> Iterator[None]:
-    """Turns a failure of the disk into one that the user can act on."""
-    try:
-        yield
-    except OSError as error:
-        where = f": {shown_path(str(error.filename2 or error.filename))}" if error.filename else ""
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        fix = "Free some space" if full else "Put that right"
-        raise FanlaneError(f"{what} ({error.strerror}{where}). {fix}, then try again.") from error
-
-
-@contextmanager
-def building(staging: Path) -> Iterator[Path]:
-    """An empty folder, which is gone afterwards. What must last is renamed, so it appears whole or not at all."""
-    remove_tree(staging)
-    staging.mkdir(parents=True)
-    try:
-        yield staging
-    finally:
-        remove_tree(staging)
-
-
-@contextmanager
-def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
-    with Folder.at(folder) as held:
-        take_lock(held.descriptor, "copying or removing files", shared=shared, seconds=_LONGEST_COPY_SECONDS)
-        yield
-
-
-def is_real_folder(path: Path) -> bool:
-    """Whether it is a folder, and one that is reached through no link."""
-    return os.path.isdir(path) and os.path.realpath(path) == str(path)
 
 
 def can_reflink(folder: Path) -> bool:
@@ -164,12 +110,12 @@ class Copier:
         """If `source` is `ours`, what is locked in it is unlocked to be read. If it is the user's, that is skipped."""
         if is_real_folder(source):
             target.mkdir(exist_ok=True)
-            with Untrusted(source, unlock=ours) as files:
+            with TreeReader(source, unlock=ours) as files:
                 self._merge(files, target, from_upper=False, to_upper=False)
 
     def copy_upper(self, upper: Path, target: Path) -> None:
         """Lays an overlay's upper layer over another, which then hides what either did."""
-        with Untrusted(upper, unlock=True) as files:
+        with TreeReader(upper, unlock=True) as files:
             self._merge(files, target, from_upper=True, to_upper=True)
 
     def apply_upper(self, upper: Path, target: Path, seeded: Iterable[str] = ()) -> None:
@@ -177,10 +123,10 @@ class Copier:
         for path in seeded:
             if is_real_folder((target / path).parent):
                 _clear(target / path)
-        with Untrusted(upper, unlock=True) as files:
+        with TreeReader(upper, unlock=True) as files:
             self._merge(files, target, from_upper=True, to_upper=False)
 
-    def _merge(self, source: Untrusted, target: Path, *, from_upper: bool, to_upper: bool) -> None:
+    def _merge(self, source: TreeReader, target: Path, *, from_upper: bool, to_upper: bool) -> None:
         for path, found in source.walk():
             place = target / path
             if stat.S_ISDIR(found.st_mode):
@@ -197,7 +143,7 @@ class Copier:
             elif to_upper and overlay.is_whiteout(found):
                 overlay.make_whiteout(place)
 
-    def copy_entry(self, source: Untrusted, path: str, found: os.stat_result, target: Path) -> None:
+    def copy_entry(self, source: TreeReader, path: str, found: os.stat_result, target: Path) -> None:
         if stat.S_ISLNK(found.st_mode):
             self.write(MemoryFile(source.readlink(path), found.st_mode, found.st_mtime_ns), target)
         else:
