@@ -104,6 +104,7 @@ SHAPES = {
     "mode": ({"f": TEN, "g": (Mode.EXECUTABLE, b"a\n")}, {"f": (Mode.EXECUTABLE, TEN), "g": (Mode.EXECUTABLE, b"b\n")}),
     "symlinks": ({"f": TEN, "l": (Mode.SYMLINK, b"a")}, {"f": (Mode.SYMLINK, b"x"), "l": (Mode.SYMLINK, b"b")}),
     "file and folder": ({"a": b"1\n", "b/c": b"2\n"}, {"a/x": b"3\n", "b": b"4\n"}),
+    "a folder where a renamed symlink was": ({"a": (Mode.SYMLINK, b"x")}, {"a/f": TEN, "b": (Mode.SYMLINK, b"x")}),
     "binary": ({"delta": NOISE, "gone": b"\0\1"}, {"delta": NOISE[:900] + b"x" + NOISE[1000:], "new": b"\0\2"}),
     "looks like a patch": ({"f": b"-- a/x\n- \n"}, {"f": b"++ b/x\ndiff --git a/x b/x\n@@ -1 +1 @@\n\\ x\n"}),
 }

@@ -101,7 +101,8 @@ def _git_diff(file: FilePatch, path: str, index: ScratchIndex) -> bytes:
     elif file.action == "delete":
         headers.append(f"deleted file mode {old_mode:o}")
         sides[1] = "/dev/null"
-    elif mode != old_mode:
+    # Without the mode of a renamed file, git cannot tell that a symlink makes way for a folder.
+    elif mode != old_mode or file.source:
         headers += [f"old mode {old_mode:o}", f"new mode {mode:o}"]
     if file.source:
         headers += [f"{file.action} from {_quoted(source)}", f"{file.action} to {_quoted(path)}"]
