@@ -10,8 +10,8 @@ fi
 agreed=no
 uv=$tools/uv/bin/uv
 umask 022
-# shellcheck source=tools/dev/pools.sh
-. tools/dev/pools.sh
+# shellcheck source=tools/dev/remote.sh
+. tools/dev/remote.sh
 # shellcheck source=tools/dev/ecosystems.sh
 . tools/dev/ecosystems.sh
 

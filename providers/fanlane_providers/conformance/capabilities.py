@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fanlane_providers import api
 from fanlane_providers.api import Bind, Capability, Overlay, ProviderError
-from fanlane_providers.conformance.elsewhere import elsewhere, outcome
+from fanlane_providers.conformance.child import in_child, outcome
 from fanlane_providers.conformance.files import tree
 from fanlane_providers.conformance.network import listen
 from fanlane_providers.conformance.robustness import HOLD_MEMORY
@@ -40,7 +40,7 @@ async def _on_a_terminal(trial: Trial) -> None:
 async def terminal(trial: Trial) -> None:
     """A program gets a terminal, what is typed, and its exit status out."""
     _declared(trial, "terminal")
-    process = await elsewhere(trial, _on_a_terminal)
+    process = await in_child(trial, _on_a_terminal)
     assert process.stdin
     process.stdin.write(b"lane\n")
     expect(b"hello lane" in await outcome(process), "what was typed did not come back")

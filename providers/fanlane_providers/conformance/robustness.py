@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from fanlane_providers.api import Bind, Limits, ProviderError, Sandbox
-from fanlane_providers.conformance.elsewhere import elsewhere, outcome
+from fanlane_providers.conformance.child import in_child, outcome
 from fanlane_providers.conformance.files import differences, tree
 from fanlane_providers.conformance.small_disk import SIZE
 from fanlane_providers.conformance.trial import PROJECT, SHOWN, Failed, Trial, Unsupported, expect, same
@@ -49,7 +49,7 @@ async def _work_until_killed(trial: Trial) -> None:
 
 async def crash(trial: Trial) -> None:
     """After its maker is killed, another process finds a sandbox, removes it, and has its changes."""
-    project, maker = trial.make("project"), await elsewhere(trial, _work_until_killed)
+    project, maker = trial.make("project"), await in_child(trial, _work_until_killed)
     assert maker.stdout
     if await maker.stdout.readline() != b"up\n":
         await outcome(maker)
@@ -93,7 +93,7 @@ async def _fill(trial: Trial) -> None:
 
 async def full_disk(trial: Trial) -> None:
     """A write that does not fit the host's disk ends in an error, and never in silent loss."""
-    await outcome(await elsewhere(trial, _fill, small_disk=trial.make("disk")))
+    await outcome(await in_child(trial, _fill, small_disk=trial.make("disk")))
 
 
 async def process_tree(trial: Trial) -> None:

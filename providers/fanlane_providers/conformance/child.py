@@ -16,7 +16,7 @@ _FAILED, _UNSUPPORTED = 1, 3
 _MAIN = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; main(sys.argv[1])"
 
 
-async def elsewhere(
+async def in_child(
     trial: Trial, part: Callable[[Trial], Awaitable[None]], small_disk: Path | None = None
 ) -> asyncio.subprocess.Process:
     job, pipe = trial.folder / "job", asyncio.subprocess.PIPE
