@@ -14,7 +14,7 @@ type Message = dict[str, Any]
 
 
 class Client:
-    def __init__(self, bench: Bench, command: Sequence[str]) -> None:
+    def __init__(self, bench: Bench, command: Sequence[str], name: str = "Visual Studio Code") -> None:
         self.process = subprocess.Popen(
             command, cwd=bench.project, env=bench.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -25,10 +25,12 @@ class Client:
         abilities = {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}}
         start = {
             "rootUri": bench.project.as_uri(),
+            "clientInfo": {"name": name},
             "capabilities": abilities,
             "initializationOptions": {"plugin": True, "hunkChanges": True},
         }
-        self.request("initialize", start)
+        self.sends_ranges = self.request("initialize", start)["capabilities"]["textDocumentSync"]["change"] == 2
+        """Like an editor, it sends what the server asks of one with its name."""
         self.notify("initialized", {})
 
     def _read(self) -> None:

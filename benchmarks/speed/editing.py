@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -49,20 +49,21 @@ class Buffer:
         client.notify("textDocument/didOpen", {"textDocument": opened})
         client.on_edit = self.apply
 
-    def changed(self) -> None:
+    def replace(self, place: Message, line: str) -> None:
+        self.lines[place["start"]["line"] : place["end"]["line"]] = [line]
         self.version += 1
-        name, changes = {"uri": self._uri, "version": self.version}, [{"text": "".join(self.lines)}]
+        name = {"uri": self._uri, "version": self.version}
+        changes = [{"range": place, "text": line} if self._client.sends_ranges else {"text": "".join(self.lines)}]
         self._client.notify("textDocument/didChange", {"textDocument": name, "contentChanges": changes})
 
     def apply(self, edit: Message) -> None:
         (change,) = edit["documentChanges"][0]["edits"]
-        self.lines[change["range"]["start"]["line"] : change["range"]["end"]["line"]] = [change["newText"]]
-        self.changed()
+        self.replace(change["range"], change["newText"])
 
     def type_a_line(self) -> None:
         """At the top, so that every hunk moves."""
-        self.lines.insert(0, f"typed {self.version}\n")
-        self.changed()
+        top = {"line": 0, "character": 0}
+        self.replace({"start": top, "end": top}, f"typed {self.version}\n")
         self._client.until(lambda it: it.get("method") == CHANGES and it["params"]["version"] == self.version)
 
     def hover(self) -> None:
@@ -94,17 +95,8 @@ def idle(folder: Path) -> Row:
     return Row("an idle server with 4,000 files under review", f"{share:.2%} of a core", "0.5%", share < 0.005)
 
 
-def rows(folder: Path) -> Iterator[Row]:
-    bench = Bench(folder / "editing", 1, lines=10_000)
-    ours, empty = map(median, zip(*((start(bench, SERVER), start(bench, EMPTY_SERVER)) for _ in range(9)), strict=True))
-    yield Row(
-        "`initialize`",
-        f"{ours:.2f} s against {empty:.2f} s for an empty server: {ours / empty:.2f}x",
-        "1.5x",
-        ours <= 1.5 * empty,
-    )
-
-    client = Client(bench, SERVER)
+def typing_and_accepting(bench: Bench, editor: str) -> Generator[Row, None, tuple[Client, Buffer]]:
+    client = Client(bench, SERVER, editor)
     edits = [f"sed -i '{10 + 50 * lane}~400s/line/LANE {lane}/' {FILE}" for lane in range(8)]
     client.do("run", task="Edit.", commands=edits, providers=["bubblewrap"])
     bench.run(FANLANE, "status", "last", "--wait")
@@ -118,8 +110,25 @@ def rows(folder: Path) -> Iterator[Row]:
         accepts.append(seconds(partial(client.do, "accept", hunks=[hunk["id"]])))
         keystrokes += [less_debounce(seconds(buffer.type_a_line)) for _ in range(3)]
     pause = f"less the debounce of {TYPING_SECONDS * 1000:.0f} ms"
-    yield within(f"hunks placed again after a keystroke (10,000 lines, 200 hunks, 8 lanes), {pause}", keystrokes, 16)
+    case = f"10,000 lines, 200 hunks, 8 lanes; {'ranges' if client.sends_ranges else 'whole texts'}, as from {editor}"
+    yield within(f"hunks placed again after a keystroke ({case}), {pause}", keystrokes, 16)
     yield within("an accept there", accepts, 30)
+    return client, buffer
+
+
+def rows(folder: Path) -> Iterator[Row]:
+    bench = Bench(folder / "editing", 1, lines=10_000)
+    ours, empty = map(median, zip(*((start(bench, SERVER), start(bench, EMPTY_SERVER)) for _ in range(9)), strict=True))
+    yield Row(
+        "`initialize`",
+        f"{ours:.2f} s against {empty:.2f} s for an empty server: {ours / empty:.2f}x",
+        "1.5x",
+        ours <= 1.5 * empty,
+    )
+
+    client, _ = yield from typing_and_accepting(Bench(folder / "neovim", 1, lines=10_000), "Neovim")
+    client.close()
+    client, buffer = yield from typing_and_accepting(bench, "Visual Studio Code")
 
     run = client.do("run", task="Stream.", commands=[STREAM], count=50, providers=["bubblewrap"])
     while not all("streaming" in lane["action"] for lane in client.do("status")["lanes"]):

@@ -5,7 +5,7 @@ import random
 from types import SimpleNamespace
 
 from fanlane.lsp.hunk_changes import MOST_HUNKS, splices
-from fanlane.views.hunks import hunk_views, inline_view
+from fanlane.views.hunks import hunk_views, inline_view, shown_hunks
 from tests.support.editor import until
 from tests.support.reviewing import reviewing
 
@@ -34,9 +34,11 @@ def test_splices_always_give_the_whole_list():
         review.type(" ".join(words))
         if pending := [each.id for each in review.placed() if each.state == "pending" and chance.random() < 0.02]:
             review.accept(pending[0])
-        now = hunk_views(SimpleNamespace(lanes=[]), [each for each in review.placed() if each.is_open], review.blobs)
+        shown = SimpleNamespace(lanes=[]), [each for each in review.placed() if each.is_open], review.blobs
+        now, afresh = shown_hunks(*shown, before), hunk_views(*shown)
+        assert [each.view() for each in now] == afresh
         held, before = spliced(held, [each.model_dump() for each in splices(before, now)]), now
-        assert held == [inline_view(each).model_dump() for each in now]
+        assert held == [inline_view(each).model_dump() for each in afresh]
 
 
 async def test_a_keystroke_sends_only_what_changed_and_other_clients_get_a_bounded_list(user, open_editor):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import time
 from collections import defaultdict
 
@@ -30,6 +31,19 @@ def plain(value):
     if isinstance(value, dict):
         return {name: plain(each) for name, each in value.items()}
     return [plain(each) for each in value] if isinstance(value, list) else value
+
+
+def position_after(text):
+    lines = re.split(r"\r\n|\r|\n", text)
+    return types.Position(line=len(lines) - 1, character=len(lines[-1].encode("utf-16-le", "surrogatepass")) // 2)
+
+
+def change_between(old, new):
+    """From the first difference to the end. No position lies between a CR and its LF."""
+    differing = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    same = old[: next(differing, min(len(old), len(new)))].removesuffix("\r")
+    place = types.Range(start=position_after(same), end=position_after(old))
+    return types.TextDocumentContentChangePartial(range=place, text=new[len(same) :])
 
 
 class Editor:
@@ -61,7 +75,7 @@ class Editor:
     async def start(self, plugin=False, folders=None, **options):
         await self.client.start_io(self.user.program, "lsp", env=self.user.env, cwd=self.user.home)
         capabilities = pytest_lsp.client_capabilities("visual-studio-code")
-        await self.client.initialize_session(
+        started = await self.client.initialize_session(
             types.InitializeParams(
                 capabilities=capabilities,
                 initialization_options={"plugin": plugin, **options},
@@ -71,6 +85,7 @@ class Editor:
                 ],
             )
         )
+        self.sends_ranges = started.capabilities.text_document_sync.change == types.TextDocumentSyncKind.Incremental
         return self
 
     async def stop(self):
@@ -100,11 +115,13 @@ class Editor:
         self._change(self.uri(name), text)
 
     def _change(self, uri, text):
+        whole = types.TextDocumentContentChangeWholeDocument(text=text)
+        change = change_between(self.texts[uri], text) if self.sends_ranges else whole
         self.texts[uri], self.versions[uri] = text, self.versions[uri] + 1
         self.client.text_document_did_change(
             types.DidChangeTextDocumentParams(
                 text_document=types.VersionedTextDocumentIdentifier(uri=uri, version=self.versions[uri]),
-                content_changes=[types.TextDocumentContentChangeWholeDocument(text=text)],
+                content_changes=[change],
             )
         )
 

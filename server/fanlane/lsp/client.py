@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from fanlane.lsp.documents import Documents
+from fanlane.lsp.transport import Protocol
 from fanlane.lsp.uris import uri_through
 from fanlane.protocol.commands import NOTIFICATIONS
 from fanlane.protocol.wire import Wire
@@ -56,6 +57,14 @@ class Abilities:
             encoding=encoding,
         )
 
+    @property
+    def sends_ranges(self) -> bool:
+        """Whether it is asked for only the changed ranges of a text. One wrong range would spoil all later versions.
+
+        Vim and Emacs do not end a line at a lone CR as LSP does, and Vim sends no range for a new 'fileformat'.
+        """
+        return self.plugin and not self.holds_lines and self.encoding == "utf-16"
+
     def width(self, text: str) -> int:
         """In the units in which this client counts columns."""
         unit = {"utf-8": 1, "utf-16": 2, "utf-32": 4}[self.encoding]
@@ -79,7 +88,8 @@ class Client:
 
     def notify(self, message: Wire) -> None:
         if self.can.plugin:
-            self.server.protocol.notify(_METHODS[type(message)], message.model_dump())
+            assert isinstance(self.server.protocol, Protocol)
+            self.server.protocol.notify_plainly(_METHODS[type(message)], message.model_dump())
 
     def say(self, message: str, level: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(type=level, message=message))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from fanlane.protocol import wire
-from fanlane.views.hunks import inline_view
+from fanlane.views.hunks import ShownHunk, inline_view
 
 MOST_HUNKS = 500
 """Of one file, for a client that has to be sent all of them whenever one moves."""
@@ -24,14 +24,14 @@ class _Splice:
     hunks: list[wire.InlineHunk] = field(default_factory=list)
 
 
-def splices(before: Sequence[wire.Hunk], now: Sequence[wire.Hunk]) -> list[wire.Splice]:
-    indexes = {hunk.id: index for index, hunk in enumerate(before)}
+def splices(before: Sequence[ShownHunk], now: Sequence[ShownHunk]) -> list[wire.Splice]:
+    indexes = {hunk.look.id: index for index, hunk in enumerate(before)}
     found = list[_Splice]()
     for hunk in now:
-        index = indexes.get(hunk.id)
+        index = indexes.get(hunk.look.id)
         if index is None or not _looks_the_same(before[index], hunk):
             found = found or [_Splice()]
-            found[-1].hunks.append(inline_view(hunk))
+            found[-1].hunks.append(inline_view(hunk.view()))
             continue
         lines, places = hunk.start - before[index].start, hunk.place - before[index].place
         last = found[-1] if found else None
@@ -42,10 +42,11 @@ def splices(before: Sequence[wire.Hunk], now: Sequence[wire.Hunk]) -> list[wire.
     return [wire.Splice(**vars(each)) for each in found]
 
 
-def _looks_the_same(before: wire.Hunk, now: wire.Hunk) -> bool:
+def _looks_the_same(before: ShownHunk, now: ShownHunk) -> bool:
     if before.end - before.start != now.end - now.start:
         return False
-    return _content(before) == _content(now) or _drawn(inline_view(before)) == _drawn(inline_view(now))
+    old, new = before.look, now.look
+    return old is new or _content(old) == _content(new) or _drawn(inline_view(old)) == _drawn(inline_view(new))
 
 
 def first_few(hunks: list[wire.Hunk]) -> list[wire.Hunk]:

@@ -17,6 +17,7 @@ from fanlane.review.lines import split
 from fanlane.service.confirming import stage
 from fanlane.views import display, markdown, words
 from fanlane.views.actions import action
+from fanlane.views.hunks import ShownHunk
 
 _HOVER_LINES, _HOVERED_HUNKS = 200, 50
 
@@ -27,10 +28,14 @@ class FileUnderReview:
     lane: str | None
     name: str
     uri: str
-    hunks: list[wire.Hunk]
+    shown: list[ShownHunk]
     exists: bool
     version: int | None
     content: bytes = field(compare=False)
+
+    @cached_property
+    def hunks(self) -> list[wire.Hunk]:
+        return [each.view() for each in self.shown]
 
     @cached_property
     def lines(self) -> int:
@@ -44,10 +49,10 @@ class FileUnderReview:
 
     def unmarked(self) -> str:
         """What to say on the line where diagnostics and lenses stop."""
-        more = counted(len(self.hunks) - MOST_HUNKS, "more hunk")
+        more = counted(len(self.shown) - MOST_HUNKS, "more hunk")
         return f"From here on, {more} will be marked as those above are decided. Hover and code actions reach them now."
 
-    def rows(self, hunk: wire.Hunk) -> range:
+    def rows(self, hunk: wire.Hunk | ShownHunk) -> range:
         """The lines that stand for a hunk. Added lines go by the line that will follow them, or else by the last."""
         first = max(0, min(hunk.start, self.lines - 1))
         return range(first, max(first + 1, min(hunk.end, self.lines)))
@@ -55,11 +60,11 @@ class FileUnderReview:
     def at(self, first: int, last: int) -> list[wire.Hunk]:
         """A hunk about the whole file is on every line, after those that are on the line itself."""
         near = [
-            each
-            for each in self.hunks
-            if each.kind == "lines" and (rows := self.rows(each)).start <= last and first < rows.stop
+            each.view()
+            for each in self.shown
+            if each.look.kind == "lines" and (rows := self.rows(each)).start <= last and first < rows.stop
         ]
-        return near + [each for each in self.hunks if each.kind == "file"]
+        return near + [each.view() for each in self.shown if each.look.kind == "file"]
 
 
 def diagnostics(file: FileUnderReview | None, can: Abilities) -> list[types.Diagnostic]:

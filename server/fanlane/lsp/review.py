@@ -92,7 +92,7 @@ class Review:
             run=self.state.run and self.state.run.id,
             lane=self.state.lane,
             files=[file.uri for file in files],
-            open=sum(len(file.hunks) for file in files),
+            open=sum(len(file.shown) for file in files),
             summary=self.summary(),
         )
         if told == self._told and len(messages) == 1 and isinstance(messages[0], wire.HunkChanges):
@@ -106,7 +106,7 @@ class Review:
         run, lane, files = self.state.run, self.state.lane, self.state.files
         if run is None:
             return ""
-        count = sum(len(file.hunks) for file in files.values())
+        count = sum(len(file.shown) for file in files.values())
         whose = f"lane {lane} of run {run.id}" if lane else f"run {run.id}"
         left = f"{counted(count, 'open hunk')} in {counted(len(files), 'file')}" if count else "no open hunks"
         if unsent := sum(self._unsent.values()):
@@ -155,12 +155,12 @@ def _news(can: Abilities, path: Path, before: FileUnderReview | None, file: File
 def _message(
     can: Abilities, latest: FileUnderReview, before: FileUnderReview | None, file: FileUnderReview | None
 ) -> wire.FileHunks | wire.HunkChanges:
-    hunks = file.hunks if file else []
     about: dict[str, Any] = {"run": latest.run, "uri": latest.uri, "exists": latest.exists}
-    about |= {"path": shown_path(latest.hunks[0].path), "version": file.version if file else None}
+    about |= {"path": shown_path(latest.shown[0].look.path), "version": file.version if file else None}
     if can.hunk_changes:
         # A file that is opened through a link gets another URI, under which the plugin has nothing.
-        had = before.hunks if before and before.uri == latest.uri else []
-        return wire.HunkChanges(**about, splices=splices(had, hunks), is_alone=False)
+        had = before.shown if before and before.uri == latest.uri else []
+        return wire.HunkChanges(**about, splices=splices(had, file.shown if file else []), is_alone=False)
+    hunks = file.hunks if file else []
     sent = first_few(hunks)
     return wire.FileHunks(**about, hunks=sent, more=len(hunks) - len(sent))

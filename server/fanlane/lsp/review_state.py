@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 
 from fanlane.lsp.documents import OpenDocument, is_emptied, stamp, unsaved
@@ -20,7 +21,7 @@ from fanlane.service.context import Context
 from fanlane.service.review.accepting import Known
 from fanlane.service.review.intents import finish_writes
 from fanlane.service.review.working_copy import WorkingCopy
-from fanlane.views.hunks import hunk_views, tallies
+from fanlane.views.hunks import shown_hunks, tallies
 
 _SAVE_SECONDS = 1
 
@@ -172,7 +173,8 @@ def _file(
     placed = [each for each in placed if each.path == name and _is_shown(each, view.lane)]
     if not placed:
         return None
-    content = b""
+    placed.sort(key=attrgetter("start", "end"))
+    content, before = b"", state.file(path)
     if any(each.offer.hunk.kind == "lines" for each in placed):
         with contextlib.suppress(FanlaneError):  # Its hunks say why.
             content = draft.text(name) or b""
@@ -182,7 +184,7 @@ def _file(
         lane=view.lane,
         name=str(path),
         uri=document.uri if document else uri_through(view.folder_uris, path),
-        hunks=hunk_views(run, sorted(placed, key=lambda each: (each.start, each.end)), context.home.objects(run.id)),
+        shown=shown_hunks(run, placed, context.home.objects(run.id), before.shown if before else ()),
         exists=stamp(path) is not None or bool(document and document.is_unsaved),
         version=document.version if document and is_current else None,
         content=content,
@@ -203,4 +205,4 @@ def _merged(
         else:
             files.pop(path, None)
     is_in_order = all(path in before for path, file in placed.items() if file)
-    return files if is_in_order else dict(sorted(files.items(), key=lambda item: item[1].hunks[0].path))
+    return files if is_in_order else dict(sorted(files.items(), key=lambda item: item[1].shown[0].look.path))

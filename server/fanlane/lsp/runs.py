@@ -45,6 +45,7 @@ class RunList:
         self._progress = Progress(client, context, spawn)
         self._loading, self._drawing = asyncio.Lock(), asyncio.Lock()
         self._drawn: dict[str, tuple[Run, object]] = {}
+        self._pages: dict[str, object] = {}
         self._rankings: dict[str, _Ranked] = {}
         self._overview: wire.Overview | None = None
         self._stalls = StallWatch(context)
@@ -97,7 +98,7 @@ class RunList:
         async with self._drawing:
             runs, is_first = self.runs, self._overview is None
             for name in self._drawn.keys() - runs.keys():
-                del self._drawn[name]
+                del self._drawn[name], self._pages[name]
                 self._rankings.pop(name, None)
                 self._client.diagnose(self._context.home.status_page(name), "lanes", [])
             redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
@@ -118,14 +119,19 @@ class RunList:
             or self._review.state.is_of(run)
         )
         is_shown = is_current or page in self._client.documents.by_path
-        look = (run.revision, tallies, is_shown, int(time.time()) if run.is_running else None)
+        second = int(time.time()) if run.is_running else None
+        look = run.revision, tallies, is_shown, second
         before, drawn_as = self._drawn.get(run.id, (None, None))
         if look == drawn_as:
             return False
-        if before is None or status_page.text(before) != status_page.text(run):
-            with contextlib.suppress(OSError):  # It may be being discarded.
-                await asyncio.to_thread(status_page.write, page, run)
-        self._client.diagnose(page, "lanes", status_page.diagnostics(run, self._client.can) if is_shown else [])
+        # Decisions on hunks do not show on the page.
+        page_look = run.lanes, replace(run.facts, decisions=0), is_shown, second
+        if page_look != self._pages.get(run.id):
+            if before is None or status_page.text(before) != status_page.text(run):
+                with contextlib.suppress(OSError):  # It may be being discarded.
+                    await asyncio.to_thread(status_page.write, page, run)
+            self._client.diagnose(page, "lanes", status_page.diagnostics(run, self._client.can) if is_shown else [])
+            self._pages[run.id] = page_look
         if self._client.can.plugin:
             with contextlib.suppress(FanlaneError):  # Likewise.
                 view, self._rankings[run.id] = await asyncio.to_thread(

@@ -17,6 +17,7 @@ from pygls.lsp.server import LanguageServer
 
 from fanlane.lsp.client import Abilities, Client
 from fanlane.lsp.documents import Documents
+from fanlane.lsp.text_sync import SyncedText
 from fanlane.lsp.transport import Protocol
 from fanlane.protocol.commands import COMMANDS
 
@@ -51,6 +52,9 @@ class _Start:
     def initialize(self, params: types.InitializeParams) -> None:
         encoding = self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16
         self._can = Abilities.of(params, str(getattr(encoding, "value", encoding)))
+        protocol, kinds = self._server.protocol, types.TextDocumentSyncKind
+        assert isinstance(protocol, Protocol)
+        protocol.sync_kind = kinds.Incremental if self._can.sends_ranges else kinds.Full
 
     def session(self) -> "asyncio.Future[WindowSession]":
         async def load() -> "WindowSession":
@@ -74,8 +78,8 @@ class _Start:
 
 
 def create_server() -> LanguageServer:
-    # Incremental sync would go through pygls's line splitting, which also splits at form feeds.
-    server = LanguageServer("fanlane", version("fanlane"), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+    # This keeps pygls from applying changes to a copy of its own. `initialize` chooses what the editor is to send.
+    server = LanguageServer("fanlane", version("fanlane"), types.TextDocumentSyncKind.None_, protocol_cls=Protocol)
     start = _Start(server)
     _follow_documents(server, start)
 
@@ -116,6 +120,7 @@ def create_server() -> LanguageServer:
 def _follow_documents(server: LanguageServer, start: _Start) -> None:
     documents, protocol = start.documents, server.protocol
     assert isinstance(protocol, Protocol)
+    texts: dict[str, SyncedText] = {}
 
     async def tell(reading: Awaitable[Path | None], news: "Callable[[WindowSession, Path], None]") -> None:
         try:
@@ -127,13 +132,15 @@ def _follow_documents(server: LanguageServer, start: _Start) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         opened = params.text_document
+        texts[opened.uri] = SyncedText(opened.text)
         reading = documents.update(opened.uri, opened.version, opened.text)
         protocol.finish_first(tell(reading, lambda session, path: session.changed(path)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
-        reading = documents.update(uri, params.text_document.version, server.workspace.get_text_document(uri).source)
+        texts[uri].apply(params.content_changes)
+        reading = documents.update(uri, params.text_document.version, texts[uri].text)
         protocol.finish_first(tell(reading, lambda session, path: session.typed(path)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
@@ -143,6 +150,7 @@ def _follow_documents(server: LanguageServer, start: _Start) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        texts.pop(params.text_document.uri, None)
         if path := documents.close(params.text_document.uri):
             start.when_loaded(lambda session: session.changed(path))
 

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import json
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls import exceptions
 from pygls.io_ import StdoutWriter
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, lsp_method
 
 # Searched for, not matched: after a body of the wrong length, the rest of that body is at the start of the line.
 _LENGTH = re.compile(rb"(?:^|[^-])content-length\s*:\s*(\d{1,9})\s*$", re.IGNORECASE)
@@ -20,10 +20,24 @@ _WITHOUT_PARAMS = (types.SHUTDOWN, types.EXIT)
 
 class Protocol(LanguageServerProtocol):
     _unfinished: Awaitable[None] | None = None
+    sync_kind = types.TextDocumentSyncKind.Full
+    """For the handler of `initialize` to set. pygls would ask the same of every editor."""
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        result: types.InitializeResult = yield from super().lsp_initialize(params)
+        result.capabilities.text_document_sync = types.TextDocumentSyncOptions(
+            open_close=True, change=self.sync_kind, save=True
+        )
+        return result
 
     def finish_first(self, work: Awaitable[None]) -> None:
         """For a notification's handler. The next message waits for `work`, so a request sees the newest text."""
         self._unfinished = work
+
+    def notify_plainly(self, method: str, params: dict[str, Any]) -> None:
+        """For params that are plain JSON already. `notify` would walk through them once more."""
+        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
 
     def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
         async def listen() -> None:

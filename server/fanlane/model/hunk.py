@@ -79,6 +79,8 @@ class Offer:
     """Rejecting a whole lane must not take a shared hunk away from the lanes that agree with it."""
 
     def is_rejected(self, lane: str | None = None) -> bool:
+        if not self.rejected_lanes:
+            return self.rejected or not (lane or self.lanes)
         return self.rejected or set(self.rejected_lanes) >= set((lane,) if lane else self.lanes)
 
     def revises(self, earlier: "Offer") -> bool:

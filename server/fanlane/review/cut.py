@@ -114,7 +114,7 @@ class Cutter:
             return change
         base = split(old)
         edits = [
-            replace(edit, new=tuple(with_ending(line, "crlf") for line in edit.new)) for edit in diff(base, split(new))
+            edit._replace(new=tuple(with_ending(line, "crlf") for line in edit.new)) for edit in diff(base, split(new))
         ]
         if any(edit.new == tuple(base[edit.start : edit.end]) for edit in edits):
             return change  # It changed nothing there but the ending, so it meant to.

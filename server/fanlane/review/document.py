@@ -119,7 +119,7 @@ class ReviewedText:
 
     def land(self, edit: Edit, room: float = inf) -> EditPosition:
         """A landing that restores more than `room` lines is not whole, and so costs no more than a small one."""
-        if (shift := self._shift_if_clear(edit)) is not None:
+        if (shift := self.shift_if_clear(edit)) is not None:
             return EditPosition(Edit(edit.start + shift, edit.end + shift, edit.new), (), False)
         rivals = self._accepted.colliding(edit)
         first = self._accepted.carry(edit, rivals)
@@ -139,7 +139,7 @@ class ReviewedText:
             restored <= room,
         )
 
-    def _shift_if_clear(self, edit: Edit) -> int | None:
+    def shift_if_clear(self, edit: Edit) -> int | None:
         """How far an edit moves, if no accept and no typing is near it. That holds for nearly all."""
         near = self._accepted.near(edit.start, edit.end)
         if near.start != near.stop:

@@ -16,12 +16,12 @@ class Files(Protocol):
 class Draft:
     """Changes laid over `files`. It serves the contents that it made, and those of `blobs`, by id."""
 
-    def __init__(self, files: Files, blobs: Blobs, known: Mapping[str, bytes] | None = None) -> None:
-        """`known` are contents of `files` whose ids the caller has worked out already."""
-        self._files, self._blobs = files, blobs
+    def __init__(self, files: Files, blobs: Blobs, buffers: Mapping[str, bytes] | None = None) -> None:
+        """`buffers` are those of `files` that are in memory, by path. They cannot change, so reading needs no hash."""
+        self._files, self._blobs, self._buffers = files, blobs, buffers or {}
         self._before: dict[str, Entry | None] = {}
         self._after: dict[str, Entry | None] = {}
-        self._made: dict[str, bytes] = dict(known or {})
+        self._made: dict[str, bytes] = {}
         self._moved_from: dict[str, str] = {}
         self.revision = 0
         """Counts the changes."""
@@ -31,11 +31,15 @@ class Draft:
         if path in self._after:
             return self._after[path]
         if path not in self._before:
-            self._before[path] = self._files.entry(path)
+            entry = self._before[path] = self._files.entry(path)
+            if entry and path in self._buffers:
+                self._made[entry.oid] = self._buffers[path]
         return self._before[path]
 
     def text(self, path: str) -> bytes | None:
         """The content of a regular file that is small enough to hold."""
+        if path in self._buffers and path not in self._after:
+            return self._buffers[path] if len(self._buffers[path]) <= TEXT_LIMIT else None
         entry = self.entry(path)
         if entry is None or entry.mode == Mode.SYMLINK or entry.size > TEXT_LIMIT:
             return None

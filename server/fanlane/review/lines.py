@@ -1,10 +1,7 @@
 """Lines and edits to them. Only LF ends a line, and each line keeps its ending."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import compress, count
-from operator import ne
-from typing import Literal
+from typing import Literal, NamedTuple
 
 type Lines = Sequence[bytes]
 
@@ -15,8 +12,7 @@ _MARGIN = 100
 """As far as git slides a change to find its best place."""
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     start: int
     end: int
     new: tuple[bytes, ...]
@@ -104,7 +100,7 @@ def line_ending(content: bytes) -> Literal["lf", "crlf", "mixed", "none"]:
 
 
 def with_ending(content: bytes, ending: Literal["lf", "crlf"]) -> bytes:
-    plain = content.replace(b"\r\n", b"\n")
+    plain = content.replace(b"\r\n", b"\n") if b"\r" in content else content
     return plain.replace(b"\n", b"\r\n") if ending == "crlf" else plain
 
 
@@ -132,9 +128,14 @@ def diff(old: Lines, new: Lines) -> list[Edit]:
 
 def narrow_diff(old: Lines, new: Lines) -> list[Edit]:
     """Like `diff`, without reading the ends that the two share. It may settle a tie otherwise than git would."""
+    # A slice of a tuple never equals one of a list.
+    old, new = (each if isinstance(each, list) else list(each) for each in (old, new))
     shorter = min(len(old), len(new))
-    head = next(compress(count(), map(ne, old, new)), shorter)
-    tail = min(next(compress(count(), map(ne, reversed(old), reversed(new))), shorter), shorter - head)
+    head = _longest(shorter, lambda known, tried: old[known:tried] == new[known:tried])
+    tail = _longest(
+        shorter - head,
+        lambda known, tried: old[len(old) - tried : len(old) - known] == new[len(new) - tried : len(new) - known],
+    )
     head, tail = max(head - _MARGIN, 0), max(tail - _MARGIN, 0)
     middle = diff(old[head : len(old) - tail], new[head : len(new) - tail])
     return [Edit(edit.start + head, edit.end + head, edit.new) for edit in middle]

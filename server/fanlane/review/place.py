@@ -266,6 +266,10 @@ class FileReview:
 
     def _judge_lines(self, offer: Offer, hunk: LinesHunk) -> tuple[bool, str, _Lines]:
         edit, document = self.edits[hunk.id], self.document
+        if document and (shift := document.shift_if_clear(edit)) is not None:
+            old = _joined(document.base[edit.start : edit.end])
+            if old != hunk.text:
+                return False, "", _Lines(edit.start + shift, edit.end + shift, old, hunk.text)
 
         def own(start: int, end: int, left_out: int = 0) -> _Lines:
             return _Lines(start, end, _joined(self._base_lines[hunk.start : hunk.end]), hunk.text, left_out)

@@ -1,6 +1,7 @@
 """What lanes propose, and what the user has said of it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from fanlane.model.files import Change
 from fanlane.model.hunk import Hunk, Offer
@@ -8,6 +9,7 @@ from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
 
 _CHANGES = tuple[Change, ...]
+_standing = attrgetter("lanes", "former_lanes", "accepted", "rejected", "rejected_lanes")
 
 
 class Hunks:
@@ -57,35 +59,32 @@ class Hunks:
         return decode(_CHANGES, body) if body else ()
 
     def offers(self, run: str, *, accepted_only: bool = False, known: Iterable[Offer] = ()) -> list[Offer]:
-        """A hunk never changes, so those of `known`, the run's earlier offers, are not decoded again."""
-        decoded = {offer.hunk.id: offer.hunk for offer in known}
+        """A hunk never changes, so those of `known`, the run's earlier offers, are not read again."""
+        earlier = {offer.hunk.id: offer for offer in known}
+        hunks = {name: offer.hunk for name, offer in earlier.items()}
         with self._db.transaction(write=False):
-            query = (
-                "SELECT id, body, accepted, rejected FROM hunks WHERE run = ? AND (accepted OR NOT ?) ORDER BY rowid"
-            )
-            if not (hunks := self._db.rows(query, run, accepted_only)):
+            chosen = "FROM hunks WHERE run = ? AND (accepted OR NOT ?)"
+            query = f"SELECT id, accepted, rejected {chosen} ORDER BY rowid"
+            if not (decisions := self._db.rows(query, run, accepted_only)):
                 return []
+            if any(name not in hunks for name, _, _ in decisions):
+                bodies = self._db.rows(f"SELECT id, body {chosen}", run, accepted_only)
+                hunks |= {name: decode(Hunk, body) for name, body in bodies if name not in hunks}
             query = "SELECT hunk, lane, current, rejected FROM proposals WHERE run = ? ORDER BY length(lane), lane"
-            lanes: dict[str, tuple[list[str], list[str], list[str]]] = {hunk: ([], [], []) for hunk, *_ in hunks}
-            for hunk, lane, is_current, is_rejected in self._db.rows(query, run):
-                if hunk in lanes:
-                    current, former, rejecting = lanes[hunk]
-                    (current if is_current else former).append(lane)
-                    if is_rejected:
-                        rejecting.append(lane)
-        return [
-            Offer(
-                decoded.get(hunk) or decode(Hunk, body),
-                tuple(current),
-                tuple(former),
-                accepted,
-                bool(rejected),
-                tuple(rejecting),
-            )
-            for (hunk, body, accepted, rejected), (current, former, rejecting) in zip(
-                hunks, lanes.values(), strict=True
-            )
-        ]
+            proposals = self._db.rows(query, run)
+        current, former, rejecting = (dict[str, tuple[str, ...]]() for _ in range(3))
+        for name, lane, is_current, is_rejected in proposals:
+            lanes = current if is_current else former
+            lanes[name] = (*lanes.get(name, ()), lane)
+            if is_rejected:
+                rejecting[name] = (*rejecting.get(name, ()), lane)
+        offers = []
+        for name, accepted, rejected in decisions:
+            now = current.get(name, ()), former.get(name, ()), accepted, bool(rejected), rejecting.get(name, ())
+            # The same object, where it can be, makes later comparisons quick.
+            before = earlier.get(name)
+            offers.append(before if before and _standing(before) == now else Offer(hunks[name], *now))
+        return offers
 
     def set_accepted(self, run: str, accepts: Mapping[str, int | None]) -> None:
         """Taking a hunk also lifts its rejection, so that undo offers it again."""

@@ -47,11 +47,14 @@ class Objects:
     def put(self, content: bytes) -> str:
         oid = blob_id(content)
         if not self._is_sound(oid):
-            return self.put_file(io.BytesIO(content), len(content))
+            return self._store(io.BytesIO(content), len(content), oid)
         self._sync(self._path(oid), self._path(oid).parent)
         return oid
 
     def put_file(self, file: BinaryIO, size: int) -> str:
+        return self._store(file, size)
+
+    def _store(self, file: BinaryIO, size: int, oid: str | None = None) -> str:
         self._make_folder()
         header = b"blob %d\0" % size
         digest, packer = hashlib.sha1(header, usedforsecurity=False), zlib.compressobj(1)
@@ -64,10 +67,12 @@ class Objects:
                     if not chunk:
                         raise EOFError(f"the file ended {size} bytes early")
                     size -= len(chunk)
-                    digest.update(chunk)
+                    if oid is None:
+                        digest.update(chunk)
                     self._write(packed, packer.compress(chunk))
                 self._write(packed, packer.flush())
-            path = self._path(digest.hexdigest())
+            oid = oid or digest.hexdigest()
+            path = self._path(oid)
             if path.exists():
                 self._sync(Path(temporary))  # It replaces a copy that an earlier undo may need.
             path.parent.mkdir(exist_ok=True)
@@ -76,7 +81,7 @@ class Objects:
             Path(temporary).unlink(missing_ok=True)
             raise
         self._sync_stored(path)
-        return digest.hexdigest()
+        return oid
 
     def _write(self, file: BinaryIO, data: bytes) -> None:
         self._written += len(data)

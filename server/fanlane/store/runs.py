@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,13 @@ from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
 from fanlane.store.folders import Folders, Origin, discard_mark
 from fanlane.store.paths import Paths
+
+
+@lru_cache(256)
+def _lane(body: str) -> Lane:
+    """A run is read again whenever any part of it changes, and most of its lanes are then as they were."""
+    lane: Lane = decode(Lane, body)
+    return lane
 
 
 class Runs:
@@ -47,7 +55,7 @@ class Runs:
             return Run(
                 str(number),
                 decode(RunFacts, facts),
-                tuple(decode(Lane, body) for (body,) in lanes),
+                tuple(_lane(body) for (body,) in lanes),
                 tuple(lease for lease in self.leases() if lease.run == str(number)),
                 self._tallies(run),
                 revision,

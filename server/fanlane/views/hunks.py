@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
 from fanlane.model.files import Blobs, Damaged
 from fanlane.model.hunk import FileHunk, Flag
@@ -19,11 +21,38 @@ _FLAGS: dict[Flag, str] = {
     "reverts-yours": "reverts your uncommitted work",
 }
 _INLINE_LINES = 400
+_unplaced = attrgetter(*(name for name in Placed._fields if name not in ("start", "end")))
+
+
+class ShownHunk(NamedTuple):
+    """A hunk's view and, apart from that, where it is now. Typing moves most hunks and changes few."""
+
+    look: wire.Hunk
+    """Its own position may be an earlier one."""
+    start: int
+    end: int
+    place: int
+    source: object
+    """All that `look` was made from, but for the position."""
+
+    def view(self) -> wire.Hunk:
+        return self.look.model_copy(update={"start": self.start, "end": self.end, "place": self.place})
 
 
 def hunk_views(run: Run, placed: Sequence[Placed], blobs: Blobs) -> list[wire.Hunk]:
-    agents = {lane.id: words.agent(lane) for lane in run.lanes}
-    return [_view(each, number, agents, blobs) for number, place in enumerate(_places(placed)) for each in place]
+    return [each.look for each in shown_hunks(run, placed, blobs)]
+
+
+def shown_hunks(run: Run, placed: Sequence[Placed], blobs: Blobs, earlier: Iterable[ShownHunk] = ()) -> list[ShownHunk]:
+    """A hunk of lines that has only moved since `earlier` keeps its look."""
+    agents, found = {lane.id: words.agent(lane) for lane in run.lanes}, []
+    known = {each.look.id: each for each in earlier if each.look.kind == "lines"}
+    for number, place in enumerate(_places(placed)):
+        for each in place:
+            before, source = known.get(each.offer.hunk.id), (agents, _unplaced(each))
+            look = before.look if before and before.source == source else _view(each, number, agents, blobs)
+            found.append(ShownHunk(look, each.start, each.end, number, source))
+    return found
 
 
 def inline_view(hunk: wire.Hunk) -> wire.InlineHunk:
@@ -38,14 +67,11 @@ def inline_view(hunk: wire.Hunk) -> wire.InlineHunk:
 
 def tallies(placed: Iterable[Placed]) -> dict[str, Tally]:
     """By what is in the files, which an editor's undo changes without telling the store."""
-    counts = Counter[tuple[str, str]]()
-    for each in placed:
-        for lane in each.offer.lanes:
-            counts[lane, "offered"] += 1
-            counts[lane, "accepted" if each.state == "accepted" else "rejected"] += (
-                each.state == "accepted" or each.offer.is_rejected(lane)
-            )
-    return {lane: Tally(*(counts[lane, name] for name in ("offered", "accepted", "rejected"))) for lane, _ in counts}
+    proposals = [(lane, each) for each in placed for lane in each.offer.lanes]
+    offered = Counter(lane for lane, _ in proposals)
+    accepted = Counter(lane for lane, each in proposals if each.state == "accepted")
+    rejected = Counter(lane for lane, each in proposals if each.state != "accepted" and each.offer.is_rejected(lane))
+    return {lane: Tally(count, accepted[lane], rejected[lane]) for lane, count in offered.items()}
 
 
 def _places(placed: Sequence[Placed]) -> Iterator[list[Placed]]:

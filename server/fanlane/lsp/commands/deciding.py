@@ -41,7 +41,7 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
     files = call.review.state.files
     needs_opening = not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys()
     if needs_opening and (path := await asyncio.to_thread(lambda: next(filter(Path.is_file, files), None))):
-        call.client.show(path, line=files[path].rows(files[path].hunks[0]).start)
+        call.client.show(path, line=files[path].rows(files[path].shown[0]).start)
     lanes = run.chosen(params.lane)
     return wire.Reply(message=call.review.summary(), lines=[*words.uncollected(lanes), *work_elsewhere(lanes)])
 

@@ -22,17 +22,16 @@ class WorkingCopy:
     def __init__(self, root: Path, buffers: Buffers) -> None:
         self.disk = Worktree(root)
         self.buffers = within(root, buffers)
-        self._ids = {path: blob_id(content) for path, content in self.buffers.items()}
 
     def draft(self, blobs: Blobs) -> Draft:
-        return Draft(self, blobs, {self._ids[path]: content for path, content in self.buffers.items()})
+        return Draft(self, blobs, self.buffers)
 
     def entry(self, path: str) -> Entry | None:
         if (content := self.buffers.get(path)) is None:
             return self.disk.entry(path)
         status = self.disk.status(path)
         mode = Mode.EXECUTABLE if status and status.st_mode & 0o100 else Mode.FILE
-        return Entry(mode, self._ids[path], len(content))
+        return Entry(mode, blob_id(content), len(content))
 
     def read(self, path: str) -> bytes | None:
         return self.buffers[path] if path in self.buffers else self.disk.read(path)
