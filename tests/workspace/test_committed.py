@@ -6,7 +6,7 @@ from fanlane.model.files import blob_id
 from fanlane.review.cut import cut
 from fanlane.review.lines import TEXT_LIMIT
 from fanlane.workspace.diff.committed import find_committed
-from tests.workspace.site import BOTH_METHODS, contents
+from tests.workspace.site import BOTH_METHODS, contents, untouched
 
 EDITED = "seq 30 > f; commit start; sed -i '10a my day' f"
 
@@ -44,6 +44,14 @@ def test_a_look_alike_of_a_wiped_file_is_no_move(site, mine):
     site.project(f"seq 3 > f; commit start; mkdir pkg; touch pkg/__init__.py; {mine}")
     found = offered(site.lane(), "git stash -uq; mkdir tests; touch tests/__init__.py")
     assert [change.path for change in found.changes] == ["tests/__init__.py"]
+
+
+def test_lanes_of_one_snapshot_are_each_judged_on_their_own(site):
+    snapshot = site.project(f"seq 3 > clean; {EDITED}").snapshot()
+    before = untouched(snapshot.location / "git")
+    assert held(offered(site.lane(snapshot), "echo 4 >> clean; echo 31 >> f")) == {("clean", False), ("f", False)}
+    assert held(offered(site.lane(snapshot), "git checkout -q f; echo 5 >> clean")) == {("clean", False), ("f", True)}
+    assert untouched(snapshot.location / "git") == before
 
 
 def test_an_unsaved_buffer_is_my_work_too(site):

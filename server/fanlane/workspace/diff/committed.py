@@ -1,7 +1,10 @@
 """Finds what git would put in place of the user's uncommitted work, for the files that a lane changed."""
 
+import shutil
 import tempfile
+import threading
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from fanlane.fs.copy import read_content
@@ -23,6 +26,9 @@ _MOST_NAMED = 100
 _NO_FILTER = ("unspecified", "unset")
 _SETTINGS = ("core.attributesFile=/dev/null", "core.sparseCheckout=false", "index.sparse=false")
 
+# The lanes of a run tend to end together and to change the same files, so one asks git for them all.
+_asking = threading.Lock()
+
 
 def find_committed(snapshot: Snapshot, folder: Path, changes: Sequence[Change], largest: int) -> dict[str, Committed]:
     """Only for paths at which the user had uncommitted work. `folder` is the lane's, if it has one.
@@ -36,18 +42,29 @@ def find_committed(snapshot: Snapshot, folder: Path, changes: Sequence[Change], 
         for git in gits:
             own = [each for each in changes if (enclosing(parent(each.path), tops) or "") == git.top]
             olds = {each.path.removeprefix(joined(git.top, "")): each.old for each in own}
-            if olds and git.locate("HEAD"):
-                with tempfile.TemporaryDirectory(prefix="fanlane-committed-") as scratch:
-                    dirty = _in_repository(git, folder, olds, largest, Path(scratch))
-                found |= {joined(git.top, path): each for path, each in dirty.items()}
+            with _asking:
+                clean = _known_clean(git)
+                olds = {path: old for path, old in olds.items() if (path, old) not in clean}
+                if olds and git.locate("HEAD"):
+                    with tempfile.TemporaryDirectory(prefix="fanlane-committed-") as scratch:
+                        dirty = _in_repository(git, folder, olds, largest, Path(scratch))
+                    clean.update((path, old) for path, old in olds.items() if path not in dirty)
+                    found |= {joined(git.top, path): each for path, each in dirty.items()}
     return found
+
+
+@lru_cache(maxsize=8)
+def _known_clean(private: PrivateGit) -> set[tuple[str, Entry | None]]:
+    """The files that have been found to hold no uncommitted work. A snapshot never changes, so that stays true."""
+    return set()
 
 
 def _in_repository(
     private: PrivateGit, folder: Path, olds: Mapping[str, Entry | None], largest: int, scratch: Path
 ) -> dict[str, Committed]:
     (scratch / "files").mkdir()
-    variables = private.lay_out(scratch / "git", with_index=True) | {"GIT_WORK_TREE": str(scratch / "files")}
+    variables = private.lay_out(scratch / "git", with_index=True, links_index=True)
+    variables["GIT_WORK_TREE"] = str(scratch / "files")
     staging = Reader(scratch / "files", variables, _SETTINGS)
     head = Reader(scratch / "files", variables | {"GIT_INDEX_FILE": str(scratch / "git/head")}, _SETTINGS)
     named = ("--", *olds) if len(olds) <= _MOST_NAMED else ()
@@ -117,6 +134,10 @@ def _written_by_git(private: PrivateGit, folder: Path, scratch: Path, older: Col
     """
     if not older or (lane := find_lane(folder)) is None:
         return set()
+    if (link := scratch / "git/index").is_symlink():  # A `TreeReader` follows no link.
+        index = link.readlink()
+        link.unlink()
+        shutil.copyfile(index, link)
     with TreeReader(scratch / "git", unlock=False) as ours:
         before = {each for each in indexed(ours, "", private.id_size) if (each.path, each.oid) in older}
     with TreeReader(lane.files, unlock=True) as files, private.in_lane(lane, files) as (theirs, git):

@@ -1,5 +1,6 @@
 """The private `.git` of each repository in a project: how it is made, and what a snapshot and a lane have of it."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -47,19 +48,27 @@ class PrivateGit:
     def id_size(self) -> int:
         return 32 if b"sha256" in self.read("config") else 20
 
-    def lay_out(self, folder: Path, *, with_index: bool = False) -> dict[str, str]:
-        """Makes a repository like it, with no program among its settings. Returns the variables that lead git there."""
+    def lay_out(self, folder: Path, *, with_index: bool = False, links_index: bool = False) -> dict[str, str]:
+        """Makes a repository like it, with no program among its settings. Returns the variables that lead git there.
+
+        `links_index` spares the copy of a large index. Nothing may then write to it, and a `TreeReader` cannot read it.
+        """
         names = ["HEAD", "config", "packed-refs", "shallow", "info/attributes"]
         if with_index:
             inside = layer_of(self.snapshot).below(f"{self.top}/.git") if self.top else ()
             shared = map(Path, inside) if self.top else self.snapshot.location.glob("git/*")
-            names += ["index", *(each.name for each in shared if each.name.startswith("sharedindex."))]
+            names += (each.name for each in shared if each.name.startswith("sharedindex."))
         for name in ("objects/info", "objects/pack", "refs", "info"):
             (folder / name).mkdir(parents=True)
         (folder / "HEAD").write_text("ref: refs/heads/main\n")  # For a project without git.
         for name in names:
             if content := self.read(name):
                 (folder / name).write_bytes(content)
+        if with_index and (index := self.locate("index")) and index.stat().st_size:
+            if links_index:
+                (folder / "index").symlink_to(index)
+            else:
+                shutil.copyfile(index, folder / "index")
         borrowed = "".join(f"{each}\n" for each in self.history)
         (folder / "objects/info/alternates").write_text(borrowed, errors="surrogateescape")
         return {"GIT_DIR": str(folder), **_OTHER_SETTINGS_OFF}
