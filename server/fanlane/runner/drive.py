@@ -7,7 +7,11 @@ import os
 import resource
 import signal
 
+from fanlane.broker.certificates import make_authority
+from fanlane.ecosystems.tools import Tools
 from fanlane.model.errors import FanlaneError
+from fanlane.model.files import Change
+from fanlane.model.hunk import Hunk
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import RunFacts
 from fanlane.runner.checks.comparing import check_base, compare
@@ -26,8 +30,10 @@ _MOST_FILES = 16384
 
 def warm_up() -> None:
     """Imports and builds what every run needs, while the runner waits for its work."""
-    prepare(Handover, RunFacts, Lane)
-    for module in ("fanlane_providers.bubblewrap", "cryptography.x509", "pygit2"):
+    prepare(Handover, RunFacts, Lane, Hunk, tuple[Change, ...])
+    Tools((), str, ())  # Compiles its patterns.
+    make_authority()  # The first loads most of its library.
+    for module in ("fanlane_providers.bubblewrap", "pygit2"):
         importlib.import_module(module)
 
 

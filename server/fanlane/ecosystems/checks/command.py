@@ -10,7 +10,7 @@ from fanlane.ecosystems.checks.go import go_suite
 from fanlane.ecosystems.checks.javascript import javascript_suite
 from fanlane.ecosystems.checks.jvm import jvm_suite
 from fanlane.ecosystems.checks.native import native_suite
-from fanlane.ecosystems.checks.python import marks_python_project, python_suite
+from fanlane.ecosystems.checks.python import PROJECT_MARKS, python_suite
 from fanlane.ecosystems.checks.rust import rust_suite
 from fanlane.ecosystems.table import GO, JAVASCRIPT, JVM, NATIVE, PACKAGE_FOLDERS, PYTHON, RUST, Ecosystem
 
@@ -72,12 +72,11 @@ def _package_folders(start: Folder) -> Iterator[str]:
     """Each folder comes before those below it."""
     manifests = {name for ecosystem, _ in _DETECTORS for name in ecosystem.manifests}
     found = {""}
-    for path in start.files:
-        folder, _, name = path.rpartition("/")
-        if name in manifests or marks_python_project(name):
-            parts = folder.split("/")
-            if len(parts) <= _DEEPEST and not any(map(_is_foreign, parts)):
-                found.add(folder)
+    for path in start.ending(*(f"/{name}" for name in manifests.union(PROJECT_MARKS))):
+        folder = path.rpartition("/")[0]
+        parts = folder.split("/")
+        if len(parts) <= _DEEPEST and not any(map(_is_foreign, parts)):
+            found.add(folder)
     yield from sorted(found, key=lambda folder: (bool(folder), folder.count("/"), folder))[:_MOST_FOLDERS]
 
 

@@ -58,7 +58,13 @@ class Folder:
         return map(self.text, names[:_MOST_SEARCHED])
 
     def ending(self, *endings: str) -> list[str]:
-        return [path for path in self.files if path.endswith(endings)]
+        # A search of one text is far quicker than a look at each path, and most endings are not in a project.
+        present = tuple(each for each in endings if f"{each}\0" in self._terminated)
+        return [path for path in self.files if path.endswith(present)] if present else []
+
+    @cached_property
+    def _terminated(self) -> str:
+        return "\0".join(self.files) + "\0"
 
     def toml(self, name: str) -> dict[str, Any]:
         try:

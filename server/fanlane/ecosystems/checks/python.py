@@ -27,7 +27,7 @@ _PYTEST_SECTIONS = {
     "setup.cfg": "[tool:pytest]",
     "tox.ini": "[pytest]",
 }
-_MARKS = (*PYTHON.manifests, "requirements.txt", "Pipfile", "manage.py", "pytest.ini", "tox.ini", "noxfile.py")
+PROJECT_MARKS = (*PYTHON.manifests, "requirements.txt", "Pipfile", "manage.py", "pytest.ini", "tox.ini", "noxfile.py")
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
 _NEEDS_PYTEST = re.compile(r"^(?:import pytest|from pytest\b|(?:async )?def test_|class Test\w*:)", re.MULTILINE)
 _RUNNER_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
@@ -36,13 +36,9 @@ _TESTING = re.compile(r"(?:py|pypy)?[\d.]*(?:-.*)?|(?:unit|py)?[_-]?tests?(?:-.*
 _MOST_ROOTS = 5
 
 
-def marks_python_project(name: str) -> bool:
-    return name in _MARKS
-
-
 def python_suite(folder: Folder) -> Suite | None:
-    is_project = folder.has(*_MARKS) or _configures_pytest(folder)
-    below = tuple(os.path.dirname(path) + "/" for path in folder.ending(*(f"/{name}" for name in _MARKS)))
+    is_project = folder.has(*PROJECT_MARKS) or _configures_pytest(folder)
+    below = tuple(os.path.dirname(path) + "/" for path in folder.ending(*(f"/{name}" for name in PROJECT_MARKS)))
     below = tuple(name for name in below if name not in ("tests/", "test/"))
     tests = [path for path in folder.ending(".py") if _TEST.search(path)]
     own = [path for path in tests if not path.startswith(below)]

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,14 +45,19 @@ def list_project(root: Path) -> Listing:
             # To fill in a sparse index, git would write tree objects.
             git = replace(git, settings=(*git.settings, "sparse.expectFilesOutsideOfPatterns=true"))
             sparse = ["--sparse"]
-        staged = git.read("ls-files", "-z", "--stage", *sparse)
-        untracked = git.names("ls-files", "-z", "--others", "--exclude-standard", *sparse)
+        with ThreadPoolExecutor(1) as pool:
+            # Git's walk of the folders takes longest, so the index is read meanwhile.
+            others = pool.submit(git.names, "ls-files", "-z", "--others", "--exclude-standard", *sparse)
+            staged = git.read("ls-files", "-z", "--stage", *sparse)
+            tracked = frozenset(re.findall(r"\t([^\0]*)", staged))
+            links = re.findall(r"\x00120000 [^\t]*\t([^\0]*)", f"\0{staged}")
+            untracked = others.result()
     else:
         with _with_rules(root, PLAIN_FOLDER_RULES) as (git, _):
-            staged, untracked = "", git.names("ls-files", "-z", "--others", "--exclude-standard")
-    links = re.findall(r"\x00120000 [^\t]*\t([^\0]*)", f"\0{staged}")
+            tracked, links = frozenset(), []
+            untracked = git.names("ls-files", "-z", "--others", "--exclude-standard")
     links += (path for path in untracked if os.path.islink(f"{root}/{path}"))
-    return Listing(frozenset(re.findall(r"\t([^\0]*)", staged)), untracked, links)
+    return Listing(tracked, untracked, links)
 
 
 def matching(root: Path, patterns: str) -> list[str]:

@@ -13,7 +13,7 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.snapshot.store import file_paths, layer_of
 
 _MOST_FILES, _READ, _MOST_HOSTS = 5000, 256 << 10, 100
-_CODE, _RECORDINGS = tuple(SOURCES), (".yaml", ".yml", ".json")
+_RECORDINGS = frozenset((".yaml", ".yml", ".json"))
 _TEST = re.compile(r"(?:\A|[/._-])(?:conftest|tests?|specs?|mocks?|fixtures?|cassettes?)[/._-]", re.IGNORECASE)
 _MOCKING = re.compile(
     rb"""["'/](?:nock|msw|mitm|webmock|vcr)["'/]|(?:import|from) (?:httpretty|vcr|mocket|pook)\b"""
@@ -38,9 +38,10 @@ def mocked_hosts(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _is_read(path: str) -> bool:
-    if path.endswith(_RECORDINGS):
+    ending = path[path.rfind(".") :]
+    if ending in _RECORDINGS:
         return "cassette" in path or "nock" in path
-    return path.endswith(_CODE) and bool(_TEST.search(path))
+    return ending in SOURCES and bool(_TEST.search(path))
 
 
 def _unless_link(path: str, flags: int) -> int:
