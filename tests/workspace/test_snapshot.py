@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +15,8 @@ from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.files import Entry, Mode, blob_id
 from fanlane.model.snapshot import Snapshot
 from fanlane.workspace.project import find_project
-from fanlane.workspace.snapshot import scan
+from fanlane.workspace.snapshot import scan, stamping
+from fanlane.workspace.snapshot.layer import UNSURE
 from fanlane.workspace.snapshot.store import prune_snapshots, read_file, release_snapshot, snapshot_tree
 from fanlane.workspace.snapshot.take import take_snapshot
 from tests.workspace.site import contents, untouched
@@ -125,6 +127,36 @@ def test_an_edit_that_keeps_size_and_time_is_seen(site, monkeypatch, clock_moves
     site.snapshot()
     site.sh("echo bbb > file; touch -d @1000 file")
     assert read_file(site.snapshot(), "file")[1] == b"bbb\n"
+
+
+@pytest.mark.parametrize("python", [sys.executable, "/bin/false"])
+def test_a_scan_that_is_shared_among_processes_finds_the_same(site, monkeypatch, python):
+    site.project("""
+        for d in a b c d; do for k in plain mixed nested fresh; do mkdir -p $k/$d; echo $d > $k/$d/f; done; done
+        for d in a b c d; do echo odd > plain/$d/$(printf 'x\\377'); ln -s f plain/$d/link; done
+        echo '*.log' > .gitignore; commit folders
+        for d in a b c d; do echo 1 | tee mixed/$d/new > mixed/$d/x.log; git init -q nested/$d; done
+        sleep 0.05
+    """)
+    later = time.time_ns() + 2 * 10**9
+    site.sh("sleep 0.05; for d in a b c d; do echo more >> fresh/$d/f; done")
+    monkeypatch.setattr(scan.time, "time_ns", lambda: later)
+    monkeypatch.setattr(scan, "_TICK_NS", 2 * 10**9)
+
+    def scanned():
+        found = scan.scan_project(site.root, (), site.user, site.user)
+        return found.stamps, found.size, found.untracked, sorted(found.ignored), [part.top for part in found.parts]
+
+    alone = scanned()
+    assert {path for path, stamp in alone[0].items() if stamp == UNSURE} == {f"fresh/{d}/f" for d in "abcd"}
+    monkeypatch.setattr(stamping, "FEWEST_FOLDERS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.setattr(sys, "executable", python)
+    assert scanned() == alone
+    answered = [
+        folder for folder, done in stamping.stamped_ahead(str(site.root), ["plain/a", "plain/b"], later) if done
+    ]
+    assert answered == ([] if python == "/bin/false" else ["plain/b"])
 
 
 def test_a_lane_has_the_users_file_times(site):
@@ -240,6 +272,7 @@ def test_callers_and_pruners_can_work_at_once_while_the_user_commits(site):
 KILLED = """
 import os, pathlib, sys
 from fanlane.workspace.project import find_project
+from fanlane.workspace.snapshot.layer import UNSURE
 from fanlane.workspace.snapshot.store import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot.take import take_snapshot
 function, left = sys.argv[3], int(sys.argv[4])

@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fanlane.fs.copy import Copier
+from fanlane.workspace.snapshot.stamping import file_stamp
 
 type Stamps = dict[str, int]
 """For each path, a number that changes when the file does."""
@@ -28,10 +29,6 @@ _loading = threading.Lock()
 
 def stamp(found: os.stat_result) -> int:
     return FOLDER if stat.S_ISDIR(found.st_mode) else file_stamp(found)
-
-
-def file_stamp(found: os.stat_result) -> int:
-    return hash((found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino))
 
 
 def save_stamps(folder: Path, stamps: Mapping[str, int]) -> int:

@@ -24,9 +24,10 @@ from fanlane.workspace.git.ignore import (
 )
 from fanlane.workspace.git.repository import Reader, Repository, open_repository
 from fanlane.workspace.snapshot.generated import Chooser, IgnoredEntry
-from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Stamps, file_stamp, stamp
+from fanlane.workspace.snapshot.layer import FOLDER, UNSURE, Stamps, stamp
 from fanlane.workspace.snapshot.notes import listed
 from fanlane.workspace.snapshot.secret_scan import with_secrets
+from fanlane.workspace.snapshot.stamping import Stamped, file_stamp, stamped_ahead
 
 _TICK_NS, _SECOND_NS = 20_000_000, 1_000_000_000
 
@@ -107,6 +108,7 @@ class _Walk:
         self._scan, self._chosen = scan, chosen
         self._leading = {folder for path in chosen for folder in ancestors(path)}
         self._started = time.time_ns()
+        self._settled = self._started - 2 * _SECOND_NS
         self._left_out: dict[str, os.stat_result] = {}
 
     def run(self, part: Part) -> None:
@@ -119,8 +121,11 @@ class _Walk:
         while level:
             deeper: list[str] = []
             unknown: dict[str, dict[str, os.stat_result]] = {}
-            for folder in level:
-                unknown[folder] = self._list(part, folder, tracked, deeper)
+            # Only a tracked file can be taken by its stamp alone.
+            source = str(self._scan.source)
+            stamped = stamped_ahead(source, level, self._settled) if tracked else dict.fromkeys(level).items()
+            for folder, done in stamped:
+                unknown[folder] = self._list(part, folder, tracked, deeper, done)
             ahead = look_ahead(level, depth := depth + 1, lambda folder: self._entries(folder, is_noted=False))
             fresh = {path for paths in (*unknown.values(), ahead.keys() - tracked) for path in paths} - asked
             left_out |= ignored(part.git, sorted(map(part.inner, fresh)))
@@ -171,15 +176,20 @@ class _Walk:
         for each in choice.files.items():
             self._take(*each)
 
-    def _list(self, part: Part, folder: str, tracked: set[str], deeper: list[str]) -> dict[str, os.stat_result]:
+    def _list(
+        self, part: Part, folder: str, tracked: set[str], deeper: list[str], done: Stamped | None
+    ) -> dict[str, os.stat_result]:
         """Takes the folder's tracked entries, and returns the others."""
-        entries, unknown = self._entries(folder), {}
+        ready, size, rest = done if done and tracked.issuperset(done[0]) else ({}, 0, None)
+        entries, unknown = {} if rest == [] else self._entries(folder, rest), {}
         if entries.pop(git := joined(folder, ".git"), None):
             if folder != part.top and self._run_nested(folder):
                 return {}
             if folder != part.top or part.repository is None:
                 self._scan.unusable_gits.append(git)
-        stamps, settled = self._scan.stamps, self._started - 2 * _SECOND_NS
+        stamps, settled = self._scan.stamps, self._settled
+        stamps.update(ready)
+        self._scan.size += size
         for path, found in entries.items():
             if path not in tracked:
                 unknown[path] = found
@@ -191,7 +201,10 @@ class _Walk:
                 deeper.append(path)
         return unknown
 
-    def _entries(self, folder: str, *, is_noted: bool = True) -> dict[str, os.stat_result]:
+    def _entries(
+        self, folder: str, names: list[str] | None = None, *, is_noted: bool = True
+    ) -> dict[str, os.stat_result]:
+        """All of the folder's, or only those of `names`."""
         entries, prefix = {}, joined(folder, "")
         try:
             here = os.open(
@@ -199,7 +212,7 @@ class _Walk:
                 os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW,
             )
             try:
-                for name in os.listdir(here):
+                for name in os.listdir(here) if names is None else names:
                     try:  # noqa: SIM105  # `suppress` would be a tenth of a warm snapshot's time.
                         entries[prefix + name] = os.lstat(name, dir_fd=here)
                     except FileNotFoundError:
