@@ -141,6 +141,19 @@ def test_a_merge_of_an_old_branch_does_not_end_the_history(site, monkeypatch):
     assert site.lane().run("git fsck; git log -1 --format=%s HEAD~5; git log -1 --format=%s HEAD^2") == "16\nside\n"
 
 
+def test_a_merge_of_a_branch_that_an_earlier_run_left_out_does_not_end_the_history(site, monkeypatch):
+    monkeypatch.setattr(reachable, "MOST_OBJECTS", 30)
+    monkeypatch.setattr(reachable, "_HEAD_START", 3)
+    first = site.project(f"""
+        git add .; GIT_COMMITTER_DATE=2000-01-01T00:00:00 git commit -qm start; git switch -qc side; touch side
+        git add .; GIT_COMMITTER_DATE=2001-01-01T00:00:00 git commit -qm side; git switch -q -
+        {TWENTY_COMMITS}
+    """).snapshot()
+    assert site.lane(first).run("git branch -l side") == ""
+    site.sh("git merge -q --no-edit side")
+    assert site.lane().run("git fsck; git log -1 --format=%s HEAD~5; git log -1 --format=%s HEAD^2") == "16\nside\n"
+
+
 def test_a_lane_keeps_its_history_when_the_user_prunes_theirs(site):
     lane = site.project("git add .; git commit -qm start").lane()
     site.sh("rm -rf .git")

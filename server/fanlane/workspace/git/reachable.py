@@ -67,9 +67,13 @@ def find_reachable(repository: Repository, tips: Tips, packed: Collection[str], 
     skipped = set(left_out)
     if not skipped.isdisjoint(chain(current, islice(parents, _HEAD_START))):
         skipped.clear()  # The user has gone back to an old commit, whose history now matters most.
-    # A commit that lacks one parent shows neither, so the parents of a merge come right after it.
-    families = ((commit, *parents[commit]) for commit in parents if commit not in skipped)
-    commits = dict.fromkeys(commit for commit in chain(current, *families) if commit not in skipped)
+    # A commit that lacks one parent shows neither, so the parents of a merge come right after it, and all or none do.
+    families = (
+        (commit,) if skipped.issuperset(parents[commit]) else (commit, *parents[commit])
+        for commit in parents
+        if commit not in skipped
+    )
+    commits = dict.fromkeys(chain(current, *families))
 
     sparse = repository.sparse_entries()
     others = [tip for tip in tips.refs if tip not in commit_of or commit_of[tip] in commits]
