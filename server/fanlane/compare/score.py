@@ -97,11 +97,6 @@ class LaneScore:
         )
 
     @property
-    def wrote_a_proof(self) -> bool:
-        """Whether a test of its own fails on the base and passes with its code."""
-        return any(author in (self.lane.id, *self.twins) for author, _ in self.votes.shown)
-
-    @property
     def key(self) -> Key:
         size = (self.lane.added + self.lane.removed, len(self.lane.changes))
-        return (*self.by_tests, -self.support, not self.wrote_a_proof, -len(self.twins), *size)
+        return (*self.by_tests, -self.support, not self.votes.wrote_a_proof, -len(self.twins), *size)

@@ -21,6 +21,8 @@ class Votes:
 
     shown: set[tuple[str, str]] = field(default_factory=set)
     """What it passes and the base does not, as (author, test). The author of an old test is empty."""
+    wrote_a_proof: bool = False
+    """Whether it passes a proof of its own, other than one about its private names."""
     missed_proofs: Fraction = Fraction(0)
     missed_guards: Fraction = Fraction(0)
     passed: list[Cell] = field(default_factory=list)
@@ -59,6 +61,7 @@ def count(evidence: Evidence, twins: Mapping[str, Sequence[str]]) -> dict[str, V
             own.missed_proofs += _share(missed, len(proofs[author] - private))
             own.missed_guards += _share(guards, (cell.passed or 0) + len(_unmet(cell)))
             if target in same:
+                own.wrote_a_proof = bool(proofs[author] - private - unmet)
                 continue
             if missed or guards:
                 (own.failed if cell.state == "failed" else own.unable).append(cell)
