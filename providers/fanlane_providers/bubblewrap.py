@@ -33,6 +33,8 @@ class Bubblewrap(LinuxProvider):
     hardening = ("own user, mount, process, network, IPC and host name namespaces", "read-only root")
     devices: tuple[str, ...] = ()
     """Those of the host's that a sandbox has besides the usual ones."""
+    always_assembles = False
+    """Whether the root is mounted beforehand even where bwrap could do that itself."""
 
     async def probe(self) -> Probe:
         return await probing.probe(self, [], _FIX)
@@ -52,7 +54,7 @@ class Bubblewrap(LinuxProvider):
         mounts = launch.layout.mounts
         version = tuple(map(int, re.findall(r"\d+", await self.version())))
         lacks_overlays = version < _FIRST_WITH_OVERLAYS and any(isinstance(mount, Overlay) for mount in mounts)
-        if identity.stand_in() or lacks_overlays:
+        if identity.stand_in() or lacks_overlays or self.always_assembles:
             root = launch.folder / "root"
             root.mkdir(exist_ok=True)
             shown = _OPEN_TO_ALL if identity.stand_in() else root

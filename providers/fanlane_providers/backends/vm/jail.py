@@ -28,6 +28,8 @@ class KvmJails(Bubblewrap):
     """Bubblewrap's sandboxes, with one more device."""
 
     devices = (KVM,)
+    # bwrap makes the parents of a mount point with mode 0700. Microsandbox shows those in /tmp as root's, so closed.
+    always_assembles = True
 
 
 def shared_mounts(spec: SandboxSpec, lane: Layout, folder: Path) -> list[Mount]:
