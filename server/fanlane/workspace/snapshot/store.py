@@ -10,7 +10,6 @@ folder, so it ends with its process.
 import fcntl
 import json
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -23,8 +22,9 @@ from fanlane.fs.errors import explained
 from fanlane.fs.locks import locked
 from fanlane.fs.paths import enclosing
 from fanlane.fs.remove import remove_tree
+from fanlane.keep.entries import mode_of
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Entry, Mode, blob_id
+from fanlane.model.files import Entry, blob_id
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import shown_path
 from fanlane.workspace.snapshot.layer import Layer, shared
@@ -84,12 +84,6 @@ def layer_of(snapshot: Snapshot) -> Layer:
     record = record_of(snapshot)
     written, removed = tuple(record.written.items()), tuple(record.removed)
     return shared(Layer(home_of(snapshot) / record.tree, snapshot.location / "delta", written, removed))
-
-
-def mode_of(st_mode: int) -> Mode:
-    if stat.S_ISLNK(st_mode):
-        return Mode.SYMLINK
-    return Mode.EXECUTABLE if st_mode & stat.S_IXUSR else Mode.FILE
 
 
 def file_paths(snapshot: Snapshot) -> list[str]:
