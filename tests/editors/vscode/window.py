@@ -188,8 +188,14 @@ class Window:
         expect(page.get_by_label("Plan")).to_contain_text(command)
 
     def save(self):
-        self.do("workbench.action.files.saveFiles")
-        expect(self.unsaved).to_have_count(0)
+        """A file that was edited while it had no tab gets one a moment later, and only tabs are saved."""
+
+        def is_all_saved():
+            self.do("workbench.action.files.saveFiles")
+            expect(self.unsaved).to_have_count(0)
+            return not self.page.locator('.activitybar [aria-label*="unsaved file"]').count()
+
+        eventually(is_all_saved, "every file is saved")
 
     def close_without_saving(self):
         count = self.tabs.count()
