@@ -1,20 +1,326 @@
 // Generated from the server's models by `./dev types`. Do not edit.
 
-/** What to fan a task out to. An editor remembers this much from one run to the next. */
-export interface Choice {
-  /** Each is NAME or NAME:MODEL. */
-  agents: string[];
-  commands: string[];
-  count: number | null;
-  mix: string | null;
-  template: string | null;
-  providers: string[];
-  network: string | null;
-  /** The test command. Without one it is detected, and an empty one runs no tests. */
-  check: string | null;
-  time_limit: string | null;
-  budget: number | null;
-  ask: boolean | null;
+export interface Phrase {
+  text: string;
+  /** How to colour it. `size` is two words: the lines added, and those removed. */
+  tone: "plain" | "muted" | "working" | "warning" | "good" | "bad" | "size";
+}
+
+export interface Row {
+  label: string;
+  value: string;
+}
+
+export interface Section {
+  title: string;
+  rows: Row[];
+}
+
+export interface Table {
+  columns: string[];
+  rows: TableRow[];
+}
+
+export interface TableRow {
+  lane: string | null;
+  cells: string[];
+  /** One for each cell, or none if all are plain. */
+  tones: ("plain" | "muted" | "working" | "warning" | "good" | "bad" | "size")[];
+}
+
+/** The open hunks of one file under review, in order. */
+export interface FileHunks {
+  run: string;
+  uri: string;
+  path: string;
+  exists: boolean;
+  /** That of the text in which they were placed. Null if that was the file on disk. */
+  version: number | null;
+  hunks: Hunk[];
+  /** How many follow those, in a file with too many to send on each keystroke. They come as others are decided. */
+  more: number;
+}
+
+/** Its texts are exact, and so not fit for display as they are. */
+export interface Hunk {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
+  end: number;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
+  /** Alternatives have the same number, and come one after the other, the likeliest first. */
+  place: number;
+  /** The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes. */
+  needs: string[];
+  /** The function or class that it is in, such as `Session.send`. */
+  scope: string;
+  /** The hunks that cannot be taken together with this one. */
+  rivals: string[];
+  old_text: string;
+  /** Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode. */
+  new_text: string | null;
+  /** Whether all of its file's lines end in CRLF. */
+  crlf: boolean;
+  /** What accepting it does beyond what the texts say. Empty if they are whole. */
+  left_out: string;
+}
+
+/** `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`. */
+export interface HunkChanges {
+  run: string;
+  uri: string;
+  path: string;
+  exists: boolean;
+  version: number | null;
+  /** One after the other, they make up the new list. */
+  splices: Splice[];
+  /** Nothing else has changed, so no `fanlane/review` follows. */
+  is_alone: boolean;
+}
+
+/** All of a hunk but its text. */
+export interface HunkHeading {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
+  end: number;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
+  /** Alternatives have the same number, and come one after the other, the likeliest first. */
+  place: number;
+  /** The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes. */
+  needs: string[];
+  /** The function or class that it is in, such as `Session.send`. */
+  scope: string;
+}
+
+/** A hunk as it is drawn in its file. */
+export interface InlineHunk {
+  id: string;
+  path: string;
+  kind: "lines" | "file";
+  lanes: string[];
+  flags: string[];
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  start: number;
+  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
+  end: number;
+  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
+  label: string;
+  /** For a conflict, what is in the way. */
+  reason: string;
+  /** Whether it is in conflict with an alternative that the user has accepted. */
+  has_lost: boolean;
+  /** Alternatives have the same number, and come one after the other, the likeliest first. */
+  place: number;
+  /** The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes. */
+  needs: string[];
+  /** The function or class that it is in, such as `Session.send`. */
+  scope: string;
+  /** Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file. */
+  added: string[];
+  /** To be shown below those: what they leave out, and what an eye would miss. */
+  remarks: string[];
+  /** Its change in a few words, such as `verify → verify_ssl`, for a list. */
+  sample: string;
+  /** From 1, as in "7 of 54". Deciding on others does not change it, and alternatives share it. */
+  number: number;
+  /** In the user's lines. Empty if the two sides have too little in common. */
+  removed_marks: Mark[];
+  /** In `added`. */
+  added_marks: Mark[];
+  /** The whole hunk as edits inside the user's lines, if it is small enough to be read that way. */
+  in_line: WordEdit[];
+  links: Link[];
+  /** How many other lanes' hunks at this place `fanlane.review` with `alternatives` would show. */
+  hidden_alternatives: number;
+  /** It only adds lines, and so does a rival at the same place. */
+  can_keep_both: boolean;
+  /** For a whole file: create, delete, replace, mode, rename, bulk or revision. */
+  file_action: string;
+  shown_as: "text" | "image" | "notebook" | "binary";
+}
+
+/** A hunk that is not in the project, though an accepted one needs it. */
+export interface Lack {
+  hunk: string;
+  uri: string;
+  message: string;
+  /** Accepts it, with what it needs in turn. */
+  action: Action;
+}
+
+export interface Link {
+  /** One that is needed. It is open if a file under review has it. */
+  hunk: string;
+  /** What it defines or imports. */
+  names: string[];
+  path: string;
+}
+
+/** Changed words. Columns count code points from 0, and `end` is excluded. */
+export interface Mark {
+  /** From the hunk's first line, which is 0. */
+  line: number;
+  start: number;
+  end: number;
+}
+
+export interface ReviewState {
+  /** Null when nothing is under review. */
+  run: string | null;
+  lane: string | null;
+  /** The URIs of the files with open hunks, in order. Forget the hunks of any other. */
+  files: string[];
+  open: number;
+  summary: string;
+  /** The highest `number`, of open and decided hunks. */
+  total: number;
+  /** Whether other lanes' hunks are shown beside those of `lane`. */
+  alternatives: boolean;
+  /** The lane, its agent, its rank and its tests, as one line. */
+  headline: string;
+  /** The same at length, with the lane's own summary, which can have several lines. */
+  about: Row[];
+  /** For a status line: the check of what was accepted, under way or done. */
+  mix: Phrase | null;
+  lacks: Lack[];
+  /** The URIs of this window's files that hold an accept and have not been saved since. */
+  unsaved: string[];
+  /** Such as that an accept waits unsaved in another window. */
+  notes: string[];
+  /** To offer, after saving, once no hunk is open. */
+  last_steps: Action[];
+}
+
+/** Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it. */
+export interface Splice {
+  first: number;
+  count: number;
+  /** To be added to the `start` and `end` of each of the former. */
+  lines: number;
+  /** To be added to the `place` of each of them. */
+  places: number;
+  hunks: InlineHunk[];
+}
+
+/** These columns of the user's line give way to `text`. Either can be empty. */
+export interface WordEdit {
+  /** From the hunk's first line, which is 0. */
+  line: number;
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** Something that the user can do. An editor offers it without knowing what it means. */
+export interface Action {
+  /** Stable, so that a key or a button can be bound to it. */
+  id: string;
+  title: string;
+  command: string;
+  arguments: Record<string, unknown>;
+  input: Input | null;
+  /** Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees. */
+  confirm: boolean;
+}
+
+/** Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish. */
+export interface Attention {
+  run: string;
+  lane: string | null;
+  level: "info" | "warning" | "error";
+  message: string;
+  actions: Action[];
+}
+
+export interface Document {
+  title: string;
+  language: "diff" | "markdown" | "text";
+  text: string;
+  /** The run that it is about. */
+  run: string | null;
+  /** Given if the text can change with the run's `revision`. */
+  source: Source | null;
+}
+
+export interface Input {
+  /** The name under which the user's answer is added to the action's arguments. */
+  argument: string;
+  prompt: string;
+  /** `text` may have several lines. `file` is an absolute path. */
+  kind: "line" | "text" | "choice" | "file";
+  options: string[];
+}
+
+export interface Menu {
+  actions: Action[];
+}
+
+/** The `data` of a failed command's error. */
+export interface Refusal {
+  /** The ways forward, such as taking the lane's side of a conflict. */
+  actions: Action[];
+}
+
+/** What came of a command. An editor shows each part that is there. */
+export interface Reply {
+  message: string;
+  /** Detail below the message. For a dry run, exactly what would be written. */
+  lines: string[];
+  /** To be shown read-only. */
+  document: Document | null;
+  /** The URI of a file to open read-only, and to follow as it grows. */
+  file: string | null;
+  /** A program and its arguments, to run in a terminal with no shell between. */
+  terminal: string[] | null;
+  /** What the user may want next. */
+  actions: Action[];
+  /** The actions are what was asked for. A plugin lists them to pick from, in place of `lines`. */
+  is_choice: boolean;
+  /** After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw. */
+  shown: string | null;
+  /** The hunk to show next, such as one that is now needed, or open again. */
+  go_to: string | null;
+}
+
+export interface Source {
+  /** That of the run when the document was made. */
+  revision: number;
+  /** Its reply has the document as it is now. */
+  action: Action;
+}
+
+/** fanlane has changed these files on disk. Reload their unmodified buffers. */
+export interface Written {
+  uris: string[];
+}
+
+export interface ChangedFile {
+  /** For display, and for `fanlane.content`. */
+  path: string;
+  /** Of the user's own file, which need not exist. */
+  uri: string;
+  change: "added" | "modified" | "deleted";
 }
 
 export interface Check {
@@ -26,10 +332,37 @@ export interface Check {
   summary: string;
 }
 
-export interface Question {
+export interface Comparison {
+  /** Lane ids, best first. */
+  order: string[];
+  /** False while a lane or a check is under way. */
+  settled: boolean;
+  /** The lane that the evidence favours, if any does. Null until the comparison is complete. */
+  pick: string | null;
+  /** The pick, or why there is none, as one line. */
+  headline: string;
+  /** In that order, why each lane stands where it does. */
+  verdicts: Verdict[];
+  /** Groups of lanes with the same result. */
+  same: string[][];
+  table: Table;
+  /** A row for each lane's new tests, and a column for each result that they were run on. */
+  grid: Table | null;
+  notes: string[];
+}
+
+export interface Content {
+  /** For a file that is not text, a line that says so. */
   text: string;
-  options: string[];
-  free_text: boolean;
+  /** Its exact bytes, if those were asked for and it exists. */
+  base64: string | null;
+}
+
+export interface Edge {
+  source: string;
+  target: string;
+  /** What crosses it. */
+  label: string;
 }
 
 export interface Footprint {
@@ -37,12 +370,6 @@ export interface Footprint {
   method: string;
   seconds: number;
   bytes_allocated: number;
-}
-
-export interface Phrase {
-  text: string;
-  /** How to colour it. `size` is two words: the lines added, and those removed. */
-  tone: "plain" | "muted" | "working" | "warning" | "good" | "bad" | "size";
 }
 
 export interface Lane {
@@ -88,14 +415,42 @@ export interface Lane {
   transcript: string;
 }
 
-export interface Snapshot {
-  files: number;
-  bytes: number;
-  seconds: number;
-  bytes_allocated: number;
-  unsaved: string[];
-  included: string[];
-  left_out: string[];
+export interface LaneDetail {
+  card: Section[];
+  /** The first 500. */
+  files: ChangedFile[];
+  more_files: number;
+  tests: Row[];
+  /** The latest requests. */
+  network: Table;
+  actions: Action[];
+}
+
+export interface Lineage {
+  nodes: Node[];
+  edges: Edge[];
+}
+
+export interface Node {
+  id: string;
+  kind: "task" | "snapshot" | "cache" | "broker" | "lane" | "review";
+  label: string;
+  detail: string;
+  lane: string | null;
+}
+
+export interface Overview {
+  /** The workspace's latest runs, newest first. Forget any other. */
+  runs: string[];
+  /** For a status line. Empty when nothing runs or waits for review. */
+  status: string;
+  level: "idle" | "working" | "blocked" | "ready";
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+  free_text: boolean;
 }
 
 export interface Run {
@@ -119,215 +474,27 @@ export interface Run {
   revision: number;
 }
 
-/** All of a hunk but its text. */
-export interface HunkHeading {
-  id: string;
-  path: string;
-  kind: "lines" | "file";
-  lanes: string[];
-  flags: string[];
-  state: "pending" | "accepted" | "rejected" | "conflict";
-  start: number;
-  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
-  end: number;
-  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
-  label: string;
-  /** For a conflict, what is in the way. */
-  reason: string;
-  /** Whether it is in conflict with an alternative that the user has accepted. */
-  has_lost: boolean;
-  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
-  place: number;
-}
-
-/** Its texts are exact, and so not fit for display as they are. */
-export interface Hunk {
-  id: string;
-  path: string;
-  kind: "lines" | "file";
-  lanes: string[];
-  flags: string[];
-  state: "pending" | "accepted" | "rejected" | "conflict";
-  start: number;
-  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
-  end: number;
-  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
-  label: string;
-  /** For a conflict, what is in the way. */
-  reason: string;
-  /** Whether it is in conflict with an alternative that the user has accepted. */
-  has_lost: boolean;
-  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
-  place: number;
-  /** The hunks that cannot be taken together with this one. */
-  rivals: string[];
-  old_text: string;
-  /** Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode. */
-  new_text: string | null;
-  /** Whether all of its file's lines end in CRLF. */
-  crlf: boolean;
-  /** What accepting it does beyond what the texts say. Empty if they are whole. */
-  left_out: string;
-}
-
-/** A hunk as it is drawn in its file. */
-export interface InlineHunk {
-  id: string;
-  path: string;
-  kind: "lines" | "file";
-  lanes: string[];
-  flags: string[];
-  state: "pending" | "accepted" | "rejected" | "conflict";
-  start: number;
-  /** Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded. */
-  end: number;
-  /** Who proposes it, what it does to a whole file, its flags and what is in its way, as one line. */
-  label: string;
-  /** For a conflict, what is in the way. */
-  reason: string;
-  /** Whether it is in conflict with an alternative that the user has accepted. */
-  has_lost: boolean;
-  /** Alternatives have the same number, and come one after the other, the one with most lanes first. */
-  place: number;
-  /** Its first new lines, with invisible characters spelled out and any cut marked. Empty for a whole file. */
-  added: string[];
-  /** To be shown below those: what they leave out, and what an eye would miss. */
-  remarks: string[];
-  /** Its start on one line, for a list. */
-  sample: string;
-}
-
-export interface Row {
-  label: string;
-  value: string;
-}
-
-export interface Section {
+/** All that is drawn of one run. */
+export interface RunView {
+  run: Run;
   title: string;
-  rows: Row[];
+  lineage: Lineage;
+  comparison: Comparison;
 }
 
-export interface TableRow {
-  lane: string | null;
-  cells: string[];
-  /** One for each cell, or none if all are plain. */
-  tones: ("plain" | "muted" | "working" | "warning" | "good" | "bad" | "size")[];
-}
-
-export interface Table {
-  columns: string[];
-  rows: TableRow[];
+export interface Snapshot {
+  files: number;
+  bytes: number;
+  seconds: number;
+  bytes_allocated: number;
+  unsaved: string[];
+  included: string[];
+  left_out: string[];
 }
 
 export interface Verdict {
   lane: string;
   reason: string;
-}
-
-export interface Comparison {
-  /** Lane ids, best first. */
-  order: string[];
-  /** False while a lane or a check is under way. */
-  settled: boolean;
-  /** The lane that the evidence favours, if any does. Null until the comparison is complete. */
-  pick: string | null;
-  /** The pick, or why there is none, as one line. */
-  headline: string;
-  /** In that order, why each lane stands where it does. */
-  verdicts: Verdict[];
-  /** Groups of lanes with the same result. */
-  same: string[][];
-  table: Table;
-  /** A row for each lane's new tests, and a column for each result that they were run on. */
-  grid: Table | null;
-  notes: string[];
-}
-
-export interface Node {
-  id: string;
-  kind: "task" | "snapshot" | "cache" | "broker" | "lane" | "review";
-  label: string;
-  detail: string;
-  lane: string | null;
-}
-
-export interface Edge {
-  source: string;
-  target: string;
-  /** What crosses it. */
-  label: string;
-}
-
-export interface Lineage {
-  nodes: Node[];
-  edges: Edge[];
-}
-
-export interface Input {
-  /** The name under which the user's answer is added to the action's arguments. */
-  argument: string;
-  prompt: string;
-  /** `text` may have several lines. `file` is an absolute path. */
-  kind: "line" | "text" | "choice" | "file";
-  options: string[];
-}
-
-/** Something that the user can do. An editor offers it without knowing what it means. */
-export interface Action {
-  /** Stable, so that a key or a button can be bound to it. */
-  id: string;
-  title: string;
-  command: string;
-  arguments: Record<string, unknown>;
-  input: Input | null;
-  /** Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees. */
-  confirm: boolean;
-}
-
-export interface Source {
-  /** That of the run when the document was made. */
-  revision: number;
-  /** Its reply has the document as it is now. */
-  action: Action;
-}
-
-export interface Document {
-  title: string;
-  language: "diff" | "markdown" | "text";
-  text: string;
-  /** The run that it is about. */
-  run: string | null;
-  /** Given if the text can change with the run's `revision`. */
-  source: Source | null;
-}
-
-/** What came of a command. An editor shows each part that is there. */
-export interface Reply {
-  message: string;
-  /** Detail below the message. For a dry run, exactly what would be written. */
-  lines: string[];
-  /** To be shown read-only. */
-  document: Document | null;
-  /** The URI of a file to open read-only, and to follow as it grows. */
-  file: string | null;
-  /** A program and its arguments, to run in a terminal with no shell between. */
-  terminal: string[] | null;
-  /** What the user may want next. */
-  actions: Action[];
-  /** The actions are what was asked for. A plugin lists them to pick from, in place of `lines`. */
-  is_choice: boolean;
-  /** After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw. */
-  shown: string | null;
-}
-
-/** The `data` of a failed command's error. */
-export interface Refusal {
-  /** The ways forward, such as taking the lane's side of a conflict. */
-  actions: Action[];
-}
-
-export interface Menu {
-  actions: Action[];
 }
 
 export interface AgentOption {
@@ -361,113 +528,6 @@ export interface Plan {
   shown: string;
 }
 
-export interface ChangedFile {
-  /** For display, and for `fanlane.content`. */
-  path: string;
-  /** Of the user's own file, which need not exist. */
-  uri: string;
-  change: "added" | "modified" | "deleted";
-}
-
-export interface LaneDetail {
-  card: Section[];
-  /** The first 500. */
-  files: ChangedFile[];
-  more_files: number;
-  tests: Row[];
-  /** The latest requests. */
-  network: Table;
-  actions: Action[];
-}
-
-export interface Content {
-  /** For a file that is not text, a line that says so. */
-  text: string;
-}
-
-/** All that is drawn of one run. */
-export interface RunView {
-  run: Run;
-  title: string;
-  lineage: Lineage;
-  comparison: Comparison;
-}
-
-export interface Overview {
-  /** The workspace's latest runs, newest first. Forget any other. */
-  runs: string[];
-  /** For a status line. Empty when nothing runs or waits for review. */
-  status: string;
-  level: "idle" | "working" | "blocked" | "ready";
-}
-
-export interface ReviewState {
-  /** Null when nothing is under review. */
-  run: string | null;
-  lane: string | null;
-  /** The URIs of the files with open hunks, in order. Forget the hunks of any other. */
-  files: string[];
-  open: number;
-  summary: string;
-}
-
-/** The open hunks of one file under review, in order. */
-export interface FileHunks {
-  run: string;
-  uri: string;
-  path: string;
-  exists: boolean;
-  /** That of the text in which they were placed. Null if that was the file on disk. */
-  version: number | null;
-  hunks: Hunk[];
-  /** How many follow those, in a file with too many to send on each keystroke. They come as others are decided. */
-  more: number;
-}
-
-/** Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it. */
-export interface Splice {
-  first: number;
-  count: number;
-  /** To be added to the `start` and `end` of each of the former. */
-  lines: number;
-  /** To be added to the `place` of each of them. */
-  places: number;
-  hunks: InlineHunk[];
-}
-
-/** `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`. */
-export interface HunkChanges {
-  run: string;
-  uri: string;
-  path: string;
-  exists: boolean;
-  version: number | null;
-  /** One after the other, they make up the new list. */
-  splices: Splice[];
-  /** Nothing else has changed, so no `fanlane/review` follows. */
-  is_alone: boolean;
-}
-
-/** Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish. */
-export interface Attention {
-  run: string;
-  lane: string | null;
-  level: "info" | "warning" | "error";
-  message: string;
-  actions: Action[];
-}
-
-/** fanlane has changed these files on disk. Reload their unmodified buffers. */
-export interface Written {
-  uris: string[];
-}
-
-export interface ProviderCheck {
-  name: string;
-  state: "passed" | "failed" | "unsupported";
-  detail: string;
-}
-
 export interface Provider {
   name: string;
   usable: boolean;
@@ -476,6 +536,29 @@ export interface Provider {
   capabilities: string[];
   /** Those of the conformance suite, if it was asked for. */
   checks: ProviderCheck[];
+}
+
+export interface ProviderCheck {
+  name: string;
+  state: "passed" | "failed" | "unsupported";
+  detail: string;
+}
+
+/** What to fan a task out to. An editor remembers this much from one run to the next. */
+export interface Choice {
+  /** Each is NAME or NAME:MODEL. */
+  agents: string[];
+  commands: string[];
+  count: number | null;
+  mix: string | null;
+  template: string | null;
+  providers: string[];
+  network: string | null;
+  /** The test command. Without one it is detected, and an empty one runs no tests. */
+  check: string | null;
+  time_limit: string | null;
+  budget: number | null;
+  ask: boolean | null;
 }
 
 export interface Params {
@@ -576,6 +659,8 @@ export interface ActionsParams {
   folder?: string | null;
   run?: string | null;
   lane?: string | null;
+  /** What can be done with this hunk of the run, as seen from `lane`, and with its file. */
+  hunk?: string | null;
 }
 
 export interface ReviewParams {
@@ -587,6 +672,19 @@ export interface ReviewParams {
   /** Without one, every lane. */
   lane?: string | null;
   stop?: boolean;
+  /** Open on the pick. If there is none, the reply is a choice of lanes. */
+  best?: boolean;
+  /** Show the other lanes' hunks beside those of `lane`. */
+  alternatives?: boolean;
+}
+
+export interface HunkParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  hunk: string;
 }
 
 export interface HunksParams {
@@ -622,6 +720,32 @@ export interface AcceptParams {
   agreed?: boolean;
   /** Take the lane's side of a conflict. */
   theirs?: boolean;
+  allow_secrets?: boolean;
+  /** Also take the hunks that the chosen ones need. */
+  with_needs?: boolean;
+  /** Take `files` as `lane` has them, in place of what was accepted there from other lanes. */
+  instead?: boolean;
+}
+
+/** Accepts a hunk in another form. Give `text`, or `both`, or either list of lines. */
+export interface AdjustParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  hunk: string;
+  /** What its lines give way to, in place of the lane's text. */
+  text?: string | null;
+  /** Which of its new lines go in, from 0. Without `removed`, the old lines that they stand for go. */
+  added?: number[] | null;
+  /** Which of its old lines go, from 0. Without `added`, the new lines that stand for them go in. */
+  removed?: number[] | null;
+  /** Keep it together with the rival that adds other lines at the same place, accepted already or not. */
+  both?: boolean;
   allow_secrets?: boolean;
 }
 
@@ -784,6 +908,8 @@ export interface ContentParams {
   base?: boolean;
   /** Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone. */
   for_display?: boolean;
+  /** Give its bytes, as for an image or a notebook. */
+  exact?: boolean;
 }
 
 export interface CheckParams {
@@ -840,6 +966,9 @@ export interface Commands {
   "fanlane.content": { params: ContentParams; result: Content };
   "fanlane.review": { params: ReviewParams; result: Reply };
   "fanlane.accept": { params: AcceptParams; result: Reply };
+  "fanlane.adjust": { params: AdjustParams; result: Reply };
+  "fanlane.hunk": { params: HunkParams; result: Hunk };
+  "fanlane.undoDecision": { params: RunParams; result: Reply };
   "fanlane.reject": { params: HunksParams; result: Reply };
   "fanlane.restore": { params: HunksParams; result: Reply };
   "fanlane.undo": { params: UndoParams; result: Reply };

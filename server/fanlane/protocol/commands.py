@@ -52,10 +52,20 @@ class LaneParams(RunParams):
 class ActionsParams(Params):
     run: str | None = None
     lane: str | None = None
+    hunk: str | None = None
+    """What can be done with this hunk of the run, as seen from `lane`, and with its file."""
 
 
 class ReviewParams(LanesParams):
     stop: bool = False
+    best: bool = False
+    """Open on the pick. If there is none, the reply is a choice of lanes."""
+    alternatives: bool = False
+    """Show the other lanes' hunks beside those of `lane`."""
+
+
+class HunkParams(RunParams):
+    hunk: str
 
 
 class HunksParams(LanesParams):
@@ -71,6 +81,24 @@ class AcceptParams(HunksParams, DryRunParams):
     """Take what most lanes agree on."""
     theirs: bool = False
     """Take the lane's side of a conflict."""
+    allow_secrets: bool = False
+    with_needs: bool = False
+    """Also take the hunks that the chosen ones need."""
+    instead: bool = False
+    """Take `files` as `lane` has them, in place of what was accepted there from other lanes."""
+
+
+class AdjustParams(HunkParams, DryRunParams):
+    """Accepts a hunk in another form. Give `text`, or `both`, or either list of lines."""
+
+    text: str | None = None
+    """What its lines give way to, in place of the lane's text."""
+    added: list[int] | None = None
+    """Which of its new lines go in, from 0. Without `removed`, the old lines that they stand for go."""
+    removed: list[int] | None = None
+    """Which of its old lines go, from 0. Without `added`, the new lines that stand for them go in."""
+    both: bool = False
+    """Keep it together with the rival that adds other lines at the same place, accepted already or not."""
     allow_secrets: bool = False
 
 
@@ -142,6 +170,8 @@ class ContentParams(LaneParams):
     """The file as the snapshot has it, rather than as the lane left it."""
     for_display: bool = False
     """Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone."""
+    exact: bool = False
+    """Give its bytes, as for an image or a notebook."""
 
 
 class CheckParams(RunParams):
@@ -185,6 +215,9 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.content": (ContentParams, wire.Content),
     "fanlane.review": (ReviewParams, wire.Reply),
     "fanlane.accept": (AcceptParams, wire.Reply),
+    "fanlane.adjust": (AdjustParams, wire.Reply),
+    "fanlane.hunk": (HunkParams, wire.Hunk),
+    "fanlane.undoDecision": (RunParams, wire.Reply),
     "fanlane.reject": (HunksParams, wire.Reply),
     "fanlane.restore": (HunksParams, wire.Reply),
     "fanlane.undo": (UndoParams, wire.Reply),

@@ -1,19 +1,225 @@
 -- Generated from the server's models by `./dev types`. Do not edit.
 ---@meta
 
---- What to fan a task out to. An editor remembers this much from one run to the next.
----@class fanlane.Choice
----@field agents string[] Each is NAME or NAME:MODEL.
----@field commands string[]
----@field count integer|nil
----@field mix string|nil
----@field template string|nil
----@field providers string[]
----@field network string|nil
----@field check string|nil The test command. Without one it is detected, and an empty one runs no tests.
----@field time_limit string|nil
----@field budget number|nil
----@field ask boolean|nil
+---@class fanlane.Phrase
+---@field text string
+---@field tone "plain"|"muted"|"working"|"warning"|"good"|"bad"|"size" How to colour it. `size` is two words: the lines added, and those removed.
+
+---@class fanlane.Row
+---@field label string
+---@field value string
+
+---@class fanlane.Section
+---@field title string
+---@field rows fanlane.Row[]
+
+---@class fanlane.Table
+---@field columns string[]
+---@field rows fanlane.TableRow[]
+
+---@class fanlane.TableRow
+---@field lane string|nil
+---@field cells string[]
+---@field tones ("plain"|"muted"|"working"|"warning"|"good"|"bad"|"size")[] One for each cell, or none if all are plain.
+
+--- The open hunks of one file under review, in order.
+---@class fanlane.FileHunks
+---@field run string
+---@field uri string
+---@field path string
+---@field exists boolean
+---@field version integer|nil That of the text in which they were placed. Null if that was the file on disk.
+---@field hunks fanlane.Hunk[]
+---@field more integer How many follow those, in a file with too many to send on each keystroke. They come as others are decided.
+
+--- Its texts are exact, and so not fit for display as they are.
+---@class fanlane.Hunk
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
+---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
+---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
+---@field scope string The function or class that it is in, such as `Session.send`.
+---@field rivals string[] The hunks that cannot be taken together with this one.
+---@field old_text string
+---@field new_text string|nil Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode.
+---@field crlf boolean Whether all of its file's lines end in CRLF.
+---@field left_out string What accepting it does beyond what the texts say. Empty if they are whole.
+
+--- `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`.
+---@class fanlane.HunkChanges
+---@field run string
+---@field uri string
+---@field path string
+---@field exists boolean
+---@field version integer|nil
+---@field splices fanlane.Splice[] One after the other, they make up the new list.
+---@field is_alone boolean Nothing else has changed, so no `fanlane/review` follows.
+
+--- All of a hunk but its text.
+---@class fanlane.HunkHeading
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
+---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
+---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
+---@field scope string The function or class that it is in, such as `Session.send`.
+
+--- A hunk as it is drawn in its file.
+---@class fanlane.InlineHunk
+---@field id string
+---@field path string
+---@field kind "lines"|"file"
+---@field lanes string[]
+---@field flags string[]
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field start integer
+---@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
+---@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
+---@field reason string For a conflict, what is in the way.
+---@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
+---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
+---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
+---@field scope string The function or class that it is in, such as `Session.send`.
+---@field added string[] Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file.
+---@field remarks string[] To be shown below those: what they leave out, and what an eye would miss.
+---@field sample string Its change in a few words, such as `verify → verify_ssl`, for a list.
+---@field number integer From 1, as in "7 of 54". Deciding on others does not change it, and alternatives share it.
+---@field removed_marks fanlane.Mark[] In the user's lines. Empty if the two sides have too little in common.
+---@field added_marks fanlane.Mark[] In `added`.
+---@field in_line fanlane.WordEdit[] The whole hunk as edits inside the user's lines, if it is small enough to be read that way.
+---@field links fanlane.Link[]
+---@field hidden_alternatives integer How many other lanes' hunks at this place `fanlane.review` with `alternatives` would show.
+---@field can_keep_both boolean It only adds lines, and so does a rival at the same place.
+---@field file_action string For a whole file: create, delete, replace, mode, rename, bulk or revision.
+---@field shown_as "text"|"image"|"notebook"|"binary"
+
+--- A hunk that is not in the project, though an accepted one needs it.
+---@class fanlane.Lack
+---@field hunk string
+---@field uri string
+---@field message string
+---@field action fanlane.Action Accepts it, with what it needs in turn.
+
+---@class fanlane.Link
+---@field hunk string One that is needed. It is open if a file under review has it.
+---@field names string[] What it defines or imports.
+---@field path string
+
+--- Changed words. Columns count code points from 0, and `end` is excluded.
+---@class fanlane.Mark
+---@field line integer From the hunk's first line, which is 0.
+---@field start integer
+---@field end integer
+
+---@class fanlane.ReviewState
+---@field run string|nil Null when nothing is under review.
+---@field lane string|nil
+---@field files string[] The URIs of the files with open hunks, in order. Forget the hunks of any other.
+---@field open integer
+---@field summary string
+---@field total integer The highest `number`, of open and decided hunks.
+---@field alternatives boolean Whether other lanes' hunks are shown beside those of `lane`.
+---@field headline string The lane, its agent, its rank and its tests, as one line.
+---@field about fanlane.Row[] The same at length, with the lane's own summary, which can have several lines.
+---@field mix fanlane.Phrase|nil For a status line: the check of what was accepted, under way or done.
+---@field lacks fanlane.Lack[]
+---@field unsaved string[] The URIs of this window's files that hold an accept and have not been saved since.
+---@field notes string[] Such as that an accept waits unsaved in another window.
+---@field last_steps fanlane.Action[] To offer, after saving, once no hunk is open.
+
+--- Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it.
+---@class fanlane.Splice
+---@field first integer
+---@field count integer
+---@field lines integer To be added to the `start` and `end` of each of the former.
+---@field places integer To be added to the `place` of each of them.
+---@field hunks fanlane.InlineHunk[]
+
+--- These columns of the user's line give way to `text`. Either can be empty.
+---@class fanlane.WordEdit
+---@field line integer From the hunk's first line, which is 0.
+---@field start integer
+---@field end integer
+---@field text string
+
+--- Something that the user can do. An editor offers it without knowing what it means.
+---@class fanlane.Action
+---@field id string Stable, so that a key or a button can be bound to it.
+---@field title string
+---@field command string
+---@field arguments table<string, any>
+---@field input fanlane.Input|nil
+---@field confirm boolean Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees.
+
+--- Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish.
+---@class fanlane.Attention
+---@field run string
+---@field lane string|nil
+---@field level "info"|"warning"|"error"
+---@field message string
+---@field actions fanlane.Action[]
+
+---@class fanlane.Document
+---@field title string
+---@field language "diff"|"markdown"|"text"
+---@field text string
+---@field run string|nil The run that it is about.
+---@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
+
+---@class fanlane.Input
+---@field argument string The name under which the user's answer is added to the action's arguments.
+---@field prompt string
+---@field kind "line"|"text"|"choice"|"file" `text` may have several lines. `file` is an absolute path.
+---@field options string[]
+
+---@class fanlane.Menu
+---@field actions fanlane.Action[]
+
+--- The `data` of a failed command's error.
+---@class fanlane.Refusal
+---@field actions fanlane.Action[] The ways forward, such as taking the lane's side of a conflict.
+
+--- What came of a command. An editor shows each part that is there.
+---@class fanlane.Reply
+---@field message string
+---@field lines string[] Detail below the message. For a dry run, exactly what would be written.
+---@field document fanlane.Document|nil To be shown read-only.
+---@field file string|nil The URI of a file to open read-only, and to follow as it grows.
+---@field terminal string[]|nil A program and its arguments, to run in a terminal with no shell between.
+---@field actions fanlane.Action[] What the user may want next.
+---@field is_choice boolean The actions are what was asked for. A plugin lists them to pick from, in place of `lines`.
+---@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
+---@field go_to string|nil The hunk to show next, such as one that is now needed, or open again.
+
+---@class fanlane.Source
+---@field revision integer That of the run when the document was made.
+---@field action fanlane.Action Its reply has the document as it is now.
+
+--- fanlane has changed these files on disk. Reload their unmodified buffers.
+---@class fanlane.Written
+---@field uris string[]
+
+---@class fanlane.ChangedFile
+---@field path string For display, and for `fanlane.content`.
+---@field uri string Of the user's own file, which need not exist.
+---@field change "added"|"modified"|"deleted"
 
 ---@class fanlane.Check
 ---@field state "passed"|"failed"|"error"
@@ -22,19 +228,30 @@
 ---@field skipped integer|nil
 ---@field summary string One line for display.
 
----@class fanlane.Question
----@field text string
----@field options string[]
----@field free_text boolean
+---@class fanlane.Comparison
+---@field order string[] Lane ids, best first.
+---@field settled boolean False while a lane or a check is under way.
+---@field pick string|nil The lane that the evidence favours, if any does. Null until the comparison is complete.
+---@field headline string The pick, or why there is none, as one line.
+---@field verdicts fanlane.Verdict[] In that order, why each lane stands where it does.
+---@field same string[][] Groups of lanes with the same result.
+---@field table fanlane.Table
+---@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
+---@field notes string[]
+
+---@class fanlane.Content
+---@field text string For a file that is not text, a line that says so.
+---@field base64 string|nil Its exact bytes, if those were asked for and it exists.
+
+---@class fanlane.Edge
+---@field source string
+---@field target string
+---@field label string What crosses it.
 
 ---@class fanlane.Footprint
 ---@field method string overlay, reflink, copy or direct.
 ---@field seconds number
 ---@field bytes_allocated integer
-
----@class fanlane.Phrase
----@field text string
----@field tone "plain"|"muted"|"working"|"warning"|"good"|"bad"|"size" How to colour it. `size` is two words: the lines added, and those removed.
 
 ---@class fanlane.Lane
 ---@field id string
@@ -69,14 +286,34 @@
 ---@field headline_parts fanlane.Phrase[] The same, part by part. The first is its state.
 ---@field transcript string The file URI of a text file that grows while the lane runs.
 
----@class fanlane.Snapshot
----@field files integer
----@field bytes integer
----@field seconds number
----@field bytes_allocated integer
----@field unsaved string[]
----@field included string[]
----@field left_out string[]
+---@class fanlane.LaneDetail
+---@field card fanlane.Section[]
+---@field files fanlane.ChangedFile[] The first 500.
+---@field more_files integer
+---@field tests fanlane.Row[]
+---@field network fanlane.Table The latest requests.
+---@field actions fanlane.Action[]
+
+---@class fanlane.Lineage
+---@field nodes fanlane.Node[]
+---@field edges fanlane.Edge[]
+
+---@class fanlane.Node
+---@field id string
+---@field kind "task"|"snapshot"|"cache"|"broker"|"lane"|"review"
+---@field label string
+---@field detail string
+---@field lane string|nil
+
+---@class fanlane.Overview
+---@field runs string[] The workspace's latest runs, newest first. Forget any other.
+---@field status string For a status line. Empty when nothing runs or waits for review.
+---@field level "idle"|"working"|"blocked"|"ready"
+
+---@class fanlane.Question
+---@field text string
+---@field options string[]
+---@field free_text boolean
 
 ---@class fanlane.Run
 ---@field id string
@@ -94,150 +331,25 @@
 ---@field summary string How its lanes stand, as one line.
 ---@field revision integer Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again.
 
---- All of a hunk but its text.
----@class fanlane.HunkHeading
----@field id string
----@field path string
----@field kind "lines"|"file"
----@field lanes string[]
----@field flags string[]
----@field state "pending"|"accepted"|"rejected"|"conflict"
----@field start integer
----@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
----@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
----@field reason string For a conflict, what is in the way.
----@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
----@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
-
---- Its texts are exact, and so not fit for display as they are.
----@class fanlane.Hunk
----@field id string
----@field path string
----@field kind "lines"|"file"
----@field lanes string[]
----@field flags string[]
----@field state "pending"|"accepted"|"rejected"|"conflict"
----@field start integer
----@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
----@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
----@field reason string For a conflict, what is in the way.
----@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
----@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
----@field rivals string[] The hunks that cannot be taken together with this one.
----@field old_text string
----@field new_text string|nil Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode.
----@field crlf boolean Whether all of its file's lines end in CRLF.
----@field left_out string What accepting it does beyond what the texts say. Empty if they are whole.
-
---- A hunk as it is drawn in its file.
----@class fanlane.InlineHunk
----@field id string
----@field path string
----@field kind "lines"|"file"
----@field lanes string[]
----@field flags string[]
----@field state "pending"|"accepted"|"rejected"|"conflict"
----@field start integer
----@field end integer Lines `start` to `end` of the file as it is now give way. They count from 0; `end` is excluded.
----@field label string Who proposes it, what it does to a whole file, its flags and what is in its way, as one line.
----@field reason string For a conflict, what is in the way.
----@field has_lost boolean Whether it is in conflict with an alternative that the user has accepted.
----@field place integer Alternatives have the same number, and come one after the other, the one with most lanes first.
----@field added string[] Its first new lines, with invisible characters spelled out and any cut marked. Empty for a whole file.
----@field remarks string[] To be shown below those: what they leave out, and what an eye would miss.
----@field sample string Its start on one line, for a list.
-
----@class fanlane.Row
----@field label string
----@field value string
-
----@class fanlane.Section
+--- All that is drawn of one run.
+---@class fanlane.RunView
+---@field run fanlane.Run
 ---@field title string
----@field rows fanlane.Row[]
+---@field lineage fanlane.Lineage
+---@field comparison fanlane.Comparison
 
----@class fanlane.TableRow
----@field lane string|nil
----@field cells string[]
----@field tones ("plain"|"muted"|"working"|"warning"|"good"|"bad"|"size")[] One for each cell, or none if all are plain.
-
----@class fanlane.Table
----@field columns string[]
----@field rows fanlane.TableRow[]
+---@class fanlane.Snapshot
+---@field files integer
+---@field bytes integer
+---@field seconds number
+---@field bytes_allocated integer
+---@field unsaved string[]
+---@field included string[]
+---@field left_out string[]
 
 ---@class fanlane.Verdict
 ---@field lane string
 ---@field reason string
-
----@class fanlane.Comparison
----@field order string[] Lane ids, best first.
----@field settled boolean False while a lane or a check is under way.
----@field pick string|nil The lane that the evidence favours, if any does. Null until the comparison is complete.
----@field headline string The pick, or why there is none, as one line.
----@field verdicts fanlane.Verdict[] In that order, why each lane stands where it does.
----@field same string[][] Groups of lanes with the same result.
----@field table fanlane.Table
----@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
----@field notes string[]
-
----@class fanlane.Node
----@field id string
----@field kind "task"|"snapshot"|"cache"|"broker"|"lane"|"review"
----@field label string
----@field detail string
----@field lane string|nil
-
----@class fanlane.Edge
----@field source string
----@field target string
----@field label string What crosses it.
-
----@class fanlane.Lineage
----@field nodes fanlane.Node[]
----@field edges fanlane.Edge[]
-
----@class fanlane.Input
----@field argument string The name under which the user's answer is added to the action's arguments.
----@field prompt string
----@field kind "line"|"text"|"choice"|"file" `text` may have several lines. `file` is an absolute path.
----@field options string[]
-
---- Something that the user can do. An editor offers it without knowing what it means.
----@class fanlane.Action
----@field id string Stable, so that a key or a button can be bound to it.
----@field title string
----@field command string
----@field arguments table<string, any>
----@field input fanlane.Input|nil
----@field confirm boolean Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees.
-
----@class fanlane.Source
----@field revision integer That of the run when the document was made.
----@field action fanlane.Action Its reply has the document as it is now.
-
----@class fanlane.Document
----@field title string
----@field language "diff"|"markdown"|"text"
----@field text string
----@field run string|nil The run that it is about.
----@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
-
---- What came of a command. An editor shows each part that is there.
----@class fanlane.Reply
----@field message string
----@field lines string[] Detail below the message. For a dry run, exactly what would be written.
----@field document fanlane.Document|nil To be shown read-only.
----@field file string|nil The URI of a file to open read-only, and to follow as it grows.
----@field terminal string[]|nil A program and its arguments, to run in a terminal with no shell between.
----@field actions fanlane.Action[] What the user may want next.
----@field is_choice boolean The actions are what was asked for. A plugin lists them to pick from, in place of `lines`.
----@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
-
---- The `data` of a failed command's error.
----@class fanlane.Refusal
----@field actions fanlane.Action[] The ways forward, such as taking the lane's side of a conflict.
-
----@class fanlane.Menu
----@field actions fanlane.Action[]
 
 ---@class fanlane.AgentOption
 ---@field name string
@@ -262,86 +374,6 @@
 ---@field actions fanlane.Action[] Such as trusting the project's file. Plan again after one.
 ---@field shown string Give it to `fanlane.run`, which then starts this plan or refuses.
 
----@class fanlane.ChangedFile
----@field path string For display, and for `fanlane.content`.
----@field uri string Of the user's own file, which need not exist.
----@field change "added"|"modified"|"deleted"
-
----@class fanlane.LaneDetail
----@field card fanlane.Section[]
----@field files fanlane.ChangedFile[] The first 500.
----@field more_files integer
----@field tests fanlane.Row[]
----@field network fanlane.Table The latest requests.
----@field actions fanlane.Action[]
-
----@class fanlane.Content
----@field text string For a file that is not text, a line that says so.
-
---- All that is drawn of one run.
----@class fanlane.RunView
----@field run fanlane.Run
----@field title string
----@field lineage fanlane.Lineage
----@field comparison fanlane.Comparison
-
----@class fanlane.Overview
----@field runs string[] The workspace's latest runs, newest first. Forget any other.
----@field status string For a status line. Empty when nothing runs or waits for review.
----@field level "idle"|"working"|"blocked"|"ready"
-
----@class fanlane.ReviewState
----@field run string|nil Null when nothing is under review.
----@field lane string|nil
----@field files string[] The URIs of the files with open hunks, in order. Forget the hunks of any other.
----@field open integer
----@field summary string
-
---- The open hunks of one file under review, in order.
----@class fanlane.FileHunks
----@field run string
----@field uri string
----@field path string
----@field exists boolean
----@field version integer|nil That of the text in which they were placed. Null if that was the file on disk.
----@field hunks fanlane.Hunk[]
----@field more integer How many follow those, in a file with too many to send on each keystroke. They come as others are decided.
-
---- Hunks `first` to `first + count` of the file's last list, from 0, and then some that were not in it.
----@class fanlane.Splice
----@field first integer
----@field count integer
----@field lines integer To be added to the `start` and `end` of each of the former.
----@field places integer To be added to the `place` of each of them.
----@field hunks fanlane.InlineHunk[]
-
---- `FileHunks`, as a change to the last list. The list is empty while the file is not among the review's `files`.
----@class fanlane.HunkChanges
----@field run string
----@field uri string
----@field path string
----@field exists boolean
----@field version integer|nil
----@field splices fanlane.Splice[] One after the other, they make up the new list.
----@field is_alone boolean Nothing else has changed, so no `fanlane/review` follows.
-
---- Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish.
----@class fanlane.Attention
----@field run string
----@field lane string|nil
----@field level "info"|"warning"|"error"
----@field message string
----@field actions fanlane.Action[]
-
---- fanlane has changed these files on disk. Reload their unmodified buffers.
----@class fanlane.Written
----@field uris string[]
-
----@class fanlane.ProviderCheck
----@field name string
----@field state "passed"|"failed"|"unsupported"
----@field detail string
-
 ---@class fanlane.Provider
 ---@field name string
 ---@field usable boolean
@@ -349,6 +381,25 @@
 ---@field warnings string[]
 ---@field capabilities string[]
 ---@field checks fanlane.ProviderCheck[] Those of the conformance suite, if it was asked for.
+
+---@class fanlane.ProviderCheck
+---@field name string
+---@field state "passed"|"failed"|"unsupported"
+---@field detail string
+
+--- What to fan a task out to. An editor remembers this much from one run to the next.
+---@class fanlane.Choice
+---@field agents string[] Each is NAME or NAME:MODEL.
+---@field commands string[]
+---@field count integer|nil
+---@field mix string|nil
+---@field template string|nil
+---@field providers string[]
+---@field network string|nil
+---@field check string|nil The test command. Without one it is detected, and an empty one runs no tests.
+---@field time_limit string|nil
+---@field budget number|nil
+---@field ask boolean|nil
 
 ---@class fanlane.Params
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -420,6 +471,7 @@
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string|nil
 ---@field lane? string|nil
+---@field hunk? string|nil What can be done with this hunk of the run, as seen from `lane`, and with its file.
 
 ---@class fanlane.ReviewParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -427,6 +479,14 @@
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
 ---@field stop? boolean
+---@field best? boolean Open on the pick. If there is none, the reply is a choice of lanes.
+---@field alternatives? boolean Show the other lanes' hunks beside those of `lane`.
+
+---@class fanlane.HunkParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field hunk string
 
 ---@class fanlane.HunksParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -448,6 +508,22 @@
 ---@field swept? boolean `hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken.
 ---@field agreed? boolean Take what most lanes agree on.
 ---@field theirs? boolean Take the lane's side of a conflict.
+---@field allow_secrets? boolean
+---@field with_needs? boolean Also take the hunks that the chosen ones need.
+---@field instead? boolean Take `files` as `lane` has them, in place of what was accepted there from other lanes.
+
+--- Accepts a hunk in another form. Give `text`, or `both`, or either list of lines.
+---@class fanlane.AdjustParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field hunk string
+---@field text? string|nil What its lines give way to, in place of the lane's text.
+---@field added? integer[]|nil Which of its new lines go in, from 0. Without `removed`, the old lines that they stand for go.
+---@field removed? integer[]|nil Which of its old lines go, from 0. Without `added`, the new lines that stand for them go in.
+---@field both? boolean Keep it together with the rival that adds other lines at the same place, accepted already or not.
 ---@field allow_secrets? boolean
 
 ---@class fanlane.ConsentParams
@@ -555,6 +631,7 @@
 ---@field path string
 ---@field base? boolean The file as the snapshot has it, rather than as the lane left it.
 ---@field for_display? boolean Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone.
+---@field exact? boolean Give its bytes, as for an image or a notebook.
 
 ---@class fanlane.CheckParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -595,6 +672,9 @@
 ---| "fanlane.content" # fanlane.ContentParams -> fanlane.Content
 ---| "fanlane.review" # fanlane.ReviewParams -> fanlane.Reply
 ---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply
+---| "fanlane.adjust" # fanlane.AdjustParams -> fanlane.Reply
+---| "fanlane.hunk" # fanlane.HunkParams -> fanlane.Hunk
+---| "fanlane.undoDecision" # fanlane.RunParams -> fanlane.Reply
 ---| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.undo" # fanlane.UndoParams -> fanlane.Reply

@@ -1,0 +1,93 @@
+"""What comes of a command, and what the user can do next."""
+
+from typing import Any, Literal
+
+from fanlane.protocol.wire.base import Wire
+
+
+class Input(Wire):
+    argument: str
+    """The name under which the user's answer is added to the action's arguments."""
+    prompt: str
+    kind: Literal["line", "text", "choice", "file"]
+    """`text` may have several lines. `file` is an absolute path."""
+    options: list[str] = []
+
+
+class Action(Wire):
+    """Something that the user can do. An editor offers it without knowing what it means."""
+
+    id: str
+    """Stable, so that a key or a button can be bound to it."""
+    title: str
+    command: str
+    arguments: dict[str, Any]
+    input: Input | None = None
+    confirm: bool = False
+    """Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees."""
+
+
+class Source(Wire):
+    revision: int
+    """That of the run when the document was made."""
+    action: Action
+    """Its reply has the document as it is now."""
+
+
+class Document(Wire):
+    title: str
+    language: Literal["diff", "markdown", "text"]
+    text: str
+    run: str | None = None
+    """The run that it is about."""
+    source: Source | None = None
+    """Given if the text can change with the run's `revision`."""
+
+
+class Reply(Wire):
+    """What came of a command. An editor shows each part that is there."""
+
+    message: str = ""
+    lines: list[str] = []
+    """Detail below the message. For a dry run, exactly what would be written."""
+    document: Document | None = None
+    """To be shown read-only."""
+    file: str | None = None
+    """The URI of a file to open read-only, and to follow as it grows."""
+    terminal: list[str] | None = None
+    """A program and its arguments, to run in a terminal with no shell between."""
+    actions: list[Action] = []
+    """What the user may want next."""
+    is_choice: bool = False
+    """The actions are what was asked for. A plugin lists them to pick from, in place of `lines`."""
+    shown: str | None = None
+    """After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw."""
+    go_to: str | None = None
+    """The hunk to show next, such as one that is now needed, or open again."""
+
+
+class Refusal(Wire):
+    """The `data` of a failed command's error."""
+
+    actions: list[Action]
+    """The ways forward, such as taking the lane's side of a conflict."""
+
+
+class Menu(Wire):
+    actions: list[Action]
+
+
+class Attention(Wire):
+    """Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish."""
+
+    run: str
+    lane: str | None
+    level: Literal["info", "warning", "error"]
+    message: str
+    actions: list[Action]
+
+
+class Written(Wire):
+    """fanlane has changed these files on disk. Reload their unmodified buffers."""
+
+    uris: list[str]

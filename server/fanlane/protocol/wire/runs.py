@@ -1,0 +1,190 @@
+"""Runs, their lanes, and how those compare."""
+
+from typing import Literal
+
+from fanlane.model.lane import LaneState
+from fanlane.protocol.wire.base import Phrase, Row, Section, Table, Wire
+from fanlane.protocol.wire.replies import Action
+
+
+class Check(Wire):
+    state: Literal["passed", "failed", "error"]
+    passed: int | None
+    failed: int | None
+    skipped: int | None
+    summary: str
+    """One line for display."""
+
+
+class Question(Wire):
+    text: str
+    options: list[str]
+    free_text: bool
+
+
+class Footprint(Wire):
+    method: str
+    """overlay, reflink, copy or direct."""
+    seconds: float
+    bytes_allocated: int
+
+
+class Lane(Wire):
+    id: str
+    agent: str
+    model: str | None
+    provider: str
+    image: str | None
+    state: LaneState
+    reason: str
+    action: str
+    """What it did last."""
+    added: int
+    removed: int
+    files: int
+    check: Check | None
+    seconds: float
+    tokens: int
+    cost: float | None
+    """In USD. Null if a model had no known price."""
+    payers: list[str]
+    turn: int
+    parent: str | None
+    """The lane that it was forked from."""
+    question: Question | None
+    denied_hosts: list[str]
+    workspace: Footprint | None
+    cpus: float | None
+    memory: int | None
+    """With `cpus`, what it uses now, where its provider can tell."""
+    published: dict[str, int]
+    """For each published port of the lane's, the port of the host's loopback that leads to it."""
+    sandbox_kept: bool
+    uncollected: bool
+    """Its changes could not be collected yet, so its size and its hunks say nothing of its work."""
+    notes: list[str]
+    open_hunks: int
+    headline: str
+    """Its state, time, diff size and last action or reason, as one line."""
+    headline_parts: list[Phrase]
+    """The same, part by part. The first is its state."""
+    transcript: str
+    """The file URI of a text file that grows while the lane runs."""
+
+
+class Snapshot(Wire):
+    files: int
+    bytes: int
+    seconds: float
+    bytes_allocated: int
+    unsaved: list[str]
+    included: list[str]
+    left_out: list[str]
+
+
+class Run(Wire):
+    id: str
+    task: str
+    state: Literal["running", "finished"]
+    runner_pid: int | None
+    lanes: list[Lane]
+    project: str
+    created: float
+    """Seconds since 1970."""
+    direct: bool
+    snapshot: Snapshot
+    check_command: str | None
+    mix: Literal["untested", "passed", "failed", "error"] | None
+    """The check of the project with its accepted hunks. Null until a hunk is accepted or the mix is checked."""
+    notes: list[str]
+    summary: str
+    """How its lanes stand, as one line."""
+    revision: int
+    """Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again."""
+
+
+class Verdict(Wire):
+    lane: str
+    reason: str
+
+
+class Comparison(Wire):
+    order: list[str]
+    """Lane ids, best first."""
+    settled: bool
+    """False while a lane or a check is under way."""
+    pick: str | None
+    """The lane that the evidence favours, if any does. Null until the comparison is complete."""
+    headline: str
+    """The pick, or why there is none, as one line."""
+    verdicts: list[Verdict]
+    """In that order, why each lane stands where it does."""
+    same: list[list[str]]
+    """Groups of lanes with the same result."""
+    table: Table
+    grid: Table | None
+    """A row for each lane's new tests, and a column for each result that they were run on."""
+    notes: list[str]
+
+
+class Node(Wire):
+    id: str
+    kind: Literal["task", "snapshot", "cache", "broker", "lane", "review"]
+    label: str
+    detail: str
+    lane: str | None
+
+
+class Edge(Wire):
+    source: str
+    target: str
+    label: str
+    """What crosses it."""
+
+
+class Lineage(Wire):
+    nodes: list[Node]
+    edges: list[Edge]
+
+
+class ChangedFile(Wire):
+    path: str
+    """For display, and for `fanlane.content`."""
+    uri: str
+    """Of the user's own file, which need not exist."""
+    change: Literal["added", "modified", "deleted"]
+
+
+class LaneDetail(Wire):
+    card: list[Section]
+    files: list[ChangedFile]
+    """The first 500."""
+    more_files: int
+    tests: list[Row]
+    network: Table
+    """The latest requests."""
+    actions: list[Action]
+
+
+class Content(Wire):
+    text: str
+    """For a file that is not text, a line that says so."""
+    base64: str | None = None
+    """Its exact bytes, if those were asked for and it exists."""
+
+
+class RunView(Wire):
+    """All that is drawn of one run."""
+
+    run: Run
+    title: str
+    lineage: Lineage
+    comparison: Comparison
+
+
+class Overview(Wire):
+    runs: list[str]
+    """The workspace's latest runs, newest first. Forget any other."""
+    status: str
+    """For a status line. Empty when nothing runs or waits for review."""
+    level: Literal["idle", "working", "blocked", "ready"]
