@@ -14,6 +14,7 @@ import { showLenses } from "./review/lenses";
 import { showMarks } from "./review/marks";
 import { Review } from "./review/review";
 import { showReviewStatus } from "./review/status";
+import { Surfaces } from "./review/surface";
 import { Threads } from "./review/threads";
 import { showReviewTree } from "./review/tree";
 import { provideHunkDiffs } from "./review/wholeFile";
@@ -28,6 +29,7 @@ const server = new Server();
 export function activate(context: vscode.ExtensionContext): void {
   const runs = new Runs(server);
   const review = new Review(server);
+  const surfaces = new Surfaces(review);
   const reading = new Reading(server, runs);
   const actions = new Actions(server, reading, new TextPage(context));
   const laneDiff = new LaneDiff(server, runs);
@@ -47,6 +49,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     server.log,
+    surfaces,
     ...reading.register(),
     ...laneDiff.register(),
     ...runPage.register(),

@@ -1,7 +1,7 @@
 /** The hunks under review as the server last placed them, and which alternative the user is looking at. */
 
 import * as vscode from "vscode";
-import type { HunkChanges, InlineHunk, ReviewState } from "../protocol";
+import type { HunkChanges, InlineHunk, Link, ReviewState } from "../protocol";
 import type { Server } from "../server/server";
 
 interface File extends Omit<HunkChanges, "splices" | "is_alone"> {
@@ -20,7 +20,22 @@ export interface Place {
   folded: boolean;
 }
 
-const NOTHING: ReviewState = { run: null, lane: null, files: [], open: 0, summary: "" };
+const NOTHING: ReviewState = {
+  run: null,
+  lane: null,
+  files: [],
+  open: 0,
+  summary: "",
+  total: 0,
+  alternatives: false,
+  headline: "",
+  about: [],
+  mix: null,
+  lacks: [],
+  unsaved: [],
+  notes: [],
+  last_steps: [],
+};
 
 const MANY_HUNKS = 200;
 const MARGIN = 60;
@@ -91,10 +106,34 @@ export class Review {
     return this.places(uri).find((place) => place.alternatives.some(({ id }) => id === hunk));
   }
 
-  showNextAlternative({ alternatives, shown, folded }: Place): void {
+  allPlaces(): Place[] {
+    return this.files().flatMap((uri) => this.places(uri));
+  }
+
+  /** The place of an open hunk, in whichever file. */
+  find(hunk: string): Place | undefined {
+    const file = [...this.hunks.values()].find(({ hunks }) => hunks.some(({ id }) => id === hunk));
+    return file && this.placeOf(vscode.Uri.parse(file.uri), hunk);
+  }
+
+  /** What a place's hunk needs, and is still to be decided. */
+  openLinks({ shown }: Place): Link[] {
+    const files = [...this.hunks.values()];
+    return shown.links.filter(({ hunk, path }) =>
+      files.some((file) => file.path === path && file.hunks.some(({ id }) => id === hunk)),
+    );
+  }
+
+  /** Makes this hunk the one that its place shows. */
+  choose({ alternatives }: Place, hunk: string): void {
     for (const { id } of alternatives) this.chosen.delete(id);
-    this.chosen.add((alternatives[(alternatives.indexOf(shown) + (folded ? 0 : 1)) % alternatives.length] ?? shown).id);
+    this.chosen.add(hunk);
     this.changed.fire();
+  }
+
+  showNextAlternative(place: Place): void {
+    const { alternatives, shown, folded } = place;
+    this.choose(place, (alternatives[(alternatives.indexOf(shown) + (folded ? 0 : 1)) % alternatives.length] ?? shown).id);
   }
 
   /** False between a keystroke and the server's answer to it. The editor moves what is drawn in the meantime. */
