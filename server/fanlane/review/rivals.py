@@ -37,3 +37,13 @@ def _excludes(whole: FileHunk, other: LinesHunk | FileHunk) -> bool:
     if isinstance(other, LinesHunk):
         return whole.action in ("delete", "replace")
     return whole.action in ("delete", other.action)
+
+
+def can_keep_both(one: Offer, other: Offer) -> bool:
+    """Whether two lanes only add lines, and at the same place, so that one's can follow the other's."""
+    first, second = one.hunk, other.hunk
+    if not (isinstance(first, LinesHunk) and isinstance(second, LinesHunk) and first.text and second.text):
+        return False
+    is_one_place = first.path == second.path and first.start == first.end == second.start == second.end
+    is_one_lane = not set(one.lanes).isdisjoint(other.lanes) or one.revises(other) or other.revises(one)
+    return is_one_place and first.text != second.text and not is_one_lane
