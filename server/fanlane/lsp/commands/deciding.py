@@ -61,7 +61,7 @@ async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
         known = call.review.state.known(run)
         return accepting.accept(call.context, run, asked, go, editor, dry_run=params.dry_run, known=known)
 
-    return await _write(call, verb, dry_run=params.dry_run)
+    return await write(call, verb, dry_run=params.dry_run)
 
 
 async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
@@ -72,10 +72,10 @@ async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
     if params.log:
         return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context, also_in), params.folder)
     asked, go = undoing.Undoing(params.accept, params.partly, also_in), GoAhead(shown=params.shown)
-    return await _write(call, partial(undoing.undo, context, asked, go, dry_run=params.dry_run), dry_run=params.dry_run)
+    return await write(call, partial(undoing.undo, context, asked, go, dry_run=params.dry_run), dry_run=params.dry_run)
 
 
-async def _write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool) -> wire.Reply:
+async def write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool) -> wire.Reply:
     editor = OpenBuffers(call.client)
     async with call.window.writing:
         writing = await asyncio.to_thread(verb, editor)
