@@ -725,6 +725,12 @@ export interface AcceptParams {
   with_needs?: boolean;
   /** Take `files` as `lane` has them, in place of what was accepted there from other lanes. */
   instead?: boolean;
+  /** Reject the hunks that are in conflict, and take the others. */
+  ours?: boolean;
+  /** Leave the hunks that are in conflict open, and take the others. */
+  skip_conflicts?: boolean;
+  /** With `agreed`, write them without running the check first. */
+  skip_check?: boolean;
 }
 
 /** Accepts a hunk in another form. Give `text`, or `both`, or either list of lines. */

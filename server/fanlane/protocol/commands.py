@@ -86,6 +86,12 @@ class AcceptParams(HunksParams, DryRunParams):
     """Also take the hunks that the chosen ones need."""
     instead: bool = False
     """Take `files` as `lane` has them, in place of what was accepted there from other lanes."""
+    ours: bool = False
+    """Reject the hunks that are in conflict, and take the others."""
+    skip_conflicts: bool = False
+    """Leave the hunks that are in conflict open, and take the others."""
+    skip_check: bool = False
+    """With `agreed`, write them without running the check first."""
 
 
 class AdjustParams(HunkParams, DryRunParams):

@@ -511,6 +511,9 @@
 ---@field allow_secrets? boolean
 ---@field with_needs? boolean Also take the hunks that the chosen ones need.
 ---@field instead? boolean Take `files` as `lane` has them, in place of what was accepted there from other lanes.
+---@field ours? boolean Reject the hunks that are in conflict, and take the others.
+---@field skip_conflicts? boolean Leave the hunks that are in conflict open, and take the others.
+---@field skip_check? boolean With `agreed`, write them without running the check first.
 
 --- Accepts a hunk in another form. Give `text`, or `both`, or either list of lines.
 ---@class fanlane.AdjustParams
