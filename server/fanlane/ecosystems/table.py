@@ -37,6 +37,8 @@ class Ecosystem:
 
     The first that a folder has says which tool the project uses. `{file}` stands for the file's name.
     """
+    lock_files: tuple[str, ...] = ()
+    """The names of the files in which its tools pin dependencies."""
     package_folders: tuple[str, ...] = ()
     """Ignored folders that hold installed packages."""
     build_folders: tuple[str, ...] = ()
@@ -86,6 +88,7 @@ PYTHON = Ecosystem(
         "setup.py": "pip install -e .",
         "setup.cfg": "pip install -e .",
     },
+    lock_files=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock", "pylock.toml", "conda-lock.yml"),
     package_folders=(".venv", "venv", ".tox", ".nox", ".pixi", "__pypackages__"),
     build_folders=("build",),
     package_caches=(
@@ -125,6 +128,7 @@ JAVASCRIPT = Ecosystem(
         "package-lock.json": "npm install",
         "package.json": "npm install",
     },
+    lock_files=("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "deno.lock"),
     package_folders=("node_modules", "bower_components", ".yarn", ".pnpm-store"),
     build_folders=("dist", "build", "lib", "out"),
     package_caches=(
@@ -174,6 +178,7 @@ RUST = Ecosystem(
     manifests=("Cargo.toml",),
     sources=(".rs",),
     requirements={"Cargo.lock": "cargo fetch", "Cargo.toml": "cargo fetch"},
+    lock_files=("Cargo.lock",),
     package_folders=("vendor",),
     build_folders=("target",),
     compiles=True,
@@ -194,6 +199,7 @@ GO = Ecosystem(
     manifests=("go.mod",),
     sources=(".go",),
     requirements={"go.sum": "go mod download", "go.mod": "go mod download"},
+    lock_files=("go.sum", "go.work.sum"),
     package_folders=("vendor",),
     compiles=True,
     package_caches=(
@@ -222,6 +228,7 @@ JVM = Ecosystem(
         "build.gradle*": "gradle testClasses",
         "libs.versions.toml": "gradle testClasses",
     },
+    lock_files=("gradle.lockfile", "buildscript-gradle.lockfile", "settings-gradle.lockfile"),
     build_folders=("target", "build", ".gradle"),
     compiles=True,
     package_caches=(
@@ -256,6 +263,7 @@ NATIVE = Ecosystem(
     "C and C++",
     manifests=("CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile"),
     sources=(".c", ".cc", ".cpp", ".cxx", ".pyx", ".h", ".hh", ".hpp"),
+    lock_files=("conan.lock",),
     build_folders=("build", "_build", "builddir", "out"),
     compiles=True,
     build_caches=(Cache("ccache", ("$XDG_CACHE_HOME/ccache",), r"\.(c|cc|cpp|cxx)$"),),
@@ -275,3 +283,9 @@ PACKAGE_FOLDERS = frozenset(
     | {"deps", "Pods", ".dart_tool", "elm-stuff", "_opam"}
 )
 """The package folders of every ecosystem, and of some tools that have no entry."""
+LOCK_FILES = frozenset(
+    {name for each in ECOSYSTEMS for name in each.lock_files}
+    | {"Gemfile.lock", "composer.lock", "packages.lock.json", "mix.lock", "pubspec.lock", "Podfile.lock"}
+    | {"Package.resolved", "flake.lock", "renv.lock", "stack.yaml.lock", "MODULE.bazel.lock", ".terraform.lock.hcl"}
+)
+"""Likewise."""

@@ -7,7 +7,8 @@ from typing import Literal
 from fanlane.model.files import Change, Entry
 
 type Flag = Literal["secret", "runs-on-host", "outside-folder", "bulk", "reverts-yours"]
-type FileAction = Literal["create", "delete", "replace", "mode", "rename", "bulk", "revision"]
+type FileAction = Literal["create", "delete", "replace", "mode", "rename", "convert", "bulk", "revision"]
+type Ending = Literal["lf", "crlf"]
 type HunkState = Literal["pending", "accepted", "rejected", "conflict"]
 
 
@@ -26,6 +27,24 @@ class LinesHunk:
 
 
 @dataclass(frozen=True, slots=True)
+class Conversion:
+    """What a file's line endings become, and whether it then has a byte order mark. `None` leaves that as it is."""
+
+    ending: Ending | None = None
+    bom: bool | None = None
+    was_mixed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One of the edits that are folded into a hunk. Its fields are as in `LinesHunk`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class FileHunk:
     """A decision about whole files.
 
@@ -40,6 +59,14 @@ class FileHunk:
     is_text: bool
     flags: tuple[Flag, ...] = ()
     kind: Literal["file"] = "file"
+    conversion: Conversion | None = None
+    parts: tuple[Part, ...] = ()
+    """The edits of a generated file or a notebook, which are one decision."""
+
+    @property
+    def is_reworked(self) -> bool:
+        """Whether its result is worked out from the user's text, so that their own edits stay."""
+        return bool(self.conversion or self.parts)
 
     @property
     def is_batch(self) -> bool:

@@ -14,6 +14,7 @@ from fanlane.model.text import shown_path
 from fanlane.review.draft import Draft
 from fanlane.review.lines import apply, split
 from fanlane.review.place import FileReview, Placed, Placement, keeps_mode
+from fanlane.review.reworking import rework
 
 _NOW = 1 << 62
 """Stands for the accept being planned, which is newer than every other."""
@@ -89,6 +90,8 @@ def _accept_in_file(
         if isinstance(hunk, LinesHunk):
             now = FileReview(_after(step, review.offers), draft) if step.taken else review
             _force_lines(now, hunk, draft, step)
+        elif hunk.is_reworked and (old := hunk.changes[0].old):
+            rewrite(draft, step.target, rework(hunk, _after(step, review.offers), draft, step.target).content, old.mode)
         else:
             _take_file(hunk, draft, step)
         step.taken.append(each.id)

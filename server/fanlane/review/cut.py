@@ -1,19 +1,22 @@
 """Cuts one lane's changes into hunks.
 
 A lane that turns the lines `a b c` into `A b C`, and makes the file executable, has three hunks: two of lines, and one
-of the mode.
+of the mode. A change of line endings is a hunk of its own too. The edits of a generated file are one hunk together.
 """
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fanlane.ecosystems.generated import generated_kind
 from fanlane.model.files import Blobs, Change, Entry, Mode
-from fanlane.model.hunk import Committed, FileAction, FileHunk, Flag, Hunk, LinesHunk
+from fanlane.model.hunk import Committed, FileAction, FileHunk, Flag, Hunk, LinesHunk, Part
 from fanlane.model.secrets import has_secret
 from fanlane.model.text import byte_size, counted, shown_path
 from fanlane.review.bulk import Fold, fold
+from fanlane.review.endings import Parts, converted, described, part
 from fanlane.review.hazards import runs_on_host
 from fanlane.review.lines import BOM, TEXT_LIMIT, Edit, apply, diff, is_text, line_ending, split, with_ending
 from fanlane.review.renames import find_renames
@@ -37,10 +40,17 @@ class Cut:
 
 
 def cut(
-    changes: Sequence[Change], blobs: Blobs, folder: str = "", committed: Mapping[str, Committed] | None = None
+    changes: Sequence[Change],
+    blobs: Blobs,
+    folder: str = "",
+    committed: Mapping[str, Committed] | None = None,
+    marked: Mapping[str, bool] | None = None,
 ) -> Cut:
-    """`folder` is where the user started the run. Changes elsewhere are flagged."""
-    cutter, reverter, committed = Cutter(blobs, folder), Cutter(blobs, folder), committed or {}
+    """`folder` is where the user started the run. Changes elsewhere are flagged.
+
+    `marked` has the files of which the snapshot's `.gitattributes` say whether they are generated.
+    """
+    cutter, reverter, committed = Cutter(blobs, folder, marked), Cutter(blobs, folder, marked), committed or {}
     parted = separate(
         [cutter.in_own_ending(each) if each.path in committed else each for each in changes], committed, blobs
     )
@@ -59,8 +69,11 @@ def cut(
     pure = reverter.hunks(*fold(parted.reverts))
     pure += (hunk for gone, new in parted.renames for hunk in reverter.rename(gone, new))
     mixed = reverter.hunks([], parted.mixed)
+    reverted = defaultdict(list)
     for each in parted.lines:
-        (mixed if each.is_mixed else pure).append(reverter.lines(each.path, each.base, each.edit))
+        reverted[each.path, each.base, each.is_mixed].append(each.edit)
+    for (path, base, is_mixed), edits in reverted.items():
+        (mixed if is_mixed else pure).extend(reverter.text_hunks(path, base, blobs.read(base.oid), edits, path))
     hunks += map(_as_revert, (*pure, *mixed))
     mixed_ids = tuple(_as_revert(hunk).id for hunk in mixed)
     return Cut(tuple(offered), tuple(hunks), cutter.added, cutter.removed, tuple(notes), mixed_ids)
@@ -80,8 +93,8 @@ def _entry_key(entry: Entry | None) -> object:
 
 
 class Cutter:
-    def __init__(self, blobs: Blobs, folder: str) -> None:
-        self.blobs, self.folder = blobs, folder.strip("/")
+    def __init__(self, blobs: Blobs, folder: str, marked: Mapping[str, bool] | None = None) -> None:
+        self.blobs, self.folder, self.marked = blobs, folder.strip("/"), marked or {}
         self.added = self.removed = 0
         self.edits: Mapping[str, Sequence[Edit]] = {}
         """For the files whose edits have been worked out already."""
@@ -118,9 +131,11 @@ class Cutter:
         ]
         if any(edit.new == tuple(base[edit.start : edit.end]) for edit in edits):
             return change  # It changed nothing there but the ending, so it meant to.
-        content = b"".join(apply(base, edits))
         self.given_crlf.append(change.path)
-        return replace(change, new=Entry(change.new.mode, self.blobs.put(content), len(content)))
+        return replace(change, new=self.stored(b"".join(apply(base, edits)), change.new.mode))
+
+    def stored(self, content: bytes, mode: Mode) -> Entry:
+        return Entry(mode, self.blobs.put(content), len(content))
 
     def flags(self, paths: Sequence[str], added: bytes) -> tuple[Flag, ...]:
         text = "" if b"\0" in added[:8000] else added.decode(errors="replace")
@@ -188,16 +203,28 @@ class Cutter:
 
     def edit(self, path: str, old: Entry, new: Entry, becomes: str) -> Iterator[Hunk]:
         before, after = self.content(old), self.content(new)
-        if reason := _why_whole(before, after):
+        parts = _parts(before, after, self.edits.get(path))
+        if isinstance(parts, str):
             change = Change(path, old, new)
-            summary = f"whole file, {byte_size(new.size)}: {reason}"
-            yield self.whole("replace", summary, change, added=self._added(change))
+            yield self.whole("replace", f"whole file, {byte_size(new.size)}: {parts}", change, added=self._added(change))
             return
-        assert before is not None and after is not None
-        for edit in self.edits.get(path) or diff(split(before), split(after)):
-            self.added += len(edit.new)
-            self.removed += edit.end - edit.start
-            yield self.lines(path, old, edit, becomes)
+        assert before is not None
+        if parts.conversion:
+            change = Change(path, old, self.stored(converted(before, parts.conversion), old.mode))
+            yield replace(self.whole("convert", described(parts.conversion), change), conversion=parts.conversion)
+        yield from self.text_hunks(path, old, before, parts.edits, becomes)
+
+    def text_hunks(self, path: str, old: Entry, before: bytes, edits: Sequence[Edit], becomes: str) -> list[Hunk]:
+        """Only the snapshot says what is generated, so that a lane cannot fold a file away by a header or a name."""
+        added, removed = sum(len(edit.new) for edit in edits), sum(edit.end - edit.start for edit in edits)
+        self.added, self.removed = self.added + added, self.removed + removed
+        kind = generated_kind(path, before, self.marked.get(path)) if edits and becomes == path else ""
+        if not kind:
+            return [self.lines(path, old, edit, becomes) for edit in edits]
+        change = Change(path, old, self.stored(b"".join(apply(split(before), edits)), old.mode))
+        parts = tuple(Part(edit.start, edit.end, b"".join(edit.new).decode()) for edit in edits)
+        text = "".join(each.text for each in parts).encode()
+        return [replace(self.whole("replace", f"{kind}, +{added:,} -{removed:,}", change, added=text), parts=parts)]
 
     def lines(self, path: str, base: Entry, edit: Edit, becomes: str | None = None) -> LinesHunk:
         added = b"".join(edit.new)
@@ -219,17 +246,15 @@ class Cutter:
         return self.whole("revision", summary, *changes, added=b"".join(map(self._added, changes)))
 
 
-def _why_whole(before: bytes | None, after: bytes | None) -> str | None:
+def _parts(before: bytes | None, after: bytes | None, known: Sequence[Edit] | None) -> Parts | str:
+    """Or why the file is one decision. `known` are its edits, if they have been worked out already."""
     if before is None or after is None:
         return f"it is larger than {byte_size(TEXT_LIMIT)}"
     if b"\0" in before or b"\0" in after:
         return "it is binary"
     if not (is_text(before) and is_text(after)):
         return "it is not UTF-8"
-    if {line_ending(before), line_ending(after)} == {"lf", "crlf"} or with_ending(before, "lf") == with_ending(
-        after, "lf"
-    ):
-        return "its line endings change"
-    if before and after and before.startswith(BOM) != after.startswith(BOM):
-        return "its byte order mark changes"
-    return None
+    is_mark_same = before.startswith(BOM) == after.startswith(BOM)
+    if known and is_mark_same:
+        return Parts(known)
+    return part(before, after) or ("its line endings change" if is_mark_same else "its byte order mark changes")

@@ -96,7 +96,7 @@ class ReviewedText:
         `earlier` is of the same base, and lends its lines.
         """
         self.source = accepted, current
-        self._style = _Restyling(base, current)
+        self._style = _Restyling(base, accepted, current)
         self.base: Lines = earlier.base if earlier else split(base)
         self._content: bytes = self._style.as_base(current)
         like = (earlier._content, earlier.current) if earlier else (base, self.base)
@@ -189,13 +189,17 @@ class ReviewedText:
 
 
 class _Restyling:
-    """Looks past a change of line ending or byte order mark that the user made to the whole file."""
+    """Looks past a change of line ending or byte order mark that was made to the whole file."""
 
-    def __init__(self, base: bytes, current: bytes) -> None:
+    def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes) -> None:
         self._base_has_bom = base.startswith(BOM)
         self._bom_differs = bool(current) and self._base_has_bom != current.startswith(BOM)
         self._base_is_crlf = line_ending(base) == "crlf"
         self._ending_differs = {line_ending(base), line_ending(current)} == {"lf", "crlf"} and b"\r\r\n" not in current
+        if self._ending_differs and line_ending(current) in {line_ending(b"".join(edit.new)) for edit in accepted}:
+            # The accepted edits may have replaced every line of the other ending, and then nothing was converted.
+            expected = b"".join(apply(split(base), _without_collisions(accepted)))
+            self._ending_differs = line_ending(expected) != line_ending(current)
 
     def as_base(self, content: bytes) -> bytes:
         return self._convert(content, bom=self._base_has_bom, crlf=self._base_is_crlf)

@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
-from fanlane.model.hunk import FileHunk, Hunk, HunkState, LinesHunk, Offer
+from fanlane.model.hunk import Ending, FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
 from fanlane.review.document import LITTLE_ROOM, EditPosition, ReviewedText
 from fanlane.review.draft import Draft
+from fanlane.review.endings import evened
 from fanlane.review.file_conflicts import Crossings, FileConflict, crossings
-from fanlane.review.lines import Edit, Lines, is_text, line_ending, split
+from fanlane.review.lines import Edit, Lines, is_text, line_ending, split, with_ending
+from fanlane.review.reworking import evened_to, rework
 from fanlane.review.rivals import rivals_among
 
 type Ids = Collection[str] | None
@@ -83,6 +85,8 @@ class ParsedFile:
     edits: Mapping[str, Edit]
     rivals: Mapping[str, Sequence[str]]
     document: ReviewedText | None = None
+    ending: Ending | None = None
+    """The one that `base` and `edits` were given, if the file was mixed and has been converted."""
 
     def is_of(self, offers: Sequence[Offer]) -> bool:
         return self.hunks == _proposed(offers)
@@ -92,10 +96,12 @@ def _proposed(offers: Sequence[Offer]) -> list[tuple[str, bool]]:
     return [(offer.hunk.id, bool(offer.lanes)) for offer in offers]
 
 
-def _parse(offers: Sequence[Offer], draft: Draft) -> ParsedFile:
+def _parse(offers: Sequence[Offer], draft: Draft, ending: Ending | None) -> ParsedFile:
     lines = [offer.hunk for offer in offers if isinstance(offer.hunk, LinesHunk)]
     base, edits = draft.read(lines[0].base.oid) if lines else b"", {hunk.id: edit_of(hunk) for hunk in lines}
-    return ParsedFile(_proposed(offers), base, edits, rivals_among(offers, edits))
+    if ending:
+        base, edits = with_ending(base, ending), {name: evened(edit, ending) for name, edit in edits.items()}
+    return ParsedFile(_proposed(offers), base, edits, rivals_among(offers, edits), ending=ending)
 
 
 class Placement:
@@ -178,7 +184,9 @@ class FileReview:
         )
         self.origin = origin(offers[0].hunk)
         self.path = self._whereabouts()
-        self.parsed = parsed = earlier if earlier and earlier.is_of(offers) else _parse(offers, draft)
+        ending = evened_to(offers, draft, self.path)
+        earlier = earlier if earlier and earlier.is_of(offers) and earlier.ending == ending else None
+        self.parsed = parsed = earlier or _parse(offers, draft, ending)
         self.edits, self.base, self._is_crlf = parsed.edits, parsed.base, line_ending(parsed.base) == "crlf"
         self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
         accepted, current = tuple(self._accepted), draft.text(self.path) if self.edits else None
@@ -266,7 +274,7 @@ class FileReview:
 
     def _judge_lines(self, offer: Offer, hunk: LinesHunk) -> tuple[bool, str, _Lines]:
         edit, document = self.edits[hunk.id], self.document
-        if document and (shift := document.shift_if_clear(edit)) is not None:
+        if document and not self.parsed.ending and (shift := document.shift_if_clear(edit)) is not None:
             old = _joined(document.base[edit.start : edit.end])
             if old != hunk.text:
                 return False, "", _Lines(edit.start + shift, edit.end + shift, old, hunk.text)
@@ -306,6 +314,9 @@ class FileReview:
     def _judge_file(self, offer: Offer, hunk: FileHunk) -> tuple[bool, str]:
         if hunk.is_batch:
             return self._judge_bulk(offer, hunk)
+        if hunk.is_reworked:
+            reworked = rework(hunk, self.offers, self._draft, self.path)
+            return reworked.is_in, reworked.reason
         now, change = self._draft.entry(self.path), hunk.changes[-1]
         if hunk.action == "rename":
             if self.path == hunk.path:

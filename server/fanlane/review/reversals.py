@@ -86,4 +86,4 @@ def _stored(draft: Draft, path: str, blobs: Blobs) -> Entry | None:
 
 
 def _is_whole(hunk: Hunk) -> bool:
-    return isinstance(hunk, FileHunk) and hunk.action not in ("mode", "rename")
+    return isinstance(hunk, FileHunk) and hunk.action not in ("mode", "rename", "convert")

@@ -4,11 +4,13 @@ Of the text `a b c`, a hunk that rewrites `a b` is a rival of one that rewrites 
 Deleting the file is a rival of all three.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from fanlane.model.hunk import FileHunk, LinesHunk, Offer
 from fanlane.review.lines import Edit
+from fanlane.review.reworking import edits_of
 
 
 def rivals_among(offers: Sequence[Offer], edits: Mapping[str, Edit]) -> Mapping[str, Sequence[str]]:
@@ -34,9 +36,18 @@ def rivals_among(offers: Sequence[Offer], edits: Mapping[str, Edit]) -> Mapping[
 def _excludes(whole: FileHunk, other: LinesHunk | FileHunk) -> bool:
     if whole.is_batch:
         return False  # It excludes only what it crosses.
-    if isinstance(other, LinesHunk):
+    if whole.parts and (isinstance(other, LinesHunk) or other.parts):
+        return _collide(set(edits_of(whole)), set(edits_of(other)))
+    if isinstance(other, LinesHunk) or (other.conversion and not whole.is_reworked):
         return whole.action in ("delete", "replace")
     return whole.action in ("delete", other.action)
+
+
+def _collide(ones: set[Edit], others: set[Edit]) -> bool:
+    """Each set is one lane's, so only an edit's neighbours in the other can be in its way."""
+    ordered = sorted(others - ones)
+    places = ((edit, bisect_left(ordered, edit)) for edit in ones - others)
+    return any(edit.collides(other) for edit, at in places for other in ordered[max(at - 1, 0) : at + 2])
 
 
 def can_keep_both(one: Offer, other: Offer) -> bool:

@@ -17,6 +17,7 @@ from fanlane.store.store import Store
 from fanlane.workspace.diff.changes import collect
 from fanlane.workspace.diff.committed import find_committed
 from fanlane.workspace.diff.git_work import find_git_work
+from fanlane.workspace.git.attributes import marked_generated
 from fanlane.workspace.lane.direct import direct_receipt, restore_access
 from fanlane.workspace.snapshot.notes import listed
 from fanlane.workspace.snapshot.store import SnapshotFiles
@@ -43,7 +44,8 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collec
     # What a direct lane reverted is gone from the project already, so nothing can be held back.
     folder = store.home.lane(run.id, lane).workspace
     committed = {} if run.facts.settings.direct else find_committed(snapshot, folder, changes, TEXT_LIMIT)
-    offered = cut(changes, blobs, snapshot.project.folder, committed)
+    marked = marked_generated(snapshot, [change.path for change in changes if change.old and change.new])
+    offered = cut(changes, blobs, snapshot.project.folder, committed, marked)
     elsewhere = find_git_work(snapshot, folder, collected, offered.changes, blobs)
     hunks = with_reversals(
         lane, offered, store.hunks.offers(run.id, accepted_only=True), SnapshotFiles(snapshot), blobs
