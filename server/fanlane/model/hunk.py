@@ -92,6 +92,21 @@ class Committed:
 
 
 @dataclass(frozen=True, slots=True)
+class Adjustment:
+    """Another form in which the user accepted a hunk. Its texts stand for the same lines as the hunk's own text."""
+
+    how: Literal["lines", "edited", "both"]
+    """After `lines`, the rest of the hunk stays on offer. With `both`, the text also has another lane's lines."""
+    text: str
+    replaced: str
+    """How those lines read before. If they read so again, an editor has undone it."""
+    stood: str | None = None
+    """The form in which the hunk was in the file before, if it was."""
+    accept: int = 0
+    """The number of the accept, once it is logged."""
+
+
+@dataclass(frozen=True, slots=True)
 class Offer:
     """A hunk, who proposes it, and what the user said of it."""
 
@@ -104,6 +119,16 @@ class Offer:
     rejected: bool = False
     rejected_lanes: tuple[str, ...] = ()
     """Rejecting a whole lane must not take a shared hunk away from the lanes that agree with it."""
+    adjustments: tuple[Adjustment, ...] = ()
+    """Newest first. An editor's undo can bring an earlier one back."""
+
+    @property
+    def adjustment(self) -> Adjustment | None:
+        """What its accept put in, if that was not the lane's text. `Placed.adjustment` goes by the files instead."""
+        if not self.adjustments:
+            return None
+        own = self.hunk.text if isinstance(self.hunk, LinesHunk) else None
+        return next((each for each in self.adjustments if each.accept == self.accepted and each.text != own), None)
 
     def is_rejected(self, lane: str | None = None) -> bool:
         if not self.rejected_lanes:

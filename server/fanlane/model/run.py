@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fanlane.model.check import Check, Evidence
 from fanlane.model.errors import UsageError
 from fanlane.model.files import Change
+from fanlane.model.hunk import Adjustment
 from fanlane.model.lane import Lane
 from fanlane.model.network import NetworkPolicy, Upstream
 from fanlane.model.snapshot import Snapshot
@@ -199,6 +200,8 @@ class Accept:
     """Hunks that gave way, with the accept that had taken each."""
     receipt: str | None = None
     """What the guarded write needs to restore modes and folders, for the part that went to disk."""
+    adjusted: Mapping[str, Adjustment] = field(default_factory=dict)
+    """Those of `taken` that went in in another form."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ expected text is `A b c`, so `new` is typing, and a lane's edit of `c` moves fro
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import inf
 from typing import NamedTuple, Self
@@ -16,9 +16,11 @@ from fanlane.review.lines import (
     Edit,
     Lines,
     apply,
+    distance,
     line_ending,
     narrow_diff,
     reach,
+    shared_lines,
     split,
     split_like,
     with_ending,
@@ -27,6 +29,18 @@ from fanlane.review.still_applied import may_undo, standing
 
 LITTLE_ROOM = 200
 """For landing many edits: thousands can meet one rewrite of their file, and then each restores the whole file."""
+_MARGIN = 3
+"""A diff can put the undoing of an accept a few lines beside it."""
+
+
+class Reading(NamedTuple):
+    """What an accept's lines may read instead, after an editor's undo, and the accept that then stands there."""
+
+    lines: Lines
+    stands: Edit | None
+
+
+type Readings = Mapping[Edit, Sequence[Reading]]
 
 
 class EditPosition(NamedTuple):
@@ -41,6 +55,7 @@ class EditPosition(NamedTuple):
     """How many lines around the lane's own it puts back, because what is in its way goes as a whole."""
     is_whole: bool = True
     """If not, `edit` lacks those lines, and is not to be applied."""
+    restored_above: int = 0
 
 
 class _Shifts:
@@ -90,12 +105,19 @@ class _Carried(NamedTuple):
 
 
 class ReviewedText:
-    def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes, earlier: Self | None = None) -> None:
+    def __init__(
+        self,
+        base: bytes,
+        accepted: Sequence[Edit],
+        current: bytes,
+        earlier: Self | None = None,
+        readings: Readings | None = None,
+    ) -> None:
         """`accepted` are edits of `base`, newest first. Of two that collide, the newer counts.
 
         `earlier` is of the same base, and lends its lines.
         """
-        self.source = accepted, current
+        self.source = accepted, current, readings
         self._style = _Restyling(base, accepted, current)
         self.base: Lines = earlier.base if earlier else split(base)
         self._content: bytes = self._style.as_base(current)
@@ -103,12 +125,14 @@ class ReviewedText:
         self.current: Lines = split_like(self._content, *like)
         newest = _without_collisions(accepted)
         self._assume(newest)
+        if readings and self._typing.edits:
+            self._index_typing()
+            closest = [self._closest(edit, readings[edit]) if edit in readings else edit for edit in newest]
+            if closest != newest:
+                self._assume(newest := _without_collisions([edit for edit in closest if edit is not None]))
         if may_undo(self.base, newest, self._expected, self._typing.edits):
             self._assume(standing(self.base, newest, self.current))
-        self._reach = [reach(self._expected, edit) for edit in self._typing.edits]
-        # Both rise, so that the typing within reach of a line is found by bisecting.
-        self._reach_down = list(accumulate((end for _, end in self._reach), max))
-        self._reach_up = list(accumulate((start for start, _ in reversed(self._reach)), min))[::-1]
+        self._index_typing()
         self._finer: dict[int, _Shifts] = {}
         self.standing = frozenset(self._accepted.edits)
 
@@ -117,15 +141,41 @@ class ReviewedText:
         self._expected = apply(self.base, self._accepted.edits)
         self._typing = _Shifts(narrow_diff(self._expected, self.current))
 
-    def land(self, edit: Edit, room: float = inf) -> EditPosition:
-        """A landing that restores more than `room` lines is not whole, and so costs no more than a small one."""
+    def _index_typing(self) -> None:
+        self._reach = [reach(self._expected, edit) for edit in self._typing.edits]
+        # Both rise, so that the typing within reach of a line is found by bisecting.
+        self._reach_down = list(accumulate((end for _, end in self._reach), max))
+        self._reach_up = list(accumulate((start for start, _ in reversed(self._reach)), min))[::-1]
+
+    def _typing_near(self, start: int, end: int) -> range:
+        return range(bisect_left(self._reach_down, start), bisect_right(self._reach_up, end))
+
+    def _closest(self, edit: Edit, others: Sequence[Reading]) -> Edit | None:
+        """The accept that stands where `edit` was made. Of readings that are as close to the text, the first counts."""
+        start = edit.start + self._accepted.growth[self._accepted.before(edit)]
+        end, typing = start + len(edit.new), self._typing
+        if not (near := self._typing_near(start - _MARGIN, end + _MARGIN)):
+            return edit
+        first, last = min(start, typing.edits[near[0]].start), max(end, typing.edits[near[-1]].end)
+        now = self.current[first + typing.growth[near[0]] : last + typing.growth[near[-1] + 1]]
+        above, below = self._expected[first:start], self._expected[end:last]
+        readings = Reading(edit.new, edit), *others
+        return min(readings, key=lambda each: distance([*above, *each.lines, *below], now)).stands
+
+    def land(self, edit: Edit, room: float = inf, part: Edit | None = None) -> EditPosition:
+        """A landing that restores more than `room` lines is not whole, and so costs no more than a small one.
+
+        `part` is a standing accept of some of the edit's lines. The landing then leaves out the ends that they share.
+        """
         if (shift := self.shift_if_clear(edit)) is not None:
             return EditPosition(Edit(edit.start + shift, edit.end + shift, edit.new), (), False)
         rivals = self._accepted.colliding(edit)
         first = self._accepted.carry(edit, rivals)
         expected = first.restate(edit, self.base, room)
-        near = range(bisect_left(self._reach_down, expected.start), bisect_right(self._reach_up, expected.end))
-        typed = [index for index in near if self._meets(index, expected)]
+        if part and [self._accepted.edits[index] for index in rivals] == [part]:
+            head, tail = shared_lines(part.new, edit.new)
+            expected = Edit(expected.start + head, expected.end - tail, edit.new[head : len(edit.new) - tail])
+        typed = [index for index in self._typing_near(*expected.span) if self._meets(index, expected)]
         if any((each := self._typing.edits[index]).new and each.start < each.end for index in typed):
             second = self._carry_through_rewrites(expected, typed)
         else:
@@ -137,6 +187,7 @@ class ReviewedText:
             bool(typed),
             restored,
             restored <= room,
+            (edit.start - first.start) + (expected.start - second.start),
         )
 
     def shift_if_clear(self, edit: Edit) -> int | None:

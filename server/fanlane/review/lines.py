@@ -62,6 +62,13 @@ def shared_ends(old: bytes, new: bytes) -> tuple[int, int]:
     return head, 0 if ending < 0 else len(old) - ending - 1
 
 
+def shared_lines(old: Lines, new: Lines) -> tuple[int, int]:
+    """How many lines two texts share at their start, and then at their end."""
+    shorter = min(len(old), len(new))
+    head = next((row for row in range(shorter) if old[row] != new[row]), shorter)
+    return head, next((row for row in range(shorter - head) if old[-1 - row] != new[-1 - row]), shorter - head)
+
+
 def _longest(most: int, extends: Callable[[int, int], bool]) -> int:
     """Bisects for the length of a match. `extends` says whether a known length grows to a tried one."""
     known = 0

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode
-from fanlane.model.hunk import Ending, FileHunk, Hunk, HunkState, LinesHunk, Offer
+from fanlane.model.hunk import Adjustment, Ending, FileHunk, Hunk, HunkState, LinesHunk, Offer
 from fanlane.model.text import shown_path
 from fanlane.review.document import LITTLE_ROOM, EditPosition, ReviewedText
 from fanlane.review.draft import Draft
 from fanlane.review.endings import evened
 from fanlane.review.file_conflicts import Crossings, FileConflict, crossings
+from fanlane.review.forms import AcceptedForms
 from fanlane.review.lines import Edit, Lines, is_text, line_ending, split, with_ending
 from fanlane.review.reworking import evened_to, rework
 from fanlane.review.rivals import rivals_among
@@ -48,6 +49,8 @@ class Placed(NamedTuple):
     is_crlf: bool = False
     left_out: int = 0
     """How many lines around the hunk the lane's side also puts back, if the two texts hold only the hunk's own."""
+    adjustment: Adjustment | None = None
+    """The form in which it is in the file, if that is not the lane's own."""
 
     @property
     def id(self) -> str:
@@ -56,6 +59,11 @@ class Placed(NamedTuple):
     @property
     def is_open(self) -> bool:
         return self.state in ("pending", "conflict")
+
+    @property
+    def is_partly_in(self) -> bool:
+        """Whether some of its lines are accepted. Its state, its lines and its texts are then those of the rest."""
+        return self.adjustment is not None and self.state != "accepted"
 
 
 def origin(hunk: Hunk) -> str:
@@ -188,13 +196,13 @@ class FileReview:
         earlier = earlier if earlier and earlier.is_of(offers) and earlier.ending == ending else None
         self.parsed = parsed = earlier or _parse(offers, draft, ending)
         self.edits, self.base, self._is_crlf = parsed.edits, parsed.base, line_ending(parsed.base) == "crlf"
-        self._accepted = {self.edits[each.hunk.id]: each for each in self._newest_first if each.hunk.id in self.edits}
-        accepted, current = tuple(self._accepted), draft.text(self.path) if self.edits else None
+        self.forms = forms = AcceptedForms(self._newest_first, self.edits, ending)
+        current = draft.text(self.path) if self.edits else None
         self.document = parsed.document
-        if not (self.document and self.document.source == (accepted, current)):
+        if not (self.document and self.document.source == (forms.latest, current, forms.readings)):
             self.document = None
             if current is not None and is_text(current):
-                self.document = ReviewedText(self.base, accepted, current, parsed.document)
+                self.document = ReviewedText(self.base, forms.latest, current, parsed.document, forms.readings)
             self.parsed = replace(parsed, document=self.document)
 
     def is_outdated(self) -> bool:
@@ -221,7 +229,7 @@ class FileReview:
             if (
                 self._judge_file(offer, hunk)[0]
                 if isinstance(hunk := offer.hunk, FileHunk)
-                else self.edits[hunk.id] in standing
+                else self.edits[hunk.id] in standing or self.forms.adjustment(offer, standing)
             )
         }
 
@@ -261,7 +269,15 @@ class FileReview:
         )
         has_lost = state == "conflict" and (winner is not None or not self._taken.isdisjoint(rivals))
         start, end, old, new, left_out = lines
-        return Placed(offer, state, path, start, end, old, new, reason, rivals, has_lost, self._is_crlf, left_out)
+        form = self._adjustment(offer, is_in) if offer.adjustments else None
+        return Placed(offer, state, path, start, end, old, new, reason, rivals, has_lost, self._is_crlf, left_out, form)
+
+    def _adjustment(self, offer: Offer, is_in: bool) -> Adjustment | None:
+        if isinstance(hunk := offer.hunk, FileHunk):
+            change = hunk.changes[-1]
+            return offer.adjustment if is_in and not _same(self._draft.entry(self.path), change.new, change) else None
+        form = self.forms.adjustment(offer, self.document.standing) if self.document else None
+        return None if form and form.how == "lines" and is_in else form
 
     def _stands(self, crossing: FileConflict) -> bool:
         """Whether an accepted batch is still in the file that it shares, even if that was edited since."""
@@ -285,17 +301,21 @@ class FileReview:
         if document is None:
             reason = "the file is no longer text" if self._draft.entry(self.path) else "the file has been deleted"
             return False, reason, own(0, 0)
-        if edit in document.standing:
+        form = self.forms.adjustment(offer, document.standing)
+        if edit in document.standing or (form and form.how != "lines"):
             row = document.row_of_standing(edit)
             return True, "", own(row, row)
-        landing = self._positions[hunk.id] = document.land(edit, max(self._room, LITTLE_ROOM))
+        part = self.forms.part(hunk, document.standing)
+        landing = self._positions[hunk.id] = document.land(edit, max(self._room, LITTLE_ROOM), part)
         self._room -= landing.restored
         start, end = landing.edit.span
         if document.holds(landing):
             return True, "", own(start, start)
-        others = [self._accepted[each] for each in landing.displaces if not offer.revises(self._accepted[each])]
-        if others:
+        displaced = [each for each in self.forms.offers(landing.displaces) if each is not offer]
+        if others := [each for each in displaced if not offer.revises(each)]:
             reason = _overlaps(others[0])
+        elif any((own := self.forms.adjustment(each, landing.displaces)) and own.how != "lines" for each in displaced):
+            reason = "you edited these lines when you accepted them"
         else:
             reason = "these lines have changed since the snapshot" if landing.meets_typing else ""
         if not landing.is_whole:
@@ -306,10 +326,12 @@ class FileReview:
         """Where a hunk goes in, with all that it restores. `None` if its file is no longer text."""
         if (known := self._positions.get(hunk.id)) and known.is_whole:
             return known
-        return self.document.land(self.edits[hunk.id]) if self.document else None
+        if self.document is None:
+            return None
+        return self.document.land(self.edits[hunk.id], part=self.forms.part(hunk, self.document.standing))
 
     def displaced_by(self, position: EditPosition) -> list[str]:
-        return [self._accepted[edit].hunk.id for edit in position.displaces]
+        return [each.hunk.id for each in self.forms.offers(position.displaces)]
 
     def _judge_file(self, offer: Offer, hunk: FileHunk) -> tuple[bool, str]:
         if hunk.is_batch:
@@ -337,7 +359,12 @@ class FileReview:
             offer.revises(earlier) and _gave(earlier, now) for earlier in self._newest_first
         ):
             return False, ""
-        if self._newest_first and self._newest_first[0] is offer and now and change.new:
+        form = offer.adjustment
+        text = self._draft.text(self.path) if form else None
+        if form and text == form.text.encode():
+            return True, ""
+        is_undone = form and text == form.replaced.encode()
+        if self._newest_first and self._newest_first[0] is offer and now and change.new and not is_undone:
             return True, ""  # Accepted, and edited since.
         if now is None:
             return False, "the file has been deleted"

@@ -72,7 +72,7 @@ def _lines_back(hunk: Hunk, new: Sequence[Hunk], cutter: Cutter) -> list[Hunk]:
 def _replayed(accepted: Sequence[Offer], base: Files, blobs: Blobs) -> Draft:
     draft, offers = Draft(base, blobs), list[Offer]()
     for _, together in groupby(accepted, key=lambda each: each.accepted):
-        taken = list(together)
+        taken = [replace(each, adjustments=()) for each in together]
         waiting = [replace(each, lanes=("",), former_lanes=(), accepted=None) for each in taken]
         accept(Placement([*offers, *waiting], draft), {each.hunk.id for each in taken}, theirs=True)
         offers += [replace(each, lanes=(), former_lanes=("",)) for each in taken]

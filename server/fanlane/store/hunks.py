@@ -4,17 +4,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from fanlane.model.files import Change
-from fanlane.model.hunk import Hunk, Offer
+from fanlane.model.hunk import Adjustment, Hunk, Offer
 from fanlane.store.codec import decode, encode
 from fanlane.store.database import Database
+from fanlane.store.rejections import Rejection, Rejections
 
 _CHANGES = tuple[Change, ...]
-_standing = attrgetter("lanes", "former_lanes", "accepted", "rejected", "rejected_lanes")
+_standing = attrgetter("lanes", "former_lanes", "accepted", "rejected", "rejected_lanes", "adjustments")
 
 
 class Hunks:
     def __init__(self, database: Database) -> None:
-        self._db = database
+        self._db, self.rejections = database, Rejections(database)
 
     def propose(self, run: str, lane: str, changes: Sequence[Change], hunks: Sequence[Hunk]) -> None:
         """Replaces a lane's result. Decisions on the hunks that it still proposes stand."""
@@ -71,7 +72,7 @@ class Hunks:
                 bodies = self._db.rows(f"SELECT id, body {chosen}", run, accepted_only)
                 hunks |= {name: decode(Hunk, body) for name, body in bodies if name not in hunks}
             query = "SELECT hunk, lane, current, rejected FROM proposals WHERE run = ? ORDER BY length(lane), lane"
-            proposals = self._db.rows(query, run)
+            proposals, adjustments = self._db.rows(query, run), self._adjustments(run)
         current, former, rejecting = (dict[str, tuple[str, ...]]() for _ in range(3))
         for name, lane, is_current, is_rejected in proposals:
             lanes = current if is_current else former
@@ -80,36 +81,71 @@ class Hunks:
                 rejecting[name] = (*rejecting.get(name, ()), lane)
         offers = []
         for name, accepted, rejected in decisions:
-            now = current.get(name, ()), former.get(name, ()), accepted, bool(rejected), rejecting.get(name, ())
+            now = (
+                current.get(name, ()),
+                former.get(name, ()),
+                accepted,
+                bool(rejected),
+                rejecting.get(name, ()),
+                adjustments.get(name, ()),
+            )
             # The same object, where it can be, makes later comparisons quick.
             before = earlier.get(name)
             offers.append(before if before and _standing(before) == now else Offer(hunks[name], *now))
         return offers
+
+    def _adjustments(self, run: str) -> dict[str, tuple[Adjustment, ...]]:
+        query = "SELECT hunk, how, text, replaced, stood, accept FROM adjustments WHERE run = ? ORDER BY accept DESC"
+        found: dict[str, tuple[Adjustment, ...]] = {}
+        for name, *values in self._db.rows(query, run):
+            found[name] = (*found.get(name, ()), Adjustment(*values))
+        return found
 
     def set_accepted(self, run: str, accepts: Mapping[str, int | None]) -> None:
         """Taking a hunk also lifts its rejection, so that undo offers it again."""
         with self._db.transaction():
             rows = [(number, run, hunk) for hunk, number in accepts.items()]
             self._db.execute_many("UPDATE hunks SET accepted = ? WHERE run = ? AND id = ?", rows)
-            self.restore(run, [hunk for hunk, number in accepts.items() if number is not None])
+            self._lift(run, [hunk for hunk, number in accepts.items() if number is not None])
+
+    def adjust(self, run: str, accept: int, adjusted: Mapping[str, Adjustment]) -> None:
+        # The hunk may have gone with its lane while the accept was being written.
+        self._db.execute_many(
+            "INSERT INTO adjustments SELECT run, id, ?, ?, ?, ?, ? FROM hunks WHERE run = ? AND id = ?",
+            [(accept, it.how, it.text, it.replaced, it.stood, run, hunk) for hunk, it in adjusted.items()],
+        )
+
+    def drop_adjustments(self, run: str, accept: int) -> None:
+        """Also lifts the rejection of what they left over, so that undo offers the whole hunk again."""
+        with self._db.transaction():
+            rows = self._db.rows("SELECT hunk FROM adjustments WHERE run = ? AND accept = ?", run, accept)
+            self._db.execute("DELETE FROM adjustments WHERE run = ? AND accept = ?", run, accept)
+            self._lift(run, [hunk for (hunk,) in rows])
 
     def reject(self, run: str, hunks: Collection[str], lane: str | None = None) -> None:
         """With a lane, only that lane's proposal of each hunk is rejected."""
         with self._db.transaction():
-            if lane:
-                statement = "UPDATE proposals SET rejected = 1 WHERE run = ? AND hunk = ? AND lane = ?"
-                self._db.execute_many(statement, [(run, hunk, lane) for hunk in hunks])
-            else:
-                statement = "UPDATE hunks SET rejected = 1 WHERE run = ? AND id = ?"
-                self._db.execute_many(statement, [(run, hunk) for hunk in hunks])
+            self.rejections.decide(run, [(hunk, lane) for hunk in hunks], rejected=True)
             self._touch(run)
 
     def restore(self, run: str, hunks: Collection[str]) -> None:
-        rows = [(run, hunk) for hunk in hunks]
         with self._db.transaction():
-            self._db.execute_many("UPDATE hunks SET rejected = 0 WHERE run = ? AND id = ?", rows)
-            self._db.execute_many("UPDATE proposals SET rejected = 0 WHERE run = ? AND hunk = ?", rows)
+            named = set(hunks)
+            marks = [mark for mark in self.rejections.marks(run) if mark[0] in named]
+            self.rejections.decide(run, marks, rejected=False)
             self._touch(run)
+
+    def revert(self, run: str, number: int, rejection: Rejection) -> None:
+        """Takes back one entry of `rejections`."""
+        with self._db.transaction():
+            self.rejections.revert(run, number, rejection)
+            self._touch(run)
+
+    def _lift(self, run: str, hunks: Collection[str]) -> None:
+        rows = [(run, hunk) for hunk in hunks]
+        self._db.execute_many("UPDATE hunks SET rejected = 0 WHERE run = ? AND id = ?", rows)
+        self._db.execute_many("UPDATE proposals SET rejected = 0 WHERE run = ? AND hunk = ?", rows)
+        self._touch(run)
 
     def _touch(self, run: str) -> None:
         self._db.execute(

@@ -62,4 +62,22 @@ MIGRATIONS = (
     CREATE TABLE projects (project BLOB NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (project, key));
     CREATE TABLE outturns (body TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE adjustments (
+        run INTEGER NOT NULL,
+        hunk TEXT NOT NULL,
+        accept INTEGER NOT NULL,
+        how TEXT NOT NULL,
+        text TEXT NOT NULL,
+        replaced TEXT NOT NULL,
+        stood TEXT,
+        PRIMARY KEY (run, hunk, accept),
+        FOREIGN KEY (run, hunk) REFERENCES hunks ON DELETE CASCADE
+    );
+    CREATE TABLE rejections (
+        number INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
+    );
+    """,
 )

@@ -64,6 +64,10 @@ class Paths:
         """The contents that undo needs. They outlive the run that they came from."""
         return Objects(self.journal(project) / "objects", durable=True)
 
+    def undo_copies(self, project: Path) -> Path:
+        """Has a folder for each undo that replaced more than its accept wrote, with those files as they were."""
+        return self.journal(project) / "copies"
+
     @property
     def runs(self) -> Path:
         return self.state / "runs"

@@ -63,9 +63,13 @@ class Runs:
             )
 
     def _tallies(self, run: str) -> dict[str, Tally]:
+        """A hunk of which some lines are accepted is open until the rest is decided."""
         rows = self._db.rows(
-            """SELECT lane, count(*), count(accepted), sum(accepted IS NULL AND (hunks.rejected OR proposals.rejected))
-            FROM proposals JOIN hunks ON hunks.run = proposals.run AND id = hunk
+            """SELECT lane, count(*),
+                sum(accepted IS NOT NULL AND (how IS NOT 'lines' OR hunks.rejected OR proposals.rejected)),
+                sum(accepted IS NULL AND (hunks.rejected OR proposals.rejected))
+            FROM proposals JOIN hunks ON hunks.run = proposals.run AND id = proposals.hunk
+            LEFT JOIN adjustments ON adjustments.run = hunks.run AND adjustments.hunk = id AND accept = accepted
             WHERE hunks.run = ? AND current GROUP BY lane""",
             run,
         )

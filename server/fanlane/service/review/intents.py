@@ -38,6 +38,8 @@ class Writing:
     warnings: tuple[str, ...] = ()
     is_mix: bool = False
     """Whether it leaves the project with anything but one lane's whole work."""
+    copies: Mapping[Path, bytes] = field(default_factory=dict)
+    """To be saved first, by where they go: files of which an undo replaces more than the accept wrote."""
 
     def before(self, change: Change) -> bytes:
         return (self.draft.original(change.path) if change.old else None) or b""
@@ -89,7 +91,7 @@ def exclusively(context: Context, root: Path) -> Iterator[None]:
 
 def carry_out(context: Context, writing: Writing, edited: Collection[str] = ()) -> None:
     """Writes and logs. `edited` are the files that an editor has changed already, whose `UndoContents` are stored."""
-    if writing.undoes is None and not writing.accept.taken:
+    if writing.undoes is None and not (writing.accept.taken or writing.accept.displaced):
         return
     root, token = writing.root, secrets.token_hex(8)
     journal, kept = context.home.journal(root), context.home.undo_contents(root)
@@ -155,9 +157,11 @@ def _record(context: Context, intent: Intent, receipt: Receipt | None) -> None:
         if intent.undoes is None:
             number = store.accepts.push(intent.project, replace(entry, receipt=receipt.to_json() if receipt else None))
             store.hunks.set_accepted(entry.run, dict.fromkeys(entry.displaced) | dict.fromkeys(entry.taken, number))
+            store.hunks.adjust(entry.run, number, entry.adjusted)
             if number % UNDO_DEPTH == 0:
                 prune_undo(context, intent.project)
         else:
             store.accepts.drop(intent.undoes)
+            store.hunks.drop_adjustments(entry.run, intent.undoes)
             store.hunks.set_accepted(entry.run, dict.fromkeys(entry.taken) | dict(entry.displaced))
         store.runs.change(entry.run, lambda facts: replace(facts, decisions=facts.decisions + 1))
