@@ -1,0 +1,157 @@
+"""Links the hunks that use a name to those that define it.
+
+The rules are the same in both directions. Among the new files, a use needs its definition. Among the old ones, the
+hunk that takes a definition away needs those that take its uses away.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from fanlane.links.files import File
+from fanlane.links.graph import Link, oriented
+from fanlane.links.language import SELF, Language
+from fanlane.links.lookup import Found, Side
+from fanlane.links.outline import Definition, Use
+
+_MOST_OWNERS = 3
+"""If more classes gain a member of one name, and none is named nearby, nothing says which is meant."""
+
+
+class Names:
+    def __init__(self, here: Side, there: Side, is_new: bool) -> None:
+        self.here, self.there, self.is_new = here, there, is_new
+        self._changed = {
+            name
+            for file in here.files
+            for index in (file.outline.definitions, file.outline.members, file.outline.exports)
+            for name, definitions in index.items()
+            if any(file.hunk_at(each.start) for each in definitions)
+        }
+
+    def links(self) -> Iterator[Link]:
+        for file in self.here.files:
+            if language := file.language:
+                for use in file.outline.uses:
+                    user = file.hunk_at(use.start)
+                    if use.name in self._changed and use.kind != "module" and (user or not self.is_new):
+                        yield from self._of(use, user, file, language)
+
+    def _of(self, use: Use, user: str | None, file: File, language: Language) -> Iterator[Link]:
+        found = self.here.meaning(use, file, language, (use.start, use.start + 1))
+        if found:
+            other = self._other_meaning(use, user, file, language, found)
+        elif use.kind in ("member", "overridden") or (use.kind == "name" and language.sees_members):
+            found, other = self._members(use, file, language)
+        else:
+            return
+        definers = _hunks(found)
+        if not definers or user in definers:
+            return
+        if not other:
+            yield from (oriented(user, each, use.name, self.is_new) for each in definers if user)
+        elif (others := _hunks(other)) and set(definers).isdisjoint(others):
+            # Its definition has moved, so whatever takes the old one away must bring the new one.
+            adders, removers = (definers, others) if self.is_new else (others, definers)
+            yield from (Link(removers[0], each, use.name) for each in adders)
+
+    def _other_meaning(
+        self, use: Use, user: str | None, file: File, language: Language, found: list[Found]
+    ) -> list[Found]:
+        twin = file.twin
+        if not twin.path:  # A file that is on one side only still sees the other files of the other side.
+            twin = file.emptied
+        where = file.across(use.start) if twin is file.twin else (0, 1)
+        other = self.there.meaning(use, twin, language, where)
+        first = found[0].definition
+        if user and first.scope.is_local and use.kind == "name":
+            # A new local is not the global of that name, nor the local that is only set further down.
+            is_above = first.since <= use.start
+            other = [
+                each
+                for each in other
+                if each.definition.scope.is_local and (each.definition.since <= where[1] or not is_above)
+            ]
+        if use.kind == "export" and not other:
+            return [each for each in self.there.exports.get((language.family, use.name), ()) if _is_twin(each, found)]
+        return other
+
+    def _members(self, use: Use, file: File, language: Language) -> tuple[list[Found], list[Found]]:
+        found = [each for each in self.here.members_named(use, language) if not _is_itself(each, use, file)]
+        others = self.there.members.get((language.family, use.name), [])
+        owners = {each.definition.owner for each in found}
+        receiver = "".join(use.receiver[-1:])
+        own = use.scope.owner if use.kind == "name" or receiver in SELF else receiver
+        if not (own and owners == {own}):
+            around = use.scope.around("function") if use.kind != "overridden" else use.scope.around("function", "class")
+            named = {each for each in owners if each and (each == use.scope.owner or file.mentions(each, around))}
+            is_known = bool(others) or use.name in self.there.used_members
+            if not named and (is_known or len(owners) > _MOST_OWNERS):
+                return self._if_only_one(found, others) if not is_known or others else ([], [])
+            owners = named or owners
+        is_declared = any(not each.definition.is_weak for each in found)
+        return (
+            [each for each in found if each.definition.owner in owners],
+            [each for each in others if each.definition.owner in owners and not (is_declared and each.definition.is_weak)],
+        )
+
+    @staticmethod
+    def _if_only_one(found: list[Found], others: list[Found]) -> tuple[list[Found], list[Found]]:
+        """With one class on each side, the member can only have moved."""
+        is_clear = all(len({each.definition.owner for each in side}) == 1 for side in (found, others))
+        return (found, others) if is_clear else ([], [])
+
+
+def _is_itself(found: Found, use: Use, file: File) -> bool:
+    return found.file is file and found.definition.start == use.start
+
+
+def _is_twin(other: Found, found: Sequence[Found]) -> bool:
+    return any(each.file.twin is other.file for each in found)
+
+
+def _hunks(found: Sequence[Found]) -> list[str]:
+    """Empty if one of them is on both sides."""
+    hunks = [each.hunk for each in found]
+    return [] if None in hunks else [hunk for hunk in dict.fromkeys(hunks) if hunk]
+
+
+def moves(old: Side, new: Side) -> Iterator[Link]:
+    """A definition that leaves one place for another may have users in files that are not seen here."""
+    for file in old.files:
+        if not (language := file.language):
+            continue
+        top = {name: [it for it in found if it.scope.kind == "file"] for name, found in file.outline.definitions.items()}
+        for name, definitions in top.items():
+            if not (removers := _hunks([Found(file, each) for each in definitions])):
+                continue
+            again = [Found(file.twin, it) for it in file.twin.outline.definitions.get(name, ()) if it.scope.kind == "file"]
+            if not again and name in file.outline.shared:
+                shared = new.shared.get((language.family, name), ())
+                again = [each for each in shared if each.file.outline.package == file.outline.package]
+            if set(removers).isdisjoint(adders := _hunks(again)):
+                for adder in adders:
+                    yield Link(removers[0], adder, name)
+                    if not language.allows_duplicates:
+                        yield Link(adder, removers[0], name)
+
+
+def unused(side: Side, is_new: bool) -> Iterator[Link]:
+    """Go refuses an import or a local that nothing uses, so one comes with its first use, and goes with its last."""
+    for file in side.files:
+        if not (language := file.language) or language.allows_unused:
+            continue
+        for name, definitions in file.outline.definitions.items():
+            for each in definitions:
+                definer = file.hunk_at(each.start)
+                if not definer or not (each.module or each.scope.kind == "block"):
+                    continue
+                if any(it.scope.kind == each.scope.kind for it in _across(file, name, each.start)):
+                    continue
+                places = [place for place in file.used.get(name, ()) if each.since <= place < each.scope.end]
+                users = [file.hunk_at(place) for place in places]
+                if users and users[0] and None not in users and definer not in users:
+                    yield oriented(definer, users[0], name, is_new)
+
+
+def _across(file: File, name: str, place: int) -> list[Definition]:
+    low, high = file.across(place)
+    return [it for it in file.twin.outline.definitions.get(name, ()) if it.scope.start < high and it.scope.end > low]
