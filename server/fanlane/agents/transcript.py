@@ -11,6 +11,7 @@ from fanlane.model.text import one_line, printable
 _MARGINS = {Message: "  ", Thought: "  ~ ", Output: "  | "}
 _WIDEST_LINE = 2000
 _RESERVE = 256 << 10
+_READ_BACK, _LAST_OUTPUT, _LONGEST_SUMMARY = 64 << 10, 10, 4000
 
 
 class Transcript:
@@ -124,3 +125,30 @@ class Transcript:
     def _write(self, text: str) -> None:
         self._written += self._file.write(text.encode())
         self._file.flush()
+
+
+def last_words(path: Path) -> str:
+    """The last message of a transcript's last turn. If the turn has none, as with a command, the end of its output."""
+    try:
+        with path.open("rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _READ_BACK))
+            lines = file.read().decode(errors="replace").split("\n")[bool(start) :]
+    except FileNotFoundError:
+        return ""
+    message, output = list[str](), list[str]()
+    is_flowing = False
+    for line in lines:
+        if line.startswith("> "):
+            message, output, is_flowing = [], [], False
+        elif line.startswith(_MARGINS[Output]) and not is_flowing:  # Within a message, it is the row of a table.
+            output.append(line.removeprefix(_MARGINS[Output]))
+        elif line.startswith(_MARGINS[Message]) and not line.startswith(_MARGINS[Thought]):
+            if not is_flowing:
+                message, is_flowing = [], True
+            message.append(line.removeprefix(_MARGINS[Message]))
+        elif line:
+            is_flowing = False
+        elif is_flowing:
+            message.append("")
+    text = "\n".join(message or output[-_LAST_OUTPUT:]).strip("\n")
+    return text if len(text) <= _LONGEST_SUMMARY else f"{text[:_LONGEST_SUMMARY]}…\nThe transcript has the rest."

@@ -12,8 +12,10 @@ from fanlane.cli.output import note, say, say_diff, say_json, say_rows, say_wire
 from fanlane.model.text import counted, shown_path
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from fanlane.model.run import Run
-    from fanlane.protocol.wire import Hunk
+    from fanlane.protocol.wire import Hunk, Link
     from fanlane.service.context import Context
 
 _SHOWN_LINES = 20
@@ -26,12 +28,23 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     """
     from fanlane.model.lane import work_elsewhere
     from fanlane.service.lanes.recovering import check_collected
+    from fanlane.service.review.links import links
     from fanlane.service.review.listing import placed_hunks
-    from fanlane.views.hunks import hunk_views
+    from fanlane.service.review.needs import lane_taken
+    from fanlane.views.hunks import shown_hunks
+    from fanlane.views.viewpoint import Viewpoint
 
     context, found = the_run(run)
     check_collected(found, lane)
-    views = hunk_views(found, placed_hunks(context, found, lane), context.home.objects(found.id))
+    placed, offers = placed_hunks(context, found, lane), context.store.hunks.offers(found.id)
+    viewpoint = Viewpoint(
+        lane and found.lane(lane).id,
+        taken=lane_taken(offers),
+        links=links(context, found, offers),
+        hunks={each.hunk.id: each.hunk for each in offers},
+    )
+    shown = shown_hunks(found, placed, context.home.objects(found.id), viewpoint=viewpoint)
+    views = [each.look for each in shown]
     uncollected = [each.id for each in found.chosen(lane) if each.uncollected]
     for name in uncollected:
         note(
@@ -43,19 +56,22 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
         say_json({"hunks": views, "uncollected": uncollected})
         return
     for index, hunk in enumerate(views):
-        say_hunk(hunk, is_alternative=index > 0 and views[index - 1].place == hunk.place)
+        is_alternative = index > 0 and views[index - 1].place == hunk.place
+        say_hunk(hunk, is_alternative=is_alternative, links=shown[index].drawing.links)
     working = [each.id for each in found.chosen(lane) if not each.has_ended]
     still = f" Still working: {', '.join(working)}." if working else ""
     still += f" Not collected, so not listed: {', '.join(uncollected)}." if uncollected else ""
     if first := next((hunk for hunk in views if hunk.state == "pending"), None):
-        still += f" To take one: fanlane accept {found.id} --hunk {first.id}"
+        still += f" To take one: fanlane accept {found.id} --hunk {first.id}" + " --with-needs" * bool(first.needs)
     say(f"{counted(len(views), 'hunk')}.{still}", "dim")
 
 
-def say_hunk(hunk: "Hunk", *, is_alternative: bool = False) -> None:
+def say_hunk(hunk: "Hunk", *, is_alternative: bool = False, links: "Sequence[Link]" = ()) -> None:
     from fanlane.views import display
+    from fanlane.views.hunks import link_text
 
     where = shown_path(hunk.path) + (f":{hunk.start + 1}" if hunk.kind == "lines" else "")
+    where += f" in {hunk.scope}" if hunk.scope else ""
     decided = hunk.state in ("accepted", "rejected")
     heading = f"{'or ' * is_alternative}{hunk.id}  {where}  {hunk.label}" + (f" · {hunk.state}" if decided else "")
     say(heading, "dim" if decided else "bold yellow" if hunk.state == "conflict" else "bold")
@@ -66,6 +82,8 @@ def say_hunk(hunk: "Hunk", *, is_alternative: bool = False) -> None:
                 say(f"\\ {shown.mark}", "dim")
         for remark in display.remarks(hunk):
             say(f"\\ {remark}", "yellow")
+        for link in links:
+            say(f"\\ Needs {link.hunk}: {link_text(link, hunk.path)}", "cyan")
         say()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from fanlane.protocol import wire
-from fanlane.views.hunks import ShownHunk, inline_view
+from fanlane.views.hunks import ShownHunk
 
 MOST_HUNKS = 500
 """Of one file, for a client that has to be sent all of them whenever one moves."""
@@ -31,7 +31,7 @@ def splices(before: Sequence[ShownHunk], now: Sequence[ShownHunk]) -> list[wire.
         index = indexes.get(hunk.look.id)
         if index is None or not _looks_the_same(before[index], hunk):
             found = found or [_Splice()]
-            found[-1].hunks.append(inline_view(hunk.view()))
+            found[-1].hunks.append(hunk.inline())
             continue
         lines, places = hunk.start - before[index].start, hunk.place - before[index].place
         last = found[-1] if found else None
@@ -45,8 +45,10 @@ def splices(before: Sequence[ShownHunk], now: Sequence[ShownHunk]) -> list[wire.
 def _looks_the_same(before: ShownHunk, now: ShownHunk) -> bool:
     if before.end - before.start != now.end - now.start:
         return False
-    old, new = before.look, now.look
-    return old is new or _content(old) == _content(new) or _drawn(inline_view(old)) == _drawn(inline_view(new))
+    old, new = before.drawing, now.drawing
+    if old is new or (old.standing, old.links, _content(old.look)) == (new.standing, new.links, _content(new.look)):
+        return True
+    return bool(_drawn(old.inline) == _drawn(new.inline))
 
 
 def first_few(hunks: list[wire.Hunk]) -> list[wire.Hunk]:

@@ -2,24 +2,33 @@
 
 import asyncio
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 
 from fanlane.lsp.client import Abilities, Client
 from fanlane.lsp.failures import failure_diagnostics
 from fanlane.lsp.hunk_changes import first_few, splices
-from fanlane.lsp.hunk_offers import FileUnderReview, diagnostics
+from fanlane.lsp.hunk_offers import diagnostics
+from fanlane.lsp.lacks import Lacks
 from fanlane.lsp.review_state import ReviewState, WindowView, next_state
+from fanlane.lsp.reviewed_file import FileUnderReview
 from fanlane.lsp.tasks import Worker
 from fanlane.model.run import Run
 from fanlane.model.text import counted, shown_path
 from fanlane.protocol import wire
 from fanlane.service.context import Context
 from fanlane.views import words
+from fanlane.views.actions import last_steps
+
+
+class _Choice(NamedTuple):
+    run: str
+    lane: str | None
+    alternatives: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,16 +49,19 @@ class Review:
     def __init__(self, client: Client, context: Context) -> None:
         self._client, self._context, self._lock = client, context, asyncio.Lock()
         self.state, self._worker = ReviewState(), Worker()
-        self._wanted: tuple[str, str | None] | None = None
+        self.besides: Callable[[Run], Mapping[str, Any]] = lambda run: {}
+        """Gives the fields `mix`, `unsaved` and `notes` of a plugin's message. It does no I/O."""
+        self._wanted: _Choice | None = None
         self._restored = False
         self._told: wire.ReviewState | None = None
         self._failing: set[Path] = set()
         self._unsent: dict[Path, int] = {}
 
-    async def choose(self, run: Run, lane: str | None) -> None:
+    async def choose(self, run: Run, lane: str | None, *, alternatives: bool = False) -> None:
         """The choice outlives a reload."""
-        await self._remember(run, json.dumps([run.id, lane]))
-        self._wanted, self._restored = (run.id, lane), True
+        choice = _Choice(run.id, lane, alternatives)
+        await self._remember(run, json.dumps(choice))
+        self._wanted, self._restored = choice, True
 
     async def stop(self) -> None:
         if self.state.run:
@@ -65,18 +77,31 @@ class Review:
             if not self._restored and runs:
                 recalled = await self._worker.run(_recall, self._context, runs)
                 self._wanted, self._restored = self._wanted if self._restored else recalled, True
-            run = runs.get(self._wanted[0]) if self._wanted else None
-            wanted = self._wanted and self._wanted[1]
-            lane = wanted if run and any(each.id == wanted for each in run.lanes) else None
+            wanted = self._wanted or _Choice("", None)
+            run = runs.get(wanted.run)
+            lane = wanted.lane if run and any(each.id == wanted.lane for each in run.lanes) else None
             client, before, news = self._client, self.state, list[_FileNews]()
             if run or before.run:
-                view = WindowView(run, lane, client.documents.by_path, client.folder_uris)
+                alternatives = wanted.alternatives and lane is not None
+                view = WindowView(run, lane, alternatives, client.documents.by_path, client.folder_uris)
                 self.state, news = await self._worker.run(_advance, self._context, client.can, before, view, paths)
             if run is not before.run or lane != before.lane:
                 self._show_failures()
             self._diagnose(news)
+            self._show_lacks(before.lacks)
             if client.can.plugin:
                 self._tell_plugin(news)
+
+    def tell(self) -> None:
+        """For when what `besides` gives may have changed."""
+        if self._client.can.plugin and self._told:
+            self._tell_plugin([])
+
+    def _show_lacks(self, before: Lacks) -> None:
+        now = self.state.lacks
+        for path in {each.path for each in (*before.found, *now.found)} if now is not before else ():
+            found = [each.diagnostic(self._client.can) for each in now.found if each.path == path]
+            self._client.diagnose(path, "needs", found)
 
     def _diagnose(self, news: Sequence[_FileNews]) -> None:
         for each in news:
@@ -86,15 +111,9 @@ class Review:
             self._client.refresh_lenses()
 
     def _tell_plugin(self, news: Sequence[_FileNews]) -> None:
-        messages, files = [each.message for each in news if each.message], self.state.files.values()
+        messages = [each.message for each in news if each.message]
         self._unsent |= {each.path: each.message.more for each in news if isinstance(each.message, wire.FileHunks)}
-        told = wire.ReviewState(
-            run=self.state.run and self.state.run.id,
-            lane=self.state.lane,
-            files=[file.uri for file in files],
-            open=sum(len(file.shown) for file in files),
-            summary=self.summary(),
-        )
+        told = self._message()
         if told == self._told and len(messages) == 1 and isinstance(messages[0], wire.HunkChanges):
             self._client.notify(messages[0].model_copy(update={"is_alone": True}))
         elif told != self._told or messages:
@@ -102,12 +121,32 @@ class Review:
             for message in (*messages, told):
                 self._client.notify(message)
 
+    def _message(self) -> wire.ReviewState:
+        state, run, files = self.state, self.state.run, self.state.files.values()
+        if run is None:
+            return wire.ReviewState(run=None, lane=None, files=[], open=0, summary="")
+        return wire.ReviewState(
+            run=run.id,
+            lane=state.lane,
+            files=[file.uri for file in files],
+            open=sum(len(file.shown) for file in files),
+            summary=self.summary(),
+            total=state.viewpoint.total,
+            alternatives=state.viewpoint.alternatives,
+            headline=state.heading.headline,
+            about=state.heading.about,
+            lacks=state.lacks.messages,
+            last_steps=list(last_steps(run, state.tallies, None if state.viewpoint.shows_all else state.lane)),
+            **self.besides(run),
+        )
+
     def summary(self) -> str:
         run, lane, files = self.state.run, self.state.lane, self.state.files
         if run is None:
             return ""
         count = sum(len(file.shown) for file in files.values())
         whose = f"lane {lane} of run {run.id}" if lane else f"run {run.id}"
+        whose += " and its alternatives" * self.state.viewpoint.alternatives
         left = f"{counted(count, 'open hunk')} in {counted(len(files), 'file')}" if count else "no open hunks"
         if unsent := sum(self._unsent.values()):
             left += f", of which {unsent:,} will be shown as others are decided"
@@ -120,11 +159,10 @@ class Review:
         self._failing = set(found)
 
 
-def _recall(context: Context, runs: Mapping[str, Run]) -> tuple[str, str | None] | None:
+def _recall(context: Context, runs: Mapping[str, Run]) -> _Choice | None:
     for root in dict.fromkeys(run.root for run in runs.values()):
         if text := context.store.recall(root, "under-review"):
-            run, lane = json.loads(text)
-            return run, lane
+            return _Choice(*json.loads(text))
     return None
 
 

@@ -1,29 +1,34 @@
 """The hunks under review in a window, as a frozen value. A thread makes each from the last, and the loop swaps them."""
 
 import contextlib
-import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
 
-from fanlane.lsp.documents import OpenDocument, is_emptied, stamp, unsaved
-from fanlane.lsp.hunk_offers import FileUnderReview
+from fanlane.lsp.documents import OpenDocument, stamp, unsaved
+from fanlane.lsp.hunk_groups import Group, placed_again, regrouped
+from fanlane.lsp.lacks import Lacks, next_lacks
+from fanlane.lsp.reviewed_file import FileUnderReview
 from fanlane.lsp.uris import uri_through
 from fanlane.model.errors import FanlaneError
 from fanlane.model.hunk import Offer
 from fanlane.model.run import Run, Tally
+from fanlane.protocol import wire
 from fanlane.review.draft import Draft
-from fanlane.review.file_conflicts import Crossings, crossings
-from fanlane.review.place import ParsedFile, Placed, by_origin, origin, place_file
+from fanlane.review.place import Placed
 from fanlane.service.context import Context
 from fanlane.service.review.accepting import Known
 from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.links import links
+from fanlane.service.review.needs import lane_taken
+from fanlane.service.review.opening import introduction
 from fanlane.service.review.working_copy import WorkingCopy
 from fanlane.views.hunks import shown_hunks, tallies
-
-_SAVE_SECONDS = 1
+from fanlane.views.introduction import about, headline
+from fanlane.views.viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
@@ -32,31 +37,29 @@ class WindowView:
 
     run: Run | None
     lane: str | None
+    alternatives: bool
     documents: Mapping[Path, OpenDocument]
     folder_uris: Sequence[str]
 
+    def uri(self, path: Path) -> str:
+        return self.documents[path].uri if path in self.documents else uri_through(self.folder_uris, path)
+
 
 @dataclass(frozen=True)
-class _Group:
-    """Every lane's hunks about one file of the snapshot."""
+class Heading:
+    """What is shown of the lane under review."""
 
-    offers: Sequence[Offer]
-    crossed: Crossings
-    paths: tuple[Path, ...]
     basis: object = None
-    """The state of its files when it was placed."""
-    placed: Sequence[Placed] = ()
-    parsed: ParsedFile | None = None
-    """Kept only while the file is open, since the next keystroke needs it."""
-    emptied_at: float | None = None
+    headline: str = ""
+    about: list[wire.Row] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ReviewState:
     run: Run | None = None
-    lane: str | None = None
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
     offers: Sequence[Offer] = ()
-    groups: Mapping[str, _Group] = field(default_factory=dict)
+    groups: Mapping[str, Group] = field(default_factory=dict)
     keys: Mapping[Path, Sequence[str]] = field(default_factory=dict)
     """For each file, those of its `groups`."""
     paths: frozenset[Path] = frozenset()
@@ -66,6 +69,24 @@ class ReviewState:
     files: Mapping[Path, FileUnderReview] = field(default_factory=dict)
     """Those with open hunks, in order."""
     tallies: Mapping[str, Tally] = field(default_factory=dict)
+    lacks: Lacks = field(default_factory=Lacks)
+    heading: Heading = field(default_factory=Heading)
+
+    @property
+    def lane(self) -> str | None:
+        return self.viewpoint.lane
+
+    @property
+    def placed(self) -> Iterator[Placed]:
+        """Every lane's hunks, whether open or decided."""
+        return (each for group in self.groups.values() for each in group.placed)
+
+    def placed_in(self, path: Path) -> list[Placed]:
+        return [each for key in self.keys.get(path, ()) for each in self.groups[key].placed]
+
+    @cached_property
+    def accepted(self) -> frozenset[str]:
+        return frozenset(each.id for each in self.placed if each.state == "accepted")
 
     def is_of(self, run: Run) -> bool:
         return self.run is not None and self.run.id == run.id
@@ -98,69 +119,88 @@ def next_state(
     if run is None:
         return ReviewState(), set(before.files)
     finish_writes(context, run.root)
-    is_same = before.run and (run.id, view.lane, len(run.lanes)) == (before.run.id, before.lane, len(before.run.lanes))
-    state, stale = replace(before if is_same else ReviewState(), run=run, lane=view.lane), set[Path]()
-    keys = {key for path in paths or () for key in state.keys.get(path, ())}
+    was = before.run and (before.run.id, len(before.run.lanes), before.lane, before.viewpoint.alternatives)
+    is_same = was == (run.id, len(run.lanes), view.lane, view.alternatives)
+    state = before if is_same else ReviewState(viewpoint=Viewpoint(view.lane, view.alternatives))
+    if run is not state.run:
+        state = replace(state, run=run, heading=_heading(context, run, view.lane, state.heading))
+    keys, stale = {key for path in paths or () for key in state.keys.get(path, ())}, set[Path]()
     if is_regrouped := not (is_same and before.has_offers_of(run)):
-        state = _regrouped(state, run, context.store.hunks.offers(run.id, known=state.offers))
-        keys = {key for key, group in state.groups.items() if key in keys or group.basis is None}
-        stale = {
-            path for key, group in before.groups.items() if state.groups.get(key) is not group for path in group.paths
-        }
+        state, redrawn = _with_offers(context, state, run, context.store.hunks.offers(run.id, known=state.offers))
+        keys = {key for key, group in state.groups.items() if key in keys or key in redrawn or group.basis is None}
+        gone = (group for key, group in before.groups.items() if key in redrawn or state.groups.get(key) is not group)
+        stale = {path for group in gone for path in group.paths}
     looked_at = state.groups if paths is None else {key: state.groups[key] for key in keys}
     read = stale.union(*(group.paths for group in looked_at.values()))
     needed = {path: document for path, document in view.documents.items() if path in read}
     draft = WorkingCopy(run.root, unsaved(needed)).draft(context.home.objects(run.id))
-    changed = {key: now for key, group in looked_at.items() if (now := _looked_at(group, needed, draft)) is not group}
+    changed = {key: now for key, group in looked_at.items() if (now := placed_again(group, needed, draft)) is not group}
     if not (changed or is_regrouped):
         return state, stale
-    groups = {**state.groups, **changed}
     stale.update(path for group in changed.values() if not group.emptied_at for path in group.paths)
-    if is_regrouped or any(_accepted(group) != _accepted(state.groups[key]) for key, group in changed.items()):
-        state = replace(state, tallies=tallies(each for group in groups.values() for each in group.placed))
-    state = replace(
-        state,
-        groups=groups,
-        being_saved=frozenset(path for group in groups.values() if group.emptied_at for path in group.paths),
-    )
+    is_decided = is_regrouped or any(group.taken() != state.groups[key].taken() for key, group in changed.items())
+    state = _with_groups(state, {**state.groups, **changed}, is_decided=is_decided)
+    if is_decided or not stale.isdisjoint(state.lacks.paths):
+        state = replace(state, lacks=_lacks(context, state, run, stale, view))
     placed = {path: _file(context, state, run, path, draft, view) for path in stale}
-    return replace(state, files=_merged(before.files, placed)), stale
+    is_renumbered = state.viewpoint.numbers is not before.viewpoint.numbers
+    return replace(state, files=_merged(before.files, placed, is_renumbered=is_renumbered)), stale
 
 
-def _regrouped(state: ReviewState, run: Run, offers: Sequence[Offer]) -> ReviewState:
-    """Keeps the places of the files whose offers are as they were."""
-    groups, keys, all_crossed = {}, defaultdict(list), crossings(offers)
-    for key, own in by_origin(offers).items():
-        crossed = {each.hunk.id: all_crossed[each.hunk.id] for each in own if each.hunk.id in all_crossed}
-        group = state.groups.get(key)
-        if group is None or (group.offers, group.crossed) != (own, crossed):
-            names = sorted({origin(own[0].hunk), *(offer.hunk.path for offer in own)})
-            group = _Group(
-                own, crossed, tuple(run.root / name for name in names), parsed=group.parsed if group else None
-            )
-        groups[key] = group
+def _heading(context: Context, run: Run, lane: str | None, before: Heading) -> Heading:
+    lanes = [(it.id, it.turn, it.state, it.check, it.is_held, it.uncollected, it.added) for it in run.lanes]
+    basis = run.facts.evidence, run.is_running, lanes
+    if lane is None or basis == before.basis:
+        return before
+    try:
+        found = introduction(context, run, lane)
+    except FanlaneError:  # A damaged content, which its hunk names.
+        return Heading(basis)
+    return Heading(basis, headline(run, lane, found.ranking), about(run, lane, found))
+
+
+def _with_offers(
+    context: Context, state: ReviewState, run: Run, offers: Sequence[Offer]
+) -> tuple[ReviewState, Collection[str]]:
+    """Also returns the groups that look different now, though their own offers may be as they were."""
+    groups, keys = regrouped(state.groups, run.root, offers), defaultdict(list)
+    for key, group in groups.items():
         for path in group.paths:
             keys[path].append(key)
-    return replace(state, offers=offers, groups=groups, keys=dict(keys), paths=frozenset(keys))
+    was, viewpoint, files = state.viewpoint, replace(state.viewpoint, taken=lane_taken(offers)), state.files
+    redrawn: Collection[str] = ()
+    if _proposals(offers) != _proposals(state.offers):
+        hunks = {each.hunk.id: each.hunk for each in offers}
+        viewpoint = replace(viewpoint, links=links(context, run, offers), hunks=hunks, numbers={}, total=0)
+        files, redrawn = {}, groups.keys()
+    elif viewpoint.shows_all and viewpoint.taken != was.taken:
+        redrawn = {key for key, group in groups.items() if group.has_rivals()}
+    state = replace(state, viewpoint=viewpoint, offers=offers, groups=groups, files=files)
+    return replace(state, keys=dict(keys), paths=frozenset(keys)), redrawn
 
 
-def _looked_at(group: _Group, documents: Mapping[Path, OpenDocument], draft: Draft) -> _Group:
-    """The same group if its files are as they were."""
-    basis = [(stamp(path), documents.get(path)) for path in group.paths]
-    if basis == group.basis:
-        return replace(group, emptied_at=None) if group.emptied_at else group
-    if group.basis is not None and any(is_emptied(path, documents.get(path)) for path in group.paths):
-        if group.emptied_at is None:
-            return replace(group, emptied_at=time.monotonic())
-        if time.monotonic() - group.emptied_at < _SAVE_SECONDS:
-            return group
-    placed, parsed = place_file(group.offers, draft, group.crossed, group.parsed)
-    is_open = any(path in documents for path in group.paths)
-    return replace(group, basis=basis, placed=placed, parsed=parsed if is_open else None, emptied_at=None)
+def _proposals(offers: Sequence[Offer]) -> list[tuple[str, tuple[str, ...]]]:
+    return [(each.hunk.id, each.lanes) for each in offers]
 
 
-def _accepted(group: _Group) -> list[bool]:
-    return [each.state == "accepted" for each in group.placed]
+def _with_groups(state: ReviewState, groups: Mapping[str, Group], *, is_decided: bool) -> ReviewState:
+    viewpoint, counts = state.viewpoint, state.tallies
+    if is_decided:
+        counts = tallies(each for group in groups.values() for each in group.placed)
+        if not viewpoint.numbers:
+            numbers = viewpoint.numbered(group.placed for group in groups.values())
+            viewpoint = replace(viewpoint, numbers=numbers, total=max(numbers.values(), default=0))
+    being_saved = frozenset(path for group in groups.values() if group.emptied_at for path in group.paths)
+    return replace(state, groups=groups, viewpoint=viewpoint, tallies=counts, being_saved=being_saved)
+
+
+def _lacks(context: Context, state: ReviewState, run: Run, stale: set[Path], view: WindowView) -> Lacks:
+    @cache
+    def draft() -> Draft:
+        documents = {path: each for path, each in view.documents.items() if path in state.paths}
+        return WorkingCopy(run.root, unsaved(documents)).draft(context.home.objects(run.id))
+
+    return next_lacks(state.lacks, run, state.viewpoint.links, state.placed, stale, draft, view.uri)
 
 
 def _file(
@@ -168,10 +208,9 @@ def _file(
 ) -> FileUnderReview | None:
     if path not in state.paths:
         return None
-    name, document = str(path.relative_to(run.root)), view.documents.get(path)
-    placed = [each for key in state.keys[path] for each in state.groups[key].placed]
-    placed = [each for each in placed if each.path == name and _is_shown(each, view.lane)]
-    if not placed:
+    name, document, viewpoint = str(path.relative_to(run.root)), view.documents.get(path), state.viewpoint
+    in_file = [each for each in state.placed_in(path) if each.path == name]
+    if not (placed := list(filter(viewpoint.shows, in_file))):
         return None
     placed.sort(key=attrgetter("start", "end"))
     content, before = b"", state.file(path)
@@ -179,24 +218,21 @@ def _file(
         with contextlib.suppress(FanlaneError):  # Its hunks say why.
             content = draft.text(name) or b""
     is_current = document and (document.is_unsaved or document.saved.stamp == stamp(path))
+    others = [each for each in in_file if each.rivals and not viewpoint.shows(each)]
     return FileUnderReview(
         run=run.id,
         lane=view.lane,
         name=str(path),
-        uri=document.uri if document else uri_through(view.folder_uris, path),
-        shown=shown_hunks(run, placed, context.home.objects(run.id), before.shown if before else ()),
+        uri=view.uri(path),
+        shown=shown_hunks(run, placed, context.home.objects(run.id), before.shown if before else (), viewpoint, others),
         exists=stamp(path) is not None or bool(document and document.is_unsaved),
         version=document.version if document and is_current else None,
         content=content,
     )
 
 
-def _is_shown(placed: Placed, lane: str | None) -> bool:
-    return placed.is_open and (lane is None or (lane in placed.offer.lanes and not placed.offer.is_rejected(lane)))
-
-
 def _merged(
-    before: Mapping[Path, FileUnderReview], placed: Mapping[Path, FileUnderReview | None]
+    before: Mapping[Path, FileUnderReview], placed: Mapping[Path, FileUnderReview | None], *, is_renumbered: bool
 ) -> dict[Path, FileUnderReview]:
     files = dict(before)
     for path, file in placed.items():
@@ -204,5 +240,5 @@ def _merged(
             files[path] = file
         else:
             files.pop(path, None)
-    is_in_order = all(path in before for path, file in placed.items() if file)
-    return files if is_in_order else dict(sorted(files.items(), key=lambda item: item[1].shown[0].look.path))
+    is_in_order = not is_renumbered and all(path in before for path, file in placed.items() if file)
+    return files if is_in_order else dict(sorted(files.items(), key=lambda item: item[1].shown[0].number))

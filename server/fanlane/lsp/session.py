@@ -119,7 +119,7 @@ class WindowSession:
         if run := self._run_list.run_of_page(path):
             text = status_page.hover(run, line)
         else:
-            text = hunk_offers.hover(self._review.state.file(path), line)
+            text = hunk_offers.hover(self._review.state, path, line)
         return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text)) if text else None
 
     async def lenses(self, uri: str) -> list[types.CodeLens]:
@@ -128,16 +128,14 @@ class WindowSession:
         path = await self._current(uri)
         if run := self._run_list.run_of_page(path):
             return status_page.lenses(run, self._review.state.tallies_of(run))
-        return hunk_offers.lenses(self._review.state.file(path))
+        return hunk_offers.lenses(self._review.state, path)
 
     async def code_actions(self, uri: str, place: types.Range) -> list[types.CodeAction]:
         path = await self._current(uri)
-        if run := self._run_list.run_of_page(path):
-            commands = status_page.commands(
-                run, self._review.state.tallies_of(run), place.start.line, self._review.state.is_of(run)
-            )
-        else:
-            commands = hunk_offers.commands(self._review.state.file(path), place, self._run_list.runs)
+        state = self._review.state
+        if (run := self._run_list.run_of_page(path)) is None:
+            return hunk_offers.code_actions(state, path, place, self._run_list.runs, self._client.can)
+        commands = status_page.commands(run, state.tallies_of(run), place.start.line, state.is_of(run))
         return [
             types.CodeAction(title=each.title, kind=types.CodeActionKind.QuickFix, command=each) for each in commands
         ]

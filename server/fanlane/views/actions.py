@@ -1,6 +1,6 @@
 """What the user can do now. Editors offer these as they are, so a new feature needs no change to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fanlane.model.lane import Lane
@@ -88,21 +88,48 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
         return action(id, title, verb, ask, confirm=confirm, run=run.id, **_offered_for(run, None, verb), **more)
 
     if run.tallies:
-        yield on_run("review", "Review all lanes", "review")
+        yield on_run("review", "Review", "review", best=True)
+    if len(run.tallies) > 1:
+        yield on_run("review-all", "Review all lanes", "review")
     yield on_run("compare", "Compare the lanes", "compare")
     if ended and len(proposing) > 1:
         yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
-    ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
-    yield on_run("check", "Test the project with the accepted hunks", "check", ask)
+    yield from _undo_decision(run, run.tallies)
+    yield _check(run)
     if not run.is_running:
-        yield on_run("check-lanes", "Check the lanes again", "check", ask, lanes=True)
+        yield on_run("check-lanes", "Check the lanes again", "check", _check(run).input, lanes=True)
     if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
         yield on_run("follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"))
     if under_review:
-        yield action("stop-review", "Stop reviewing", "review", stop=True)
+        yield _stop_review()
     if run.is_running:
         yield on_run("cancel", f"Cancel run {run.id}", "cancel")
     yield on_run("discard", f"Discard run {run.id}", "discard", confirm=True)
+
+
+def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) -> Iterator[Action]:
+    """At the end of a review. `only_lane` is given while the other lanes' hunks are out of view."""
+    if any(each.accepted for each in tallies.values()):
+        yield _check(run)
+    if only_lane and any(tally.open for lane, tally in tallies.items() if lane != only_lane):
+        title = "See what the other lanes did"
+        yield action("alternatives", title, "review", run=run.id, lane=only_lane, alternatives=True)
+    yield from _undo_decision(run, tallies)
+    yield _stop_review()
+
+
+def _check(run: Run) -> Action:
+    ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
+    return action("check", "Test the project with the accepted hunks", "check", ask, run=run.id)
+
+
+def _undo_decision(run: Run, tallies: Mapping[str, Tally]) -> Iterator[Action]:
+    if any(each.accepted or each.rejected for each in tallies.values()):
+        yield action("undo-decision", "Undo the last decision", "undoDecision", run=run.id)
+
+
+def _stop_review() -> Action:
+    return action("stop-review", "Stop reviewing", "review", stop=True)
 
 
 def workspace_actions(folder: str | None) -> Iterator[Action]:

@@ -1,15 +1,18 @@
 """A lane's code as it is shown: nothing in it is invisible, and nothing is left out without a mark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from fanlane.model.text import counted, printable_code, unseen_in
 from fanlane.protocol import wire
 from fanlane.review.lines import diff, split
 from fanlane.views import words
 
-_HEAD, _TAIL = 800, 200
+_LONGEST, _LONGEST_DRAWN, _TAIL = 1000, 10_000, 200
+"""In a listing, and in an editor. VS Code draws no more of a line."""
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".ico")
 _PADDING = re.compile(r"[ \t]{100,}")
 _BLANKS = str.maketrans(" \t", "·→")
 
@@ -34,8 +37,20 @@ def sides(hunk: wire.Hunk, most: int) -> tuple[Side, Side]:
         lines = [_fitted(line) for line in text.removesuffix("\n").split("\n", most)[:most]] if text else []
         return Side(lines, line_count(text) - len(lines))
 
-    old, new = _plain(hunk.old_text, hunk.new_text or "", crlf=hunk.crlf)
+    old, new = plain(hunk.old_text, hunk.new_text or "", crlf=hunk.crlf)
     return side(old), side(new)
+
+
+def whole_lines(text: str) -> list[str]:
+    """Every line of a `plain` text."""
+    return [_fitted(line, _LONGEST_DRAWN) for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def shown_as(path: str, is_text: bool) -> Literal["text", "image", "notebook", "binary"]:
+    """An SVG is text: as a picture, it would not show all that it holds."""
+    if is_text:
+        return "notebook" if path.lower().endswith(".ipynb") else "text"
+    return "image" if path.lower().endswith(_IMAGES) else "binary"
 
 
 def line_count(text: str | None) -> int:
@@ -52,7 +67,7 @@ def sample(old: str, new: str | None, limit: int = 80) -> str:
 
 def remarks(hunk: wire.Hunk) -> Iterator[str]:
     """What accepting a hunk does that its lines do not show, or that an eye would miss in them."""
-    old, new = _plain(hunk.old_text, hunk.new_text or "", crlf=hunk.crlf)
+    old, new = plain(hunk.old_text, hunk.new_text or "", crlf=hunk.crlf)
     if hunk.left_out:
         yield hunk.left_out
     if new and not new.endswith("\n") and (not old or old.endswith("\n")):
@@ -81,6 +96,16 @@ def patch(text: str) -> str:
     return "".join(map(_patch_part, re.split(r"(?m)^(?=diff --git |@@ )", text)))
 
 
+def both_sides(reason: str, yours: str, lanes: Sequence[str], theirs: str) -> str:
+    """Two patches of the snapshot's file. `theirs` is ready to be read."""
+    return (
+        f"# A conflict: {printable_code(reason)}.\n"
+        "# Both sides start from the snapshot, which had the lines that are marked with a minus.\n\n"
+        + (f"# YOURS, as it is now\n{patch(yours)}\n" if yours else "")
+        + f"# THEIRS, from {words.lanes_named(lanes)}\n{theirs}"
+    )
+
+
 def _patch_part(part: str) -> str:
     if not part.startswith("@@ "):
         return printable_code(part)
@@ -103,7 +128,7 @@ def _is_last(lines: list[str], at: int) -> bool:
 
 def file_sides(old: str, new: str) -> tuple[str, str]:
     """Two versions of a file for an editor's own diff, which looks past line endings and the blanks around a line."""
-    before, after = (split(text.encode()) for text in _plain(old, new, crlf=is_crlf(old + new)))
+    before, after = (split(text.encode()) for text in plain(old, new, crlf=is_crlf(old + new)))
     marked: tuple[dict[int, bool], dict[int, bool]] = {}, {}
     shift = 0
     for edit in diff(before, after):
@@ -129,7 +154,7 @@ def is_crlf(text: str) -> bool:
     return 0 < text.count("\r\n") == text.count("\n")
 
 
-def _plain(old: str, new: str, *, crlf: bool) -> tuple[str, str]:
+def plain(old: str, new: str, *, crlf: bool) -> tuple[str, str]:
     """Without what is only the file's own style: CRLF if all of its lines end so, and a byte order mark that stays."""
     if old[:1] == new[:1] == "\ufeff":
         old, new = old[1:], new[1:]
@@ -147,8 +172,8 @@ def _whole(line: str) -> str:
     return _with_ending_blanks(printable_code(line))
 
 
-def _fitted(line: str) -> str:
-    if len(line) <= _HEAD + _TAIL or len(_PADDING.sub("", line)) <= _HEAD + _TAIL:
+def _fitted(line: str, longest: int = _LONGEST) -> str:
+    if len(line) <= longest or len(_PADDING.sub("", line)) <= longest:
         return _whole(line)
-    mark = f"[… {counted(len(line) - _HEAD - _TAIL, 'more character')} …]"
-    return _whole(line[:_HEAD] + mark + line[-_TAIL:])
+    mark = f"[… {counted(len(line) - longest, 'more character')} …]"
+    return _whole(line[: longest - _TAIL] + mark + line[-_TAIL:])

@@ -1,17 +1,20 @@
 """Hunks on the wire, with alternatives side by side."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from fanlane.model.files import Blobs, Damaged
 from fanlane.model.hunk import FileHunk, Flag
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import counted, encodable
+from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import wire
 from fanlane.review.place import Placed
+from fanlane.review.rivals import can_keep_both
 from fanlane.views import display, words
+from fanlane.views.drawing import Drawing, Rival, Standing
+from fanlane.views.viewpoint import Viewpoint, places
 
 _FLAGS: dict[Flag, str] = {
     "secret": "adds something like a secret",
@@ -20,83 +23,125 @@ _FLAGS: dict[Flag, str] = {
     "bulk": "",
     "reverts-yours": "reverts your uncommitted work",
 }
-_INLINE_LINES = 400
+_ADJUSTED = {"lines": "only some lines", "edited": "edited", "both": "kept with another lane's"}
+_ALL_LANES = Viewpoint()
 _unplaced = attrgetter(*(name for name in Placed._fields if name not in ("start", "end")))
 
 
 class ShownHunk(NamedTuple):
-    """A hunk's view and, apart from that, where it is now. Typing moves most hunks and changes few."""
+    """A hunk's drawing and, apart from that, where it is now. Typing moves most hunks and changes few."""
 
-    look: wire.Hunk
-    """Its own position may be an earlier one."""
+    drawing: Drawing
     start: int
     end: int
     place: int
     source: object
-    """All that `look` was made from, but for the position."""
+    """All that `drawing` was made from, but for the position and the links."""
+
+    @property
+    def look(self) -> wire.Hunk:
+        """Its own position may be an earlier one."""
+        return self.drawing.look
+
+    @property
+    def number(self) -> int:
+        return self.drawing.standing.number
 
     def view(self) -> wire.Hunk:
-        return self.look.model_copy(update={"start": self.start, "end": self.end, "place": self.place})
+        return self.look.model_copy(update=self._position())
+
+    def inline(self) -> wire.InlineHunk:
+        return self.drawing.inline.model_copy(update=self._position())
+
+    def _position(self) -> dict[str, int]:
+        return {"start": self.start, "end": self.end, "place": self.place}
 
 
-def hunk_views(run: Run, placed: Sequence[Placed], blobs: Blobs) -> list[wire.Hunk]:
-    return [each.look for each in shown_hunks(run, placed, blobs)]
+def hunk_views(run: Run, placed: Sequence[Placed], blobs: Blobs, viewpoint: Viewpoint = _ALL_LANES) -> list[wire.Hunk]:
+    return [each.look for each in shown_hunks(run, placed, blobs, viewpoint=viewpoint)]
 
 
-def shown_hunks(run: Run, placed: Sequence[Placed], blobs: Blobs, earlier: Iterable[ShownHunk] = ()) -> list[ShownHunk]:
-    """A hunk of lines that has only moved since `earlier` keeps its look."""
+def shown_hunks(
+    run: Run,
+    placed: Sequence[Placed],
+    blobs: Blobs,
+    earlier: Iterable[ShownHunk] = (),
+    viewpoint: Viewpoint = _ALL_LANES,
+    others: Sequence[Placed] = (),
+) -> list[ShownHunk]:
+    """A hunk of lines that has only moved since `earlier` keeps its drawing. `others` are decided, or out of view."""
     agents, found = {lane.id: words.agent(lane) for lane in run.lanes}, []
     known = {each.look.id: each for each in earlier if each.look.kind == "lines"}
-    for number, place in enumerate(_places(placed)):
-        for each in place:
-            before, source = known.get(each.offer.hunk.id), (agents, _unplaced(each))
-            look = before.look if before and before.source == source else _view(each, number, agents, blobs)
-            found.append(ShownHunk(look, each.start, each.end, number, source))
+    contested = [each for each in placed if each.rivals]
+    hidden = _hidden(contested, [each for each in others if each.rivals and each.is_open])
+    in_sight = {each.id: each for each in (*contested, *(it for it in others if it.rivals and it.state == "accepted"))}
+    for index, place in enumerate(places(placed)):
+        for each in sorted(place, key=viewpoint.likelihood) if place[1:] else place:
+            name = each.id
+            among = viewpoint.numbers.get(name, 0), hidden.get(name, 0), each.rivals and _fitting(each, in_sight)
+            before, source = known.get(name), (agents, among, _unplaced(each))
+            if before and before.source == source:
+                drawing = before.drawing
+            else:
+                links = _links(each, viewpoint)
+                look = _view(each, index, agents, blobs, [link.hunk for link in links], viewpoint.links.scopes)
+                drawing = Drawing(look, each.offer.hunk, Standing(*among), links)
+            found.append(ShownHunk(drawing, each.start, each.end, index, source))
     return found
 
 
-def inline_view(hunk: wire.Hunk) -> wire.InlineHunk:
-    added, remarks, sample = display.Side([], 0), [], ""
-    if hunk.kind == "lines":
-        added = display.sides(hunk, _INLINE_LINES)[1]
-        remarks = [*filter(None, [added.mark]), *display.remarks(hunk)]
-        sample = display.sample(hunk.old_text, hunk.new_text)
-    heading = {name: getattr(hunk, name) for name in wire.HunkHeading.model_fields}
-    return wire.InlineHunk(**heading, added=added.lines, remarks=remarks, sample=sample)
+def _hidden(shown: Sequence[Placed], unseen: Sequence[Placed]) -> dict[str, int]:
+    """For each hunk, how many of `unseen` would share its place."""
+    names, counts = {each.id for each in unseen}, dict[str, int]()
+    for place in places([*shown, *unseen]) if unseen else ():
+        counts |= dict.fromkeys((each.id for each in place), sum(each.id in names for each in place))
+    return counts
+
+
+def _fitting(placed: Placed, others: Mapping[str, Placed]) -> tuple[Rival, ...]:
+    if placed.is_partly_in:
+        return ()
+    rivals = (others[name].offer for name in placed.rivals if name in others)
+    return tuple(Rival(each.hunk.id, each.lanes) for each in rivals if can_keep_both(placed.offer, each))
+
+
+def _links(placed: Placed, viewpoint: Viewpoint) -> list[wire.Link]:
+    return [
+        wire.Link(hunk=need.hunk, names=[one_line(name, 80) for name in need.names], path=shown_path(hunk.path))
+        for need in viewpoint.needs(placed.offer)
+        if (hunk := viewpoint.hunks.get(need.hunk))
+    ]
+
+
+def link_text(link: wire.Link, path: str) -> str:
+    """What a hunk in `path` needs, as in "tidy from text.py"."""
+    names = words.listed(link.names, 3) or "a hunk"
+    return names if link.path == shown_path(path) else f"{names} from {link.path}"
 
 
 def tallies(placed: Iterable[Placed]) -> dict[str, Tally]:
     """By what is in the files, which an editor's undo changes without telling the store."""
-    proposals = [(lane, each) for each in placed for lane in each.offer.lanes]
-    offered = Counter(lane for lane, _ in proposals)
-    accepted = Counter(lane for lane, each in proposals if each.state == "accepted")
-    rejected = Counter(lane for lane, each in proposals if each.state != "accepted" and each.offer.is_rejected(lane))
+    proposals = [(lane, each, _is_taken(each)) for each in placed for lane in each.offer.lanes]
+    offered = Counter(lane for lane, _, _ in proposals)
+    accepted = Counter(lane for lane, _, is_taken in proposals if is_taken)
+    rejected = Counter(lane for lane, each, is_taken in proposals if not is_taken and each.offer.is_rejected(lane))
     return {lane: Tally(count, accepted[lane], rejected[lane]) for lane, count in offered.items()}
 
 
-def _places(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
-    waiting = {each.id: each for each in placed}
-    for first in placed:
-        if waiting.pop(first.id, None):
-            place = [first]
-            for member in place:
-                place += filter(None, (waiting.pop(rival, None) for rival in member.rivals))
-            yield sorted(place, key=_most_lanes_first) if first.rivals else place
+def _is_taken(placed: Placed) -> bool:
+    return placed.state == "accepted" or (placed.state == "rejected" and placed.is_partly_in)
 
 
-def _most_lanes_first(placed: Placed) -> tuple[int, int, tuple[str, ...]]:
-    lanes = placed.offer.lanes
-    return -len(lanes), len(lanes[0]), lanes
-
-
-def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> wire.Hunk:
-    hunk, lanes = placed.offer.hunk, placed.offer.lanes
+def _view(
+    placed: Placed, place: int, agents: dict[str, str], blobs: Blobs, needs: list[str], scopes: Mapping[str, str]
+) -> wire.Hunk:
+    hunk = placed.offer.hunk
     new_text: str | None = placed.new_text
     crlf, left_out = placed.is_crlf, ""
     if isinstance(hunk, FileHunk):
         new = hunk.changes[-1].new
         try:
-            if hunk.action in ("mode", "rename"):
+            if hunk.action in ("mode", "rename") or hunk.is_reworked:
                 new_text = "" if hunk.is_text else None
             else:
                 new_text = blobs.read(new.oid).decode() if new and hunk.is_text else None
@@ -106,23 +151,18 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
         crlf = display.is_crlf(new_text or "")
         if hunk.action == "revision" and hunk.changes[1:]:
             left_out = f"Its text is that of only one of the {len(hunk.changes):,} files that it changes"
+        elif hunk.parts:
+            left_out = "Its lines are not shown here: open its diff"
     elif placed.left_out:
         left_out = (
             f"It also puts back {counted(placed.left_out, 'line')} around these as they were, which are not shown"
         )
-    if len(lanes) == 1:
-        who = f"lane {lanes[0]} ({agents.get(lanes[0], 'discarded')})"
-    else:
-        who = f"{words.lanes_named(lanes)} ({len(lanes)} of {len(agents)} agree)"
-    conflict = f"conflict: {placed.reason}" if placed.state == "conflict" else ""
-    summary = hunk.summary if isinstance(hunk, FileHunk) else ""
-    remarks = summary or hunk.flags or conflict
     return wire.Hunk(
         id=hunk.id,
         path=encodable(placed.path),
         kind=hunk.kind,
         new_text=new_text,
-        lanes=list(lanes),
+        lanes=list(placed.offer.lanes),
         flags=list(hunk.flags),
         state=placed.state,
         start=placed.start,
@@ -130,9 +170,26 @@ def _view(placed: Placed, place: int, agents: dict[str, str], blobs: Blobs) -> w
         old_text=placed.old_text,
         crlf=crlf,
         left_out=left_out,
-        label=words.joined(who, summary, *(_FLAGS[flag] for flag in hunk.flags), conflict) if remarks else who,
+        label=_label(placed, agents),
         reason=placed.reason,
         has_lost=placed.has_lost,
         rivals=list(placed.rivals),
         place=place,
+        needs=needs,
+        scope=one_line(scopes.get(hunk.id, ""), 80),
+    )
+
+
+def _label(placed: Placed, agents: dict[str, str]) -> str:
+    hunk, lanes = placed.offer.hunk, placed.offer.lanes
+    if len(lanes) == 1:
+        who = f"lane {lanes[0]} ({agents.get(lanes[0], 'discarded')})"
+    else:
+        who = f"{words.lanes_named(lanes)} ({len(lanes)} of {len(agents)} agree)"
+    return words.joined(
+        who,
+        hunk.summary if isinstance(hunk, FileHunk) else "",
+        "the rest of it" if placed.is_partly_in else placed.adjustment and _ADJUSTED[placed.adjustment.how],
+        *(_FLAGS[flag] for flag in hunk.flags),
+        f"conflict: {placed.reason}" if placed.state == "conflict" else "",
     )

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import deciding, inspecting, lanes, starting
+from fanlane.lsp.commands import deciding, inspecting, lanes, reviewing, starting
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -17,7 +17,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.install": starting.install,
     "fanlane.doctor": starting.doctor,
     "fanlane.image": starting.image,
-    "fanlane.review": deciding.review,
+    "fanlane.review": reviewing.review,
     "fanlane.accept": deciding.accept,
     "fanlane.reject": deciding.reject,
     "fanlane.restore": deciding.restore,
@@ -35,10 +35,10 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.branch": lanes.branch,
     "fanlane.export": lanes.export,
     "fanlane.status": inspecting.status,
-    "fanlane.actions": inspecting.actions,
+    "fanlane.actions": reviewing.actions,
     "fanlane.inspect": inspecting.inspect,
     "fanlane.content": inspecting.content,
-    "fanlane.diff": inspecting.diff,
+    "fanlane.diff": reviewing.diff,
     "fanlane.log": inspecting.log,
     "fanlane.authority": inspecting.authority,
     "fanlane.compare": inspecting.compare,
