@@ -9,14 +9,9 @@ import { RunPage } from "./pages/runPage";
 import { registerStart } from "./pages/startPage";
 import { TextPage } from "./pages/textPage";
 import type { DiffParams } from "./protocol";
-import { registerReviewCommands } from "./review/commands";
-import { showLenses } from "./review/lenses";
-import { showMarks } from "./review/marks";
+import { registerReview } from "./review/register";
 import { Review } from "./review/review";
-import { showReviewStatus } from "./review/status";
 import { Surfaces } from "./review/surface";
-import { Threads } from "./review/threads";
-import { showReviewTree } from "./review/tree";
 import { provideHunkDiffs } from "./review/wholeFile";
 import { Runs } from "./runs/runs";
 import { showStatus } from "./runs/status";
@@ -34,7 +29,6 @@ export function activate(context: vscode.ExtensionContext): void {
   const actions = new Actions(server, reading, new TextPage(context));
   const laneDiff = new LaneDiff(server, runs);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
-  const threads = new Threads(review, runs, context.extensionUri);
 
   for (const command of ["fanlane.compare", "fanlane.authority"]) {
     actions.showAs(command, (action) => {
@@ -57,13 +51,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerMenus(context.extension, server, runs, actions),
     ...showRunsTree(runs),
     ...showStatus(server, runs),
-    ...threads.register(),
-    ...showMarks(review),
-    showLenses(review),
     provideHunkDiffs(server),
-    ...showReviewTree(review),
-    ...showReviewStatus(review),
-    ...registerReviewCommands(review, threads, actions),
+    ...registerReview(context, { server, runs, review, surfaces, actions, reading }),
     ...superviseServer(server, context.extensionUri),
   );
 }

@@ -2,7 +2,7 @@
 
 import type { Lane } from "./protocol";
 
-export type Tone = "waiting" | "working" | "blocked" | "good" | "doubtful" | "bad" | "stopped";
+export type Tone = "waiting" | "working" | "blocked" | "good" | "bad" | "stopped";
 
 const TONES: Record<Lane["state"], Tone> = {
   queued: "waiting",
@@ -18,10 +18,7 @@ const TONES: Record<Lane["state"], Tone> = {
 };
 
 export function tone(lane: Lane): Tone {
-  if (lane.state !== "done") return TONES[lane.state];
-  // The server colours the state by all that the tests say of the lane.
-  const said = lane.headline_parts[0]?.tone;
-  return said === "bad" ? "bad" : said === "warning" ? "doubtful" : "good";
+  return lane.state === "done" && lane.check && lane.check.state !== "passed" ? "bad" : TONES[lane.state];
 }
 
 export function isActive(lane: Lane): boolean {

@@ -34,6 +34,7 @@ SETTINGS = {
     "editor.occurrencesHighlight": "off",
     "breadcrumbs.enabled": False,
     "editor.unusualLineTerminators": "off",
+    "fanlane.review.style": "inline",
     # code-server saves by itself, which would hide every fault with unsaved buffers.
     "files.autoSave": "off",
     "security.workspace.trust.enabled": False,
@@ -119,7 +120,7 @@ class CodeServer:
             page.goto(f"{self._url}?{query}", wait_until="commit")
             expect(page.locator('.activitybar [aria-label^="Fanlane"]').first).to_be_visible(timeout=300_000)
             if path.is_dir() or _shows_folders(page):
-                return Window(page, path)
+                return Window(page, path, self._data / "User/settings.json")
         raise AssertionError(f"VS Code shows no folder of {path}")
 
     def language_servers(self):

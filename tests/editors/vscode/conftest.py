@@ -50,6 +50,7 @@ def window(shared_window, code, user):
     yield shared_window
     print(code.logs())
     shared_window.tidy()
+    shared_window.set_style("inline")
     for run in user.fanlane("status", "--json")["runs"]:
         user.fanlane("discard", run["id"], "--yes")
     user.configure("")

@@ -29,7 +29,8 @@ sed -i -e 's/^line 2$/both/' -e 's/^line 6$/second six/' flow.txt
 
 
 def write_task(window, text):
-    window.press("Control+Alt+a")
+    window.press("Control+k")
+    window.press("a")
     page = window.webview()
     expect(page.get_by_label("Task")).to_be_focused()
     window.page.keyboard.type(text)
@@ -64,14 +65,14 @@ def test_start_watch_type_take_from_two_lanes_undo_reload_and_save(code, window,
     expect(window.thread("both")).to_have_count(1)
     expect(window.thread("both")).to_contain_text("first, second")
     window.type("mine\n")
-    window.press("Control+Alt+j")
+    window.press("Alt+j")
     window.expect_line(3)
-    window.press("Control+Alt+y")
+    window.on_hunk(1, "Alt+y")
     window.expect_line(7)
     expect(window.line("both")).to_be_visible()
     expect(window.lens("Alternative 1 of 2")).to_be_visible()
     if not window.thread("second six").is_visible():
-        window.press("Control+Alt+o")
+        window.on_hunk(2, "Alt+o")
     window.take("second six")
     window.take("first ten")
     assert user.read("flow.txt") == NUMBERS

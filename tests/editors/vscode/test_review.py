@@ -76,9 +76,9 @@ def test_a_keystroke_that_races_an_accept_never_misplaces_it_and_a_second_accept
     user.write({"race.txt": TEN})
     window.review(user.run("sed -i '5a raced' race.txt"))
 
-    with edit_held(lambda: window.lens("Accept").click()):
+    with edit_held(lambda: window.decide("raced")):
         window.type("\n")
-        window.lens("Accept").click()
+        window.decide("raced")
         expect(window.line("raced")).to_have_count(0)
         assert user.hunk("raced")["state"] == "pending"
     window.expect_hunks(0)
@@ -93,7 +93,7 @@ def test_a_key_that_waits_for_the_server_does_not_decide_the_hunk_that_the_curso
     with edit_held(lambda: window.decide("held")):
         window.type("typed ")
         window.go_to(5)
-        window.press("Control+Alt+n")
+        window.press("Alt+n")
         window.go_to(8)
     expect(window.toast(re.compile("cursor moved|not caught up"))).to_be_visible()
     expect(window.line("held")).to_be_visible()
@@ -128,14 +128,14 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
     window.expect_hunks(6)
     window.expect_editor("closed.txt")
     for name in ("empty.txt", "gone.txt", "image.png", "file.txt", "renamed.txt"):
-        window.press("Control+Alt+j")
+        window.press("Alt+j")
         window.expect_editor(f"{name}.diff")
         expect(window.lens("Accept")).to_be_visible()
-    window.press("Control+Alt+k")
+    window.press("Alt+k")
     window.expect_editor("file.txt.diff")
     expect(window.line("+fresh")).to_be_visible()
     expect(window.lens("Accept")).to_be_visible()
-    window.press("Control+Alt+y")
+    window.press("Alt+y")
     window.expect_editor("renamed.txt.diff")
     assert user.read("kinds/new/file.txt") == "fresh\n"
 
@@ -157,7 +157,7 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
 def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, user):
     user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
     window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
-    window.press("Control+Alt+Shift+n")
+    window.press("Alt+Shift+n")
     window.expect_hunks(2)
     rows = window.sidebar.get_by_role("treeitem")
     expect(rows.filter(has_text="a.txt")).to_have_count(0)
@@ -173,7 +173,7 @@ def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, u
 def test_accept_file_asks_which_lane_and_a_refused_undo_offers_a_way_on(window, user):
     user.write({"rivals.txt": TEN})
     window.review(user.run(*(f"sed -i 's/^line {row}$/rival {row}/' rivals.txt" for row in (2, 4, 6, 8))))
-    window.press("Control+Alt+Shift+y")
+    window.press("Alt+Shift+y")
     expect(window.toast("differ")).to_be_visible()
     window.pick("Take lane C (done, 1 hunk)")
     expect(window.line("rival 6")).to_be_visible()
@@ -197,14 +197,14 @@ def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(win
     expect(window.toast("Click again")).to_be_visible()
     assert user.hunk("unmeant")["state"] == "pending"
 
-    window.press("Control+Alt+y")
+    window.press("Alt+y")
     expect(window.line("unmeant")).to_be_visible()
 
 
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):
     user.write({"client.txt": TEN})
     window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) client.txt"))
-    window.press("Control+Alt+y")
+    window.press("Alt+y")
     expect(window.toast("secret").get_by_role("button", name="Accept it all the same")).to_be_visible()
     expect(window.unsaved).to_have_count(0)
 

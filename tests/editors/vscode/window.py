@@ -1,6 +1,7 @@
 """One VS Code window, used only as a person could use it: by keys, by clicks and by what is on the screen."""
 
 import contextlib
+import json
 import re
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ KEYS = {
     "workbench.action.revertAndCloseActiveEditor": "F8",
     "notifications.clearAll": "F9",
     "workbench.action.focusActiveEditorGroup": "F10",
+    "fanlane.review.toggleStyle": "Shift+F9",
 }
 # They send what a row's button sends at the moment when VS Code redraws the row, which no click can be timed to hit.
 STALE_ROW_KEYS = {
@@ -30,8 +32,8 @@ def exactly(text):
 
 
 class Window:
-    def __init__(self, page, folder):
-        self.page, self.folder = page, folder
+    def __init__(self, page, folder, settings):
+        self.page, self.folder, self._settings = page, folder, settings
         self.press = page.keyboard.press
         self.status = page.locator('[id="fanlane.fanlane.runs"]')
         self.review_status = page.locator('[id="fanlane.fanlane.review"]')
@@ -101,7 +103,26 @@ class Window:
         expect(self.row(f"Lane {run['lanes'][-1]['id']} ")).to_contain_text("done")
         self.palette("Fanlane: Review All Lanes")
         expect(self.review_status).to_be_visible()
-        expect(self.lens("Accept").first).to_be_visible()
+        self.expect_hunk()
+
+    def expect_hunk(self, number=None, saying=""):
+        """Waits until a hunk has been up long enough for the keys to decide it."""
+        wanted = re.compile(rf"^Hunk {number or '[0-9]+'} of .*{re.escape(saying)}")
+        expect(self.review_status).to_have_attribute("aria-label", wanted)
+
+    def on_hunk(self, number, key, saying=""):
+        self.expect_hunk(number, saying)
+        self.press(key)
+
+    def set_style(self, style):
+        def is_set():
+            # VS Code may be in the middle of writing it.
+            with contextlib.suppress(ValueError):
+                return json.loads(self._settings.read_text()).get("fanlane.review.style", "diff") == style
+
+        if not is_set():
+            self.do("fanlane.review.toggleStyle")
+            eventually(is_set, f"the style is {style}")
 
     def expect_hunks(self, count):
         expect(self.review_status).to_contain_text(re.compile(rf"\b{count} hunks?\b"))
@@ -150,9 +171,16 @@ class Window:
     def thread(self, text):
         return self.threads.filter(has_text=text)
 
+    def ghosts(self):
+        """The texts that decorations add to the lines on the screen, from the top."""
+        found = self.editor.locator('.view-line [class*="TextEditorDecorationType"]').evaluate_all(
+            "spans => spans.map(it => [it.getBoundingClientRect().y, getComputedStyle(it, '::after').content])"
+        )
+        return [text[1:-1].replace("\xa0", " ") for _, text in sorted(found, key=lambda it: it[0]) if text != "none"]
+
     def decide(self, text, verb="Accept"):
         """By the button on the thread that shows this text."""
-        self.thread(text).get_by_role("button", name=f"{verb} Hunk").click()
+        self.thread(text).get_by_role("button", name=re.compile(rf"^{verb} Hunk($| \()")).click()
 
     def take(self, text):
         """Accepts a hunk, and waits until the threads below it have stopped moving."""

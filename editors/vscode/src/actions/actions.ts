@@ -7,7 +7,7 @@ import type { TextPage } from "../pages/textPage";
 import type { Action, Attention, Refusal, Reply } from "../protocol";
 import type { Server } from "../server/server";
 import { plain } from "../text";
-import { agree, ask } from "./ask";
+import { agree, ask, pickAction } from "./ask";
 
 /** More lines than this are hard to read in a notification. */
 const NOTIFICATION_LINES = 3;
@@ -16,10 +16,14 @@ const NOTIFICATION_LINES = 3;
 const BUTTON_CHARACTERS = 50;
 
 /** What these did is plain to see, so their message goes to the status bar. */
-const EVIDENT = new Set(["fanlane.review", "fanlane.accept", "fanlane.reject", "fanlane.cancel", "fanlane.answer"]);
+const EVIDENT = new Set(
+  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer"].map((verb) => `fanlane.${verb}`),
+);
 
 /** Returns undefined to leave the action to the server. */
 type View = (action: Action) => Promise<unknown> | undefined;
+
+type Sequel = (action: Action, reply: Reply) => unknown;
 
 export function actionOf(command: string, args: object): Action {
   return { id: command, title: command, command, arguments: { ...args }, input: null, confirm: false };
@@ -41,8 +45,7 @@ export function messageOf(error: unknown): string {
 
 export class Actions {
   private readonly views = new Map<string, View>();
-  private readonly performed = new vscode.EventEmitter<Action>();
-  readonly onPerformed = this.performed.event;
+  private readonly sequels: Sequel[] = [];
 
   constructor(
     private readonly server: Server,
@@ -59,30 +62,41 @@ export class Actions {
     this.views.set(command, view);
   }
 
+  /** Runs after every action that has succeeded. Whoever performed that action waits for it. */
+  afterEach(sequel: Sequel): void {
+    this.sequels.push(sequel);
+  }
+
   /** Registers a command whose failure is shown as a refusal is. */
   command(name: string, run: (...given: never[]) => unknown): vscode.Disposable {
     return vscode.commands.registerCommand(name, (...given: never[]) => this.attempt(() => run(...given)));
   }
 
-  async attempt(work: () => unknown): Promise<void> {
+  /** With `byKey`, the ways on from a refusal are in a list, as a notification's buttons are out of a key's reach. */
+  async attempt(work: () => unknown, byKey = false): Promise<void> {
     try {
       await work();
     } catch (error) {
       const ways = error instanceof ResponseError ? ((error.data as Refusal | undefined)?.actions ?? []) : [];
+      const [cause = "", ...detail] = messageOf(error).split("\n");
       const fit = ways.length < 2 || ways.reduce((sum, { title }) => sum + title.length, 0) <= BUTTON_CHARACTERS;
-      this.notify(ways.length ? "warning" : "error", messageOf(error), fit ? ways : []);
-      if (!fit) void this.choose(ways, "How do you want to go on?");
+      if (!ways.length || (fit && !byKey && !detail.length)) {
+        this.notify(ways.length ? "warning" : "error", messageOf(error), ways);
+        return;
+      }
+      this.notify("warning", cause, []);
+      const way = await pickAction(ways, "How do you want to go on?", detail);
+      if (way) await this.perform(way, byKey);
     }
   }
 
-  perform(action: Action): Promise<void> {
-    return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action));
+  perform(action: Action, byKey = false): Promise<void> {
+    return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action), byKey);
   }
 
   async choose(actions: Action[], placeHolder: string): Promise<void> {
-    const items = actions.map((action) => ({ label: plain(action.title), action }));
-    const chosen = await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true });
-    if (chosen) await this.perform(chosen.action);
+    const chosen = await pickAction(actions, placeHolder);
+    if (chosen) await this.perform(chosen, true);
   }
 
   private async send(action: Action): Promise<void> {
@@ -102,7 +116,7 @@ export class Actions {
     this.textPage.forget(action);
     if (reply.is_choice) return this.choose(reply.actions, plain(reply.message));
     await this.show(reply, EVIDENT.has(action.command));
-    this.performed.fire(action);
+    for (const sequel of this.sequels) await sequel(action, reply);
   }
 
   private async execute(action: Action, args: object): Promise<Reply> {

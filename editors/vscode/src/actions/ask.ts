@@ -41,6 +41,16 @@ function pickOrType({ prompt, options }: Input): Promise<string | undefined> {
   }).finally(() => picker.dispose());
 }
 
+/** `detail` is listed below the actions, to be read. */
+export async function pickAction(actions: Action[], placeHolder: string, detail: string[] = []) {
+  const items: (vscode.QuickPickItem & { action?: Action })[] = [
+    ...actions.map((action) => ({ label: plain(action.title), action })),
+    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    ...detail.filter(Boolean).map((line) => ({ label: "", description: plain(line) })),
+  ];
+  return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.action;
+}
+
 export async function agree(action: Action, { message, lines }: Reply): Promise<boolean> {
   const yes = plain(action.title);
   // A dialog cannot scroll, so a long list goes where it can.

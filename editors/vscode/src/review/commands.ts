@@ -1,81 +1,140 @@
-/** Deciding on hunks and files. A command names hunks by id, so the server places them in the text as it is then. */
+/** The commands of a review: `fanlane.hunk.*`, `fanlane.file.*` and `fanlane.review.*` in package.json. */
 
 import * as vscode from "vscode";
-import { actionOf, type Actions, pointedAt } from "../actions/actions";
-import { allPlaces, placeAtCursor, reveal, settledEditor, startingPlace, step } from "./navigation";
-import type { Place, Review } from "./review";
-import type { Threads } from "./threads";
-import { diffUri, fileOf, HUNK_SCHEME } from "./wholeFile";
+import { actionOf, type Actions } from "../actions/actions";
+import type { Runs } from "../runs/runs";
+import type { Server } from "../server/server";
+import { pickHunkAction, pickLaneForFile, pickLines, pickNeed } from "./choices";
+import { type Deciding, say, type Target } from "./deciding";
+import type { Editing } from "./editing";
+import { offerLastSteps } from "./lastSteps";
+import type { Navigation } from "./navigation";
+import type { Passed, Pointing } from "./pointing";
+import type { Review } from "./review";
+import { reviewStyle, type Surfaces } from "./surface";
 
-export function registerReviewCommands(review: Review, threads: Threads, actions: Actions): vscode.Disposable[] {
-  /** Lenses and the tree pass a place, threads pass themselves, and keys and the palette pass nothing. */
-  function onPlace(name: string, act: (place: Place, atCursor: boolean) => unknown): vscode.Disposable {
-    return actions.command(name, async (...passed: (Place | vscode.CommentThread | undefined)[]) => {
-      const pointed = pointedAt(passed.map((given) => (given && "shown" in given ? given : threads.placeOf(given))));
-      if (pointed) return act(pointed, false);
-      const line = vscode.window.activeTextEditor?.selection.active.line;
-      const editor = await settledEditor(review);
-      if (editor?.selection.active.line !== line) {
-        throw new Error("The cursor moved before the server had caught up, so nothing was done. Press the key again.");
-      }
-      const place = editor && placeAtCursor(review, editor);
-      // Never decide on a hunk that the user may not have seen: show it, and let them press again.
-      return place ? act(place, true) : step(review, 1);
-    });
-  }
+interface Parts {
+  server: Server;
+  runs: Runs;
+  review: Review;
+  surfaces: Surfaces;
+  actions: Actions;
+  navigation: Navigation;
+  pointing: Pointing;
+  deciding: Deciding;
+  editing: Editing;
+}
 
-  async function decideHunk(command: string, place: Place, atCursor: boolean): Promise<void> {
-    const editor = vscode.window.activeTextEditor;
-    const places = allPlaces(review);
-    const following = places[places.findIndex(({ key }) => key === place.key) + 1];
-    const hunks = (place.folded ? place.alternatives : [place.shown]).map(({ id }) => id);
-    await actions.perform(actionOf(command, { run: place.file.run, hunks }));
-    const decided = !review.placeOf(place.uri, place.shown.id);
-    if (!decided || !editor || editor !== vscode.window.activeTextEditor) return;
-    const next = following && review.placeOf(following.uri, following.key);
-    const rest = place.alternatives.map(({ id }) => review.placeOf(place.uri, id)).find((now) => now && !now.folded);
-    if (editor.document.uri.toString() === diffUri(place).toString()) {
-      await vscode.commands.executeCommand("workbench.action.closeActiveEditor");
-      const target = rest ?? next;
-      if (target) await reveal(target);
-    } else if (atCursor && !rest && next?.shown.kind === "lines" && next.file.uri === place.file.uri) {
-      // Only within the file, so that the editor's undo still takes back what was just accepted.
-      await reveal(next);
+type Act = (target: Target) => unknown;
+
+export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
+  const { server, review, surfaces, actions, navigation, pointing, deciding, editing } = parts;
+
+  async function cycle({ place, byKey }: Target): Promise<void> {
+    const { run, lane } = review.state;
+    if (place.shown.hidden_alternatives) await server.call("fanlane.review", { run: run ?? "", lane, alternatives: true });
+    const widened = review.showing(place.shown.id);
+    if (!widened || (widened.alternatives.length < 2 && !place.folded)) {
+      say("no other lane has an alternative to this hunk");
+      return;
     }
+    review.showNextAlternative({ ...widened, folded: place.folded });
+    const now = review.find(place.shown.id);
+    if (now && (byKey || reviewStyle() === "diff" || now.shown.kind === "file")) await surfaces.reveal(now);
   }
 
-  function onFile(name: string, command: string): vscode.Disposable {
-    return actions.command(name, (...passed: (vscode.Uri | undefined)[]) => {
-      const given = pointedAt(passed);
-      const document = vscode.window.activeTextEditor?.document;
-      const uri = given?.scheme === "file" ? given : document && fileOf(document);
-      const { run, lane } = review.state;
-      if (!uri || !run) throw new Error("Open a file that is under review first.");
-      return actions.perform(actionOf(command, { run, lane, files: [uri.toString()] }));
-    });
+  async function acceptLines(target: Target): Promise<void> {
+    const cursor = surfaces.cursor();
+    const selected = cursor?.place?.shown.id === target.place.shown.id ? cursor.selected : undefined;
+    const lines = selected ?? (await pickLines(target.place));
+    if (lines) await deciding.adjust(target, lines);
   }
+
+  async function more(target: Target): Promise<unknown> {
+    const { place } = target;
+    const menu = await server.call("fanlane.actions", { ...deciding.named(place), hunk: place.shown.id });
+    const choice = await pickHunkAction(review, place, menu.actions);
+    return typeof choice === "string" ? acts[choice]?.(target) : choice && deciding.perform(target, choice);
+  }
+
+  /** Lines that are folded away are shown first. */
+  const unfolded = (act: Act) => (target: Target) => (target.place.folded ? cycle(target) : act(target));
+  const decisions: Record<string, Act> = {
+    accept: unfolded((target) => deciding.accept(target)),
+    acceptWithNeeds: unfolded((target) => deciding.accept(target, { with_needs: true })),
+    acceptLines: unfolded(acceptLines),
+    keepBoth: unfolded((target) => deciding.adjust(target, { both: true })),
+    reject: (target) => deciding.reject(target),
+  };
+  const acts: Record<string, Act> = {
+    ...decisions,
+    cycle,
+    more,
+    edit: ({ place }) => editing.open(place),
+    reveal: ({ place }) => surfaces.reveal(place),
+    diff: ({ place }) => actions.perform(actionOf("fanlane.diff", { run: place.file.run, hunk: place.shown.id })),
+    goToNeed: async ({ place }) => navigation.goTo((await pickNeed(review, place)) ?? ""),
+  };
 
   return [
-    onPlace("fanlane.hunk.accept", (place, atCursor) =>
-      place.folded ? review.showNextAlternative(place) : decideHunk("fanlane.accept", place, atCursor),
+    ...Object.entries(acts).map(([name, act]) =>
+      actions.command(`fanlane.hunk.${name}`, (...passed: Passed) => {
+        const scratch = name === "accept" && (!passed.length || passed[0] instanceof vscode.Uri) && editing.active();
+        if (name in decisions && pointing.isTooSoon(passed)) return undefined;
+        return scratch ? surfaces.whileMoving(() => editing.accept(scratch)) : pointing.atPlace(passed, act);
+      }),
     ),
-    onPlace("fanlane.hunk.reject", (place, atCursor) => decideHunk("fanlane.reject", place, atCursor)),
-    onPlace("fanlane.hunk.diff", (place) => vscode.window.showTextDocument(diffUri(place))),
-    onPlace("fanlane.hunk.reveal", (place) => reveal(place)),
-    onPlace("fanlane.hunk.cycle", async (place, atCursor) => {
-      review.showNextAlternative(place);
-      const now = review.placeOf(place.uri, place.key);
-      const inDiff = vscode.window.activeTextEditor?.document.uri.scheme === HUNK_SCHEME;
-      if (now && (atCursor || inDiff)) await reveal(now);
-    }),
-    onFile("fanlane.file.accept", "fanlane.accept"),
-    onFile("fanlane.file.reject", "fanlane.reject"),
-    actions.command("fanlane.hunk.next", () => step(review, 1)),
-    actions.command("fanlane.hunk.previous", () => step(review, -1)),
-    actions.command("fanlane.review.stop", () => actions.perform(actionOf("fanlane.review", { stop: true }))),
-    actions.onPerformed(({ command }) => {
-      const first = command === "fanlane.review" && startingPlace(review);
-      if (first) void actions.attempt(() => reveal(first));
-    }),
+    actions.command("fanlane.hunk.next", () => pointing.next()),
+    actions.command("fanlane.hunk.previous", () => (review.state.open ? navigation.step(-1) : pointing.next())),
   ];
+}
+
+export function registerFileCommands({ runs, review, actions, pointing, deciding }: Parts): vscode.Disposable[] {
+  function onFile(name: string, actionFor: (run: string, file: vscode.Uri) => ReturnType<typeof pickLaneForFile>) {
+    return actions.command(`fanlane.file.${name}`, (...passed: Passed) => {
+      if (name !== "take" && !passed.length && pointing.isTooSoon(passed)) return undefined;
+      return pointing.atFile(passed, async (file, byKey) => {
+        const action = await actionFor(review.state.run ?? "", file);
+        const [place] = review.places(file);
+        if (action) await (place ? deciding.perform({ place, byKey }, action) : actions.perform(action, byKey));
+      });
+    });
+  }
+  const whole = (command: string) => (run: string, file: vscode.Uri) =>
+    Promise.resolve(actionOf(command, { run, lane: review.state.lane, files: [file.toString()] }));
+  return [
+    onFile("accept", whole("fanlane.accept")),
+    onFile("reject", whole("fanlane.reject")),
+    onFile("take", (run, file) => pickLaneForFile(run, runs.view(run)?.run.lanes.filter(({ files }) => files) ?? [], file)),
+  ];
+}
+
+export function registerReviewCommands({ server, review, surfaces, actions }: Parts): vscode.Disposable[] {
+  function underReview(): string {
+    if (!review.state.run) throw new Error("Nothing is under review. Start with Fanlane: Review.");
+    return review.state.run;
+  }
+
+  async function toggleStyle(): Promise<void> {
+    const settings = vscode.workspace.getConfiguration("fanlane.review");
+    const { current } = surfaces;
+    // A user's setting would have no effect under the workspace's.
+    const isUsers = settings.inspect("style")?.workspaceValue === undefined;
+    await settings.update("style", reviewStyle() === "diff" ? "inline" : "diff", isUsers);
+    if (current) await surfaces.reveal(current);
+    await surfaces.tidy();
+  }
+
+  const commands: Record<string, () => unknown> = {
+    stop: () => actions.perform(actionOf("fanlane.review", { stop: true })),
+    undo: () => surfaces.whileMoving(() => actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true)),
+    finish: () => offerLastSteps(review, actions, true),
+    toggleStyle,
+    toggleAlternatives: () => {
+      const { lane, alternatives } = review.state;
+      return server.call("fanlane.review", { run: underReview(), lane, alternatives: !alternatives });
+    },
+    lacks: () => actions.choose(review.state.lacks.map(({ action }) => action), "What you accepted needs these"),
+  };
+  return Object.entries(commands).map(([name, run]) => actions.command(`fanlane.review.${name}`, run));
 }

@@ -1,40 +1,116 @@
-/** Marks the lines that hunks would remove, and every hunk's place in the scroll bar. */
+/** Draws hunks on the user's own lines: what goes, small edits as ghost text, and which hunk is the current one. */
 
 import * as vscode from "vscode";
 import type { InlineHunk } from "../protocol";
+import { ghostText, isInLine, rangeOf } from "./inLine";
+import { positionOf } from "./offers";
 import type { Review } from "./review";
+import { onReviewStyle, reviewStyle, type Surfaces } from "./surface";
 
-function mark(ruler: string, background?: string): vscode.TextEditorDecorationType {
-  return vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
-    rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
-    backgroundColor: background && new vscode.ThemeColor(background),
-    overviewRulerColor: new vscode.ThemeColor(ruler),
-    overviewRulerLane: vscode.OverviewRulerLane.Center,
-  });
+const color = (id: string) => new vscode.ThemeColor(id);
+
+function mark(options: vscode.DecorationRenderOptions): vscode.TextEditorDecorationType {
+  const rangeBehavior = vscode.DecorationRangeBehavior.ClosedClosed;
+  return vscode.window.createTextEditorDecorationType({ rangeBehavior, ...options });
 }
 
-export function showMarks(review: Review): vscode.Disposable[] {
-  const marks = {
-    removed: mark("editorOverviewRuler.deletedForeground", "diffEditor.removedLineBackground"),
-    conflict: mark("editorOverviewRuler.warningForeground", "editor.findMatchHighlightBackground"),
-    inserted: mark("editorOverviewRuler.addedForeground"),
-  };
-  const markOf = ({ start, end, state }: InlineHunk) =>
-    start === end ? marks.inserted : state === "conflict" ? marks.conflict : marks.removed;
+function ruler(id: string): vscode.TextEditorDecorationType {
+  const overviewRulerColor = color(`editorOverviewRuler.${id}Foreground`);
+  return mark({ overviewRulerColor, overviewRulerLane: vscode.OverviewRulerLane.Center });
+}
 
-  const draw = () => {
-    for (const editor of vscode.window.visibleTextEditors) {
-      if (!review.isCurrent(editor.document)) continue;
-      const hunks = review
-        .places(editor.document.uri)
-        .flatMap(({ shown, folded }) => (shown.kind === "lines" && !folded ? shown : []));
-      for (const type of Object.values(marks)) {
-        editor.setDecorations(type, hunks.filter((hunk) => markOf(hunk) === type).map(linesOf));
+function bar(width: number, id: string): vscode.DecorationRenderOptions {
+  return { isWholeLine: true, borderWidth: `0 0 0 ${width}px`, borderStyle: "solid", borderColor: color(id) };
+}
+
+export function showMarks(review: Review, surfaces: Surfaces): vscode.Disposable[] {
+  const removedWord = color("diffEditor.removedTextBackground");
+  const marks = {
+    adding: ruler("added"),
+    changing: ruler("modified"),
+    removing: ruler("deleted"),
+    warning: ruler("warning"),
+    waiting: mark(bar(2, "editorGutter.modifiedBackground")),
+    removed: mark({ isWholeLine: true, backgroundColor: color("diffEditor.removedLineBackground") }),
+    conflict: mark({ isWholeLine: true, backgroundColor: color("editor.findMatchHighlightBackground") }),
+    word: mark({ backgroundColor: removedWord }),
+    struck: mark({ backgroundColor: removedWord, textDecoration: "line-through", opacity: "0.75" }),
+    ghost: mark({
+      after: { color: color("editor.foreground"), backgroundColor: color("diffEditor.insertedTextBackground") },
+    }),
+  };
+  const pointer = {
+    lines: mark({ ...bar(3, "focusBorder"), backgroundColor: color("editor.rangeHighlightBackground") }),
+    position: mark({ after: { color: color("textLink.foreground"), margin: "0 0 0 3ch" } }),
+  };
+  type Drawing = [keyof typeof marks, vscode.DecorationOptions];
+
+  function* drawingsOf(editor: vscode.TextEditor, hunk: InlineHunk): Generator<Drawing> {
+    const { start, end, added, state } = hunk;
+    const range = linesOf(hunk);
+    const kind = start === end ? "adding" : added.length ? "changing" : "removing";
+    yield [state === "conflict" ? "warning" : kind, { range }];
+    if (reviewStyle() === "diff") {
+      // An editor with no column is a side of a diff, which has its own marks.
+      if (editor.viewColumn) yield ["waiting", { range }];
+    } else if (isInLine(hunk)) {
+      for (const edit of hunk.in_line) {
+        const old = rangeOf(editor.document, hunk, edit);
+        const renderOptions = { after: { contentText: ghostText(edit.text) } };
+        if (!old.isEmpty) yield ["struck", { range: old }];
+        if (edit.text) yield ["ghost", { range: old.with(old.end), renderOptions }];
       }
+    } else if (start < end) {
+      yield [state === "conflict" ? "conflict" : "removed", { range }];
+      for (const word of hunk.removed_marks) yield ["word", { range: rangeOf(editor.document, hunk, word) }];
+    }
+  }
+
+  function draw(editor: vscode.TextEditor): void {
+    const drawings = review
+      .places(editor.document.uri)
+      .flatMap(({ shown, folded }) => (shown.kind === "lines" && !folded ? [...drawingsOf(editor, shown)] : []));
+    for (const [name, type] of Object.entries(marks)) {
+      editor.setDecorations(
+        type,
+        drawings.flatMap(([wanted, options]) => (wanted === name ? options : [])),
+      );
+    }
+    point(editor);
+  }
+
+  function point(editor: vscode.TextEditor): void {
+    const place = reviewStyle() === "inline" && editor === vscode.window.activeTextEditor && surfaces.cursor()?.place;
+    // What only adds lines has none of its own to mark, and its box has the pointer.
+    const here = place && (place.shown.start < place.shown.end || place.folded) ? [place] : [];
+    editor.setDecorations(
+      pointer.lines,
+      here.map(({ shown }) => linesOf(shown)),
+    );
+    editor.setDecorations(
+      pointer.position,
+      here.map((each) => {
+        const { end } = editor.document.lineAt(Math.min(each.shown.start, editor.document.lineCount - 1)).range;
+        const renderOptions = { after: { contentText: ghostText(`◀ ${positionOf(review, each)}`) } };
+        return { range: new vscode.Range(end, end), renderOptions };
+      }),
+    );
+  }
+
+  const inEachFile = (paint: (editor: vscode.TextEditor) => void) => () => {
+    for (const editor of vscode.window.visibleTextEditors) {
+      if (editor.document.uri.scheme === "file" && review.isCurrent(editor.document)) paint(editor);
     }
   };
-  return [...Object.values(marks), review.onChange(draw), vscode.window.onDidChangeVisibleTextEditors(draw)];
+  return [
+    ...Object.values(marks),
+    ...Object.values(pointer),
+    review.onChange(inEachFile(draw)),
+    vscode.window.onDidChangeVisibleTextEditors(inEachFile(draw)),
+    onReviewStyle(inEachFile(draw)),
+    surfaces.onCurrent(inEachFile(point)),
+    vscode.window.onDidChangeTextEditorSelection(inEachFile(point)),
+  ];
 }
 
 function linesOf({ start, end }: InlineHunk): vscode.Range {

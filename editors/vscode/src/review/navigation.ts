@@ -1,77 +1,79 @@
-/** Relates the cursor to hunks, and moves it between them across files. */
+/** Moves between hunks, across files. */
 
 import * as vscode from "vscode";
 import type { Place, Review } from "./review";
-import { diffUri, fileOf, HUNK_SCHEME, placesIn } from "./wholeFile";
+import type { Cursor, Surfaces } from "./surface";
 
 const CATCH_UP_MS = 15_000;
 
-/** The active editor, once the hunks' lines agree with what was just typed in it. */
-export async function settledEditor(review: Review): Promise<vscode.TextEditor | undefined> {
-  const editor = vscode.window.activeTextEditor;
-  if (!editor) return undefined;
-  const patience = new vscode.CancellationTokenSource();
-  const timer = setTimeout(() => patience.cancel(), CATCH_UP_MS);
-  const current = await review.caughtUp(editor.document, patience.token);
-  clearTimeout(timer);
-  if (!current) throw new Error("The fanlane server has not caught up with your typing. Try again.");
-  return editor;
-}
+export class Navigation {
+  private steps = Promise.resolve();
 
-export function placeAtCursor(review: Review, { document, selection }: vscode.TextEditor): Place | undefined {
-  const places = placesIn(review, document);
-  if (document.uri.scheme === HUNK_SCHEME) return places[0];
-  const { line } = selection.active;
-  const inline = places.filter(({ shown }) => shown.kind === "lines");
-  return (
-    inline.find(({ shown }) => shown.start === line || (shown.start < line && line < shown.end)) ??
-    inline.find(({ shown }) => shown.start === shown.end && shown.start === line + 1)
-  );
-}
+  constructor(
+    private readonly review: Review,
+    private readonly surfaces: Surfaces,
+  ) {}
 
-export async function reveal(place: Place, preserveFocus = false): Promise<void> {
-  if (place.shown.kind === "file" || !place.file.exists) {
-    await vscode.window.showTextDocument(diffUri(place), { preserveFocus });
-    return;
+  /** The cursor, once the hunks' lines agree with what was just typed. */
+  async settledCursor(): Promise<Cursor | undefined> {
+    const patience = new vscode.CancellationTokenSource();
+    const timer = setTimeout(() => patience.cancel(), CATCH_UP_MS);
+    const current = await this.surfaces.caughtUp(patience.token);
+    clearTimeout(timer);
+    if (!current) throw new Error("The fanlane server has not caught up with your typing. Try again.");
+    return this.surfaces.cursor();
   }
-  const selection = new vscode.Range(place.shown.start, 0, place.shown.start, 0);
-  const editor = await vscode.window.showTextDocument(place.uri, { selection, preserveFocus });
-  editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
-}
 
-export function allPlaces(review: Review): Place[] {
-  return review.files().flatMap((uri) => review.places(uri));
-}
-
-/** In the file that the user is in if there is one, and else where lines change. */
-export function startingPlace(review: Review): Place | undefined {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const places = [...(active ? review.places(active) : []), ...allPlaces(review)];
-  return places.find(({ shown }) => shown.kind === "lines") ?? places[0];
-}
-
-/** Goes to the next or the previous place, and round at the ends. */
-export async function step(review: Review, direction: 1 | -1): Promise<void> {
-  const editor = await settledEditor(review);
-  const places = allPlaces(review);
-  if (places.length === 0) {
-    vscode.window.setStatusBarMessage("Fanlane: no hunk is left to review", 4000);
-    return;
+  /** Goes to the next or the previous place, and round at the ends. Quick presses each count. */
+  step(direction: 1 | -1): Promise<void> {
+    const earlier = this.steps;
+    const step = this.surfaces.whileMoving(async () => {
+      await earlier;
+      const cursor = await this.settledCursor();
+      const places = this.review.allPlaces();
+      const position = this.positionOf(cursor, places);
+      const index = direction === 1 ? Math.floor(position) + 1 : Math.ceil(position) - 1;
+      const place = places.at(index % places.length);
+      if (place) await this.surfaces.reveal(place);
+    });
+    this.steps = step.catch(() => undefined);
+    return step;
   }
-  const position = editor ? positionOf(review, editor, places) : -0.5;
-  const index = direction === 1 ? Math.floor(position) + 1 : Math.ceil(position) - 1;
-  const place = places.at(index % places.length);
-  if (place) await reveal(place);
-}
 
-/** The cursor's index in `places`. It is halfway between two when the cursor is on neither. */
-function positionOf(review: Review, editor: vscode.TextEditor, places: Place[]): number {
-  const here = placeAtCursor(review, editor);
-  if (here) return places.findIndex(({ key }) => key === here.key);
-  const file = fileOf(editor.document).toString();
-  const { line } = editor.selection.active;
-  const lastBefore = places.findLastIndex(({ uri, shown }) =>
-    uri.toString() === file ? shown.kind === "lines" && shown.start < line : uri.toString() < file,
-  );
-  return lastBefore + 0.5;
+  /** Returns whether that hunk is open. */
+  async goTo(hunk: string): Promise<boolean> {
+    const place = this.review.find(hunk);
+    if (place && (place.folded || place.shown.id !== hunk)) this.review.choose(place, hunk);
+    const chosen = this.review.find(hunk);
+    if (chosen) await this.surfaces.reveal(chosen);
+    return chosen !== undefined;
+  }
+
+  /** To the file that the user is in if it has hunks, and else to where lines change. */
+  async goToStart(): Promise<void> {
+    const file = this.surfaces.cursor()?.file;
+    const places = [...(file ? this.review.places(file) : []), ...this.review.allPlaces()];
+    const first = places.find(({ shown, folded }) => shown.kind === "lines" && !folded) ?? places[0];
+    if (first) await this.surfaces.reveal(first);
+  }
+
+  /** What is left to decide at `from` or after it, going round. `before` are the places as they were then. */
+  following(before: Place[], from: Place): Place | undefined {
+    const open = this.review.allPlaces().filter(({ folded }) => !folded);
+    const byHunk = new Map(open.flatMap((place) => place.alternatives.map(({ id }) => [id, place])));
+    const index = before.findIndex(({ key }) => key === from.key);
+    const ids = before.slice(Math.max(index, 0)).flatMap(({ alternatives }) => alternatives.map(({ id }) => id));
+    return byHunk.get(ids.find((id) => byHunk.has(id)) ?? "") ?? open[0];
+  }
+
+  /** The cursor's index in `places`. It is halfway between two when the cursor is on neither. */
+  private positionOf(cursor: Cursor | undefined, places: Place[]): number {
+    const indexOf = (place?: Place) => places.findIndex(({ key }) => key === place?.key);
+    if (indexOf(cursor?.place) >= 0) return indexOf(cursor?.place);
+    const inFile = cursor ? this.review.places(cursor.file) : [];
+    const last = inFile.findLast(({ shown }) => shown.kind === "lines" && cursor && shown.start < cursor.line);
+    if (last) return indexOf(last) + 0.5;
+    // From a tab with no hunks, the way on leads back to where the user was.
+    return Math.max(indexOf(inFile[0] ?? this.surfaces.current), 0) - 0.5;
+  }
 }

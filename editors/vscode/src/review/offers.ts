@@ -29,9 +29,9 @@ export function offersOf(review: Review, place: Place): vscode.Command[] {
     arguments: [place],
   });
   if (place.folded) {
+    const both = shown.can_keep_both ? ", to keep both" : "";
     return [
-      offer(`$(unfold) Show ${counted(alternatives.length, "other proposal")}`, "cycle", shown.reason),
-      ...(shown.can_keep_both ? [offer("$(combine) Keep both", "keepBoth", "Add its lines to those accepted")] : []),
+      offer(`$(unfold) Show ${counted(alternatives.length, "other proposal")}${both}`, "cycle", shown.reason),
       offer("$(close) Dismiss", "reject", "Reject what the other lanes propose here"),
     ];
   }

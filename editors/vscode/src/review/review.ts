@@ -116,6 +116,13 @@ export class Review {
     return file && this.placeOf(vscode.Uri.parse(file.uri), hunk);
   }
 
+  /** An open hunk's place, with that hunk as the one shown. */
+  showing(hunk: string): Place | undefined {
+    const place = this.find(hunk);
+    const shown = place?.alternatives.find(({ id }) => id === hunk);
+    return place && shown && (shown === place.shown ? place : { ...place, shown, folded: false });
+  }
+
   /** What a place's hunk needs, and is still to be decided. */
   openLinks({ shown }: Place): Link[] {
     const files = [...this.hunks.values()];

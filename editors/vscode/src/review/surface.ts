@@ -50,16 +50,17 @@ export class Surfaces implements vscode.Disposable {
   current: Place | undefined;
   private readonly surfaces: Surface[] = [];
   private readonly changed = new vscode.EventEmitter<void>();
-  /** `current` is another place or alternative, or has now been seen. */
+  /** `current` is another place or alternative, or `isSteady` has changed. */
   readonly onCurrent = this.changed.event;
   private readonly watching: vscode.Disposable;
-  private revealing = 0;
+  private moving = 0;
   private glance: NodeJS.Timeout | undefined;
 
   constructor(private readonly review: Review) {
     const follow = () => this.follow();
     this.watching = vscode.Disposable.from(
-      review.onChange(follow),
+      // Another hunk can come under a cursor that has not moved, as when a lane works on.
+      review.onChange(() => this.follow() && this.startGlance()),
       vscode.window.onDidChangeActiveTextEditor(follow),
       vscode.window.onDidChangeTextEditorSelection(follow),
       vscode.window.tabGroups.onDidChangeTabs(follow),
@@ -79,32 +80,49 @@ export class Surfaces implements vscode.Disposable {
     return (await this.active()?.caughtUp?.(token)) ?? true;
   }
 
-  async reveal(place: Place): Promise<void> {
-    this.revealing++;
+  reveal(place: Place): Promise<void> {
+    return this.whileMoving(async () => this.surfaces.find((surface) => surface.takes(place))?.reveal(place));
+  }
+
+  /** Does work that may bring up another hunk. */
+  async whileMoving(work: () => Promise<unknown>): Promise<void> {
+    this.moving++;
+    this.changed.fire();
     try {
-      await this.surfaces.find((surface) => surface.takes(place))?.reveal(place);
+      await work();
     } finally {
-      this.revealing--;
-      this.follow();
+      this.moving--;
       this.startGlance();
+      this.follow();
     }
   }
 
   /** False while a hunk is being brought up, and for a moment after. */
   isSteady(): boolean {
-    return !this.revealing && !this.glance;
+    return !this.moving && !this.glance;
   }
 
   async tidy(): Promise<void> {
     for (const surface of this.surfaces) await surface.tidy?.();
   }
 
-  /** Asks again where the cursor is. A surface calls this when that has changed and no editor's event tells. */
-  follow(): void {
+  /** Asks again where the cursor is, and returns whether it has come to another hunk. */
+  follow(): boolean {
     const before = this.current;
     const kept = before && this.review.placeOf(before.uri, before.shown.id);
     this.current = this.cursor()?.place ?? kept;
-    if (this.current?.shown.id !== before?.shown.id) this.changed.fire();
+    if (this.current?.shown.id === before?.shown.id) return false;
+    this.changed.fire();
+    return this.current !== undefined;
+  }
+
+  startGlance(): void {
+    clearTimeout(this.glance);
+    this.glance = setTimeout(() => {
+      this.glance = undefined;
+      this.changed.fire();
+    }, GLANCE_MS);
+    this.changed.fire();
   }
 
   dispose(): void {
@@ -114,13 +132,5 @@ export class Surfaces implements vscode.Disposable {
 
   private active(): Surface | undefined {
     return this.surfaces.find((surface) => surface.cursor());
-  }
-
-  private startGlance(): void {
-    clearTimeout(this.glance);
-    this.glance = setTimeout(() => {
-      this.glance = undefined;
-      this.changed.fire();
-    }, GLANCE_MS);
   }
 }

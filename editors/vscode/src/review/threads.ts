@@ -1,10 +1,13 @@
-/** Shows each hunk's new lines in a comment thread below the lines that they replace. The file is not touched. */
+/** Shows a larger hunk's new lines in a comment thread below the lines that they replace. The file is not touched. */
 
 import * as vscode from "vscode";
 import { agentOf } from "../labels";
 import type { Runs } from "../runs/runs";
 import { codeBlock } from "../text";
+import { isInLine } from "./inLine";
+import { needsOf, positionOf } from "./offers";
 import type { Place, Review } from "./review";
+import { onReviewStyle, reviewStyle, type Surfaces } from "./surface";
 
 interface Drawn {
   thread: vscode.CommentThread;
@@ -19,6 +22,7 @@ export class Threads {
 
   constructor(
     private readonly review: Review,
+    private readonly surfaces: Surfaces,
     private readonly runs: Runs,
     private readonly extension: vscode.Uri,
   ) {}
@@ -29,6 +33,8 @@ export class Threads {
       this.controller,
       this.review.onChange(draw),
       this.runs.onChange(draw),
+      this.surfaces.onCurrent(() => this.drawn.forEach((drawn) => this.drawHeader(drawn))),
+      onReviewStyle(draw),
       vscode.window.onDidChangeVisibleTextEditors(draw),
       vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
         if (this.review.isCrowded(textEditor.document)) draw();
@@ -47,9 +53,9 @@ export class Threads {
 
   private draw(): void {
     const wanted = new Set<string>();
-    for (const { document } of vscode.window.visibleTextEditors) {
+    for (const { document } of reviewStyle() === "inline" ? vscode.window.visibleTextEditors : []) {
       for (const place of this.review.placesInSight(document)) {
-        if (place.folded || !place.shown.added.length) continue;
+        if (place.folded || !place.shown.added.length || isInLine(place.shown)) continue;
         wanted.add(place.key);
         if (this.review.isCurrent(document)) this.drawPlace(document, place);
       }
@@ -65,8 +71,21 @@ export class Threads {
     }
   }
 
+  private drawHeader({ thread, place }: Drawn): void {
+    const { shown, alternatives } = place;
+    const needs = needsOf(this.review, place);
+    const pointer = this.surfaces.current?.key === place.key ? "▶ " : "";
+    const others = alternatives.length > 1 && `alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
+    const label = pointer + [positionOf(this.review, place), shown.label, others, needs].filter(Boolean).join(" · ");
+    // The words by which package.json picks the buttons.
+    const traits = [(others || shown.hidden_alternatives) && "alternatives", needs && "needs", shown.can_keep_both && "both"];
+    // VS Code passes on only a value that differs.
+    thread.label = label;
+    thread.contextValue = traits.filter(Boolean).join(" ");
+  }
+
   private drawPlace(document: vscode.TextDocument, place: Place): void {
-    const { shown, alternatives, file } = place;
+    const { shown, file } = place;
     // An empty range, because the editor would tint the lines of any other over their red.
     const anchor = document.validatePosition(new vscode.Position(Math.max(shown.end - 1, 0), Number.MAX_SAFE_INTEGER));
     const range = new vscode.Range(anchor, anchor);
@@ -77,14 +96,13 @@ export class Threads {
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
     const body = codeBlock(shown.added, document.languageId, shown.remarks);
     // A conflict's lines change with what is in its way, while its id stays.
-    const content = [body.value, ...agents, shown.label, alternatives.length].join("\n");
+    const content = [body.value, ...agents, shown.label].join("\n");
     this.drawn.set(place.key, { thread, place, content });
+    this.drawHeader({ thread, place, content });
     if (content === before?.content) return;
     const icon = shown.state === "conflict" || shown.flags.length ? "media/warning.svg" : "media/added.svg";
-    thread.label = shown.label;
     thread.state = vscode.CommentThreadState.Unresolved;
     thread.canReply = false;
-    thread.contextValue = alternatives.length > 1 ? "alternatives" : "single";
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     thread.comments = [
       {

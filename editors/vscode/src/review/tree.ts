@@ -1,55 +1,73 @@
-/** The list of what is left to review: files, and the places in each. */
+/** The Review view: the lane in view, and what is left to decide. It follows the cursor. */
 
-import { posix } from "node:path";
 import * as vscode from "vscode";
-import { counted } from "../labels";
-import type { Place, Review } from "./review";
+import type { Actions } from "../actions/actions";
+import type { Reading } from "../documents/reading";
+import type { ReviewState } from "../protocol";
+import type { Review } from "./review";
+import { type Row, rowsOf } from "./rows";
+import type { Surfaces } from "./surface";
 
-export function showReviewTree(review: Review): vscode.Disposable[] {
-  const tree = vscode.window.createTreeView<vscode.Uri | Place>("fanlane.hunks", {
+/** The list waits this long before it follows, so that a run of keys moves it once. */
+const FOLLOW_MS = 80;
+const SUMMARY_CHARACTERS = 280;
+
+export function showReviewTree(review: Review, surfaces: Surfaces, actions: Actions, reading: Reading) {
+  // A row is known by its id, so a button on it names the very hunk that it showed.
+  let rows = new Map<string, Row>();
+  let drawn = "";
+  let following: NodeJS.Timeout | undefined;
+  const changed = new vscode.EventEmitter<void>();
+  const tree = vscode.window.createTreeView<string>("fanlane.hunks", {
     treeDataProvider: {
-      onDidChangeTreeData: review.onChange,
-      getChildren: (parent) => (parent instanceof vscode.Uri ? review.places(parent) : review.files()),
-      getTreeItem: (node) => (node instanceof vscode.Uri ? fileItem(node, review.places(node)) : placeItem(node)),
+      onDidChangeTreeData: changed.event,
+      getChildren: (parent) => [...rows].flatMap(([id, row]) => (row.parent === parent ? id : [])),
+      getParent: (id) => rows.get(id)?.parent,
+      getTreeItem: (id) => ({ id, ...rows.get(id)?.item }),
     },
   });
-  return [tree, review.onChange(() => (tree.message = review.state.open ? review.state.summary : ""))];
+
+  function draw(): void {
+    const { state } = review;
+    tree.description = state.lane ? `lane ${state.lane}${state.alternatives ? " and alternatives" : ""}` : "all lanes";
+    tree.message = state.open ? messageOf(state) : "";
+    rows = new Map(rowsOf(review).map((row) => [row.id, row]));
+    // VS Code drops a click on a row that it redraws, so most keystrokes should redraw none.
+    const wanted = JSON.stringify([...rows.values()]);
+    if (wanted !== drawn) changed.fire();
+    drawn = wanted;
+    follow();
+  }
+
+  /** With `opening`, it also brings the view up. The focus stays where it is. */
+  function follow(opening = false): void {
+    if (!opening && !tree.visible) return;
+    clearTimeout(following);
+    following = setTimeout(() => {
+      const id = surfaces.current?.shown.id;
+      // It fails for a row that has gone in the meantime.
+      if (id && rows.has(id) && tree.selection[0] !== id) tree.reveal(id).then(undefined, () => undefined);
+    }, FOLLOW_MS);
+  }
+
+  actions.afterEach(({ command }) => command === "fanlane.review" && review.state.run && follow(true));
+  return [
+    tree,
+    review.onChange(draw),
+    surfaces.onCurrent(() => follow()),
+    tree.onDidChangeVisibility(() => follow()),
+    actions.command("fanlane.review.about", () => {
+      const { run, lane, headline, summary, about } = review.state;
+      const text = [headline || summary, ...about.map(({ label, value }) => `${label}\n${value}`)].join("\n\n");
+      const title = lane ? `About lane ${lane}` : "About the review";
+      return reading.showDocument({ title, language: "text", text, run, source: null });
+    }),
+  ];
 }
 
-function fileItem(uri: vscode.Uri, places: Place[]): vscode.TreeItem {
-  const folder = posix.dirname(places[0]?.file.path ?? "");
-  return {
-    id: uri.toString(),
-    resourceUri: uri,
-    iconPath: vscode.ThemeIcon.File,
-    description: folder === "." ? undefined : folder,
-    collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-    contextValue: "file",
-  };
-}
-
-function placeItem(place: Place): vscode.TreeItem {
-  const { shown, alternatives } = place;
-  const others = alternatives.length > 1 ? [counted(alternatives.length, "alternative")] : [];
-  const [icon, color] = iconOf(place);
-  const label = shown.kind === "file" ? "Whole file" : place.file.exists ? `Line ${shown.start + 1}` : "Lines";
-  return {
-    id: place.key,
-    label,
-    description: [shown.label, ...others].join(" · "),
-    tooltip: shown.label,
-    accessibilityInformation: { label: `${place.file.path}, ${label}, ${shown.label}` },
-    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
-    contextValue: others.length ? "hunk-with-alternatives" : "hunk",
-    command: { title: "Show", command: "fanlane.hunk.reveal", arguments: [place] },
-  };
-}
-
-function iconOf({ shown, file, folded }: Place): [icon: string, color: string] {
-  if (folded) return ["fold", "descriptionForeground"];
-  if (shown.state === "conflict" || shown.flags.length) return ["warning", "list.warningForeground"];
-  const inline = shown.kind === "lines";
-  if (inline ? shown.start === shown.end : !file.exists) return ["diff-added", "charts.green"];
-  if (inline && !shown.added.length) return ["diff-removed", "charts.red"];
-  return ["diff-modified", "charts.blue"];
+/** It is above the list, and wraps. */
+function messageOf({ headline, about, summary }: ReviewState): string {
+  const own = Array.from(about.find(({ label }) => /summary/i.test(label))?.value.replace(/\s+/g, " ") ?? "");
+  const quoted = own.slice(0, SUMMARY_CHARACTERS).join("") + (own.length > SUMMARY_CHARACTERS ? "…" : "");
+  return headline ? headline + (quoted && ` — “${quoted}”`) : summary;
 }
