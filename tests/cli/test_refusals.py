@@ -91,7 +91,7 @@ def test_unknown_lanes_hunks_and_files(numbers):
     numbers.run("echo new > f")
     assert "Its lanes are: A." in numbers.fanlane("diff", "last", "Q", status=2)
     assert "fanlane hunks 1" in numbers.fanlane("accept", "last", "--hunk", "00000000", status=2)
-    assert "No hunk is about g" in numbers.fanlane("accept", "last", "--file", "g", status=2)
+    assert "No lane of run 1 changes g" in numbers.fanlane("accept", "last", "--file", "g", status=2)
     assert "not asking" in numbers.fanlane("answer", "last", "A", "yes", status=1)
     assert "--check" in numbers.fanlane("check", "last", status=1)
 

@@ -39,9 +39,38 @@ async def test_a_conflict_and_a_secret_offer_ways_that_work(user, front):
     user.run("sed -i 's/^line 5$/lane/' f; openssl genrsa -out key.txt 2048")
     user.write({"f": NUMBERS.replace("line 5\n", "mine\n")})
     conflict = await (await front.refused("accept", run="last", lane="A")).take("accept it all the same")
-    assert not conflict.is_done and set(conflict.ways) == {"take the lane's side", "keep mine"}
+    assert not conflict.is_done and set(conflict.ways) == {"take the lane's side", "keep mine", "take the other hunks"}
     assert (await conflict.take("take the lane's side")).is_done
     assert user.read("f") == NUMBERS.replace("line 5\n", "lane\n") and (user.project / "key.txt").exists()
+
+
+async def test_a_conflict_shows_both_sides_and_does_not_cost_the_other_hunks(user, front):
+    user.commit({"f": NUMBERS})
+    user.run("sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f")
+    mine = NUMBERS.replace("line 5\n", "mine\n")
+    user.write({"f": mine})
+    conflict = await front.refused("accept", run="last", lane="A", files=["f"])
+    assert user.read("f") == mine and "yours:  mine\n    lane's: five" in conflict.text
+    for way, state in (("take the other hunks", "conflict"), ("keep mine", "rejected")):
+        user.write({"f": mine})
+        assert (await conflict.take(way)).is_done
+        assert (user.read("f"), user.hunk("five")["state"]) == (mine.replace("line 20\n", "twenty\n"), state)
+
+
+async def test_a_file_is_taken_from_one_lane_in_place_of_another(user, front):
+    user.commit({"f": NUMBERS, "g": "old\n"})
+    user.run("sed -i 's/^line 5$/a5/; s/^line 9$/a9/' f; echo a > g", "sed -i 's/^line 5$/b5/; s/^line 20$/b20/' f")
+    await front.done("accept", run="last", lane="A")
+    user.write({"f": (typed := "typed\n" + user.read("f"))})
+    conflict = await front.refused("accept", run="last", lane="B", files=["f"])
+    assert (await conflict.take("take f from lane B instead")).is_done
+    theirs = "typed\n" + NUMBERS.replace("line 5\n", "b5\n").replace("line 20\n", "b20\n")
+    assert (user.read("f"), user.read("g")) == (theirs, "a\n")
+    await front.done("undo")
+    assert user.read("f") == typed
+    # Lane B has g as the snapshot does, so there is only something to take out.
+    await front.done("accept", run="last", lane="B", files=["g"], instead=True)
+    assert user.read("g") == "old\n" and [each["state"] for each in user.hunks("A")] == ["accepted"] * 2 + ["pending"]
 
 
 @pytest.mark.parametrize("wipe", [f"{GIT} stash -uq", "git reset -q --hard; git clean -fdq"])

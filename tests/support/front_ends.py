@@ -18,6 +18,7 @@ class Outcome:
     text: str
     ways: dict = field(default_factory=dict)
     """By title in lower case, what takes each way forward that was offered."""
+    go_to: str | None = None
 
     async def take(self, title):
         (way,) = [way for name, way in self.ways.items() if name.startswith(title.lower())]
@@ -79,16 +80,16 @@ class Window(FrontEnd):
         try:
             reply = await self.editor.do(verb, **arguments)
             document = reply.get("document") or {}
-            outcome = Outcome(
-                True, "\n".join([reply.get("message", ""), *reply.get("lines", []), document.get("text", "")])
-            )
+            text = "\n".join([reply.get("message", ""), *reply.get("lines", []), document.get("text", "")])
+            outcome = Outcome(True, text, self._ways(reply), reply.get("go_to"))
         except JsonRpcException as error:
-            actions = (error.data or {}).get("actions", [])
-            ways = {each["title"].lower(): lambda each=each: self.perform(each) for each in actions}
-            outcome = Outcome(False, error.message, ways)
+            outcome = Outcome(False, error.message, self._ways(error.data or {}))
             assert not re.search(r"(?<!\S)--[a-z]", error.message), f"an editor is shown a flag: {error.message}"
         assert "bug in fanlane" not in outcome.text, outcome.text
         return outcome
+
+    def _ways(self, reply):
+        return {each["title"].lower(): lambda each=each: self.perform(each) for each in reply.get("actions", [])}
 
     async def perform(self, action, **given):
         """As a plugin does, with a user who agrees to the preview."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fanlane.cli.arguments import AnyLane, AsJson, DryRun, RunName, here, the_run
+from fanlane.cli.next_steps import advice
 from fanlane.cli.output import note, say, say_json, say_reply
 from fanlane.cli.showing import say_hunk
 from fanlane.model.text import counted, encodable
@@ -30,8 +31,21 @@ def accept(
     lane: AnyLane = None,
     hunks: Hunks = None,
     files: Files = None,
-    agreed: Annotated[bool, typer.Option("--agreed", help="The hunks that most lanes propose.")] = False,
+    with_needs: Annotated[
+        bool, typer.Option("--with-needs", help="Also the hunks that define or import the names that these use.")
+    ] = False,
+    instead: Annotated[
+        bool, typer.Option("--instead", help="The lane's files, in place of what you accepted there from other lanes.")
+    ] = False,
+    agreed: Annotated[
+        bool, typer.Option("--agreed", help="The hunks that most lanes propose, if they stand and pass the check.")
+    ] = False,
+    skip_check: Annotated[bool, typer.Option("--skip-check", help="With --agreed, do not run the check.")] = False,
     theirs: Annotated[bool, typer.Option("--theirs", help="In a conflict, take the lane's side.")] = False,
+    ours: Annotated[bool, typer.Option("--ours", help="Reject the hunks in conflict, and take the others.")] = False,
+    skip_conflicts: Annotated[
+        bool, typer.Option("--skip-conflicts", help="Leave the hunks in conflict open, and take the others.")
+    ] = False,
     allow_secrets: Annotated[bool, typer.Option("--allow-secrets", help="Even hunks that look like a secret.")] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
@@ -41,22 +55,19 @@ def accept(
     Example: fanlane accept last A --file src/client.py
     """
     from fanlane.service.review import accepting
-    from fanlane.service.review.choosing import HunkSelection
+    from fanlane.service.review.choosing import Accepting, HunkSelection
     from fanlane.views.hunks import hunk_views
 
     context, found = the_run(run)
-    asked = accepting.Accepting(HunkSelection(lane, hunks or (), files or (), agreed), theirs, allow_secrets)
+    selection = HunkSelection(lane, hunks or (), files or (), agreed)
+    asked = Accepting(selection, theirs, allow_secrets, with_needs, instead, ours, skip_conflicts, skip_check)
     writing = accepting.accept(context, found, asked, dry_run=dry_run)
     if dry_run and not as_json:
         for hunk in hunk_views(found, writing.chosen[:_PREVIEWED], writing.draft):
             say_hunk(hunk)
         if (more := len(writing.chosen) - _PREVIEWED) > 0:
             say(f"And {counted(more, 'more hunk')}. To see them all: fanlane hunks {found.id}", "dim")
-    _show(context, writing, dry_run=dry_run, as_json=as_json)
-    if writing.changes and not (dry_run or as_json):
-        is_untested = writing.is_mix and found.facts.settings.check
-        untested = f"This mix is untested: fanlane check {found.id}. " if is_untested else ""
-        say(f"{untested}To take it back: fanlane undo", "dim")
+    show(context, writing, dry_run=dry_run, as_json=as_json)
 
 
 def undo(
@@ -80,7 +91,7 @@ def undo(
     context = here()
     if not log:
         writing = undoing.undo(context, undoing.Undoing(accept, partly), dry_run=dry_run)
-        _show(context, writing, dry_run=dry_run, as_json=as_json)
+        show(context, writing, dry_run=dry_run, as_json=as_json)
     elif as_json:
         entries = [
             {"number": number, "run": each.run, "summary": each.summary, "files": _paths(each.changes)}
@@ -95,18 +106,29 @@ def _paths(changes: "Sequence[Change]") -> list[str]:
     return [encodable(change.path) for change in changes]
 
 
-def _show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool) -> None:
-    from fanlane.views import write_summary
+def show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool) -> None:
+    """Says what an accept or an undo writes, what that leaves undefined, and what to do next."""
+    from fanlane.service.review.accepting import Accepted, lacks_of
+    from fanlane.views import needs, write_summary
 
+    lacks = lacks_of(context, writing, dry_run=dry_run)
     if as_json:
-        say_json({"hunks": writing.accept.taken, "files": _paths(writing.changes), "written": not dry_run})
+        needed = list(dict.fromkeys(placed.id for lack in lacks for placed, _ in lack.hunks))
+        files = _paths(writing.changes)
+        say_json({"hunks": writing.accept.taken, "files": files, "written": not dry_run, "needs": needed})
     else:
         say(write_summary.headline(writing, dry_run=dry_run))
         kept = None if dry_run else context.home.undo_contents(writing.root)
         for line in write_summary.file_lines(writing, kept) if dry_run or len(writing.changes) <= 10 else ():
             say(f"  {line}")
-    for warning in writing.warnings:
-        note(warning)
+    ways = [] if dry_run else needs.ways_to_meet(writing.accept.run, lacks)
+    for line in (*write_summary.tested(writing), *writing.warnings, *needs.lacking(lacks), *advice(ways)):
+        note(line)
+    if writing.changes and writing.undoes is None and not (dry_run or as_json):
+        run, is_tested = context.store.runs.get(writing.accept.run), isinstance(writing, Accepted) and writing.check
+        is_untested = writing.is_mix and not is_tested and run and run.facts.settings.check
+        untested = f"This mix is untested: fanlane check {writing.accept.run}. " if is_untested else ""
+        say(f"{untested}To take it back: fanlane undo", "dim")
 
 
 def reject(
@@ -118,10 +140,16 @@ def reject(
     """
     from fanlane.service.review import listing
     from fanlane.service.review.choosing import HunkSelection
-    from fanlane.views import replies
+    from fanlane.views import needs, replies
 
-    count = listing.reject(*the_run(run), HunkSelection(lane, hunks or (), files or ()))
-    say_json({"rejected": count}) if as_json else say_reply(replies.rejected(count))
+    done = listing.reject(*the_run(run), HunkSelection(lane, hunks or (), files or ()))
+    reply = replies.rejected(done)
+    if as_json:
+        say_json({"rejected": done.count, "needed_by": [placed.id for placed, _ in done.needing]})
+    else:
+        say(reply.message)
+    for line in (*reply.lines, *advice(needs.ways_after_rejecting(done))):
+        note(line)
 
 
 def restore(run: RunName, lane: AnyLane = None, hunks: Hunks = None, files: Files = None) -> None:

@@ -9,6 +9,7 @@ from fanlane.protocol.wire import Action, Input
 
 _STARTS = ("fanlane.options", "fanlane.plan", "fanlane.run")
 _IDS = {"allow_secrets": "secret", "reject": "mine", "check": "check-lanes"}
+_IDS_BY_FLAG = {"with_needs": "needs", "instead": "take-file", "both": "keep-both", "ours": "mine", "skip_conflicts": "others"}
 
 
 def as_actions(ways: Iterable[NextStep], refused: str = "", arguments: Mapping[str, Any] | None = None) -> list[Action]:
@@ -29,7 +30,7 @@ def _action(way: NextStep, refused: str, before: Mapping[str, Any]) -> Action | 
     confirm = bool(arguments.pop("dry_run", None) or (not way.verb and before.get("dry_run")))
     name = way.verb or next(iter(way.arguments))
     return Action(
-        id=_IDS.get(name, name),
+        id=next((_IDS_BY_FLAG[each] for each in way.arguments if each in _IDS_BY_FLAG), _IDS.get(name, name)),
         title=way.title,
         command=command,
         arguments=arguments,

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 from fanlane.model.run import Accept
 from fanlane.model.text import counted
-from fanlane.protocol.wire import Reply
-from fanlane.views import words
+from fanlane.protocol.wire import Action, Reply
+from fanlane.views import needs, words
 from fanlane.views.actions import action
 
 if TYPE_CHECKING:
     from fanlane.service.configuration import Configuration
     from fanlane.service.lanes.discarding import Discarding
     from fanlane.service.lanes.keeping import Keeping
+    from fanlane.service.review.listing import Rejected
 
 
 def trusted(configured: "Configuration", *, dry_run: bool = False) -> Reply:
@@ -41,8 +42,10 @@ def kept(lane: str, plan: "Keeping", *, dry_run: bool = False) -> Reply:
     return Reply(message=f"Kept lane {lane} as {plan.what}", lines=list(plan.warnings))
 
 
-def rejected(count: int) -> Reply:
-    return Reply(message=f"Rejected {counted(count, 'hunk')}.")
+def rejected(done: "Rejected") -> Reply:
+    ways = zip(("restore", "reject-needing"), needs.ways_after_rejecting(done), strict=False)
+    actions = [Action(id=id, title=way.title, command=f"fanlane.{way.verb}", arguments=dict(way.arguments)) for id, way in ways]
+    return Reply(message=f"Rejected {counted(done.count, 'hunk')}.", lines=needs.needed_by(done), actions=actions)
 
 
 def restored(count: int) -> Reply:

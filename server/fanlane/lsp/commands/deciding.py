@@ -1,10 +1,9 @@
-"""Commands about hunks: review, accept, reject, undo, and the check of what was accepted."""
+"""Commands about hunks: accept, reject, undo, and the check of what was accepted."""
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
-from pathlib import Path
 
 from lsprotocol import types
 
@@ -12,38 +11,19 @@ from fanlane.lsp.applying import OpenBuffers
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
-from fanlane.model.lane import work_elsewhere
 from fanlane.protocol import commands, wire
 from fanlane.service.confirming import GoAhead
-from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review import accepting, undoing
 from fanlane.service.review import listing as reviewing
 from fanlane.service.review.applying import Editor
-from fanlane.service.review.choosing import HunkSelection
+from fanlane.service.review.choosing import Accepting, HunkSelection
 from fanlane.service.review.comparing import check_mix
 from fanlane.service.review.intents import Writing
 from fanlane.service.review.rechecking import check_lanes
 from fanlane.service.start.request import Request
-from fanlane.views import markdown, replies, words, write_summary
+from fanlane.views import markdown, needs, replies, words, write_summary
 from fanlane.views.cards import check_rows
-
-
-async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
-    if params.stop:
-        await call.review.stop()
-        return wire.Reply(message="The review has ended. Its hunks stay on offer.")
-    run = await asyncio.to_thread(call.find, params)
-    check_collected(run, params.lane)
-    await call.review.choose(run, params.lane and run.lane(params.lane).id)
-    call.run_list.adopt(run)
-    await call.run_list.load()
-    await call.review.refresh(call.run_list.runs)
-    files = call.review.state.files
-    needs_opening = not call.client.can.plugin and not files.keys() & call.client.documents.by_path.keys()
-    if needs_opening and (path := await asyncio.to_thread(lambda: next(filter(Path.is_file, files), None))):
-        call.client.show(path, line=files[path].rows(files[path].shown[0]).start)
-    lanes = run.chosen(params.lane)
-    return wire.Reply(message=call.review.summary(), lines=[*words.uncollected(lanes), *work_elsewhere(lanes)])
+from fanlane.views.next_steps import as_actions
 
 
 def _selection(params: commands.HunksParams) -> HunkSelection:
@@ -54,12 +34,16 @@ def _selection(params: commands.HunksParams) -> HunkSelection:
 
 async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
     selection = replace(_selection(params), agreed=params.agreed, swept=params.swept)
-    asked, go = accepting.Accepting(selection, params.theirs, params.allow_secrets), GoAhead(shown=params.shown)
+    how = {each.name: getattr(params, each.name) for each in fields(Accepting) if each.name != "selection"}
+    asked, go, trial = Accepting(selection, **how), GoAhead(shown=params.shown), None
+    if params.agreed and not params.dry_run:  # The window's other accepts do not wait for the check.
+        buffers = OpenBuffers(call.client)
+        trial = await asyncio.to_thread(lambda: accepting.try_first(call.context, call.find(params), asked, go, buffers))
 
     def verb(editor: Editor) -> Writing:
         run = call.find(params)
         known = call.review.state.known(run)
-        return accepting.accept(call.context, run, asked, go, editor, dry_run=params.dry_run, known=known)
+        return accepting.accept(call.context, run, asked, go, editor, dry_run=params.dry_run, known=known, trial=trial)
 
     return await write(call, verb, dry_run=params.dry_run)
 
@@ -79,14 +63,20 @@ async def write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool)
     editor = OpenBuffers(call.client)
     async with call.window.writing:
         writing = await asyncio.to_thread(verb, editor)
-    message = write_summary.headline(writing, dry_run=dry_run)
-    if dry_run:
-        lines = [
-            *await asyncio.to_thread(write_summary.file_lines, writing),
-            *writing.warnings,
-            *write_summary.hunk_lines(writing),
-        ]
-        return wire.Reply(message=message, lines=lines, shown=writing.fingerprint)
+    if not dry_run:
+        return await written(call, editor, writing)
+    lines = [
+        *await asyncio.to_thread(write_summary.file_lines, writing),
+        *write_summary.tested(writing),
+        *writing.warnings,
+        *needs.lacking(accepting.lacks_of(call.context, writing, dry_run=True)),
+        *write_summary.hunk_lines(writing),
+    ]
+    return wire.Reply(message=write_summary.headline(writing, dry_run=True), lines=lines, shown=writing.fingerprint)
+
+
+async def written(call: Call, editor: OpenBuffers, writing: Writing) -> wire.Reply:
+    """Tells the editor of an accept or an undo that has been carried out."""
     call.window.projects.add(writing.root)
     in_buffers = [change.path for change in writing.changes if change.path in editor.edited and change.new]
     call.window.edited.update(writing.root / path for path in in_buffers)
@@ -96,12 +86,22 @@ async def write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool)
     if editor.unconfirmed:
         return wire.Reply(message=f"The editor has not confirmed the edit to {words.listed(editor.unconfirmed)}.")
     unsaved = [f"Not saved yet: {words.listed(in_buffers)}."] if len(writing.changes) > 1 and in_buffers else []
-    return wire.Reply(message=message, lines=[*unsaved, *editor.notes, *writing.warnings])
+    if isinstance(writing, accepting.Accepted):
+        lacks = writing.lacks
+    else:
+        lacks = await asyncio.to_thread(accepting.lacks_of, call.context, writing, dry_run=False)
+    return wire.Reply(
+        message=write_summary.headline(writing),
+        lines=[*unsaved, *editor.notes, *write_summary.tested(writing), *writing.warnings, *needs.lacking(lacks)],
+        actions=as_actions(needs.ways_to_meet(writing.accept.run, lacks)),
+        go_to=next((placed.id for lack in lacks for placed, _ in lack.hunks if placed.is_open), None),
+    )
 
 
 @in_thread
 def reject(call: Call, params: commands.HunksParams) -> wire.Reply:
-    return replies.rejected(reviewing.reject(call.context, call.find(params), _selection(params), call.buffers()))
+    done = reviewing.reject(call.context, call.find(params), _selection(params), call.buffers())
+    return replies.rejected(done)
 
 
 @in_thread

@@ -36,6 +36,33 @@ class HunkSelection:
 
 
 @dataclass(frozen=True)
+class Accepting:
+    selection: HunkSelection
+    theirs: bool = False
+    """In a conflict, the lane's side wins."""
+    allow_secrets: bool = False
+    with_needs: bool = False
+    instead: bool = False
+    """The files become as the lane has them, in place of what was accepted there from other lanes."""
+    ours: bool = False
+    """The hunks in conflict are rejected, and the others go in."""
+    skip_conflicts: bool = False
+    """The hunks in conflict stay open, and the others go in."""
+    skip_check: bool = False
+
+    def __post_init__(self) -> None:
+        selection = self.selection
+        if self.theirs + self.ours + self.skip_conflicts > 1:
+            raise UsageError("A conflict is settled in one way: take the lane's side, keep yours, or skip it.")
+        if self.instead and (selection.lane is None or selection.hunks or selection.agreed):
+            raise UsageError("To take files in place of what you accepted, name one lane, and files but no hunks.")
+
+    @property
+    def passes_conflicts(self) -> bool:
+        return self.ours or self.skip_conflicts
+
+
+@dataclass(frozen=True)
 class Chosen:
     """The hunks that a selection means, and how the user named them."""
 
@@ -45,6 +72,7 @@ class Chosen:
     by_file: set[str]
     """Named by their own file, and not by a folder."""
     agreed: set[str]
+    """Chosen only because most lanes propose them."""
 
 
 def choose(context: Context, run: Run, selection: HunkSelection, placement: Placement) -> Chosen:
@@ -58,18 +86,21 @@ def choose(context: Context, run: Run, selection: HunkSelection, placement: Plac
     by_id = set() if selection.swept else named
     if missing := by_id - {each.id for each in placed}:
         raise UsageError(f"Lane {lane} does not propose hunk {min(missing)}. Leave the lane out.")
-    wanted, by_file = named | agreed, set[str]()
+    wanted, by_file = set(named), set[str]()
     for name in selection.files:
-        path, found = _in_file(context, run, name, placed)
+        path, found = in_file(context, run, name, placed, lane)
         wanted.update(each.id for each in found)
         by_file.update(each.id for each in found if path in _names(each))
-    return Chosen(
-        lane, [each for each in placed if selection.is_everything or each.id in wanted], by_id, by_file, agreed
-    )
+    placed = [each for each in placed if selection.is_everything or each.id in wanted or each.id in agreed]
+    return Chosen(lane, placed, by_id, by_file, agreed - wanted)
 
 
 def reverts_yours(placed: Placed) -> bool:
     return "reverts-yours" in placed.offer.hunk.flags
+
+
+def where(placed: Placed) -> str:
+    return shown_path(placed.path) + (f":{placed.start + 1}" if placed.offer.hunk.kind == "lines" else "")
 
 
 def check_one_solution(context: Context, run: Run, placed: Sequence[Placed]) -> None:
@@ -134,8 +165,10 @@ def _agreed(run: Run, offers: Sequence[Offer]) -> set[str]:
     return {offer.hunk.id for offer in majority((replace(each, accepted=None) for each in offers), voters)}
 
 
-def _in_file(context: Context, run: Run, name: str, placed: Sequence[Placed]) -> tuple[str, list[Placed]]:
-    """`name` is a file or a folder, from the current folder or else from the project's root."""
+def in_file(
+    context: Context, run: Run, name: str, placed: Sequence[Placed], lane: str | None = None
+) -> tuple[str, list[Placed]]:
+    """`name` is a file or a folder, from the current folder or else from the project's root. `placed` are `lane`'s."""
     if not name:
         raise UsageError("The name of the file is empty. Give a file or a folder, or leave it out.")
     for base in (context.cwd, run.root):
@@ -149,7 +182,10 @@ def _in_file(context: Context, run: Run, name: str, placed: Sequence[Placed]) ->
         hunk = each.offer.hunk
         if isinstance(hunk, FileHunk) and any(change.path == name for change in hunk.changes):
             raise UsageError(f"{shown_path(name)} is one of {hunk.summary}, which go together as hunk {hunk.id}.")
-    raise UsageError(f"No hunk is about {shown_path(name)}.", _listing(run))
+    path = Path(name)
+    shown = shown_path(str(path.relative_to(run.root)) if path.is_relative_to(run.root) else name)
+    who = f"Lane {lane} does not change" if lane else f"No lane of run {run.id} changes"
+    raise UsageError(f"{who} {shown}.", _listing(run))
 
 
 def _listing(run: Run) -> NextStep:

@@ -1,14 +1,29 @@
 """Listing hunks, rejecting them and offering them again. Nothing here writes to the project."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
 from fanlane.model.errors import FanlaneError, instead
+from fanlane.model.links import Need
 from fanlane.model.run import Run
 from fanlane.model.text import shown_path
 from fanlane.review.place import Placed, Placement, place
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_collected
+from fanlane.service.review import needs
 from fanlane.service.review.choosing import Chosen, HunkSelection, choose
 from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.still_needed import InProject
+from fanlane.service.review.links import links
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
+
+
+@dataclass(frozen=True)
+class Rejected:
+    run: str
+    count: int
+    needing: Sequence[tuple[Placed, Sequence[Need]]] = ()
+    """The accepted and the open hunks that need a rejected one, each with those needs."""
 
 
 def placed_hunks(context: Context, run: Run, lane: str | None = None, buffers: Buffers = NO_BUFFERS) -> list[Placed]:
@@ -17,30 +32,44 @@ def placed_hunks(context: Context, run: Run, lane: str | None = None, buffers: B
     return place(context.store.hunks.offers(run.id), draft, lane and run.lane(lane).id)
 
 
-def reject(context: Context, run: Run, selection: HunkSelection, buffers: Buffers = NO_BUFFERS) -> int:
-    """Returns how many hunks it rejected."""
-    chosen = _chosen_now(context, run, selection, buffers)
+def reject(context: Context, run: Run, selection: HunkSelection, buffers: Buffers = NO_BUFFERS) -> Rejected:
+    placement, chosen = _chosen_now(context, run, selection, buffers)
     for each in chosen.placed:
         if each.id in chosen.by_id and each.state == "accepted":
             raise FanlaneError(f"Hunk {each.id} is in {shown_path(each.path)} already. Undo the accept first.")
     hunks = [each.id for each in chosen.placed if each.state != "accepted"]
-    context.store.hunks.reject(run.id, hunks, chosen.lane if selection.is_everything else None)
-    return sum(each.is_open for each in chosen.placed)
+    lane = chosen.lane if selection.is_everything else None
+    context.store.hunks.reject(run.id, hunks, lane)
+    rejected = [each for each in chosen.placed if each.is_open]
+    # Another lane keeps a shared hunk on offer, and has its own hunks for what that needs.
+    gone = {each.id for each in rejected if lane is None or set(each.offer.lanes) <= {lane, *each.offer.rejected_lanes}}
+    needing = _needing(context, run, placement, gone) if gone else []
+    return Rejected(run.id, len(rejected), [each for each in needing if not lane or needs.is_in_project(each[0])])
+
+
+def _needing(context: Context, run: Run, placement: Placement, gone: Collection[str]) -> list[tuple[Placed, list[Need]]]:
+    if not any((found := links(context, run, placement.offers)).needs.values()):
+        return []
+    present = InProject(placement)
+    needing = [(present.placed(hunk), its) for hunk, its in needs.needing(found, placement.offers, gone, present).items()]
+    return [(each, its) for each, its in needing if needs.is_in_project(each) or (each.is_open and each.id not in gone)]
 
 
 def restore(context: Context, run: Run, selection: HunkSelection, buffers: Buffers = NO_BUFFERS) -> int:
     """Offers rejected hunks again."""
-    hunks = [each.id for each in _chosen_now(context, run, selection, buffers).placed if each.state == "rejected"]
+    _, chosen = _chosen_now(context, run, selection, buffers)
+    hunks = [each.id for each in chosen.placed if each.state == "rejected"]
     context.store.hunks.restore(run.id, hunks)
     return len(hunks)
 
 
-def _chosen_now(context: Context, run: Run, selection: HunkSelection, buffers: Buffers) -> Chosen:
+def _chosen_now(context: Context, run: Run, selection: HunkSelection, buffers: Buffers) -> tuple[Placement, Chosen]:
     if not (selection.hunks or selection.files):
         _check_stopped(run, selection.lane)
     finish_writes(context, run.root)
     draft = WorkingCopy(run.root, buffers).draft(context.home.objects(run.id))
-    return choose(context, run, selection, Placement(context.store.hunks.offers(run.id), draft))
+    placement = Placement(context.store.hunks.offers(run.id), draft)
+    return placement, choose(context, run, selection, placement)
 
 
 def check_ended(run: Run, lane: str | None) -> None:

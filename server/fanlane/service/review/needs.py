@@ -4,26 +4,16 @@ Lanes A and B make the same call to `tidy`. A imports it and B defines it, so ei
 and taking both would mix two solutions.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from operator import attrgetter
 
 from fanlane.model.hunk import Offer
 from fanlane.model.links import Links, Need
 from fanlane.review.place import Placed
-
-type _IsIn = Callable[[str], bool]
-
-
-@dataclass(frozen=True, slots=True)
-class Needed:
-    hunk: str
-    names: tuple[str, ...]
-    lane: str
-    by: str
-    """The first hunk that was found to need it."""
+from fanlane.service.review.need_graph import Needed, NeedGraph
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +38,7 @@ def with_needs(
     links: Links, offers: Sequence[Offer], ids: Iterable[str], lane: str | None = None, accepted: Container[str] = ()
 ) -> list[Needed]:
     """What has to come along with `ids`, the nearest first. Without a lane, it may raise `RivalNeeds`."""
-    graph, chosen, found = _Graph(links, offers), dict.fromkeys(ids), dict[str, Needed]()
+    graph, chosen, found = NeedGraph(links, offers), dict.fromkeys(ids), dict[str, Needed]()
     walked = defaultdict[str, set[str]](set)
 
     def is_in(hunk: str) -> bool:
@@ -58,26 +48,31 @@ def with_needs(
     for hunk in sorted(filter(graph.has_needs, chosen), key=lambda hunk: len(graph.offers[hunk].lanes)):
         lanes = [lane] if lane in graph.offers[hunk].lanes and lane else graph.lanes_to_follow(hunk, is_in)
         ways = {each: graph.walk(hunk, each, is_in, walked[each]) for each in lanes}
-        best = _likeliest(graph, hunk, {each: way for each, (way, _) in ways.items()}, [*chosen, *found], accepted)
+        best, *rivals = _likeliest(graph, {it: way for it, (way, _) in ways.items()}, chain(chosen, found), accepted)
+        if rivals and lane is None:
+            raise RivalNeeds(hunk, {each: ways[each][0] for each in (best, *rivals)})
         found |= {each.hunk: each for each in ways[best][0]}
         walked[best] |= ways[best][1]
     return list(found.values())
 
 
 def _likeliest(
-    graph: "_Graph", hunk: str, ways: Mapping[str, Sequence[Needed]], beside: Sequence[str], accepted: Container[str]
-) -> str:
-    """The lane to follow. `beside` are the hunks that go in with this one."""
+    graph: NeedGraph, ways: Mapping[str, Sequence[Needed]], beside: Iterable[str], accepted: Container[str]
+) -> list[str]:
+    """The lane to follow, or one for each way that is as likely. `beside` are the hunks that go in too."""
     lanes = [lane for lane, way in ways.items() if not way] or list(ways)
     if len(lanes) == 1 or not ways[lanes[0]]:
-        return lanes[0]
+        return lanes[:1]
     lanes = _narrowed(lanes, (graph.offers[each] for each in beside))
     lanes = [it for it in lanes if not any(graph.offers[each.hunk].is_rejected(it) for each in ways[it])] or lanes
     lanes = _narrowed(lanes, (each for each in _newest_first(graph.offers.values()) if each.hunk.id in accepted))
     different = {frozenset(each.hunk for each in ways[lane]): lane for lane in reversed(lanes)}
-    if len(different) > 1:
-        raise RivalNeeds(hunk, {lane: ways[lane] for lane in lanes if lane in different.values()})
-    return lanes[0]
+    return [lane for lane in lanes if lane in different.values()]
+
+
+def is_in_project(placed: Placed) -> bool:
+    """In any form, even in part."""
+    return placed.state == "accepted" or placed.adjustment is not None
 
 
 def unmet(links: Links, placed: Iterable[Placed]) -> list[Unmet]:
@@ -85,8 +80,8 @@ def unmet(links: Links, placed: Iterable[Placed]) -> list[Unmet]:
     if not any(links.needs.values()):
         return []
     by_id = {each.id: each for each in placed}
-    accepted = {name: each.offer for name, each in by_id.items() if each.state == "accepted"}
-    graph, found = _Graph(links, [each.offer for each in by_id.values()]), list[Unmet]()
+    accepted = {name: each.offer for name, each in by_id.items() if is_in_project(each)}
+    graph, found = NeedGraph(links, [_as_placed(each) for each in by_id.values()]), list[Unmet]()
     is_in, newest = accepted.__contains__, _newest_first(accepted.values())
     for hunk in filter(graph.has_needs, accepted):
         missing = {lane: graph.missing(hunk, lane, is_in) for lane in graph.lanes_to_follow(hunk, is_in)}
@@ -97,11 +92,19 @@ def unmet(links: Links, placed: Iterable[Placed]) -> list[Unmet]:
     return found
 
 
+def _as_placed(placed: Placed) -> Offer:
+    """The store does not know when an editor has undone an adjusted accept."""
+    offer, form = placed.offer, placed.adjustment
+    if offer.adjustment == form:
+        return offer
+    return replace(offer, accepted=form.accept, adjustments=(form,)) if form else replace(offer, adjustments=())
+
+
 def cannot_stand(
     links: Links, offers: Sequence[Offer], ids: Collection[str], accepted: Collection[str], lane: str | None = None
 ) -> dict[str, Needed]:
     """Those of `ids` that need, at any remove, a hunk that is neither among them nor accepted. Each has its need."""
-    graph, standing, fallen = _Graph(links, offers), {*ids, *accepted}, dict[str, Needed]()
+    graph, standing, fallen = NeedGraph(links, offers), {*ids, *accepted}, dict[str, Needed]()
     waiting = [hunk for hunk in dict.fromkeys((*ids, *accepted)) if graph.has_needs(hunk)]
     while True:
         before = len(fallen)
@@ -120,7 +123,7 @@ def needing(
     links: Links, offers: Sequence[Offer], ids: Container[str], accepted: Container[str]
 ) -> dict[str, list[Need]]:
     """The hunks that directly need one of `ids`, and have nothing accepted that does as well."""
-    graph, found = _Graph(links, offers), dict[str, list[Need]]()
+    graph, found = NeedGraph(links, offers), dict[str, list[Need]]()
     for lane, hunks in links.needs.items():
         for hunk, needs in hunks.items():
             if hunk in graph.offers and any(each.hunk in ids for each in needs):
@@ -148,66 +151,3 @@ def _narrowed(lanes: Sequence[str], offers: Iterable[Offer]) -> list[str]:
             break
         left = [lane for lane in left if lane in offer.lanes] or left
     return left
-
-
-class _Graph:
-    def __init__(self, links: Links, offers: Sequence[Offer]) -> None:
-        self._links, self.offers = links, {offer.hunk.id: offer for offer in offers}
-        self._is_whole: dict[str, bool] = {}
-
-    def has_needs(self, hunk: str) -> bool:
-        return hunk in self.offers and any(self._links.of(hunk, lane) for lane in self.offers[hunk].lanes)
-
-    def informed_lanes(self, hunk: str) -> list[str]:
-        """Without a lane that makes the same call and defines less: it has left a name undefined itself."""
-        lanes = self.offers[hunk].lanes
-        names = {lane: {name for need in self._links.of(hunk, lane) for name in need.names} for lane in lanes}
-        return [lane for lane in lanes if not any(names[lane] < other for other in names.values())]
-
-    def lanes_to_follow(self, hunk: str, is_in: _IsIn) -> list[str]:
-        """A lane that is taken whole lacks nothing, whatever another lane says of its hunks."""
-        informed = self.informed_lanes(hunk)
-        return informed + [it for it in self.offers[hunk].lanes if it not in informed and self._whole(it, is_in)]
-
-    def _whole(self, lane: str, is_in: _IsIn) -> bool:
-        if lane not in self._is_whole:
-            own = (each.hunk for each in self.offers.values() if lane in each.lanes)
-            self._is_whole[lane] = all(is_in(hunk.id) for hunk in own if "reverts-yours" not in hunk.flags)
-        return self._is_whole[lane]
-
-    def missing(self, hunk: str, lane: str, is_in: _IsIn) -> list[Need]:
-        needs = (need for need in self._links.of(hunk, lane) if need.hunk in self.offers and not is_in(need.hunk))
-        return [need for need in needs if not self._is_given(need, hunk, lane, is_in)]
-
-    def walk(self, start: str, lane: str, is_in: _IsIn, walked: Container[str]) -> tuple[list[Needed], set[str]]:
-        """What is missing, and the hunks on the way. It goes on through accepted ones, which may lack something too."""
-        found, seen, waiting = list[Needed](), {start}, deque([start])
-        while waiting:
-            hunk = waiting.popleft()
-            missing = self.missing(hunk, lane, is_in)
-            for need in self._links.of(hunk, lane):
-                if need.hunk not in seen and need.hunk not in walked and (need in missing or is_in(need.hunk)):
-                    seen.add(need.hunk)
-                    waiting.append(need.hunk)
-                    found += [Needed(need.hunk, need.names, lane, hunk)] * (need in missing)
-        return found, seen
-
-    def _is_given(self, need: Need, hunk: str, lane: str, is_in: _IsIn) -> bool:
-        """Whether other lanes' hunks give those names: in the same file, or as what this hunk needs in their lane."""
-        path = self.offers[need.hunk].hunk.path
-        elsewhere = [each for other in self.offers[hunk].lanes if other != lane for each in self._links.of(hunk, other)]
-
-        def is_given(name: str) -> bool:
-            givers = [*self._givers.get((path, name), ()), *(each.hunk for each in elsewhere if name in each.names)]
-            return any(each in self.offers and lane not in self.offers[each].lanes and is_in(each) for each in givers)
-
-        return bool(need.names) and all(map(is_given, need.names))
-
-    @cached_property
-    def _givers(self) -> Mapping[tuple[str, str], set[str]]:
-        """By file and name, the hunks that are known to define or import it."""
-        found = defaultdict(set)
-        for need in {need for hunks in self._links.needs.values() for needs in hunks.values() for need in needs}:
-            for name in need.names if need.hunk in self.offers else ():
-                found[self.offers[need.hunk].hunk.path, name].add(need.hunk)
-        return found

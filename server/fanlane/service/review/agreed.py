@@ -1,0 +1,101 @@
+"""Tests what most lanes agree on before it is written. No lane has tested that part of its work by itself."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+
+from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError, again, instead
+from fanlane.model.files import Change
+from fanlane.model.run import MixCheck, Run, RunFacts
+from fanlane.model.text import counted, one_line
+from fanlane.service.context import Context
+from fanlane.service.review.intents import Writing
+
+_FAILURES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A plan that the check had nothing against."""
+
+    changes: tuple[Change, ...]
+    check: Check | None = None
+    """None if the plan changes nothing."""
+
+    def require_same(self, writing: Writing) -> None:
+        if writing.changes != self.changes:
+            raise FanlaneError(
+                "Nothing was written: the agreed hunks or their files changed while they were being tested. Try again."
+            )
+
+
+def try_out(context: Context, run: Run, planned: Writing) -> Trial:
+    """Runs the run's check in a sandbox, and refuses if the plan is to blame for its result. It holds no lock."""
+    from fanlane.runner.checks.trial import check_planned
+    from fanlane.runner.foreground import leased
+    from fanlane.service.configuration import configuration
+    from fanlane.service.start.guarded_keys import granting_nothing
+
+    if not planned.changes:
+        return Trial(())
+    secrets = granting_nothing(context, configuration(context, run.root), run)
+    context.warn("Testing the agreed hunks before they are written.")
+    with leased(context.store, run) as lease:
+        buffers, changes = planned.seen.buffers, planned.changes
+        after, before = asyncio.run(
+            check_planned(context.store, run, lease, secrets, buffers, changes, planned.draft, _is_doubted)
+        )
+    if before and (problem := objection(after, before)):
+        raise FanlaneError(
+            f"Nothing was written: {problem}",
+            instead("Compare the lanes, and take one whole", "compare", run=run.id),
+            again("Accept them all the same", skip_check=True, shown=planned.fingerprint),
+        )
+    return Trial(planned.changes, after)
+
+
+def record(context: Context, run: Run, check: Check) -> None:
+    """The verdict becomes that of the mix, unless another accept or undo has come between."""
+
+    def with_verdict(facts: RunFacts) -> RunFacts:
+        is_next = facts.decisions == run.facts.decisions + 1
+        return replace(facts, mix=MixCheck(check, facts.decisions, time.time())) if is_next else facts
+
+    context.store.runs.change(run.id, with_verdict)
+
+
+def _is_doubted(after: Check) -> bool:
+    return after.state == "error" or after.regressed or bool(_new_failures(after))
+
+
+def _new_failures(check: Check) -> list[str]:
+    """The tests that fail here and not on the base. One that comes with the change counts."""
+    excused = {*check.already_failing, *check.flaky}
+    names = (*check.regressions, *(each.name for each in check.failures if each.name not in excused))
+    return list(dict.fromkeys(names))
+
+
+def objection(after: Check, before: Check) -> str | None:
+    """`before` is of the project as it is now: what the user's own edits have broken is not held against the hunks."""
+    known = {*before.regressions, *(each.name for each in before.failures)}
+    if broken := [name for name in _new_failures(after) if name not in known]:
+        messages = {each.name: each.message for each in after.failures}
+        failures = [each.name for each in after.failures if each.name in broken or each.unloaded]
+        names = list(dict.fromkeys((*failures, *broken)))
+        rows = ["  " + one_line(f"{name}: {messages[name]}" if messages.get(name) else name) for name in names]
+        more = [f"  and {len(rows) - _FAILURES_SHOWN:,} more"] * (len(rows) > _FAILURES_SHOWN)
+        heading = f"the agreed hunks would make {counted(len(broken), 'test')} fail."
+        return "\n".join([heading, *rows[:_FAILURES_SHOWN], *more])
+    if after.state == "failed" and before.state == "passed":
+        return "\n".join([f"the check passes now, and fails with the agreed hunks ({after.reason}).", *_end(after)])
+    # Tests that passed beside a file that they never build are no verdict, and no sign of harm either.
+    only_unbuilt = after.unbuilt and not (after.regressed or after.not_run > before.not_run)
+    if after.state == "error" and before.state != "error" and not only_unbuilt:
+        heading = f"the check gives a verdict now, and none with the agreed hunks ({after.reason})."
+        return "\n".join([heading, *_end(after)])
+    return None
+
+
+def _end(check: Check) -> list[str]:
+    return [f"  {one_line(line)}" for line in check.output.rstrip().splitlines()[-5:]]
