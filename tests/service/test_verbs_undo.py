@@ -1,6 +1,8 @@
 """One undo is one accept, or a refusal that loses nothing, through both front ends."""
 
 import asyncio
+import re
+from pathlib import Path
 
 import pytest
 
@@ -56,8 +58,12 @@ async def test_a_formatters_layout_does_not_stand_in_the_way(user, two_lanes, fr
     await front.done("accept", run="last", lane="B")
     user.write({"new": "new;\n\n"})
     user.write({"f": "mine\n" + WITH_HELPER.replace("call('a', 1)", 'call(\n        "a",\n        1,\n    )')})
-    await front.done("undo")
+    before = {name: user.read(name) for name in ("f", "new")}
+    outcome = await front.done("undo")
     assert user.read("f") == "mine\n" + NUMBERS and not (user.project / "new").exists()
+    # The same change could have been the user's own.
+    copies = Path(re.search(r"saves a copy in (.+)\.$", outcome.text, re.MULTILINE)[1])
+    assert {each.name: each.read_text() for each in copies.iterdir()} == before
 
 
 async def test_an_edited_accept_hides_no_older_one(user, two_lanes, front):

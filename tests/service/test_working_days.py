@@ -68,7 +68,9 @@ class Day:
     async def live(self):
         weights = {
             self.accept: 10,
+            self.adjust: 4,
             self.undo: 7,
+            self.undo_decision: 3,
             self.type: 5,
             self.save: 5,
             self.reject: 3,
@@ -106,7 +108,7 @@ class Day:
         print(type(front).__name__, verb, arguments, "->", outcome.text)
         self.seen[verb, outcome.is_done] += 1
         assert list(map(without_lanes_lines, after)) == list(map(without_lanes_lines, before)), "the user's text"
-        if verb not in ("accept", "undo") or not outcome.is_done:
+        if verb not in ("accept", "adjust", "undo", "undoDecision") or not outcome.is_done:
             assert after == before
         await self.check_lanes(may_go=outcome.is_done)
         return outcome, now - lines, lines - now
@@ -171,6 +173,30 @@ class Day:
         assert any(came.keys() <= lines for lines in self.lanes.values()), "an accept is of one lane"
         self.rejected -= came.keys()
         self.accepts += [came] * bool(came)
+
+    async def adjust(self, _):
+        (run, lane), window = self.some_lane(), self.random.choice(self.windows)
+        name = self.random.choice(self.user.fanlane("hunks", run, lane, "--json")["hunks"])["id"]
+        hunk, line = await window.editor.do("hunk", run=run, hunk=name), f"lane-{next(self.numbers)}"
+        ways = [{"text": hunk["old_text"] + line}, {"added": [0], "removed": []}]
+        how = self.random.choice(ways + [{"both": True}] * 4 * bool(hunk["rivals"]))
+        outcome, came, went = await self.do(window, "adjust", run=run, hunk=name, **how)
+        assert not went
+        if outcome.is_done:
+            assert "text" not in how or came == Counter([line])
+            if "stays on offer" not in outcome.text:
+                self.given_up |= set(LANES_LINE.findall(hunk["new_text"])) - came.keys()
+            self.rejected -= came.keys()
+            self.accepts.append(came)
+
+    async def undo_decision(self, _):
+        window = self.random.choice(self.windows)
+        outcome, came, went = await self.do(window, "undoDecision", run=self.some_lane()[0])
+        assert not came and bool(went) == (outcome.is_done and "Undid a reject" not in outcome.text)
+        if went:
+            self.accepts.reverse()
+            self.accepts.remove(went)  # What went is one accept, whole.
+            self.accepts.reverse()
 
     async def undo(self, front):
         there = lanes_lines(self.view(front))

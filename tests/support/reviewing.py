@@ -6,8 +6,10 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Entry, Mode, blob_id
 from fanlane.model.hunk import Offer
 from fanlane.review.accept import accept
+from fanlane.review.adjust import SomeLines, Typed, adjust
 from fanlane.review.cut import cut
 from fanlane.review.draft import Draft
+from fanlane.review.keep_both import keep_both
 from fanlane.review.place import Placement, place
 from fanlane.review.reversals import with_reversals
 from fanlane.review.take_back import take_back
@@ -75,7 +77,26 @@ class Review:
         """Takes lanes or hunk ids. Returns the file `f`."""
         ids = {key for key, offer in self.offers.items() if key in chosen or set(chosen) & set(offer.lanes)}
         draft = Draft(self, self.blobs)
-        steps = accept(Placement(self.offers.values(), draft), ids, theirs=theirs)
+        return self._record(draft, accept(Placement(self.offers.values(), draft), ids, theirs=theirs))
+
+    def adjust(self, chosen, text=None, added=None, removed=None):
+        """Takes a hunk id, or a lane for its first hunk."""
+        return self._adjust(adjust, chosen, SomeLines(added, removed) if text is None else Typed(text))
+
+    def keep_both(self, chosen, rival=None):
+        return self._adjust(keep_both, chosen, rival)
+
+    def _adjust(self, verb, chosen, how):
+        placement = Placement(self.offers.values(), Draft(self, self.blobs))
+        placed = next(each for each in placement.place() if chosen in (each.id, *each.offer.lanes))
+        done = verb(placement, placed, how)
+        content = self._record(placement.draft, [done])
+        for key, form in done.forms.items():
+            forms = replace(form, accept=len(self.history)), *self.offers[key].adjustments
+            self.offers[key] = replace(self.offers[key], adjustments=forms)
+        return content
+
+    def _record(self, draft, steps):
         self.history.append((draft.changes(), dict(self.offers)))
         for step in steps:
             numbers = dict.fromkeys(step.displaced) | dict.fromkeys(step.taken, len(self.history))

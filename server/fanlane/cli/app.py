@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fanlane.cli import comparing, deciding, demo, keeping, lanes, machine, running, showing
+from fanlane.cli import adjusting, comparing, deciding, demo, keeping, lanes, machine, running, showing
 from fanlane.cli.arguments import Command
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain
@@ -21,6 +21,7 @@ _PANELS = {
     "Compare": (comparing.compare, comparing.check, comparing.import_, comparing.rank, comparing.stats),
     "Keep": (
         deciding.accept,
+        adjusting.adjust,
         deciding.reject,
         deciding.restore,
         deciding.undo,

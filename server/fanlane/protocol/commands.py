@@ -105,6 +105,8 @@ class AdjustParams(HunkParams, DryRunParams):
     """Which of its old lines go, from 0. Without `added`, the new lines that stand for them go in."""
     both: bool = False
     """Keep it together with the rival that adds other lines at the same place, accepted already or not."""
+    rival: str | None = None
+    """With `both`, which one, if several are open."""
     allow_secrets: bool = False
 
 

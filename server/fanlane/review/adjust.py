@@ -144,7 +144,16 @@ def _as_own(
     return joined(ended(kept, ending, is_last_open=is_last)), (head, tail) == (above, below) and BOM not in middle
 
 
-def _adjust_file(placement: Placement, placed: Placed, hunk: FileHunk, form: SomeLines | Typed) -> Adjusted:
+def editable_text(placement: Placement, placed: Placed) -> str:
+    """The lane's side of a hunk. Refuses one that cannot be adjusted."""
+    if isinstance(hunk := placed.offer.hunk, FileHunk):
+        return joined(_sides_of_file(placement, placed, hunk)[1])
+    reviewed_text(placement, placed)
+    return placed.new_text
+
+
+def _sides_of_file(placement: Placement, placed: Placed, hunk: FileHunk) -> tuple[Lines, Lines]:
+    """The user's file, which is empty if there is none, and the lane's."""
     draft, change = placement.draft, hunk.changes[-1]
     is_text_file = hunk.action in ("create", "replace") and hunk.is_text and not hunk.is_reworked
     if not (is_text_file and change.new and change.new.mode != Mode.SYMLINK):
@@ -155,13 +164,18 @@ def _adjust_file(placement: Placement, placed: Placed, hunk: FileHunk, form: Som
             f"Hunk {hunk.id} cannot be adjusted: your {shown_path(placed.path)} is not text. "
             "Take the lane's side, or reject it."
         )
-    if present and isinstance(form, SomeLines):
+    return split(present), split(draft.read(change.new.oid))
+
+
+def _adjust_file(placement: Placement, placed: Placed, hunk: FileHunk, form: SomeLines | Typed) -> Adjusted:
+    draft, change = placement.draft, hunk.changes[-1]
+    old, new = _sides_of_file(placement, placed, hunk)
+    if old and isinstance(form, SomeLines):
         raise FanlaneError(f"Hunk {hunk.id} replaces all of {shown_path(placed.path)}. Edit it instead.")
-    old, new = split(present), split(draft.read(change.new.oid))
-    ending, has_bom = ending_for(new, old), b"".join(new[:1]).startswith(BOM)
+    ending, has_bom = ending_for(old or new, new), b"".join((old or new)[:1]).startswith(BOM)
     lines = _formed(form, old, new, ending, has_bom=has_bom, is_last=True)
     (step,) = accept(placement, {hunk.id}, theirs=True)
-    rewrite(draft, placed.path, b"".join(lines), change.new.mode)
+    rewrite(draft, placed.path, b"".join(lines))
     written = replace(hunk, changes=(replace(change, new=draft.entry(placed.path)),))
     shown: Offer = replace(placed.offer, hunk=written if lines == new else replace(written, summary="as you edited it"))
     forms = {} if lines == new else {hunk.id: Adjustment("edited", joined(lines), joined(old))}

@@ -29,6 +29,8 @@ class Unreversed:
     """The user has changed what it wrote, so they are left alone."""
     moved: list[str] = field(default_factory=list)
     """Its lines are at another place in them, so they are left alone."""
+    reformatted: list[str] = field(default_factory=list)
+    """Its lines have changed in layout alone, and are taken back. That may have been a formatter, or the user."""
 
 
 def take_back(changes: Sequence[Change], draft: Draft) -> Unreversed:
@@ -36,7 +38,10 @@ def take_back(changes: Sequence[Change], draft: Draft) -> Unreversed:
     left = Unreversed()
     for change in changes:
         now = draft.entry(change.path)
-        if now == change.new or _is_only_formatted(change, draft):
+        if now == change.new:
+            draft.set(change.path, change.old)
+        elif _is_only_formatted(change, draft):
+            left.reformatted.append(change.path)
             draft.set(change.path, change.old)
         elif now == change.old:
             left.absent.append(change.path)
@@ -68,7 +73,8 @@ def _texts(change: Change, draft: Draft) -> tuple[bytes, bytes, bytes] | None:
 def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft, left: Unreversed) -> None:
     old, new = split(texts[0]), split(texts[1])
     edits = diff(new, old)
-    document = ReviewedText(texts[1], [], _unformatted(new, edits, split(texts[2])))
+    unformatted = _unformatted(new, edits, split(texts[2]))
+    document = ReviewedText(texts[1], [], unformatted)
     landings = {edit: document.land(edit) for edit in edits}
     needed = [each for each in landings.values() if not document.holds(each)]
     gone = [new[edit.start : edit.end] for edit, each in landings.items() if document.holds(each)]
@@ -80,7 +86,10 @@ def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft,
         if gone or not needed:
             left.absent.append(path)
         if needed:
-            rewrite(draft, path, document.with_edits(each.edit for each in needed))
+            content = document.with_edits(each.edit for each in needed)
+            rewrite(draft, path, content)
+            if texts[2] not in (unformatted, content):
+                left.reformatted.append(path)
 
 
 def _unformatted(accepted: Lines, reverse: Sequence[Edit], current: Lines) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import deciding, inspecting, lanes, reviewing, starting
+from fanlane.lsp.commands import adjusting, deciding, inspecting, lanes, reviewing, starting
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -19,6 +19,9 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.image": starting.image,
     "fanlane.review": reviewing.review,
     "fanlane.accept": deciding.accept,
+    "fanlane.adjust": adjusting.adjust,
+    "fanlane.hunk": adjusting.hunk,
+    "fanlane.undoDecision": adjusting.undo_decision,
     "fanlane.reject": deciding.reject,
     "fanlane.restore": deciding.restore,
     "fanlane.undo": deciding.undo,

@@ -10,6 +10,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.service.confirming import GoAhead
 from fanlane.service.context import Context
+from fanlane.service.review.copies import save_copies
 from fanlane.service.review.intents import UndoContents, Writing, carry_out, exclusively
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers
 
@@ -66,6 +67,7 @@ def apply(context: Context, root: Path, plan: Plan, go: GoAhead, editor: Editor,
         in_buffers: dict[str, Change] = {}
         try:
             for _ in range(_TRIES):
+                save_copies(context, writing)
                 edited = editor.edit(writing, partial(contents.store, writing))
                 in_buffers |= {each.path: each for each in writing.changes if each.path in edited.paths}
                 if edited.is_complete:

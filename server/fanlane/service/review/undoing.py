@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Accept
-from fanlane.model.text import first_paths
+from fanlane.model.text import first_paths, shown_path
 from fanlane.review.take_back import Unreversed, take_back
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
@@ -40,7 +40,10 @@ def undo(
     def newest(root: Path) -> list[int]:
         return [number for number, _ in context.store.accepts.log(root, up_to=asked.accept, most=1)]
 
-    root = max(_projects(context, asked.also_in), key=newest)
+    return undo_in(context, max(_projects(context, asked.also_in), key=newest), asked, go, editor, dry_run=dry_run)
+
+
+def undo_in(context: Context, root: Path, asked: Undoing, go: GoAhead, editor: Editor, *, dry_run: bool) -> Writing:
     return apply(context, root, lambda *now: _plan(context, root, asked, *now), go, editor, dry_run=dry_run)
 
 
@@ -71,9 +74,17 @@ def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: 
     if (left.edited or left.moved or left.absent) and not asked.partly:
         raise _refusal(found, left, is_any_there=bool(changes or done))
     staying = [*left.edited, *left.moved]
-    warnings = (f"What it changed in {first_paths(staying)} stays.",) if staying else ()
+    warnings = [f"What it changed in {first_paths(staying)} stays."] if staying else []
+    folder = context.home.undo_copies(root) / str(number)
+    copies = {folder / path: draft.original(path) or b"" for path in left.reformatted}
+    if copies:
+        warnings.append(
+            f"The spacing, quotes or punctuation of its lines changed after the accept, in "
+            f"{first_paths(left.reformatted)}. Undo takes that out too, and first saves a copy in "
+            f"{shown_path(str(folder))}."
+        )
     shown = fingerprint(number, [each.path for each in changes])
-    return Writing(root, entry, changes, draft, seen, shown, undoes=number, warnings=warnings)
+    return Writing(root, entry, changes, draft, seen, shown, undoes=number, warnings=tuple(warnings), copies=copies)
 
 
 def _refusal(log: Sequence[tuple[int, Accept]], left: Unreversed, *, is_any_there: bool) -> FanlaneError:
