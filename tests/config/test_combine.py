@@ -54,6 +54,7 @@ def test_what_widens_is_named_and_waits_for_trust(combined, text):
         'check = "make"',
         'setup = "make"',
         "cross_tests = false",
+        "check_mixes = false",
         "budget = 1",
         'memory = "1G"',
         "cpus = 1",

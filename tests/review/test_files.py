@@ -16,9 +16,9 @@ def summaries(review):
     [
         (b"\0a", b"\0b", "it is binary"),
         (b"a\ncaf\xe9\n", b"b\ncaf\xe9\n", "it is not UTF-8"),
-        (b"a\nb\n", b"a\r\nB\r\n", "its line endings change"),
+        (b"a\nb\r\r\n", b"a\r\nB\r\r\n", "its line endings change"),
         (b"a\r\nb\r\n", b"a\nb\r\n", "its line endings change"),
-        (b"a\n", b"\xef\xbb\xbfa\n", "its byte order mark changes"),
+        (b"a\n", b"\xef\xbb\xbf", "its byte order mark changes"),
         pytest.param(b"a\n", b"a\n" * 5_000_000, "it is larger than 8 MB", id="large"),
     ],
 )

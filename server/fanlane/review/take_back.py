@@ -13,6 +13,7 @@ from fanlane.model.files import Change
 from fanlane.review.accept import rewrite
 from fanlane.review.document import ReviewedText
 from fanlane.review.draft import Draft
+from fanlane.review.endings import converted, part
 from fanlane.review.lines import TEXT_LIMIT, Edit, Lines, apply, diff, is_text, split
 from fanlane.review.place import keeps_mode
 
@@ -72,7 +73,11 @@ def _texts(change: Change, draft: Draft) -> tuple[bytes, bytes, bytes] | None:
 
 def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft, left: Unreversed) -> None:
     old, new = split(texts[0]), split(texts[1])
-    edits = diff(new, old)
+    parts = part(texts[1], texts[0])
+    if parts and (back := parts.conversion) and not back.was_mixed:
+        edits, old = parts.edits, apply(new, parts.edits)
+    else:
+        edits, back = diff(new, old), None
     unformatted = _unformatted(new, edits, split(texts[2]))
     document = ReviewedText(texts[1], [], unformatted)
     landings = {edit: document.land(edit) for edit in edits}
@@ -83,10 +88,11 @@ def _take_back_lines(path: str, texts: tuple[bytes, bytes, bytes], draft: Draft,
     elif gone and _is_elsewhere(gone, old, apply(document.current, (each.edit for each in needed))):
         left.moved.append(path)
     else:
-        if gone or not needed:
+        content = document.with_edits(each.edit for each in needed) if needed else texts[2]
+        content = converted(content, back) if back else content
+        if gone or content == texts[2]:
             left.absent.append(path)
-        if needed:
-            content = document.with_edits(each.edit for each in needed)
+        if content != texts[2]:
             rewrite(draft, path, content)
             if texts[2] not in (unformatted, content):
                 left.reformatted.append(path)

@@ -93,7 +93,7 @@ class InlineHunk(HunkHeading):
     can_keep_both: bool = False
     """It only adds lines, and so does a rival at the same place."""
     file_action: str = ""
-    """For a whole file: create, delete, replace, mode, rename, bulk or revision."""
+    """For a whole file: create, delete, replace, mode, rename, convert, bulk or revision."""
     shown_as: Literal["text", "image", "notebook", "binary"] = "text"
 
 
