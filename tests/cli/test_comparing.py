@@ -47,6 +47,8 @@ def test_the_right_fix_ranks_first_and_each_reason_is_true(with_pytest):
     assert "deletes test_century" in reasons["B"] and reasons["A"] == "changed nothing"
     assert compared["grid"]["rows"][0]["cells"] == ["D", "pass 1/1", "pass 1/1", "pass 1/1", "FAIL 0/1", "pass 1/1"]
     assert "test_century" in user.fanlane("log", "last", "A", "--check")
+    assert [lane["headline_parts"][0]["tone"] for lane in run["lanes"]] == ["bad", "good", "warning", "good"]
+    assert run["lanes"][2]["headline"].endswith("tests: 2 passed · fails new tests of D")
 
 
 def test_two_lanes_that_pass_alone_fail_together(with_pytest):
