@@ -2,7 +2,7 @@
 
 import type { Lane } from "./protocol";
 
-export type Tone = "waiting" | "working" | "blocked" | "good" | "bad" | "stopped";
+export type Tone = "waiting" | "working" | "blocked" | "good" | "doubtful" | "bad" | "stopped";
 
 const TONES: Record<Lane["state"], Tone> = {
   queued: "waiting",
@@ -18,7 +18,10 @@ const TONES: Record<Lane["state"], Tone> = {
 };
 
 export function tone(lane: Lane): Tone {
-  return lane.state === "done" && lane.check && lane.check.state !== "passed" ? "bad" : TONES[lane.state];
+  if (lane.state !== "done") return TONES[lane.state];
+  // The server colours the state by all that the tests say of the lane.
+  const said = lane.headline_parts[0]?.tone;
+  return said === "bad" ? "bad" : said === "warning" ? "doubtful" : "good";
 }
 
 export function isActive(lane: Lane): boolean {

@@ -11,7 +11,6 @@ from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
-from fanlane.protocol import tones
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
 from fanlane.views import words
@@ -87,10 +86,10 @@ def _table(run: Run, *, cut: bool) -> "Table":
             lane.id,
             words.agent(lane) + (f" (fork of {lane.parent})" if lane.parent else ""),
             words.place(lane) if several else "",
-            (words.state(lane), tones.state(lane)),
+            (words.state(lane), words.state_tone(run, lane)),
             words.elapsed(lane, now),
             words.size(lane),
-            (words.tests(lane.check), tones.verdict(lane.check)),
+            (words.tests(lane.check), words.tests_tone(run, lane)),
             words.cost(lane.usage),
             words.load(lane),
             words.latest(lane),

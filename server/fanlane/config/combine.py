@@ -78,6 +78,8 @@ def _widens(key: Key, value: Any, user: Config) -> bool:
         return False
     if key[0] in _LIMITS:
         return (own := getattr(user, key[0])) is not None and value > own
+    if key == ("check_mixes",):
+        return bool(value) and not user.check_mixes
     if key == ("ask",):
         return user.ask and not value
     if key == ("network", "preset"):

@@ -150,6 +150,7 @@ class Config(ConfigTable):
     lanes: list[Text] = []
     check: Text | Literal[False] | None = None
     cross_tests: bool = True
+    check_mixes: bool = True
     setup: Text | None = None
     include: list[Text] = []
     mounts: list[Text] = []

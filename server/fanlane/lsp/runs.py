@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,8 +37,9 @@ type _Ranked = tuple[object, Ranking]
 
 
 class RunList:
-    def __init__(self, client: Client, context: Context, review: Review, spawn: Spawn) -> None:
-        self._client, self._context, self._review = client, context, review
+    def __init__(self, client: Client, context: Context, review: Review, spawn: Spawn, mix: Callable[[], str]) -> None:
+        """`mix` gives what the status line is to say of the accepted mix."""
+        self._client, self._context, self._review, self._mix = client, context, review, mix
         self.runs: Mapping[str, Run] = {}
         """Newest first. Replaced and never changed."""
         self._adopted: set[str] = set()
@@ -104,6 +105,7 @@ class RunList:
             redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
             self._progress.show(runs.values())
             now = overview([(run, self._review.state.tallies_of(run)) for run in runs.values()])
+            now = now.model_copy(update={"status": words.joined(now.status, self._mix())})
             if now != self._overview or any(redrawn):
                 self._overview = now
                 self._client.notify(now)

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -22,10 +22,12 @@ from fanlane.lsp.commands.call import Call, Window
 from fanlane.lsp.review import Review
 from fanlane.lsp.review_state import ReviewState
 from fanlane.lsp.runs import RunList
+from fanlane.lsp.taken import TakenWatch
 from fanlane.lsp.tasks import Debounce, Tasks
 from fanlane.lsp.uris import real_path, real_paths
 from fanlane.lsp.watcher import Watcher
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.run import Run
 from fanlane.model.text import one_line, printable, shown_path
 from fanlane.protocol import wire
 from fanlane.protocol.commands import COMMANDS, Params
@@ -53,12 +55,15 @@ class WindowSession:
 
         self._context = replace(Context.of_this_process(warn), background=Background(warn))
         self._review = Review(client, self._context)
-        self._run_list = RunList(client, self._context, self._review, self._tasks.spawn)
         self._window = Window()
+        self._taken = TakenWatch(client, self._context, self._tasks.spawn, self._window.writing)
+        self._review.besides = self._taken.besides
+        self._run_list = RunList(client, self._context, self._review, self._tasks.spawn, self._taken.status)
         self._trouble = ""
         self._typing = Debounce(TYPING_SECONDS, _LONGEST_TYPING_SECONDS, self.changed)
         self._watcher = Watcher(self._context.home, self._run_list, self._review, self._look_again)
         self._tasks.spawn(self._watch())
+        self._tasks.spawn(self._taken.watch(self._tell))
 
     async def _watch(self) -> None:
         try:
@@ -72,12 +77,27 @@ class WindowSession:
     async def _look_again(self, paths: frozenset[Path]) -> None:
         await self._refresh(paths - self._typing.waiting)
 
-    async def _refresh(self, paths: Collection[Path] | None = None, *, loads_runs: bool = True) -> None:
-        """Without `paths`, every file under review is looked at. A failure is told once, and ends nothing."""
+    async def _tell(self) -> None:
+        await self._taken.unsaved.publish()
+        self._review.tell()
+        await self._run_list.draw()
+
+    async def _refresh(
+        self, paths: Collection[Path] | None = None, *, loads_runs: bool = True, before: Mapping[str, Run] | None = None
+    ) -> None:
+        """Without `paths`, every file under review is looked at. A failure is told once, and ends nothing.
+
+        After a command, `before` has the runs as they were when it began.
+        """
         try:
             if loads_runs:
                 await self._run_list.load()
+            for name, then in (before or {}).items():
+                if (run := self._run_list.runs.get(name)) and run.facts.decisions != then.facts.decisions:
+                    self._taken.decided(run, self._window.edited)
+            await self._taken.unsaved.publish()
             await self._review.refresh(self._run_list.runs, paths)
+            self._taken.follow(self._run_list.runs, self._review.state.run)
             self._watcher.follow_review()
             await self._run_list.draw()
         except Exception as error:
@@ -87,15 +107,17 @@ class WindowSession:
                 self._client.say(printable(trouble), types.MessageType.Error)
             self._trouble = trouble
 
+    def _concerns(self, path: Path) -> bool:
+        return self._review.state.concerns(path) or self._taken.concerns(path)
+
     def typed(self, path: Path) -> None:
-        if self._review.state.concerns(path):
+        if self._concerns(path):
+            self._taken.typed(path)
             self._typing.touch(path)
 
     def changed(self, path: Path) -> None:
         # An accept that is under way ends with a refresh of its own.
-        if (
-            self._review.state.concerns(path) or self._run_list.run_of_page(path)
-        ) and not self._window.writing.locked():
+        if (self._concerns(path) or self._run_list.run_of_page(path)) and not self._window.writing.locked():
             self._tasks.spawn(self._refresh([path], loads_runs=False))
 
     def saved(self, path: Path) -> None:
@@ -168,10 +190,11 @@ class WindowSession:
             _context_for, params, self._context, self._client.folder_uris, self._review.state
         )
         call = Call(self._client, context, self._run_list, self._review, self._window, self._tasks.spawn, self._run)
+        before = self._run_list.runs
         try:
             return await HANDLERS[command](call, params)
         finally:
-            await self._refresh()
+            await self._refresh(before=before)
 
     async def _present(self, reply: wire.Reply) -> None:
         """With no plugin to show a reply, the protocol's own means have to."""

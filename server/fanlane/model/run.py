@@ -76,6 +76,17 @@ class MixCheck:
     decisions: int
     """The run's `decisions` when it was made. Any later accept or undo makes it stale."""
     time: float
+    hunks: str = ""
+    files: str = ""
+    """Digests of the hunks that were in the project, and of their files. An editor can change both with no decision."""
+
+
+@dataclass(frozen=True)
+class Checking:
+    """A check of the project, which is under way for as long as its lease lasts."""
+
+    lease: str
+    is_asked: bool
 
 
 @dataclass(frozen=True)
@@ -146,6 +157,8 @@ class RunFacts:
     options: CheckOptions | None = None
     surroundings: Surroundings | None = None
     trouble: BaseFailure | None = None
+    checking: Checking | None = None
+    """The latest that was started."""
 
 
 @dataclass(frozen=True)
@@ -171,6 +184,16 @@ class Run:
     @property
     def is_settled(self) -> bool:
         return not self.is_running and all(lane.has_ended for lane in self.lanes)
+
+    @property
+    def checking(self) -> Checking | None:
+        latest = self.facts.checking
+        return latest if latest and any(lease.token == latest.lease for lease in self.leases) else None
+
+    @property
+    def unasked_check(self) -> str | None:
+        """The lease of a check that began by itself. It stands in the way of nothing: a cancel ends it."""
+        return self.checking.lease if self.checking and not self.checking.is_asked else None
 
     @property
     def runner_pid(self) -> int | None:

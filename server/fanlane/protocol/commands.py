@@ -180,6 +180,10 @@ class ContentParams(LaneParams):
     """Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone."""
     exact: bool = False
     """Give its bytes, as for an image or a notebook."""
+    against: str | None = None
+    """With `base`, the file as this other lane left it."""
+    hunk: str | None = None
+    """The file as accepting this hunk would leave it. With `base`, as the user has it now."""
 
 
 class CheckParams(RunParams):

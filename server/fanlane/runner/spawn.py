@@ -9,15 +9,23 @@ import sys
 _TO_START = ("HOME", "LD_LIBRARY_PATH", "PYTHONUSERBASE")
 
 
+def python_command(module: str) -> list[str]:
+    # -E and -P: nothing in the environment or in a folder can put other code in fanlane's place.
+    return [sys.executable, "-E", "-P", "-X", "utf8", "-m", module]
+
+
+def starting_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _TO_START if name in os.environ}
+
+
 class SpawnedRunner:
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
         with theirs:
-            # -E and -P: nothing in the environment or in a folder can put other code in fanlane's place.
             self._starter = subprocess.Popen(
-                [sys.executable, "-E", "-P", "-X", "utf8", "-m", "fanlane.runner"],
+                python_command("fanlane.runner"),
                 cwd="/",
-                env={name: os.environ[name] for name in _TO_START if name in os.environ},
+                env=starting_environment(),
                 stdin=theirs.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -60,11 +60,12 @@ def _row(lane: str, cells: list[tuple[str, tones.Tone]]) -> wire.TableRow:
 
 
 def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[tuple[str, tones.Tone]]:
+    direct = DIRECT_LABEL if run.facts.settings.direct else ""
     return [
         (words.agent(lane), "plain"),
         (words.place(lane), "plain"),
-        (words.joined(words.state(lane), DIRECT_LABEL if run.facts.settings.direct else ""), tones.state(lane)),
-        (words.tests(lane.check), tones.verdict(lane.check)),
+        (words.joined(words.state(lane), direct), words.state_tone(run, lane)),
+        (words.tests(lane.check), words.tests_tone(run, lane)),
         (words.size(lane), tones.size(lane)),
         (words.elapsed(lane, now), "plain"),
         (words.cost(lane.usage), "plain"),

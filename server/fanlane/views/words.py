@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from fanlane.compare import votes
 from fanlane.model.check import Check
 from fanlane.model.lane import Lane
 from fanlane.model.network import Usage
@@ -99,13 +100,33 @@ def latest(lane: Lane) -> str:
     return one_line(lane.reason or lane.action, 600)
 
 
+def failed_cross_tests(run: Run, lane: Lane) -> list[str]:
+    """The lanes whose new tests it fails. As in the ranking, one that may only pin the old behaviour does not count."""
+    evidence = run.facts.evidence
+    if evidence and lane.check and any(each.target == lane.id and each.state == "failed" for each in evidence.grid):
+        return [cell.author for cell in votes.count(evidence, {})[lane.id].failed]
+    return []
+
+
+def tests_tone(run: Run, lane: Lane) -> tones.Tone:
+    """Green only if no test speaks against the lane."""
+    tone = tones.verdict(lane.check)
+    return "warning" if tone == "good" and failed_cross_tests(run, lane) else tone
+
+
+def state_tone(run: Run, lane: Lane) -> tones.Tone:
+    return tests_tone(run, lane) if lane.state == "done" and lane.check else tones.state(lane)
+
+
 def headline_parts(run: Run, lane: Lane, now: float) -> list[tuple[str, tones.Tone]]:
+    authors = failed_cross_tests(run, lane)
     parts: list[tuple[str, tones.Tone]] = [
-        (state(lane), tones.state(lane)),
+        (state(lane), state_tone(run, lane)),
         (DIRECT_LABEL if run.facts.settings.direct else "", "plain"),
         (elapsed(lane, now), "plain"),
         (size(lane), tones.size(lane)),
-        (f"tests: {tests(lane.check)}" if lane.check else "", tones.verdict(lane.check)),
+        (f"tests: {tests(lane.check)}" if lane.check else "", tests_tone(run, lane)),
+        (f"fails new tests of {listed(authors, 4)}" if authors else "", "bad"),
         (cost(lane.usage), "plain"),
         (sandbox(lane), "plain"),
         (latest(lane), "plain"),
@@ -175,7 +196,15 @@ def inclusions(taken: Snapshot) -> list[str]:
     return [*notes, *(one_line(note, 1000) for note in taken.notes)]
 
 
+def mix_result(check: Check, *, is_edited: bool) -> tuple[str, tones.Tone]:
+    """For a status line."""
+    text = f"mix: {tests(check)}"
+    return (f"{text} before your edits", "muted") if is_edited else (text, tones.verdict(check))
+
+
 def mix(run: Run) -> str:
+    if run.checking:
+        return "The accepted mix is being checked."
     checked = run.facts.mix
     if checked and checked.decisions == run.facts.decisions:
         when = time.strftime("%H:%M on %d %b", time.localtime(checked.time))

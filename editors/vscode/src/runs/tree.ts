@@ -12,6 +12,7 @@ const ICONS: Record<Tone, [icon: string, color: string]> = {
   working: ["loading~spin", "charts.blue"],
   blocked: ["question", "list.warningForeground"],
   good: ["pass", "charts.green"],
+  doubtful: ["warning", "list.warningForeground"],
   bad: ["error", "testing.iconFailed"],
   stopped: ["circle-slash", "descriptionForeground"],
 };

@@ -1,5 +1,6 @@
 """Commands that only read."""
 
+import base64
 from collections.abc import Iterable
 
 from fanlane.lsp.commands.call import Call, in_thread
@@ -9,7 +10,9 @@ from fanlane.model.text import byte_size, shown_path
 from fanlane.protocol import commands, wire
 from fanlane.service.admin.statistics import statistics
 from fanlane.service.lanes import reading
+from fanlane.service.lanes.readable import readable
 from fanlane.service.review.comparing import ranking
+from fanlane.service.review.contents import Side, hunk_sides, lane_sides
 from fanlane.service.runs import find_run
 from fanlane.views import cards, display, markdown, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
@@ -68,10 +71,29 @@ def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
 
 @in_thread
 def content(call: Call, params: commands.ContentParams) -> wire.Content:
-    old, new = reading.file_texts(call.context, call.find(params), params.lane, params.path)
-    if params.for_display:
-        old, new = display.file_sides(old, new)
-    return wire.Content(text=old if params.base else new)
+    run = call.find(params)
+    if params.hunk:
+        old, new = hunk_sides(call.context, run, params.hunk, params.path, call.buffers())
+    else:
+        old, new = lane_sides(call.context, run, params.lane, params.path, params.against)
+    side = old if params.base else new
+    exact = side.exact(run, params.lane) if params.exact else None
+    text = _for_display(old, new)[not params.base] if params.for_display else _text(side)
+    return wire.Content(text=text, base64=None if exact is None else base64.b64encode(exact).decode())
+
+
+def _text(side: Side) -> str:
+    if (text := side.text()) is not None:
+        return text.decode()
+    assert side.entry
+    return f"Not shown: {byte_size(side.entry.size)}, id {side.entry.oid}\n"
+
+
+def _for_display(old: Side, new: Side) -> tuple[str, str]:
+    shown = readable(new.path, _text(old).encode(), _text(new).encode())
+    before, after = display.file_sides(shown.old.decode(), shown.new.decode())
+    # At the end, so that the lines keep their numbers.
+    return before, after + f"\n[{shown.remark}]\n" * bool(shown.remark)
 
 
 @in_thread

@@ -1,18 +1,19 @@
 """What a lane did, for reading: its diff, its files and its network log."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fanlane.broker.log import read_log
 from fanlane.keep.patch import patch
-from fanlane.model.errors import UsageError
-from fanlane.model.files import Change, Damaged, Entry
+from fanlane.model.files import Blobs, Change, Damaged, Entry, Mode
 from fanlane.model.hunk import FileHunk
 from fanlane.model.network import LogEntry
 from fanlane.model.run import Run
-from fanlane.model.text import byte_size, counted, shown_path
+from fanlane.model.text import counted, shown_path
 from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
 from fanlane.service.context import Context
+from fanlane.service.lanes.readable import readable
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.choosing import find_offer
 
@@ -43,13 +44,13 @@ def lane_diff(context: Context, run: Run, lane: str, against: str | None = None,
                 yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
                 for change in hunk.changes:
                     changes.pop(change.path, None)
-    damaged = None
+    damaged, blobs = None, context.home.objects(run.id)
     for path in sorted(changes):
         is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
         if whole and is_huge:
             context.warn(f"{shown_path(path)} is only named. Export the lane as a patch for all of it.")
         try:
-            yield from list(patch([changes[path]], context.home.objects(run.id), binary=whole and not is_huge))
+            yield from list(patch([changes[path]], blobs, binary=not is_huge) if whole else _read(changes[path], blobs))
         except Damaged as error:
             damaged = error
             yield f"# {error}\n".encode()
@@ -69,23 +70,24 @@ def hunk_diff(context: Context, run: Run, name: str) -> Iterator[bytes]:
         yield from (f"# {shown_path(change.path)}\n".encode() for change in hunk.changes[:_MOST_NAMED])
         if more := len(hunk.changes[_MOST_NAMED:]):
             yield f"# … and {counted(more, 'more file')}\n".encode()
-    elif hunk.action != "rename":
-        yield from patch(hunk.changes, blobs, binary=False)
+    elif hunk.action not in ("rename", "convert"):
+        for change in hunk.changes:
+            yield from _read(change, blobs)
 
 
-def file_texts(context: Context, run: Run, lane: str, path: str) -> tuple[str, str]:
-    """A file that the lane changed: as the snapshot has it, and as the lane left it."""
-
-    def text(entry: Entry | None) -> str:
-        if entry is None:
-            return ""
-        content = context.home.objects(run.id).read(entry.oid) if entry.size <= TEXT_LIMIT else b"\0"
-        return content.decode() if is_text(content) else f"Not shown: {byte_size(entry.size)}, id {entry.oid}\n"
-
-    for change in lane_changes(context, run, lane):
-        if path in (change.path, shown_path(change.path)):
-            return text(change.old), text(change.new)
-    raise UsageError(f"Lane {lane} did not change {shown_path(path)}.")
+def _read(change: Change, blobs: Blobs) -> Iterator[bytes]:
+    """Its patch, for the eye only."""
+    sides = change.old, change.new
+    if all(each is None or (each.size <= TEXT_LIMIT and each.mode != Mode.SYMLINK) for each in sides):
+        old, new = (blobs.read(each.oid) if each else b"" for each in sides)
+        if is_text(old) and is_text(new) and (shown := readable(change.path, old, new)).remark:
+            yield f"# {shown_path(change.path)}: {shown.remark}\n".encode()
+            before, after = (
+                each and replace(each, oid=blobs.put(text), size=len(text))
+                for each, text in zip(sides, (shown.old, shown.new), strict=True)
+            )
+            change = Change(change.path, before, after)
+    yield from patch([change], blobs, binary=False)
 
 
 def network_log(context: Context, run: Run, lane: str) -> list[LogEntry]:

@@ -19,7 +19,7 @@ def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
     """Returns the lanes that were under way, once they have ended. Their work so far is kept."""
     active = {each.id: each for each in run.chosen(lane) if each.is_busy}
     runners = {lease.token for lease in run.leases if lease.drives} | {each.runner for each in active.values()}
-    runners = runners if lane in (None, "all") else set()
+    runners = runners | set(filter(None, [run.unasked_check])) if lane in (None, "all") else set()
     involved = runners | {each.runner for each in active.values()}
     with context.store.database.transaction():
         for each in active.values():

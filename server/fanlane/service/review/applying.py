@@ -12,6 +12,7 @@ from fanlane.service.confirming import GoAhead
 from fanlane.service.context import Context
 from fanlane.service.review.copies import save_copies
 from fanlane.service.review.intents import UndoContents, Writing, carry_out, exclusively
+from fanlane.service.review.waiting import check_not_waiting
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers
 
 _TRIES = 3
@@ -61,6 +62,7 @@ def apply(context: Context, root: Path, plan: Plan, go: GoAhead, editor: Editor,
     with exclusively(context, root), UndoContents(context, root) as contents:
         first = writing = plan(editor.buffers(), ())
         go.check(first.fingerprint)
+        check_not_waiting(context, first)
         first.check_obstacles()
         if dry_run:
             return first

@@ -1,7 +1,6 @@
 """Ranks a run's lanes, and checks the mix that the user took from them."""
 
 import asyncio
-import time
 from dataclasses import dataclass, replace
 
 from fanlane.compare.agreement import groups
@@ -9,9 +8,11 @@ from fanlane.compare.ranking import Contender, Ranked, rank
 from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError, again
 from fanlane.model.lane import Lane
-from fanlane.model.run import MixCheck, Run
+from fanlane.model.run import Run
 from fanlane.service.context import Context, check_present
 from fanlane.service.review.intents import finish_writes
+from fanlane.service.review.mix import current_mix
+from fanlane.service.review.unasked_check import take_over
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
 
 
@@ -85,8 +86,10 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     secrets = granting_nothing(context, configured, run)
     refuse_command(secrets.guarded, "The test command", command)
     finish_writes(context, run.root)
+    mix = current_mix(context, run, buffers)
     with leased(context.store, run) as lease:
+        take_over(context, run, lease.token)
         spec, unsaved = run.lanes[0].spec, within(run.root, buffers)
         check = asyncio.run(check_project(context.store, run, lease, spec, command, unsaved, secrets))
-        context.store.runs.update(run.id, mix=MixCheck(check, run.facts.decisions, time.time()))
+        context.store.runs.update(run.id, mix=mix.result(check, run.facts.decisions))
     return check

@@ -67,6 +67,12 @@ def granting_nothing(context: Context, configured: Configuration, run: Run) -> S
     return Secrets(dict(context.environ), guarded_keys(context, configured, (lane.spec for lane in run.lanes)))
 
 
+def would_ask_for_keys(configured: Configuration, lanes: Iterable[LaneSpec]) -> bool:
+    """Whether guarding these lanes' keys takes a command or the keyring, either of which may prompt."""
+    granted = {each.name for lane in lanes for each in lane.policy.credentials}
+    return any(each.name in granted for each in _unread(configured))
+
+
 def knows_no_key_yet(configured: Configuration) -> bool:
     """Whether a run's key may be one that only a command or the keyring can tell."""
     return not _read and bool(_unread(configured))
