@@ -73,6 +73,13 @@ class Window:
         self.picker.locator("input[type=text]").fill(label)
         self._row(re.compile(f"^{re.escape(label)}")).first.click()
 
+    def choose(self, label):
+        """The same by keys alone."""
+        expect(self._row(re.compile(re.escape(label))).first).to_be_visible()
+        self.page.keyboard.type(label)
+        expect(self.picker.locator(".monaco-list-row.focused")).to_contain_text(label)
+        self.press("Enter")
+
     def _row(self, label):
         return self.picker.locator(".monaco-list-row .label-name").filter(has_text=label)
 

@@ -1,9 +1,7 @@
-/** The lists from which the user picks: a hunk's actions, some of its lines, what it needs, a lane for its file. */
+/** The lists from which the user picks: a hunk's actions, some of its lines, and what it needs. */
 
 import * as vscode from "vscode";
-import { actionOf } from "../actions/actions";
-import { agentOf } from "../labels";
-import type { Action, Lane } from "../protocol";
+import type { Action } from "../protocol";
 import { plain } from "../text";
 import { positionOf } from "./offers";
 import type { Place, Review } from "./review";
@@ -60,15 +58,4 @@ export async function pickNeed(review: Review, place: Place): Promise<string | u
     .map(({ hunk, names, path }) => ({ label: plain(names.join(", ")), description: plain(path), hunk }));
   if (!items.length) throw new Error("This hunk needs no other that is still open.");
   return (items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { placeHolder: "It needs" }))?.hunk;
-}
-
-/** The action that takes a file as one of these lanes has it. */
-export async function pickLaneForFile(run: string, lanes: Lane[], file: vscode.Uri): Promise<Action | undefined> {
-  const items = lanes.map((lane) => ({
-    label: plain(`${lane.id} ${agentOf(lane)}`),
-    description: plain(lane.headline),
-    action: actionOf("fanlane.accept", { run, lane: lane.id, files: [file.toString()], instead: true }),
-  }));
-  const placeHolder = plain(`Take ${vscode.workspace.asRelativePath(file)} from which lane?`);
-  return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.action;
 }

@@ -2,9 +2,13 @@
 
 import * as vscode from "vscode";
 import { actionOf, type Actions } from "../actions/actions";
+import { pickAction } from "../actions/ask";
+import { agentOf } from "../labels";
+import type { Action, Lane } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
-import { pickHunkAction, pickLaneForFile, pickLines, pickNeed } from "./choices";
+import { plain } from "../text";
+import { pickHunkAction, pickLines, pickNeed } from "./choices";
 import { type Deciding, say, type Target } from "./deciding";
 import type { Editing } from "./editing";
 import { offerLastSteps } from "./lastSteps";
@@ -63,7 +67,8 @@ export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
     accept: unfolded((target) => deciding.accept(target)),
     acceptWithNeeds: unfolded((target) => deciding.accept(target, { with_needs: true })),
     acceptLines: unfolded(acceptLines),
-    keepBoth: unfolded((target) => deciding.adjust(target, { both: true })),
+    // A rival that is not in the file yet may not have been seen, so the two are previewed.
+    keepBoth: unfolded((target) => deciding.adjust(target, { both: true }, !target.place.shown.has_lost)),
     reject: (target) => deciding.reject(target),
   };
   const acts: Record<string, Act> = {
@@ -89,8 +94,8 @@ export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
   ];
 }
 
-export function registerFileCommands({ runs, review, actions, pointing, deciding }: Parts): vscode.Disposable[] {
-  function onFile(name: string, actionFor: (run: string, file: vscode.Uri) => ReturnType<typeof pickLaneForFile>) {
+export function registerFileCommands({ server, runs, review, actions, pointing, deciding }: Parts): vscode.Disposable[] {
+  function onFile(name: string, actionFor: (run: string, file: vscode.Uri) => Promise<Action | undefined>) {
     return actions.command(`fanlane.file.${name}`, (...passed: Passed) => {
       if (name !== "take" && !passed.length && pointing.isTooSoon(passed)) return undefined;
       return pointing.atFile(passed, async (file, byKey) => {
@@ -102,11 +107,25 @@ export function registerFileCommands({ runs, review, actions, pointing, deciding
   }
   const whole = (command: string) => (run: string, file: vscode.Uri) =>
     Promise.resolve(actionOf(command, { run, lane: review.state.lane, files: [file.toString()] }));
+  /** Only through one of its open hunks does the server say which lanes change a file. */
+  async function take(run: string, file: vscode.Uri): Promise<Action | undefined> {
+    const hunk = review.places(file)[0]?.shown.id;
+    const offered = hunk ? (await server.call("fanlane.actions", { run, hunk })).actions : [];
+    const ways = offered.filter(({ id }) => id === "take-file");
+    const lanes = runs.view(run)?.run.lanes.filter(({ files }) => files > 0) ?? [];
+    const question = plain(`Take ${vscode.workspace.asRelativePath(file)} from which lane?`);
+    return pickAction(ways.length ? ways : lanes.map((lane) => takeFile(run, lane, file)), question);
+  }
   return [
     onFile("accept", whole("fanlane.accept")),
     onFile("reject", whole("fanlane.reject")),
-    onFile("take", (run, file) => pickLaneForFile(run, runs.view(run)?.run.lanes.filter(({ files }) => files) ?? [], file)),
+    onFile("take", take),
   ];
+}
+
+function takeFile(run: string, lane: Lane, file: vscode.Uri): Action {
+  const action = actionOf("fanlane.accept", { run, lane: lane.id, files: [file.toString()], instead: true });
+  return { ...action, title: `Take this file from lane ${lane.id} (${agentOf(lane)})` };
 }
 
 export function registerReviewCommands({ server, review, surfaces, actions }: Parts): vscode.Disposable[] {

@@ -49,9 +49,9 @@ export class Deciding {
     return this.perform(target, actionOf("fanlane.reject", { run: file.run, hunks }));
   }
 
-  adjust(target: Target, how: object): Promise<void> {
+  adjust(target: Target, how: object, confirm = false): Promise<void> {
     const { file, shown } = target.place;
-    return this.perform(target, actionOf("fanlane.adjust", { run: file.run, hunk: shown.id, ...how }));
+    return this.perform(target, { ...actionOf("fanlane.adjust", { run: file.run, hunk: shown.id, ...how }), confirm });
   }
 
   async perform(target: Target, action: Action): Promise<void> {

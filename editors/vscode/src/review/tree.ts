@@ -67,7 +67,7 @@ export function showReviewTree(review: Review, surfaces: Surfaces, actions: Acti
 
 /** It is above the list, and wraps. */
 function messageOf({ headline, about, summary }: ReviewState): string {
-  const own = Array.from(about.find(({ label }) => /summary/i.test(label))?.value.replace(/\s+/g, " ") ?? "");
+  const own = Array.from(about.find(({ label }) => label === "Summary")?.value.replace(/\s+/g, " ") ?? "");
   const quoted = own.slice(0, SUMMARY_CHARACTERS).join("") + (own.length > SUMMARY_CHARACTERS ? "…" : "");
   return headline ? headline + (quoted && ` — “${quoted}”`) : summary;
 }
