@@ -36,7 +36,8 @@ export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
 
   async function cycle({ place, byKey }: Target): Promise<void> {
     const { run, lane } = review.state;
-    if (place.shown.hidden_alternatives) await server.call("fanlane.review", { run: run ?? "", lane, alternatives: true });
+    if (place.shown.hidden_alternatives)
+      await server.call("fanlane.review", { run: run ?? "", lane, alternatives: true });
     const widened = review.showing(place.shown.id);
     if (!widened || (widened.alternatives.length < 2 && !place.folded)) {
       say("no other lane has an alternative to this hunk");
@@ -94,7 +95,14 @@ export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
   ];
 }
 
-export function registerFileCommands({ server, runs, review, actions, pointing, deciding }: Parts): vscode.Disposable[] {
+export function registerFileCommands({
+  server,
+  runs,
+  review,
+  actions,
+  pointing,
+  deciding,
+}: Parts): vscode.Disposable[] {
   function onFile(name: string, actionFor: (run: string, file: vscode.Uri) => Promise<Action | undefined>) {
     return actions.command(`fanlane.file.${name}`, (...passed: Passed) => {
       if (name !== "take" && !passed.length && pointing.isTooSoon(passed)) return undefined;
@@ -116,11 +124,7 @@ export function registerFileCommands({ server, runs, review, actions, pointing, 
     const question = plain(`Take ${vscode.workspace.asRelativePath(file)} from which lane?`);
     return pickAction(ways.length ? ways : lanes.map((lane) => takeFile(run, lane, file)), question);
   }
-  return [
-    onFile("accept", whole("fanlane.accept")),
-    onFile("reject", whole("fanlane.reject")),
-    onFile("take", take),
-  ];
+  return [onFile("accept", whole("fanlane.accept")), onFile("reject", whole("fanlane.reject")), onFile("take", take)];
 }
 
 function takeFile(run: string, lane: Lane, file: vscode.Uri): Action {
@@ -146,14 +150,19 @@ export function registerReviewCommands({ server, review, surfaces, actions }: Pa
 
   const commands: Record<string, () => unknown> = {
     stop: () => actions.perform(actionOf("fanlane.review", { stop: true })),
-    undo: () => surfaces.whileMoving(() => actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true)),
+    undo: () =>
+      surfaces.whileMoving(() => actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true)),
     finish: () => offerLastSteps(review, actions, true),
     toggleStyle,
     toggleAlternatives: () => {
       const { lane, alternatives } = review.state;
       return server.call("fanlane.review", { run: underReview(), lane, alternatives: !alternatives });
     },
-    lacks: () => actions.choose(review.state.lacks.map(({ action }) => action), "What you accepted needs these"),
+    lacks: () =>
+      actions.choose(
+        review.state.lacks.map(({ action }) => action),
+        "What you accepted needs these",
+      ),
   };
   return Object.entries(commands).map(([name, run]) => actions.command(`fanlane.review.${name}`, run));
 }

@@ -71,7 +71,8 @@ export class Deciding {
     if (!DECISIONS.has(command)) return;
     const decision = [...this.underWay].find(({ place }) => this.isDecided(place));
     if (decision) this.underWay.delete(decision);
-    const next = !hasGone && decision && this.leadsOn(decision) && this.navigation.following(decision.before, decision.place);
+    const next =
+      !hasGone && decision && this.leadsOn(decision) && this.navigation.following(decision.before, decision.place);
     if (next) await this.surfaces.reveal(next);
     await this.surfaces.tidy();
     if (given.run === this.review.state.run && this.review.allPlaces().every(({ folded }) => folded)) {

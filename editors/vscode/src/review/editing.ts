@@ -55,7 +55,12 @@ export class Editing {
     const { new_text } = await this.server.call("fanlane.hunk", named);
     if (new_text === null) throw new Error("This hunk has no text to edit. Accept or reject it whole.");
     // A hunk that cannot be edited is refused now, before anything is typed.
-    const preview = await this.server.call("fanlane.adjust", { ...named, text: new_text, dry_run: true, allow_secrets: true });
+    const preview = await this.server.call("fanlane.adjust", {
+      ...named,
+      text: new_text,
+      dry_run: true,
+      allow_secrets: true,
+    });
     // The file's own name gives the editor its language.
     const path = `/hunk ${shown.number}/${posix.basename(file.path)}`;
     const uri = vscode.Uri.from({ scheme: SCHEME, path, query: shown.id });
@@ -78,7 +83,9 @@ export class Editing {
   /** Only once the server has taken the very text that is in it. */
   private async closeAccepted({ command, arguments: given }: Action): Promise<void> {
     if (command !== "fanlane.adjust") return;
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === SCHEME && hunkOf(uri) === given.hunk);
+    const document = vscode.workspace.textDocuments.find(
+      ({ uri }) => uri.scheme === SCHEME && hunkOf(uri) === given.hunk,
+    );
     if (!document || document.getText() !== given.text) return;
     const column = tabsOf(document.uri)[0]?.group.viewColumn;
     if (column) {

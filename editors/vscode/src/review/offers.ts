@@ -36,7 +36,8 @@ export function offersOf(review: Review, place: Place): vscode.Command[] {
     ];
   }
   const needs = needsOf(review, place);
-  const others = alternatives.length > 1 ? `Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}` : "";
+  const others =
+    alternatives.length > 1 ? `Alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}` : "";
   const hidden = shown.hidden_alternatives ? counted(shown.hidden_alternatives, "alternative") : "";
   return [
     offer(`$(check) Accept ${positionOf(review, place)}`, "accept", "Accept this hunk"),

@@ -24,7 +24,8 @@ export class Pointing {
   /** Where the cursor is on no hunk that can be seen, it shows one instead, and the user presses again. */
   async atPlace(passed: Passed, act: (target: Target) => unknown): Promise<unknown> {
     // A button in an editor's title passes that editor's URI, and means the cursor.
-    const pointed = passed[0] instanceof vscode.Uri ? undefined : pointedAt(passed.slice(0, 1).map((it) => this.placeOf(it)));
+    const pointed =
+      passed[0] instanceof vscode.Uri ? undefined : pointedAt(passed.slice(0, 1).map((it) => this.placeOf(it)));
     if (pointed) return act({ place: pointed, byKey: false });
     const line = vscode.window.activeTextEditor?.selection.active.line;
     const editor = vscode.window.activeTextEditor;
@@ -38,13 +39,13 @@ export class Pointing {
     });
   }
 
-  async atFile(passed: Passed, act: (file: vscode.Uri, byKey: boolean) => unknown): Promise<unknown> {
+  atFile(passed: Passed, act: (file: vscode.Uri, byKey: boolean) => Promise<void>): Promise<void> {
     const given = pointedAt(passed.slice(0, 1));
     const named = typeof given === "string" ? (this.review.find(given)?.uri ?? vscode.Uri.parse(given)) : given;
     const isOwn = named instanceof vscode.Uri && named.scheme === "file";
     const file = isOwn ? named : this.surfaces.cursor()?.file;
     if (!file || !this.review.state.run) throw new Error("Open a file that is under review first.");
-    return given ? act(file, false) : this.surfaces.whileMoving(async () => await act(file, true));
+    return given ? act(file, false) : this.surfaces.whileMoving(() => act(file, true));
   }
 
   /** A key that is held down, or pressed twice, would otherwise decide the next hunk as it comes up. */

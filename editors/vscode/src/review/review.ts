@@ -140,7 +140,10 @@ export class Review {
 
   showNextAlternative(place: Place): void {
     const { alternatives, shown, folded } = place;
-    this.choose(place, (alternatives[(alternatives.indexOf(shown) + (folded ? 0 : 1)) % alternatives.length] ?? shown).id);
+    this.choose(
+      place,
+      (alternatives[(alternatives.indexOf(shown) + (folded ? 0 : 1)) % alternatives.length] ?? shown).id,
+    );
   }
 
   /** False between a keystroke and the server's answer to it. The editor moves what is drawn in the meantime. */

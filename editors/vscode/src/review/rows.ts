@@ -22,7 +22,7 @@ export function rowsOf(review: Review): Row[] {
     const file = { resourceUri: uri, iconPath: vscode.ThemeIcon.File };
     if (places.length === 1 && first.shown.kind === "file") {
       const description = joined(folder, first.shown.sample || first.shown.label);
-      return [{ id: first.shown.id, item: { ...placeItem(review, first), ...file, label: undefined, description } }];
+      return [{ id: first.shown.id, item: Object.assign(placeItem(review, first), file, { label: undefined, description }) }];
     }
     const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     const parent = uri.toString();

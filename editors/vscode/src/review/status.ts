@@ -16,7 +16,10 @@ const ICONS: Partial<Record<Phrase["tone"], string>> = {
 };
 
 function statusItem(id: string, name: string, priority: number, command?: string): vscode.StatusBarItem {
-  return Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority), { name, command });
+  return Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority), {
+    name,
+    command,
+  });
 }
 
 function show(item: vscode.StatusBarItem, icon: string, text: string, tooltip: string, alarm?: "warning" | "error") {
@@ -51,7 +54,13 @@ export function showReviewStatus(review: Review, surfaces: Surfaces): vscode.Dis
     const { run, mix, lacks, notes } = review.state;
     items.mix.command = { title: "Check", command: "fanlane.run.check", arguments: [{ run }] };
     const alarm = mix?.tone === "bad" ? "error" : undefined;
-    show(items.mix, ICONS[mix?.tone ?? "plain"] ?? "beaker", mix?.text ?? "", "Click to run the check and see its output.", alarm);
+    show(
+      items.mix,
+      ICONS[mix?.tone ?? "plain"] ?? "beaker",
+      mix?.text ?? "",
+      "Click to run the check and see its output.",
+      alarm,
+    );
     const lacking = lacks.length ? `lacks ${counted(lacks.length, "hunk")}` : "";
     show(items.lacks, "link", lacking, lacks.map(({ message }) => message).join("\n"), "warning");
     show(items.notes, "info", notes[0] ?? "", notes.join("\n"), "warning");

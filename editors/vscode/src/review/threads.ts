@@ -75,10 +75,15 @@ export class Threads {
     const { shown, alternatives } = place;
     const needs = needsOf(this.review, place);
     const pointer = this.surfaces.current?.key === place.key ? "▶ " : "";
-    const others = alternatives.length > 1 && `alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
+    const others =
+      alternatives.length > 1 && `alternative ${alternatives.indexOf(shown) + 1} of ${alternatives.length}`;
     const label = pointer + [positionOf(this.review, place), shown.label, others, needs].filter(Boolean).join(" · ");
     // The words by which package.json picks the buttons.
-    const traits = [(others || shown.hidden_alternatives) && "alternatives", needs && "needs", shown.can_keep_both && "both"];
+    const traits = [
+      (others || shown.hidden_alternatives) && "alternatives",
+      needs && "needs",
+      shown.can_keep_both && "both",
+    ];
     // VS Code passes on only a value that differs.
     thread.label = label;
     thread.contextValue = traits.filter(Boolean).join(" ");

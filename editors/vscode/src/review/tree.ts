@@ -23,7 +23,7 @@ export function showReviewTree(review: Review, surfaces: Surfaces, actions: Acti
       onDidChangeTreeData: changed.event,
       getChildren: (parent) => [...rows].flatMap(([id, row]) => (row.parent === parent ? id : [])),
       getParent: (id) => rows.get(id)?.parent,
-      getTreeItem: (id) => ({ id, ...rows.get(id)?.item }),
+      getTreeItem: (id) => Object.assign({ id }, rows.get(id)?.item),
     },
   });
 
