@@ -15,7 +15,7 @@ class Lanes:
     """`accepted` go from the oldest to the newest. Hunks whose names start alike are in one file."""
 
     def __init__(self, accepted="", rejected="", **lanes):
-        self.accepted, proposers, links = accepted.split(), {}, {}
+        self.accepted, proposers, links, used = accepted.split(), {}, {}, {}
         for lane, text in lanes.items():
             for word in text.split():
                 hunk, _, need = word.partition(">")
@@ -23,23 +23,35 @@ class Lanes:
                 for each in filter(None, (hunk, needed)):
                     proposers.setdefault(each, {})[lane] = None
                 if need:
-                    links.setdefault(lane, {}).setdefault(hunk, []).append(Need(needed, (name,)))
+                    links.setdefault(lane, {}).setdefault(hunk, []).append(Need(needed, (name,) if name else ()))
+                    used.setdefault(hunk, []).append("" if hunk == "removal" else name)
         numbers = {name: number for number, name in enumerate(self.accepted, 1)}
         self.links, base = Links(links), Entry(Mode.FILE, "", 0)
         self.offers = [
-            Offer(LinesHunk(it, it[:3], base, 0, 0, ""), tuple(by), (), numbers.get(it), it in rejected.split())
+            Offer(
+                LinesHunk(it, it[:3], base, 0, 0, " ".join(used.get(it, ()))),
+                tuple(by),
+                (),
+                numbers.get(it),
+                it in rejected.split(),
+            )
             for it, by in proposers.items()
         ]
 
     def along(self, ids, lane=None):
-        return " ".join(each.hunk for each in needs.with_needs(self.links, self.offers, ids.split(), lane, self.accepted))
+        return " ".join(
+            each.hunk for each in needs.with_needs(self.links, self.offers, ids.split(), lane, self.accepted)
+        )
 
     def unmet(self, **forms):
         placed = [Placed(each, _state(each), "", adjustment=forms.get(each.hunk.id)) for each in self.offers]
         return [f"{each.needing.id}>{each.needed.id}" for each in needs.unmet(self.links, placed)]
 
     def fallen(self, ids):
-        return {it: need.hunk for it, need in needs.cannot_stand(self.links, self.offers, ids.split(), self.accepted).items()}
+        return {
+            it: need.hunk
+            for it, need in needs.cannot_stand(self.links, self.offers, ids.split(), self.accepted).items()
+        }
 
 
 def _state(offer):
@@ -75,6 +87,14 @@ def test_another_lanes_hunk_can_give_the_name():
     same_file = Lanes("import2 call", A=IMPORTS, B="call2>import2:tidy")
     assert (same_file.along("call"), same_file.unmet()) == ("", [])
     assert Lanes("far call", A=IMPORTS, B="call2>far:tidy").unmet() == ["call>import"]
+
+
+def test_a_removal_needs_every_use_gone_and_a_half_needs_one_other_half():
+    uses = {"A": "removal>use1:old removal>use2:old", "B": "removal>use3:old removal>use4:old"}
+    assert Lanes("use3", **uses).fallen("removal") == {"removal": "use1"}
+    assert Lanes("use3 use4", **uses).along("removal", "A") == ""
+    assert Lanes("other", A="try>except", B="try>other").along("try", "A") == ""
+    assert Lanes(A="try>except", B="try>other").along("try", "A") == "except"
 
 
 def test_a_lane_that_leaves_a_name_undefined_meets_no_need():

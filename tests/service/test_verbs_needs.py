@@ -23,7 +23,7 @@ async def test_each_decision_says_what_it_leaves_undefined_and_one_action_mends_
     call, *needed = ids_of(user, "return tidy", "from text", "def tidy", "import re")
 
     rejected = await front.done("reject", run="last", hunks=needed[:1])
-    assert f"{call}  app.py:12  uses tidy" in rejected.text and "restore what is needed" in rejected.ways
+    assert f"{call}  app.py:12  for tidy" in rejected.text and "restore what is needed" in rejected.ways
 
     alone = await front.done("accept", run="last", hunks=[call])
     assert all(each in alone.text for each in needed) and "for tidy · rejected" in alone.text
@@ -42,7 +42,7 @@ async def test_a_shared_hunk_comes_with_one_lanes_needs_or_not_at_all(user, fron
     before, call = tree(user.project), ids_of(user, "return tidy")
 
     agreed = await front.done("accept", run="last", agreed=True)
-    assert f"{call[0]}  app.py:12: needs tidy" in agreed.text
+    assert f"{call[0]}  app.py:12: needs hunk" in agreed.text and "for tidy" in agreed.text
     assert tree(user.project) == before | {"NEWS": (False, b"a\nb\n")}
 
     refusal = await front.refused("accept", run="last", hunks=call, with_needs=True)
@@ -63,7 +63,7 @@ class T(unittest.TestCase):
 
 
 async def test_agreed_hunks_are_tested_before_they_are_written(user, front):
-    """They agree on a list, on a new file and on a deletion. The list also names a file that each writes its own way."""
+    """They agree on a list, a new file and a deletion. The list also names a file that each writes its own way."""
     user.commit({"test_it.py": TESTS, "list": "gone\n", "gone": "x\n"})
     common = "rm gone; echo same > new; printf 'new\\nown\\n' > list"
     user.run(f"{common}; echo a > own", f"{common}; echo b > own", options=("--check", "python3 -B -m unittest -v"))

@@ -65,7 +65,9 @@ def _take_out_lines(review: FileReview, leaving: Sequence[Offer], draft: Draft, 
         if is_edited := position.meets_typing or (form is not None and form.how == "edited"):
             start, end, new = position.edit
             texts = (b"".join(lines).decode() for lines in (document.current[start:end], new))
-            done.edited.append(Placed(offers[0], "accepted", review.path, start, end, next(texts), next(texts), _EDITED))
+            done.edited.append(
+                Placed(offers[0], "accepted", review.path, start, end, next(texts), next(texts), _EDITED)
+            )
         if is_edited and not force:
             gone -= {each.hunk.id for each in offers}
         else:

@@ -9,8 +9,8 @@ from fanlane.views import words
 
 if TYPE_CHECKING:
     from fanlane.review.place import Placed
-    from fanlane.service.review.still_needed import Lack
     from fanlane.service.review.listing import Rejected
+    from fanlane.service.review.still_needed import Lack
 
 _LISTED, _WAYS = 8, 4
 
@@ -40,7 +40,7 @@ def needed_by(done: "Rejected") -> list[str]:
     rows = []
     for placed, needs in done.needing:
         names = _names(name for need in needs for name in need.names)
-        rows.append(_row(placed, f"uses {names}" * bool(names)))
+        rows.append(_row(placed, f"for {names}" * bool(names)))
     count = len(done.needing)
     return [f"{counted(count, 'other hunk')} {'needs' if count == 1 else 'need'} what you rejected.", *_first(rows)]
 

@@ -9,7 +9,13 @@ from fanlane.protocol.wire import Action, Input
 
 _STARTS = ("fanlane.options", "fanlane.plan", "fanlane.run")
 _IDS = {"allow_secrets": "secret", "reject": "mine", "check": "check-lanes"}
-_IDS_BY_FLAG = {"with_needs": "needs", "instead": "take-file", "both": "keep-both", "ours": "mine", "skip_conflicts": "others"}
+_IDS_BY_FLAG = {
+    "with_needs": "needs",
+    "instead": "take-file",
+    "both": "keep-both",
+    "ours": "mine",
+    "skip_conflicts": "others",
+}
 
 
 def as_actions(ways: Iterable[NextStep], refused: str = "", arguments: Mapping[str, Any] | None = None) -> list[Action]:

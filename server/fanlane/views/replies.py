@@ -44,7 +44,9 @@ def kept(lane: str, plan: "Keeping", *, dry_run: bool = False) -> Reply:
 
 def rejected(done: "Rejected") -> Reply:
     ways = zip(("restore", "reject-needing"), needs.ways_after_rejecting(done), strict=False)
-    actions = [Action(id=id, title=way.title, command=f"fanlane.{way.verb}", arguments=dict(way.arguments)) for id, way in ways]
+    actions = [
+        Action(id=id, title=way.title, command=f"fanlane.{way.verb}", arguments=dict(way.arguments)) for id, way in ways
+    ]
     return Reply(message=f"Rejected {counted(done.count, 'hunk')}.", lines=needs.needed_by(done), actions=actions)
 
 

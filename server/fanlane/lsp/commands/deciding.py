@@ -38,7 +38,9 @@ async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
     asked, go, trial = Accepting(selection, **how), GoAhead(shown=params.shown), None
     if params.agreed and not params.dry_run:  # The window's other accepts do not wait for the check.
         buffers = OpenBuffers(call.client)
-        trial = await asyncio.to_thread(lambda: accepting.try_first(call.context, call.find(params), asked, go, buffers))
+        trial = await asyncio.to_thread(
+            lambda: accepting.try_first(call.context, call.find(params), asked, go, buffers)
+        )
 
     def verb(editor: Editor) -> Writing:
         run = call.find(params)

@@ -24,6 +24,7 @@ from fanlane.service.review.choosing import Accepting, reverts_yours
 from fanlane.service.review.intents import Writing, finish_writes
 from fanlane.service.review.selecting import Selected, select
 from fanlane.service.review.working_copy import Buffers, WorkingCopy
+from fanlane.workspace.snapshot.store import file_paths
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def accept(
     done = apply(context, run.root, plan, go, editor, dry_run=dry_run)
     assert isinstance(done, Accepted)
     if trial and trial.check and len(plans) == 1:
-        agreed.record(context, run, trial.check)
+        agreed.record(context, run, trial)
         done = replace(done, check=trial.check)
     if asked.ours and done.passed and not dry_run:
         context.store.hunks.reject(run.id, done.passed)
@@ -168,7 +169,9 @@ def _moves(back: Mapping[str, str], steps: Sequence[arithmetic.FileStep]) -> dic
 def _is_one_lane(offers: Sequence[Offer], entry: Accept) -> bool:
     """Whether the run's accepted hunks will be all of one lane's and no more, which its own check has tested."""
     now = set(entry.taken)
-    before = [it for it in offers if it.accepted is not None and it.hunk.id not in now and it.hunk.id not in entry.displaced]
+    before = [
+        it for it in offers if it.accepted is not None and it.hunk.id not in now and it.hunk.id not in entry.displaced
+    ]
     if any(each.adjustment for each in before):
         return False
     accepted = now.union(each.hunk.id for each in before)

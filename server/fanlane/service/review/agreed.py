@@ -1,16 +1,17 @@
 """Tests what most lanes agree on before it is written. No lane has tested that part of its work by itself."""
 
 import asyncio
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError, again, instead
 from fanlane.model.files import Change
-from fanlane.model.run import MixCheck, Run, RunFacts
+from fanlane.model.run import Run
 from fanlane.model.text import counted, one_line
 from fanlane.service.context import Context
 from fanlane.service.review.intents import Writing
+from fanlane.service.review.mix import current_mix
+from fanlane.service.review.working_copy import Buffers
 
 _FAILURES_SHOWN = 8
 
@@ -20,8 +21,12 @@ class Trial:
     """A plan that the check had nothing against."""
 
     changes: tuple[Change, ...]
+    decisions: int
+    """The run's, when it was tested."""
     check: Check | None = None
     """None if the plan changes nothing."""
+    buffers: Buffers = field(default_factory=dict)
+    """The unsaved files as they were tested."""
 
     def require_same(self, writing: Writing) -> None:
         if writing.changes != self.changes:
@@ -38,7 +43,7 @@ def try_out(context: Context, run: Run, planned: Writing) -> Trial:
     from fanlane.service.start.guarded_keys import granting_nothing
 
     if not planned.changes:
-        return Trial(())
+        return Trial((), run.facts.decisions)
     secrets = granting_nothing(context, configuration(context, run.root), run)
     context.warn("Testing the agreed hunks before they are written.")
     with leased(context.store, run) as lease:
@@ -52,17 +57,15 @@ def try_out(context: Context, run: Run, planned: Writing) -> Trial:
             instead("Compare the lanes, and take one whole", "compare", run=run.id),
             again("Accept them all the same", skip_check=True, shown=planned.fingerprint),
         )
-    return Trial(planned.changes, after)
+    tested = buffers | {each.path: planned.after(each) for each in changes if each.path in buffers}
+    return Trial(changes, run.facts.decisions, after, {run.root / path: content for path, content in tested.items()})
 
 
-def record(context: Context, run: Run, check: Check) -> None:
-    """The verdict becomes that of the mix, unless another accept or undo has come between."""
-
-    def with_verdict(facts: RunFacts) -> RunFacts:
-        is_next = facts.decisions == run.facts.decisions + 1
-        return replace(facts, mix=MixCheck(check, facts.decisions, time.time())) if is_next else facts
-
-    context.store.runs.change(run.id, with_verdict)
+def record(context: Context, run: Run, trial: Trial) -> None:
+    """The verdict becomes that of the mix. If another accept or undo has come between, it is stale from the start."""
+    if trial.check:
+        mix = current_mix(context, run, trial.buffers)
+        context.store.runs.update(run.id, mix=mix.result(trial.check, trial.decisions + 1))
 
 
 def _is_doubted(after: Check) -> bool:

@@ -13,8 +13,8 @@ from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review import needs
 from fanlane.service.review.choosing import Chosen, HunkSelection, choose
 from fanlane.service.review.intents import finish_writes
-from fanlane.service.review.still_needed import InProject
 from fanlane.service.review.links import links
+from fanlane.service.review.still_needed import InProject
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
 
 
@@ -47,11 +47,15 @@ def reject(context: Context, run: Run, selection: HunkSelection, buffers: Buffer
     return Rejected(run.id, len(rejected), [each for each in needing if not lane or needs.is_in_project(each[0])])
 
 
-def _needing(context: Context, run: Run, placement: Placement, gone: Collection[str]) -> list[tuple[Placed, list[Need]]]:
+def _needing(
+    context: Context, run: Run, placement: Placement, gone: Collection[str]
+) -> list[tuple[Placed, list[Need]]]:
     if not any((found := links(context, run, placement.offers)).needs.values()):
         return []
     present = InProject(placement)
-    needing = [(present.placed(hunk), its) for hunk, its in needs.needing(found, placement.offers, gone, present).items()]
+    needing = [
+        (present.placed(hunk), its) for hunk, its in needs.needing(found, placement.offers, gone, present).items()
+    ]
     return [(each, its) for each, its in needing if needs.is_in_project(each) or (each.is_open and each.id not in gone)]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fanlane.model.hunk import Offer
+from fanlane.model.hunk import Hunk, LinesHunk, Offer
 from fanlane.model.links import Links, Need
 
 type IsIn = Callable[[str], bool]
@@ -50,8 +50,11 @@ class NeedGraph:
         """A hunk that is in the project in another form needs only the names that this form has."""
         needs = [need for need in self._links.of(hunk, lane) if need.hunk in self.offers]
         if needs and (form := self.offers[hunk].adjustment) and not is_whole and is_in(hunk):
-            used = (Need(need.hunk, tuple(it for it in need.names if _is_named(it, form.text))) for need in needs)
-            needs = [need for need in used if need.names]
+            own = self.offers[hunk].hunk
+            names = {name for need in needs for name in need.names}
+            dropped = {name for name in names if _uses(own, name) and not _is_named(name, form.text)}
+            left = (need for need in needs if not (need.names and dropped.issuperset(need.names)))
+            needs = [Need(need.hunk, tuple(name for name in need.names if name not in dropped)) for need in left]
         return [need for need in needs if not (self._is_met(need, is_in) or self._is_given(need, hunk, lane, is_in))]
 
     def _is_met(self, need: Need, is_in: IsIn) -> bool:
@@ -77,15 +80,23 @@ class NeedGraph:
         return list(found.values()), seen
 
     def _is_given(self, need: Need, hunk: str, lane: str, is_in: IsIn) -> bool:
-        """Whether other lanes' hunks give those names: in the same file, or as what this hunk needs in their lane."""
-        path = self.offers[need.hunk].hunk.path
-        elsewhere = [each for other in self.offers[hunk].lanes if other != lane for each in self._links.of(hunk, other)]
+        """Whether other lanes' hunks do as well for each of its names. A need with no name has the name ""."""
+        needing, needed = self.offers[hunk], self.offers[need.hunk].hunk
 
-        def is_given(name: str) -> bool:
-            givers = [*self._givers.get((path, name), ()), *(each.hunk for each in elsewhere if name in each.names)]
-            return any(each in self.offers and lane not in self.offers[each].lanes and is_in(each) for each in givers)
+        def is_met_in(other: str, name: str) -> bool:
+            theirs = [each.hunk for each in self._links.of(hunk, other) if name in (each.names or ("",))]
+            return bool(theirs) and all(map(is_in, theirs))
 
-        return bool(need.names) and all(map(is_given, need.names))
+        def is_in_same_file(name: str) -> bool:
+            givers = (self.offers[each] for each in self._givers.get((needed.path, name), ()))
+            found = [each.hunk for each in givers if lane not in each.lanes and is_in(each.hunk.id)]
+            # What removes a name needs each of its uses gone, and only a hunk at the same place does that.
+            return bool(found) and (_uses(needing.hunk, name) or any(_overlap(needed, each) for each in found))
+
+        return all(
+            any(is_met_in(other, name) for other in needing.lanes if other != lane) or is_in_same_file(name)
+            for name in need.names or ("",)
+        )
 
     @cached_property
     def _givers(self) -> Mapping[tuple[str, str], set[str]]:
@@ -95,6 +106,16 @@ class NeedGraph:
             for name in need.names if need.hunk in self.offers else ():
                 found[self.offers[need.hunk].hunk.path, name].add(need.hunk)
         return found
+
+
+def _uses(hunk: Hunk, name: str) -> bool:
+    return _is_named(name, hunk.text) if isinstance(hunk, LinesHunk) else hunk.action != "delete"
+
+
+def _overlap(one: Hunk, other: Hunk) -> bool:
+    if isinstance(one, LinesHunk) and isinstance(other, LinesHunk):
+        return one.start < other.end and other.start < one.end
+    return True
 
 
 def _is_named(name: str, text: str) -> bool:

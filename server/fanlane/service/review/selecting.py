@@ -15,11 +15,11 @@ from fanlane.service.confirming import fingerprint, stage
 from fanlane.service.context import Context
 from fanlane.service.review import needs
 from fanlane.service.review.choosing import Accepting, Chosen, check_one_solution, choose, reverts_yours, where
-from fanlane.service.review.still_needed import InProject
 from fanlane.service.review.links import links
 from fanlane.service.review.listing import check_ended
 from fanlane.service.review.need_graph import Needed
 from fanlane.service.review.replacing import make_way
+from fanlane.service.review.still_needed import InProject
 
 _LISTED = 8
 
@@ -97,7 +97,7 @@ class _Needing:
         if self._asked.passes_conflicts and (passed or any(each.reason for each in along)):
             passed += [each for each in along if each.reason and each not in passed]
             clear = [each for each in (*wanted, *along) if not each.reason]
-            wanted = self._without(wanted, self._cannot_stand(clear, self._chosen.lane), "in conflict, or needs one")
+            wanted = self._without(wanted, self._cannot_stand(clear, self._chosen.lane), "cannot go in")
             along = [each for each in self._needed(wanted) if not each.reason]
         held += filter(reverts_yours, along)
         along = [each for each in along if not reverts_yours(each)]
@@ -109,7 +109,7 @@ class _Needing:
 
     def that_stand(self, wanted: list[Placed]) -> list[Placed]:
         fallen = {name: need for name, need in self._cannot_stand(wanted, None).items() if name in self._chosen.agreed}
-        return self._without(wanted, fallen, "not among those that go in")
+        return self._without(wanted, fallen, "does not go in")
 
     def _offers(self, wanted: Sequence[Placed]) -> list[Offer]:
         """A hunk that is partly in will be whole."""
@@ -133,8 +133,8 @@ class _Needing:
             self.notes.append(f"Left out: {counted(len(out), 'hunk')} that cannot stand without others.")
             for each in out[:_LISTED]:
                 need = fallen[each.id]
-                names = f"{one_line(', '.join(need.names), 60)} from " * bool(need.names)
-                self.notes.append(f"  {each.id}  {where(each)}: needs {names}hunk {need.hunk}, which is {why}")
+                names = f" for {one_line(', '.join(need.names), 60)}" * bool(need.names)
+                self.notes.append(f"  {each.id}  {where(each)}: needs hunk {need.hunk}{names}, and that {why}")
             self.notes += [f"  and {len(out) - _LISTED:,} more"] * (len(out) > _LISTED)
         return [each for each in wanted if each.id not in fallen]
 

@@ -12,6 +12,7 @@ from fanlane.review.place import Placed, Placement
 from fanlane.service.context import Context
 from fanlane.service.review import needs
 from fanlane.service.review.intents import Writing
+from fanlane.service.review.lacking import lacking_use
 from fanlane.service.review.links import links
 from fanlane.service.review.need_graph import Needed
 
@@ -61,10 +62,7 @@ def after_accept(
     if not (entry.taken or entry.displaced) or not any((found := links(context, run, offers)).needs.values()):
         return ()
     numbers: Mapping[str, int | None] = dict.fromkeys(entry.displaced) | dict.fromkeys(entry.taken, _NEWEST)
-    after = [
-        replace(each, accepted=numbers[each.hunk.id]) if each.hunk.id in numbers else each
-        for each in offers
-    ]
+    after = [replace(each, accepted=numbers[each.hunk.id]) if each.hunk.id in numbers else each for each in offers]
     return _lacks(found, Placement(after, writing.draft), entry.taken, entry.displaced, lane)
 
 
@@ -90,7 +88,22 @@ def _lacks(
         ways = [needs.with_needs(found, offers, [*came, *left], lane, present)]
     except needs.RivalNeeds as rivals:
         ways = [needs.with_needs(found, offers, [*came, *left], each, present) for each in rivals.by_lane]
+    ways = [_not_seen_to(found, placement, present, way) for way in ways]
     return tuple(Lack([(present.placed(each.hunk), each) for each in way]) for way in ways if way)
+
+
+def _not_seen_to(found: Links, placement: Placement, present: InProject, way: list[Needed]) -> list[Needed]:
+    """Without what the user has written themselves, and what only that needs."""
+
+    def is_lacking(need: Needed) -> bool:
+        unmet = needs.Unmet(present.placed(need.by), present.placed(need.hunk), need.lane, need.names)
+        return lacking_use(unmet, placement.draft) is not None
+
+    direct = [each for each in way if each.by in present]
+    left = list(filter(is_lacking, direct))
+    if len(left) == len(direct):
+        return way
+    return left and [*left, *needs.with_needs(found, placement.offers, [it.hunk for it in left], left[0].lane, present)]
 
 
 @dataclass(frozen=True)
