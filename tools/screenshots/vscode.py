@@ -1,13 +1,13 @@
 """Takes the pictures of docs/vscode.md in real VS Code. `./dev screenshots` runs it.
 
-usage: python -m tools.screenshots.vscode FOLDER [--all]
+usage: python -m tools.screenshots.vscode FOLDER [--all] [--only lanes|review]
 
 With --all it takes every view, dark and light, for looking over a change to the design.
 """
 
+import argparse
 import contextlib
 import os
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,9 +16,13 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import CodeServer, chromium
 from tests.support.user import FANLANE, User
+from tools.screenshots import vscode_review
 from tools.screenshots import vscode_scene as scene
 
-IN_THE_DOCS = {"review": "dark", "lineage": "dark", "start": "light", "lane": "light"}
+IN_THE_DOCS = {
+    "lanes": {"start": "light", "lineage": "dark", "lane": "light"},
+    "review": {"review": "dark", "words-inline": "light"},
+}
 FONTS = """<fontconfig>
   <dir>{fonts}</dir><dir>/usr/share/fonts</dir><cachedir>{cache}</cachedir>
   <match><edit name="family" mode="append_last"><string>Ubuntu</string></edit></match>
@@ -27,6 +31,7 @@ SETTINGS = {
     "editor.fontFamily": "Source Code Pro",
     "editor.renderLineHighlight": "none",
     "editor.lightbulb.enabled": "off",
+    "fanlane.review.style": "diff",
     "window.autoDetectColorScheme": True,
     "window.commandCenter": False,
     "window.title": "${rootName}",
@@ -37,7 +42,8 @@ SETTINGS = {
 def views(window, user):
     """Goes through the product, and yields the name of each view when it is on the screen."""
     window.open("fetch.py")
-    window.press("Control+Alt+a")
+    window.press("Control+k")
+    window.press("a")
     page = window.webview()
     page.get_by_label("Task").fill(scene.TASK)
     yield "task"
@@ -57,23 +63,6 @@ def views(window, user):
     for tab in ("Changes", "Tests", "Network"):
         page.get_by_role("tab", name=tab).click()
         yield f"lane-{tab.lower()}"
-    page.locator(".graph [data-lane=A]").press("d")
-    expect(window.page.locator(".multiDiffEditor")).to_contain_text("ATTEMPTS")
-    yield "diff"
-    window.tidy()
-    window.review(user.status())
-    expect(window.threads).to_have_count(2)
-    yield "review"
-    window.decide("for attempt")
-    expect(window.lens("other proposals")).to_be_visible()
-    yield "accepted"
-    window.lens("other proposals").click()
-    expect(window.thread("conflict")).to_be_visible()
-    yield "conflict"
-    window.row("test_fetch.py, Line").click(position={"x": 60, "y": 10})
-    yield "insertion"
-    window.row("CHANGES.md, Whole file").click(position={"x": 60, "y": 10})
-    yield "whole-file"
     window.palette("Fanlane: Accept Lane…")
     window.pick("A ")
     expect(window.dialog).to_be_visible()
@@ -115,24 +104,44 @@ def open_window(user):
         yield code.window(user.project, viewport={"width": 1360, "height": 840}).ready()
 
 
-def main(folder, everything):
+def prepare_lanes(user):
+    user.commit(scene.PROJECT)
+    user.configure(scene.CONFIG)
+
+
+SCENES = {
+    "lanes": ("downloader", prepare_lanes, views),
+    "review": ("requests", vscode_review.prepare, vscode_review.views),
+}
+
+
+def take(name, folder, everything):
+    project, prepare, views_of = SCENES[name]
+    left = dict(IN_THE_DOCS[name])
     with tempfile.TemporaryDirectory() as root:
-        user = User(Path(root), project="downloader")
-        user.commit(scene.PROJECT)
-        user.configure(scene.CONFIG)
+        user = User(Path(root), project=project)
+        prepare(user)
         with open_window(user) as window:
-            left = dict(IN_THE_DOCS)
             try:
-                for name in views(window, user):
+                for view in views_of(window, user):
                     for theme in ("dark", "light") if everything else ():
-                        shoot(window, theme, folder / f"vscode-{name}-{theme}.png")
-                    if not everything and name in left:
-                        shoot(window, left.pop(name), folder / f"vscode-{name}.png")
+                        shoot(window, theme, folder / f"vscode-{view}-{theme}.png")
+                    if not everything and view in left:
+                        shoot(window, left.pop(view), folder / f"vscode-{view}.png")
                         if not left:
                             break
+            except Exception:
+                window.page.screenshot(path=folder / "failure.png")
+                raise
             finally:
                 user.leave()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), everything="--all" in sys.argv[2:])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--all", action="store_true")
+    parser.add_argument("--only", choices=SCENES)
+    given = parser.parse_args()
+    for each in [given.only] if given.only else SCENES:
+        take(each, given.folder, given.all)

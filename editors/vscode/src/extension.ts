@@ -3,6 +3,7 @@
 import type * as vscode from "vscode";
 import { Actions } from "./actions/actions";
 import { registerMenus } from "./actions/menus";
+import { registerDiffs } from "./diff/register";
 import { LaneDiff } from "./documents/laneDiff";
 import { Reading } from "./documents/reading";
 import { RunPage } from "./pages/runPage";
@@ -12,7 +13,6 @@ import type { DiffParams } from "./protocol";
 import { registerReview } from "./review/register";
 import { Review } from "./review/review";
 import { Surfaces } from "./review/surface";
-import { provideHunkDiffs } from "./review/wholeFile";
 import { Runs } from "./runs/runs";
 import { showStatus } from "./runs/status";
 import { showRunsTree } from "./runs/tree";
@@ -27,7 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const surfaces = new Surfaces(review);
   const reading = new Reading(server, runs);
   const actions = new Actions(server, reading, new TextPage(context));
-  const laneDiff = new LaneDiff(server, runs);
+  const laneDiff = new LaneDiff(server, runs, actions);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
 
   for (const command of ["fanlane.compare", "fanlane.authority"]) {
@@ -36,10 +36,6 @@ export function activate(context: vscode.ExtensionContext): void {
       return run ? runPage.show({ run, lane: lane ?? undefined }) : undefined;
     });
   }
-  actions.showAs("fanlane.diff", (action) => {
-    const { run, lane, against, hunk } = action.arguments as DiffParams;
-    return run && lane && !against && !hunk && !action.input ? laneDiff.showAll(run, lane) : undefined;
-  });
 
   context.subscriptions.push(
     server.log,
@@ -51,7 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerMenus(context.extension, server, runs, actions),
     ...showRunsTree(runs),
     ...showStatus(server, runs),
-    provideHunkDiffs(server),
+    ...registerDiffs(server, review, surfaces, actions),
     ...registerReview(context, { server, runs, review, surfaces, actions, reading }),
     ...superviseServer(server, context.extensionUri),
   );

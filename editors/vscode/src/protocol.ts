@@ -28,6 +28,34 @@ export interface TableRow {
   tones: ("plain" | "muted" | "working" | "warning" | "good" | "bad" | "size")[];
 }
 
+export interface FileChange {
+  /** For display, and for `fanlane.content`. */
+  path: string;
+  /** Of the user's own file, which need not exist. */
+  uri: string;
+  change: "added" | "modified" | "deleted";
+  /** Changes when the content of either side does. */
+  version: string;
+  /** None of those that do more than this file's diff shows, and none against another lane. */
+  hunks: HunkInLane[];
+}
+
+export interface HunkInLane {
+  id: string;
+  state: "pending" | "accepted" | "rejected" | "conflict";
+  /** Its label, if it has a flag or is in conflict. */
+  warning: string;
+  start: number | null;
+  /** Its lines in the lane's version, from 0, and `end` is excluded. Null if it is decided only with its file. */
+  end: number | null;
+}
+
+export interface LaneChanges {
+  /** The first 500. */
+  files: FileChange[];
+  more_files: number;
+}
+
 /** The open hunks of one file under review, in order. */
 export interface FileHunks {
   run: string;
@@ -155,7 +183,7 @@ export interface InlineHunk {
   hidden_alternatives: number;
   /** It only adds lines, and so does a rival at the same place. */
   can_keep_both: boolean;
-  /** For a whole file: create, delete, replace, mode, rename, bulk or revision. */
+  /** For a whole file: create, delete, replace, mode, rename, convert, bulk or revision. */
   file_action: string;
   shown_as: "text" | "image" | "notebook" | "binary";
 }
@@ -752,6 +780,8 @@ export interface AdjustParams {
   removed?: number[] | null;
   /** Keep it together with the rival that adds other lines at the same place, accepted already or not. */
   both?: boolean;
+  /** With `both`, which one, if several are open. */
+  rival?: string | null;
   allow_secrets?: boolean;
 }
 
@@ -891,6 +921,17 @@ export interface DiffParams {
   hunk?: string | null;
 }
 
+export interface ChangesParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  lane: string;
+  /** Another lane, to compare with in place of the snapshot. */
+  against?: string | null;
+}
+
 export interface LogParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -916,6 +957,10 @@ export interface ContentParams {
   for_display?: boolean;
   /** Give its bytes, as for an image or a notebook. */
   exact?: boolean;
+  /** With `base`, the file as this other lane left it. */
+  against?: string | null;
+  /** The file as accepting this hunk would leave it. With `base`, as the user has it now. */
+  hunk?: string | null;
 }
 
 export interface CheckParams {
@@ -969,6 +1014,7 @@ export interface Commands {
   "fanlane.status": { params: RunParams; result: Run };
   "fanlane.actions": { params: ActionsParams; result: Menu };
   "fanlane.inspect": { params: LaneParams; result: LaneDetail };
+  "fanlane.changes": { params: ChangesParams; result: LaneChanges };
   "fanlane.content": { params: ContentParams; result: Content };
   "fanlane.review": { params: ReviewParams; result: Reply };
   "fanlane.accept": { params: AcceptParams; result: Reply };

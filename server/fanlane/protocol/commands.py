@@ -167,6 +167,11 @@ class DiffParams(LanesParams):
     """One hunk, rather than a lane."""
 
 
+class ChangesParams(LaneParams):
+    against: str | None = None
+    """Another lane, to compare with in place of the snapshot."""
+
+
 class LogParams(LaneParams):
     network: bool = False
     check: bool = False
@@ -224,6 +229,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.status": (RunParams, wire.Run),
     "fanlane.actions": (ActionsParams, wire.Menu),
     "fanlane.inspect": (LaneParams, wire.LaneDetail),
+    "fanlane.changes": (ChangesParams, wire.LaneChanges),
     "fanlane.content": (ContentParams, wire.Content),
     "fanlane.review": (ReviewParams, wire.Reply),
     "fanlane.accept": (AcceptParams, wire.Reply),

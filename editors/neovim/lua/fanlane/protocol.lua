@@ -22,6 +22,24 @@
 ---@field cells string[]
 ---@field tones ("plain"|"muted"|"working"|"warning"|"good"|"bad"|"size")[] One for each cell, or none if all are plain.
 
+---@class fanlane.FileChange
+---@field path string For display, and for `fanlane.content`.
+---@field uri string Of the user's own file, which need not exist.
+---@field change "added"|"modified"|"deleted"
+---@field version string Changes when the content of either side does.
+---@field hunks fanlane.HunkInLane[] None of those that do more than this file's diff shows, and none against another lane.
+
+---@class fanlane.HunkInLane
+---@field id string
+---@field state "pending"|"accepted"|"rejected"|"conflict"
+---@field warning string Its label, if it has a flag or is in conflict.
+---@field start integer|nil
+---@field end integer|nil Its lines in the lane's version, from 0, and `end` is excluded. Null if it is decided only with its file.
+
+---@class fanlane.LaneChanges
+---@field files fanlane.FileChange[] The first 500.
+---@field more_files integer
+
 --- The open hunks of one file under review, in order.
 ---@class fanlane.FileHunks
 ---@field run string
@@ -107,7 +125,7 @@
 ---@field links fanlane.Link[]
 ---@field hidden_alternatives integer How many other lanes' hunks at this place `fanlane.review` with `alternatives` would show.
 ---@field can_keep_both boolean It only adds lines, and so does a rival at the same place.
----@field file_action string For a whole file: create, delete, replace, mode, rename, bulk or revision.
+---@field file_action string For a whole file: create, delete, replace, mode, rename, convert, bulk or revision.
 ---@field shown_as "text"|"image"|"notebook"|"binary"
 
 --- A hunk that is not in the project, though an accepted one needs it.
@@ -527,6 +545,7 @@
 ---@field added? integer[]|nil Which of its new lines go in, from 0. Without `removed`, the old lines that they stand for go.
 ---@field removed? integer[]|nil Which of its old lines go, from 0. Without `added`, the new lines that stand for them go in.
 ---@field both? boolean Keep it together with the rival that adds other lines at the same place, accepted already or not.
+---@field rival? string|nil With `both`, which one, if several are open.
 ---@field allow_secrets? boolean
 
 ---@class fanlane.ConsentParams
@@ -618,6 +637,13 @@
 ---@field against? string|nil
 ---@field hunk? string|nil One hunk, rather than a lane.
 
+---@class fanlane.ChangesParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane string
+---@field against? string|nil Another lane, to compare with in place of the snapshot.
+
 ---@class fanlane.LogParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -635,6 +661,8 @@
 ---@field base? boolean The file as the snapshot has it, rather than as the lane left it.
 ---@field for_display? boolean Spell out what a diff of the two would hide: invisible characters, padding, and changes of blanks alone.
 ---@field exact? boolean Give its bytes, as for an image or a notebook.
+---@field against? string|nil With `base`, the file as this other lane left it.
+---@field hunk? string|nil The file as accepting this hunk would leave it. With `base`, as the user has it now.
 
 ---@class fanlane.CheckParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -672,6 +700,7 @@
 ---| "fanlane.status" # fanlane.RunParams -> fanlane.Run
 ---| "fanlane.actions" # fanlane.ActionsParams -> fanlane.Menu
 ---| "fanlane.inspect" # fanlane.LaneParams -> fanlane.LaneDetail
+---| "fanlane.changes" # fanlane.ChangesParams -> fanlane.LaneChanges
 ---| "fanlane.content" # fanlane.ContentParams -> fanlane.Content
 ---| "fanlane.review" # fanlane.ReviewParams -> fanlane.Reply
 ---| "fanlane.accept" # fanlane.AcceptParams -> fanlane.Reply

@@ -1,118 +1,131 @@
-/** All that one lane changed, in the multi-file diff editor. It follows the lane's later work. */
+/** All that one lane changed, or all in which two lanes differ, in the multi-file diff editor. */
 
 import * as vscode from "vscode";
-import { messageOf } from "../actions/actions";
+import type { Actions } from "../actions/actions";
+import { useTwinLanguage } from "../diff/languages";
+import { allTabs, close, uriOf } from "../diff/tabs";
 import { agentOf, counted } from "../labels";
-import type { ChangedFile, ContentParams, LaneDetail } from "../protocol";
+import type { ChangedFile, DiffParams, LaneChanges } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
+import { plain } from "../text";
+import { decideInLaneDiffs } from "./laneDecisions";
+import { type Compared, isLanesVersion, LaneListings, sideAt, sideUri } from "./laneListings";
 
-const SCHEME = "fanlane-lane";
+/** More than fit on a screen. */
+const FIRST_FILES = 20;
 
-/** What a tab of several files was opened with. */
-interface Listing {
-  run: string;
-  lane: string;
-  revision: number;
-  files: string;
-}
-
-const filesOf = ({ files, more_files }: LaneDetail) => JSON.stringify([files, more_files]);
+const filesOf = ({ files, more_files }: LaneChanges) =>
+  JSON.stringify([files.map(({ path, change }) => [path, change]), more_files]);
 
 export class LaneDiff {
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  /** By URI, the run's revision when that side was fetched. */
-  private readonly fetched = new Map<string, number>();
-  /** By title: the stable API tells nothing else about such a tab. */
-  private readonly listings = new Map<string, Listing>();
+  private readonly listings: LaneListings;
+  /** What each tab of several files was opened with, by title: the stable API tells nothing else about such a tab. */
+  private readonly opened = new Map<string, { compared: Compared; files: string }>();
 
   constructor(
-    private readonly server: Server,
+    server: Server,
     private readonly runs: Runs,
-  ) {}
+    private readonly actions: Actions,
+  ) {
+    this.listings = new LaneListings(server, runs);
+    actions.showAs("fanlane.diff", (action) => {
+      const { run, lane, against, hunk } = action.arguments as DiffParams;
+      if (!run || !lane || hunk) return undefined;
+      return action.input
+        ? this.askForOther(run, lane, action.input.options)
+        : this.showAll({ run, lane, against: against ?? undefined });
+    });
+  }
 
   register(): vscode.Disposable[] {
+    let inSight = "";
     return [
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-        onDidChange: this.changed.event,
-        provideTextDocumentContent: (uri) => {
-          const params = JSON.parse(uri.query) as ContentParams;
-          this.fetched.set(uri.toString(), this.revision(params.run));
-          // On a failure the editor would keep the earlier text, though the lane may have taken that change back.
-          return this.server.call("fanlane.content", params).then(({ text }) => text, messageOf);
-        },
+      ...this.listings.register(),
+      ...decideInLaneDiffs(this.listings, this.actions),
+      this.runs.onChange(() => this.refresh(false)),
+      vscode.window.tabGroups.onDidChangeTabs(() => {
+        const before = inSight;
+        inSight = JSON.stringify(vscode.window.tabGroups.all.map(({ activeTab }) => activeTab?.label));
+        this.refresh(inSight !== before);
       }),
-      this.runs.onChange(() => this.refresh()),
-      vscode.window.tabGroups.onDidChangeTabs(() => this.refresh()),
     ];
   }
 
-  async showAll(run: string, lane: string): Promise<void> {
-    const revision = this.revision(run);
-    await this.open(run, lane, revision, await this.server.call("fanlane.inspect", { run, lane }));
-  }
-
   async showFile(run: string, lane: string, file: ChangedFile): Promise<void> {
-    const sides = [true, false].map((base) => side(run, lane, file, base));
-    await vscode.commands.executeCommand("vscode.diff", ...sides, `${file.path} · ${this.title(run, lane)}`);
+    const [left, right] = [sideUri({ run, lane }, file, true), sideUri({ run, lane }, file, false)];
+    await useTwinLanguage(await vscode.workspace.openTextDocument(right));
+    await vscode.commands.executeCommand("vscode.diff", left, right, `${file.path} · ${this.title({ run, lane })}`);
   }
 
-  private async open(run: string, lane: string, revision: number, detail: LaneDetail): Promise<void> {
-    const resources = detail.files.map((file) => [
-      vscode.Uri.parse(file.uri),
-      file.change === "added" ? undefined : side(run, lane, file, true),
-      file.change === "deleted" ? undefined : side(run, lane, file, false),
-    ]);
-    const title = this.title(run, lane);
-    const earlier = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter((tab) => isTitled(tab, title)));
-    const rest = detail.more_files ? `, without ${counted(detail.more_files, "more file")}` : "";
-    this.listings.set(title, { run, lane, revision, files: filesOf(detail) });
-    await vscode.window.tabGroups.close(earlier);
-    await vscode.commands.executeCommand("vscode.changes", title + rest, resources);
+  private async askForOther(run: string, lane: string, others: string[]): Promise<void> {
+    const items = others.map((id) => ({
+      label: plain(this.name(run, id)),
+      description: plain(this.runs.lane(run, id)?.headline ?? ""),
+      id,
+    }));
+    const options = { placeHolder: `Compare lane ${lane} with`, ignoreFocusOut: true };
+    const other = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, options);
+    if (other) await this.showAll({ run, lane: other.id, against: lane });
   }
 
-  private refresh(): void {
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme !== SCHEME) continue;
-      const revision = this.revision((JSON.parse(uri.query) as ContentParams).run);
-      if (revision <= (this.fetched.get(uri.toString()) ?? revision)) continue;
-      this.fetched.set(uri.toString(), revision);
-      this.changed.fire(uri);
+  private async showAll(compared: Compared): Promise<void> {
+    const changes = await this.listings.get(compared, true);
+    if (changes.files.length || !compared.against) return this.open(compared, changes);
+    void vscode.window.showInformationMessage(`Lanes ${compared.against} and ${compared.lane} made the same change.`);
+  }
+
+  private async open(compared: Compared, changes: LaneChanges): Promise<void> {
+    // A deleted file has an empty right side, to hold its commands.
+    const resources = changes.files.map((file) => ({
+      file: vscode.Uri.parse(file.uri),
+      left: file.change === "added" ? undefined : sideUri(compared, file, true),
+      right: sideUri(compared, file, false),
+    }));
+    const title = this.title(compared);
+    const rest = changes.more_files ? `, without ${counted(changes.more_files, "more file")}` : "";
+    this.opened.set(title, { compared, files: filesOf(changes) });
+    // The editor reads a file's settings once, as it comes into sight.
+    const first = resources.slice(0, FIRST_FILES).filter(({ right }) => isLanesVersion(right));
+    await Promise.all(first.map(async ({ right }) => useTwinLanguage(await vscode.workspace.openTextDocument(right))));
+    await close(allTabs().filter((tab) => isTitled(tab, title)));
+    const rows = resources.map(({ file, left, right }) => [file, left, right]);
+    await vscode.commands.executeCommand("vscode.changes", title + rest, rows);
+  }
+
+  private refresh(again: boolean): void {
+    const tabs = vscode.window.tabGroups.all.flatMap(({ activeTab }) => activeTab ?? []);
+    const uris = [
+      ...tabs.flatMap((tab) => uriOf(tab) ?? []),
+      ...vscode.window.visibleTextEditors.map((each) => each.document.uri),
+    ];
+    for (const [title, tab] of this.opened) {
+      if (!tabs.some((each) => isTitled(each, title))) continue;
+      // A tab's list of files cannot be changed, so the tab is opened again.
+      this.listings.get(tab.compared, again).then(
+        (changes) =>
+          this.opened.get(title) === tab && filesOf(changes) !== tab.files
+            ? this.open(tab.compared, changes)
+            : undefined,
+        () => undefined,
+      );
     }
-    for (const [title, listing] of this.listings) {
-      const isInSight = vscode.window.tabGroups.all.some(({ activeTab }) => activeTab && isTitled(activeTab, title));
-      if (isInSight && listing.revision < this.revision(listing.run)) void this.relist(listing);
-    }
+    // A single file's diff, or a tab from before a reload.
+    for (const side of uris.flatMap((uri) => sideAt(uri) ?? [])) void this.listings.get(side);
   }
 
-  /** A tab's list of files cannot be changed, so the tab is opened again. */
-  private async relist(listing: Listing): Promise<void> {
-    const { run, lane } = listing;
-    const revision = (listing.revision = this.revision(run));
-    // A lane that cannot be inspected is gone, and each of its files says so.
-    const detail = await this.server.call("fanlane.inspect", { run, lane }).catch(() => undefined);
-    if (detail && revision === listing.revision && filesOf(detail) !== listing.files) {
-      await this.open(run, lane, revision, detail);
-    }
+  private title({ run, lane, against }: Compared): string {
+    const lanes = [against ?? [], lane].flat().map((id) => `Lane ${this.name(run, id)}`);
+    return `Run ${run}: ${lanes.join(" ↔ ")}`;
   }
 
-  private revision(run: string | undefined): number {
-    return this.runs.view(run ?? "")?.run.revision ?? 0;
-  }
-
-  private title(run: string, id: string): string {
+  private name(run: string, id: string): string {
     const lane = this.runs.lane(run, id);
-    return `Run ${run}: Lane ${id} ${lane ? agentOf(lane) : ""}`;
+    return lane ? `${id} ${agentOf(lane)}` : id;
   }
 }
 
 /** The editor adds the number of files to a title. */
 function isTitled({ label }: vscode.Tab, title: string): boolean {
-  return label.startsWith(title);
-}
-
-/** Both sides have the real file's path, or the editor would call the change a rename. */
-function side(run: string, lane: string, { uri, path }: ChangedFile, base: boolean): vscode.Uri {
-  const params: ContentParams = { run, lane, path, base, for_display: true };
-  return vscode.Uri.parse(uri).with({ scheme: SCHEME, query: JSON.stringify(params) });
+  return [" (", ", without "].some((next) => label.startsWith(title + next)) || label === title;
 }

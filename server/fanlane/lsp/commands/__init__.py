@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import adjusting, deciding, inspecting, lanes, reviewing, starting
+from fanlane.lsp.commands import adjusting, changes, deciding, inspecting, lanes, reviewing, starting
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -40,6 +40,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.status": inspecting.status,
     "fanlane.actions": reviewing.actions,
     "fanlane.inspect": inspecting.inspect,
+    "fanlane.changes": changes.changes,
     "fanlane.content": inspecting.content,
     "fanlane.diff": reviewing.diff,
     "fanlane.log": inspecting.log,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import byte_size, shown_path
+from fanlane.model.text import byte_size
 from fanlane.protocol import commands, wire
 from fanlane.service.admin.statistics import statistics
 from fanlane.service.lanes import reading
@@ -16,10 +16,11 @@ from fanlane.service.review.contents import Side, hunk_sides, lane_sides
 from fanlane.service.runs import find_run
 from fanlane.views import cards, display, markdown, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
+from fanlane.views.changes import changed_file, listed
 from fanlane.views.comparison import comparison
 from fanlane.views.runs import run_view
 
-_MOST_FILES, _MOST_REQUESTS, _LARGEST_DIFF = 500, 100, 8 << 20
+_MOST_REQUESTS, _LARGEST_DIFF = 100, 8 << 20
 
 
 @in_thread
@@ -48,21 +49,11 @@ def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
     run = call.find(params)
     lane = run.lane(params.lane)
     changes = () if lane.uncollected else reading.lane_changes(call.context, run, lane.id)  # Its headline says so.
-    # Edits come before new files, so that bulk output does not crowd them out.
-    listed = sorted(
-        sorted(changes, key=lambda change: change.old is None)[:_MOST_FILES], key=lambda change: change.path
-    )
+    shown = listed(changes)
     return wire.LaneDetail(
         card=cards.authority_card(lane),
-        files=[
-            wire.ChangedFile(
-                path=shown_path(change.path),
-                uri=call.client.uri(run.root / change.path),
-                change="added" if change.old is None else "deleted" if change.new is None else "modified",
-            )
-            for change in listed
-        ],
-        more_files=len(changes) - len(listed),
+        files=[changed_file(change, call.client.uri(run.root / change.path)) for change in shown],
+        more_files=len(changes) - len(shown),
         tests=cards.check_rows(lane.check),
         network=cards.network_table(reading.network_log(call.context, run, lane.id)[-_MOST_REQUESTS:]),
         actions=_lane_actions(call, run, lane.id),

@@ -4,6 +4,7 @@ Text meant for display is already printable, but it comes from users and lanes: 
 """
 
 from fanlane.protocol.wire.base import Phrase, Row, Section, Table, TableRow, Wire
+from fanlane.protocol.wire.changes import FileChange, HunkInLane, LaneChanges
 from fanlane.protocol.wire.hunks import (
     FileHunks,
     Hunk,
@@ -50,15 +51,18 @@ __all__ = [
     "Content",
     "Document",
     "Edge",
+    "FileChange",
     "FileHunks",
     "Footprint",
     "Hunk",
     "HunkChanges",
     "HunkHeading",
+    "HunkInLane",
     "InlineHunk",
     "Input",
     "Lack",
     "Lane",
+    "LaneChanges",
     "LaneDetail",
     "Lineage",
     "Link",

@@ -26,18 +26,23 @@ def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
     return context.store.hunks.result(run.id, run.lane(lane).id)
 
 
+def changes_between(context: Context, run: Run, lane: str, against: str | None) -> list[Change]:
+    """What turns the snapshot, or another lane's result, into this lane's."""
+    changes = {change.path: change for change in lane_changes(context, run, lane)}
+    for other in () if against is None else lane_changes(context, run, against):
+        changes[other.path] = Change(
+            other.path, other.new, changes[other.path].new if other.path in changes else other.old
+        )
+    return [change for change in changes.values() if change.old != change.new]
+
+
 def lane_diff(context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool) -> Iterator[bytes]:
     """From the snapshot, or from another lane's result. Unless it is `whole`, binary and bulk output is only named."""
-    changes = {change.path: change for change in lane_changes(context, run, lane)}
+    changes = {change.path: change for change in changes_between(context, run, lane, against)}
     for each in map(run.lane, filter(None, (lane, against))):
         if each.is_busy and each.state != "checking":
             context.warn(f"Lane {each.id} is still at work. What it is changing now is not in this diff.")
-    if against is not None:
-        for other in lane_changes(context, run, against):
-            changes[other.path] = Change(
-                other.path, other.new, changes.get(other.path, Change("", None, other.old)).new
-            )
-    elif not whole:
+    if against is None and not whole:
         for offer in context.store.hunks.offers(run.id):
             hunk = offer.hunk
             if isinstance(hunk, FileHunk) and hunk.action == "bulk" and run.lane(lane).id in offer.lanes:

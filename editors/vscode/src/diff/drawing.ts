@@ -1,0 +1,94 @@
+/** What is drawn on a proposal: the commands below each hunk, its warnings, and the mark of the current one. */
+
+import * as vscode from "vscode";
+import type { InlineHunk } from "../protocol";
+import { lensesOf, positionOf } from "../review/offers";
+import type { Review } from "../review/review";
+import type { Surfaces } from "../review/surface";
+import { plain } from "../text";
+import { PROPOSAL, type Proposals } from "./proposals";
+import type { Span } from "./splice";
+
+/** Hunks closer than this have commands only while they are current, so that a screen holds a dozen. */
+const ROOM_LINES = 3;
+/** An editor cannot bear thousands of lenses. */
+const NEAREST = 100;
+
+export function drawProposals(review: Review, surfaces: Surfaces, proposals: Proposals): vscode.Disposable[] {
+  const changed = new vscode.EventEmitter<void>();
+  const accent = new vscode.ThemeColor("focusBorder");
+  const edge = (borderWidth: string) =>
+    vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      borderStyle: "solid",
+      borderColor: accent,
+      borderWidth,
+    });
+  const [bar, rule] = [edge("0 0 0 3px"), edge("2px 0 0 0")];
+  const badge = vscode.window.createTextEditorDecorationType({
+    after: {
+      margin: "0 0 0 2ch",
+      color: new vscode.ThemeColor("button.foreground"),
+      backgroundColor: new vscode.ThemeColor("button.background"),
+    },
+  });
+  const isCurrent = ({ place }: Span) => place.key === surfaces.current?.key;
+
+  function draw(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const spans = proposals.spans(editor.document);
+      if (!spans) continue;
+      const [lines, gaps, badges] = [[], [], []] as [vscode.Range[], vscode.Range[], vscode.DecorationOptions[]];
+      for (const { start, end, place } of spans.filter(isCurrent)) {
+        const first = editor.document.lineAt(Math.min(start, editor.document.lineCount - 1)).range;
+        (start === end ? gaps : lines).push(first.with({ end: new vscode.Position(Math.max(start, end - 1), 0) }));
+        const contentText = `\u00a0${start === end && !place.folded ? "↑ " : ""}${positionOf(review, place)}\u00a0`;
+        badges.push({ range: new vscode.Range(first.end, first.end), renderOptions: { after: { contentText } } });
+      }
+      editor.setDecorations(bar, lines);
+      editor.setDecorations(rule, gaps);
+      editor.setDecorations(badge, badges);
+    }
+    changed.fire();
+  }
+
+  const lenses = vscode.languages.registerCodeLensProvider(
+    { scheme: PROPOSAL },
+    {
+      onDidChangeCodeLenses: changed.event,
+      provideCodeLenses: async (document, token) => {
+        // While this waits, the editor keeps the earlier lenses and moves them with the text.
+        const spans = await proposals.settled(document, token);
+        const current = Math.max(0, spans?.findIndex(isCurrent) ?? 0);
+        return spans?.flatMap((span, index) => {
+          if (Math.abs(index - current) > NEAREST) return [];
+          const [before, after] = [spans[index - 1]?.end ?? -Infinity, spans[index + 1]?.start ?? Infinity];
+          const hasRoom = Math.min(span.start - before, after - span.end) >= ROOM_LINES;
+          const { place } = span;
+          return [
+            ...(place.folded ? [] : warningsOf(place.shown, lineOf(document, span.start))),
+            // Below the hunk, because a lens on its first line would come between the old lines and the new.
+            ...(hasRoom || isCurrent(span) || place.folded ? lensesOf(review, place, lineOf(document, span.end)) : []),
+          ];
+        });
+      },
+    },
+  );
+  return [bar, rule, badge, lenses, proposals.onChange(draw), surfaces.onCurrent(draw)];
+}
+
+export function lineOf(document: vscode.TextDocument, line: number): vscode.Range {
+  return document.validateRange(new vscode.Range(line, 0, line, 0));
+}
+
+export function note(range: vscode.Range, icon: string, text: string): vscode.CodeLens {
+  return new vscode.CodeLens(range, { title: `$(${icon})\u00a0${plain(text)}`, command: "" });
+}
+
+function warningsOf({ state, flags, label, remarks }: InlineHunk, range: vscode.Range): vscode.CodeLens[] {
+  return [
+    ...(state === "conflict" || flags.length ? [note(range, "warning", label)] : []),
+    ...(state === "conflict" ? [note(range, "diff", "Yours is red, and the lane's is green")] : []),
+    ...remarks.map((remark) => note(range, "info", remark)),
+  ];
+}

@@ -1,0 +1,33 @@
+/**
+ * A diff editor takes its options from the settings, for the language of its right side. So that side is given a hidden
+ * twin of its language, such as `fanlane-python`, for which package.json turns lenses on and shows every blank. The
+ * user's own diffs stay as they are. build.mjs writes the twins' grammars.
+ */
+
+import * as vscode from "vscode";
+
+const PREFIX = "fanlane-";
+const SAME_AS: Record<string, string> = {
+  dockercompose: "yaml",
+  "cuda-cpp": "cpp",
+  javascriptreact: "javascript",
+  jsonc: "json",
+  jsonl: "json",
+  less: "scss",
+  properties: "ini",
+};
+
+export async function useTwinLanguage(document: vscode.TextDocument): Promise<void> {
+  const { languageId } = document;
+  if (languageId.startsWith(PREFIX)) return;
+  const twin = PREFIX + (SAME_AS[languageId] ?? languageId);
+  const exists = (await vscode.languages.getLanguages()).includes(twin);
+  await vscode.languages.setTextDocumentLanguage(document, exists ? twin : `${PREFIX}plaintext`);
+}
+
+/** Also for the tabs that VS Code brings back after a reload. */
+export function keepTwinLanguages(isRightSide: (uri: vscode.Uri) => boolean): vscode.Disposable {
+  return vscode.workspace.onDidOpenTextDocument((document) => {
+    if (isRightSide(document.uri)) void useTwinLanguage(document);
+  });
+}

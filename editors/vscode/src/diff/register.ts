@@ -1,0 +1,39 @@
+/** Review in VS Code's own diff editors and previews. */
+
+import type * as vscode from "vscode";
+import type { Actions } from "../actions/actions";
+import type { Review } from "../review/review";
+import type { Surfaces } from "../review/surface";
+import type { Server } from "../server/server";
+import { DiffStyle } from "./diffStyle";
+import { drawProposals } from "./drawing";
+import { PROPOSAL, Proposals } from "./proposals";
+import { Sides } from "./sides";
+import { closeEarlier, uriOf } from "./tabs";
+import { WholeFiles } from "./wholeFiles";
+
+export function registerDiffs(
+  server: Server,
+  review: Review,
+  surfaces: Surfaces,
+  actions: Actions,
+): vscode.Disposable[] {
+  const onOpened = (): Promise<void> => closeEarlier((tab) => uriOf(tab)?.scheme === PROPOSAL || wholeFiles.owns(tab));
+  const [proposals, sides] = [new Proposals(review), new Sides(server)];
+  const diffStyle = new DiffStyle(review, proposals, onOpened);
+  const wholeFiles = new WholeFiles(review, sides, onOpened);
+  surfaces.add(wholeFiles, diffStyle);
+
+  return [
+    ...proposals.register(),
+    proposals.onChange(() => surfaces.follow()),
+    ...drawProposals(review, surfaces, proposals),
+    ...sides.register(),
+    ...wholeFiles.register(),
+    actions.command("fanlane.tab.goToFile", () => diffStyle.goToFile()),
+    actions.command("fanlane.tab.asText", () => {
+      const place = wholeFiles.cursor()?.place;
+      return place && wholeFiles.revealAsText(place);
+    }),
+  ];
+}

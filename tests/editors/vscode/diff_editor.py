@@ -1,0 +1,32 @@
+"""What the diff editor in the active tab shows."""
+
+import re
+
+from playwright.sync_api import expect
+
+
+def spaced(text):
+    return re.compile(re.escape(text).replace(r"\ ", r"\s"))
+
+
+class DiffEditor:
+    def __init__(self, window):
+        self._window = window
+        self.root = window.page.locator(".editor-instance .monaco-diff-editor:visible")
+        self._right = self.root.locator(".editor.modified")
+        self.lenses = self._right.locator(".codelens-decoration:visible")
+        self.green = self._right.locator(".view-overlays .line-insert")
+
+    def line(self, text):
+        """Of the right side."""
+        return self._right.locator(".view-lines:not(.line-delete) > .view-line").filter(has_text=spaced(text))
+
+    def old_line(self, text):
+        """One that is drawn in red between those of the right side."""
+        return self._right.locator(".line-delete .view-line").filter(has_text=spaced(text))
+
+    def lens(self, text):
+        return self.lenses.locator("a, > span").filter(has_text=spaced(text))
+
+    def expect_file(self, name):
+        expect(self._window.tab).to_contain_text(f"{name} (review)")

@@ -1,0 +1,118 @@
+"""Whole reviews in the default style, by keyboard alone, with exact bytes at the end."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.editors.release import commit_older, sources
+from tests.editors.vscode.code_server import VSIX
+from tests.editors.vscode.diff_editor import DiffEditor
+
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
+
+SETTINGS = json.loads(VSIX.with_name("package.json").read_text())["contributes"]["configuration"]["properties"]
+
+
+@pytest.fixture
+def window(window):
+    window.set_style(SETTINGS["fanlane.review.style"]["default"])
+    return window
+
+
+def review_the_pick(window, last_lane):
+    expect(window.row(f"Lane {last_lane} ")).to_contain_text("done")
+    window.press("Control+k")
+    window.press("j")
+
+
+def choose(window, label, typed=""):
+    """In the list that has the focus."""
+    expect(window.picker).to_be_visible()
+    window.page.keyboard.type(typed)
+    expect(window.picker.locator(".monaco-list-row.focused")).to_contain_text(label)
+    window.press("Enter")
+
+
+def test_a_real_release(window, user):
+    older, newer, folder = commit_older(user)
+    user.configure(f'mounts = ["{folder}"]')
+    user.run(f"cp '{folder}'/*.py requests/", options=["--no-check"])
+    hunks = dict(enumerate(user.hunks(), 1))
+    assert len(hunks) >= 50
+
+    def number_of(text):
+        (number,) = [number for number, hunk in hunks.items() if text in hunk["new_text"]]
+        return number
+
+    build, call = number_of("__build__"), number_of("conn = self.get_connection_with_tls_context(")
+    unwanted = {build} | {number for number, hunk in hunks.items() if hunk["path"] == "requests/status_codes.py"}
+
+    review_the_pick(window, "A")
+    window.on_hunk(1, "Alt+n")
+    window.on_hunk(2, "Alt+u")
+    for number in range(1, call):
+        window.on_hunk(number, "Alt+j") if number == 1 else window.press("Alt+j")
+    window.on_hunk(call, "Alt+a")
+    window.expect_hunk(call + 1)
+    taken = {hunk["id"] for hunk in user.hunks() if hunk["state"] == "accepted"}
+    needed = {number_of(text) for text in ("def get_connection_with_tls_context", "def _urllib3_request_context")}
+    assert {hunks[number]["id"] for number in needed} < taken and len(taken) < len(hunks) / 4
+
+    left = [number for number in [*range(call, len(hunks) + 1), *range(1, call)] if hunks[number]["id"] not in taken]
+    for number in left:
+        window.on_hunk(number, "Alt+n" if number in unwanted else "Alt+y")
+
+    expect(window.picker).to_contain_text(re.compile(r"Save \d+ files"))
+    assert sources(user.project / "requests") == older
+    expect(window.tabs.filter(has_text="(review)")).to_have_count(0)
+    choose(window, "Save")
+    expect(window.picker.get_by_placeholder("Saved.")).to_be_visible()
+    version = newer["requests/__version__.py"].replace(b"0x023203", b"0x023100")
+    assert sources(user.project / "requests") == newer | {
+        "requests/__version__.py": version,
+        "requests/status_codes.py": older["requests/status_codes.py"],
+    }
+
+
+GAP = "".join(f"# {number}\n" for number in range(8))
+SHOP = f"def total(prices):\n    return 0\n{GAP}"
+
+
+def solution(total, lane):
+    return (
+        f"cd mix; sed -i 's/return 0/return {total}(prices)/' shop.py; echo 'OF_{lane} = 1' >> shop.py;"
+        f"sed -i 's/todo/by {lane}/' words.txt; echo 'Took the {total}.'"
+    )
+
+
+def test_mixing_three_rivals(window, user):
+    check = "import shop\nassert shop.total([1, 2]) == 3\n"
+    user.write({"mix/shop.py": SHOP, "mix/check.py": check, "mix/words.txt": "todo\n"})
+    lanes = solution("len", "A"), solution("sum", "B"), solution("max", "C")
+    user.run(*lanes, options=["--check", "python3 -B mix/check.py"])
+    diff = DiffEditor(window)
+
+    review_the_pick(window, "C")
+    window.expect_hunk(1, "lane B")
+    expect(window.sidebar).to_contain_text("Took the sum.")
+    expect(diff.lens("2 alternatives").first).to_be_visible()
+    for lane, total in (("A", "len"), ("C", "max"), ("B", "sum")):
+        window.press("Alt+o")
+        window.expect_hunk(1, f"lane {lane}")
+        expect(diff.line(f"{total}(prices)")).to_be_visible()
+    window.press("Alt+y")
+
+    window.on_hunk(2, "Alt+y", "lane B")
+    window.on_hunk(3, "Alt+k", "lane B")
+    window.on_hunk(2, "Alt+o")
+    expect(diff.line("OF_A")).to_be_visible()
+    window.on_hunk(2, "Alt+b", "lane A")
+
+    window.on_hunk(3, "Alt+m", "lane B")
+    choose(window, "lane C", typed="file from lane C")
+    choose(window, "Save 2 files")
+    expect(window.page.locator('[id="fanlane.fanlane.mix"]')).to_contain_text("passed")
+    assert user.read("mix/shop.py") == SHOP.replace("return 0", "return sum(prices)") + "OF_B = 1\nOF_A = 1\n"
+    assert user.read("mix/words.txt") == "by C\n"
