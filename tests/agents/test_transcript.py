@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fanlane.agents.transcript import Transcript
+from fanlane.agents.transcript import Transcript, last_words
 from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
 from fanlane.model.text import printable
 
@@ -56,3 +56,16 @@ def test_no_line_of_a_lanes_can_pass_for_one_of_fanlanes(tmp_path_factory, event
     text, _ = written(tmp_path_factory.mktemp("transcript") / "log", events)
     assert printable(text) == text
     assert [line for line in text.splitlines() if line and not line.startswith("  ")] == ["> Fix it", "= done"]
+
+
+def test_the_last_words_are_the_last_turns_last_message_or_else_its_output(tmp_path):
+    path = tmp_path / "transcript"
+    with Transcript(path) as transcript:
+        transcript.begin("a task")
+        for event in (Message("Looking."), ToolUse("Read f"), Output("text\n"), Thought("So."), Message("Done.\n\n| a |")):
+            transcript.tell(event)
+        transcript.end(TurnResult(True, "", None))
+        assert last_words(path) == "Done.\n\n| a |"
+        transcript.begin("more")
+        transcript.tell(Output("".join(f"{number}\n" for number in range(50_000))))
+    assert last_words(path).split() == [str(number) for number in range(49_990, 50_000)]

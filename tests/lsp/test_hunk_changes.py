@@ -5,7 +5,8 @@ import random
 from types import SimpleNamespace
 
 from fanlane.lsp.hunk_changes import MOST_HUNKS, splices
-from fanlane.views.hunks import hunk_views, inline_view, shown_hunks
+from fanlane.review import marks
+from fanlane.views.hunks import shown_hunks
 from tests.support.editor import until
 from tests.support.reviewing import reviewing
 
@@ -35,10 +36,22 @@ def test_splices_always_give_the_whole_list():
         if pending := [each.id for each in review.placed() if each.state == "pending" and chance.random() < 0.02]:
             review.accept(pending[0])
         shown = SimpleNamespace(lanes=[]), [each for each in review.placed() if each.is_open], review.blobs
-        now, afresh = shown_hunks(*shown, before), hunk_views(*shown)
-        assert [each.view() for each in now] == afresh
+        now, afresh = shown_hunks(*shown, before), shown_hunks(*shown)
+        assert [each.view() for each in now] == [each.look for each in afresh]
         held, before = spliced(held, [each.model_dump() for each in splices(before, now)]), now
-        assert held == [inline_view(each).model_dump() for each in afresh]
+        assert held == [each.inline().model_dump() for each in afresh]
+
+
+def test_words_are_compared_once_however_often_a_hunk_moves(monkeypatch):
+    compared, before = [], []
+    monkeypatch.setattr(marks, "word_changes", lambda *texts: compared.append(texts) or [])
+    review = reviewing("a b c d", {"A": "a B c D"})
+    for count in range(3):
+        review.type("typed " * count + "a b c d")
+        now = shown_hunks(SimpleNamespace(lanes=[]), review.placed(), review.blobs, before)
+        assert splices(before, now)
+        before = now
+    assert compared == [("b\n", "B\n"), ("d\n", "D\n")]
 
 
 async def test_a_keystroke_sends_only_what_changed_and_other_clients_get_a_bounded_list(user, open_editor):

@@ -20,8 +20,8 @@ async def test_hunks_of_two_lanes_reach_the_buffer_by_code_action(user, editor):
     ]
     assert "-line 2\n+A top\n+A more" in await editor.hover("f", 1)
     assert (await editor.lenses("f"))[:2] == [
-        (1, "Accept hunk from lane A (command)"),
-        (1, "Reject hunk from lane A"),
+        (1, "Accept hunk from lane A (command) · #1 line 2 → A top"),
+        (1, "Reject hunk from lane A · #1 line 2 → A top"),
     ]
     assert await editor.actions("f", 5) == {}
 

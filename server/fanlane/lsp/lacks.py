@@ -1,6 +1,6 @@
 """What accepted hunks still need: for every client a warning at the use of the name, with its quick fix."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,7 +61,7 @@ def next_lacks(
     before: Lacks,
     run: Run,
     links: Links,
-    placed: Iterable[Placed],
+    placed: Sequence[Placed],
     changed: AbstractSet[Path],
     draft: Callable[[], Draft],
     uri: Callable[[Path], str],
@@ -74,7 +74,7 @@ def next_lacks(
         if each in before.judged and changed.isdisjoint((here, there)):
             judged[each] = before.judged[each]
         else:
-            use = lacking_use(each, draft())
+            use = lacking_use(each, draft(), placed)
             judged[each] = use and Lack(here, use, _message(run, each, use, uri(there)))
     return Lacks(judged, frozenset(paths)) if judged or before.judged else before
 

@@ -200,7 +200,7 @@ def _lacks(context: Context, state: ReviewState, run: Run, stale: set[Path], vie
         documents = {path: each for path, each in view.documents.items() if path in state.paths}
         return WorkingCopy(run.root, unsaved(documents)).draft(context.home.objects(run.id))
 
-    return next_lacks(state.lacks, run, state.viewpoint.links, state.placed, stale, draft, view.uri)
+    return next_lacks(state.lacks, run, state.viewpoint.links, list(state.placed), stale, draft, view.uri)
 
 
 def _file(

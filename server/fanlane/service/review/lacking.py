@@ -4,7 +4,7 @@ This runs on a keystroke, and on half-typed code, so it goes by the look of a li
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,16 +20,16 @@ _LONGEST_LINE = 500
 _KEYWORDS = r"def|class|function\*?|func|fn|const|let|var|type|struct|enum|trait|interface|mod|define|macro_rules!"
 _STATEMENTS = "return|else|await|new|throw|raise|yield|assert|if|elif|while|for|with|not|go|defer|case|del|except"
 _DEFINITIONS = (
-    rf".*\b({_KEYWORDS}) +(mut +|\([^)]*\) *)?NAME",
+    rf"(?!#\s|//).*\b({_KEYWORDS}) +(mut +|\([^)]*\) *)?NAME",
     r"(self\.|this\.)?NAME *(:[^=]*)?=(?!=).*(?<!,)$",
     r"(async +|static +)*NAME *\(.*\)[^;]*\{$",
-    rf"(?!({_STATEMENTS})\b)\w[\w<>\[\]:,*& ]*[ *&]NAME *[(=;]",
+    rf"(?!({_STATEMENTS})\b)\w([\w<>\[\],*& ]|::)*[ *&]NAME *[(=;]",
 )
 _IMPORTS = (
     r"(from|import|export|(pub\S* +)?use|using|# *include)\b.*NAME",
     r".*NAME.*\brequire\(",
-    r'(\w+ as |(\w+ +)?"[\w./-]*)?NAME"?,?$',
 )
+_IMPORT_LIST = r"(?m)^[ \t]*(from|import|(pub\S* +)?use)\b[^(){};\n]*[({][^(){}]*NAME"
 
 
 class Use(NamedTuple):
@@ -42,12 +42,16 @@ class Use(NamedTuple):
     """What follows. Empty if the hunk goes with the other for another reason than that it uses a name."""
 
 
-def lacking_use(unmet: Unmet, draft: Draft) -> Use | None:
+def lacking_use(unmet: Unmet, draft: Draft, placed: Sequence[Placed]) -> Use | None:
+    """`placed` are the run's hunks."""
     needing, needed = unmet.needing, unmet.needed
     here, there = _text(draft, needing.path), _text(draft, needed.path)
-    if _is_typed(needed, there, draft):
+    is_rewritten = needed.reason and not needed.has_lost
+    if _is_typed(needed, there, draft) or (is_rewritten and not unmet.names):
         return None
-    names = tuple(name for name in unmet.names if not _is_seen_to(name, unmet, here, there, draft))
+    taken = [each for each in placed if each.path in (needing.path, needed.path) and each.state == "accepted"]
+    lanes_own = "\n".join(each.new_text for each in taken if unmet.lane in each.offer.lanes)
+    names = tuple(name for name in unmet.names if not _is_seen_to(name, unmet, here, there, lanes_own, draft))
     if unmet.names and not names:
         return None
     uses = [(row, at, name, line) for name in names for row, at, line in _mentions(name, here)]
@@ -57,23 +61,33 @@ def lacking_use(unmet: Unmet, draft: Draft) -> Use | None:
     return Use(names, row, line[:at], name)
 
 
-def _is_seen_to(name: str, unmet: Unmet, here: str, there: str, draft: Draft) -> bool:
+def _is_seen_to(name: str, unmet: Unmet, here: str, there: str, lanes_own: str, draft: Draft) -> bool:
+    """`lanes_own` is what has been accepted of the lane, which is known not to give the name."""
     needing, needed = unmet.needing, unmet.needed
-    own = _new_text(needing, draft)
-    if not _has(name, own):
+    text = _new_text(needing, draft)
+    if not _has(name, text):
         # A hunk that removes a definition needs those that remove its uses.
         return _has(name, needing.old_text) and not _has(name, there)
-    if not _has(name, here) or _defines(name, there, (*_DEFINITIONS, *_IMPORTS), needed, own, draft):
+    known = _lines_with(name, lanes_own if needing.adjustment else f"{lanes_own}\n{text}")
+    if not _has(name, here) or _defines(name, there, known, needed, draft, or_imports=True):
         return True
-    return needing.path != needed.path and _defines(name, here, _DEFINITIONS, needing, own, draft)
+    return needing.path != needed.path and _defines(name, here, known, needing, draft, or_imports=False)
 
 
-def _defines(name: str, text: str, forms: tuple[str, ...], placed: Placed, own: str, draft: Draft) -> bool:
-    """Whether a line looks like its definition, and is neither the snapshot's nor in `own`."""
-    form = re.compile("|".join(forms).replace("NAME", _word(name)))
-    lines = {line.strip() for _, _, line in _mentions(name, text) if len(line) <= _LONGEST_LINE}
-    found = {line for line in lines if form.match(line)} - _lines(own)
-    return bool(found and found - {line.strip() for _, _, line in _mentions(name, _base(placed, draft))})
+def _defines(name: str, text: str, known: set[str], placed: Placed, draft: Draft, *, or_imports: bool) -> bool:
+    """Whether a line of `placed`'s file looks like its definition, and is neither `known` nor the snapshot's."""
+    if not (lines := _lines_with(name, text) - known):
+        return False
+    form = re.compile("|".join((*_DEFINITIONS, *_IMPORTS * or_imports)).replace("NAME", _word(name)))
+    listing = re.compile(_IMPORT_LIST.replace("NAME", _word(name)))
+    found = {line for line in lines if len(line) <= _LONGEST_LINE and form.match(line)}
+    if or_imports and (listed := listing.search(text)):
+        found |= lines & _lines_with(name, text[listed.start() : text.find("\n", listed.end()) + 1 or None])
+    return bool(found and found - _lines_with(name, _base(placed, draft)))
+
+
+def _lines_with(name: str, text: str) -> set[str]:
+    return {line.strip() for _, _, line in _mentions(name, text)}
 
 
 def _is_typed(needed: Placed, text: str, draft: Draft) -> bool:
