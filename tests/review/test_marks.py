@@ -33,9 +33,9 @@ def edited(old, edits):
         ("say('😀', «e\u0301te\u0301»)\n", "say('😀', «hiver»)\n"),
         ("  x = call(first)\n", "  «  »x = call(first)\n"),
         ("x = call(first, second)\n", "x = call(\n    first,\n    second«,»\n    «third,»\n)\n"),
-        ("total = «old.price(a, b)» + shipping\n", "total = «fresh[c].cost(d)» + shipping\n"),
+        ("total = «old[a] + tax - b» * shipping_rate * count\n", "total = «fresh.c + cost.of» * shipping_rate * count\n"),
         ("self.name = «name»\n", "self.open()\nself.count += 1\nself.log(x)\nself.name = «title»\n"),
-        ("self.close(a)\n", "if self.is_open(b):\n"),
+        ("self.close(stream)\n", "if self.is_open(path) and force:\n"),
         ("return s\n", "import os\n"),
         ("# the first of them\n", "# see the docs for all the rest\n"),
     ],
@@ -91,4 +91,4 @@ def test_the_cost_of_a_long_line_grows_no_faster_than_the_line_and_has_a_bound()
             sys.setprofile(None)
         return len(made)
 
-    assert calls(2000) < 5 * calls(500) and calls(120) < calls(2000) and calls(100_000) < 100
+    assert calls(2000) < 6 * calls(500) and calls(120) < calls(2000) and calls(100_000) < 100

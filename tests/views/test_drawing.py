@@ -29,6 +29,8 @@ def one(old, new):
         ("a\nimport os\n", "a\n", "- import os"),
         ("from x import one\n", "from x import one, two\n", "+ two"),
         ("if size < most:\n", "if size <= most:\n", "size < most → size <= most"),
+        ("for (prefix, adapter) in all:\n", "for prefix, adapter in all:\n", "(prefix, adapter) → prefix, adapter"),
+        ("def go() -> t.Iterator[int]:\n", "def go() -> abc.Iterator[int]:\n", "t.Iterator → abc.Iterator"),
         ("a\n", "a\n\n\n", "+ 2 blank lines"),
         ("  pass\n", "    pass\n", "whitespace: pass"),
         ("line 5\n", "five\n", "line 5 → five"),

@@ -76,13 +76,15 @@ def word_changes(old: str, new: str) -> list[WordChange]:
 
 
 def marks(old: str, new: str, changes: Sequence[WordChange]) -> tuple[list[Span], list[Span]]:
-    """Those of the old lines, and those of the new. Blanks are marked only where nothing else changes."""
-    removed, added = [], []
-    for start, end, new_start, new_end in changes:
-        gone, come = old[start:end], new[new_start:new_end]
-        is_blank = not (gone + come).strip(" \t")
-        removed += _spans(old, start, end, with_blanks=is_blank)
-        added += _spans(new, new_start, new_end, with_blanks=is_blank)
+    """Those of the old lines, and those of the new. Indentation is marked only if no word changes."""
+    removed, added = list[Span](), list[Span]()
+    texts = [old[each.start : each.end] + new[each.new_start : each.new_end] for each in changes]
+    changes_words = any(map(str.strip, texts))
+    for (start, end, new_start, new_end), both in zip(changes, texts, strict=True):
+        is_indentation = not old[old.rfind("\n", 0, start) + 1 : start].strip()
+        with_blanks = "\n" not in both and not (is_indentation and changes_words)
+        removed += _spans(old, start, end, with_blanks=with_blanks)
+        added += _spans(new, new_start, new_end, with_blanks=with_blanks)
     return _without_blocks(removed, old), _without_blocks(added, new)
 
 
@@ -158,9 +160,11 @@ def _on_related_lines(pairs: _Pairs, before: Sequence[_Token], after: Sequence[_
     for one, other in pairs:
         shared[before[one].line, after[other].line] += before[one].weight
 
+    enough = 0.35 if len(before) == len(after) else 0.5  # Word for word, as in a rename, the shape says much.
+
     def are_related(line: int, new_line: int) -> bool:
         less, more = sorted((old_shares[line], new_shares[new_line]))
-        return (less >= 0.35 and more >= 0.5) or (more == 1 and shared[line, new_line] > _HEAVIEST_WORD + 1)
+        return (less >= 0.35 and more >= enough) or (more == 1 and shared[line, new_line] > _HEAVIEST_WORD + 1)
 
     kept = [(one, other) for one, other in pairs if are_related(before[one].line, after[other].line)]
     return kept if any(before[one].is_word for one, _ in kept) else []
@@ -212,7 +216,7 @@ def _trimmed(old: str, new: str, start: int, end: int, new_start: int, new_end: 
 def _spans(text: str, start: int, end: int, *, with_blanks: bool) -> Iterator[Span]:
     row, column = text.count("\n", 0, start), start - text.rfind("\n", 0, start) - 1
     for piece in text[start:end].split("\n"):
-        if marked := piece if with_blanks else piece.strip(" \t"):
+        if marked := piece.strip(" \t") or piece * with_blanks:
             first = column + piece.index(marked)
             yield Span(row, first, first + len(marked))
         row, column = row + 1, 0

@@ -9,7 +9,7 @@ from fanlane.review.marks import WordChange
 _LONGEST = 60
 _NEAR = 8
 """Changes with no more than this many characters between them read better as one."""
-_LOOKED_AT = 4000
+_LOOKED_AT, _MOST_CHANGES = 4000, 30
 _DEFINITION = re.compile(r"\s*(\w+ ){0,3}(def|class|function|func|fn|struct|enum|trait|impl|interface) \S")
 _ASIDE = re.compile(r"""\s*(#\s|#$|//|/\*|\*|@|\"\"\"|''')""")
 _WORD = re.compile(r"\w")
@@ -41,24 +41,29 @@ def _gist(text: str) -> str:
 
 
 def _named(old: str, new: str, changes: Sequence[WordChange]) -> list[str]:
-    pieces = [(each, old[each.start : each.end], new[each.new_start : each.new_end]) for each in changes]
-    visible = [each for each, gone, come in pieces if (gone + come).strip(" \t\n")]
-    sides = [(old[start:end], new[new_start:new_end]) for start, end, new_start, new_end in _joined(old, new, visible)]
-    if not (worded := [(gone, come) for gone, come in sides if _WORD.search(gone + come)]):
-        return [_in_context(old, new, each) for each in visible[:3]]
-    return [_change(gone, come) for gone, come in worded[:20]]
+    visible = [each for each in changes if "".join(_sides(old, new, each)).strip(" \t\n")][:_MOST_CHANGES]
+    joined = list(_joined(old, new, visible))
+    worded = [each for each in joined if _WORD.search("".join(_sides(old, new, each)))]
+    return [_change(*_in_context(old, new, each)) for each in worded or joined]
+
+
+def _sides(old: str, new: str, change: WordChange) -> tuple[str, str]:
+    return old[change.start : change.end], new[change.new_start : change.new_end]
 
 
 def _joined(old: str, new: str, changes: Sequence[WordChange]) -> Iterator[WordChange]:
     """`tidy(` and `)` are one change, from `s` to `tidy(s)`. Two renames that are side by side stay two."""
 
-    def is_swap(change: WordChange) -> bool:
-        return old[change.start : change.end].isidentifier() and new[change.new_start : change.new_end].isidentifier()
+    def go_together(last: WordChange, change: WordChange) -> bool:
+        between, before = old[last.end : change.start], _sides(old, new, last)
+        if "\n" in between or "\n" in "".join(before):
+            return False
+        are_renames = all(map(str.isidentifier, (*before, *_sides(old, new, change))))
+        return not all(map(_is_balanced, before)) or (len(between) <= _NEAR and not are_renames)
 
     last = None
     for change in changes:
-        between = old[last.end : change.start] if last else ""
-        if last and len(between) <= _NEAR and "\n" not in between and not (is_swap(last) and is_swap(change)):
+        if last and go_together(last, change):
             change = WordChange(last.start, change.end, last.new_start, change.new_end)
         elif last:
             yield last
@@ -67,21 +72,37 @@ def _joined(old: str, new: str, changes: Sequence[WordChange]) -> Iterator[WordC
         yield last
 
 
-def _in_context(old: str, new: str, change: WordChange) -> str:
-    """A changed operator or comma says little without the words beside it."""
+def _is_balanced(text: str) -> bool:
+    brackets = re.sub(r"[^][(){}]", "", text[:_LOOKED_AT])
+    while (inner := re.sub(r"\(\)|\[\]|\{\}", "", brackets)) != brackets:
+        brackets = inner
+    return not brackets and text.count('"') % 2 == 0
+
+
+def _in_context(old: str, new: str, change: WordChange) -> tuple[str, str]:
+    """An operator, a letter or half a bracket says little without what stands beside it."""
+    gone, come = sides = _sides(old, new, change)
+    if "\n" in gone + come:
+        return sides
+    if not all(map(_is_balanced, sides)):
+        before, after = r"\S*", r"\S*"
+    elif not _WORD.search(gone + come) or max(len(gone), len(come)) < 3:
+        before, after = r"\w*[^\w\n]*", r"[^\w\n]*\w*"
+    else:
+        before, after = "", r"(\.\w+)*" if min(len(gone), len(come)) in (1, 2) else ""
 
     def around(text: str, start: int, end: int) -> str:
-        before = re.search(r"\w*[^\w\n]*\Z", text[max(start - 20, 0) : start])
-        after = re.match(r"[^\w\n]*\w*", text[end : end + 20])
-        assert before and after
-        return before[0] + text[start:end] + after[0]
+        left = re.search(before + r"\Z", text[max(start - _LONGEST // 2, 0) : start])
+        right = re.match(after, text[end : end + _LONGEST // 2])
+        assert left and right
+        return left[0] + text[start:end] + right[0]
 
-    return _change(around(old, change.start, change.end), around(new, change.new_start, change.new_end))
+    return around(old, change.start, change.end), around(new, change.new_start, change.new_end)
 
 
 def _change(gone: str, come: str) -> str:
     if gone.strip(" \t\n") and come.strip(" \t\n"):
-        return _swap(*(_gist(text) if text.count("\n") > 1 else text for text in (gone, come)))
+        return _swap(*(_gist(text) if "\n" in text else text for text in (gone, come)))
     sign, text = ("+", come) if come.strip(" \t\n") else ("-", gone)
     return f"{sign} {_gist(text).strip(', ') or ','}"
 
