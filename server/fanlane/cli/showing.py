@@ -31,6 +31,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     from fanlane.service.review.links import links
     from fanlane.service.review.listing import placed_hunks
     from fanlane.service.review.needs import lane_taken
+    from fanlane.service.review.waiting import waiting_notes
     from fanlane.views.hunks import shown_hunks
     from fanlane.views.viewpoint import Viewpoint
 
@@ -50,7 +51,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
         note(
             f"The work of lane {name} could not be collected, so its hunks are missing. See: fanlane status {found.id}"
         )
-    for line in work_elsewhere(found.chosen(lane)):
+    for line in (*work_elsewhere(found.chosen(lane)), *waiting_notes(context, found.root)):
         note(line)
     if as_json:
         say_json({"hunks": views, "uncollected": uncollected})

@@ -73,7 +73,7 @@ def _joined(old: str, new: str, changes: Sequence[WordChange]) -> Iterator[WordC
 
 
 def _is_balanced(text: str) -> bool:
-    brackets = re.sub(r"[^][(){}]", "", text[:_LOOKED_AT])
+    brackets = re.sub(r"[^][(){}]", "", text[: 4 * _LONGEST])
     while (inner := re.sub(r"\(\)|\[\]|\{\}", "", brackets)) != brackets:
         brackets = inner
     return not brackets and text.count('"') % 2 == 0
