@@ -62,7 +62,13 @@ def test_the_last_words_are_the_last_turns_last_message_or_else_its_output(tmp_p
     path = tmp_path / "transcript"
     with Transcript(path) as transcript:
         transcript.begin("a task")
-        for event in (Message("Looking."), ToolUse("Read f"), Output("text\n"), Thought("So."), Message("Done.\n\n| a |")):
+        for event in (
+            Message("Looking."),
+            ToolUse("Read f"),
+            Output("text\n"),
+            Thought("So."),
+            Message("Done.\n\n| a |"),
+        ):
             transcript.tell(event)
         transcript.end(TurnResult(True, "", None))
         assert last_words(path) == "Done.\n\n| a |"

@@ -33,7 +33,10 @@ def edited(old, edits):
         ("say('😀', «e\u0301te\u0301»)\n", "say('😀', «hiver»)\n"),
         ("  x = call(first)\n", "  «  »x = call(first)\n"),
         ("x = call(first, second)\n", "x = call(\n    first,\n    second«,»\n    «third,»\n)\n"),
-        ("total = «old[a] + tax - b» * shipping_rate * count\n", "total = «fresh.c + cost.of» * shipping_rate * count\n"),
+        (
+            "total = «old[a] + tax - b» * shipping_rate * count\n",
+            "total = «fresh.c + cost.of» * shipping_rate * count\n",
+        ),
         ("self.name = «name»\n", "self.open()\nself.count += 1\nself.log(x)\nself.name = «title»\n"),
         ("self.close(stream)\n", "if self.is_open(path) and force:\n"),
         ("return s\n", "import os\n"),

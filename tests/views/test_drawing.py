@@ -12,7 +12,9 @@ from tests.support.reviewing import Review, reviewing
 def drawn(review, viewpoint=Viewpoint()):  # noqa: B008
     placed = review.placed()
     shown, others = ([each for each in placed if viewpoint.shows(each) == wanted] for wanted in (True, False))
-    return [each.inline() for each in shown_hunks(SimpleNamespace(lanes=[]), shown, review.blobs, (), viewpoint, others)]
+    return [
+        each.inline() for each in shown_hunks(SimpleNamespace(lanes=[]), shown, review.blobs, (), viewpoint, others)
+    ]
 
 
 def one(old, new):

@@ -1,4 +1,4 @@
-"""All that a plugin needs to draw one hunk. It is worked out when first asked for, and kept while the hunk only moves."""
+"""All that a plugin needs to draw one hunk. It is worked out on demand, and kept while the hunk only moves."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

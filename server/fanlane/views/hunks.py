@@ -78,7 +78,8 @@ def shown_hunks(
     for index, place in enumerate(places(placed)):
         for each in sorted(place, key=viewpoint.likelihood) if place[1:] else place:
             name = each.id
-            among = viewpoint.numbers.get(name, 0), hidden.get(name, 0), each.rivals and _fitting(each, in_sight)
+            fitting = _fitting(each, in_sight) if each.rivals else ()
+            among = viewpoint.numbers.get(name, 0), hidden.get(name, 0), fitting
             before, source = known.get(name), (agents, among, _unplaced(each))
             if before and before.source == source:
                 drawing = before.drawing

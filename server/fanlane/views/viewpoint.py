@@ -44,9 +44,7 @@ class Viewpoint:
 
     def numbered(self, files: Iterable[Sequence[Placed]]) -> dict[str, int]:
         """Counts the places of open and decided hunks in the snapshot's order, which no decision or typing changes."""
-        counted = (
-            sorted((each for each in placed if self._counts(each.offer)), key=_in_snapshot) for placed in files
-        )
+        counted = (sorted((each for each in placed if self._counts(each.offer)), key=_in_snapshot) for placed in files)
         found = sorted((place for placed in counted for place in places(placed)), key=lambda it: _in_snapshot(it[0]))
         return {each.id: number for number, place in enumerate(found, 1) for each in place}
 
