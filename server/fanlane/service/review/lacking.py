@@ -42,8 +42,8 @@ class Use(NamedTuple):
     """What follows. Empty if the hunk goes with the other for another reason than that it uses a name."""
 
 
-def lacking_use(unmet: Unmet, draft: Draft, placed: Sequence[Placed]) -> Use | None:
-    """`placed` are the run's hunks."""
+def lacking_use(unmet: Unmet, draft: Draft, placed: Sequence[Placed] = ()) -> Use | None:
+    """With the run's `placed` hunks, no line that was accepted from the lane passes for the user's."""
     needing, needed = unmet.needing, unmet.needed
     here, there = _text(draft, needing.path), _text(draft, needed.path)
     is_rewritten = needed.reason and not needed.has_lost
