@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Action } from "../protocol";
 import { plain } from "../text";
-import { positionOf } from "./offers";
+import { namesOf, positionOf } from "./offers";
 import type { Place, Review } from "./review";
 import type { Cursor } from "./surface";
 
@@ -42,8 +42,8 @@ export async function pickLines({ shown, uri }: Place): Promise<Cursor["selected
   const itemsOf = (sign: string, lines: string[]) =>
     lines.map((line, index) => ({ label: plain(`${sign} ${line}`), sign, index }));
   const chosen = await vscode.window.showQuickPick([...itemsOf("−", old), ...itemsOf("+", shown.added)], {
-    title: "Accept some lines",
-    placeHolder: "Tick with Space the old lines that go and the new lines that come, then press Enter",
+    title: "Tick the old lines that go and the new lines that come",
+    placeHolder: "Arrow keys and Space tick, Enter accepts",
     canPickMany: true,
     ignoreFocusOut: true,
   });
@@ -55,7 +55,11 @@ export async function pickLines({ shown, uri }: Place): Promise<Cursor["selected
 export async function pickNeed(review: Review, place: Place): Promise<string | undefined> {
   const items = review
     .openLinks(place)
-    .map(({ hunk, names, path }) => ({ label: plain(names.join(", ")), description: plain(path), hunk }));
+    .map((link) => ({
+      label: plain(namesOf(review, link).join(", ")),
+      description: plain(link.path),
+      hunk: link.hunk,
+    }));
   if (!items.length) throw new Error("This hunk needs no other that is still open.");
   return (items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { placeHolder: "It needs" }))?.hunk;
 }

@@ -24,6 +24,8 @@ interface UnderWay extends Target {
 
 export class Deciding {
   private readonly underWay = new Set<UnderWay>();
+  /** The hunk that the review jumped to because another needs it, and the decision after which it goes on. */
+  private detour: { to: string; from: UnderWay } | undefined;
 
   constructor(
     private readonly review: Review,
@@ -71,8 +73,10 @@ export class Deciding {
     if (!DECISIONS.has(command)) return;
     const decision = [...this.underWay].find(({ place }) => this.isDecided(place));
     if (decision) this.underWay.delete(decision);
-    const next =
-      !hasGone && decision && this.leadsOn(decision) && this.navigation.following(decision.before, decision.place);
+    const from = decision && this.detour?.to === decision.place.shown.id ? this.detour.from : decision;
+    this.detour = hasGone && from ? { to: go_to, from } : undefined;
+    const goesOn = !hasGone && decision && from && this.leadsOn(decision);
+    const next = goesOn && this.navigation.following(from.before, from.place);
     if (next) await this.surfaces.reveal(next);
     await this.surfaces.tidy();
     if (given.run === this.review.state.run && this.review.allPlaces().every(({ folded }) => folded)) {

@@ -50,7 +50,7 @@ export class Editing {
     return document?.uri.scheme === SCHEME ? document : undefined;
   }
 
-  async open({ file, shown }: Place): Promise<void> {
+  async open({ file, shown, uri: real }: Place): Promise<void> {
     const named = { run: file.run, hunk: shown.id };
     const { new_text } = await this.server.call("fanlane.hunk", named);
     if (new_text === null) throw new Error("This hunk has no text to edit. Accept or reject it whole.");
@@ -61,8 +61,7 @@ export class Editing {
       dry_run: true,
       allow_secrets: true,
     });
-    // The file's own name gives the editor its language.
-    const path = `/hunk ${shown.number}/${posix.basename(file.path)}`;
+    const path = `/Hunk ${shown.number} of ${posix.basename(file.path)}`;
     const uri = vscode.Uri.from({ scheme: SCHEME, path, query: shown.id });
     const earlier = this.drafts.get<Draft>(keyOf(uri));
     const text = new_text.replace(/^\ufeff/, "");
@@ -70,6 +69,9 @@ export class Editing {
     if (isKept === undefined) return;
     await this.drafts.update(keyOf(uri), { ...(isKept ? earlier : { text, at: Date.now() }), shown: preview.shown });
     this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+    const language = vscode.workspace.textDocuments.find((open) => open.uri.toString() === real.toString())?.languageId;
+    if (language)
+      await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), language);
     await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preview: false });
   }
 

@@ -40,7 +40,7 @@ export function showMarks(review: Review, surfaces: Surfaces): vscode.Disposable
     }),
   };
   const pointer = {
-    lines: mark({ ...bar(3, "focusBorder"), backgroundColor: color("editor.rangeHighlightBackground") }),
+    lines: mark(bar(3, "focusBorder")),
     position: mark({ after: { color: color("textLink.foreground"), margin: "0 0 0 3ch" } }),
   };
   type Drawing = [keyof typeof marks, vscode.DecorationOptions];
@@ -81,20 +81,18 @@ export function showMarks(review: Review, surfaces: Surfaces): vscode.Disposable
 
   function point(editor: vscode.TextEditor): void {
     const place = reviewStyle() === "inline" && editor === vscode.window.activeTextEditor && surfaces.cursor()?.place;
-    // What only adds lines has none of its own to mark, and its box has the pointer.
-    const here = place && (place.shown.start < place.shown.end || place.folded) ? [place] : [];
-    editor.setDecorations(
-      pointer.lines,
-      here.map(({ shown }) => linesOf(shown)),
-    );
-    editor.setDecorations(
-      pointer.position,
-      here.map((each) => {
-        const { end } = editor.document.lineAt(Math.min(each.shown.start, editor.document.lineCount - 1)).range;
-        const renderOptions = { after: { contentText: ghostText(`◀ ${positionOf(review, each)}`) } };
-        return { range: new vscode.Range(end, end), renderOptions };
-      }),
-    );
+    if (!place) {
+      for (const type of Object.values(pointer)) editor.setDecorations(type, []);
+      return;
+    }
+    const { start, end } = place.shown;
+    // What only adds lines has none of its own, so the line above points down at its box.
+    const isBelow = start === end && !place.folded;
+    const row = Math.min(start - Number(isBelow), editor.document.lineCount - 1);
+    const range = row < 0 ? undefined : editor.document.lineAt(row).range;
+    const renderOptions = { after: { contentText: ghostText(`${isBelow ? "▼" : "◀"} ${positionOf(review, place)}`) } };
+    editor.setDecorations(pointer.lines, isBelow ? [] : [linesOf(place.shown)]);
+    editor.setDecorations(pointer.position, range ? [{ range: range.with(range.end), renderOptions }] : []);
   }
 
   const inEachFile = (paint: (editor: vscode.TextEditor) => void) => () => {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { counted } from "../labels";
+import type { Link } from "../protocol";
 import { plain } from "../text";
 import type { Place, Review } from "./review";
 
@@ -12,9 +13,14 @@ export function positionOf(review: Review, { shown }: Place): string {
   return `${shown.number} of ${review.state.total}`;
 }
 
+/** A hunk can be needed for no name, as when the two make one block. */
+export function namesOf(review: Review, { names, hunk }: Link): string[] {
+  return names.length ? names : [`hunk ${review.showing(hunk)?.shown.number ?? hunk}`];
+}
+
 /** Such as "needs retry, Timeout". Empty once none of what it needs is open. */
 export function needsOf(review: Review, place: Place): string {
-  const names = [...new Set(review.openLinks(place).flatMap(({ names }) => names))];
+  const names = [...new Set(review.openLinks(place).flatMap((link) => namesOf(review, link)))];
   const rest = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
   return names.length ? `needs ${names.slice(0, NAMES_SHOWN).join(", ")}${rest}` : "";
 }

@@ -22,7 +22,9 @@ export function rowsOf(review: Review): Row[] {
     const file = { resourceUri: uri, iconPath: vscode.ThemeIcon.File };
     if (places.length === 1 && first.shown.kind === "file") {
       const description = joined(folder, first.shown.sample || first.shown.label);
-      return [{ id: first.shown.id, item: Object.assign(placeItem(review, first), file, { label: undefined, description }) }];
+      return [
+        { id: first.shown.id, item: Object.assign(placeItem(review, first), file, { label: undefined, description }) },
+      ];
     }
     const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     const parent = uri.toString();
@@ -46,7 +48,8 @@ function placeItem(review: Review, place: Place): vscode.TreeItem {
   const [icon, color] = iconOf(place);
   const said = [shown.scope, shown.sample, shown.label, needs].filter(Boolean);
   return {
-    label: shown.scope || change,
+    // With its class in front, a method's name would leave no room for the change.
+    label: shown.scope.split(/\.|::/).at(-1) || change,
     description: joined(shown.scope && change, others, whose),
     tooltip: [`${shown.number}. ${where}`, ...said].join("\n"),
     accessibilityInformation: { label: [file.path, where, ...said].join(", ") },

@@ -16,6 +16,19 @@ interface Drawn {
   content: string;
 }
 
+/** The size of a box's text in pixels, and about how many of its columns it starts left of the editor's. */
+const BOX_FONT = 13;
+const BOX_OFFSET = 2;
+
+/** Indents a box's lines to where they will be in the file. As they are, deep code would look a level shallower. */
+function linedUp(lines: string[], tabSize: number): string[] {
+  const spaced = lines.map((line) => line.replace(/^\t+/, (tabs) => " ".repeat(tabs.length * tabSize)));
+  const depth = Math.max(spaced.find((line) => line.trim())?.search(/\S/) ?? 0, 0);
+  const scale = vscode.workspace.getConfiguration("editor").get("fontSize", 14) / BOX_FONT;
+  const margin = " ".repeat(Math.max(Math.round(BOX_OFFSET + depth * (scale - 1)), 0));
+  return spaced.map((line) => margin + line);
+}
+
 export class Threads {
   private readonly controller = vscode.comments.createCommentController("fanlane", "Fanlane");
   private readonly drawn = new Map<string, Drawn>();
@@ -53,11 +66,12 @@ export class Threads {
 
   private draw(): void {
     const wanted = new Set<string>();
-    for (const { document } of reviewStyle() === "inline" ? vscode.window.visibleTextEditors : []) {
+    for (const editor of reviewStyle() === "inline" ? vscode.window.visibleTextEditors : []) {
+      const { document } = editor;
       for (const place of this.review.placesInSight(document)) {
         if (place.folded || !place.shown.added.length || isInLine(place.shown)) continue;
         wanted.add(place.key);
-        if (this.review.isCurrent(document)) this.drawPlace(document, place);
+        if (this.review.isCurrent(document)) this.drawPlace(editor, place);
       }
     }
     this.keepOnly(wanted);
@@ -89,7 +103,7 @@ export class Threads {
     thread.contextValue = traits.filter(Boolean).join(" ");
   }
 
-  private drawPlace(document: vscode.TextDocument, place: Place): void {
+  private drawPlace({ document, options }: vscode.TextEditor, place: Place): void {
     const { shown, file } = place;
     // An empty range, because the editor would tint the lines of any other over their red.
     const anchor = document.validatePosition(new vscode.Position(Math.max(shown.end - 1, 0), Number.MAX_SAFE_INTEGER));
@@ -99,7 +113,7 @@ export class Threads {
     // Without a range, a thread stands above the first line.
     thread.range = shown.end === 0 ? undefined : range;
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
-    const body = codeBlock(shown.added, document.languageId, shown.remarks);
+    const body = codeBlock(linedUp(shown.added, Number(options.tabSize)), document.languageId, shown.remarks);
     // A conflict's lines change with what is in its way, while its id stays.
     const content = [body.value, ...agents, shown.label].join("\n");
     this.drawn.set(place.key, { thread, place, content });

@@ -23,7 +23,7 @@ export function showRunsTree(runs: Runs): vscode.Disposable[] {
   const drawing = runs.onChange(() => {
     rows.update();
     const value = runs.all().flatMap(({ run }) => run.lanes.filter((lane) => lane.state === "blocked")).length;
-    tree.badge = { value, tooltip: `${counted(value, "lane")} waiting for you` };
+    tree.badge = { value, tooltip: value ? `${counted(value, "lane")} waiting for you` : "" };
   });
   return [tree, rows, drawing];
 }
