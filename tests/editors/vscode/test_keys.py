@@ -67,9 +67,8 @@ def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(windo
     window.expect_hunk(1)
     lacks = window.page.locator('[id="fanlane.fanlane.lacks"]')
     expect(lacks).to_contain_text("lacks 1 hunk")
-    window.go_to(6)
-    for _ in "    print(o":
-        window.press("ArrowRight")
+    assert window.thread("import os").bounding_box()["y"] < window.line("import sys").bounding_box()["y"]
+    window.go_to(5)
     expect(window.editor.locator(".squiggly-warning")).to_be_visible()
     window.press("Control+.")
     expect(window.page.locator(".action-widget .focused")).to_contain_text("Accept what it needs")

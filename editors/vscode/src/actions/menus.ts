@@ -36,7 +36,9 @@ export function registerMenus(
       const params = await scopeOf(scope, scope === "workspace" ? undefined : pointedAt(passed));
       if (!params) return;
       const menu = (await server.call("fanlane.actions", params)).actions;
-      const action = menu.find((offered) => offered.id === id);
+      const find = (wanted?: string) => menu.find((offered) => offered.id === wanted);
+      // Where only one lane has hunks, to review it is to review all.
+      const action = find(id) ?? (id === "review-all" ? find("review") : undefined);
       if (action) await actions.perform(action);
       else await actions.choose(menu, id === "more" ? title : `"${title}" does not apply now. These do:`);
     });

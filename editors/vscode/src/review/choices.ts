@@ -53,13 +53,11 @@ export async function pickLines({ shown, uri }: Place): Promise<Cursor["selected
 }
 
 export async function pickNeed(review: Review, place: Place): Promise<string | undefined> {
-  const items = review
-    .openLinks(place)
-    .map((link) => ({
-      label: plain(namesOf(review, link).join(", ")),
-      description: plain(link.path),
-      hunk: link.hunk,
-    }));
+  const items = review.openLinks(place).map((link) => ({
+    label: plain(namesOf(review, link).join(", ")),
+    description: plain(link.path),
+    hunk: link.hunk,
+  }));
   if (!items.length) throw new Error("This hunk needs no other that is still open.");
   return (items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { placeHolder: "It needs" }))?.hunk;
 }

@@ -107,11 +107,13 @@ export class Threads {
     const { shown, file } = place;
     // An empty range, because the editor would tint the lines of any other over their red.
     const anchor = document.validatePosition(new vscode.Position(Math.max(shown.end - 1, 0), Number.MAX_SAFE_INTEGER));
-    const range = new vscode.Range(anchor, anchor);
-    const before = this.drawn.get(place.key);
-    const thread = before?.thread ?? this.controller.createCommentThread(document.uri, range, []);
-    // Without a range, a thread stands above the first line.
-    thread.range = shown.end === 0 ? undefined : range;
+    // Without a range, a thread stands above the first line. It must be made so: it does not move there.
+    const range = shown.end === 0 ? undefined : new vscode.Range(anchor, anchor);
+    const earlier = this.drawn.get(place.key);
+    const before = !earlier?.thread.range === !range ? earlier : undefined;
+    if (!before) earlier?.thread.dispose();
+    const thread = before?.thread ?? this.controller.createCommentThread(document.uri, range as vscode.Range, []);
+    thread.range = range;
     const agents = new Set(shown.lanes.flatMap((id) => this.runs.lane(file.run, id) ?? []).map(agentOf));
     const body = codeBlock(linedUp(shown.added, Number(options.tabSize)), document.languageId, shown.remarks);
     // A conflict's lines change with what is in its way, while its id stays.
