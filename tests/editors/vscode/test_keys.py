@@ -70,9 +70,7 @@ def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(windo
     assert window.thread("import os").bounding_box()["y"] < window.line("import sys").bounding_box()["y"]
     window.go_to(5)
     expect(window.editor.locator(".squiggly-warning")).to_be_visible()
-    window.press("Control+.")
-    expect(window.page.locator(".action-widget .focused")).to_contain_text("Accept what it needs")
-    window.press("Enter")
+    window.quick_fix("Accept what it needs")
     expect(lacks).to_be_hidden()
 
     window.press("Alt+j")

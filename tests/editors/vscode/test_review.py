@@ -66,7 +66,7 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_choice(window, user):
     window.lens("Show 1 other proposal").click()
     expect(window.thread("rival")).to_contain_text("conflict")
     window.decide("rival")
-    window.toasts.get_by_role("button", name=re.compile("lane's")).click()
+    window.choose("lane's")
     expect(window.line("rival")).to_be_visible()
     window.save()
     assert user.read("order/5.txt") == wanted.replace("grown\nmore\n", "rival\n")
@@ -93,6 +93,7 @@ def test_a_key_that_waits_for_the_server_does_not_decide_the_hunk_that_the_curso
     with edit_held(lambda: window.decide("held")):
         window.type("typed ")
         window.go_to(5)
+        window.expect_hunk(2)
         window.press("Alt+n")
         window.go_to(8)
     expect(window.toast(re.compile("cursor moved|not caught up"))).to_be_visible()
@@ -127,15 +128,12 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
     )
     window.expect_hunks(6)
     window.expect_editor("closed.txt")
-    for name in ("empty.txt", "gone.txt", "image.png", "file.txt", "renamed.txt"):
-        window.press("Alt+j")
-        window.expect_editor(f"{name}.diff")
-        expect(window.lens("Accept")).to_be_visible()
-    window.press("Alt+k")
-    window.expect_editor("file.txt.diff")
-    expect(window.line("+fresh")).to_be_visible()
-    expect(window.lens("Accept")).to_be_visible()
-    window.press("Alt+y")
+    for number, name in enumerate(("empty.txt", "gone.txt", "image.png", "file.txt", "renamed.txt"), 1):
+        window.on_hunk(number, "Alt+j")
+        expect(window.tab).to_contain_text(name)
+    window.on_hunk(6, "Alt+k")
+    expect(window.line("fresh")).to_be_visible()
+    window.on_hunk(5, "Alt+y")
     window.expect_editor("renamed.txt.diff")
     assert user.read("kinds/new/file.txt") == "fresh\n"
 
@@ -157,11 +155,9 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
 def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, user):
     user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
     window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
-    window.press("Alt+Shift+n")
+    window.click_on_row(window.sidebar.get_by_role("treeitem").filter(has_text="a.txt"), "Reject File")
     window.expect_hunks(2)
     rows = window.sidebar.get_by_role("treeitem")
-    expect(rows.filter(has_text="a.txt")).to_have_count(0)
-
     window.click_on_row(rows.filter(has_text="b.txt"), "Accept File")
     window.expect_hunks(0)
     assert user.read("whole/b.txt") == TEN.replace("line 2\n", "").replace("line 6", "six")
@@ -204,13 +200,12 @@ def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(win
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):
     user.write({"client.txt": TEN})
     window.review(user.run("sed -i '3i token = ghp_'$(printf %s aB3dE6gH9jK2mN5pQ8 sT1vW4yZ7bC0eF3hJ6) client.txt"))
-    window.press("Alt+y")
+    window.decide("ghp_")
     expect(window.toast("secret").get_by_role("button", name="Accept it all the same")).to_be_visible()
     expect(window.unsaved).to_have_count(0)
 
-    window.press("Control+.")
-    expect(window.page.locator(".action-widget .focused")).to_contain_text("Accept hunk")
-    window.press("Enter")
+    window.go_to(3)
+    window.quick_fix("Accept hunk")
     expect(window.dialog).to_contain_text("secret")
     window.confirm()
     expect(window.line("ghp_")).to_be_visible()

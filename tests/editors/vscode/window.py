@@ -195,6 +195,20 @@ class Window:
         expect(self.line(text)).to_be_visible()
         expect(self.thread(text)).to_have_count(0)
 
+    def quick_fix(self, title):
+        """Takes the first. Just after the cursor has moved, VS Code can drop the request for one of its own."""
+        first = self.page.locator(".action-widget .focused")
+
+        def is_offered():
+            self.press("Control+.")
+            with contextlib.suppress(PlaywrightTimeoutError):
+                first.wait_for(timeout=3000)
+            return first.count()
+
+        eventually(is_offered, "a quick fix is offered")
+        expect(first).to_contain_text(title)
+        self.press("Enter")
+
     def toast(self, text):
         return self.toasts.filter(has_text=text)
 
