@@ -21,7 +21,8 @@ async def test_exact_bytes_and_readable_diffs(user, open_editor):
     user.commit(texts)
     editor = await open_editor(plugin=True)
     await editor.reviewing(
-        r"printf '\0new' > pic.png; printf '\377' > added; rm gone; truncate -s 33M huge; sed -i 's/x = 1/x = 2/' n.ipynb;"
+        r"printf '\0new' > pic.png; printf '\377' > added; rm gone; truncate -s 33M huge;"
+        "sed -i 's/x = 1/x = 2/' n.ipynb;"
         r"sed -i 's/^a/A/; s/^c/C/' api/client.ts uv.lock own.ts; sed -i 's/^b/B/; s/$/\r/' dos;"
         "echo 'own.ts linguist-generated' >> .gitattributes",
         r"printf '\0other' > pic.png",

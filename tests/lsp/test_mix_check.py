@@ -1,5 +1,7 @@
 """The check that a mix gets by itself, and accepts that wait unsaved."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 
@@ -30,8 +32,10 @@ async def take(editor, *texts):
     await editor.do("accept", hunks=[hunks[f"{text}\n"] for text in texts])
 
 
-def checkers(editor):
-    return [each for each in psutil.Process(editor.process.pid).children() if "mix_process" in " ".join(each.cmdline())]
+def hanging(editor):
+    """The `sleep` of each check that this window runs."""
+    with suppress(psutil.NoSuchProcess):
+        return [each for each in psutil.Process(editor.process.pid).children(recursive=True) if each.name() == "sleep"]
 
 
 async def test_a_mix_is_checked_with_its_buffers_and_the_result_never_outlives_it(user, open_editor):
@@ -59,17 +63,17 @@ async def test_the_check_gives_way_to_a_decision_a_discard_and_the_servers_end(u
     await editor.reviewing(*LANES, check=HANGS_IF_MIXED)
     await take(editor, "five", "nine")
     await shows(editor, "mix: checking")
-    (first,) = await until(lambda: checkers(editor))
+    (first,) = await until(lambda: hanging(editor))
     other = await open_editor(plugin=True)
     await shows(other, "mix: checking")
-    assert checkers(other) == []
+    assert not hanging(other)
     await other.stop()
 
     await take(editor, "twenty")
     await until(lambda: not first.is_running())
-    await until(lambda: checkers(editor))
+    (second,) = await until(lambda: hanging(editor))
     editor.process.kill()
-    await until(lambda: not any(user.state.glob("runs/*/leases/*")))
+    await until(lambda: not (second.is_running() or any(user.state.glob("runs/*/leases/*"))))
 
     editor = await open_editor(plugin=True)
     await shows(editor, "mix: checking")

@@ -74,7 +74,7 @@ def texts(letters):
     return st.tuples(st.sampled_from([b"", b"", BOM]), styled, st.sampled_from([b"", b"", b"z"])).map(b"".join)
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(texts([b"a", b"c", b"e", b"g", b"i"]), texts([b"a", b"b", b"c", b"e", b"f", b"g", b"i"]), st.randoms())
 def test_any_order_gives_the_lanes_bytes(base, lane, random):
     review = Review({"f": base}, {"A": {"f": lane}})

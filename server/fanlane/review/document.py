@@ -244,7 +244,7 @@ class _Restyling:
 
     def __init__(self, base: bytes, accepted: Sequence[Edit], current: bytes) -> None:
         self._base_has_bom = base.startswith(BOM)
-        self._bom_differs = bool(current) and self._base_has_bom != current.startswith(BOM)
+        self._bom_differs = bool(base and current) and self._base_has_bom != current.startswith(BOM)
         self._base_is_crlf = line_ending(base) == "crlf"
         self._ending_differs = {line_ending(base), line_ending(current)} == {"lf", "crlf"} and b"\r\r\n" not in current
         if self._ending_differs and line_ending(current) in {line_ending(b"".join(edit.new)) for edit in accepted}:
