@@ -45,7 +45,10 @@ async def test_exact_bytes_and_readable_diffs(user, open_editor):
     assert [len(of(path)) for path in texts] == [1, 2, 2, 2]
     assert "generated file, +2 -2" in of("api/client.ts")[0]["label"]
     editor.open("api/client.ts", "a\nb\nc\nd\nmine\n")
-    assert await sides("api/client.ts", hunk=of("api/client.ts")[0]["id"]) == [b"a\nb\nc\nd\nmine\n", b"A\nb\nC\nd\nmine\n"]
+    assert await sides("api/client.ts", hunk=of("api/client.ts")[0]["id"]) == [
+        b"a\nb\nc\nd\nmine\n",
+        b"A\nb\nC\nd\nmine\n",
+    ]
     assert await sides("dos", hunk=of("dos")[0]["id"]) == [b"a\nb\nc\nd\n", b"a\r\nb\r\nc\r\nd\r\n"]
 
     diff = (await editor.do("diff", lane="A"))["document"]["text"]

@@ -148,7 +148,9 @@ def _look_at(context: Context, run: Run, documents: Mapping[Path, OpenDocument],
     if before and is_same:
         offers, groups = before.offers, {key: each.offers for key, each in known.items()}
     else:
-        offers = context.store.hunks.offers(run.id, known=before.offers if before else ()) if run.facts.decisions else []
+        offers = (
+            context.store.hunks.offers(run.id, known=before.offers if before else ()) if run.facts.decisions else []
+        )
         groups = dict(taken_groups(offers))
     files = {}
     for key, group in groups.items():

@@ -206,7 +206,9 @@ class Cutter:
         parts = _parts(before, after, self.edits.get(path))
         if isinstance(parts, str):
             change = Change(path, old, new)
-            yield self.whole("replace", f"whole file, {byte_size(new.size)}: {parts}", change, added=self._added(change))
+            yield self.whole(
+                "replace", f"whole file, {byte_size(new.size)}: {parts}", change, added=self._added(change)
+            )
             return
         assert before is not None
         if parts.conversion:

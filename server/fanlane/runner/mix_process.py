@@ -101,7 +101,9 @@ def main() -> None:
     handover, job = decode(tuple[Handover, MixJob], line.decode())
     os.environ.update(handover.secrets.keyless_environ())
     store = Store(RestoringPaths(handover.home.state, handover.home.cache), durable=False)
-    if (run := store.runs.get(handover.lease.run)) and (check := asyncio.run(_check(store, run, handover, job, channel))):
+    if (run := store.runs.get(handover.lease.run)) and (
+        check := asyncio.run(_check(store, run, handover, job, channel))
+    ):
         store.runs.update(run.id, mix=MixCheck(check, job.decisions, time.time(), job.hunks, job.files))
     end_lease(store, handover.lease)
 
