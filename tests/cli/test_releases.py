@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from fanlane.service.context import Context
-from fanlane.service.review.accepting import Accepting, accept
-from fanlane.service.review.choosing import HunkSelection
+from fanlane.service.review.accepting import accept
+from fanlane.service.review.choosing import Accepting, HunkSelection
 from fanlane.service.runs import find_run
 from tests.support.user import tree
 

@@ -22,6 +22,12 @@ async def test_each_decision_says_what_it_leaves_undefined_and_one_action_mends_
     user.run(IMPORTS)
     call, *needed = ids_of(user, "return tidy", "from text", "def tidy", "import re")
 
+    user.write({"text.py": (mine := FILES["text.py"] + "mine = 1\n")})
+    conflict = await front.refused("accept", run="last", hunks=[call], with_needs=True)
+    assert (user.read("app.py"), user.read("text.py")) == (FILES["app.py"], mine)
+    assert needed[1] in conflict.text and "take the other hunks" not in conflict.ways
+    user.write(FILES)
+
     rejected = await front.done("reject", run="last", hunks=needed[:1])
     assert f"{call}  app.py:12  for tidy" in rejected.text and "restore what is needed" in rejected.ways
 

@@ -78,7 +78,8 @@ def accept(
         done = replace(done, check=trial.check)
     if asked.ours and done.passed and not dry_run:
         context.store.hunks.reject(run.id, done.passed)
-    lacks = still_needed.after_accept(context, run, done.offers, done, done.lane)
+    is_whole_lane = asked.selection.is_everything and not done.is_mix  # It lacks nothing, and need not be linked.
+    lacks = () if is_whole_lane else still_needed.after_accept(context, run, done.offers, done, done.lane)
     return replace(done, lacks=lacks, is_to_be_tested=dry_run and is_tested_first(run, asked))
 
 
@@ -207,4 +208,6 @@ def _summary(run: Run, asked: Accepting, selected: Selected) -> str:
     lanes = [selected.lane] if selected.lane else sorted(shared or set[str]().union(*proposers))
     source = f"{'lane' if len(lanes) == 1 else 'lanes'} {', '.join(lanes)} of " if lanes else ""
     summary, replaced = f"{counted(len(selected.wanted), 'hunk')} from {source}run {run.id}", selected.taken_out.hunks
+    if replaced and not selected.wanted:
+        return f"the removal of {counted(len(replaced), 'hunk')}, to match {source}run {run.id}"
     return summary + f" in place of {counted(len(replaced), 'other')}" * bool(replaced)

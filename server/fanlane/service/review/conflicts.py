@@ -1,5 +1,6 @@
 """The refusal of an accept that has something in its way: both sides, and the ways forward."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -78,12 +79,19 @@ def _sides(placed: Placed, selected: Selected) -> list[str]:
         return []
     yours, theirs = (text.removesuffix("\n").split("\n") if text else [] for text in (placed.old_text, placed.new_text))
     same = next((at for at, (one, other) in enumerate(zip_longest(yours, theirs)) if one != other), 0)
-    return [f"    yours:  {_first(yours[same:])}", f"    lane's: {_first(theirs[same:])}"]
+    yours, theirs = yours[same:], theirs[same:]
+    shared = os.path.commonprefix([*yours[:1], *theirs[:1]])
+    # Far into a long line, the two would look alike.
+    start = len(shared) - _WIDTH // 4 if yours and theirs and len(shared.lstrip()) > _WIDTH // 2 else 0
+    start = start or len(shared) - len(shared.lstrip())
+    other = "before:" if placed.state == "accepted" else "lane's:"
+    return [f"    yours:  {_first(yours, start)}", f"    {other} {_first(theirs, start)}"]
 
 
-def _first(lines: Sequence[str]) -> str:
+def _first(lines: Sequence[str], start: int) -> str:
     if not lines:
         return "(no lines)"
-    line = printable_code(next((each for each in lines if each.strip()), "").strip()[: _WIDTH + 1]) or "(blank)"
+    text = lines[0].removesuffix("\r")
+    line = "…" * bool(text[:start].strip()) + printable_code(text[start : start + _WIDTH + 1]) or "(an empty line)"
     line = line if len(line) <= _WIDTH else line[: _WIDTH - 1] + "…"
     return line + f"  (and {counted(len(lines) - 1, 'more line')})" * (len(lines) > 1)

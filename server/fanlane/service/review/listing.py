@@ -43,7 +43,8 @@ def reject(context: Context, run: Run, selection: HunkSelection, buffers: Buffer
     rejected = [each for each in chosen.placed if each.is_open]
     # Another lane keeps a shared hunk on offer, and has its own hunks for what that needs.
     gone = {each.id for each in rejected if lane is None or set(each.offer.lanes) <= {lane, *each.offer.rejected_lanes}}
-    needing = _needing(context, run, placement, gone) if gone else []
+    is_any_left = not selection.is_everything or any(each.accepted is not None for each in placement.offers)
+    needing = _needing(context, run, placement, gone) if gone and is_any_left else []
     return Rejected(run.id, len(rejected), [each for each in needing if not lane or needs.is_in_project(each[0])])
 
 

@@ -101,7 +101,7 @@ class _Needing:
             along = [each for each in self._needed(wanted) if not each.reason]
         held += filter(reverts_yours, along)
         along = [each for each in along if not reverts_yours(each)]
-        if along:
+        if along and wanted:
             self.notes.append(f"Of these, {len(along):,} came along as needed, in {_paths(along)}.")
         if lifted := [each.id for each in along if each.state == "rejected"]:
             self.notes.append(f"You had rejected {counted(len(lifted), 'needed hunk')}: {first_paths(lifted)}.")

@@ -85,7 +85,8 @@ def _lacks(
     offers, present = placement.offers, InProject(placement)
     left = [hunk for hunk in needs.needing(found, offers, set(gone), present) if hunk in present] if gone else []
     try:
-        ways = [needs.with_needs(found, offers, [*came, *left], lane, present)]
+        # The lane was named for what came. It says nothing of the hunks that have lost a need.
+        ways = [needs.with_needs(found, offers, [*came, *left], None if left else lane, present)]
     except needs.RivalNeeds as rivals:
         ways = [needs.with_needs(found, offers, [*came, *left], each, present) for each in rivals.by_lane]
     ways = [_not_seen_to(found, placement, present, way) for way in ways]
