@@ -6,6 +6,7 @@ CLONE is a clone of pallets/itsdangerous at 672971d. WHEELS holds the wheels of 
 """
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -15,6 +16,7 @@ from unittest import mock
 
 from playwright.sync_api import expect
 
+from tests.editors.vscode.diff_editor import DiffEditor
 from tests.support import model_api
 from tests.support.agents import agents_path
 from tests.support.model_script import TOOL_RESULT, next_move
@@ -52,12 +54,12 @@ def in_the_editor(user, folder):
         window.tidy()
         show(user, "follow-up", "last", "C", scene.FOLLOW_UP)
         window.review(user.status())
-        window.open(scene.SOURCE)
-        window.press("Control+g")
-        window.page.keyboard.type("138\n")
-        expect(window.thread("total_seconds")).to_be_visible()
+        diff = DiffEditor(window)
+        window.row(re.compile(r"timed\.py.*total_seconds")).first.click(position={"x": 60, "y": 10})
+        expect(diff.line("total_seconds")).to_be_visible()
         shoot(window, "light", folder / "tutorial-review.png")
-        window.take("total_seconds")
+        window.on_hunk(None, "Alt+y")
+        expect(window.unsaved).to_have_count(1)
         window.save()
 
 

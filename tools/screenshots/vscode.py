@@ -82,7 +82,11 @@ def views(window, user):
 def shoot(window, theme, path):
     window.page.emulate_media(color_scheme=theme)
     expect(window.page.locator(f".monaco-workbench.{'vs-dark' if theme == 'dark' else 'vs'}")).to_be_visible()
-    window.page.mouse.move(700, 10)
+    window.page.mouse.move(1000, 10)
+    if "inline" in path.name:
+        # Its boxes are drawn anew for a theme, which moves the view.
+        window.press("Alt+j")
+        window.press("Alt+k")
     # Colours and code lenses arrive a moment later, and nothing announces them.
     time.sleep(2)
     window.page.screenshot(path=path)

@@ -60,7 +60,6 @@ def views(window, user):
     diff = DiffEditor(window)
 
     def go_to(text):
-        """From the list, which has every hunk."""
         (number,) = [number for new, number in numbers.items() if text in new]
         window.expect_hunk()
         now = int(window.review_status.get_attribute("aria-label").split()[1])
@@ -75,15 +74,18 @@ def views(window, user):
     for name, text in (
         ("small", "__build__"),
         ("long", "def _urllib3_request_context"),
-        ("review", "conn = self.get_connection_with_tls_context("),
+        ("review", "conn.ca_certs = cert_loc"),
+        ("needs", "conn = self.get_connection_with_tls_context("),
         ("words", "too_early"),
     ):
         go_to(text)
         yield name
         window.set_style("inline")
+        expect(window.tab).not_to_contain_text("(review)")
         window.expect_hunk()
         yield f"{name}-inline"
         window.set_style("diff")
+        expect(window.tab).to_contain_text("(review)")
     go_to("conn = self.get_connection_with_tls_context(")
     window.press("Alt+o")
     window.expect_hunk(saying="lane B")
@@ -110,6 +112,7 @@ def views(window, user):
 
     window.palette("Fanlane: Review Lane")
     window.pick("B ")
+    window.expect_hunk(saying="lane B")
     for name in ("reuse.ipynb", "screen.png", "certs.py", "tls.py", "uv.lock"):
         window.row(name).click(position={"x": 60, "y": 10})
         expect(window.tab).to_contain_text(name)

@@ -9,8 +9,10 @@ import { plain } from "../text";
 import { PROPOSAL, type Proposals } from "./proposals";
 import type { Span } from "./splice";
 
-/** Hunks closer than this have commands only while they are current, so that a screen holds a dozen. */
+/** A hunk that is closer than this to both its neighbours has commands only while it is current, so a screen holds a dozen. */
 const ROOM_LINES = 3;
+/** The end of a taller hunk may be off the screen. So it says how long it is, and has its commands on top too. */
+const TALL_LINES = 20;
 /** An editor cannot bear thousands of lenses. */
 const NEAREST = 100;
 
@@ -42,7 +44,8 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
       for (const { start, end, place } of spans.filter(isCurrent)) {
         const first = editor.document.lineAt(Math.min(start, editor.document.lineCount - 1)).range;
         (start === end ? gaps : lines).push(first.with({ end: new vscode.Position(Math.max(start, end - 1), 0) }));
-        const contentText = `\u00a0${start === end && !place.folded ? "↑ " : ""}${positionOf(review, place)}\u00a0`;
+        const length = end - start > TALL_LINES ? ` · ${end - start} lines` : "";
+        const contentText = `\u00a0${start === end && !place.folded ? "↑ " : ""}${positionOf(review, place)}${length}\u00a0`;
         badges.push({ range: new vscode.Range(first.end, first.end), renderOptions: { after: { contentText } } });
       }
       editor.setDecorations(bar, lines);
@@ -63,10 +66,11 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
         return spans?.flatMap((span, index) => {
           if (Math.abs(index - current) > NEAREST) return [];
           const [before, after] = [spans[index - 1]?.end ?? -Infinity, spans[index + 1]?.start ?? Infinity];
-          const hasRoom = Math.min(span.start - before, after - span.end) >= ROOM_LINES;
+          const hasRoom = Math.max(span.start - before, after - span.end) >= ROOM_LINES;
           const { place } = span;
           return [
             ...(place.folded ? [] : warningsOf(place.shown, lineOf(document, span.start))),
+            ...(span.end - span.start > TALL_LINES ? lensesOf(review, place, lineOf(document, span.start)) : []),
             // Below the hunk, because a lens on its first line would come between the old lines and the new.
             ...(hasRoom || isCurrent(span) || place.folded ? lensesOf(review, place, lineOf(document, span.end)) : []),
           ];
@@ -87,8 +91,8 @@ export function note(range: vscode.Range, icon: string, text: string): vscode.Co
 
 function warningsOf({ state, flags, label, remarks }: InlineHunk, range: vscode.Range): vscode.CodeLens[] {
   return [
-    ...(state === "conflict" || flags.length ? [note(range, "warning", label)] : []),
-    ...(state === "conflict" ? [note(range, "diff", "Yours is red, and the lane's is green")] : []),
+    ...(flags.length ? [note(range, "warning", label)] : []),
+    ...(state === "conflict" ? [note(range, "warning", "A conflict: your side is red, and the lane's is green")] : []),
     ...remarks.map((remark) => note(range, "info", remark)),
   ];
 }

@@ -20,14 +20,23 @@ const SAME_AS: Record<string, string> = {
 export async function useTwinLanguage(document: vscode.TextDocument): Promise<void> {
   const { languageId } = document;
   if (languageId.startsWith(PREFIX)) return;
-  const twin = PREFIX + (SAME_AS[languageId] ?? languageId);
+  const twin = PREFIX + (isNotebook(document) ? "plaintext" : (SAME_AS[languageId] ?? languageId));
   const exists = (await vscode.languages.getLanguages()).includes(twin);
   await vscode.languages.setTextDocumentLanguage(document, exists ? twin : `${PREFIX}plaintext`);
 }
 
 /** Also for the tabs that VS Code brings back after a reload. */
-export function keepTwinLanguages(isRightSide: (uri: vscode.Uri) => boolean): vscode.Disposable {
+export function keepTwinLanguages(scheme: string, isRightSide: (uri: vscode.Uri) => boolean): vscode.Disposable {
   return vscode.workspace.onDidOpenTextDocument((document) => {
+    if (document.uri.scheme !== scheme) return;
     if (isRightSide(document.uri)) void useTwinLanguage(document);
+    else if (isNotebook(document) && document.languageId !== "plaintext") {
+      void vscode.languages.setTextDocumentLanguage(document, "plaintext");
+    }
   });
+}
+
+/** The server spells a notebook out as its cells, which is not JSON. */
+function isNotebook({ uri }: vscode.TextDocument): boolean {
+  return /\.ipynb$/i.test(uri.path);
 }

@@ -32,7 +32,7 @@ export class Proposals {
           return (known ?? this.spliced(await vscode.workspace.openTextDocument(fileOf(uri)))).text;
         },
       }),
-      keepTwinLanguages(({ scheme }) => scheme === PROPOSAL),
+      keepTwinLanguages(PROPOSAL, () => true),
       this.review.onChange(refresh),
       vscode.window.onDidChangeVisibleTextEditors(refresh),
       vscode.workspace.onDidChangeTextDocument(({ document: { uri } }) => {

@@ -1,5 +1,6 @@
 /** The two sides of a whole-file hunk, read-only: as text, or as the bytes of an image or a notebook. */
 
+import { posix } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../actions/actions";
 import type { Place } from "../review/review";
@@ -31,11 +32,17 @@ export function sideOf(
   const { side } = view;
   const [lane = ""] = shown.lanes;
   const address: Address = { run: file.run, lane, hunk: shown.id, path: shown.path, ...view };
+  // An image's preview cannot load a URI that has a query.
+  const parts = ["", file.run, lane, shown.id, view.look, side, posix.basename(uri.path)];
+  if (scheme === PREVIEW) return vscode.Uri.from({ scheme, path: parts.join("/") });
   return uri.with({ scheme, path: uri.path + (side === "patch" ? ".diff" : ""), query: JSON.stringify(address) });
 }
 
 export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
-  return uri?.query && [TEXT, PREVIEW].includes(uri.scheme) ? (JSON.parse(uri.query) as Address) : undefined;
+  if (uri?.scheme === TEXT) return JSON.parse(uri.query) as Address;
+  const [, run = "", lane = "", hunk = "", look, side, path] = uri?.scheme === PREVIEW ? uri.path.split("/") : [];
+  if (!path) return undefined;
+  return { run, lane, hunk, path, side: side === "old" ? side : "new", isCompared: false, look: Number(look) };
 }
 
 export class Sides {
@@ -69,7 +76,7 @@ export class Sides {
       vscode.workspace.registerTextDocumentContentProvider(TEXT, {
         provideTextDocumentContent: (uri) => this.text(JSON.parse(uri.query) as Address).catch(messageOf),
       }),
-      keepTwinLanguages((uri) => uri.scheme === TEXT && addressOf(uri)?.isCompared === true),
+      keepTwinLanguages(TEXT, (uri) => addressOf(uri)?.isCompared === true),
     ];
   }
 
@@ -77,9 +84,9 @@ export class Sides {
   preview(uri: vscode.Uri): Promise<Uint8Array | undefined> {
     const address = addressOf(uri);
     if (!address) return Promise.resolve(undefined);
-    const bytes = this.recent.get(uri.query) ?? this.fetch(address);
-    this.recent.set(uri.query, bytes);
-    bytes.catch(() => this.recent.delete(uri.query));
+    const bytes = this.recent.get(uri.path) ?? this.fetch(address);
+    this.recent.set(uri.path, bytes);
+    bytes.catch(() => this.recent.delete(uri.path));
     for (const earlier of [...this.recent.keys()].slice(0, -2)) this.recent.delete(earlier);
     return bytes;
   }

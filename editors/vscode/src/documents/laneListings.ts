@@ -66,7 +66,7 @@ export class LaneListings {
         onDidChange: this.outdated.event,
         provideTextDocumentContent: (uri) => this.serve(uri),
       }),
-      keepTwinLanguages(isLanesVersion),
+      keepTwinLanguages(LANE, isLanesVersion),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.scheme === LANE) this.changed.fire();
       }),
