@@ -99,6 +99,10 @@ export function decideInLaneDiffs(listings: LaneListings, actions: Actions): vsc
       { scheme: LANE },
       { onDidChangeCodeLenses: listings.onChange, provideCodeLenses: lenses },
     ),
+    // In a tab of several files, `resourceScheme` is not that of the file with the cursor.
+    vscode.window.onDidChangeActiveTextEditor((editor) =>
+      vscode.commands.executeCommand("setContext", "fanlane.inLaneDiff", editor?.document.uri.scheme === LANE),
+    ),
     actions.command("fanlane.laneDiff.decide", decide),
     actions.command("fanlane.laneDiff.accept", () => onHunk("accept")),
     actions.command("fanlane.laneDiff.reject", () => onHunk("reject")),
