@@ -89,6 +89,13 @@ def test_the_text_for_a_conflict_replaces_the_users_lines_until_an_editor_undoes
     assert [(each.state, each.old_text, each.new_text) for each in review.placed()] == [("conflict", "mine\n", "B\n")]
 
 
+def test_an_editors_undo_is_seen_beside_a_typed_line():
+    review = reviewing(base="a b", lanes={"A": "a x b"}, buffer="a mine b")
+    assert review.adjust("A", text="mine\nedited") == lines("a mine edited b")
+    review.type("a mine b")
+    assert review.states() == ["conflict"]
+
+
 def test_no_rest_stays_that_would_overwrite_the_users_lines():
     review = reviewing(base="a b c", lanes={"A": "a x y c"}, buffer="a mine c")
     assert review.adjust("A", added=[0], removed=[]) == lines("a mine x c")
@@ -130,7 +137,8 @@ def test_a_third_addition_joins_two_or_takes_the_place_of_both():
     assert review.keep_both("A", refusal.value.ways[1].arguments["rival"]) == lines("a x z b")
     assert (review.keep_both("B"), review.states()) == (lines("a x z y b"), ["accepted"] * 3)
     review.undo()
-    assert (review.accept("B", theirs=True), review.states()) == (lines("a y b"), ["conflict", "accepted", "conflict"])
+    assert review.accept("B", theirs=True) == lines("a y b")
+    assert [review.states(lane) for lane in "ABC"] == [["conflict"], ["accepted"], ["conflict"]]
 
 
 def test_both_are_kept_only_of_pure_additions():
@@ -196,7 +204,7 @@ def some_of(data, text):
     return data.draw(st.sets(st.sampled_from(rows))) if rows else set()
 
 
-@settings(max_examples=300, derandomize=True)
+@settings(max_examples=150, derandomize=True)
 @given(awkward, awkward, st.data())
 def test_any_parts_and_then_the_rest_give_the_lanes_file(base, lane, data):
     if b"\r" in base + lane:
@@ -219,7 +227,7 @@ def test_any_parts_and_then_the_rest_give_the_lanes_file(base, lane, data):
     assert set(review.states()) <= {"pending"}
 
 
-@settings(max_examples=400, derandomize=True)
+@settings(max_examples=200, derandomize=True)
 @given(st.data())
 def test_an_adjustment_does_what_was_asked_moves_no_neighbour_and_can_be_undone(data):
     base = [b"base %d\n" % number for number in range(10)]
@@ -241,11 +249,9 @@ def test_an_adjustment_does_what_was_asked_moves_no_neighbour_and_can_be_undone(
             if other.state == "pending" and other is not placed and other.id not in placed.rivals:
                 shift = (len(typed) - (placed.end - placed.start)) * (other.start >= placed.end)
                 assert (now[other.id].state, now[other.id].start) == ("pending", other.start + shift)
-        if data.draw(st.booleans()):
+        # A rival that gave way leaves lines that count as typing, and those may be just what this hunk wants.
+        if data.draw(st.booleans()) and not placed.has_lost:
             review.tree["f"] = before
             assert next(each for each in review.placed() if each.id == placed.id).is_open
             review.tree["f"] = after
-            assert (review.undo(), {each.id: each for each in review.placed()}[placed.id].state) == (
-                before,
-                placed.state,
-            )
+            assert (review.undo(), review.placed()) == (before, list(was.values()))

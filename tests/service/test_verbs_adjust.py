@@ -18,6 +18,11 @@ def with_lines(**after):
     )
 
 
+def ids(user, *texts):
+    hunks = user.hunks()
+    return [next(each["id"] for each in hunks if each["new_text"].startswith(text)) for text in texts]
+
+
 async def adjust(front, hunk, **how):
     """A terminal counts lines from 1, and has a flag for the text."""
     if not isinstance(front, Terminal):
@@ -33,7 +38,7 @@ async def test_each_adjustment_is_one_accept_that_outlasts_a_follow_up(user, fro
     user.commit({"f": NUMBERS})
     work = "sed -i -e '3a x\\ny\\nz' -e '9a nine' -e '20a ours' f"
     user.run('eval "$FANLANE_TASK"', "sed -i '20a theirs' f", task=work)
-    three, nine, ours, theirs = (user.hunk(text)["id"] for text in ("x\ny", "nine", "ours", "theirs"))
+    three, nine, ours, theirs = ids(user, "x", "nine", "ours", "theirs")
 
     assert "Would accept part of 1 hunk" in (await adjust(front, three, added=[0], dry_run=True)).text
     assert "stays on offer" in (await adjust(front, three, added=[0])).text
@@ -57,7 +62,7 @@ async def test_each_adjustment_is_one_accept_that_outlasts_a_follow_up(user, fro
 async def test_the_secret_guard_reads_what_is_written(user, front):
     user.commit({"f": NUMBERS})
     user.run(f"sed -i -e '3a safe\\nkey = {KEY}' -e '9a nine' f")
-    flagged, nine = user.hunk("safe")["id"], user.hunk("nine")["id"]
+    flagged, nine = ids(user, "safe", "nine")
     assert (await adjust(front, flagged, added=[0])).is_done
     for hunk, how in ((flagged, {"added": [0]}), (nine, {"text": KEY})):
         refusal = await adjust(front, hunk, **how)
@@ -103,12 +108,13 @@ async def test_a_conflict_is_edited_in_the_buffer_but_never_over_newer_typing(us
 async def test_decisions_are_undone_in_their_order_from_any_window(user, open_editor):
     user.commit({"f": NUMBERS, "g": NUMBERS})
     user.run("sed -i -e '3a x\\ny' -e '9a nine' -e '20a twenty' f; sed -i '1a one' g", "sed -i '9a nine' f")
-    three, nine, twenty, one = (user.hunk(text)["id"] for text in ("x\ny", "nine", "twenty", "one"))
+    three, nine, twenty, one = ids(user, "x", "nine", "twenty", "one")
+    first, second, steps = await open_editor(plugin=True), await open_editor(plugin=True), []
 
-    def look():
-        return user.read("f"), [(each["state"], each["new_text"]) for each in user.hunks("A")]
+    async def look():
+        hunks = [await second.do("hunk", hunk=each) for each in (three, nine, twenty)]
+        return user.read("f"), [(each["state"], each["new_text"]) for each in hunks]
 
-    first, steps = await open_editor(plugin=True), []
     for verb, arguments, go_to in (
         ("reject", {"hunks": [nine]}, nine),
         ("adjust", {"hunk": three, "added": [0]}, three),
@@ -116,20 +122,18 @@ async def test_decisions_are_undone_in_their_order_from_any_window(user, open_ed
         ("restore", {"hunks": [twenty]}, None),
         ("accept", {"hunks": [twenty]}, twenty),
     ):
-        steps.append((look(), go_to))
+        steps.append((await look(), go_to))
         await first.do(verb, **arguments)
     first.open("g")
     await first.do("accept", hunks=[one])
 
-    second = await open_editor(plugin=True)
     assert "unsaved in another window" in (await Window(second).refused("undoDecision")).text
     first.type("g", NUMBERS)
     before, go_to = steps.pop()
     reply = await first.do("undoDecision")
-    assert (look()[0], reply["go_to"]) == (before[0], go_to) and "Passed over 1 later accept" in reply["lines"][-1]
+    assert (user.read("f"), reply["go_to"]) == (before[0], go_to) and "Passed over 1 later accept" in reply["lines"][-1]
     await first.stop()
     for before, go_to in reversed(steps):
         assert (await second.do("undoDecision"))["go_to"] == go_to
-        text, states = look()
-        assert (text, states[:-1]) == (before[0], before[1][:-1])
+        assert await look() == before
     assert "no decision to undo" in (await Window(second).refused("undoDecision")).text

@@ -102,6 +102,9 @@ class Adjustment:
     """How those lines read before. If they read so again, an editor has undone it."""
     stood: str | None = None
     """The form in which the hunk was in the file before, if it was."""
+    passage_before: str = ""
+    passage_after: str = ""
+    """The place with the lines around it, as it was and as it became. Empty if finding that in the file proves nothing."""
     accept: int = 0
     """The number of the accept, once it is logged."""
 

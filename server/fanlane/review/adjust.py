@@ -13,10 +13,12 @@ from fanlane.model.hunk import Adjustment, FileHunk, LinesHunk, Offer
 from fanlane.model.text import counted, shown_path
 from fanlane.review.accept import accept, rewrite
 from fanlane.review.document import EditPosition, ReviewedText
-from fanlane.review.lines import BOM, Lines, diff, is_text, shared_lines, split
+from fanlane.review.lines import BOM, Lines, bounded, diff, is_text, shared_lines, split
 from fanlane.review.place import FileReview, Placed, Placement, origin
 from fanlane.review.some_lines import some_lines
 from fanlane.review.typed_text import ended, ending_for, typed_lines, with_bom, without_bom
+
+_CONTEXT = 2
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def adjust(placement: Placement, placed: Placed, form: SomeLines | Typed) -> Adj
     keeps_rest = isinstance(form, SomeLines) and is_exact and not placed.reason
     is_whole = tuple(lines) == new
     stood = placed.adjustment.text if placed.adjustment else None
-    adjustment = Adjustment("lines" if keeps_rest else "edited", text, replaced, stood)
+    around = passages(document.current, start, end, lines)
+    adjustment = Adjustment("lines" if keeps_rest else "edited", text, replaced, stood, *around)
     return Adjusted(
         placed._replace(new_text=joined(lines)),
         old,
@@ -89,6 +92,19 @@ def adjust(placement: Placement, placed: Placed, form: SomeLines | Typed) -> Adj
         {} if is_whole and not placed.reason else {hunk.id: adjustment},
         drops_rest=isinstance(form, SomeLines) and not (keeps_rest or is_whole),
     )
+
+
+def passages(current: Lines, start: int, end: int, new: Lines) -> tuple[str, str]:
+    """The lines around an edit, without it and with it. Either is empty if the other text has it too."""
+    above, below = b"".join(current[:start]), b"".join(current[end:])
+    head = b"".join(current[max(start - _CONTEXT, 0) : start]) if start > _CONTEXT else b"\0" + above
+    tail = b"".join(current[end : end + _CONTEXT]) if end + _CONTEXT < len(current) else below + b"\0"
+    old, now = b"".join(current[start:end]), b"".join(new)
+
+    def telling(own: bytes, other: bytes) -> str:
+        return "" if (passage := head + own + tail) in bounded(above + other + below) else passage.decode()
+
+    return telling(old, now), telling(now, old)
 
 
 def reviewed_text(placement: Placement, placed: Placed) -> tuple[FileReview, ReviewedText]:

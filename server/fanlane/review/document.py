@@ -16,7 +16,7 @@ from fanlane.review.lines import (
     Edit,
     Lines,
     apply,
-    distance,
+    bounded,
     line_ending,
     narrow_diff,
     reach,
@@ -34,10 +34,12 @@ _MARGIN = 3
 
 
 class Reading(NamedTuple):
-    """What an accept's lines may read instead, after an editor's undo, and the accept that then stands there."""
+    """What an accept's lines may read, as after an editor's undo, and the accept that then stands there."""
 
     lines: Lines
     stands: Edit | None
+    passage: bytes = b""
+    """If the text has this, there is no doubt. Typing beside the lines makes a diff ambiguous."""
 
 
 type Readings = Mapping[Edit, Sequence[Reading]]
@@ -125,13 +127,11 @@ class ReviewedText:
         self.current: Lines = split_like(self._content, *like)
         newest = _without_collisions(accepted)
         self._assume(newest)
+        certain = set[Edit]()
         if readings and self._typing.edits:
-            self._index_typing()
-            closest = [self._closest(edit, readings[edit]) if edit in readings else edit for edit in newest]
-            if closest != newest:
-                self._assume(newest := _without_collisions([edit for edit in closest if edit is not None]))
+            newest, certain = self._read(newest, readings)
         if may_undo(self.base, newest, self._expected, self._typing.edits):
-            self._assume(standing(self.base, newest, self.current))
+            self._assume(certain.union(standing(self.base, newest, self.current)))
         self._index_typing()
         self._finer: dict[int, _Shifts] = {}
         self.standing = frozenset(self._accepted.edits)
@@ -150,17 +150,35 @@ class ReviewedText:
     def _typing_near(self, start: int, end: int) -> range:
         return range(bisect_left(self._reach_down, start), bisect_right(self._reach_up, end))
 
-    def _closest(self, edit: Edit, others: Sequence[Reading]) -> Edit | None:
-        """The accept that stands where `edit` was made. Of readings that are as close to the text, the first counts."""
+    def _read(self, accepts: list[Edit], readings: Readings) -> tuple[list[Edit], set[Edit]]:
+        """Settles which form of each adjusted accept the text has. Also returns those of which that is certain."""
+        self._index_typing()
+        text = bounded(self._content)
+        found = {edit: self._closest(edit, readings[edit], text) for edit in accepts if edit in readings}
+        if any(reading.stands != edit for edit, reading in found.items()):
+            forms = (found[edit].stands if edit in found else edit for edit in accepts)
+            self._assume(accepts := _without_collisions([edit for edit in forms if edit is not None]))
+        certain = {each.stands for each in found.values() if each.passage}
+        return accepts, {edit for edit in accepts if edit in certain}
+
+    def _closest(self, edit: Edit, readings: Sequence[Reading], text: bytes) -> Reading:
+        """It has a passage only if the text has that. Of readings that are as close as each other, the first counts."""
         start = edit.start + self._accepted.growth[self._accepted.before(edit)]
         end, typing = start + len(edit.new), self._typing
         if not (near := self._typing_near(start - _MARGIN, end + _MARGIN)):
-            return edit
+            return Reading(edit.new, edit)
+        if proven := next((each for each in readings if each.passage and each.passage in text), None):
+            return proven
         first, last = min(start, typing.edits[near[0]].start), max(end, typing.edits[near[-1]].end)
         now = self.current[first + typing.growth[near[0]] : last + typing.growth[near[-1] + 1]]
         above, below = self._expected[first:start], self._expected[end:last]
-        readings = Reading(edit.new, edit), *others
-        return min(readings, key=lambda each: distance([*above, *each.lines, *below], now)).stands
+
+        def misfit(reading: Reading) -> tuple[int, int]:
+            """How many lines differ, and how many of the present ones it does not account for."""
+            edits = narrow_diff([*above, *reading.lines, *below], now)
+            return sum(max(it.end - it.start, len(it.new)) for it in edits), sum(len(it.new) for it in edits)
+
+        return min(readings, key=misfit)._replace(passage=b"")
 
     def land(self, edit: Edit, room: float = inf, part: Edit | None = None) -> EditPosition:
         """A landing that restores more than `room` lines is not whole, and so costs no more than a small one.

@@ -42,10 +42,13 @@ class AcceptedForms:
                 self._offers[edit].append(offer)
         latest = edit_with(offer.adjustment.text) if offer.adjustment else own
         readings = self.readings.setdefault(latest, [])
+        newest = next((each for each in offer.adjustments if each.accept == offer.accepted), None)
+        readings.append(Reading(latest.new, latest, newest.passage_after.encode() if newest else b""))
         readings += (Reading(edit.new, edit) for edit in (*forms, own) if edit != latest)
         for each in offer.adjustments:
             stood = None if each.stood is None else edit_with(each.stood)
-            readings.append(Reading(edit_with(each.replaced).new, stood if stood in (*forms, own) else None))
+            passage = each.passage_before.encode() if each is newest else b""
+            readings.append(Reading(edit_with(each.replaced).new, stood if stood in (*forms, own) else None, passage))
         # Of two hunks that were kept together, the first may have been in the file before.
         readings.sort(key=lambda reading: reading.stands is None)
         return latest

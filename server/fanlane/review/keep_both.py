@@ -7,7 +7,7 @@ already comes first, and else the hunk that was named.
 from fanlane.model.errors import FanlaneError, again
 from fanlane.model.hunk import Adjustment, LinesHunk, Offer
 from fanlane.review.accept import rewrite
-from fanlane.review.adjust import Adjusted, joined, reviewed_text
+from fanlane.review.adjust import Adjusted, joined, passages, reviewed_text
 from fanlane.review.place import Placed, Placement
 from fanlane.review.rivals import can_keep_both
 from fanlane.review.typed_text import ended, ending_for
@@ -60,11 +60,12 @@ def _after_present(placement: Placement, placed: Placed, there: list[Placed], se
     text = joined(ended(lines, ending, is_last_open=hunk.end == len(document.base)))
     # A hunk whose lane has gone is among the displaced, and no longer among the rivals.
     kept = [second.offer] if second else [*(each.offer for each in there), *displaced]
-    forms = {}
+    forms, around = {}, passages(document.current, position.edit.start, position.edit.end, lines)
     for offer in (*kept, placed.offer):
         form = review.forms.adjustment(offer, document.standing)
         stood = form.text if form else _lines_hunk(offer).text if offer in displaced else None
-        forms[offer.hunk.id] = Adjustment("edited" if form and form.how != "both" else "both", text, joined(old), stood)
+        is_edited = form and form.how != "both"
+        forms[offer.hunk.id] = Adjustment("edited" if is_edited else "both", text, joined(old), stood, *around)
     shown = placed._replace(start=position.edit.start, end=position.edit.end, old_text=joined(old), new_text=joined(lines))
     drops_rest = any(each.is_partly_in for each in there)
     return Adjusted(shown, old, lines, list(forms), review.displaced_by(position), forms, drops_rest)

@@ -88,6 +88,11 @@ def split_like(content: bytes, other: bytes, lines: Lines) -> list[bytes]:
     return result
 
 
+def bounded(text: bytes) -> bytes:
+    """With a mark at each end that no text holds, so that a search can ask for the start or the end."""
+    return b"\0" + text + b"\0"
+
+
 def is_text(content: bytes) -> bool:
     try:
         if not content.isascii():

@@ -10,6 +10,7 @@ from fanlane.store.database import Database
 from fanlane.store.rejections import Rejection, Rejections
 
 _CHANGES = tuple[Change, ...]
+_FORM = ("how", "text", "replaced", "stood", "passage_before", "passage_after")
 _standing = attrgetter("lanes", "former_lanes", "accepted", "rejected", "rejected_lanes", "adjustments")
 
 
@@ -95,7 +96,7 @@ class Hunks:
         return offers
 
     def _adjustments(self, run: str) -> dict[str, tuple[Adjustment, ...]]:
-        query = "SELECT hunk, how, text, replaced, stood, accept FROM adjustments WHERE run = ? ORDER BY accept DESC"
+        query = f"SELECT hunk, {', '.join(_FORM)}, accept FROM adjustments WHERE run = ? ORDER BY accept DESC"
         found: dict[str, tuple[Adjustment, ...]] = {}
         for name, *values in self._db.rows(query, run):
             found[name] = (*found.get(name, ()), Adjustment(*values))
@@ -111,8 +112,8 @@ class Hunks:
     def adjust(self, run: str, accept: int, adjusted: Mapping[str, Adjustment]) -> None:
         # The hunk may have gone with its lane while the accept was being written.
         self._db.execute_many(
-            "INSERT INTO adjustments SELECT run, id, ?, ?, ?, ?, ? FROM hunks WHERE run = ? AND id = ?",
-            [(accept, it.how, it.text, it.replaced, it.stood, run, hunk) for hunk, it in adjusted.items()],
+            f"INSERT INTO adjustments SELECT run, id, ?{', ?' * len(_FORM)} FROM hunks WHERE run = ? AND id = ?",
+            [(accept, *attrgetter(*_FORM)(each), run, hunk) for hunk, each in adjusted.items()],
         )
 
     def drop_adjustments(self, run: str, accept: int) -> None:

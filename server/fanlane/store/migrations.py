@@ -71,6 +71,8 @@ MIGRATIONS = (
         text TEXT NOT NULL,
         replaced TEXT NOT NULL,
         stood TEXT,
+        passage_before TEXT NOT NULL,
+        passage_after TEXT NOT NULL,
         PRIMARY KEY (run, hunk, accept),
         FOREIGN KEY (run, hunk) REFERENCES hunks ON DELETE CASCADE
     );

@@ -17,6 +17,7 @@ from fanlane.service.context import Context
 from fanlane.service.review.applying import NO_EDITOR, Editor
 from fanlane.service.review.intents import Writing, exclusively, finish_writes
 from fanlane.service.review.undoing import Undoing, undo_in
+from fanlane.service.review.waiting import waiting_elsewhere
 from fanlane.service.review.working_copy import WorkingCopy
 from fanlane.store.rejections import Rejection
 
@@ -73,13 +74,19 @@ def _newest_first(context: Context, run: Run) -> Iterator[tuple[int, Accept | Re
 def _is_taken_out(context: Context, run: Run, entry: Accept, offers: Sequence[Offer], seen: WorkingCopy) -> bool:
     draft = seen.draft(context.home.undo_contents(run.root))
     left = take_back(entry.changes, draft)
-    if draft.changes() or left.moved:
+    if draft.changes() or left.moved or _waits_elsewhere(context, run, entry):
         return False
     if not left.edited:
         return True
     # The user may have typed on those lines after taking it out. The review then shows its hunks as open.
     placed = Placement(offers, seen.draft(context.home.objects(run.id))).place(only=set(entry.taken))
     return 0 < len(entry.taken) == sum(each.state != "accepted" and not each.is_partly_in for each in placed)
+
+
+def _waits_elsewhere(context: Context, run: Run, entry: Accept) -> bool:
+    waiting = waiting_elsewhere(context)
+    undone_there = [waiting[path] for change in entry.changes if (path := run.root / change.path) in waiting]
+    return bool(undone_there) and not set(entry.taken) <= set[str]().union(*undone_there)
 
 
 def _first(offers: Sequence[Offer], hunks: Collection[str]) -> str | None:
