@@ -111,7 +111,7 @@ def test_stored_state_opens_and_goes_on(tmp_path, version):
 
 
 def anonymous(member):
-    is_passing = member.name.endswith(("fanlane/providers", "work/work"))
+    is_passing = member.name.endswith(("fanlane/providers", "work/work", "state.reserve"))
     return None if is_passing else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 

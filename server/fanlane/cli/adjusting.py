@@ -104,7 +104,9 @@ def _edited(text: str, suffix: str) -> Iterator[str]:
     file.write_bytes(text.encode())
     try:
         if status := subprocess.run(["sh", "-c", f"{editor} {shlex.quote(str(file))}"]).returncode:
-            raise FanlaneError(f"Nothing was written: {one_line(editor, 60)} ended with status {status}. Check $EDITOR.")
+            raise FanlaneError(
+                f"Nothing was written: {one_line(editor, 60)} ended with status {status}. Check $EDITOR."
+            )
         yield file.read_bytes().decode(errors="surrogateescape")
     except BaseException:
         if file.is_file() and file.read_bytes() != text.encode():

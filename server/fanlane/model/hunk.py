@@ -104,7 +104,7 @@ class Adjustment:
     """The form in which the hunk was in the file before, if it was."""
     passage_before: str = ""
     passage_after: str = ""
-    """The place with the lines around it, as it was and as it became. Empty if finding that in the file proves nothing."""
+    """The place with the lines around it, as it was and as it became. Empty if finding it proves nothing."""
     accept: int = 0
     """The number of the accept, once it is logged."""
 

@@ -136,7 +136,9 @@ def _formed(form: SomeLines | Typed, old: Lines, new: Lines, ending: bytes, *, h
 
 def _check_range(chosen: Collection[int] | None, lines: Lines, verb: str) -> None:
     if any(not 0 <= number < len(lines) for number in chosen or ()):
-        raise UsageError(f"The hunk {verb} {counted(len(lines), 'line')}, and a line was chosen that is not among them.")
+        raise UsageError(
+            f"The hunk {verb} {counted(len(lines), 'line')}, and a line was chosen that is not among them."
+        )
 
 
 def _as_own(

@@ -1,7 +1,7 @@
 """The forms in which a file's hunks were accepted: the lane's own, or one that the user adjusted.
 
-A lane adds the lines `x y z`. The user accepts `x`, and then the rest. The latest form is `x y z`, and `x` is an earlier
-one, which stands again once an editor has undone the second accept.
+A lane adds the lines `x y z`. The user accepts `x`, and then the rest. The latest form is `x y z`, and `x` is an
+earlier one, which stands again once an editor has undone the second accept.
 """
 
 from collections import defaultdict

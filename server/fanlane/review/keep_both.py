@@ -37,7 +37,9 @@ def _one_of(named: Placed, rivals: list[Placed], wanted: str | None) -> Placed:
         )
     if rivals[1:]:
         ways = (again(f"Keep it with lane {', '.join(each.offer.lanes)}'s", rival=each.id) for each in rivals)
-        raise FanlaneError(f"Nothing was written: {len(rivals)} other hunks add lines at that place. Choose one.", *ways)
+        raise FanlaneError(
+            f"Nothing was written: {len(rivals)} other hunks add lines at that place. Choose one.", *ways
+        )
     return rivals[0]
 
 
@@ -50,7 +52,9 @@ def _after_present(placement: Placement, placed: Placed, there: list[Placed], se
     # A lane's own earlier lines give way, as long as they are as it wrote them.
     is_clear = not (placed.reason or position.meets_typing)
     if position.restored or not (there or is_clear):
-        raise FanlaneError(f"Both cannot be kept: {placed.reason or 'you have edited these lines'}. Edit the hunk instead.")
+        raise FanlaneError(
+            f"Both cannot be kept: {placed.reason or 'you have edited these lines'}. Edit the hunk instead."
+        )
     old, own = document.current[position.edit.start : position.edit.end], review.edits[hunk.id].new
     lines = [*own, *review.edits[second.id].new] if second else [*old, *own]
     ending, is_last = ending_for(document.current, lines), position.edit.end == len(document.current)
@@ -66,7 +70,9 @@ def _after_present(placement: Placement, placed: Placed, there: list[Placed], se
         stood = form.text if form else _lines_hunk(offer).text if offer in displaced else None
         is_edited = form and form.how != "both"
         forms[offer.hunk.id] = Adjustment("edited" if is_edited else "both", text, joined(old), stood, *around)
-    shown = placed._replace(start=position.edit.start, end=position.edit.end, old_text=joined(old), new_text=joined(lines))
+    shown = placed._replace(
+        start=position.edit.start, end=position.edit.end, old_text=joined(old), new_text=joined(lines)
+    )
     drops_rest = any(each.is_partly_in for each in there)
     return Adjusted(shown, old, lines, list(forms), review.displaced_by(position), forms, drops_rest)
 

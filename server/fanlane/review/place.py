@@ -314,7 +314,7 @@ class FileReview:
         displaced = [each for each in self.forms.offers(landing.displaces) if each is not offer]
         if others := [each for each in displaced if not offer.revises(each)]:
             reason = _overlaps(others[0])
-        elif any((own := self.forms.adjustment(each, landing.displaces)) and own.how != "lines" for each in displaced):
+        elif any((it := self.forms.adjustment(each, landing.displaces)) and it.how != "lines" for each in displaced):
             reason = "you edited these lines when you accepted them"
         else:
             reason = "these lines have changed since the snapshot" if landing.meets_typing else ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fanlane.model.errors import FanlaneError, UsageError, again, instead
-from fanlane.model.hunk import Offer
+from fanlane.model.hunk import Flag, Offer
 from fanlane.model.run import Accept, Run
 from fanlane.model.secrets import has_secret
 from fanlane.model.text import byte_size, encodable, shown_path
@@ -144,7 +144,7 @@ def _flagged(done: Adjusted) -> Placed:
     """The hunk with the flags of what is really written. Its lane's secret may be gone, or the user's added."""
     placed, added = done.placed, done.added_text
     hunk = placed.offer.hunk
-    flags = [flag for flag in hunk.flags if flag != "secret"]
+    flags: list[Flag] = [flag for flag in hunk.flags if flag != "secret"]
     if has_secret(placed.path, added):
         flags.append("secret")
     if "runs-on-host" not in flags and runs_on_host(placed.path, added):
