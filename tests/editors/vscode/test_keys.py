@@ -79,6 +79,7 @@ def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(windo
     window.on_hunk(None, "Alt+b", saying="lane B")
     expect(window.dialog).to_contain_text("from A")
     window.press("Enter")
+    expect(window.picker.locator("input[type=text]")).to_have_attribute("placeholder", re.compile("none of lane A"))
     window.choose("Save 2 files")
     expect(window.picker).to_contain_text("Stop reviewing")
     window.press("Escape")
@@ -87,8 +88,10 @@ def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(windo
     assert user.read("mix/app.py") == "import os\n" + wanted.replace("\n\n\n", "\n\nimport re\n\n", 1)
 
     window.palette("Fanlane: Take This File from Lane…")
-    window.choose("from lane C")
+    window.choose("lane C (")
     expect(window.line("from C")).to_be_visible()
+    expect(window.picker).to_contain_text("Save 1 file")
+    window.press("Escape")
     window.save()
     assert user.read("mix/notes.txt") == "from C\n"
 

@@ -193,8 +193,9 @@ def test_a_click_on_a_row_that_is_being_redrawn_decides_nothing_else_instead(win
     expect(window.toast("Click again")).to_be_visible()
     assert user.hunk("unmeant")["state"] == "pending"
 
-    window.press("Alt+y")
+    window.on_hunk(1, "Alt+y")
     expect(window.line("unmeant")).to_be_visible()
+    expect(window.picker).to_contain_text("Save 1 file")
 
 
 def test_a_secret_is_held_until_the_user_agrees_and_the_quick_fix_asks_too(window, user):

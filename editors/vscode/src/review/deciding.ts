@@ -79,7 +79,8 @@ export class Deciding {
     const next = goesOn && this.navigation.following(from.before, from.place);
     if (next) await this.surfaces.reveal(next);
     await this.surfaces.tidy();
-    if (given.run === this.review.state.run && this.review.allPlaces().every(({ folded }) => folded)) {
+    const isAtEnd = goesOn ? !next : this.review.allPlaces().every(({ folded }) => folded);
+    if (isAtEnd && given.run === this.review.state.run) {
       void this.actions.attempt(() => offerLastSteps(this.review, this.actions, decision?.byKey ?? false));
     }
   }

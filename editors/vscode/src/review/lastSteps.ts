@@ -28,12 +28,20 @@ export async function offerLastSteps(review: Review, actions: Actions, byKey: bo
   ];
   if (!steps.length) return;
   const lacking = lacks.length ? ` What you accepted lacks ${counted(lacks.length, "hunk")}.` : "";
-  const message = (saved ? "Saved." : "No hunk is left to decide.") + lacking;
+  const message = (saved ? "Saved." : standing(review)) + lacking;
   const items = steps.map((step) => ({ label: step.title, run: step.run }));
   const chosen = byKey
     ? await vscode.window.showQuickPick(items, { placeHolder: message, ignoreFocusOut: true })
     : await vscode.window.showInformationMessage(message, ...steps.slice(0, 1));
   await chosen?.run();
+}
+
+function standing(review: Review): string {
+  const { lane } = review.state;
+  const open = review.allPlaces().filter(({ folded }) => !folded);
+  if (!open.length) return "No hunk is left to decide.";
+  const areOthers = lane && open.every(({ alternatives }) => alternatives.every(({ lanes }) => !lanes.includes(lane)));
+  return `${counted(open.length, "hunk")} left${areOthers ? `, but none of lane ${lane}` : ""}.`;
 }
 
 /** By document, as a file that was edited while it had no tab may have none yet. */

@@ -57,13 +57,22 @@ export class Navigation {
     if (first) await this.surfaces.reveal(first);
   }
 
-  /** What is left to decide at `from` or after it, going round. `before` are the places as they were then. */
+  /**
+   * What is left to decide at `from` or after it, going round. `before` are the places as they were then. From the
+   * lane in view it never leads to another lane's place, or a run of accepts would mix them unawares.
+   */
   following(before: Place[], from: Place): Place | undefined {
+    const { lane } = this.review.state;
+    const isOwn = ({ alternatives }: Place) => !lane || alternatives.some(({ lanes }) => lanes.includes(lane));
+    const idsOf = (places: Place[]) => places.flatMap(({ alternatives }) => alternatives.map(({ id }) => id));
+    const firstOf = (ids: string[], places: Place[]) => {
+      const byHunk = new Map(places.flatMap((place) => idsOf([place]).map((id) => [id, place])));
+      return byHunk.get(ids.find((id) => byHunk.has(id)) ?? "");
+    };
     const open = this.review.allPlaces().filter(({ folded }) => !folded);
-    const byHunk = new Map(open.flatMap((place) => place.alternatives.map(({ id }) => [id, place])));
-    const index = before.findIndex(({ key }) => key === from.key);
-    const ids = before.slice(Math.max(index, 0)).flatMap(({ alternatives }) => alternatives.map(({ id }) => id));
-    return byHunk.get(ids.find((id) => byHunk.has(id)) ?? "") ?? open[0];
+    const wanted = isOwn(from) || open.some(isOwn) ? open.filter(isOwn) : open;
+    const later = before.slice(before.findIndex(({ key }) => key === from.key) + 1);
+    return firstOf(idsOf([from]), open) ?? firstOf(idsOf(later), wanted) ?? wanted[0];
   }
 
   /** The cursor's index in `places`. It is halfway between two when the cursor is on neither. */

@@ -39,10 +39,10 @@ const joined = (...parts: (string | false)[]) => parts.filter(Boolean).join(" ·
 
 function placeItem(review: Review, place: Place): vscode.TreeItem {
   const { shown, alternatives, file } = place;
-  const { lane, alternatives: areOthersShown } = review.state;
+  const { lane } = review.state;
   const where = shown.kind === "file" ? "Whole file" : file.exists ? `Line ${shown.start + 1}` : "Lines";
   const change = shown.sample || shown.label;
-  const whose = (!lane || areOthersShown) && shown.lanes.join(" ");
+  const whose = !shown.lanes.includes(lane ?? "") && `from ${shown.lanes.join(", ")}`;
   const others = alternatives.length > 1 && counted(alternatives.length, "alternative");
   const needs = needsOf(review, place);
   const [icon, color] = iconOf(place);
