@@ -73,10 +73,13 @@ export class Deciding {
     if (!DECISIONS.has(command)) return;
     const decision = [...this.underWay].find(({ place }) => this.isDecided(place));
     if (decision) this.underWay.delete(decision);
-    const from = decision && this.detour?.to === decision.place.shown.id ? this.detour.from : decision;
-    this.detour = hasGone && from ? { to: go_to, from } : undefined;
+    const detour = this.detour?.to === decision?.place.shown.id ? this.detour : undefined;
+    const from = detour?.from ?? decision;
     const goesOn = !hasGone && decision && from && this.leadsOn(decision);
-    const next = goesOn && this.navigation.following(from.before, from.place);
+    const needed = detour && this.review.state.lacks.map(({ hunk }) => this.review.find(hunk)).find((it) => it && !it.folded);
+    const next = goesOn && (needed ?? this.navigation.following(from.before, from.place));
+    const to = hasGone ? go_to : needed?.shown.id;
+    this.detour = to && from ? { to, from } : undefined;
     if (next) await this.surfaces.reveal(next);
     await this.surfaces.tidy();
     const isAtEnd = goesOn ? !next : this.review.allPlaces().every(({ folded }) => folded);

@@ -72,7 +72,10 @@ export class Editing {
     const language = vscode.workspace.textDocuments.find((open) => open.uri.toString() === real.toString())?.languageId;
     if (language)
       await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), language);
+    const reviewed = vscode.window.activeTextEditor;
     await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preview: false });
+    // At half its width, an editor that wraps its lines has pushed the hunk out of sight.
+    reviewed?.revealRange(reviewed.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
   }
 
   async accept(document: vscode.TextDocument): Promise<void> {

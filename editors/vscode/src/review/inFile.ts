@@ -8,6 +8,8 @@ import { type Cursor, reviewStyle, type Surface } from "./surface";
 
 /** The lines left above a hunk that is scrolled to. */
 const CONTEXT = 4;
+/** A box of more lines may push the line below it off the screen. */
+const TALL = 15;
 
 export class InFile implements Surface {
   constructor(private readonly review: Review) {}
@@ -20,7 +22,9 @@ export class InFile implements Surface {
     const before = vscode.window.activeTextEditor;
     const editor = await vscode.window.showTextDocument(uri);
     const { document } = editor;
-    const start = document.validatePosition(new vscode.Position(shown.start, 0));
+    const isAtTop = shown.start === shown.end && shown.added.length > TALL;
+    const above = placeAt(this.review.places(uri), shown.start - 1, document.lineCount)?.shown.id === shown.id;
+    const start = document.validatePosition(new vscode.Position(Math.max(shown.start - Number(isAtTop && above), 0), 0));
     editor.selection = new vscode.Selection(start, start);
     // In a file that has just been opened, boxes are still to come, and would push the hunk down.
     const first = Math.max(shown.start - 1, 0);
@@ -31,7 +35,7 @@ export class InFile implements Surface {
     }
     // This opens a fold around it, and brings an edit far to the right into view.
     const edit = isInLine(shown) && shown.in_line[0];
-    editor.revealRange(edit ? rangeOf(document, shown, edit) : editor.selection);
+    if (!isAtTop) editor.revealRange(edit ? rangeOf(document, shown, edit) : editor.selection);
   }
 
   cursor(): Cursor | undefined {

@@ -7,6 +7,9 @@ import { positionOf } from "./offers";
 import type { Review } from "./review";
 import { onReviewStyle, reviewStyle, type Surfaces } from "./surface";
 
+/** Themes have no colour for a warning that lets a selection show through. */
+const CONFLICT = "rgba(255, 190, 0, 0.16)";
+
 const color = (id: string) => new vscode.ThemeColor(id);
 
 function mark(options: vscode.DecorationRenderOptions): vscode.TextEditorDecorationType {
@@ -32,7 +35,7 @@ export function showMarks(review: Review, surfaces: Surfaces): vscode.Disposable
     warning: ruler("warning"),
     waiting: mark(bar(2, "editorGutter.modifiedBackground")),
     removed: mark({ isWholeLine: true, backgroundColor: color("diffEditor.removedLineBackground") }),
-    conflict: mark({ isWholeLine: true, backgroundColor: color("editor.findMatchHighlightBackground") }),
+    conflict: mark({ isWholeLine: true, backgroundColor: CONFLICT }),
     word: mark({ backgroundColor: removedWord }),
     struck: mark({ backgroundColor: removedWord, textDecoration: "line-through", opacity: "0.75" }),
     ghost: mark({
@@ -56,7 +59,7 @@ export function showMarks(review: Review, surfaces: Surfaces): vscode.Disposable
     } else if (isInLine(hunk)) {
       for (const edit of hunk.in_line) {
         const old = rangeOf(editor.document, hunk, edit);
-        const renderOptions = { after: { contentText: ghostText(edit.text) } };
+        const renderOptions = { after: { contentText: ghostText(edit.text), margin: old.isEmpty ? "0" : "0 0 0 2px" } };
         if (!old.isEmpty) yield ["struck", { range: old }];
         if (edit.text) yield ["ghost", { range: old.with(old.end), renderOptions }];
       }
