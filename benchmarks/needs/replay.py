@@ -52,7 +52,7 @@ class Replay:
         return self._old.get(path)
 
     def with_needs(self, hunk: str) -> frozenset[str]:
-        return frozenset({hunk, *(each.id for each in with_needs(self.links, self._offers, [hunk], "A"))})
+        return frozenset({hunk, *(each.hunk for each in with_needs(self.links, self._offers, [hunk], "A"))})
 
     def lay_out(self, hunks: Collection[str]) -> Path:
         """The old tree with these hunks accepted. Only the files that differ from the last time are written."""

@@ -33,7 +33,7 @@ CASES = {
         """,
     ),
     "jsx": (
-        "tag>import:Button import>file:Button,default style>css:app.css tag>close close>tag",
+        "tag>import:Button close>import:Button import>file:Button,default style>css:app.css tag>close close>tag",
         """
         == +Button.jsx @file
         export default function Button() { return <b /> }
@@ -240,4 +240,4 @@ def test_a_file_that_is_not_source_has_no_links(junk):
 
 
 def test_deep_nesting_is_read():
-    check("use>name:x", "== a.js\n+let x @name\n" + " [\n" * 5000 + "+x @use\n" + " ]\n" * 5000)
+    check("use>name:x", "== a.js\n+let x; @name\n" + " [\n" * 5000 + "+x @use\n" + " ]\n" * 5000)

@@ -70,8 +70,8 @@ def test_members_and_keywords():
         +session = Session(retries=3) @keyword
          pass
         +print(session.pool) @outside
-         pass
-        +{}.get("b") @dict
+         def f(options):
+        +    options.get("b") @dict
         """
     check("self>field:pool outside>field:pool outside>keyword:session keyword>parameter:retries", diff)
 

@@ -103,7 +103,7 @@ def _sources(
     """Those of the `changed` imports that a use may come from."""
     is_trait = [each for each in changed if each not in file.outline.wildcards]
     if use.kind != "name" and not (use.kind == "member" and use.receiver == ("std",)):
-        if use.kind != "member":
+        if use.kind != "member" or use.name == "new":
             return []
         owners = {each.definition.owner for each in here.members.get((language.family, use.name), ())}
         return [each for each in is_trait if not owners or (each.module and each.module.parts[-1] in owners)]

@@ -82,7 +82,8 @@ class Names:
         own = use.scope.owner if use.kind == "name" or receiver in SELF else receiver
         if not (own and owners == {own}):
             around = use.scope.around("function") if use.kind != "overridden" else use.scope.around("function", "class")
-            named = {each for each in owners if each and (each == use.scope.owner or file.mentions(each, around))}
+            inside = use.scope.owner if len(use.receiver) < 2 else ""
+            named = {each for each in owners if each and (each == inside or file.mentions(each, around))}
             is_known = bool(others) or use.name in self.there.used_members
             if not named and (is_known or len(owners) > _MOST_OWNERS):
                 return self._if_only_one(found, others) if not is_known or others else ([], [])

@@ -120,7 +120,7 @@ class Reader:
         start, end = span(node)
         if self.language.is_indented and kind != "block" and (blank := _BLANK.match(self.text, end)):
             end = blank.end() + 1  # Lines that are added below it can be its own.
-        scope = Scope(kind, start, end, outer, name, name if kind in ("class", "module") else outer.owner, span(node)[1])
+        scope = Scope(kind, start, end, outer, name, name if name and kind in ("class", "module") else outer.owner, span(node)[1])
         if kind != "block":
             self.outline.scopes.append(scope)
         return scope

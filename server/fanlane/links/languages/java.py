@@ -36,9 +36,15 @@ def _import(reader: Reader, node: Node, scope: Scope) -> None:
 
 def _method(reader: Reader, node: Node, scope: Scope) -> None:
     name, marks = node.field("name"), [each for modifiers in children(node, "modifiers") for each in children(modifiers)]
-    if name and any(each.text() == "@Override" for each in marks):
+    if name and reader.outline.members.get(name.text()) and any(each.text() == "@Override" for each in marks):
         reader.outline.members[name.text()][-1].overrides = True
         reader.use("overridden", name, scope.around("class"))
+
+
+def _body(reader: Reader, node: Node, scope: Scope) -> None:
+    """It is a scope for the sake of classes without a name. A named one's also holds what that extends."""
+    if scope.parent and scope.parent.kind == "class" and scope.parent.end == scope.end:
+        scope.start = scope.parent.start
 
 
 def _constructor(reader: Reader, node: Node, scope: Scope) -> None:
@@ -66,7 +72,7 @@ JAVA = Language(
     suffixes=(".java",),
     names={"identifier", "type_identifier"},
     scopes={
-        **dict.fromkeys(_CLASSES, "class"),
+        **dict.fromkeys((*_CLASSES, "class_body"), "class"),
         **dict.fromkeys(("method_declaration", "constructor_declaration"), "function"),
         **dict.fromkeys(("block", "lambda_expression", "catch_clause", "switch_block"), "block"),
         **dict.fromkeys(("for_statement", "enhanced_for_statement", "try_with_resources_statement"), "block"),
@@ -88,6 +94,7 @@ JAVA = Language(
         "package_declaration": _package,
         "import_declaration": _import,
         "method_declaration": _method,
+        "class_body": _body,
         "constructor_declaration": _constructor,
         "method_invocation": _invocation,
         "type_parameter": lambda reader, node, scope: reader.type_parameter(node.child(0), scope),
