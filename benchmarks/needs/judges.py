@@ -53,11 +53,15 @@ def _tsc(files: Sequence[str]) -> list[list[str]]:
 
 def _rustc(files: Sequence[str]) -> list[list[str]]:
     options = '--edition 2021 --crate-type lib --emit metadata -o ../lib.rmeta --cap-lints allow --cfg feature="std"'
-    return [["rustc", *options.split(), "--error-format", "short", min(files, key=lambda it: not it.endswith("lib.rs"))]]
+    return [
+        ["rustc", *options.split(), "--error-format", "short", min(files, key=lambda it: not it.endswith("lib.rs"))]
+    ]
 
 
 def _javac(files: Sequence[str]) -> list[list[str]]:
-    options = "-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -XDrawDiagnostics -Xmaxerrs 999 -proc:none -nowarn -d ../out"
+    options = (
+        "-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -XDrawDiagnostics -Xmaxerrs 999 -proc:none -nowarn -d ../out"
+    )
     return [["javac", "-encoding", "UTF-8", *options.split(), *files]]
 
 
@@ -66,7 +70,7 @@ def _gcc(compiler: str, suffix: str) -> Callable[[Sequence[str]], list[list[str]
     return lambda files: [[compiler, "-fsyntax-only", "-I.", *strict, *(it for it in files if it.endswith(suffix))]]
 
 
-_GCC_LINE = r"^(\S+?):\d+:\d+: (?:fatal )?error: (.*)"
+_GCC_LINE = r"^(\S+?):\d+:(?:\d+:)? (?:fatal )?error: (.*)"
 _GCC_UNDEFINED = (
     r"undeclared|not (been )?declared|implicit declaration|unknown type name|no member named|not a member of"
     r"|does not name a type|No such file|undefined type|incomplete type|no declaration matches|does not have any field"

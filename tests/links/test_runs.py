@@ -71,7 +71,9 @@ def test_a_damaged_content_costs_only_its_links(user, stored, monkeypatch):
 def test_a_file_that_takes_too_long_is_left_out(monkeypatch):
     def source(path, filler):
         pieces = [(Piece(f"{path}1", 0, size), Piece(f"{path}2", 1 + size, 1 + 2 * size)) for size in (0, 1)]
-        return Source(Version(path, f"pass\n{filler}", pieces[0]), Version(path, f"x = 1\npass\nx\n{filler}", pieces[1]))
+        return Source(
+            Version(path, f"pass\n{filler}", pieces[0]), Version(path, f"x = 1\npass\nx\n{filler}", pieces[1])
+        )
 
     monkeypatch.setattr(link_process, "FILE_SECONDS", 0.2)
     (text,) = link_process.link_apart([[source("slow.py", "f(a)\n" * 400_000), source("a.py", "")]])

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
-from itertools import accumulate
 
 from fanlane.links.language import Language
 from fanlane.links.outline import Outline, Scope
@@ -53,15 +52,6 @@ class File:
     def mentions(self, name: str, scope: Scope) -> bool:
         places = self.used.get(name, ())
         return bisect_left(places, scope.start) < bisect_left(places, scope.end)
-
-    @cached_property
-    def _depths(self) -> tuple[list[int], list[int]]:
-        nesting = sorted(self.outline.nesting)
-        return [place for place, _ in nesting], [0, *accumulate(weight for _, weight in nesting)]
-
-    def depth(self, place: int) -> int:
-        places, depths = self._depths
-        return depths[bisect_left(places, place)]
 
     def title(self, index: int) -> str:
         """That of the innermost function or class that holds a hunk, or else of the one in which it starts."""

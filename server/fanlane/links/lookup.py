@@ -56,6 +56,13 @@ class Side:
                     return self.exported(module.inner(*use.receiver[1:]), use.name, file, language)
             if language.family == "rust" and use.receiver[0].islower() and file.text[use.start - 1 : use.start] == ":":
                 return self.exported(Module(use.receiver, is_own=True), use.name, file, language)
+        if use.kind == "member" and language.family == "javascript":  # Of a type that a parameter spells out.
+            return [
+                Found(file, each)
+                for each in file.outline.members.get(use.name, ())
+                if each.scope.name and each.scope.kind == "function" and not each.is_weak
+                if each.scope.start < where[1] and each.scope.end > where[0]
+            ]
         return []
 
     def named(self, name: str, use: Use, file: File, language: Language, where: Span) -> list[Found]:
@@ -81,7 +88,12 @@ class Side:
             return [*(Found(file, each) for each in visible), *shared]
         visible = [each for each in visible if each.since <= high] or visible
         # A second `let` makes another variable.
-        return [Found(file, each) for each in (visible[-1:] if language.family == "rust" and high - low == 1 and visible[0].since else visible)]
+        return [
+            Found(file, each)
+            for each in (
+                visible[-1:] if language.family == "rust" and high - low == 1 and visible[0].since else visible
+            )
+        ]
 
     def exported(self, module: Module, name: str, file: File, language: Language) -> list[Found]:
         anywhere = self.exports.get((language.family, name), [])
@@ -93,7 +105,9 @@ class Side:
         if (files and not any(each.outline.wildcards for each in files)) or name == "default":
             return []
         if language.family == "rust" and not module.parts:
-            anywhere = [each for each in anywhere if each.file.path.endswith(("lib.rs", "main.rs", "mod.rs"))] or anywhere
+            anywhere = [
+                each for each in anywhere if each.file.path.endswith(("lib.rs", "main.rs", "mod.rs"))
+            ] or anywhere
         return [
             each
             for each in anywhere

@@ -10,7 +10,7 @@ from fanlane.links.files import File
 from fanlane.links.graph import Link, oriented
 from fanlane.links.language import SELF, Language
 from fanlane.links.lookup import Found, Side
-from fanlane.links.outline import Definition, Use
+from fanlane.links.outline import Use
 
 _MOST_OWNERS = 3
 """If more classes gain a member of one name, and none is named nearby, nothing says which is meant."""
@@ -43,12 +43,12 @@ class Names:
             found, other = self._members(use, file, language)
         else:
             return
-        definers = _hunks(found)
+        definers = hunks_of(found)
         if not definers or user in definers:
             return
         if not other:
             yield from (oriented(user, each, use.name, self.is_new) for each in definers if user)
-        elif (others := _hunks(other)) and set(definers).isdisjoint(others):
+        elif (others := hunks_of(other)) and set(definers).isdisjoint(others):
             # Its definition has moved, so whatever takes the old one away must bring the new one.
             adders, removers = (definers, others) if self.is_new else (others, definers)
             yield from (Link(removers[0], each, use.name) for each in adders)
@@ -91,7 +91,11 @@ class Names:
         is_declared = any(not each.definition.is_weak for each in found)
         return (
             [each for each in found if each.definition.owner in owners],
-            [each for each in others if each.definition.owner in owners and not (is_declared and each.definition.is_weak)],
+            [
+                each
+                for each in others
+                if each.definition.owner in owners and not (is_declared and each.definition.is_weak)
+            ],
         )
 
     @staticmethod
@@ -109,50 +113,7 @@ def _is_twin(other: Found, found: Sequence[Found]) -> bool:
     return any(each.file.twin is other.file for each in found)
 
 
-def _hunks(found: Sequence[Found]) -> list[str]:
+def hunks_of(found: Sequence[Found]) -> list[str]:
     """Empty if one of them is on both sides."""
     hunks = [each.hunk for each in found]
     return [] if None in hunks else [hunk for hunk in dict.fromkeys(hunks) if hunk]
-
-
-def moves(old: Side, new: Side) -> Iterator[Link]:
-    """A definition that leaves one place for another may have users in files that are not seen here."""
-    for file in old.files:
-        if not (language := file.language):
-            continue
-        top = {name: [it for it in found if it.scope.kind == "file"] for name, found in file.outline.definitions.items()}
-        for name, definitions in top.items():
-            if not (removers := _hunks([Found(file, each) for each in definitions])):
-                continue
-            again = [Found(file.twin, it) for it in file.twin.outline.definitions.get(name, ()) if it.scope.kind == "file"]
-            if not again and name in file.outline.shared:
-                shared = new.shared.get((language.family, name), ())
-                again = [each for each in shared if each.file.outline.package == file.outline.package]
-            if set(removers).isdisjoint(adders := _hunks(again)):
-                for adder in adders:
-                    yield Link(removers[0], adder, name)
-                    if not language.allows_duplicates:
-                        yield Link(adder, removers[0], name)
-
-
-def unused(side: Side, is_new: bool) -> Iterator[Link]:
-    """Go refuses an import or a local that nothing uses, so one comes with its first use, and goes with its last."""
-    for file in side.files:
-        if not (language := file.language) or language.allows_unused:
-            continue
-        for name, definitions in file.outline.definitions.items():
-            for each in definitions:
-                definer = file.hunk_at(each.start)
-                if not definer or not (each.module or each.scope.kind == "block"):
-                    continue
-                if any(it.scope.kind == each.scope.kind for it in _across(file, name, each.start)):
-                    continue
-                places = [place for place in file.used.get(name, ()) if each.since <= place < each.scope.end]
-                users = [file.hunk_at(place) for place in places]
-                if users and users[0] and None not in users and definer not in users:
-                    yield oriented(definer, users[0], name, is_new)
-
-
-def _across(file: File, name: str, place: int) -> list[Definition]:
-    low, high = file.across(place)
-    return [it for it in file.twin.outline.definitions.get(name, ()) if it.scope.start < high and it.scope.end > low]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from fanlane.links import imports, names
+from fanlane.links import definitions, imports, names
 from fanlane.links.calls import calls
 from fanlane.links.files import File
 from fanlane.links.graph import Link
@@ -68,8 +68,9 @@ def _links(old: Side, new: Side) -> Iterator[Link]:
         yield from imports.files(here, there, is_new)
         yield from imports.wildcards(here, is_new)
         yield from calls(here, there, is_new)
-        yield from names.unused(here, is_new)
-    yield from names.moves(old, new)
+        yield from definitions.unused(here, is_new)
+        yield from definitions.retyped(here, is_new)
+    yield from definitions.moves(old, new)
     yield from imports.renames(new)
     for file in new.files:
         yield from halves(file)

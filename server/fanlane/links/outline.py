@@ -109,6 +109,21 @@ class Call(NamedTuple):
     keywords: frozenset[str]
 
 
+FUNCTION = "function"
+"""The `pair` of a function, from its parameters to its end."""
+
+
+class Edge(NamedTuple):
+    """Where a bracket, string or statement opens or closes."""
+
+    place: int
+    closes: bool
+    pair: str
+    """The same for both of its edges."""
+    role: str = ""
+    """What it opens, such as a block or a literal."""
+
+
 def _index[T]() -> defaultdict[str, list[T]]:
     return defaultdict(list)
 
@@ -132,5 +147,4 @@ class Outline:
     calls: list[Call] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
     """Those with a name, each after the ones around it."""
-    nesting: list[tuple[int, int]] = field(default_factory=list)
-    """Where a bracket, string or statement opens or closes, with its weight. The sum up to a place is its depth."""
+    nesting: list[Edge] = field(default_factory=list)

@@ -2,15 +2,27 @@
 
 import math
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 
 from fanlane.links.language import SELF, Language, Node
-from fanlane.links.outline import Call, Definition, Module, Outline, Scope, ScopeKind, Signature, Use, UseKind
+from fanlane.links.outline import (
+    FUNCTION,
+    Call,
+    Definition,
+    Edge,
+    Module,
+    Outline,
+    Scope,
+    ScopeKind,
+    Signature,
+    Use,
+    UseKind,
+)
 
 _LONGEST_LINE = 5000
 """A file with a longer one is minified or data, and each place in such a line costs the parser the line's length."""
-_BRACKETS = {"(": 1, ")": -1, "[": 1 << 12, "]": -(1 << 12), "{": 1 << 24, "${": 1 << 24, "}": -(1 << 24)}
+_BRACKETS = {"(": "()", ")": "()", "[": "[]", "]": "[]", "{": "{}", "${": "{}", "}": "{}"}
+_CONDITIONS = re.compile(r"^[ \t]*#[ \t]*(?:if|(endif))", re.MULTILINE)
 _SPLATS = frozenset({"list_splat", "dictionary_splat", "spread_element", "variadic_argument"})
 _NOT_COUNTED = re.compile(r"comment|separator|self_parameter|attribute_item")
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -69,19 +81,23 @@ class Reader:
         language, nesting, taken = self.language, self.outline.nesting, self._taken
         tables = (language.scopes, language.declares, language.binds, language.members, language.calls, language.rules)
         ruled = {kind for table in tables for kind in table}
-        weights = {kind: zlib.crc32(b"try" if "try" in kind else b"") + 1 << 36 for kind in language.wholes}
-        todo: list[tuple[Node, Scope | None]] = [(root, self.file)]
+        todo: list[tuple[Node, Scope | None, str]] = [(root, self.file, "")]
         unparsed_until = 0
+        if language.has_preprocessor:  # The grammar loses track of a condition that cuts through a statement.
+            nesting += (Edge(found.start(), bool(found[1]), "#if") for found in _CONDITIONS.finditer(self.text))
         while todo:
-            node, scope = todo.pop()
+            node, scope, holder = todo.pop()
             kind = node.kind()
             if not node.is_named():
                 if kind in _BRACKETS:
-                    nesting.append((span(node)[0], _BRACKETS[kind]))
+                    role = "" if language.has_preprocessor else holder
+                    nesting.append(Edge(span(node)[0], kind in ")]}", _BRACKETS[kind], role))
                 continue
-            if kind in weights:
+            if kind in language.wholes:
                 start, end = span(node)
-                nesting += ((start, weights[kind]), (max(start, end - 1), -weights[kind]))
+                # An `if` that becomes a `while` holds the same lines in the same way.
+                role = "" if language.is_indented and kind.endswith("statement") and "try" not in kind else kind
+                nesting += (Edge(start, False, "", role), Edge(max(start, end - 1), True, ""))
             if kind == "ERROR":
                 start, end = span(node)
                 self.unparsed += max(0, end - max(start, unparsed_until))
@@ -93,7 +109,7 @@ class Reader:
             elif kind in language.names:
                 self.use("name", node, scope)
             if not node.is_leaf():
-                todo += [(child, scope) for child in reversed(node.children())]
+                todo += [(child, scope, kind) for child in reversed(node.children())]
 
     def _apply(self, kind: str, node: Node, outer: Scope) -> Scope:
         language = self.language
@@ -120,7 +136,11 @@ class Reader:
         start, end = span(node)
         if self.language.is_indented and kind != "block" and (blank := _BLANK.match(self.text, end)):
             end = blank.end() + 1  # Lines that are added below it can be its own.
-        scope = Scope(kind, start, end, outer, name, name if name and kind in ("class", "module") else outer.owner, span(node)[1])
+        scope = Scope(
+            kind, start, end, outer, name, name if name and kind in ("class", "module") else outer.owner, span(node)[1]
+        )
+        if kind == "function" and (head := node.field("parameters") or node.field("declarator")):
+            self.outline.nesting += (Edge(span(head)[0], False, FUNCTION), Edge(scope.close - 1, True, FUNCTION))
         if kind != "block":
             self.outline.scopes.append(scope)
         return scope
@@ -148,7 +168,8 @@ class Reader:
             indexes.append(outline.definitions)
         if scope.kind in ("class", "module") and not module:
             indexes.append(outline.members)
-        if scope.kind == "file" and language.family != "javascript" and not (language.has_packages and module):
+        is_top = scope.kind == "file" or (scope.kind == "module" and not module)
+        if is_top and language.family != "javascript" and not (language.has_packages and module):
             indexes += (outline.exports, outline.shared) if language.has_packages else (outline.exports,)
         for index in indexes if definition.name != "_" or module else ():
             index[definition.name].append(definition)

@@ -135,7 +135,7 @@ C = Language(
     members={"field_expression": ("argument", "field")},
     calls={"call_expression": "function"},
     wholes={
-        *("comment", "raw_string_literal", "preproc_if", "preproc_ifdef", "preproc_def", "preproc_function_def"),
+        *("comment", "raw_string_literal", "preproc_def", "preproc_function_def"),
         *("expression_statement", "return_statement", "try_statement"),
     },
     rules={

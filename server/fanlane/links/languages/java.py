@@ -35,7 +35,10 @@ def _import(reader: Reader, node: Node, scope: Scope) -> None:
 
 
 def _method(reader: Reader, node: Node, scope: Scope) -> None:
-    name, marks = node.field("name"), [each for modifiers in children(node, "modifiers") for each in children(modifiers)]
+    name, marks = (
+        node.field("name"),
+        [each for modifiers in children(node, "modifiers") for each in children(modifiers)],
+    )
     if name and reader.outline.members.get(name.text()) and any(each.text() == "@Override" for each in marks):
         reader.outline.members[name.text()][-1].overrides = True
         reader.use("overridden", name, scope.around("class"))
@@ -100,7 +103,8 @@ JAVA = Language(
         "type_parameter": lambda reader, node, scope: reader.type_parameter(node.child(0), scope),
         **dict.fromkeys(("method_reference", "scoped_type_identifier"), _last_is_member),
         **dict.fromkeys(
-            ("type_pattern", "record_pattern_component"), lambda reader, node, scope: reader.bind(children(node)[1:], scope)
+            ("type_pattern", "record_pattern_component"),
+            lambda reader, node, scope: reader.bind(children(node)[1:], scope),
         ),
     },
     sees_members=True,

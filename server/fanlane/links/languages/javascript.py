@@ -205,6 +205,7 @@ JAVASCRIPT = Language(
     calls={"call_expression": "function", "new_expression": "constructor"},
     wholes={
         *("comment", "template_string", "jsx_element", "jsx_self_closing_element", "type_arguments", "try_statement"),
+        "ternary_expression",
         *("expression_statement", "return_statement", "variable_declarator", "type_alias_declaration"),
     },
     rules={

@@ -1,11 +1,13 @@
 """Python."""
 
+import builtins
 import re
 
 from fanlane.links.language import SELF, Language, Node
-from fanlane.links.outline import Module, Scope
+from fanlane.links.outline import Module, Scope, Use
 from fanlane.links.reading import Reader, children, dotted, span, text_of
 
+_POSTPONING = "__future__.annotations"
 _NAMES = re.compile(r"(\.)?\b([^\W\d]\w*)\b(?![\"']\w)")
 
 
@@ -53,16 +55,34 @@ def _assignment(reader: Reader, node: Node, scope: Scope) -> None:
             reader.use_words(name, scope, _NAMES)
 
 
-def _quoted_types(reader: Reader, node: Node, scope: Scope) -> None:
+def _annotation(reader: Reader, node: Node, scope: Scope) -> None:
     todo = children(node)
     while todo:
         each = todo.pop()
         if each.kind() == "string":
             reader.use_words(each, scope, _NAMES)
-        elif each.kind() != "type" and not _is_literal(each):
-            todo += children(each)
+        elif each.kind() == "identifier" and _is_not_there_yet(reader, each.text(), scope):
+            reader.outline.uses.append(Use("name", _POSTPONING, span(each)[0], scope))
         elif _is_literal(each):
             reader.skip(*children(each)[1:])
+        elif each.kind() != "type":
+            todo += children(each)[:1] if each.kind() == "attribute" else children(each)
+
+
+def _is_not_there_yet(reader: Reader, name: str, scope: Scope) -> bool:
+    """Whether it is defined further down, is the class being defined, or is imported only for type checkers."""
+    if not (above := reader.outline.definitions.get(name)):
+        return not hasattr(builtins, name)
+    start = above[0].start
+    return name == scope.owner or reader.text.startswith(
+        ("    from ", "    import "), reader.text.rfind("\n", 0, start) + 1
+    )
+
+
+def _future(reader: Reader, node: Node, scope: Scope) -> None:
+    reader.skip(*children(node))
+    for each in node.field_children("name"):
+        reader.define(each, scope, name=f"__future__.{each.text()}")
 
 
 def _is_literal(node: Node) -> bool:
@@ -122,7 +142,7 @@ PYTHON = Language(
     calls={"call": "function"},
     wholes={
         "string",
-        "function_definition",
+        "conditional_expression",
         "class_definition",
         *(f"{each}_statement" for each in ("if", "for", "while", "try", "with", "match")),
     },
@@ -130,7 +150,8 @@ PYTHON = Language(
         "import_statement": _import,
         "import_from_statement": _import_from,
         "assignment": _assignment,
-        "type": _quoted_types,
+        "future_import_statement": _future,
+        "type": _annotation,
         "keyword_argument": _keyword,
         "named_expression": _walrus,
         "case_pattern": _capture,

@@ -40,6 +40,8 @@ def _use(reader: Reader, node: Node, scope: Scope) -> None:
             reader.wildcard(each, scope, _module(path))
         elif (module := _module(path)).parts:
             reader.define(each, scope, module=module, name=text_of(each.field("alias")) or module.parts[-1])
+            if scope.kind == "module" and children(node, "visibility_modifier"):
+                reader.note(reader.outline.exports, each, scope, text_of(each.field("alias")) or module.parts[-1])
 
 
 def _mod(reader: Reader, node: Node, scope: Scope) -> None:
@@ -141,7 +143,9 @@ RUST = Language(
         "mod_item": _mod,
         "impl_item": _impl,
         "macro_definition": _macro,
-        "attribute": lambda reader, node, scope: None if node.text().startswith("derive") else reader.skip(*children(node)),
+        "attribute": lambda reader, node, scope: (
+            None if node.text().startswith("derive") else reader.skip(*children(node))
+        ),
         "lifetime": lambda reader, node, scope: reader.skip(*children(node)),
         **dict.fromkeys(("scoped_identifier", "scoped_type_identifier"), _path),
         **dict.fromkeys(("struct_expression", "struct_pattern"), _fields),

@@ -52,13 +52,15 @@ def links(context: Context, run: Run, offers: Iterable[Offer]) -> Links:
         return known.links
     with _linking:
         known = _known.get(folder)
-        linked = {key: each for key in keys.values() if (each := (known and known.linked.get(key)) or _load(folder / key))}
+        linked = {
+            key: each for key in keys.values() if (each := (known and known.linked.get(key)) or _load(folder / key))
+        }
         if missing := {key: work[lane] for lane, key in keys.items() if key not in linked}:
             linked |= _link(missing, context.home.objects(run.id), folder)
         scopes = {hunk: scope for key in reversed(keys.values()) for hunk, scope in linked[key].scopes.items()}
         result = Links({lane: linked[key].needs for lane, key in keys.items()}, scopes)
         _known[folder] = _Known(keys, linked, result)
-        for oldest in [each for each in _known if each != folder][: -_RUNS_IN_MEMORY]:
+        for oldest in [each for each in _known if each != folder][:-_RUNS_IN_MEMORY]:
             del _known[oldest]
     return result
 
