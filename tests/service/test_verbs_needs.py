@@ -59,6 +59,13 @@ async def test_a_shared_hunk_comes_with_one_lanes_needs_or_not_at_all(user, fron
     assert "Nothing to accept" in (await front.done("accept", run="last", lane="A", hunks=call, with_needs=True)).text
 
 
+def test_a_helper_that_the_user_wrote_is_not_asked_for(user):
+    user.commit(FILES)
+    user.run(DEFINES)
+    user.write({"app.py": "def tidy(s):\n    return s\n" + FILES["app.py"]})
+    assert user.fanlane("accept", "last", "--hunk", *ids_of(user, "return tidy"), "--json")["needs"] == []
+
+
 TESTS = """import os, unittest
 class T(unittest.TestCase):
     def test_listed(self):

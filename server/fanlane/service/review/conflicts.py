@@ -80,7 +80,7 @@ def _sides(placed: Placed, selected: Selected) -> list[str]:
     yours, theirs = (text.removesuffix("\n").split("\n") if text else [] for text in (placed.old_text, placed.new_text))
     same = next((at for at, (one, other) in enumerate(zip_longest(yours, theirs)) if one != other), 0)
     yours, theirs = yours[same:], theirs[same:]
-    shared = os.path.commonprefix([*yours[:1], *theirs[:1]])
+    shared = os.path.commonprefix([*yours[:1], *theirs[:1]])  # noqa: RUF071 (these are lines, not paths)
     # Far into a long line, the two would look alike.
     start = len(shared) - _WIDTH // 4 if yours and theirs and len(shared.lstrip()) > _WIDTH // 2 else 0
     start = start or len(shared) - len(shared.lstrip())

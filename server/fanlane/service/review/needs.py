@@ -7,13 +7,16 @@ and taking both would mix two solutions.
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import cache
 from operator import attrgetter
 
 from fanlane.model.hunk import Offer
 from fanlane.model.links import Links, Need
 from fanlane.review.place import Placed
 from fanlane.service.review.need_graph import Needed, NeedGraph
+
+type _Proposers = Iterable[tuple[str, ...]]
+"""The lanes of each of some hunks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,32 +43,36 @@ def with_needs(
     """What has to come along with `ids`, the nearest first. Without a lane, it may raise `RivalNeeds`."""
     graph, chosen, found = NeedGraph(links, offers), dict.fromkeys(ids), dict[str, Needed]()
     walked = defaultdict[str, set[str]](set)
+    beside = dict.fromkeys(graph.offers[each].lanes for each in chosen if each in graph.offers)
+    taken = cache(lambda: _proposers(each for each in offers if each.accepted and each.hunk.id in accepted))
 
     def is_in(hunk: str) -> bool:
         return hunk in chosen or hunk in found or hunk in accepted
 
     # A hunk of one lane comes first, since its needs may be all that a shared one lacks.
     for hunk in sorted(filter(graph.has_needs, chosen), key=lambda hunk: len(graph.offers[hunk].lanes)):
-        lanes = [lane] if lane in graph.offers[hunk].lanes and lane else graph.lanes_to_follow(hunk, is_in)
-        ways = {each: graph.walk(hunk, each, is_in, walked[each]) for each in lanes}
-        best, *rivals = _likeliest(graph, {it: way for it, (way, _) in ways.items()}, chain(chosen, found), accepted)
-        if rivals and lane is None:
-            raise RivalNeeds(hunk, {each: ways[each][0] for each in (best, *rivals)})
-        found |= {each.hunk: each for each in ways[best][0]}
-        walked[best] |= ways[best][1]
+        ways, seen = dict[str, list[Needed]](), dict[str, set[str]]()
+        for best in [lane] if lane and lane in graph.offers[hunk].lanes else graph.lanes_to_follow(hunk, is_in):
+            ways[best], seen[best] = graph.walk(hunk, best, is_in, walked[best])
+            if not ways[best]:
+                break
+        if ways[best] and len(ways) > 1:
+            best, *rivals = _likeliest(graph, ways, beside, taken())
+            if rivals and lane is None:
+                raise RivalNeeds(hunk, {each: ways[each] for each in (best, *rivals)})
+        found |= {each.hunk: each for each in ways[best]}
+        beside |= dict.fromkeys(graph.offers[each.hunk].lanes for each in ways[best])
+        walked[best] |= seen[best]
     return list(found.values())
 
 
 def _likeliest(
-    graph: NeedGraph, ways: Mapping[str, Sequence[Needed]], beside: Iterable[str], accepted: Container[str]
+    graph: NeedGraph, ways: Mapping[str, Sequence[Needed]], beside: _Proposers, taken: _Proposers
 ) -> list[str]:
-    """The lane to follow, or one for each way that is as likely. `beside` are the hunks that go in too."""
-    lanes = [lane for lane, way in ways.items() if not way] or list(ways)
-    if len(lanes) == 1 or not ways[lanes[0]]:
-        return lanes[:1]
-    lanes = _narrowed(lanes, (graph.offers[each] for each in beside))
+    """The lane to follow, or one for each way that is as likely. `beside` are of the hunks that go in too."""
+    lanes = _narrowed(list(ways), beside)
     lanes = [it for it in lanes if not any(graph.offers[each.hunk].is_rejected(it) for each in ways[it])] or lanes
-    lanes = _narrowed(lanes, (each for each in _newest_first(graph.offers.values()) if each.hunk.id in accepted))
+    lanes = _narrowed(lanes, taken)
     different = {frozenset(each.hunk for each in ways[lane]): lane for lane in reversed(lanes)}
     return [lane for lane in lanes if lane in different.values()]
 
@@ -82,7 +89,7 @@ def unmet(links: Links, placed: Iterable[Placed]) -> list[Unmet]:
     by_id = {each.id: each for each in placed}
     accepted = {name: each.offer for name, each in by_id.items() if is_in_project(each)}
     graph, found = NeedGraph(links, [_as_placed(each) for each in by_id.values()]), list[Unmet]()
-    is_in, newest = accepted.__contains__, _newest_first(accepted.values())
+    is_in, newest = accepted.__contains__, _proposers(accepted.values())
     for hunk in filter(graph.has_needs, accepted):
         missing = {lane: graph.missing(hunk, lane, is_in) for lane in graph.lanes_to_follow(hunk, is_in)}
         if all(missing.values()):
@@ -105,16 +112,24 @@ def cannot_stand(
 ) -> dict[str, Needed]:
     """Those of `ids` that need, at any remove, a hunk that is neither among them nor accepted. Each has its need."""
     graph, standing, fallen = NeedGraph(links, offers), {*ids, *accepted}, dict[str, Needed]()
-    waiting = [hunk for hunk in dict.fromkeys((*ids, *accepted)) if graph.has_needs(hunk)]
+    hunks = [hunk for hunk in dict.fromkeys((*ids, *accepted)) if graph.has_needs(hunk)]
+    needed_by = defaultdict[str, list[str]](list)
+    for hunk in hunks:
+        for need in (need for each in graph.offers[hunk].lanes for need in links.of(hunk, each)):
+            needed_by[need.hunk].append(hunk)
+    # A hunk that falls may also have stood in for another lane's, so all are looked at until none falls.
     while True:
-        before = len(fallen)
-        for hunk in (hunk for hunk in waiting if hunk in standing):
-            lanes = [lane] if lane in graph.offers[hunk].lanes and lane else graph.informed_lanes(hunk)
+        before, waiting = len(fallen), hunks[::-1]
+        while waiting:
+            if (hunk := waiting.pop()) not in standing:
+                continue
+            lanes = [lane] if lane and lane in graph.offers[hunk].lanes else graph.informed_lanes(hunk)
             missing = {each: graph.missing(hunk, each, standing.__contains__) for each in lanes}
             if all(missing.values()):
                 need = missing[lanes[0]][0]
                 fallen[hunk] = Needed(need.hunk, need.names, lanes[0], hunk)
                 standing.remove(hunk)
+                waiting += needed_by[hunk]
         if len(fallen) == before:
             return {hunk: fallen[hunk] for hunk in ids if hunk in fallen}
 
@@ -134,20 +149,20 @@ def needing(
 
 def lane_taken(offers: Sequence[Offer]) -> str | None:
     """The lane that the user has been taking, by the latest accepts. None while those fit several lanes."""
-    newest = [each for each in _newest_first(offers) if each.lanes]
-    lanes = _narrowed(newest[0].lanes, newest) if newest else ()
+    newest = _proposers(offers)
+    lanes = _narrowed(newest[0], newest) if newest else ()
     return lanes[0] if len(lanes) == 1 else None
 
 
-def _newest_first(offers: Iterable[Offer]) -> list[Offer]:
-    return sorted((each for each in offers if each.accepted is not None), key=attrgetter("accepted"), reverse=True)
+def _proposers(offers: Iterable[Offer]) -> list[tuple[str, ...]]:
+    """The lanes of the accepted ones, the newest first and with no repeats."""
+    accepted = (each for each in offers if each.accepted is not None and each.lanes)
+    return list(dict.fromkeys(each.lanes for each in sorted(accepted, key=attrgetter("accepted"), reverse=True)))
 
 
-def _narrowed(lanes: Sequence[str], offers: Iterable[Offer]) -> list[str]:
-    """Those of `lanes` that propose the offers. An earlier offer counts for more than all later ones."""
+def _narrowed(lanes: Sequence[str], proposers: _Proposers) -> list[str]:
+    """Those of `lanes` that propose the hunks. An earlier hunk counts for more than all later ones."""
     left = list(lanes)
-    for offer in offers:
-        if len(left) == 1:
-            break
-        left = [lane for lane in left if lane in offer.lanes] or left
+    for each in proposers:
+        left = [lane for lane in left if lane in each] or left
     return left

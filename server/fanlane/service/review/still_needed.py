@@ -53,6 +53,11 @@ class InProject:
             self._placed |= {each.id: each for each in self._placement.place(only=ids)}
         return self._placed[hunk]
 
+    def around(self, *hunks: str) -> list[Placed]:
+        """All the hunks of their files."""
+        ids = dict.fromkeys(offer.hunk.id for hunk in hunks for offer in self._groups[hunk] if offer.lanes)
+        return list(map(self.placed, ids))
+
 
 def after_accept(
     context: Context, run: Run, offers: Sequence[Offer], writing: Writing, lane: str | None
@@ -98,7 +103,7 @@ def _not_seen_to(found: Links, placement: Placement, present: InProject, way: li
 
     def is_lacking(need: Needed) -> bool:
         unmet = needs.Unmet(present.placed(need.by), present.placed(need.hunk), need.lane, need.names)
-        return lacking_use(unmet, placement.draft) is not None
+        return lacking_use(unmet, placement.draft, present.around(need.by, need.hunk)) is not None
 
     direct = [each for each in way if each.by in present]
     left = list(filter(is_lacking, direct))
