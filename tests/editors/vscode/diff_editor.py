@@ -15,7 +15,6 @@ class DiffEditor:
         self.root = window.page.locator(".editor-instance .monaco-diff-editor:visible")
         self._right = self.root.locator(".editor.modified")
         self.lenses = self._right.locator(".codelens-decoration:visible")
-        self.green = self._right.locator(".view-overlays .line-insert")
 
     def line(self, text):
         """Of the right side."""

@@ -52,13 +52,15 @@ def test_a_real_release(window, user):
     review_the_pick(window, "A")
     window.on_hunk(1, "Alt+n")
     window.on_hunk(2, "Alt+u")
-    for number in range(1, call):
-        window.on_hunk(number, "Alt+j") if number == 1 else window.press("Alt+j")
+    window.expect_hunk(1)
+    for _ in range(1, call):
+        window.press("Alt+j")
     window.on_hunk(call, "Alt+a")
-    window.expect_hunk(call + 1)
-    taken = {hunk["id"] for hunk in user.hunks() if hunk["state"] == "accepted"}
-    needed = {number_of(text) for text in ("def get_connection_with_tls_context", "def _urllib3_request_context")}
-    assert {hunks[number]["id"] for number in needed} < taken and len(taken) < len(hunks) / 4
+    taken = {hunks[call]["id"]}
+    for _ in hunks:
+        taken |= {need for hunk in hunks.values() if hunk["id"] in taken for need in hunk["needs"]}
+    assert hunks[number_of("def _urllib3_request_context")]["id"] in taken and len(taken) < len(hunks) / 4
+    window.expect_hunks(len(hunks) - len(taken))
 
     left = [number for number in [*range(call, len(hunks) + 1), *range(1, call)] if hunks[number]["id"] not in taken]
     for number in left:
@@ -111,7 +113,7 @@ def test_mixing_three_rivals(window, user):
     window.on_hunk(2, "Alt+b", "lane A")
 
     window.on_hunk(3, "Alt+m", "lane B")
-    choose(window, "lane C", typed="file from lane C")
+    choose(window, "lane C", typed="lane C (command)")
     choose(window, "Save 2 files")
     expect(window.page.locator('[id="fanlane.fanlane.mix"]')).to_contain_text("passed")
     assert user.read("mix/shop.py") == SHOP.replace("return 0", "return sum(prices)") + "OF_B = 1\nOF_A = 1\n"

@@ -1,6 +1,6 @@
 /** Review in VS Code's own diff editors and previews. */
 
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import type { Actions } from "../actions/actions";
 import type { Review } from "../review/review";
 import type { Surfaces } from "../review/surface";
@@ -31,6 +31,12 @@ export function registerDiffs(
     ...sides.register(),
     ...wholeFiles.register(),
     actions.command("fanlane.tab.goToFile", () => diffStyle.goToFile()),
+    // The editor's own would offer to save the read-only side, with all its open hunks, over the user's file.
+    actions.command("fanlane.tab.save", async () => {
+      const file = surfaces.cursor()?.file.toString();
+      const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === file);
+      if (document?.isDirty) await document.save();
+    }),
     actions.command("fanlane.tab.asText", () => {
       const place = wholeFiles.cursor()?.place;
       return place && wholeFiles.revealAsText(place);

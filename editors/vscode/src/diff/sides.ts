@@ -1,6 +1,5 @@
 /** The two sides of a whole-file hunk, read-only: as text, or as the bytes of an image or a notebook. */
 
-import { posix } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../actions/actions";
 import type { Place } from "../review/review";
@@ -33,16 +32,24 @@ export function sideOf(
   const [lane = ""] = shown.lanes;
   const address: Address = { run: file.run, lane, hunk: shown.id, path: shown.path, ...view };
   // An image's preview cannot load a URI that has a query.
-  const parts = ["", file.run, lane, shown.id, view.look, side, posix.basename(uri.path)];
-  if (scheme === PREVIEW) return vscode.Uri.from({ scheme, path: parts.join("/") });
+  const prefix = ["", file.run, lane, shown.id, view.look, side].join("/");
+  if (scheme === PREVIEW) return uri.with({ scheme, path: prefix + uri.path });
   return uri.with({ scheme, path: uri.path + (side === "patch" ? ".diff" : ""), query: JSON.stringify(address) });
 }
 
 export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
   if (uri?.scheme === TEXT) return JSON.parse(uri.query) as Address;
-  const [, run = "", lane = "", hunk = "", look, side, path] = uri?.scheme === PREVIEW ? uri.path.split("/") : [];
-  if (!path) return undefined;
+  if (uri?.scheme !== PREVIEW) return undefined;
+  const [, run = "", lane = "", hunk = "", look, side] = uri.path.split("/");
+  const { path } = fileAt(uri);
   return { run, lane, hunk, path, side: side === "old" ? side : "new", isCompared: false, look: Number(look) };
+}
+
+/** The user's file that a side is about. */
+export function fileAt(uri: vscode.Uri): vscode.Uri {
+  const suffix = uri.scheme === TEXT && addressOf(uri)?.side === "patch" ? /\.diff$/ : "";
+  const path = uri.path.replace(uri.scheme === PREVIEW ? /^(\/[^/]*){5}/ : suffix, "");
+  return uri.with({ scheme: "file", path, query: "" });
 }
 
 export class Sides {

@@ -7,7 +7,7 @@ import type { Place, Review } from "../review/review";
 import type { Cursor, Surface } from "../review/surface";
 import { lineOf, note } from "./drawing";
 import { useTwinLanguage } from "./languages";
-import { type Address, addressOf, PREVIEW, sideOf, type Sides, TEXT } from "./sides";
+import { type Address, addressOf, fileAt, PREVIEW, sideOf, type Sides, TEXT } from "./sides";
 import { activeTab, allTabs, close, uriOf } from "./tabs";
 
 /** None for what only a patch or its label can tell, such as a rename. */
@@ -79,10 +79,7 @@ export class WholeFiles implements Surface {
 
   cursor(): Cursor | undefined {
     const uri = this.uriOf(activeTab());
-    if (!uri) return undefined;
-    const place = this.placeOf(uri);
-    const path = addressOf(uri)?.side === "patch" ? uri.path.replace(/\.diff$/, "") : uri.path;
-    return { file: place?.uri ?? uri.with({ scheme: "file", path, query: "" }), line: 0, place, isInSight: true };
+    return uri && { file: fileAt(uri), line: 0, place: this.placeOf(uri), isInSight: true };
   }
 
   async tidy(): Promise<void> {
