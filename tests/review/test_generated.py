@@ -57,6 +57,13 @@ def test_it_merges_with_the_users_own_change():
     assert (review.tree[LOCK], review.states()) == (lines("a b c d e mine g"), ["pending"])
 
 
+def test_it_stays_accepted_when_a_tool_rewrites_some_of_it():
+    review = locking({"A": "A b C d e f g"})
+    review.accept("A")
+    review.tree[LOCK] = lines("A b newer d e f g")
+    assert review.states() == ["accepted"]
+
+
 def test_in_a_conflict_the_lanes_side_is_its_whole_file():
     review = locking({"A": "A b C d e f g"}, now="mine b c d e mine g")
     with pytest.raises(Conflict, match="replaces the whole file"):

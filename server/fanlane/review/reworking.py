@@ -61,6 +61,9 @@ def rework(hunk: FileHunk, offers: Sequence[Offer], draft: Draft, path: str) -> 
     for edit in own:
         if edit not in document.standing and not document.holds(landing := document.land(edit, LITTLE_ROOM)):
             if landing.meets_typing or landing.displaces:
+                is_accepted = any(each.hunk.id == hunk.id for each in newest_first)
+                if is_accepted and not document.standing.isdisjoint(own):
+                    return Reworked(current, is_in=True)  # Accepted, and edited since.
                 whole = Edit(0, len(document.current), tuple(split(theirs)))
                 return Reworked(document.with_edits([whole]), reason=_TOUCHED)
             missing.append(landing.edit)
