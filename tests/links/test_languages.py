@@ -194,7 +194,8 @@ CASES = {
         """
         == box.hpp
          namespace app {
-         class Box {
+         class APP_API Box {
+             void grow();
         +    void grow(int by); @method
              int height_;
         +    int width_; @field

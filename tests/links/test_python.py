@@ -170,6 +170,33 @@ def test_halves_of_a_statement():
     check("try>except except>try open>inside inside>open inside>close close>inside", diff)
 
 
+def test_hunks_of_a_function_that_the_diff_took_for_another():
+    diff = """
+        == a.py
+        -def first():
+        -    one()
+        +def second(): @head
+        +    two()
+
+        -def second():
+        -    two()
+        +    three() @tail
+        """
+    check("head>tail tail>head:second", diff)
+
+
+def test_a_forward_reference_needs_postponed_annotations():
+    diff = """
+        == a.py
+        +from __future__ import annotations @future
+         class A:
+        +    def one(self) -> A: pass @forward
+             pass
+        +    def two(self) -> int: pass @plain
+        """
+    check("forward>future:__future__.annotations", diff)
+
+
 def test_scopes():
     diff = """
         == a.py

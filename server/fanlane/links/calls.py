@@ -33,7 +33,13 @@ def calls(here: Side, there: Side, is_new: bool) -> Iterator[Link]:
             elif _shape(call) in before:
                 continue  # It is some other function of that name.
             for home, signature in meant:
-                others = [it for it in home.twin.outline.signatures.get(call.name, ()) if it.owner == signature.owner]
+                homes = {each for each, _ in meant} if _is_c(file) else {home}
+                others = [
+                    it
+                    for each in homes
+                    for it in each.twin.outline.signatures.get(call.name, ())
+                    if it.owner == signature.owner
+                ]
                 if others and _fits(call, signature) and (names := _lacking(call, signature, others)):
                     for definer in home.hunks_in(signature.start, signature.end):
                         yield from (oriented(user, definer, name, is_new) for user in users for name in names)

@@ -1,5 +1,6 @@
 """What `reading` must know of a language. Kinds and fields are those of its tree-sitter grammar."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -39,6 +40,8 @@ class Language:
     """The kinds that hunks must not open or close by halves. Brackets need no entry."""
     rules: Mapping[str, Rule] = field(default_factory=dict)
     """For what the tables cannot say. A rule gets the scope that its node opens, or else is in."""
+    unparsed: re.Pattern[str] | None = None
+    """Its first group is what the grammar would trip over, and is blanked."""
     index_files: Collection[str] = ()
     """The files that an import of their folder means, without their suffix."""
     constructor: str = ""

@@ -32,7 +32,7 @@ class Side:
         self.used_members = {use.name for file in self.files for use in file.outline.uses if use.kind == "member"}
 
     def _index(self, part: Callable[[Outline], dict[str, list[Definition]]]) -> Index:
-        index = defaultdict(list)
+        index: Index = defaultdict(list)
         for file in self.files:
             for name, definitions in part(file.outline).items():
                 index[file.language.family if file.language else "", name] += (Found(file, it) for it in definitions)

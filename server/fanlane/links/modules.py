@@ -46,9 +46,9 @@ class Modules[T]:
         paths = []
         for parts, path in self._by_last.get(last, ()):
             other = language_of(path)
-            if other.family == language.family if other else language.family in ("javascript", "c"):
-                if parts == wanted if wanted is not None else _ends_alike(module, parts, language):
-                    paths.append(path)
+            is_importable = other.family == language.family if other else language.family in ("javascript", "c")
+            if is_importable and (_ends_alike(module, parts, language) if wanted is None else parts == wanted):
+                paths.append(path)
         if language.family == "go":
             return [self._files[path] for path in paths]
         nearness = {path: len(posixpath.commonprefix([_folder(path), _folder(importer)])) for path in paths}

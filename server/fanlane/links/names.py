@@ -36,6 +36,10 @@ class Names:
                         yield from self._of(use, user, file, language)
 
     def _of(self, use: Use, user: str | None, file: File, language: Language) -> Iterator[Link]:
+        if use.kind == "overridden" and language.has_preprocessor and user:
+            # With overloads, that the class had a method of this name says nothing.
+            declared = (it.hunk for it in self.here.members_named(use, language) if it.definition.owner in use.receiver)
+            yield from (oriented(user, each, use.name, self.is_new) for each in declared if each)
         found = self.here.meaning(use, file, language, (use.start, use.start + 1))
         if found:
             other = self._other_meaning(use, user, file, language, found)

@@ -36,6 +36,8 @@ def read(language: Language, path: str, text: str) -> Outline | None:
 
     if any(len(line) > _LONGEST_LINE for line in text.split("\n")):
         return None
+    if language.unparsed:
+        text = language.unparsed.sub(lambda found: found[0].replace(found[1], " " * len(found[1]), 1), text)
     reader = Reader(language, path, text)
     reader.walk(SgRoot(text, language.grammar).root())
     return reader.outline if language.has_preprocessor or reader.unparsed <= len(text) / 2 else None
@@ -187,9 +189,8 @@ class Reader:
             if (kind := node.kind()) in self.language.patterns:
                 todo += _part(node, self.language.patterns[kind])
             elif kind.endswith(("identifier", "identifier_pattern")) and node.is_leaf():
-                # In Rust, `None` is a pattern that binds nothing.
-                if not (self.language.family == "rust" and node.text()[:1].isupper()):
-                    yield node
+                is_variant = self.language.family == "rust" and node.text()[:1].isupper()  # Such as `None`.
+                yield from () if is_variant else (node,)
 
     def bind(self, patterns: Iterable[Node | None], scope: Scope, since: int | None = None) -> None:
         for name in self.bound(patterns):

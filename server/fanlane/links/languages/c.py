@@ -84,7 +84,7 @@ def _function(reader: Reader, node: Node, scope: Scope) -> None:
 def _record(reader: Reader, node: Node, scope: Scope) -> None:
     """Without a body, `struct a` only uses the name."""
     name, holder = node.field("name"), node.parent()
-    alias = holder.field("declarator") if holder and holder.kind() == "type_definition" else None
+    alias = holder.field("declarator") if holder else None
     if node.kind() != "enum_specifier":
         scope.name = scope.owner = type_name(name or alias) if node.field("body") else ""
         scope = scope.parent or scope
@@ -110,6 +110,11 @@ def _qualified(reader: Reader, node: Node, scope: Scope) -> None:
         if dotted(qualifier) != ("std",):
             reader.use("name", name, scope)
         reader.use("member", name, scope, (type_name(qualifier),))
+
+
+def _initialized(reader: Reader, node: Node, scope: Scope) -> None:
+    for name in children(node, *_NAMES):
+        reader.use("member", name, scope)
 
 
 def _template(reader: Reader, node: Node, scope: Scope) -> None:
@@ -149,11 +154,11 @@ C = Language(
         **dict.fromkeys(("declaration", "field_declaration", "type_definition", "for_range_loop"), _declaration),
         **dict.fromkeys((*_RECORDS, "enum_specifier"), _record),
         **dict.fromkeys(("enumerator", "alias_declaration", "concept_definition", "namespace_definition"), _named),
-        **dict.fromkeys(
-            ("field_designator", "field_initializer"),
-            lambda reader, node, scope: [reader.use("member", each, scope) for each in children(node, *_NAMES)],
-        ),
+        **dict.fromkeys(("field_designator", "field_initializer"), _initialized),
     },
+    unparsed=re.compile(
+        r"\b(?:class|struct) +([A-Z][A-Z\d]*_\w+) +(?!final\b)\w+\s*(?:final\s*)?[:{]"
+    ),  # class API_EXPORT A {
     has_preprocessor=True,
 )
 CPP = replace(C, grammar="cpp", suffixes=(".cc", ".cpp", ".cxx", ".cu", *_HEADERS), sees_members=True)
