@@ -81,7 +81,7 @@ def next_lacks(
 
 def _message(run: Run, need: Unmet, use: Use, uri: str) -> wire.Lack:
     needed, names = need.needed, words.listed((one_line(name, 80) for name in use.names), 3)
-    source = f"lane {need.lane}'s hunk in {shown_path(needed.path)}"
+    source = f"a hunk of lane {need.lane}" + f" in {shown_path(needed.path)}" * (needed.path != need.needing.path)
     fate = {"rejected": "you have rejected", "conflict": "is in conflict"}.get(needed.state, "is not accepted")
     what = f"{names} from {source}" if use.name else source + f" ({names})" * bool(names)
     consents = {"theirs": needed.state == "conflict", "allow_secrets": "secret" in needed.offer.hunk.flags}

@@ -116,7 +116,7 @@ def _links(placed: Placed, viewpoint: Viewpoint) -> list[wire.Link]:
 
 def link_text(link: wire.Link, path: str) -> str:
     """What a hunk in `path` needs, as in "tidy from text.py"."""
-    names = words.listed(link.names, 3) or "a hunk"
+    names = words.listed(link.names, 3) or "the rest of its edit"
     return names if link.path == shown_path(path) else f"{names} from {link.path}"
 
 

@@ -10,7 +10,10 @@ _LONGEST = 60
 _NEAR = 8
 """Changes with no more than this many characters between them read better as one."""
 _LOOKED_AT, _MOST_CHANGES = 4000, 30
-_DEFINITION = re.compile(r"\s*(\w+ ){0,3}(def|class|function|func|fn|struct|enum|trait|impl|interface) \S")
+_DEFINITION = re.compile(
+    r"((async|export|default|pub\S*|public|private|static|final|abstract) )*"
+    r"(def|class|function|func|fn|struct|enum|trait|impl|interface) \S"
+)
 _ASIDE = re.compile(r"""\s*(#\s|#$|//|/\*|\*|@|\"\"\"|''')""")
 _WORD = re.compile(r"\w")
 
@@ -31,13 +34,14 @@ def sample(old: str, new: str, changes: Sequence[WordChange]) -> str:
 
 
 def _gist(text: str) -> str:
-    """The line that says most about some lines: a definition that they start with, or else the first code."""
+    """The line that says most about some lines: an outermost definition, or else the first code."""
     lines = text[:_LOOKED_AT].split("\n")
     worded = list(filter(_WORD.search, lines)) or list(filter(str.strip, lines))
     if not worded:
         return "…" if text.strip() else counted(text.count("\n") or 1, "blank line")
     code = [line for line in worded if not _ASIDE.match(line)] or worded
-    return _short(next(filter(_DEFINITION.match, code[:3]), code[0]))
+    indent = len(code[0]) - len(code[0].lstrip())
+    return _short(next((line for line in code if _DEFINITION.match(line.removeprefix(code[0][:indent]))), code[0]))
 
 
 def _named(old: str, new: str, changes: Sequence[WordChange]) -> list[str]:
