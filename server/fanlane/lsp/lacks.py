@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from lsprotocol import types
@@ -15,7 +15,7 @@ from fanlane.model.text import one_line, shown_path
 from fanlane.protocol import wire
 from fanlane.review.draft import Draft
 from fanlane.review.place import Placed
-from fanlane.service.review.lacking import Use, lacking_use
+from fanlane.service.review.lacking import Use, Uses
 from fanlane.service.review.needs import Unmet, unmet
 from fanlane.views import words
 from fanlane.views.actions import action
@@ -68,13 +68,16 @@ def next_lacks(
 ) -> Lacks:
     """Blocks. Only the needs in `changed` files are judged again."""
     judged, paths = dict[Unmet, Lack | None](), set[Path]()
+    uses: Uses | None = None
+    in_project = cache(run.root.joinpath)
     for each in unmet(links, placed):
-        here, there = run.root / each.needing.path, run.root / each.needed.path
+        here, there = in_project(each.needing.path), in_project(each.needed.path)
         paths |= {here, there}
         if each in before.judged and changed.isdisjoint((here, there)):
             judged[each] = before.judged[each]
         else:
-            use = lacking_use(each, draft(), placed)
+            uses = uses or Uses(draft(), placed)
+            use = uses.lacking(each)
             judged[each] = use and Lack(here, use, _message(run, each, use, uri(there)))
     return Lacks(judged, frozenset(paths)) if judged or before.judged else before
 
