@@ -126,14 +126,16 @@ export class Actions {
     return (await reply) as Reply;
   }
 
-  private async show({ message, lines, document, file, terminal, actions }: Reply, quiet: boolean): Promise<void> {
+  private async show(reply: Reply, quiet: boolean): Promise<void> {
+    const { message, lines, document, file, terminal, actions, go_to } = reply;
     if (document) await this.reading.showDocument(document);
     if (file) await this.reading.follow(vscode.Uri.parse(file));
     if (terminal) {
       const [shellPath, ...shellArgs] = terminal;
       vscode.window.createTerminal({ name: "Fanlane", shellPath, shellArgs, isTransient: true }).show();
     }
-    const long = lines.length > NOTIFICATION_LINES;
+    // A tab of text would only be covered by the hunk that comes up next.
+    const long = lines.length > NOTIFICATION_LINES && !go_to;
     if (long) {
       await this.reading.showDocument({
         title: "Fanlane",

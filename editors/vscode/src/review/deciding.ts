@@ -76,7 +76,8 @@ export class Deciding {
     const detour = this.detour?.to === decision?.place.shown.id ? this.detour : undefined;
     const from = detour?.from ?? decision;
     const goesOn = !hasGone && decision && from && this.leadsOn(decision);
-    const needed = detour && this.review.state.lacks.map(({ hunk }) => this.review.find(hunk)).find((it) => it && !it.folded);
+    const needed =
+      detour && this.review.state.lacks.map(({ hunk }) => this.review.find(hunk)).find((it) => it && !it.folded);
     const next = goesOn && (needed ?? this.navigation.following(from.before, from.place));
     const to = hasGone ? go_to : needed?.shown.id;
     this.detour = to && from ? { to, from } : undefined;

@@ -24,7 +24,9 @@ export class InFile implements Surface {
     const { document } = editor;
     const isAtTop = shown.start === shown.end && shown.added.length > TALL;
     const above = placeAt(this.review.places(uri), shown.start - 1, document.lineCount)?.shown.id === shown.id;
-    const start = document.validatePosition(new vscode.Position(Math.max(shown.start - Number(isAtTop && above), 0), 0));
+    const start = document.validatePosition(
+      new vscode.Position(Math.max(shown.start - Number(isAtTop && above), 0), 0),
+    );
     editor.selection = new vscode.Selection(start, start);
     // In a file that has just been opened, boxes are still to come, and would push the hunk down.
     const first = Math.max(shown.start - 1, 0);
