@@ -69,6 +69,7 @@ def test_the_diff_follows_typing_and_decisions_and_takes_selected_lines(window, 
     expect(diff.root).to_contain_text(spaced("mine line 15"))
     expect(diff.line("theirs")).to_be_visible()
 
+    window.expect_hunk(3)
     diff.lens("Accept 4 of 4").click()
     window.expect_hunks(2)
     window.press("Control+s")
@@ -131,6 +132,13 @@ def test_whole_files_are_shown_as_themselves_and_a_notebook_does_not_act(window,
         book.encode(),
         lock.replace("1.0", "2.0").encode(),
     ]
+
+    # The control: once it is the user's own, VS Code does both.
+    window.press("Escape")
+    window.press("Control+p")
+    window.picker.locator("input[type=text]").fill(str(user.project / "whole/d.ipynb"))
+    window.picker.get_by_text("d.ipynb", exact=True).first.click()
+    expect(frame(0).locator("body.ran .fetched").first).to_be_attached()
 
 
 def test_a_lanes_diff_decides_hunks_and_files_and_two_lanes_are_seen_side_by_side(window, user):

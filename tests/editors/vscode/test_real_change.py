@@ -71,7 +71,7 @@ def test_a_real_release(window, user):
     expect(window.tabs.filter(has_text="(review)")).to_have_count(0)
     choose(window, "Save")
     expect(window.picker.get_by_placeholder("Saved.")).to_be_visible()
-    version = newer["requests/__version__.py"].replace(b"0x023203", b"0x023100")
+    version = newer["requests/__version__.py"].replace(b"0x023203", b"0x023100").replace(b"2.32.3", b"2.31.0")
     assert sources(user.project / "requests") == newer | {
         "requests/__version__.py": version,
         "requests/status_codes.py": older["requests/status_codes.py"],
@@ -112,7 +112,7 @@ def test_mixing_three_rivals(window, user):
     expect(diff.line("OF_A")).to_be_visible()
     window.on_hunk(2, "Alt+b", "lane A")
 
-    window.on_hunk(3, "Alt+m", "lane B")
+    window.on_hunk(3, "Alt+m")
     choose(window, "lane C", typed="lane C (command)")
     choose(window, "Save 2 files")
     expect(window.page.locator('[id="fanlane.fanlane.mix"]')).to_contain_text("passed")

@@ -36,7 +36,26 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
   });
   const isCurrent = ({ place }: Span) => place.key === surfaces.current?.key;
 
+  let drawn = "";
+
+  function lensesIn(document: vscode.TextDocument, spans: Span[]): vscode.CodeLens[] {
+    const current = Math.max(0, spans.findIndex(isCurrent));
+    return spans.flatMap((span, index) => {
+      if (Math.abs(index - current) > NEAREST) return [];
+      const { start, end, place } = span;
+      const [before, after] = [spans[index - 1]?.end ?? -Infinity, spans[index + 1]?.start ?? Infinity];
+      const hasRoom = Math.max(start - before, after - end) >= ROOM_LINES;
+      return [
+        ...(place.folded ? [] : warningsOf(place.shown, lineOf(document, start))),
+        ...(end - start > TALL_LINES ? lensesOf(review, place, lineOf(document, start)) : []),
+        // Below the hunk, because a lens on its first line would come between the old lines and the new.
+        ...(hasRoom || isCurrent(span) || place.folded ? lensesOf(review, place, lineOf(document, end)) : []),
+      ];
+    });
+  }
+
   function draw(): void {
+    const wanted: unknown[] = [];
     for (const editor of vscode.window.visibleTextEditors) {
       const spans = proposals.spans(editor.document);
       if (!spans) continue;
@@ -51,8 +70,14 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
       editor.setDecorations(bar, lines);
       editor.setDecorations(rule, gaps);
       editor.setDecorations(badge, badges);
+      wanted.push(
+        spans.map(({ place }) => [place.shown, ...place.alternatives].map(({ id }) => id)),
+        lensesIn(editor.document, spans).map(({ range, command }) => [range.start.line, command?.title]),
+      );
     }
-    changed.fire();
+    // VS Code drops a click on a lens that it redraws.
+    if (JSON.stringify(wanted) !== drawn) changed.fire();
+    drawn = JSON.stringify(wanted);
   }
 
   const lenses = vscode.languages.registerCodeLensProvider(
@@ -62,19 +87,7 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
       provideCodeLenses: async (document, token) => {
         // While this waits, the editor keeps the earlier lenses and moves them with the text.
         const spans = await proposals.settled(document, token);
-        const current = Math.max(0, spans?.findIndex(isCurrent) ?? 0);
-        return spans?.flatMap((span, index) => {
-          if (Math.abs(index - current) > NEAREST) return [];
-          const [before, after] = [spans[index - 1]?.end ?? -Infinity, spans[index + 1]?.start ?? Infinity];
-          const hasRoom = Math.max(span.start - before, after - span.end) >= ROOM_LINES;
-          const { place } = span;
-          return [
-            ...(place.folded ? [] : warningsOf(place.shown, lineOf(document, span.start))),
-            ...(span.end - span.start > TALL_LINES ? lensesOf(review, place, lineOf(document, span.start)) : []),
-            // Below the hunk, because a lens on its first line would come between the old lines and the new.
-            ...(hasRoom || isCurrent(span) || place.folded ? lensesOf(review, place, lineOf(document, span.end)) : []),
-          ];
-        });
+        return spans && lensesIn(document, spans);
       },
     },
   );

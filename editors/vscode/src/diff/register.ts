@@ -23,6 +23,7 @@ export function registerDiffs(
   const diffStyle = new DiffStyle(review, proposals, onOpened);
   const wholeFiles = new WholeFiles(review, sides, onOpened);
   surfaces.add(wholeFiles, diffStyle);
+  actions.afterEach(({ command }) => ["fanlane.review", "fanlane.discard"].includes(command) && surfaces.tidy());
 
   return [
     ...proposals.register(),
