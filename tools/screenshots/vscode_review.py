@@ -101,7 +101,7 @@ def views(window, user):
 
     window.palette("Fanlane: Show Lane's Diff")
     window.pick("A ")
-    diff.lens("Accept").first.click()
+    diff.click("Accept")
     expect(diff.lens("Accepted")).to_be_visible()
     yield "lane-diff"
     window.palette("Fanlane: Show Two Lanes Side by Side…")

@@ -27,5 +27,9 @@ class DiffEditor:
     def lens(self, text):
         return self.lenses.locator("a, > span").filter(has_text=spaced(text))
 
+    def click(self, text):
+        """On the first such lens that acts. Until the extension answers, VS Code draws the last ones as mere text."""
+        self.lenses.locator("a").filter(has_text=spaced(text)).first.click()
+
     def expect_file(self, name):
         expect(self._window.tab).to_contain_text(f"{name} (review)")

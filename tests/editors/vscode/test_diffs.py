@@ -70,7 +70,7 @@ def test_the_diff_follows_typing_and_decisions_and_takes_selected_lines(window, 
     expect(diff.line("theirs")).to_be_visible()
 
     window.expect_hunk(3)
-    diff.lens("Accept 4 of 4").click()
+    diff.click("Accept 4 of 4")
     window.expect_hunks(2)
     window.press("Control+s")
     expect(window.unsaved).to_have_count(0)
@@ -134,6 +134,7 @@ def test_whole_files_are_shown_as_themselves_and_a_notebook_does_not_act(window,
     ]
 
     # The control: once it is the user's own, VS Code does both.
+    expect(window.picker).to_contain_text("Stop reviewing")
     window.press("Escape")
     window.press("Control+p")
     window.picker.locator("input[type=text]").fill(str(user.project / "whole/d.ipynb"))
@@ -150,7 +151,7 @@ def test_a_lanes_diff_decides_hunks_and_files_and_two_lanes_are_seen_side_by_sid
     window.pick("A ")
     diff = DiffEditor(window)
 
-    diff.lens("Reject").first.click()
+    diff.click("Reject")
     expect(diff.lens("Rejected")).to_be_visible()
     diff.line("three").click()
     window.press("Alt+y")
@@ -159,7 +160,7 @@ def test_a_lanes_diff_decides_hunks_and_files_and_two_lanes_are_seen_side_by_sid
     window.press("Alt+Shift+y")
     expect(diff.lens("Accepted")).to_have_count(2)
     assert user.read("many/a.txt") == NUMBERS.replace("line 16", "three").replace("line 9", "two")
-    diff.lens("Accept file").click()
+    diff.click("Accept file")
     eventually((user.project / "many/c.txt").exists, "the new file is written")
 
     window.palette("Fanlane: Show Two Lanes Side by Side…")

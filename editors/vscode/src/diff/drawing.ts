@@ -14,7 +14,7 @@ const ROOM_LINES = 3;
 /** The end of a taller hunk may be off the screen. So it says how long it is, and has its commands on top too. */
 const TALL_LINES = 20;
 /** An editor cannot bear thousands of lenses. */
-const NEAREST = 100;
+const NEAREST = 50;
 
 export function drawProposals(review: Review, surfaces: Surfaces, proposals: Proposals): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
