@@ -68,6 +68,7 @@ def test_saved_bytes(edit, lanes, window, user, edit_held):
         window.accept_lane(lane)
     if edit.refusal:
         expect(window.toast(re.compile(edit.refusal))).to_be_visible()
+        window.press("Escape")
     else:
         window.expect_message(re.compile(rf"Accepted.* lane {lane}\b"))
     window.save()

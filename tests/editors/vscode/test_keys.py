@@ -90,8 +90,7 @@ def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(windo
     window.palette("Fanlane: Take This File from Lane…")
     window.choose("lane C (")
     expect(window.line("from C")).to_be_visible()
-    expect(window.picker).to_contain_text("Save 1 file")
-    window.press("Escape")
+    window.expect_hunks(2)
     window.save()
     assert user.read("mix/notes.txt") == "from C\n"
 

@@ -84,7 +84,7 @@ export class Actions {
         this.notify(ways.length ? "warning" : "error", messageOf(error), ways);
         return;
       }
-      this.notify("warning", cause, []);
+      this.notify("warning", [cause, ...detail.slice(0, 1)].join(" "), []);
       const way = await pickAction(ways, "How do you want to go on?", detail);
       if (way) await this.perform(way, byKey);
     }
