@@ -1,6 +1,6 @@
 """Takes pictures of every view of the Neovim plugin, light and dark, from the cells of Neovim's own screen.
 
-usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER
+usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER [runs] [review]
 """
 
 import html
@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 
 from tests.editors.neovim.neovim import Neovim
 from tests.support.user import User
+from tools.screenshots import neovim_review
 from tools.screenshots.neovim_scene import CHECK, CONFIG, FILES, SCRIPTS, TASK
 
-SIZE = (96, 28)
 SETTINGS = [
     "set termguicolors number shortmess+=I noshowcmd noruler showtabline=0",
     r"set statusline=\ %t\ %m%=%{v:lua.require'fanlane'.status()}\ ",
@@ -34,7 +34,8 @@ def style_of(screen, highlight):
     if attributes.get("reverse"):
         ink, paper = paper, ink
     weight = "bold" if attributes.get("bold") else "normal"
-    return f"color: #{ink:06x}; background: #{paper:06x}; font-weight: {weight}"
+    line = "line-through" if attributes.get("strikethrough") else "underline" if attributes.get("underline") else "none"
+    return f"color: #{ink:06x}; background: #{paper:06x}; font-weight: {weight}; text-decoration: {line}"
 
 
 def page_of(screen):
@@ -87,51 +88,49 @@ def views(editor):
     editor.type("qX")
     editor.sees("go ahead")
     yield "discard"
-    editor.type("qR")
-    editor.sees("do accept")
-    editor.type("]h")
-    yield "review"
-    editor.type("A /* mine */<Esc>do")
-    editor.sees("Not done")
-    yield "conflict"
-    editor.type("qu:Fanlane quickfix<CR>")
-    editor.sees_no("conflict")
-    yield "quickfix"
-    editor.type(":cclose<CR>7Gdo")
-    editor.sees("overlaps")
-    yield "accepted"
-    editor.type("gg[h")
-    editor.sees(r"^.*\+parse_port")
-    yield "new-file"
+    editor.type("q")
     editor.command("checkhealth fanlane")
     editor.sees("Sandboxes")
     yield "health"
 
 
-def main(folder):
+def prepare(user):
+    user.commit(FILES)
+    user.configure(CONFIG)
+
+
+def pages_of(project, files, size, prepare, views):
     with tempfile.TemporaryDirectory() as root:
-        user = User(Path(root), "ports")
-        user.commit(FILES)
-        user.configure(CONFIG)
-        editor = Neovim("0.12", user, "port.c", size=SIZE, settings=SETTINGS)
-        pages = {}
+        user = User(Path(root), project)
+        prepare(user)
+        editor = Neovim("0.12", user, *files, size=size, settings=SETTINGS)
         try:
             for name in views(editor):
                 for background in ("light", "dark"):
                     editor.settle()
                     editor.lua("vim.o.background = ...; vim.cmd('colorscheme default | mode')", background)
-                    pages[f"neovim-{name}-{background}.png"] = page_of(editor.screen)
+                    yield f"neovim-{name}-{background}.png", page_of(editor.screen)
         finally:
             editor.quit()
             user.leave()
+
+
+SCENES = {
+    "runs": ("ports", ["port.c"], (96, 28), prepare, views),
+    "review": ("requests", [], (112, 34), neovim_review.prepare, neovim_review.views),
+}
+
+
+def main(folder, scenes):
+    pages = [each for scene in scenes for each in pages_of(*SCENES[scene])]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path="/usr/bin/chromium")
         page = browser.new_page()
-        for name, content in pages.items():
+        for name, content in pages:
             page.set_content(content)
             page.locator("main").screenshot(path=folder / name)
         browser.close()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or SCENES)

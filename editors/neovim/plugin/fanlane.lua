@@ -24,13 +24,15 @@ local function plug(mode, name, keys)
   vim.keymap.set(mode, ('<Plug>(fanlane-%s)'):format(name), keys, { silent = true, expr = type(keys) == 'function' })
 end
 
-for _, name in ipairs({ 'dashboard', 'run', 'review', 'actions', 'quickfix', 'next', 'prev', 'cycle', 'preview' }) do
+local PLAIN = 'dashboard run review actions quickfix next prev cycle preview '
+  .. 'about alternatives edit finish lines menu needs take undo-decision versus'
+for name in PLAIN:gmatch('%S+') do
   plug('n', name, ('<Cmd>Fanlane %s<CR>'):format(name))
 end
-for _, name in ipairs({ 'run', 'accept', 'reject' }) do
+for _, name in ipairs({ 'run', 'accept', 'reject', 'lines' }) do
   plug('x', name, (':Fanlane %s<CR>'):format(name))
 end
-for _, command in ipairs({ 'accept', 'reject', 'accept file', 'reject file' }) do
+for _, command in ipairs({ 'accept', 'reject', 'accept file', 'reject file', 'accept with-needs', 'keep-both' }) do
   plug('n', (command:gsub(' ', '-')), function()
     return require('fanlane.repeatable').keys(command)
   end)

@@ -14,6 +14,9 @@ from tests.support.user import FANLANE, eventually
 VERSIONS = ("0.11", "0.12")
 PLUGIN = Path(__file__).parents[3] / "editors/neovim"
 
+STATUS = "set statusline=%f\\ %{v:lua.require'fanlane'.status()}"
+STAYING = "lua require('fanlane').setup({ advance = false })"
+
 _LISTEN = """
 _G.messages = {}
 local notify = vim.notify

@@ -4,7 +4,7 @@ import pytest
 
 from fanlane.model.lane import lane_id
 from tests.editors.edits import EDITS, TYPED
-from tests.editors.neovim.neovim import VERSIONS, Neovim
+from tests.editors.neovim.neovim import STAYING, VERSIONS, Neovim
 from tests.support.user import User, tree
 
 TYPING = f"ggO{TYPED}<Esc>"
@@ -32,7 +32,7 @@ def session(request, tmp_path_factory):
     user = User(tmp_path_factory.mktemp("edits"))
     user.commit({name: content for edit in EDITS for name, content in in_folder(edit, edit.before).items()})
     user.run(*(f"cd {folder_of(edit)} && {edit.command}" for edit in EDITS))
-    editor = Neovim(version, user, plugin=plugin, size=(400, 40), settings=["set cmdheight=10"])
+    editor = Neovim(version, user, plugin=plugin, size=(400, 40), settings=["set cmdheight=10", *[STAYING] * plugin])
     request.addfinalizer(user.leave)
     request.addfinalizer(editor.quit)
     if plugin:

@@ -1,29 +1,31 @@
 """Changes to whole files, and to files that are out of sight."""
 
+from tests.editors.neovim.neovim import STAYING
 from tests.support.user import NUMBERS, tree
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0"
 
 
-def test_whole_files_are_reviewed_as_diffs(neovim, user):
+def test_whole_files_are_reviewed_as_themselves(neovim, user):
     user.commit({"gone.txt": "doomed\n", "keep.txt": "kept\n", "old.txt": NUMBERS})
     user.run(
         r"printf '\211PNG\r\n\032\n\0\0' > a.png; echo one > b.txt; rm gone.txt; mv old.txt z.txt", "echo 2 > b.txt"
     )
     editor = neovim("keep.txt")
     editor.command("Fanlane review")
+    editor.choose("Review all lanes")
 
     editor.sees(r"new file, 10 B.*do accept")
     editor.type("do")
-    editor.sees(r"‹ 1/2 ›(?s:.*)^\+one")
+    editor.sees(r"‹ 1/2 ›.*\n\+ one")
     editor.type("dc")
-    editor.sees(r"‹ 2/2 ›(?s:.*)^\+2")
+    editor.sees(r"‹ 2/2 ›.*\n\+ 2")
     editor.type("]h")
-    editor.sees(r"deleted file(?s:.*)^-doomed")
+    editor.sees(r"deleted file.*\n- doomed")
     editor.type("dx")
     editor.sees("renamed from old.txt")
     editor.type("do")
-    editor.sees(r"‹ 2/2 ›(?s:.*)^\+2")
+    editor.sees(r"‹ 2/2 ›.*\n\+ 2")
     editor.type(".")
     editor.until(lambda: (user.project / "b.txt").exists())
 
@@ -81,10 +83,10 @@ def test_reopening_writes_nothing_and_checks_the_hunks_again(neovim, user):
     editor = neovim("a.txt")
     editor.command("Fanlane quickfix")
 
-    editor.sees(r"^a\.txt\|9\|.*\nb\.txt\|3 warning\|.*changed since the snapshot.*\nc\.txt\|1 warning\|.*deleted")
+    editor.sees(r"^a\.txt\|9\|.*\nb\.txt\|3\|.*changed since the snapshot.*\nc\.txt\|1\|.*deleted")
     editor.type("G<CR>")
     editor.command("Fanlane prev")
-    editor.sees(r"^- mine 3\n\+ three 3")
+    editor.sees(r"^- mine 3\n.*your lines.*\n\+ three 3")
     editor.quit()
     assert tree(user.project, with_git=True) == before
 
@@ -94,7 +96,7 @@ def test_a_project_and_a_file_reached_through_links(neovim, user):
     user.sh('ln -s ../b.txt src/alias; ln -s "$PWD" ../shortcut')
     user.commit({})
     user.run("sed -i s/two/2/ src/a.txt b.txt")
-    editor = neovim(user.home / "shortcut/src/a.txt", cwd=user.home)
+    editor = neovim(user.home / "shortcut/src/a.txt", cwd=user.home, settings=[STAYING])
 
     editor.command("Fanlane review")
     editor.sees(r"do accept.*\n- two\n\+ 2")

@@ -52,7 +52,7 @@ def test_costs_nothing_until_used(neovim, user):
 def test_a_missing_server_names_the_fix(neovim):
     editor = neovim()
     refusal = editor.lua("return select(2, pcall(require('fanlane').setup, { key = {} }))")
-    assert refusal == 'fanlane: there is no option "key". Use one of: cmd, keys.'
+    assert refusal == 'fanlane: there is no option "key". Use one of: advance, cmd, keys.'
     editor.lua("require('fanlane').setup({ cmd = { 'no-such-program', 'lsp' } })")
     editor.command("Fanlane")
     editor.sees("Cannot run no-such-program.*:help fanlane-install")

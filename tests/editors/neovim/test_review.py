@@ -2,6 +2,7 @@
 
 import itertools
 
+from tests.editors.neovim.neovim import STAYING
 from tests.support.user import NUMBERS, in_a_shell
 
 LINES = NUMBERS.splitlines()
@@ -12,9 +13,9 @@ def changed(**replacements):
     return [replacements.get(f"_{number}", line) for number, line in enumerate(LINES, 1)]
 
 
-def reviewing(neovim, *files, **options):
-    editor = neovim(*files, **options)
-    editor.command("Fanlane review")
+def reviewing(neovim, *files, settings=(), advance=False, **options):
+    editor = neovim(*files, settings=settings if advance else [*settings, STAYING], **options)
+    editor.command("Fanlane review all")
     editor.sees("do accept")
     return editor
 
@@ -65,8 +66,9 @@ def test_moving_across_files_and_repeating(neovim, user):
         editor.is_at(*place)
 
     editor.command("Fanlane quickfix")
-    editor.sees(r"^c\.txt\|20\|.*\+ twenty 20")
-    editor.type("<CR>do")
+    editor.sees(r"^c\.txt  \|20\| .*twenty")
+    assert editor.eval("getqflist({'idx': 0}).idx") == 2
+    editor.type("gg<CR>do")
     editor.has_lines(changed(_3="three 3"))
     editor.type("]h.")
     editor.has_lines(changed(_3="three 3", _9="nine 9"))
@@ -75,6 +77,7 @@ def test_moving_across_files_and_repeating(neovim, user):
 
     editor.command("Fanlane next")
     editor.is_at("b é.txt", 3)
+    editor.until(lambda: editor.eval("getqflist({'idx': 0}).idx") == 1, "the list follows")
     editor.type("V9G:Fanlane reject<CR>")
     editor.until(lambda: len(editor.eval("getqflist()")) == 4)
     editor.type(":nmap gA <lt>Plug>(fanlane-accept-file)<CR>gA")
@@ -131,7 +134,7 @@ def test_previews_never_reach_the_disk_and_each_accept_is_one_undo(neovim, user)
 def test_any_order_gives_the_same_text_and_an_overlap_is_a_conflict(neovim, user):
     user.commit({"a.txt": NUMBERS})
     user.run(r"sed -i -e '3s/.*/a\nb\nc/' -e 9,10d -e '20s/.*/x\ny/' a.txt", "sed -i 20s/line/rival/ a.txt")
-    editor = neovim("a.txt", size=(120, 60))
+    editor = neovim("a.txt", size=(120, 60), settings=[STAYING])
     editor.command("Fanlane review A")
     wanted = ["top"] * 5 + LINES[:2] + ["a", "b", "c"] + LINES[3:8] + LINES[10:19] + ["x", "y"] + LINES[20:]
 
@@ -146,7 +149,7 @@ def test_any_order_gives_the_same_text_and_an_overlap_is_a_conflict(neovim, user
         assert editor.lines == wanted
 
     editor.command("Fanlane review B")
-    editor.sees(r"overlaps an accepted hunk of lane A.*\n- x\n- y\n\+ rival 20")
+    editor.sees(r"overlaps an accepted hunk of lane A.*\n- x\n- y\n.*your lines.*lane B\n\+ rival 20")
     editor.type("do")
     key = editor.sees(r"(\d)  Take the lane's side")[1]
     assert editor.eval("getbufline('a.txt', 1, '$')") == wanted
@@ -227,7 +230,7 @@ def test_of_very_many_hunks_those_in_sight_are_drawn(neovim, user):
     user.run("sed -i s/old/new/ a.txt")
     editor = reviewing(neovim, "a.txt")
     editor.type("Otyped<Esc>1998Gzz")
-    editor.sees(r"do accept.*\n- old 998\n\+ new 998")
+    editor.sees(r"do accept.*\n~ oldnew 998")
     assert (
         editor.lua(
             "return #vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace(...), 0, -1, {})", "fanlane.inline"

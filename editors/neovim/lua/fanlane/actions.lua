@@ -1,9 +1,11 @@
 -- Performs any action and shows any reply, without knowing what either means.
 local client = require('fanlane.client')
 local compose = require('fanlane.ui.compose')
+local config = require('fanlane.config')
 local dialog = require('fanlane.ui.dialog')
 local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
+local onward = require('fanlane.review.onward')
 local state = require('fanlane.state')
 local viewer = require('fanlane.ui.viewer')
 
@@ -52,11 +54,12 @@ function M.choose(offered, prompt)
 end
 
 ---@param reply fanlane.Reply
-function M.show(reply)
+---@param unsaved string[] The hidden buffers that it has edited.
+local function show(reply, unsaved)
   if reply.is_choice then
     return M.choose(reply.actions, reply.message)
   end
-  local offered, unsaved = reply.actions or {}, edits.take_unseen()
+  local offered = reply.actions or {}
   state.offered = offered
   if reply.document then
     viewer.document(reply.document)
@@ -69,18 +72,42 @@ function M.show(reply)
   end
   local hidden = ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', '))
   local words = notify.with_offer(words_of(reply, #unsaved > 0 and hidden or nil), offered)
-  if words ~= '' then
+  if words ~= '' and reply.go_to and reply.go_to == state.visited and #unsaved == 0 and #offered > 0 then
+    notify.brief(words) -- It lists what is needed, as the hunks' headings do.
+  elseif words ~= '' then
     notify.info(words)
   end
 end
 
+--- Goes where a reply leads, and shows it.
+---@param reply fanlane.Reply
+---@param decision? fanlane.Decision
+function M.conclude(reply, decision)
+  -- It is no news that a buffer is hidden behind its own hunk, or by going on from it.
+  local unsaved = edits.take_unseen()
+  unsaved = vim.b.fanlane_hunk and {} or unsaved
+  local is_awaited, is_finished = onward.is_awaited(decision), onward.was_last(decision) and not state.hunk(reply.go_to)
+  if is_awaited then
+    onward.go(decision, reply.go_to)
+  end
+  require('fanlane.review').close_stale()
+  if is_finished and is_awaited and config.options.advance then
+    state.offered = reply.actions
+    return require('fanlane.review.finish').offer(words_of(reply))
+  elseif is_finished then
+    table.insert(reply.lines, 'No hunk is left. :Fanlane finish offers saving and the check.')
+  end
+  show(reply, unsaved)
+end
+
 ---@param failure fanlane.Failure
-function M.refused(failure)
+---@param after? function Called once a way forward has succeeded.
+function M.refused(failure, after)
   local ways = type(failure.data) == 'table' and failure.data.actions or {}
   state.offered = ways
   -- A dialog would take the keys of someone who has gone on typing.
   if #ways > 0 and vim.api.nvim_get_mode().mode == 'n' then
-    dialog.open('Not done', failure.message, M.as_keys(ways), true)
+    dialog.open('Not done', failure.message, M.as_keys(ways, after), true)
   else
     notify.error(notify.with_offer(failure.message, ways))
   end
@@ -88,17 +115,24 @@ end
 
 ---@param command fanlane.Command
 ---@param arguments table
----@param after? function Called once it has succeeded.
+---@param after? fun(arguments: table) Called once it has succeeded, or a way forward from its refusal has.
 function M.run(command, arguments, after)
+  local decision, before = onward.sent(command, arguments), state.review
   client.execute(command, arguments, function(reply)
-    if command == 'fanlane.review' and not arguments.stop then
-      require('fanlane.review').begin()
-    end
-    M.show(reply)
+    onward.answered(decision)
     if after then
-      after()
+      after(arguments)
     end
-  end, M.refused)
+    if command == 'fanlane.review' and not (arguments.stop or reply.is_choice) then
+      require('fanlane.review').begin(before, words_of(reply))
+    else
+      M.conclude(reply, decision)
+    end
+  end, function(failure)
+    onward.answered(decision)
+    require('fanlane.review').close_stale()
+    M.refused(failure, command == 'fanlane.adjust' and after or nil)
+  end)
 end
 
 ---@param action fanlane.Action
@@ -144,7 +178,7 @@ function M.perform(action, options)
     local function run()
       M.run(action.command, arguments, function()
         for _, callback in pairs({ accepted, options.after }) do
-          callback()
+          callback(arguments)
         end
       end)
     end
@@ -172,6 +206,18 @@ function M.perform(action, options)
   else
     ask(action, answered)
   end
+end
+
+--- Takes a file as a lane has it, in place of what other lanes put there. The user has not seen all that this does.
+---@param uri string
+function M.take_file(run, lane, uri)
+  M.perform({
+    id = 'take-file',
+    title = ('Take %s from lane %s'):format(vim.fs.basename(vim.uri_to_fname(uri)), lane),
+    command = 'fanlane.accept',
+    arguments = { run = run, lane = lane, files = { uri }, instead = true },
+    confirm = true,
+  })
 end
 
 return M

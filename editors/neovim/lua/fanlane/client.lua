@@ -108,6 +108,7 @@ local function start()
     root_dir = chosen.folder,
     init_options = { plugin = true, hunkChanges = true },
     handlers = lsp_handlers(),
+    commands = require('fanlane.handlers').commands,
     on_exit = vim.schedule_wrap(function(code, _, ended)
       exited(code, ended)
     end),

@@ -2,13 +2,17 @@
 local actions = require('fanlane.actions')
 local client = require('fanlane.client')
 local dashboard = require('fanlane.dashboard')
+local deciding = require('fanlane.review.deciding')
 local dialog = require('fanlane.ui.dialog')
+local finish = require('fanlane.review.finish')
+local hunk_menu = require('fanlane.review.hunk_menu')
 local menu = require('fanlane.menu')
 local notify = require('fanlane.ui.notify')
 local review = require('fanlane.review')
 local start = require('fanlane.start')
 local state = require('fanlane.state')
 local subcommands = require('fanlane.subcommands')
+local versus = require('fanlane.review.versus')
 
 local M = {}
 
@@ -19,7 +23,7 @@ local NO_RUN = 'This workspace has no run yet. Start one with :Fanlane run'
 ---@field scope fanlane.Scope
 ---@field names_run boolean?
 ---@field rest string? What is left after the run and the lane.
----@field range { first: integer, last: integer }? Lines from 1, both included.
+---@field range fanlane.Range?
 ---@field mods table
 ---@field count integer
 
@@ -28,13 +32,15 @@ local function decide(call)
   if call.rest == 'file' and (call.scope.lane or call.names_run) then
     notify.error(('`file` takes no run or lane. Review that one first, then use :Fanlane %s file.'):format(call.name))
   elseif call.rest == 'file' then
-    review.decide_file(call.name)
+    deciding.file(call.name)
+  elseif call.rest == 'with-needs' and call.name == 'accept' and not (call.scope.lane or call.names_run) then
+    deciding.here('accept', call.range, true)
   elseif call.scope.lane then
     menu.perform(call.name, call.scope)
   elseif call.rest or call.names_run then
     notify.error(('Use :Fanlane %s alone for the hunk here, or add `file` or a lane such as A.'):format(call.name))
   else
-    review.decide_here(call.name, call.range)
+    deciding.here(call.name, call.range)
   end
 end
 
@@ -56,7 +62,10 @@ local own = {
     end)
   end,
   review = function(call)
-    actions.run('fanlane.review', call.scope)
+    if call.rest and (call.rest ~= 'all' or call.scope.lane) then
+      return notify.error('Use :Fanlane review alone for the pick, or add `all` or a lane such as A.')
+    end
+    actions.run('fanlane.review', vim.tbl_extend('error', call.scope, { best = not (call.rest or call.scope.lane) }))
   end,
   ['stop-review'] = function()
     actions.run('fanlane.review', { run = state.review.run, stop = true })
@@ -72,6 +81,36 @@ local own = {
   quickfix = review.quickfix,
   accept = decide,
   reject = decide,
+  about = review.about,
+  alternatives = function()
+    review.toggle_alternatives()
+  end,
+  edit = deciding.edit,
+  finish = function()
+    if not state.review.run then
+      return review.nothing_here()
+    end
+    finish.offer()
+  end,
+  ['keep-both'] = deciding.both,
+  lines = function(call)
+    deciding.lines(call.range)
+  end,
+  menu = hunk_menu.open,
+  needs = review.needs,
+  take = function(call)
+    if call.rest or call.names_run then
+      return notify.error('Name only a lane of the run under review, as in :Fanlane take B')
+    end
+    deciding.take(call.scope.lane)
+  end,
+  ['undo-decision'] = deciding.undo,
+  versus = function(call)
+    if call.rest and not (call.scope.lane and call.rest:match('^%u%u?$')) then
+      return notify.error('Name up to two lanes, as in :Fanlane versus A B')
+    end
+    versus.open(call.scope.run, { call.scope.lane, call.rest })
+  end,
 }
 
 local TAKES_TEXT = { answer = true, ['follow-up'] = true, fork = true }
@@ -119,7 +158,7 @@ local function dispatch(call)
   local problem = takes ~= 'none' and takes ~= 'workspace' and read_scope(call, takes)
   if problem then
     notify.error(problem)
-  elseif own[call.name] and call.rest and takes ~= 'hunks' then
+  elseif own[call.name] and call.rest and takes ~= 'hunks' and call.name ~= 'review' then
     notify.error((':Fanlane %s does not take "%s". See :help :Fanlane-%s'):format(call.name, call.rest, call.name))
   elseif own[call.name] then
     own[call.name](call)

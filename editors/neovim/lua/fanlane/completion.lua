@@ -5,6 +5,7 @@ local subcommands = require('fanlane.subcommands')
 local M = {}
 
 local PATIENCE_MS = 3000
+local WORDS = { accept = { 'file', 'with-needs' }, reject = { 'file' }, review = { 'all' } }
 
 local function connect()
   local ready = false
@@ -35,9 +36,12 @@ local function candidates(words, lead)
   end
   connect()
   if #words == 1 then
-    local found = takes == 'hunks' and { 'file' } or {}
+    local found = vim.list_slice(WORDS[words[1]] or {})
     local run = takes == 'hunks' and state.review.run or state.current_run()
     return vim.list_extend(vim.list_extend(found, takes ~= 'run' and lane_ids(run) or {}), state.overview.runs)
+  end
+  if words[1] == 'versus' and words[2]:match('^%u') then
+    return #words == 2 and lane_ids(state.review.run or state.current_run()) or {}
   end
   return #words == 2 and takes ~= 'run' and lane_ids(words[2] == 'last' and state.overview.runs[1] or words[2]) or {}
 end

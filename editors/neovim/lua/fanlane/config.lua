@@ -3,11 +3,26 @@ local M = {}
 
 ---@class fanlane.Config
 ---@field cmd? string[] Starts the language server.
----@field keys? table<"next"|"prev"|"accept"|"reject"|"cycle", string|false>|false For buffers with open hunks.
+---@field keys? table<string, string|false>|false For buffers under review.
+---@field advance? boolean Whether a decision goes on to the next hunk.
 
 local defaults = {
   cmd = { 'fanlane', 'lsp' },
-  keys = { next = ']h', prev = '[h', accept = 'do', reject = 'dx', cycle = 'dc' },
+  advance = true,
+  keys = {
+    next = ']h',
+    prev = '[h',
+    accept = 'do',
+    with_needs = 'dO',
+    reject = 'dx',
+    undo = 'du',
+    cycle = 'dc',
+    both = 'dA',
+    take = 'dR',
+    lines = 'dp',
+    edit = 'dr',
+    menu = 'dm',
+  },
 }
 
 M.options = defaults
@@ -28,6 +43,7 @@ function M.set(options)
   vim.validate('cmd', options.cmd, function(cmd)
     return vim.islist(cmd) and type(cmd[1]) == 'string'
   end, true, "a list such as { 'fanlane', 'lsp' }")
+  vim.validate('advance', options.advance, 'boolean', true)
   vim.validate('keys', options.keys or nil, 'table', true)
   refuse_unknown(options.keys or {}, defaults.keys, 'key')
   for name, keys in pairs(options.keys or {}) do
@@ -35,6 +51,7 @@ function M.set(options)
   end
   M.options = {
     cmd = options.cmd or defaults.cmd,
+    advance = options.advance ~= false,
     keys = options.keys == false and {} or vim.tbl_extend('force', defaults.keys, options.keys or {}),
   }
 end

@@ -9,7 +9,7 @@ local state = require('fanlane.state')
 local viewer = require('fanlane.ui.viewer')
 local written = require('fanlane.buffers.written')
 
-local M = { methods = {} }
+local M = { methods = {}, commands = {} }
 local on = M.methods
 
 local function status_changed()
@@ -55,8 +55,14 @@ on['fanlane/review'] = function(now)
     local path = vim.uri_to_fname(uri)
     files[path] = state.files[path]
   end
+  local before = { require('fanlane').status() }
   state.review, state.files = now, files
   review.refresh()
+  if vim.deep_equal(before, { require('fanlane').status() }) then
+    vim.cmd.redrawstatus({ bang = true }) -- For the windows' bars.
+  else
+    status_changed()
+  end
 end
 
 ---@param attention fanlane.Attention
@@ -75,12 +81,19 @@ on['workspace/applyEdit'] = function(params, context)
   return edits.apply(params.edit, assert(vim.lsp.get_client_by_id(context.client_id)))
 end
 
--- The reply to a command that Neovim sent itself, for a code action.
+-- A code action that decides goes on as a key would.
+for _, name in ipairs({ 'fanlane.accept', 'fanlane.adjust', 'fanlane.reject' }) do
+  M.commands[name] = function(command)
+    actions.run(name, command.arguments[1])
+  end
+end
+
+-- The reply to any other code action, which Neovim sends itself.
 on['workspace/executeCommand'] = function(reply, _, failure)
   if failure then
     actions.refused(failure)
   else
-    actions.show(reply)
+    actions.conclude(reply)
   end
 end
 

@@ -20,13 +20,17 @@ local function gather(scopes, callback, found)
 end
 
 ---@param callback fun(lane: string)
-local function pick_lane(run, callback)
-  local lanes = state.lanes(run)
+---@param prompt? string
+---@param except? string
+function M.pick_lane(run, callback, prompt, except)
+  local lanes = vim.tbl_filter(function(lane)
+    return lane.id ~= except
+  end, state.lanes(run))
   if #lanes == 1 then
     return callback(lanes[1].id)
   end
   vim.ui.select(lanes, {
-    prompt = ('Which lane of run %s?'):format(run),
+    prompt = prompt or ('Which lane of run %s?'):format(run),
     kind = 'fanlane',
     format_item = function(lane)
       return ('%s  %s  %s'):format(lane.id, lane.agent, lane.headline)
@@ -67,7 +71,7 @@ function M.perform_on_lane(id, scope, answer)
   if scope.lane then
     return M.perform(id, scope, answer)
   end
-  pick_lane(scope.run, function(lane)
+  M.pick_lane(scope.run, function(lane)
     M.perform(id, { run = scope.run, lane = lane }, answer)
   end)
 end

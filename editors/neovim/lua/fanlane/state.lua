@@ -7,11 +7,13 @@ function M.reset()
   ---@type table<string, fanlane.RunView>
   M.runs = {}
   ---@type fanlane.ReviewState
-  M.review = { files = {}, open = 0, summary = '' }
+  M.review = { files = {}, open = 0, summary = '', about = {}, lacks = {}, notes = {} }
   ---@type table<string, fanlane.File> By the file's absolute path.
   M.files = {}
   ---@type string? The run that the user last started, opened or reviewed.
   M.focus = nil
+  ---@type string? The hunk that the user last moved to.
+  M.visited = nil
   ---@type fanlane.Action[] What the last reply or call for attention offered.
   M.offered = {}
 end
@@ -25,6 +27,19 @@ end
 ---@return fanlane.Lane[]
 function M.lanes(run)
   return M.runs[run] and M.runs[run].run.lanes or {}
+end
+
+--- An open hunk under review.
+---@param id string?
+---@return fanlane.InlineHunk?
+function M.hunk(id)
+  for _, file in pairs(id and M.files or {}) do
+    for _, hunk in ipairs(file.hunks) do
+      if hunk.id == id then
+        return hunk
+      end
+    end
+  end
 end
 
 M.reset()

@@ -1,7 +1,7 @@
 -- The subcommands of :Fanlane, and what each takes.
 
 --- none: no argument. run: [RUN]. lane: [RUN] LANE, asked for if left out. either: [RUN] [LANE].
---- hunks: nothing for the hunk at the cursor, `file`, or [RUN] LANE. workspace: no run.
+--- hunks: the same, but of the run under review, and nothing means the hunk at the cursor. workspace: no run.
 --- Words after those answer the action's question.
 ---@type table<string, "none"|"task"|"run"|"lane"|"either"|"hunks"|"workspace">
 return {
@@ -20,6 +20,17 @@ return {
   quickfix = 'none',
   accept = 'hunks',
   reject = 'hunks',
+  about = 'none',
+  alternatives = 'none',
+  edit = 'none',
+  finish = 'none',
+  ['keep-both'] = 'none',
+  lines = 'none',
+  menu = 'none',
+  needs = 'none',
+  take = 'hunks',
+  ['undo-decision'] = 'none',
+  versus = 'hunks',
 
   -- The rest are the server's action ids.
   allow = 'lane',

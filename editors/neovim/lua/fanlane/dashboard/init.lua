@@ -167,8 +167,8 @@ end
 --- Those with a `hint` are in the help line.
 keys = {
   { key = '<CR>', run = toggle_card, hint = 'card', says = "Show or hide the lane's authority, changes and tests" },
-  { key = 'r', run = here('review'), hint = 'review', says = 'Review the lane, or the run' },
-  { key = 'R', run = bind(vim.cmd, 'Fanlane review'), hint = 'review all', says = 'Review all lanes together' },
+  { key = 'r', run = here('review'), hint = 'review', says = "Review the lane, or the run's pick" },
+  { key = 'R', run = bind(vim.cmd, 'Fanlane review all'), hint = 'review all', says = 'Review all lanes together' },
   { key = 't', run = here('log'), hint = 'transcript', says = "Follow the lane's transcript" },
   { key = 'd', run = here('diff'), hint = 'diff', says = "Show the lane's diff" },
   { key = 'a', run = here('actions'), hint = 'actions', says = 'Choose among all actions of the lane, or the run' },

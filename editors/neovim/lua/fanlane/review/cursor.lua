@@ -1,9 +1,11 @@
 -- Where the user is among the hunks under review, and moving between them.
 local anchors = require('fanlane.review.anchors')
 local inline = require('fanlane.review.inline')
+local notify = require('fanlane.ui.notify')
 local places = require('fanlane.review.places')
+local reader = require('fanlane.review.reader')
+local sight = require('fanlane.review.sight')
 local state = require('fanlane.state')
-local whole = require('fanlane.review.whole')
 local windows = require('fanlane.ui.windows')
 local workspace = require('fanlane.workspace')
 
@@ -28,43 +30,75 @@ function M.stops()
   return stops
 end
 
+--- The place of an open hunk, with that hunk as the alternative that is shown.
+---@return fanlane.Stop?
+function M.find(id)
+  if not state.hunk(id) then
+    return nil
+  end
+  places.choose(id)
+  return vim.iter(M.stops()):find(function(stop)
+    return stop.place.hunk.id == id
+  end)
+end
+
 --- The file in the current window, and the place at its cursor.
 ---@return string? path
 ---@return fanlane.Place? place
 function M.here()
   local buf = vim.api.nvim_get_current_buf()
   if vim.b[buf].fanlane_hunk then
-    return whole.shown_in(buf)
+    return reader.shown_in(buf)
   end
-  return workspace.path_of(buf), places.at(anchors.places(buf), vim.fn.line('.') - 1, inline.visited)
+  return workspace.path_of(buf), places.at(anchors.places(buf), vim.fn.line('.') - 1, state.visited)
 end
 
 ---@param stop fanlane.Stop
-function M.go_to(stop)
-  windows.go_to_file_window()
-  vim.cmd("normal! m'")
-  local hunk = stop.place.hunk
-  inline.visited = hunk.id
-  if hunk.kind == 'file' or not state.files[stop.path].exists then
-    return whole.show(stop.path, stop.place)
-  end
-  local buf = workspace.loaded_buffer(stop.path) or vim.fn.bufadd(stop.path)
+local function open_file(stop)
+  local buf = workspace.loaded_buffer(stop.path) or vim.fn.bufadd(vim.fn.fnamemodify(stop.path, ':.'))
   if buf ~= vim.api.nvim_get_current_buf() then
     vim.bo[buf].buflisted = true
-    vim.cmd.buffer({ count = buf, mods = { keepjumps = true, hide = true } })
+    vim.cmd.buffer({ count = buf, mods = { keepjumps = true, hide = true, silent = true } })
   end
   vim.fn.cursor(places.row(stop.place) + 1, 1)
   vim.cmd('normal! ^zv')
+  -- The first drawing brings the sign column and the bar, which change the room that there is.
   inline.draw(buf)
-  local below = stop.place.last - stop.place.first + #hunk.added + #hunk.remarks + 1
-  if vim.fn.winline() + below > vim.fn.winheight(0) or vim.fn.winline() == 1 then
-    vim.cmd(below < vim.fn.winheight(0) / 2 and 'normal! zz' or vim.keycode('normal! zt<C-y>'))
+  vim.cmd.redraw()
+  return inline.draw(buf)
+end
+
+--- Shows all of a hunk: in its file if that can be done, or else in a buffer of its own.
+---@param stop fanlane.Stop
+function M.go_to(stop)
+  windows.go_to_file_window()
+  notify.dismiss()
+  vim.cmd("normal! m'")
+  local hunk = stop.place.hunk
+  state.visited = hunk.id
+  local extent = hunk.kind == 'lines' and state.files[stop.path].exists and open_file(stop)
+  if not (extent and sight.reveal(extent)) then
+    reader.show(stop.path, stop.place)
   end
+  vim.cmd.redraw()
+end
+
+--- Whether the hunk at the cursor has been on the screen: all of it, or with `is_start_enough` its start.
+---@param is_start_enough boolean
+function M.has_seen(is_start_enough)
+  local buf = vim.api.nvim_get_current_buf()
+  if vim.b[buf].fanlane_hunk then
+    return reader.has_shown(buf, is_start_enough)
+  end
+  local extent = inline.draw(buf)
+  local is_shown = extent ~= nil and sight.shows(extent, notify.rows_covered())
+  vim.cmd.redraw()
+  return is_shown or is_start_enough and vim.fn.foldclosed('.') == -1 and select(2, M.here()).hunk.kind == 'lines'
 end
 
 --- The index of the first stop after the cursor, and that of the last one before it.
 ---@param stops fanlane.Stop[]
-local function around(stops)
+function M.around(stops)
   local path, place = M.here()
   local row = vim.b.fanlane_hunk and -1 or vim.fn.line('.') - 1
   for index, stop in ipairs(stops) do
@@ -81,18 +115,16 @@ local function around(stops)
 end
 
 --- Moves by `count` places, across files and round the ends.
----@return integer? index
----@return integer total
+---@return boolean has_moved
 function M.step(count)
   local stops = M.stops()
   if #stops == 0 then
-    return nil, 0
+    return false
   end
   windows.go_to_file_window()
-  local after, before = around(stops)
-  local index = ((count > 0 and after + count - 1 or before + count + 1) - 1) % #stops + 1
-  M.go_to(stops[index])
-  return index, #stops
+  local after, before = M.around(stops)
+  M.go_to(stops[((count > 0 and after + count - 1 or before + count + 1) - 1) % #stops + 1])
+  return true
 end
 
 return M

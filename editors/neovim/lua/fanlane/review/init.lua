@@ -1,32 +1,39 @@
--- The verbs of a review. They name hunks by id: the server works out the edit.
+-- The verbs of a review that only look: starting, moving, alternatives and lists.
 local actions = require('fanlane.actions')
-local anchors = require('fanlane.review.anchors')
+local bar = require('fanlane.review.bar')
 local cursor = require('fanlane.review.cursor')
+local dialog = require('fanlane.ui.dialog')
+local finish = require('fanlane.review.finish')
+local heading = require('fanlane.review.heading')
 local inline = require('fanlane.review.inline')
 local notify = require('fanlane.ui.notify')
+local onward = require('fanlane.review.onward')
 local places = require('fanlane.review.places')
 local quickfix = require('fanlane.review.quickfix')
+local reader = require('fanlane.review.reader')
 local state = require('fanlane.state')
-local whole = require('fanlane.review.whole')
 local windows = require('fanlane.ui.windows')
 
 local M = {}
 
-local function nothing_here()
+function M.nothing_here()
   if not state.review.run then
     notify.warn('Nothing is under review. Start with :Fanlane review')
-  elseif state.review.open == 0 then
-    notify.info('No hunk is left to review.')
+  elseif not next(onward.undecided()) then
+    notify.info('No hunk is left to review. :Fanlane finish offers saving and the check.')
   else
     notify.warn('There is no hunk here. :Fanlane next goes to one.')
   end
 end
 
---- The diff of a whole file has nothing left to show once it is decided.
-local function leave_decided()
-  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_is_valid(buf) and vim.b[buf].fanlane_hunk and not select(2, whole.shown_in(buf)) then
-      if not (buf == vim.api.nvim_get_current_buf() and cursor.step(1)) then
+--- A hunk's own buffer must not outlive what it shows. After a decision of the user's, the next hunk takes its window.
+function M.close_stale()
+  for _, buf in ipairs(onward.is_deciding() and {} or vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_is_valid(buf) and vim.b[buf].fanlane_hunk and reader.is_stale(buf) then
+      local path, place = reader.shown_in(buf)
+      if place and buf == vim.api.nvim_get_current_buf() then
+        cursor.go_to({ path = path, place = place })
+      else
         windows.wipe(buf)
       end
     end
@@ -34,107 +41,125 @@ local function leave_decided()
 end
 
 function M.refresh()
+  bar.refresh()
   inline.refresh()
   quickfix.refresh()
-  leave_decided()
+  M.close_stale()
+  reader.refresh()
 end
 
 --- Goes to the first hunk of a review that has just started, in the current file if that has one.
-function M.begin()
-  local stops = cursor.stops()
-  if #stops > 0 then
-    require('fanlane.dashboard').make_way()
-    windows.go_to_file_window()
-    local path = cursor.here()
-    cursor.go_to(vim.iter(stops):find(function(stop)
-      return stop.path == path
-    end) or stops[1])
+---@param before fanlane.ReviewState If only the alternatives were turned on or off since, the cursor stays.
+---@param words string What the server said.
+function M.begin(before, words)
+  local stops, undecided, now = cursor.stops(), onward.undecided(), state.review
+  local is_same = before.run == now.run and before.lane == now.lane and before.alternatives ~= now.alternatives
+  if #stops == 0 then
+    return notify.info(words)
   end
+  require('fanlane.dashboard').make_way()
+  windows.go_to_file_window()
+  local path = cursor.here()
+  local open = vim.tbl_filter(function(stop)
+    return undecided[stop.place.hunk.id]
+  end, stops)
+  local in_file = vim.iter(open):find(function(stop)
+    return stop.path == path
+  end)
+  cursor.go_to(is_same and cursor.find(state.visited) or in_file or open[1] or stops[1])
+  notify.info(words, not is_same and bar.about() or nil)
 end
 
 function M.step(count)
-  local index, total = cursor.step(count)
-  if not index then
-    return nothing_here()
+  if cursor.step(count) then
+    return
+  elseif state.review.run then
+    return finish.offer()
   end
-  vim.cmd.redraw()
-  vim.api.nvim_echo({ { ('Hunk %d of %d'):format(index, total) } }, false, {})
+  M.nothing_here()
 end
 
----@param chosen fanlane.Place[]
-local function ids_of(chosen)
-  return vim.tbl_map(function(place)
-    return place.hunk.id
-  end, chosen)
-end
-
----@param verb "accept"|"reject"
-local function decide(verb, chosen)
-  actions.run('fanlane.' .. verb, vim.tbl_extend('error', chosen, { run = state.review.run, lane = state.review.lane }))
-end
-
----@param verb "accept"|"reject"
----@param range? { first: integer, last: integer } Lines from 1.
-function M.decide_here(verb, range)
-  local chosen = { (select(2, cursor.here())) }
-  if range and not vim.b.fanlane_hunk then
-    chosen = places.touching(anchors.places(vim.api.nvim_get_current_buf()), range.first - 1, range.last - 1)
+---@param after? function
+function M.toggle_alternatives(after)
+  local now = state.review
+  if not now.run then
+    return M.nothing_here()
+  elseif not now.lane then
+    return notify.info('Every lane is in view already.')
   end
-  if #chosen == 0 then
-    return nothing_here()
-  elseif verb == 'accept' and places.is_folded(chosen[1], inline.visited) then
-    -- The server is about to ask whose side to take.
-    cursor.go_to({ path = (cursor.here()), place = chosen[1] })
-  end
-  if verb == 'accept' and #chosen > 1 then
-    local all = {}
-    for _, place in ipairs(chosen) do
-      for _, hunk in ipairs(place.hunks) do
-        table.insert(all, hunk.id)
-      end
-    end
-    return decide(verb, { hunks = all, swept = true })
-  end
-  decide(verb, { hunks = ids_of(chosen) })
-end
-
---- Where lanes differ in the file, the server asks whose to accept.
----@param verb "accept"|"reject"
-function M.decide_file(verb)
-  local file = state.files[cursor.here()]
-  if not file then
-    return nothing_here()
-  end
-  decide(verb, { files = { file.uri } })
+  local _, place = cursor.here()
+  state.visited = place and place.hunk.id
+  actions.run('fanlane.review', { run = now.run, lane = now.lane, alternatives = not now.alternatives }, after)
 end
 
 function M.cycle()
   local path, place = cursor.here()
   if not place then
-    return nothing_here()
-  elseif places.is_folded(place, inline.visited) then
+    return M.nothing_here()
+  elseif places.is_folded(place, state.visited) then
     return cursor.go_to({ path = path, place = place })
-  elseif #place.hunks == 1 then
+  elseif #place.hunks == 1 and place.hunk.hidden_alternatives == 0 then
     return notify.info('No lane has an alternative here.')
   end
-  places.cycle(place)
-  cursor.go_to(assert(vim.iter(cursor.stops()):find(function(stop)
-    return stop.path == path and stop.place.hunk.place == place.hunk.place
-  end)))
-  quickfix.refresh()
+  local id = place.hunk.id
+  local function show_next()
+    local now = (cursor.find(id) or {}).place
+    if now then
+      cursor.go_to(assert(cursor.find(now.hunks[now.index % #now.hunks + 1].id)))
+      quickfix.refresh()
+    end
+  end
+  if #place.hunks == 1 and not state.review.alternatives then
+    return M.toggle_alternatives(function()
+      vim.schedule(show_next)
+    end)
+  end
+  show_next()
+end
+
+--- Goes to a hunk that the one at the cursor needs.
+function M.needs()
+  local _, place = cursor.here()
+  if not place then
+    return M.nothing_here()
+  end
+  local links = heading.open_links(place.hunk)
+  local function go(link)
+    local stop = link and cursor.find(link.hunk)
+    return stop and cursor.go_to(stop)
+  end
+  if #links == 0 then
+    return notify.info('This hunk needs none that is open.')
+  elseif #links == 1 then
+    return go(links[1])
+  end
+  local function words(link)
+    return heading.link_words(link, place.hunk)
+  end
+  vim.ui.select(links, { prompt = 'This hunk needs', kind = 'fanlane', format_item = words }, go)
+end
+
+function M.about()
+  local page = bar.about()
+  if not state.review.run then
+    return M.nothing_here()
+  elseif not page then
+    return notify.info(state.review.summary)
+  end
+  dialog.open_page(state.review.headline, page, {})
 end
 
 function M.preview()
   local _, place = cursor.here()
   if not place then
-    return nothing_here()
+    return M.nothing_here()
   end
   actions.run('fanlane.diff', { run = state.review.run, hunk = place.hunk.id })
 end
 
 function M.quickfix()
   if state.review.open == 0 then
-    return nothing_here()
+    return M.nothing_here()
   end
   quickfix.open()
 end

@@ -1,33 +1,31 @@
--- The keys of a buffer that has open hunks. They never replace a mapping of the user's.
+-- The keys of a buffer under review. They never replace a mapping of the user's.
 local config = require('fanlane.config')
 
 local M = {}
 
-local function plug(name)
-  return ('<Plug>(fanlane-%s)'):format(name)
-end
+local PLUGS = { with_needs = 'accept-with-needs', undo = 'undo-decision', both = 'keep-both' }
 
-local function mapping(buf, keys)
-  return vim.api.nvim_buf_call(buf, function()
-    return vim.fn.maparg(keys, 'n', false, true)
-  end)
+local function plug(name)
+  return ('<Plug>(fanlane-%s)'):format(PLUGS[name] or name)
 end
 
 function M.is_taken(keys)
-  local found = mapping(0, keys)
+  local found = vim.fn.maparg(keys, 'n', false, true)
   return next(found) ~= nil and not vim.startswith(found.rhs or '', '<Plug>(fanlane-')
 end
 
 ---@return table<string, string> keys Those that work in the buffer, by what they do.
 function M.add(buf)
   local working = {}
-  for name, keys in pairs(config.options.keys) do
-    local found = keys and mapping(buf, keys)
-    if found and not next(found) then
-      vim.keymap.set('n', keys, plug(name), { buffer = buf, desc = 'fanlane: ' .. name })
+  vim.api.nvim_buf_call(buf, function()
+    for name, keys in pairs(config.options.keys) do
+      local found = keys and vim.fn.maparg(keys, 'n')
+      if found == '' then
+        vim.keymap.set('n', keys, plug(name), { buffer = buf, desc = 'fanlane: ' .. name })
+      end
+      working[name] = (found == '' or found == plug(name)) and keys or nil
     end
-    working[name] = found and (not next(found) or found.rhs == plug(name)) and keys or nil
-  end
+  end)
   return working
 end
 

@@ -1,126 +1,118 @@
--- Builds the virtual lines of a place: a heading, and the lines that the hunk adds.
+-- Builds the virtual lines that a hunk adds, in line with the code around them.
 local syntax = require('fanlane.review.syntax')
 local text = require('fanlane.ui.text')
-local windows = require('fanlane.ui.windows')
 
 local M = {}
 
-local MOST_LINES = 400
+--- No window is this tall, and a hunk that does not fit its window is read in a buffer of its own.
+local MOST_ROWS = 400
 
 ---@class fanlane.Layout
 ---@field width integer The cells for text in the narrowest window.
+---@field height integer
 ---@field gutter integer The cells to its left, if they are the same in every window, or else 0.
+---@field leftcol integer How far it is scrolled sideways.
 ---@field tabstop integer
----@field filetype string
+---@field colours string What colours the buffer.
+---@field conceals boolean
+---@field has_auto_signs boolean
 ---@field rows [integer, integer]? Those to draw, in a file with many hunks.
 
 --- Lays chunks on a background that reaches the right edge of any window.
 ---@param chunks fanlane.Chunk[]
 ---@param sign fanlane.Chunk
 ---@param layout fanlane.Layout
-local function band(chunks, background, sign, layout)
+function M.band(chunks, background, sign, layout)
   local line = { { text.pad(layout.gutter > 1 and sign[1] or '', layout.gutter), sign[2] } }
   for _, chunk in ipairs(chunks) do
-    table.insert(line, { chunk[1], { background, chunk[2] } })
+    table.insert(
+      line,
+      { chunk[1], vim.list_extend({ background }, type(chunk[2]) == 'table' and chunk[2] or { chunk[2] }) }
+    )
   end
   table.insert(line, { (' '):rep(vim.o.columns), background })
   return line
 end
 
 --- Virtual lines neither wrap nor expand tabs, and nothing that would be accepted may be out of sight.
----@param chunks fanlane.Chunk[]
+---@param pieces fanlane.Piece[]
 ---@param layout fanlane.Layout
+---@param word string The group of changed words.
 ---@return fanlane.Chunk[][]
-local function fold(chunks, layout)
-  local rows, column, room = { {} }, 0, layout.width
-  local function add(piece, group)
-    column = column + text.width(piece)
-    while piece ~= '' and #rows <= MOST_LINES do
-      local head, tail = text.split_at(piece, room)
-      table.insert(rows[#rows], { head, group })
-      room, piece = room - text.width(head), tail
+local function fold(pieces, layout, word)
+  local rows, column, room, hidden = { {} }, 0, layout.width, layout.leftcol
+  local function add(rest, groups)
+    column = column + text.width(rest)
+    if hidden > 0 then
+      local head, tail = text.split_at(rest, hidden)
+      hidden, rest = hidden - text.width(head), tail
+      if hidden > 0 and rest ~= '' then -- The left edge cuts a wide character.
+        hidden, rest = 0, '<' .. vim.fn.strcharpart(rest, 1, #rest, true)
+      end
+    end
+    while rest ~= '' do
+      local head, tail = text.split_at(rest, room)
+      table.insert(rows[#rows], { head, groups })
+      room, rest = room - text.width(head), tail
       if tail ~= '' then
         table.insert(rows, {})
         room = layout.width
       end
     end
   end
-  for _, chunk in ipairs(chunks) do
-    for piece, tab in chunk[1]:gmatch('([^\t]*)(\t?)') do
-      add(vim.fn.strtrans(piece), chunk[2])
-      add((' '):rep(#tab * (layout.tabstop - column % layout.tabstop)), chunk[2])
+  for _, piece in ipairs(pieces) do
+    local groups = { piece.group }
+    table.insert(groups, piece.is_marked and word or nil)
+    for run, tab in piece.text:gmatch('([^\t]*)(\t?)') do
+      add(vim.fn.strtrans(run), groups)
+      add((' '):rep(#tab * (layout.tabstop - column % layout.tabstop)), groups)
     end
   end
   return rows
 end
 
----@param hunk fanlane.InlineHunk
+---@param words string[]
 ---@param layout fanlane.Layout
 ---@return fanlane.Chunk[][]
-function M.added(hunk, layout)
+function M.remarks(words, layout)
   local lines = {}
-  local function remark(words, group)
-    for _, row in ipairs(text.wrap(words, layout.width)) do
-      table.insert(lines, band({ { row, group } }, 'FanlaneHunk', { '' }, layout))
+  for _, remark in ipairs(words) do
+    for _, row in ipairs(text.wrap('\\ ' .. remark, layout.width)) do
+      table.insert(lines, M.band({ { row, 'FanlaneBlocked' } }, 'FanlaneHunk', { '' }, layout))
     end
-  end
-  if hunk.kind == 'file' then
-    remark('This is about the whole file. :Fanlane preview shows it.', 'FanlaneMuted')
-  end
-  local is_cut = false
-  for _, chunks in ipairs(#hunk.added > 0 and syntax.colour(hunk.added, layout.filetype) or {}) do
-    for index, row in ipairs(is_cut and {} or fold(chunks, layout)) do
-      is_cut = #lines == MOST_LINES
-      if not is_cut then
-        table.insert(lines, band(row, 'FanlaneAdd', { index == 1 and '+' or '↪', 'FanlaneAddSign' }, layout))
-      end
-    end
-  end
-  if is_cut then
-    remark('… and more. :Fanlane preview shows it all.', 'FanlaneBlocked')
-  end
-  for _, words in ipairs(hunk.remarks) do
-    remark('\\ ' .. words, 'FanlaneBlocked')
   end
   return lines
 end
 
---- Who proposes the hunk, and which alternative it is.
+--- Colouring is slow, and the server sends a hunk anew when its text changes.
+---@type table<fanlane.InlineHunk, { colours: string, pieces: fanlane.Piece[][] }>
+local coloured = setmetatable({}, { __mode = 'k' })
+
 ---@param place fanlane.Place
 ---@param layout fanlane.Layout
----@param keys? table<string, string> Given for the place at the cursor.
----@param is_folded? boolean
+---@param strength ""|"Current" The end of the highlight groups' names.
 ---@return fanlane.Chunk[][]
-function M.heading(place, layout, keys, is_folded)
-  local hunk = place.hunk
-  local needs_care = hunk.state == 'conflict' or #hunk.flags > 0
-  local group = not is_folded and (needs_care and 'FanlaneBlocked' or keys and 'FanlaneTitle') or 'FanlaneMuted'
-  local rows = vim.tbl_map(function(row)
-    return { { row, group } }
-  end, text.wrap(text.one_line(hunk.label), layout.width))
-  local last = rows[#rows]
-  if #place.hunks > 1 then
-    local count = { ('  ‹ %d/%d ›'):format(place.index, #place.hunks), 'FanlaneKey' }
-    if text.width_of(last) + text.width(count[1]) > layout.width then
-      last = {}
-      table.insert(rows, last)
-    end
-    table.insert(last, count)
+function M.added(buf, place, layout, strength)
+  local hunk, lines, count = place.hunk, {}, 0
+  if (coloured[hunk] or {}).colours ~= layout.colours then
+    coloured[hunk] = { colours = layout.colours, pieces = syntax.pieces(buf, place, MOST_ROWS) }
   end
-  local hints = {}
-  for _, name in ipairs(is_folded and { 'cycle', 'reject' } or { 'accept', 'reject', 'cycle', 'next' }) do
-    if keys and keys[name] and (name ~= 'cycle' or is_folded or #place.hunks > 1) then
-      table.insert(hints, { key = keys[name], label = is_folded and name == 'cycle' and 'show' or name })
+  while count < #coloured[hunk].pieces and #lines < MOST_ROWS do
+    count = count + 1
+    for index, row in ipairs(fold(coloured[hunk].pieces[count], layout, 'FanlaneAddWord' .. strength)) do
+      table.insert(
+        lines,
+        M.band(row, 'FanlaneAdd' .. strength, { index == 1 and '+' or '↪', 'FanlaneAddSign' }, layout)
+      )
     end
   end
-  hints = windows.key_hints(hints)
-  local gap = layout.width - text.width_of(last) - text.width_of(hints)
-  if gap > 0 then
-    vim.list_extend(vim.list_extend(last, { { (' '):rep(gap) } }), hints)
+  if count < #hunk.added then
+    vim.list_extend(
+      lines,
+      M.remarks({ ('… and %d more. :Fanlane lines shows all.'):format(#hunk.added - count) }, layout)
+    )
   end
-  return vim.tbl_map(function(row)
-    return band(row, 'FanlaneHunk', { keys and '▸' or '', 'FanlaneKey' }, layout)
-  end, rows)
+  return vim.list_extend(lines, M.remarks(hunk.remarks, layout))
 end
 
 return M

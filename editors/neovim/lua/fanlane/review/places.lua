@@ -2,20 +2,21 @@
 local M = {}
 
 ---@class fanlane.Place
----@field hunks fanlane.InlineHunk[] The alternatives, the one with most lanes first.
+---@field hunks fanlane.InlineHunk[] The alternatives, the likeliest first.
 ---@field index integer Which of them is shown.
 ---@field hunk fanlane.InlineHunk That one.
 ---@field first integer The rows that it replaces, from 0. `last` is excluded.
 ---@field last integer
 
----@type table<string, integer> When the user last cycled to each hunk.
+---@type table<string, integer> When the user last chose each hunk.
 local chosen = {}
 local clock = 0
 
----@param place fanlane.Place
-function M.cycle(place)
+--- Makes a hunk the alternative that its place shows.
+---@param id string
+function M.choose(id)
   clock = clock + 1
-  chosen[place.hunks[place.index % #place.hunks + 1].id] = clock
+  chosen[id] = clock
 end
 
 ---@param hunks fanlane.InlineHunk[]

@@ -1,5 +1,6 @@
 -- A floating window with something to read, and a few keys that answer it.
 local Page = require('fanlane.ui.page')
+local notify = require('fanlane.ui.notify')
 local windows = require('fanlane.ui.windows')
 
 local M = {}
@@ -29,6 +30,7 @@ function M.open_page(title, page, keys, aside)
   end
   table.insert(in_border, { key = 'q', label = 'close' })
 
+  notify.dismiss()
   local buf = windows.scratch()
   page:write(buf)
   local win = windows.float(buf, {

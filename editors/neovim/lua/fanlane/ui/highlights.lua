@@ -4,6 +4,8 @@ local M = {}
 local links = {
   FanlaneAddSign = 'Added',
   FanlaneDeleteSign = 'Removed',
+  FanlaneChangeSign = 'Changed',
+  FanlaneLink = 'Identifier',
   FanlaneBlocked = 'DiagnosticWarn',
   FanlaneDone = 'DiagnosticOk',
   FanlaneFailed = 'DiagnosticError',
@@ -13,6 +15,13 @@ local links = {
   FanlaneGraph = 'NonText',
   FanlaneTitle = 'Title',
 }
+
+--- For terminals of 256 colours: that of a line, and that of a word.
+local tints = {
+  Add = { colour = 0x2ea043, dark = { 22, 28 }, light = { 194, 157 } },
+  Delete = { colour = 0xf85149, dark = { 52, 88 }, light = { 224, 217 } },
+}
+local shares = { [''] = 0.11, Word = 0.28, Current = 0.22, WordCurrent = 0.5 }
 
 local function colour(group, attribute)
   return vim.api.nvim_get_hl(0, { name = group, link = false })[attribute]
@@ -32,10 +41,17 @@ local function set()
   local dark = vim.o.background == 'dark'
   local paper = colour('Normal', 'bg') or (dark and 0x000000 or 0xffffff)
   local groups = {
-    FanlaneAdd = { bg = blend(0x2ea043, paper, dark and 0.22 or 0.18), ctermbg = dark and 22 or 194 },
-    FanlaneDelete = { bg = blend(0xf85149, paper, dark and 0.2 or 0.17), ctermbg = dark and 52 or 224 },
     FanlaneHunk = { bg = blend(0x808890, paper, 0.18), ctermbg = dark and 236 or 254 },
+    FanlaneCurrent = { fg = 0xffffff, bg = 0x1f6feb, bold = true, ctermfg = 15, ctermbg = 26 },
+    FanlaneStruck = { fg = colour('Normal', 'fg'), strikethrough = true },
   }
+  for side, tint in pairs(tints) do
+    for ending, share in pairs(shares) do
+      local is_word = vim.startswith(ending, 'Word')
+      local ctermbg = tint[dark and 'dark' or 'light'][is_word and 2 or 1]
+      groups['Fanlane' .. side .. ending] = { bg = blend(tint.colour, paper, share), ctermbg = ctermbg }
+    end
+  end
   for name, target in pairs(links) do
     groups[name] = { link = target }
   end

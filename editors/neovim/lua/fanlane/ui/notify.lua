@@ -26,9 +26,28 @@ local function close_note()
   end
 end
 
-local function open_note(message, border)
-  local page, buf = Page.new(windows.float_width()), windows.scratch()
-  page:prose(message)
+M.dismiss = close_note
+
+--- How many of the current window's last rows the note hides a part of.
+function M.rows_covered()
+  if not (note and vim.api.nvim_win_is_valid(note)) then
+    return 0
+  end
+  local info = vim.fn.getwininfo(vim.api.nvim_get_current_win())[1]
+  local top = vim.o.lines - vim.o.cmdheight - vim.api.nvim_win_get_height(note) - 2
+  return math.max(info.winrow + info.winbar + info.height - top, 0)
+end
+
+---@param above fanlane.Page?
+local function open_note(message, border, above)
+  local page, buf = above or Page.new(windows.float_width()), windows.scratch()
+  if above and message ~= '' then
+    page:line()
+  end
+  if message ~= '' then
+    page:prose(message)
+  end
+  local footer = above and ' :Fanlane about ' or FOOTER
   page:write(buf)
   note = vim.api.nvim_open_win(buf, false, {
     relative = 'editor',
@@ -39,7 +58,7 @@ local function open_note(message, border)
     height = math.min(#page.lines, math.ceil(vim.o.lines / 2)),
     style = 'minimal',
     border = 'rounded',
-    footer = { { FOOTER, 'FanlaneMuted' } },
+    footer = { { footer, 'FanlaneMuted' } },
     footer_pos = 'right',
     focusable = false,
     noautocmd = true,
@@ -54,25 +73,32 @@ local function open_note(message, border)
   end, namespace)
 end
 
-local function send(message, level, border)
+local function send(message, level, border, above)
   if vim.api.nvim_get_mode().mode:match('^[cr]') then
     return vim.defer_fn(function()
-      send(message, level, border)
+      send(message, level, border, above)
     end, RETRY_MS)
   end
   M.last = message
   close_note()
   local line = text.cut(text.one_line(message:match('[^\n]*')), vim.v.echospace - #PREFIX)
-  if line ~= message then
-    open_note(message, border)
+  if line ~= message or above then
+    open_note(line ~= message and message or '', border, above)
   end
   -- A message on top of another makes Neovim wait for Enter, unless the screen is drawn between them.
   vim.cmd.redraw()
   vim.notify(PREFIX .. line, level, { title = 'fanlane' })
 end
 
-function M.info(message)
-  send(message, vim.log.levels.INFO, 'FanlaneGraph')
+---@param about fanlane.Page? Of the lane under review, to be shown in the note.
+function M.info(message, about)
+  send(message, vim.log.levels.INFO, 'FanlaneGraph', about)
+end
+
+--- One line, for when the screen itself shows the rest.
+function M.brief(message)
+  M.info(text.cut(text.one_line(message:match('[^\n]*\n?[^\n]*')), vim.v.echospace - #PREFIX))
+  M.last = message
 end
 
 function M.warn(message)

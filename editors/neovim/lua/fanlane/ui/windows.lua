@@ -58,6 +58,19 @@ function M.close()
   end
 end
 
+--- Neovim scrolls to virtual lines above line 1 only when told to.
+---@param wanted integer How many there are.
+function M.reveal_top(win, wanted)
+  vim.api.nvim_win_call(win, function()
+    local view = vim.fn.winsaveview()
+    if view.topline == 1 and view.topfill < wanted then
+      local kept = math.min(vim.fn.eval('&scrolloff'), math.floor(vim.fn.winheight(0) / 2))
+      local room = vim.fn.winheight(0) - (vim.fn.winline() - view.topfill) - kept
+      vim.fn.winrestview({ topfill = math.max(math.min(wanted, room), view.topfill) })
+    end
+  end)
+end
+
 function M.map(buf, keys, description, callback)
   vim.keymap.set('n', keys, callback, { buffer = buf, nowait = true, desc = description })
 end
