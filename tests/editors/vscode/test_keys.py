@@ -45,7 +45,10 @@ def test_small_edits_are_drawn_in_their_lines_and_no_key_decides_what_was_not_se
     window.on_hunk(13, "Alt+y")
     window.choose("Save 2 files")
     expect(window.picker).to_contain_text("Stop reviewing")
-    assert [user.read("small/a.py"), user.read("small/b.py")] == [small.replace("verify", "strict"), "total = size + 1\n"]
+    assert [user.read("small/a.py"), user.read("small/b.py")] == [
+        small.replace("verify", "strict"),
+        "total = size + 1\n",
+    ]
 
 
 def test_a_hunk_is_taken_alone_or_with_its_needs_and_three_lanes_are_mixed(window, user):

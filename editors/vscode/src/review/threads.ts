@@ -19,6 +19,7 @@ interface Drawn {
 /** The size of a box's text in pixels, and about how many of its columns it starts left of the editor's. */
 const BOX_FONT = 13;
 const BOX_OFFSET = 2;
+const REDRAW_MS = 1000;
 
 /** Indents a box's lines to where they will be in the file. As they are, deep code would look a level shallower. */
 function linedUp(lines: string[], tabSize: number): string[] {
@@ -54,14 +55,22 @@ export class Threads {
       }),
       // The editor colours a comment's code once, for the theme of that moment.
       vscode.window.onDidChangeActiveColorTheme(() => {
+        const wasInSight = this.drawn.size > 0 && this.surfaces.cursor()?.isInSight;
         this.keepOnly(new Set());
         this.draw();
+        // The new boxes push the text about, and nothing tells when they are in.
+        if (wasInSight) setTimeout(() => this.scrollBack(), REDRAW_MS);
       }),
     ];
   }
 
   placeOf(thread: unknown): Place | undefined {
     return [...this.drawn.values()].find((drawn) => drawn.thread === thread)?.place;
+  }
+
+  private scrollBack(): void {
+    const editor = vscode.window.activeTextEditor;
+    editor?.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
   }
 
   private draw(): void {
