@@ -28,3 +28,12 @@ BROKEN = Check("failed", "", failures=(Failure("broken", message="1 != 2"),), re
 def test_only_what_the_hunks_are_to_blame_for_counts(before, after, said):
     found = objection(after, before)
     assert said in found if said else found is None
+
+
+def test_a_failure_that_names_no_test_counts_if_a_lane_passes():
+    after = Check("failed", "exit 1", output="Traceback (most recent call last):\nNameError: tidy\n")
+    assert objection(after, UNNAMED, can_pass=True).splitlines() == [
+        "the check passes in a lane, and fails with the agreed hunks (exit 1).",
+        "  NameError: tidy",
+    ]
+    assert objection(OLD, OLD, can_pass=True) is None

@@ -51,7 +51,8 @@ def try_out(context: Context, run: Run, planned: Writing) -> Trial:
         after, before = asyncio.run(
             check_planned(context.store, run, lease, secrets, buffers, changes, planned.draft, _is_doubted)
         )
-    if before and (problem := objection(after, before)):
+    can_pass = any(lane.check and lane.check.state == "passed" for lane in run.lanes)
+    if before and (problem := objection(after, before, can_pass=can_pass)):
         raise FanlaneError(
             f"Nothing was written: {problem}",
             instead("Compare the lanes, and take one whole", "compare", run=run.id),
@@ -69,7 +70,11 @@ def record(context: Context, run: Run, trial: Trial) -> None:
 
 
 def _is_doubted(after: Check) -> bool:
-    return after.state == "error" or after.regressed or bool(_new_failures(after))
+    return after.state == "error" or after.regressed or _fails_unnamed(after) or bool(_new_failures(after))
+
+
+def _fails_unnamed(check: Check) -> bool:
+    return check.state == "failed" and not (check.failures or check.already_failing)
 
 
 def _new_failures(check: Check) -> list[str]:
@@ -79,7 +84,7 @@ def _new_failures(check: Check) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def objection(after: Check, before: Check) -> str | None:
+def objection(after: Check, before: Check, *, can_pass: bool = False) -> str | None:
     """`before` is of the project as it is now: what the user's own edits have broken is not held against the hunks."""
     known = {*before.regressions, *(each.name for each in before.failures)}
     if broken := [name for name in _new_failures(after) if name not in known]:
@@ -92,6 +97,10 @@ def objection(after: Check, before: Check) -> str | None:
         return "\n".join([heading, *rows[:_FAILURES_SHOWN], *more])
     if after.state == "failed" and before.state == "passed":
         return "\n".join([f"the check passes now, and fails with the agreed hunks ({after.reason}).", *_end(after)])
+    # An exit status alone cannot show that the failure is still the same one.
+    if can_pass and _fails_unnamed(after):
+        heading = f"the check passes in a lane, and fails with the agreed hunks ({after.reason})."
+        return "\n".join([heading, *_end(after)])
     # Tests that passed beside a file that they never build are no verdict, and no sign of harm either.
     only_unbuilt = after.unbuilt and not (after.regressed or after.not_run > before.not_run)
     if after.state == "error" and before.state != "error" and not only_unbuilt:
@@ -101,4 +110,6 @@ def objection(after: Check, before: Check) -> str | None:
 
 
 def _end(check: Check) -> list[str]:
-    return [f"  {one_line(line)}" for line in check.output.rstrip().splitlines()[-5:]]
+    """Without Python's heading, under which the refusal would read as a crash of fanlane's own."""
+    lines = check.output.rstrip().splitlines()[-5:]
+    return [f"  {one_line(line)}" for line in lines if not line.startswith("Traceback (")]
