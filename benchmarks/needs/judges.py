@@ -93,8 +93,9 @@ JUDGES = {
     "go": Judge(
         (".go",),
         lambda files: [["go", "list", "-test", "-export", "-gcflags=-e", "./..."]],
-        r"^(\S+?\.go):\d+:\d+: (.*)",
-        r"undefined|unknown field|syntax error|expected|not terminated|cannot find|no required module|no non-test",
+        r"(\S+?\.go):\d+:\d+: (.*)",
+        r"undefined|unknown field|syntax error|expected|missing .,. |not terminated"
+        r"|cannot find|no required module|no non-test",
     ),
     "rust": Judge(
         (".rs",),

@@ -131,7 +131,7 @@ CASES = {
         """,
     ),
     "java": (
-        "use>import:List use>file:Text,tidy use>field:width override>method:size",
+        "use>import:List use>file:Text,tidy() use>field:width override>method:size()",
         """
         == +src/app/Text.java @file
         package app;
@@ -146,6 +146,7 @@ CASES = {
         +import java.util.List; @import
          class Box implements Shape {
         +    int width; @field
+             int width() { return 0; }
              void show(String s) {
         +        List.of(Text.tidy(s), width); @use
              }

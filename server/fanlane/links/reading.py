@@ -203,10 +203,6 @@ class Reader:
         self.skip(node if kind == "member" else None)
         self.outline.uses.append(Use(kind, node.text(), span(node)[0], scope, receiver, module))
 
-    def use_of(self, name: str, node: Node, scope: Scope, owner: str) -> None:
-        """A use of a class's member, which has no node of its own."""
-        self.outline.uses.append(Use("member", name, span(node)[0], scope, (owner,)))
-
     def use_words(self, node: Node, scope: Scope, pattern: re.Pattern[str]) -> None:
         """For code that the grammar leaves as text. The pattern has a group for a member's mark, and one for a name."""
         start = span(node)[0]

@@ -15,9 +15,18 @@ _NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
 def _define(reader: Reader, name: Node, scope: Scope) -> None:
+    """A macro that stands alone, such as `BEGIN_NAMESPACE`, is parsed as the name of a declaration."""
+    holder = name.parent()
+    above = reader.outline.definitions.get(name.text(), ())
+    if holder and not holder.kind().startswith("preproc") and any(_is_macro(reader, each.start) for each in above[:1]):
+        return
     reader.define(name, scope, span(name)[0])
     if scope.kind == "file" and reader.path.endswith(_HEADERS):
         reader.note(reader.outline.shared, name, scope)
+
+
+def _is_macro(reader: Reader, start: int) -> bool:
+    return reader.text[reader.text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#")
 
 
 def _include(reader: Reader, node: Node, scope: Scope) -> None:
@@ -128,7 +137,7 @@ C = Language(
     grammar="c",
     family="c",
     suffixes=(".c",),
-    names={"identifier", "type_identifier", "namespace_identifier"},
+    names={"identifier", "type_identifier", "namespace_identifier", "field_identifier"},
     scopes={
         **dict.fromkeys(("function_definition", "lambda_expression"), "function"),
         **dict.fromkeys(_RECORDS, "class"),

@@ -1,7 +1,7 @@
 """Java."""
 
 from fanlane.links.language import Language, Node
-from fanlane.links.outline import Module, Scope
+from fanlane.links.outline import Module, Scope, Use
 from fanlane.links.reading import Reader, children, dotted, span
 
 _CLASSES = tuple(f"{each}_declaration" for each in ("class", "interface", "enum", "record", "annotation_type"))
@@ -24,7 +24,8 @@ def _import(reader: Reader, node: Node, scope: Scope) -> None:
         return
     for length, part in enumerate(path):
         if length and path[length - 1][:1].isupper():
-            reader.use_of(part, node, scope, path[length - 1])
+            for name in (part, f"{part}()"):
+                reader.outline.uses.append(Use("member", name, span(node)[0], scope, (path[length - 1],)))
         elif part[:1].isupper():
             reader.imports(node, scope, Module(path[: length + 1]))
             reader.imports(node, scope, Module(path[: length + 1]), part)
@@ -35,13 +36,16 @@ def _import(reader: Reader, node: Node, scope: Scope) -> None:
 
 
 def _method(reader: Reader, node: Node, scope: Scope) -> None:
-    name, marks = (
-        node.field("name"),
-        [each for modifiers in children(node, "modifiers") for each in children(modifiers)],
-    )
-    if name and reader.outline.members.get(name.text()) and any(each.text() == "@Override" for each in marks):
-        reader.outline.members[name.text()][-1].overrides = True
-        reader.use("overridden", name, scope.around("class"))
+    """A method and a field can have one name, so a method's ends in `()`."""
+    if not (name := node.field("name")):
+        return
+    scope.name = name.text()
+    reader.skip(name)
+    reader.signature(scope.name, node.field("parameters"), scope.owner)
+    method = reader.note(reader.outline.members, name, scope, f"{scope.name}()")
+    if any(each.text() == "@Override" for modifiers in children(node, "modifiers") for each in children(modifiers)):
+        method.overrides = True
+        reader.outline.uses.append(Use("overridden", method.name, method.start, scope.around("class")))
 
 
 def _body(reader: Reader, node: Node, scope: Scope) -> None:
@@ -56,15 +60,25 @@ def _constructor(reader: Reader, node: Node, scope: Scope) -> None:
 
 
 def _invocation(reader: Reader, node: Node, scope: Scope) -> None:
-    """Methods and variables are named apart, so a bare call is of a member, or of a static import."""
+    """A bare call is of a member, or of a static import."""
     if name := node.field("name"):
         receiver = node.field("object")
-        reader.use("member", name, scope, dotted(receiver) if receiver else ("this",))
+        _use_method(reader, name, scope, dotted(receiver) if receiver else ("this",))
         if not receiver and any(each.module for each in reader.outline.definitions.get(name.text(), ())):
             reader.use("name", name, scope)
 
 
-def _last_is_member(reader: Reader, node: Node, scope: Scope) -> None:
+def _use_method(reader: Reader, name: Node, scope: Scope, receiver: tuple[str, ...]) -> None:
+    reader.skip(name)
+    reader.outline.uses.append(Use("member", f"{name.text()}()", span(name)[0], scope, receiver))
+
+
+def _reference(reader: Reader, node: Node, scope: Scope) -> None:
+    if len(parts := children(node)) > 1:
+        _use_method(reader, parts[-1], scope, dotted(parts[0]))
+
+
+def _inner_type(reader: Reader, node: Node, scope: Scope) -> None:
     if len(parts := children(node)) > 1:
         reader.use("member", parts[-1], scope, dotted(parts[0]))
 
@@ -80,7 +94,7 @@ JAVA = Language(
         **dict.fromkeys(("block", "lambda_expression", "catch_clause", "switch_block"), "block"),
         **dict.fromkeys(("for_statement", "enhanced_for_statement", "try_with_resources_statement"), "block"),
     },
-    declares={*_CLASSES, "method_declaration", "enum_constant", "annotation_type_element_declaration"},
+    declares={*_CLASSES, "enum_constant", "annotation_type_element_declaration"},
     binds={
         **dict.fromkeys(("variable_declarator", "formal_parameter", "catch_formal_parameter"), "name"),
         **dict.fromkeys(("enhanced_for_statement", "resource", "instanceof_expression"), "name"),
@@ -101,7 +115,8 @@ JAVA = Language(
         "constructor_declaration": _constructor,
         "method_invocation": _invocation,
         "type_parameter": lambda reader, node, scope: reader.type_parameter(node.child(0), scope),
-        **dict.fromkeys(("method_reference", "scoped_type_identifier"), _last_is_member),
+        "method_reference": _reference,
+        "scoped_type_identifier": _inner_type,
         **dict.fromkeys(
             ("type_pattern", "record_pattern_component"),
             lambda reader, node, scope: reader.bind(children(node)[1:], scope),
