@@ -91,7 +91,7 @@ def test_new_package_through_a_re_export():
          pass
         +from json import loads @standard
         """
-    check("init>impl:impl import>init:sub call>import:pkg call>impl:work", diff)
+    check("init>impl:impl import>init:sub call>import:pkg,pkg.sub call>impl:work", diff)
 
 
 def test_names_in_strings():

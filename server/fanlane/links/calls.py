@@ -40,6 +40,9 @@ def calls(here: Side, there: Side, is_new: bool) -> Iterator[Link]:
                     for it in each.twin.outline.signatures.get(call.name, ())
                     if it.owner == signature.owner
                 ]
+                if not others and signature.owner == call.name:  # A class without a constructor takes no arguments.
+                    is_old = call.name in home.twin.outline.definitions
+                    others = [signature._replace(least=0, most=0, names=frozenset())] * is_old
                 if others and _fits(call, signature) and (names := _lacking(call, signature, others)):
                     for definer in home.hunks_in(signature.start, signature.end):
                         yield from (oriented(user, definer, name, is_new) for user in users for name in names)

@@ -1,5 +1,6 @@
 """Finds what a use means among one side's files: all as they were, or all as the lane left them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -81,7 +82,7 @@ class Side:
             if each.file is not file and each.file.outline.package == file.outline.package
         ]
         if not visible:
-            return shared
+            return shared or self._through_wildcards(name, file, language)
         innermost = max(each.scope.start for each in visible)
         visible = [each for each in visible if each.scope.start == innermost]
         if language.has_preprocessor and innermost < 0:
@@ -94,6 +95,16 @@ class Side:
                 visible[-1:] if language.family == "rust" and high - low == 1 and visible[0].since else visible
             )
         ]
+
+    def _through_wildcards(self, name: str, file: File, language: Language) -> list[Found]:
+        """A header's names are shared already, and JavaScript's `export *` binds nothing in its own file."""
+        if language.family in ("c", "javascript"):
+            return []
+        modules = [each.module for each in file.outline.wildcards if each.module and each.scope.kind == "file"]
+        if language.family == "java":
+            packages = {".".join(each.parts) for each in modules}
+            return [each for each in self.shared.get(("java", name), ()) if each.file.outline.package in packages]
+        return [each for module in modules for each in self.exported(module, name, file, language)]
 
     def exported(self, module: Module, name: str, file: File, language: Language) -> list[Found]:
         anywhere = self.exports.get((language.family, name), [])
@@ -124,6 +135,12 @@ class Side:
         found = [each for each in found if not each.definition.is_weak] or (found if use.kind == "member" else [])
         owner = use.scope.owner if use.kind == "name" or set(use.receiver[-1:]) & SELF else "".join(use.receiver[-1:])
         return [each for each in found if owner and each.definition.owner == owner] or found
+
+
+def is_private(found: Found, language: Language) -> bool:
+    """Whether the words before its name keep it from other files."""
+    words = set(re.findall(r"\w+", _line_before(found)))
+    return "pub" not in words if language.family == "rust" else "private" in words
 
 
 def _line_before(found: Found) -> str:

@@ -5,11 +5,12 @@ hunk that takes a definition away needs those that take its uses away.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from fanlane.links.files import File
 from fanlane.links.graph import Link, oriented
 from fanlane.links.language import SELF, Language
-from fanlane.links.lookup import Found, Side
+from fanlane.links.lookup import Found, Side, is_private
 from fanlane.links.outline import Use
 
 _MOST_OWNERS = 3
@@ -34,6 +35,15 @@ class Names:
                     user = file.hunk_at(use.start)
                     if use.name in self._changed and use.kind != "module" and (user or not self.is_new):
                         yield from self._of(use, user, file, language)
+                        if self._wants_body(use, file, language):
+                            yield from self._of(replace(use, kind="body"), user, file, language)
+
+    def _wants_body(self, use: Use, file: File, language: Language) -> bool:
+        """In C, what a header declares is defined in a file that nothing names."""
+        if not (language.has_preprocessor and use.kind == "name" and (language.family, use.name) in self.here.bodies):
+            return False
+        found = self.here.meaning(use, file, language, (use.start, use.start + 1))
+        return all(each.definition.scope.kind == "file" for each in found)
 
     def _of(self, use: Use, user: str | None, file: File, language: Language) -> Iterator[Link]:
         if use.kind == "overridden" and language.has_preprocessor and user:
@@ -50,7 +60,7 @@ class Names:
         definers = hunks_of(found)
         if not definers or user in definers:
             return
-        if not other:
+        if not other or _is_opened(found, other, file, language):
             yield from (oriented(user, each, use.name, self.is_new) for each in definers if user)
         elif (others := hunks_of(other)) and set(definers).isdisjoint(others):
             # Its definition has moved, so whatever takes the old one away must bring the new one.
@@ -107,6 +117,12 @@ class Names:
         """With one class on each side, the member can only have moved."""
         is_clear = all(len({each.definition.owner for each in side}) == 1 for side in (found, others))
         return (found, others) if is_clear else ([], [])
+
+
+def _is_opened(found: Sequence[Found], other: Sequence[Found], file: File, language: Language) -> bool:
+    """Whether `file` can reach it on this side only."""
+    is_open = all(each.file is not file and not is_private(each, language) for each in found)
+    return is_open and all(is_private(each, language) for each in other)
 
 
 def _is_itself(found: Found, use: Use, file: File) -> bool:

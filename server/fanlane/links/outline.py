@@ -77,7 +77,10 @@ type UseKind = Literal["name", "member", "overridden", "export", "module", "body
 
 @dataclass(slots=True, eq=False)
 class Use:
-    """`overridden` is a member that a method implements. `body` is a C function's code, beside its prototype."""
+    """`overridden` is a member that a method implements.
+
+    `body` is code that is found with no import: what a C header declares, or a pytest fixture.
+    """
 
     kind: UseKind
     name: str

@@ -77,6 +77,8 @@ class Reader:
         self.language, self.path, self.text = language, path, text
         self.outline, self.file = Outline(), Scope("file", -1, len(text) + 1)
         self.unparsed = 0
+        self.nonlocals: set[tuple[Scope, str]] = set()
+        """The names that an assignment in a scope does not define there."""
         self._taken: set[Node] = set()
 
     def walk(self, root: Node) -> None:
@@ -194,7 +196,7 @@ class Reader:
 
     def bind(self, patterns: Iterable[Node | None], scope: Scope, since: int | None = None) -> None:
         for name in self.bound(patterns):
-            if name not in self._taken:
+            if name not in self._taken and (scope, name.text()) not in self.nonlocals:
                 self.define(name, scope, span(name)[0] if since is None else since)
 
     def use(

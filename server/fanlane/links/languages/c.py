@@ -63,6 +63,9 @@ def _declaration(reader: Reader, node: Node, scope: Scope) -> None:
         if name and name.kind() in _NAMES:
             _define(reader, name, scope)
             reader.signature(name.text(), parameters, scope.owner)
+            is_variable = node.kind() == "declaration" and not (parameters or node.text().startswith("extern"))
+            if is_variable and scope.kind == "file":
+                reader.note(reader.outline.bodies, name, scope)
 
 
 def _parameters(reader: Reader, node: Node, scope: Scope) -> None:
@@ -107,9 +110,12 @@ def _named(reader: Reader, node: Node, scope: Scope) -> None:
         _define(reader, name, scope if reader.language.sees_members or scope.kind != "class" else reader.file)
 
 
-def _call(reader: Reader, node: Node, scope: Scope) -> None:
-    if (callee := node.field("function")) and callee.kind() == "identifier":
-        reader.use("body", callee, scope)
+def _using(reader: Reader, node: Node, scope: Scope) -> None:
+    parts = dotted(next(iter(children(node)), None))
+    if parts and any(each.kind() == "namespace" for each in node.children()):
+        reader.wildcard(node, scope, Module(parts))
+    elif parts and scope.kind != "class":
+        reader.note(reader.outline.definitions, node, scope, parts[-1])
 
 
 def _qualified(reader: Reader, node: Node, scope: Scope) -> None:
@@ -156,9 +162,9 @@ C = Language(
         "preproc_include": _include,
         "function_definition": _function,
         "parameter_list": _parameters,
-        "call_expression": _call,
         "qualified_identifier": _qualified,
         "template_declaration": _template,
+        "using_declaration": _using,
         **dict.fromkeys(("preproc_def", "preproc_function_def"), _macro),
         **dict.fromkeys(("declaration", "field_declaration", "type_definition", "for_range_loop"), _declaration),
         **dict.fromkeys((*_RECORDS, "enum_specifier"), _record),

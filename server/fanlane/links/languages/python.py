@@ -8,6 +8,7 @@ from fanlane.links.outline import Module, Scope, Use
 from fanlane.links.reading import Reader, children, dotted, span, text_of
 
 _POSTPONING = "__future__.annotations"
+_FIXTURE = re.compile(r"@(\w+\.)?fixture\b")
 _NAMES = re.compile(r"(\.)?\b([^\W\d]\w*)\b(?![\"']\w)")
 
 
@@ -26,6 +27,35 @@ def _import(reader: Reader, node: Node, scope: Scope) -> None:
                 reader.define(alias, scope, module=Module(parts))
             else:
                 reader.define(each, scope, module=Module(parts[:1]), name=parts[0])
+                if parts[1:]:  # Another import of its package does not load it.
+                    reader.note(reader.outline.definitions, each, scope, ".".join(parts))
+
+
+def _attribute(reader: Reader, node: Node, scope: Scope) -> None:
+    """It may be the `a.b` of `import a.b`."""
+    for use in reader.outline.uses[-1:]:
+        if use.receiver and (name := ".".join((*use.receiver, use.name))) in reader.outline.definitions:
+            reader.outline.uses.append(Use("name", name, span(node)[0], scope))
+
+
+def _nonlocal(reader: Reader, node: Node, scope: Scope) -> None:
+    if scope.is_local:
+        reader.nonlocals.update((scope, each.text()) for each in children(node))
+
+
+def _function(reader: Reader, node: Node, scope: Scope) -> None:
+    """pytest fills the parameters of a test or a fixture with the fixtures of their names."""
+    is_fixture = any(_FIXTURE.match(each.text()) for each in _decorators(node))
+    if is_fixture and (name := node.field("name")):
+        reader.note(reader.outline.bodies, name, scope)
+    if is_fixture or scope.name.startswith("test"):
+        for each in reader.bound(children(node.field("parameters"))):
+            reader.use("body", each, scope)
+
+
+def _decorators(node: Node) -> list[Node]:
+    parent = node.parent()
+    return children(parent, "decorator") if parent and parent.kind() == "decorated_definition" else []
 
 
 def _import_from(reader: Reader, node: Node, scope: Scope) -> None:
@@ -150,6 +180,9 @@ PYTHON = Language(
         "import_statement": _import,
         "import_from_statement": _import_from,
         "assignment": _assignment,
+        "attribute": _attribute,
+        "function_definition": _function,
+        **dict.fromkeys(("global_statement", "nonlocal_statement"), _nonlocal),
         "future_import_statement": _future,
         "type": _annotation,
         "keyword_argument": _keyword,

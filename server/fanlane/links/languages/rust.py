@@ -4,8 +4,8 @@ import posixpath
 import re
 
 from fanlane.links.language import Language, Node
-from fanlane.links.outline import Module, Scope
-from fanlane.links.reading import Reader, children, dotted, text_of, type_name
+from fanlane.links.outline import Module, Scope, Use
+from fanlane.links.reading import Reader, children, dotted, span, text_of, type_name
 
 _ROOTS = ("crate", "super", "self")
 _STANDARD = ("std", "core", "alloc")
@@ -31,6 +31,8 @@ def _use(reader: Reader, node: Node, scope: Scope) -> None:
             continue
         own = dotted(each.child(0) if kind == "use_wildcard" else each.field("path") if "use" in kind else each)
         path = (*prefix, *own)
+        if own and not prefix and own[0] not in (*_ROOTS, *_STANDARD):  # It may be a module of this file.
+            reader.outline.uses.append(Use("name", own[0], span(each)[0], scope))
         for length in range(max(len(prefix), 1), len(path)):
             if path[length] not in _ROOTS:
                 reader.imports(each, scope, _module(path[:length]), path[length])
