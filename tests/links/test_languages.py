@@ -131,7 +131,7 @@ CASES = {
         """,
     ),
     "java": (
-        "use>import:List use>file:Text,tidy() use>field:width override>method:size()",
+        "use>import:List use>file:Text,tidy use>field:width override>method:size",
         """
         == +src/app/Text.java @file
         package app;
