@@ -21,7 +21,7 @@ from tools.screenshots import vscode_scene as scene
 
 IN_THE_DOCS = {
     "lanes": {"start": "light", "lineage": "dark", "lane": "light"},
-    "review": {"review": "dark", "words-inline": "light"},
+    "review": {"review": "dark", "inline": "light"},
 }
 FONTS = """<fontconfig>
   <dir>{fonts}</dir><dir>/usr/share/fonts</dir><cachedir>{cache}</cachedir>

@@ -4,6 +4,7 @@ One shell script copies the newer release in. A second is its rival, and also ha
 """
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -62,30 +63,30 @@ def views(window, user):
     def go_to(text):
         (number,) = [number for new, number in numbers.items() if text in new]
         window.expect_hunk()
-        now = int(window.review_status.get_attribute("aria-label").split()[1])
-        for _ in range(abs(number - now)):
-            window.press("Alt+j" if number > now else "Alt+k")
-        window.expect_hunk(number)
+        while steps := number - int(re.search(r"(\d+) of", window.review_status.inner_text())[1]):
+            for _ in range(abs(steps)):
+                window.press("Alt+j" if steps > 0 else "Alt+k")
+            expect(window.review_status).not_to_have_attribute("aria-label", re.compile("^Hunk"))
+            window.expect_hunk()
 
     expect(window.row("Lane B ")).to_contain_text("done")
     window.clear_notifications()
     window.press("Control+k")
     window.press("j")
     for name, text in (
-        ("small", "__build__"),
         ("long", "def _urllib3_request_context"),
-        ("review", "conn.ca_certs = cert_loc"),
-        ("needs", "conn = self.get_connection_with_tls_context("),
+        ("close", "conn.ca_certs = cert_loc"),
+        ("review", "conn = self.get_connection_with_tls_context("),
         ("words", "too_early"),
     ):
         go_to(text)
         yield name
-        window.set_style("inline")
-        expect(window.tab).not_to_contain_text("(review)")
-        window.expect_hunk()
-        yield f"{name}-inline"
-        window.set_style("diff")
-        expect(window.tab).to_contain_text("(review)")
+    window.set_style("inline")
+    expect(window.tab).not_to_contain_text("(review)")
+    window.expect_hunk()
+    yield "inline"
+    window.set_style("diff")
+    expect(window.tab).to_contain_text("(review)")
     go_to("conn = self.get_connection_with_tls_context(")
     window.press("Alt+o")
     window.expect_hunk(saying="lane B")

@@ -53,8 +53,9 @@ def test_a_real_release(window, user):
     window.on_hunk(1, "Alt+n")
     window.on_hunk(2, "Alt+u")
     window.expect_hunk(1)
-    for _ in range(1, call):
+    for number in range(2, call + 1):
         window.press("Alt+j")
+        expect(window.review_status).to_contain_text(f" {number} of ")
     window.on_hunk(call, "Alt+a")
     taken = {hunks[call]["id"]}
     for _ in hunks:

@@ -1,6 +1,7 @@
 /** The `diff` style: the user's file against its proposal. The right side is read-only, so only the server writes. */
 
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Place, Review } from "../review/review";
 import { type Cursor, reviewStyle, type Surface } from "../review/surface";
@@ -40,7 +41,7 @@ export class DiffStyle implements Surface {
       const selection = editorOf(document.uri) ? undefined : new vscode.Range(at, at);
       const title = `${posix.basename(uri.path)} (review)`;
       await vscode.commands.executeCommand("vscode.diff", uri, document.uri, title, { selection, preview: true });
-      const editor = editorOf(document.uri);
+      const editor = await editorOnceKnown(document.uri);
       if (!editor) return;
       editor.selection = new vscode.Selection(at, at);
       // It starts above the hunk, because the old lines are drawn between the two.
@@ -99,6 +100,12 @@ function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
   if (uriOf(activeTab())?.toString() !== uri.toString()) return undefined;
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   return [activeTextEditor, ...visibleTextEditors].find((each) => each?.document.uri.toString() === uri.toString());
+}
+
+/** The news of a tab and its editors can come after the reply to the command that opened it. */
+async function editorOnceKnown(uri: vscode.Uri): Promise<vscode.TextEditor | undefined> {
+  for (let tries = 0; tries < 50 && !editorOf(uri); tries++) await sleep(20);
+  return editorOf(uri);
 }
 
 function activeProposal(): vscode.TextEditor | undefined {

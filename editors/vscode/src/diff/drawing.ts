@@ -60,11 +60,11 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
       const spans = proposals.spans(editor.document);
       if (!spans) continue;
       const [lines, gaps, badges] = [[], [], []] as [vscode.Range[], vscode.Range[], vscode.DecorationOptions[]];
-      for (const { start, end, place } of spans.filter(isCurrent)) {
+      for (const span of spans.filter(isCurrent)) {
+        const { start, end } = span;
         const first = editor.document.lineAt(Math.min(start, editor.document.lineCount - 1)).range;
         (start === end ? gaps : lines).push(first.with({ end: new vscode.Position(Math.max(start, end - 1), 0) }));
-        const length = end - start > TALL_LINES ? ` · ${end - start} lines` : "";
-        const contentText = `\u00a0${start === end && !place.folded ? "↑ " : ""}${positionOf(review, place)}${length}\u00a0`;
+        const contentText = `\u00a0${badgeOf(review, span)}\u00a0`;
         badges.push({ range: new vscode.Range(first.end, first.end), renderOptions: { after: { contentText } } });
       }
       editor.setDecorations(bar, lines);
@@ -92,6 +92,16 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
     },
   );
   return [bar, rule, badge, lenses, proposals.onChange(draw), surfaces.onCurrent(draw)];
+}
+
+/** It names the old lines, because the editor finds the red ones itself, and can part close hunks at another line. */
+function badgeOf(review: Review, { start, end, old, place }: Span): string {
+  const parts = [
+    (start === end && !place.folded ? "↑ " : "") + positionOf(review, place),
+    end - start > TALL_LINES && `${end - start} lines`,
+    old.end - old.start > 1 && `${start === end ? "removes" : "replaces"} your lines ${old.start + 1}–${old.end}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
 }
 
 export function lineOf(document: vscode.TextDocument, line: number): vscode.Range {
