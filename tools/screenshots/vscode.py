@@ -82,7 +82,7 @@ def views(window, user):
 def shoot(window, theme, path):
     window.page.emulate_media(color_scheme=theme)
     expect(window.page.locator(f".monaco-workbench.{'vs-dark' if theme == 'dark' else 'vs'}")).to_be_visible()
-    window.page.mouse.move(1000, 10)
+    window.page.mouse.move(24, 500)
     if "inline" in path.name:
         # Its boxes are drawn anew for a theme, which moves the view.
         window.press("Alt+j")
