@@ -194,7 +194,7 @@ def test_a_forward_reference_needs_postponed_annotations():
              pass
         +    def two(self) -> int: pass @plain
         """
-    check("forward>future:__future__.annotations", diff)
+    check("forward>future:annotations", diff)
 
 
 def test_scopes():

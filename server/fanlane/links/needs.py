@@ -31,8 +31,8 @@ def link(sources: Sequence[Source], parse: Parse = read) -> LaneLinks:
     found = defaultdict[str, dict[str, dict[str, None]]](dict)
     for needing, needed, name in _links(Side([old for old, _ in pairs]), Side([new for _, new in pairs])):
         if needing != needed:
-            # Names are looked for in the user's text, so a Java method's is given as it is written there.
-            found[needing].setdefault(needed, {})[name.removesuffix("()")] = None
+            # Callers look for a name in the text of hunks, so it loses the marks that kept it apart here.
+            found[needing].setdefault(needed, {})[name.removesuffix("()").removeprefix("__future__.")] = None
     needs = {
         hunk: tuple(Need(other, tuple(filter(None, words))) for other, words in needed.items())
         for hunk, needed in found.items()
