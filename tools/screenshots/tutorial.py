@@ -55,7 +55,7 @@ def in_the_editor(user, folder):
         show(user, "follow-up", "last", "C", scene.FOLLOW_UP)
         window.review(user.status())
         diff = DiffEditor(window)
-        window.row(re.compile(r"timed\.py.*total_seconds")).first.click(position={"x": 60, "y": 10})
+        window.row(re.compile(r"timed\.py.*isinstance")).first.click(position={"x": 60, "y": 10})
         expect(diff.line("total_seconds")).to_be_visible()
         shoot(window, "light", folder / "tutorial-review.png")
         window.on_hunk(None, "Alt+y")
