@@ -61,7 +61,8 @@ def test_lineage_table_and_a_lanes_detail_by_keyboard(window, user):
     window.press("ArrowDown")
     window.press("d")
     diff = window.page.locator(".multiDiffEditor")
-    for text in ("test_new.py", "value.py", re.compile(r"value\s=\s1"), re.compile(r"value\s=\s2")):
+    # A small edit is drawn inside its line: the struck-out 1, and then the 2.
+    for text in ("test_new.py", "value.py", re.compile(r"value\s=\s12")):
         expect(diff).to_contain_text(text)
 
 

@@ -141,6 +141,7 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
     window.type("mine\n")
     window.accept_lane()
     window.expect_hunks(0)
+    expect(window.unsaved_badge.first).to_be_visible()
     window.save()
     assert {name: entry and entry[1] for name, entry in tree(user.project / "kinds").items()} == {
         "closed.txt": b"a\nB\n",
@@ -153,17 +154,17 @@ def test_every_kind_of_change_is_listed_reachable_by_key_and_accepted_beside_uns
 
 
 def test_a_file_is_decided_at_once_and_an_accept_on_disk_can_be_undone(window, user):
-    user.write({"whole/a.txt": TEN, "whole/b.txt": TEN})
-    window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' whole/*"))
+    user.write({"at_once/a.txt": TEN, "at_once/b.txt": TEN})
+    window.review(user.run("sed -i -e 2d -e 's/^line 6$/six/' at_once/*"))
     window.click_on_row(window.sidebar.get_by_role("treeitem").filter(has_text="a.txt"), "Reject File")
     window.expect_hunks(2)
     rows = window.sidebar.get_by_role("treeitem")
     window.click_on_row(rows.filter(has_text="b.txt"), "Accept File")
     window.expect_hunks(0)
-    assert user.read("whole/b.txt") == TEN.replace("line 2\n", "").replace("line 6", "six")
+    assert user.read("at_once/b.txt") == TEN.replace("line 2\n", "").replace("line 6", "six")
     window.palette("Fanlane: Undo Last Accept")
     window.expect_hunks(2)
-    assert [user.read("whole/a.txt"), user.read("whole/b.txt")] == [TEN, TEN]
+    assert [user.read("at_once/a.txt"), user.read("at_once/b.txt")] == [TEN, TEN]
 
 
 def test_accept_file_asks_which_lane_and_a_refused_undo_offers_a_way_on(window, user):

@@ -41,6 +41,7 @@ class Window:
         self.tabs = page.locator(".tabs-container .tab")
         self.tab = page.locator(".tabs-container .tab.active")
         self.unsaved = page.locator(".tabs-container .tab.dirty")
+        self.unsaved_badge = page.locator('.activitybar [aria-label*="unsaved file"]')
         self.editor = page.locator(".editor-instance > .monaco-editor")
         self.threads = self.editor.locator(".review-widget:visible")
         self.removed = self.editor.locator('.view-overlays [class*="TextEditorDecorationType"]')
@@ -242,7 +243,7 @@ class Window:
         def is_all_saved():
             self.do("workbench.action.files.saveFiles")
             expect(self.unsaved).to_have_count(0)
-            return not self.page.locator('.activitybar [aria-label*="unsaved file"]').count()
+            return not self.unsaved_badge.count()
 
         eventually(is_all_saved, "every file is saved")
 
