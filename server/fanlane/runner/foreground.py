@@ -15,6 +15,7 @@ from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
 from fanlane.runner.checks.cache import forget
 from fanlane.runner.checks.jobs import Checks, base_results
+from fanlane.runner.checks.present import present_changes
 from fanlane.runner.collection import collect, fetch_uncollected, mark_remote, sandbox_name
 from fanlane.runner.launch import Secrets
 from fanlane.runner.liveness.heartbeat import heartbeat
@@ -22,9 +23,7 @@ from fanlane.runner.liveness.lease import end_lease, lock_file, take_lease
 from fanlane.runner.sandboxes import BrokerUse, Sandboxes
 from fanlane.runner.setups import Setups
 from fanlane.runner.shielding import in_thread
-from fanlane.store.objects import Objects
 from fanlane.store.store import Store
-from fanlane.workspace.diff.project_diff import changes_since
 from fanlane.workspace.lane.packages import save_packages
 from fanlane.workspace.lane.prepare import fork_lane, lay_changes, prepare_lane
 from fanlane.workspace.lane.saved_folders import find_saved
@@ -114,13 +113,7 @@ async def check_project(
     secrets: Secrets,
 ) -> Check:
     async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.temporary_folder() as scratch:
-        blobs = Objects(scratch / "objects")
-        changes = await in_thread(
-            changes_since, sandboxes.snapshot, scratch / "present", buffers, blobs, sandboxes.keys
-        )
+        changes, blobs = await present_changes(store, run, sandboxes, scratch, buffers)
         if not changes:
             forget(base_results(sandboxes.snapshot))
-        for change in run.facts.surroundings.files if run.facts.surroundings else ():
-            assert change.new
-            blobs.copy_from(store.home.objects(run.id), change.new.oid)
-        return await Checks(sandboxes, blobs, command, remembers=False).judge(spec).check(Work(tuple(changes)))
+        return await Checks(sandboxes, blobs, command, remembers=False).judge(spec).check(Work(changes))

@@ -8,12 +8,11 @@ from fanlane.model.check import Check
 from fanlane.model.files import Blobs, Change
 from fanlane.model.run import Lease, Run
 from fanlane.runner.checks.jobs import Checks
+from fanlane.runner.checks.present import present_changes
 from fanlane.runner.launch import Secrets
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.shielding import in_thread
-from fanlane.store.objects import Objects
 from fanlane.store.store import Store
-from fanlane.workspace.diff.project_diff import changes_since
 from fanlane.workspace.snapshot.store import read_file
 
 
@@ -29,15 +28,11 @@ async def check_planned(
 ) -> tuple[Check, Check | None]:
     """The check with the `planned` changes and, if that is doubted, without them. Results are remembered."""
     async with Sandboxes(store, run, lease, secrets) as sandboxes, sandboxes.temporary_folder() as scratch:
-        blobs = Objects(scratch / "objects")
-        now = await in_thread(changes_since, sandboxes.snapshot, scratch / "present", buffers, blobs, sandboxes.keys)
+        now, blobs = await present_changes(store, run, sandboxes, scratch, buffers)
         then = await in_thread(_laid_over, sandboxes, now, planned, contents, blobs)
-        for change in run.facts.surroundings.files if run.facts.surroundings else ():
-            assert change.new
-            blobs.copy_from(store.home.objects(run.id), change.new.oid)
         judge = Checks(sandboxes, blobs).judge(run.lanes[0].spec)
         after = await judge.check(Work(then))
-        return after, await judge.check(Work(tuple(now))) if is_doubted(after) else None
+        return after, await judge.check(Work(now)) if is_doubted(after) else None
 
 
 def _laid_over(
