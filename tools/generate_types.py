@@ -70,7 +70,7 @@ def descriptions(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
     for pair in pairwise(definition.body):
         match pair:
             case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                yield name, text
+                yield name, " ".join(text.split())
 
 
 def fields(model: type[BaseModel]) -> Iterator[tuple[str, Any, str]]:

@@ -54,6 +54,8 @@ export interface LaneChanges {
   /** The first 500. */
   files: FileChange[];
   more_files: number;
+  /** The lane is at work, so these are its files as they are now, with no hunks to accept. */
+  live: boolean;
 }
 
 /** The open hunks of one file under review, in order. */
@@ -186,6 +188,8 @@ export interface InlineHunk {
   /** For a whole file: create, delete, replace, mode, rename, convert, bulk or revision. */
   file_action: string;
   shown_as: "text" | "image" | "notebook" | "binary";
+  /** Its lane has made it since the user last looked. */
+  is_new: boolean;
 }
 
 /** A hunk that is not in the project, though an accepted one needs it. */
@@ -291,13 +295,23 @@ export interface Document {
   source: Source | null;
 }
 
+/** What the form for a new run holds at first. */
+export interface Draft {
+  task: string;
+  choice: Choice;
+  attach: string[];
+}
+
 export interface Input {
   /** The name under which the user's answer is added to the action's arguments. */
   argument: string;
   prompt: string;
-  /** `text` may have several lines. `file` is an absolute path. */
-  kind: "line" | "text" | "choice" | "file";
+  /** `text` may have several lines. `file` is an absolute path. `secret` is masked, and kept in no history. `message` is text for an agent: it completes paths after `@`, and the action also takes `attachments`. `lanes` is a list of some of `options`. */
+  kind: "line" | "text" | "choice" | "file" | "secret" | "message" | "lanes";
   options: string[];
+  /** What the box holds at first. */
+  value: string;
+  may_be_empty: boolean;
 }
 
 export interface Menu {
@@ -329,6 +343,8 @@ export interface Reply {
   shown: string | null;
   /** The hunk to show next, such as one that is now needed, or open again. */
   go_to: string | null;
+  /** Open the form for a new run with this in it. */
+  draft: Draft | null;
 }
 
 export interface Source {
@@ -441,9 +457,15 @@ export interface Lane {
   headline_parts: Phrase[];
   /** The file URI of a text file that grows while the lane runs. */
   transcript: string;
+  /** How its work stands once it is done, for an icon. */
+  standing: "pick" | "passed" | "failed" | "unjudged" | "unchanged" | null;
+  /** The agent's last words of its latest turn. */
+  summary: string;
 }
 
 export interface LaneDetail {
+  /** What it did: its summary, its verdict, and the cause if it crashed. A value can have several lines. */
+  about: Row[];
   card: Section[];
   /** The first 500. */
   files: ChangedFile[];
@@ -468,7 +490,7 @@ export interface Node {
 }
 
 export interface Overview {
-  /** The workspace's latest runs, newest first. Forget any other. */
+  /** The workspace's latest runs, and those opened with `fanlane.open`, newest first. Forget any other. */
   runs: string[];
   /** For a status line. Empty when nothing runs or waits for review. */
   status: string;
@@ -500,6 +522,21 @@ export interface Run {
   summary: string;
   /** Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again. */
   revision: number;
+}
+
+export interface RunEntry {
+  id: string;
+  /** Tells it from the project's other runs, even if their tasks begin alike. */
+  title: string;
+  /** Its age and how its lanes stand. */
+  detail: string;
+  task: string;
+}
+
+export interface RunList {
+  /** Newest first. */
+  runs: RunEntry[];
+  more: number;
 }
 
 /** All that is drawn of one run. */
@@ -534,6 +571,13 @@ export interface AgentOption {
   models: string[];
 }
 
+export interface McpOption {
+  name: string;
+  usable: boolean;
+  /** What it runs or where it is, or why it is refused. */
+  detail: string;
+}
+
 export interface Options {
   project: string;
   /** The project's last one, or else the default. It has no lanes if no agent is usable. */
@@ -543,6 +587,13 @@ export interface Options {
   templates: string[];
   providers: string[];
   networks: string[];
+  /** The user's own MCP servers, for `Choice.mcp`. */
+  mcp: McpOption[];
+}
+
+export interface Paths {
+  /** From the project's root, the best match first. */
+  paths: string[];
 }
 
 /** What a run would be. Nothing has been spent. */
@@ -572,6 +623,90 @@ export interface ProviderCheck {
   detail: string;
 }
 
+/** The way from an installed server to a first run. */
+export interface Setup {
+  /** Whether an agent can run. */
+  ready: boolean;
+  steps: SetupStep[];
+}
+
+export interface SetupStep {
+  id: "sandbox" | "node" | "agent" | "key" | "demo";
+  title: string;
+  done: boolean;
+  /** What was found, or what is missing. It names no flag. */
+  detail: string;
+  /** Each does the whole step, the likeliest first. */
+  actions: Action[];
+}
+
+/** Context for an agent. It has a `uri` alone, or `text`, or `base64`. */
+export interface Attachment {
+  kind: "file" | "selection" | "image" | "diagnostics" | "test";
+  uri: string | null;
+  name: string | null;
+  /** For a file, that of its unsaved buffer. */
+  text: string | null;
+  base64: string | null;
+  /** A selection's first line, from 0. */
+  start: number | null;
+}
+
+export interface Comment {
+  id: number;
+  /** Null if it is for all lanes. */
+  lane: string | null;
+  hunk: string | null;
+  uri: string;
+  path: string;
+  start: number;
+  /** Lines of the user's file as it is now, from 0. `end` is excluded. */
+  end: number;
+  text: string;
+}
+
+/** All of a run's comments that wait to be sent. */
+export interface Comments {
+  run: string;
+  comments: Comment[];
+  /** The ways to send them. */
+  actions: Action[];
+}
+
+export interface Conversation {
+  run: string;
+  lane: string;
+  title: string;
+  entries: Entry[];
+  /** How many entries before those are left out. */
+  earlier: number;
+  /** Sends a follow-up, or answers the agent's question. */
+  reply: Action | null;
+  actions: Action[];
+}
+
+export interface Entry {
+  turn: number;
+  /** `waiting` is a follow-up that has not had its turn. */
+  kind: "user" | "waiting" | "message" | "thought" | "plan" | "tool" | "notice";
+  text: string;
+  /** The end of what a tool printed. */
+  output: string;
+  links: FileLink[];
+  /** Such as rewinding to here. */
+  actions: Action[];
+}
+
+export interface FileLink {
+  /** As it stands in the entry's text, if it does. */
+  label: string;
+  /** Of the user's own file, which need not exist. */
+  uri: string;
+  path: string;
+  /** From 0. */
+  line: number | null;
+}
+
 /** What to fan a task out to. An editor remembers this much from one run to the next. */
 export interface Choice {
   /** Each is NAME or NAME:MODEL. */
@@ -587,6 +722,8 @@ export interface Choice {
   time_limit: string | null;
   budget: number | null;
   ask: boolean | null;
+  /** The user's MCP servers that lanes get. */
+  mcp: string[];
 }
 
 export interface Params {
@@ -630,6 +767,8 @@ export interface StartParams {
   time_limit?: string | null;
   budget?: number | null;
   ask?: boolean | null;
+  /** The user's MCP servers that lanes get. */
+  mcp?: string[];
   task: string;
   /** How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first. */
   order?: ("agent" | "command")[];
@@ -647,12 +786,17 @@ export interface StartParams {
   publish?: number[];
   keep_sandbox?: boolean;
   cross_tests?: boolean | null;
+  /** Paths of files for the agents to read. */
+  attach?: string[];
+  /** Lanes plan, and edit nothing. */
+  plan?: boolean;
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
   /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
   shown?: string | null;
   /** Added to the task as context. */
   selection?: Selection | null;
+  attachments?: Attachment[];
 }
 
 export interface RunParams {
@@ -837,6 +981,81 @@ export interface TextParams {
   budget?: number | null;
 }
 
+export interface FollowUpParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Without one, every lane. */
+  lane?: string | null;
+  /** May be empty if comments wait. */
+  text?: string;
+  /** A new cap, which counts all of a lane's turns. */
+  budget?: number | null;
+  attach?: string[];
+  attachments?: Attachment[];
+  /** Reach a busy lane now, rather than after its turn. */
+  steer?: boolean;
+  /** If the project has moved on, `ask` is refused with both ways forward. */
+  refresh?: "no" | "ask" | "first";
+}
+
+/** Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it. */
+export interface CommentParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Without one, every lane. */
+  lane?: string | null;
+  text?: string;
+  hunk?: string | null;
+  /** A URI, or a path from the project's root. */
+  file?: string | null;
+  start?: number | null;
+  /** Lines of the user's file, from 0. `end` is excluded. */
+  end?: number | null;
+  comment?: number | null;
+}
+
+export interface RewindParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  lane: string;
+  turn: number;
+}
+
+export interface CombineParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  lanes?: string[];
+  text?: string;
+}
+
+export interface CommitParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** From the preview that the user agreed to. If it would now do anything else, it is refused. */
+  shown?: string | null;
+  dry_run?: boolean;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Without one, it is drafted from the lanes' summaries. */
+  message?: string | null;
+  branch?: string | null;
+  /** Run the user's hooks, though an accepted hunk is flagged `runs-on-host`. */
+  run_hooks?: boolean;
+}
+
 export interface LaneTextParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -919,6 +1138,8 @@ export interface DiffParams {
   against?: string | null;
   /** One hunk, rather than a lane. */
   hunk?: string | null;
+  /** Only what the lane has changed since the user last looked. */
+  since_seen?: boolean;
 }
 
 export interface ChangesParams {
@@ -993,6 +1214,22 @@ export interface InstallParams {
   agent: string;
 }
 
+export interface LoginParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** The credential. Without one, the reply is a choice of them. */
+  name?: string | null;
+  /** Without one, the reply's action asks for it. */
+  key?: string | null;
+}
+
+export interface SearchParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  query?: string;
+  limit?: number;
+}
+
 export interface DoctorParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -1008,9 +1245,16 @@ export interface ConfirmParams {
 }
 
 export interface Commands {
+  "fanlane.setup": { params: Params; result: Setup };
+  "fanlane.login": { params: LoginParams; result: Reply };
+  "fanlane.demo": { params: Params; result: Reply };
   "fanlane.options": { params: Params; result: Options };
   "fanlane.plan": { params: StartParams; result: Plan };
   "fanlane.run": { params: StartParams; result: Run };
+  "fanlane.paths": { params: SearchParams; result: Paths };
+  "fanlane.runs": { params: SearchParams; result: RunList };
+  "fanlane.open": { params: RunParams; result: Run };
+  "fanlane.again": { params: LanesParams; result: Reply };
   "fanlane.status": { params: RunParams; result: Run };
   "fanlane.actions": { params: ActionsParams; result: Menu };
   "fanlane.inspect": { params: LaneParams; result: LaneDetail };
@@ -1028,7 +1272,13 @@ export interface Commands {
   "fanlane.discard": { params: DiscardParams; result: Reply };
   "fanlane.answer": { params: AnswerParams; result: Reply };
   "fanlane.allow": { params: AllowParams; result: Reply };
-  "fanlane.followUp": { params: TextParams; result: Reply };
+  "fanlane.followUp": { params: FollowUpParams; result: Reply };
+  "fanlane.comment": { params: CommentParams; result: Reply };
+  "fanlane.conversation": { params: LaneParams; result: Conversation };
+  "fanlane.refresh": { params: LanesParams; result: Reply };
+  "fanlane.rewind": { params: RewindParams; result: Reply };
+  "fanlane.combine": { params: CombineParams; result: Reply };
+  "fanlane.commit": { params: CommitParams; result: Reply };
   "fanlane.fork": { params: ForkParams; result: Reply };
   "fanlane.shell": { params: LaneParams; result: Reply };
   "fanlane.branch": { params: BranchParams; result: Reply };
@@ -1055,6 +1305,7 @@ export interface Notifications {
   "fanlane/review": ReviewState;
   "fanlane/hunks": FileHunks;
   "fanlane/hunkChanges": HunkChanges;
+  "fanlane/comments": Comments;
   "fanlane/attention": Attention;
   "fanlane/written": Written;
 }

@@ -120,6 +120,8 @@ class Lane:
     """The ids of those that also hold an edit of the lane's own."""
     elsewhere: tuple[str, ...] | None = None
     """The places that hold work which is in none of its hunks, such as a branch. `None` until they are looked for."""
+    to_tell: tuple[str, ...] = ()
+    """What its agent has to hear at its next turn, such as the conflicts of a refresh."""
 
     @property
     def is_empty(self) -> bool:

@@ -1,5 +1,7 @@
 """The commands of the language server: each one's single argument and its result. And its notifications."""
 
+from typing import Literal
+
 from pydantic import ConfigDict
 
 from fanlane.protocol import wire
@@ -32,6 +34,7 @@ class DryRunParams(Previewed):
 class StartParams(Previewed, Request):
     selection: Selection | None = None
     """Added to the task as context."""
+    attachments: list[wire.Attachment] = []
 
 
 class RunParams(Params):
@@ -134,6 +137,47 @@ class TextParams(LanesParams):
     """A new cap, which counts all of a lane's turns."""
 
 
+class FollowUpParams(TextParams):
+    text: str = ""
+    """May be empty if comments wait."""
+    attach: list[str] = []
+    attachments: list[wire.Attachment] = []
+    steer: bool = False
+    """Reach a busy lane now, rather than after its turn."""
+    refresh: Literal["no", "ask", "first"] = "no"
+    """If the project has moved on, `ask` is refused with both ways forward."""
+
+
+class CommentParams(LanesParams):
+    """Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it."""
+
+    text: str = ""
+    hunk: str | None = None
+    file: str | None = None
+    """A URI, or a path from the project's root."""
+    start: int | None = None
+    end: int | None = None
+    """Lines of the user's file, from 0. `end` is excluded."""
+    comment: int | None = None
+
+
+class RewindParams(LaneParams):
+    turn: int
+
+
+class CombineParams(RunParams):
+    lanes: list[str] = []
+    text: str = ""
+
+
+class CommitParams(RunParams, DryRunParams):
+    message: str | None = None
+    """Without one, it is drafted from the lanes' summaries."""
+    branch: str | None = None
+    run_hooks: bool = False
+    """Run the user's hooks, though an accepted hunk is flagged `runs-on-host`."""
+
+
 class LaneTextParams(LaneParams):
     text: str
 
@@ -165,6 +209,8 @@ class DiffParams(LanesParams):
     against: str | None = None
     hunk: str | None = None
     """One hunk, rather than a lane."""
+    since_seen: bool = False
+    """Only what the lane has changed since the user last looked."""
 
 
 class ChangesParams(LaneParams):
@@ -212,6 +258,18 @@ class InstallParams(Params):
     agent: str
 
 
+class LoginParams(Params):
+    name: str | None = None
+    """The credential. Without one, the reply is a choice of them."""
+    key: str | None = None
+    """Without one, the reply's action asks for it."""
+
+
+class SearchParams(Params):
+    query: str = ""
+    limit: int = 50
+
+
 class DoctorParams(Params):
     providers: list[str] = []
     verify: bool = False
@@ -223,9 +281,16 @@ class ConfirmParams(Params):
 
 
 COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
+    "fanlane.setup": (Params, wire.Setup),
+    "fanlane.login": (LoginParams, wire.Reply),
+    "fanlane.demo": (Params, wire.Reply),
     "fanlane.options": (Params, wire.Options),
     "fanlane.plan": (StartParams, wire.Plan),
     "fanlane.run": (StartParams, wire.Run),
+    "fanlane.paths": (SearchParams, wire.Paths),
+    "fanlane.runs": (SearchParams, wire.RunList),
+    "fanlane.open": (RunParams, wire.Run),
+    "fanlane.again": (LanesParams, wire.Reply),
     "fanlane.status": (RunParams, wire.Run),
     "fanlane.actions": (ActionsParams, wire.Menu),
     "fanlane.inspect": (LaneParams, wire.LaneDetail),
@@ -243,7 +308,13 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.discard": (DiscardParams, wire.Reply),
     "fanlane.answer": (AnswerParams, wire.Reply),
     "fanlane.allow": (AllowParams, wire.Reply),
-    "fanlane.followUp": (TextParams, wire.Reply),
+    "fanlane.followUp": (FollowUpParams, wire.Reply),
+    "fanlane.comment": (CommentParams, wire.Reply),
+    "fanlane.conversation": (LaneParams, wire.Conversation),
+    "fanlane.refresh": (LanesParams, wire.Reply),
+    "fanlane.rewind": (RewindParams, wire.Reply),
+    "fanlane.combine": (CombineParams, wire.Reply),
+    "fanlane.commit": (CommitParams, wire.Reply),
     "fanlane.fork": (ForkParams, wire.Reply),
     "fanlane.shell": (LaneParams, wire.Reply),
     "fanlane.branch": (BranchParams, wire.Reply),
@@ -270,6 +341,7 @@ NOTIFICATIONS: dict[str, type[wire.Wire]] = {
     "fanlane/review": wire.ReviewState,
     "fanlane/hunks": wire.FileHunks,
     "fanlane/hunkChanges": wire.HunkChanges,
+    "fanlane/comments": wire.Comments,
     "fanlane/attention": wire.Attention,
     "fanlane/written": wire.Written,
 }

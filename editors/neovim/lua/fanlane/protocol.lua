@@ -39,6 +39,7 @@
 ---@class fanlane.LaneChanges
 ---@field files fanlane.FileChange[] The first 500.
 ---@field more_files integer
+---@field live boolean The lane is at work, so these are its files as they are now, with no hunks to accept.
 
 --- The open hunks of one file under review, in order.
 ---@class fanlane.FileHunks
@@ -127,6 +128,7 @@
 ---@field can_keep_both boolean It only adds lines, and so does a rival at the same place.
 ---@field file_action string For a whole file: create, delete, replace, mode, rename, convert, bulk or revision.
 ---@field shown_as "text"|"image"|"notebook"|"binary"
+---@field is_new boolean Its lane has made it since the user last looked.
 
 --- A hunk that is not in the project, though an accepted one needs it.
 ---@class fanlane.Lack
@@ -201,11 +203,19 @@
 ---@field run string|nil The run that it is about.
 ---@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
 
+--- What the form for a new run holds at first.
+---@class fanlane.Draft
+---@field task string
+---@field choice fanlane.Choice
+---@field attach string[]
+
 ---@class fanlane.Input
 ---@field argument string The name under which the user's answer is added to the action's arguments.
 ---@field prompt string
----@field kind "line"|"text"|"choice"|"file" `text` may have several lines. `file` is an absolute path.
+---@field kind "line"|"text"|"choice"|"file"|"secret"|"message"|"lanes" `text` may have several lines. `file` is an absolute path. `secret` is masked, and kept in no history. `message` is text for an agent: it completes paths after `@`, and the action also takes `attachments`. `lanes` is a list of some of `options`.
 ---@field options string[]
+---@field value string What the box holds at first.
+---@field may_be_empty boolean
 
 ---@class fanlane.Menu
 ---@field actions fanlane.Action[]
@@ -225,6 +235,7 @@
 ---@field is_choice boolean The actions are what was asked for. A plugin lists them to pick from, in place of `lines`.
 ---@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
 ---@field go_to string|nil The hunk to show next, such as one that is now needed, or open again.
+---@field draft fanlane.Draft|nil Open the form for a new run with this in it.
 
 ---@class fanlane.Source
 ---@field revision integer That of the run when the document was made.
@@ -303,8 +314,11 @@
 ---@field headline string Its state, time, diff size and last action or reason, as one line.
 ---@field headline_parts fanlane.Phrase[] The same, part by part. The first is its state.
 ---@field transcript string The file URI of a text file that grows while the lane runs.
+---@field standing "pick"|"passed"|"failed"|"unjudged"|"unchanged"|nil How its work stands once it is done, for an icon.
+---@field summary string The agent's last words of its latest turn.
 
 ---@class fanlane.LaneDetail
+---@field about fanlane.Row[] What it did: its summary, its verdict, and the cause if it crashed. A value can have several lines.
 ---@field card fanlane.Section[]
 ---@field files fanlane.ChangedFile[] The first 500.
 ---@field more_files integer
@@ -324,7 +338,7 @@
 ---@field lane string|nil
 
 ---@class fanlane.Overview
----@field runs string[] The workspace's latest runs, newest first. Forget any other.
+---@field runs string[] The workspace's latest runs, and those opened with `fanlane.open`, newest first. Forget any other.
 ---@field status string For a status line. Empty when nothing runs or waits for review.
 ---@field level "idle"|"working"|"blocked"|"ready"
 
@@ -348,6 +362,16 @@
 ---@field notes string[]
 ---@field summary string How its lanes stand, as one line.
 ---@field revision integer Changes whenever a lane's result or a decision does. A diff that is on display should then be fetched again.
+
+---@class fanlane.RunEntry
+---@field id string
+---@field title string Tells it from the project's other runs, even if their tasks begin alike.
+---@field detail string Its age and how its lanes stand.
+---@field task string
+
+---@class fanlane.RunList
+---@field runs fanlane.RunEntry[] Newest first.
+---@field more integer
 
 --- All that is drawn of one run.
 ---@class fanlane.RunView
@@ -375,6 +399,11 @@
 ---@field detail string Its version and whose key pays, or what is missing and the fix.
 ---@field models string[] Those that the tiers name. Any other may be typed.
 
+---@class fanlane.McpOption
+---@field name string
+---@field usable boolean
+---@field detail string What it runs or where it is, or why it is refused.
+
 ---@class fanlane.Options
 ---@field project string
 ---@field choice fanlane.Choice The project's last one, or else the default. It has no lanes if no agent is usable.
@@ -383,6 +412,10 @@
 ---@field templates string[]
 ---@field providers string[]
 ---@field networks string[]
+---@field mcp fanlane.McpOption[] The user's own MCP servers, for `Choice.mcp`.
+
+---@class fanlane.Paths
+---@field paths string[] From the project's root, the best match first.
 
 --- What a run would be. Nothing has been spent.
 ---@class fanlane.Plan
@@ -405,6 +438,66 @@
 ---@field state "passed"|"failed"|"unsupported"
 ---@field detail string
 
+--- The way from an installed server to a first run.
+---@class fanlane.Setup
+---@field ready boolean Whether an agent can run.
+---@field steps fanlane.SetupStep[]
+
+---@class fanlane.SetupStep
+---@field id "sandbox"|"node"|"agent"|"key"|"demo"
+---@field title string
+---@field done boolean
+---@field detail string What was found, or what is missing. It names no flag.
+---@field actions fanlane.Action[] Each does the whole step, the likeliest first.
+
+--- Context for an agent. It has a `uri` alone, or `text`, or `base64`.
+---@class fanlane.Attachment
+---@field kind "file"|"selection"|"image"|"diagnostics"|"test"
+---@field uri string|nil
+---@field name string|nil
+---@field text string|nil For a file, that of its unsaved buffer.
+---@field base64 string|nil
+---@field start integer|nil A selection's first line, from 0.
+
+---@class fanlane.Comment
+---@field id integer
+---@field lane string|nil Null if it is for all lanes.
+---@field hunk string|nil
+---@field uri string
+---@field path string
+---@field start integer
+---@field end integer Lines of the user's file as it is now, from 0. `end` is excluded.
+---@field text string
+
+--- All of a run's comments that wait to be sent.
+---@class fanlane.Comments
+---@field run string
+---@field comments fanlane.Comment[]
+---@field actions fanlane.Action[] The ways to send them.
+
+---@class fanlane.Conversation
+---@field run string
+---@field lane string
+---@field title string
+---@field entries fanlane.Entry[]
+---@field earlier integer How many entries before those are left out.
+---@field reply fanlane.Action|nil Sends a follow-up, or answers the agent's question.
+---@field actions fanlane.Action[]
+
+---@class fanlane.Entry
+---@field turn integer
+---@field kind "user"|"waiting"|"message"|"thought"|"plan"|"tool"|"notice" `waiting` is a follow-up that has not had its turn.
+---@field text string
+---@field output string The end of what a tool printed.
+---@field links fanlane.FileLink[]
+---@field actions fanlane.Action[] Such as rewinding to here.
+
+---@class fanlane.FileLink
+---@field label string As it stands in the entry's text, if it does.
+---@field uri string Of the user's own file, which need not exist.
+---@field path string
+---@field line integer|nil From 0.
+
 --- What to fan a task out to. An editor remembers this much from one run to the next.
 ---@class fanlane.Choice
 ---@field agents string[] Each is NAME or NAME:MODEL.
@@ -418,6 +511,7 @@
 ---@field time_limit string|nil
 ---@field budget number|nil
 ---@field ask boolean|nil
+---@field mcp string[] The user's MCP servers that lanes get.
 
 ---@class fanlane.Params
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -448,6 +542,7 @@
 ---@field time_limit? string|nil
 ---@field budget? number|nil
 ---@field ask? boolean|nil
+---@field mcp? string[] The user's MCP servers that lanes get.
 ---@field task string
 ---@field order? ("agent"|"command")[] How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first.
 ---@field images? string[]
@@ -464,9 +559,12 @@
 ---@field publish? integer[]
 ---@field keep_sandbox? boolean
 ---@field cross_tests? boolean|nil
+---@field attach? string[] Paths of files for the agents to read.
+---@field plan? boolean Lanes plan, and edit nothing.
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
 ---@field selection? fanlane.Selection|nil Added to the task as context.
+---@field attachments? fanlane.Attachment[]
 
 ---@class fanlane.RunParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -579,6 +677,55 @@
 ---@field text string
 ---@field budget? number|nil A new cap, which counts all of a lane's turns.
 
+---@class fanlane.FollowUpParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane? string|nil Without one, every lane.
+---@field text? string May be empty if comments wait.
+---@field budget? number|nil A new cap, which counts all of a lane's turns.
+---@field attach? string[]
+---@field attachments? fanlane.Attachment[]
+---@field steer? boolean Reach a busy lane now, rather than after its turn.
+---@field refresh? "no"|"ask"|"first" If the project has moved on, `ask` is refused with both ways forward.
+
+--- Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it.
+---@class fanlane.CommentParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane? string|nil Without one, every lane.
+---@field text? string
+---@field hunk? string|nil
+---@field file? string|nil A URI, or a path from the project's root.
+---@field start? integer|nil
+---@field end? integer|nil Lines of the user's file, from 0. `end` is excluded.
+---@field comment? integer|nil
+
+---@class fanlane.RewindParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane string
+---@field turn integer
+
+---@class fanlane.CombineParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lanes? string[]
+---@field text? string
+
+---@class fanlane.CommitParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
+---@field dry_run? boolean
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field message? string|nil Without one, it is drafted from the lanes' summaries.
+---@field branch? string|nil
+---@field run_hooks? boolean Run the user's hooks, though an accepted hunk is flagged `runs-on-host`.
+
 ---@class fanlane.LaneTextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -636,6 +783,7 @@
 ---@field lane? string|nil Without one, every lane.
 ---@field against? string|nil
 ---@field hunk? string|nil One hunk, rather than a lane.
+---@field since_seen? boolean Only what the lane has changed since the user last looked.
 
 ---@class fanlane.ChangesParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -684,6 +832,16 @@
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field agent string
 
+---@class fanlane.LoginParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field name? string|nil The credential. Without one, the reply is a choice of them.
+---@field key? string|nil Without one, the reply's action asks for it.
+
+---@class fanlane.SearchParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field query? string
+---@field limit? integer
+
 ---@class fanlane.DoctorParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field providers? string[]
@@ -694,9 +852,16 @@
 ---@field action fanlane.Action
 
 ---@alias fanlane.Command
+---| "fanlane.setup" # fanlane.Params -> fanlane.Setup
+---| "fanlane.login" # fanlane.LoginParams -> fanlane.Reply
+---| "fanlane.demo" # fanlane.Params -> fanlane.Reply
 ---| "fanlane.options" # fanlane.Params -> fanlane.Options
 ---| "fanlane.plan" # fanlane.StartParams -> fanlane.Plan
 ---| "fanlane.run" # fanlane.StartParams -> fanlane.Run
+---| "fanlane.paths" # fanlane.SearchParams -> fanlane.Paths
+---| "fanlane.runs" # fanlane.SearchParams -> fanlane.RunList
+---| "fanlane.open" # fanlane.RunParams -> fanlane.Run
+---| "fanlane.again" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.status" # fanlane.RunParams -> fanlane.Run
 ---| "fanlane.actions" # fanlane.ActionsParams -> fanlane.Menu
 ---| "fanlane.inspect" # fanlane.LaneParams -> fanlane.LaneDetail
@@ -714,7 +879,13 @@
 ---| "fanlane.discard" # fanlane.DiscardParams -> fanlane.Reply
 ---| "fanlane.answer" # fanlane.AnswerParams -> fanlane.Reply
 ---| "fanlane.allow" # fanlane.AllowParams -> fanlane.Reply
----| "fanlane.followUp" # fanlane.TextParams -> fanlane.Reply
+---| "fanlane.followUp" # fanlane.FollowUpParams -> fanlane.Reply
+---| "fanlane.comment" # fanlane.CommentParams -> fanlane.Reply
+---| "fanlane.conversation" # fanlane.LaneParams -> fanlane.Conversation
+---| "fanlane.refresh" # fanlane.LanesParams -> fanlane.Reply
+---| "fanlane.rewind" # fanlane.RewindParams -> fanlane.Reply
+---| "fanlane.combine" # fanlane.CombineParams -> fanlane.Reply
+---| "fanlane.commit" # fanlane.CommitParams -> fanlane.Reply
 ---| "fanlane.fork" # fanlane.ForkParams -> fanlane.Reply
 ---| "fanlane.shell" # fanlane.LaneParams -> fanlane.Reply
 ---| "fanlane.branch" # fanlane.BranchParams -> fanlane.Reply
@@ -740,5 +911,6 @@
 ---| "fanlane/review" # fanlane.ReviewState
 ---| "fanlane/hunks" # fanlane.FileHunks
 ---| "fanlane/hunkChanges" # fanlane.HunkChanges
+---| "fanlane/comments" # fanlane.Comments
 ---| "fanlane/attention" # fanlane.Attention
 ---| "fanlane/written" # fanlane.Written

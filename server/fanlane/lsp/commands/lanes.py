@@ -49,7 +49,7 @@ def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
     return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.")
 
 
-async def follow_up(call: Call, params: commands.TextParams) -> wire.Reply:
+async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
     found = await asyncio.to_thread(call.find, params)
     run = await asyncio.to_thread(follow_ups.follow_up, call.context, found, params.lane, params.text, budget)

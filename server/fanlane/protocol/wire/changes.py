@@ -26,3 +26,5 @@ class LaneChanges(Wire):
     files: list[FileChange]
     """The first 500."""
     more_files: int
+    live: bool = False
+    """The lane is at work, so these are its files as they are now, with no hunks to accept."""

@@ -95,6 +95,8 @@ class InlineHunk(HunkHeading):
     file_action: str = ""
     """For a whole file: create, delete, replace, mode, rename, convert, bulk or revision."""
     shown_as: Literal["text", "image", "notebook", "binary"] = "text"
+    is_new: bool = False
+    """Its lane has made it since the user last looked."""
 
 
 class Lack(Wire):

@@ -3,15 +3,23 @@
 from typing import Any, Literal
 
 from fanlane.protocol.wire.base import Wire
+from fanlane.service.start.request import Choice
 
 
 class Input(Wire):
     argument: str
     """The name under which the user's answer is added to the action's arguments."""
     prompt: str
-    kind: Literal["line", "text", "choice", "file"]
-    """`text` may have several lines. `file` is an absolute path."""
+    kind: Literal["line", "text", "choice", "file", "secret", "message", "lanes"]
+    """`text` may have several lines. `file` is an absolute path. `secret` is masked, and kept in no history.
+
+    `message` is text for an agent: it completes paths after `@`, and the action also takes `attachments`.
+    `lanes` is a list of some of `options`.
+    """
     options: list[str] = []
+    value: str = ""
+    """What the box holds at first."""
+    may_be_empty: bool = False
 
 
 class Action(Wire):
@@ -44,6 +52,14 @@ class Document(Wire):
     """Given if the text can change with the run's `revision`."""
 
 
+class Draft(Wire):
+    """What the form for a new run holds at first."""
+
+    task: str
+    choice: Choice
+    attach: list[str] = []
+
+
 class Reply(Wire):
     """What came of a command. An editor shows each part that is there."""
 
@@ -64,6 +80,8 @@ class Reply(Wire):
     """After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw."""
     go_to: str | None = None
     """The hunk to show next, such as one that is now needed, or open again."""
+    draft: Draft | None = None
+    """Open the form for a new run with this in it."""
 
 
 class Refusal(Wire):

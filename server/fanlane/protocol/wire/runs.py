@@ -70,6 +70,10 @@ class Lane(Wire):
     """The same, part by part. The first is its state."""
     transcript: str
     """The file URI of a text file that grows while the lane runs."""
+    standing: Literal["pick", "passed", "failed", "unjudged", "unchanged"] | None = None
+    """How its work stands once it is done, for an icon."""
+    summary: str = ""
+    """The agent's last words of its latest turn."""
 
 
 class Snapshot(Wire):
@@ -156,6 +160,8 @@ class ChangedFile(Wire):
 
 
 class LaneDetail(Wire):
+    about: list[Row] = []
+    """What it did: its summary, its verdict, and the cause if it crashed. A value can have several lines."""
     card: list[Section]
     files: list[ChangedFile]
     """The first 500."""
@@ -182,9 +188,24 @@ class RunView(Wire):
     comparison: Comparison
 
 
+class RunEntry(Wire):
+    id: str
+    title: str
+    """Tells it from the project's other runs, even if their tasks begin alike."""
+    detail: str
+    """Its age and how its lanes stand."""
+    task: str
+
+
+class RunList(Wire):
+    runs: list[RunEntry]
+    """Newest first."""
+    more: int
+
+
 class Overview(Wire):
     runs: list[str]
-    """The workspace's latest runs, newest first. Forget any other."""
+    """The workspace's latest runs, and those opened with `fanlane.open`, newest first. Forget any other."""
     status: str
     """For a status line. Empty when nothing runs or waits for review."""
     level: Literal["idle", "working", "blocked", "ready"]

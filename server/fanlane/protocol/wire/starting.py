@@ -16,6 +16,36 @@ class AgentOption(Wire):
     """Those that the tiers name. Any other may be typed."""
 
 
+class McpOption(Wire):
+    name: str
+    usable: bool
+    detail: str
+    """What it runs or where it is, or why it is refused."""
+
+
+class SetupStep(Wire):
+    id: Literal["sandbox", "node", "agent", "key", "demo"]
+    title: str
+    done: bool
+    detail: str
+    """What was found, or what is missing. It names no flag."""
+    actions: list[Action]
+    """Each does the whole step, the likeliest first."""
+
+
+class Setup(Wire):
+    """The way from an installed server to a first run."""
+
+    ready: bool
+    """Whether an agent can run."""
+    steps: list[SetupStep]
+
+
+class Paths(Wire):
+    paths: list[str]
+    """From the project's root, the best match first."""
+
+
 class Options(Wire):
     project: str
     choice: Choice
@@ -25,6 +55,8 @@ class Options(Wire):
     templates: list[str]
     providers: list[str]
     networks: list[str]
+    mcp: list[McpOption] = []
+    """The user's own MCP servers, for `Choice.mcp`."""
 
 
 class Plan(Wire):

@@ -44,6 +44,8 @@ class Choice(BaseModel):
     time_limit: str | None = None
     budget: float | None = None
     ask: bool | None = None
+    mcp: list[str] = []
+    """The user's MCP servers that lanes get."""
 
 
 class Request(Choice):
@@ -66,6 +68,10 @@ class Request(Choice):
     publish: list[int] = []
     keep_sandbox: bool = False
     cross_tests: bool | None = None
+    attach: list[str] = []
+    """Paths of files for the agents to read."""
+    plan: bool = False
+    """Lanes plan, and edit nothing."""
 
     @property
     def lanes(self) -> list[Wanted]:
