@@ -17,6 +17,7 @@ from fanlane.runner.checks.cache import forget
 from fanlane.runner.checks.jobs import Checks, base_results
 from fanlane.runner.checks.present import present_changes
 from fanlane.runner.collection import collect, fetch_uncollected, mark_remote, sandbox_name
+from fanlane.runner.given import given_to
 from fanlane.runner.launch import Secrets
 from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import end_lease, lock_file, take_lease
@@ -66,13 +67,14 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
         workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup)
         policy = replace(lane.spec.policy, credentials=(), budget=None)
         connection = BrokerUse("shell", policy, home.network_log, lambda _: None)
+        given = given_to(home)
         async with sandboxes.sandbox(
-            lane.spec, workspace, home.home if is_own else scratch / "home", connection
+            lane.spec, workspace, home.home if is_own else scratch / "home", connection, given.mounts
         ) as opened:
             if is_own and probe.needs_image:
                 mark_remote(home, sandbox_name(lease, opened.scratch))
             env = {"TERM": sandboxes.environ.get("TERM", "dumb"), "FANLANE_LANE": lane.id, "PS1": f"lane {lane.id} $ "}
-            status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env))
+            status = await _unless_cancelled(store, lease, opened.sandbox.terminal(_SHELL, env | given.env))
             if breach := opened.breach:
                 logging.getLogger(__name__).warning("The shell was ended: %s.", breach)
     if is_own:

@@ -27,6 +27,7 @@ from fanlane.runner.collection import (
     sandbox_name,
 )
 from fanlane.runner.failures import explain
+from fanlane.runner.given import given_to
 from fanlane.runner.installation import with_cause
 from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
 from fanlane.runner.reporter import Ending, Reporter
@@ -167,8 +168,11 @@ class TurnDriver:
     async def _converse(self, launch: AgentLaunch, workspace: Workspace, probe: Probe) -> Ending:
         sandboxes, lane, spec, reporter = self._sandboxes, self._lane, self._lane.spec, self.reporter
         connection = BrokerUse(lane.id, spec.policy, self._home.network_log, reporter.on_broker_event, lane.usage)
+        given = given_to(self._home)
+        launch = replace(launch, env={**launch.env, **given.env})
         async with AsyncExitStack() as stack:
-            opened = await stack.enter_async_context(sandboxes.sandbox(spec, workspace, self._home.home, connection))
+            sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, given.mounts)
+            opened = await stack.enter_async_context(sandbox)
             if probe.needs_image:
                 mark_remote(self._home, sandbox_name(sandboxes.lease, opened.scratch))
             for host in self._allowed:
@@ -177,6 +181,7 @@ class TurnDriver:
             facts = card(
                 sandboxes.run, workspace, opened.sandbox.authority, launch.inner_sandbox, proof, sandboxes.lane_home
             )
+            facts += tuple(given.facts)
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             reporter.enter("running")
             async with self._watched(opened, probe, workspace):

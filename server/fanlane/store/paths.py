@@ -117,6 +117,10 @@ class LaneHome:
         return self.folder / "packages"
 
     @property
+    def given(self) -> Path:
+        return self.folder / "given"
+
+    @property
     def transcript(self) -> Path:
         return self.folder / f"lane-{self.lane}.log"
 

@@ -68,6 +68,8 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
         draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
         fork_lane(before.workspace, draft.workspace)
         Copier().copy_folder(before.home, draft.home, ours=True)
+        if before.given.exists():
+            shutil.copytree(before.given, draft.given)
         lay_caches(caches_of(before.home), caches_of(draft.home))
         with handed_to_runner(context, run.id, secrets) as lease:
             new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session)

@@ -1,0 +1,36 @@
+"""The folders that a lane is given to read, such as its attachments. No check gets them, and they are no change."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fanlane.model.lane import Fact
+from fanlane.model.text import shown_path
+from fanlane.store.paths import LaneHome
+from fanlane_providers.api import Bind
+
+
+def target(name: str) -> Path:
+    """Where a lane finds the folder `LaneHome.given / name`."""
+    return Path(f"/run/fanlane-{name}")
+
+
+@dataclass(frozen=True)
+class Given:
+    folders: tuple[Path, ...]
+
+    @property
+    def mounts(self) -> list[Bind]:
+        return [Bind(each, target(each.name)) for each in self.folders]
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {f"FANLANE_{each.name.upper()}": str(target(each.name)) for each in self.folders}
+
+    @property
+    def facts(self) -> list[Fact]:
+        names = {each.name: sorted(shown_path(file.name) for file in each.iterdir()) for each in self.folders}
+        return [Fact("Files", name, f"{', '.join(files)}: read-only") for name, files in names.items()]
+
+
+def given_to(home: LaneHome) -> Given:
+    return Given(tuple(sorted(home.given.glob("*"))))
