@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
+from importlib.metadata import version
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError, schema
@@ -114,7 +115,8 @@ class _Client:
 
     async def _set_up(self) -> None:
         launch, send = self._launch, self._connection.send_request
-        hello = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES}
+        client = {"name": "fanlane", "version": version("fanlane")}
+        hello = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES, "clientInfo": client}
         agent = schema.InitializeResponse.model_validate(await send("initialize", hello))
         if agent.protocol_version != PROTOCOL_VERSION:
             raise _Unable(f"the agent speaks ACP version {agent.protocol_version}, and fanlane {PROTOCOL_VERSION}")
