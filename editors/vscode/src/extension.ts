@@ -26,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const review = new Review(server);
   const surfaces = new Surfaces(review);
   const reading = new Reading(server, runs);
-  const actions = new Actions(server, reading, new TextPage(context));
+  const actions = new Actions(server, runs, reading, new TextPage(context));
   const laneDiff = new LaneDiff(server, runs, actions);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
 

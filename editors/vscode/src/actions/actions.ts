@@ -5,6 +5,7 @@ import { ResponseError } from "vscode-languageclient/node";
 import type { Reading } from "../documents/reading";
 import type { TextPage } from "../pages/textPage";
 import type { Action, Attention, Refusal, Reply } from "../protocol";
+import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
 import { plain } from "../text";
 import { agree, ask, pickAction } from "./ask";
@@ -49,6 +50,7 @@ export class Actions {
 
   constructor(
     private readonly server: Server,
+    private readonly runs: Runs,
     private readonly reading: Reading,
     private readonly textPage: TextPage,
   ) {
@@ -102,7 +104,7 @@ export class Actions {
   private async send(action: Action): Promise<void> {
     const args = { ...action.arguments };
     if (action.input) {
-      const answer = await ask(action, action.input, this.textPage);
+      const answer = await ask(action, action.input, this.textPage, this.runs.view(String(args.run)));
       if (answer === undefined) return;
       args[action.input.argument] = answer;
     }

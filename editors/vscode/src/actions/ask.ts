@@ -1,20 +1,31 @@
 /** The questions that come before an action. */
 
 import * as vscode from "vscode";
+import { agentOf } from "../labels";
 import type { TextPage } from "../pages/textPage";
-import type { Action, Input, Reply } from "../protocol";
+import type { Action, Input, Reply, RunView } from "../protocol";
 import { plain } from "../text";
 
 const PREVIEW_LINES = 20;
 
-export async function ask(action: Action, input: Input, textPage: TextPage): Promise<string | undefined> {
-  const title = plain(action.title);
+/** `view` is of the action's run, if it has one. Undefined means that the user has given up. */
+export async function ask(
+  action: Action,
+  input: Input,
+  textPage: TextPage,
+  view: RunView | undefined,
+): Promise<string | string[] | undefined> {
+  const title = plain(withRun(action.title, view));
   switch (input.kind) {
     case "text":
-      return textPage.ask(action, input);
+    case "message":
+      return textPage.ask(action, input, view?.title ?? "");
     case "line":
-      if (input.options.length) return pickOrType(input);
-      return vscode.window.showInputBox({ title, prompt: plain(input.prompt), ignoreFocusOut: true });
+      return input.options.length ? pickOrType(input, title) : type(input, title);
+    case "secret":
+      return type(input, title);
+    case "lanes":
+      return pickLanes(input, title, view);
     case "choice": {
       const items = input.options.map((option) => ({ label: plain(option), option }));
       const options = { title: plain(input.prompt), placeHolder: title, ignoreFocusOut: true };
@@ -25,14 +36,57 @@ export async function ask(action: Action, input: Input, textPage: TextPage): Pro
   }
 }
 
-function pickOrType({ prompt, options }: Input): Promise<string | undefined> {
+export function withRun(title: string, view: RunView | undefined): string {
+  return view ? `${title} · ${view.title}` : title;
+}
+
+function type({ kind, prompt, value, may_be_empty }: Input, title: string): Thenable<string | undefined> {
+  const box = vscode.window.createInputBox();
+  Object.assign(box, { title, prompt: plain(prompt), value, password: kind === "secret", ignoreFocusOut: true });
+  box.onDidChangeValue(() => (box.validationMessage = undefined));
+  box.show();
+  return new Promise<string | undefined>((resolve) => {
+    box.onDidAccept(() => {
+      if (may_be_empty || box.value.trim()) resolve(box.value);
+      else box.validationMessage = "This cannot be empty. Escape cancels.";
+    });
+    box.onDidHide(() => resolve(undefined));
+  }).finally(() => box.dispose());
+}
+
+/** The answer is in the order of ticking, as the first lane can have a part of its own. */
+function pickLanes({ prompt, options, may_be_empty }: Input, title: string, view: RunView | undefined) {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { id: string }>();
+  picker.items = options.map((id) => {
+    const lane = view?.run.lanes.find((each) => each.id === id);
+    return { id, label: plain(lane ? `${id} ${agentOf(lane)}` : id), description: plain(lane?.headline ?? "") };
+  });
+  Object.assign(picker, { title, placeholder: plain(prompt), canSelectMany: true, ignoreFocusOut: true });
+  let ticked: string[] = [];
+  picker.onDidChangeSelection((items) => {
+    const now = items.map(({ id }) => id);
+    ticked = [...new Set([...ticked.filter((id) => now.includes(id)), ...now])];
+  });
+  picker.show();
+  return new Promise<string[] | undefined>((resolve) => {
+    picker.onDidAccept(() => (ticked.length || may_be_empty) && resolve(ticked));
+    picker.onDidHide(() => resolve(undefined));
+  }).finally(() => picker.dispose());
+}
+
+function pickOrType({ prompt, options, value }: Input, title: string): Promise<string | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { answer: string }>();
   const offer = (typed: string) => {
     const answers = new Set(typed ? [...options, typed] : options);
     picker.items = [...answers].map((answer) => ({ label: plain(answer), answer, alwaysShow: answer === typed }));
   };
-  Object.assign(picker, { title: plain(prompt), placeholder: "Choose an answer, or type one", ignoreFocusOut: true });
-  offer("");
+  Object.assign(picker, {
+    title: plain(prompt),
+    placeholder: `${title}: choose, or type`,
+    value,
+    ignoreFocusOut: true,
+  });
+  offer(value);
   picker.onDidChangeValue(offer);
   picker.show();
   return new Promise<string | undefined>((resolve) => {

@@ -39,8 +39,11 @@ export type StartEvent =
 export interface TextState {
   page: "text";
   title: string;
+  /** The title of the run that it is about, if any. */
+  run: string;
   prompt: string;
   suggestions: string[];
+  mayBeEmpty: boolean;
   draft: string;
 }
 

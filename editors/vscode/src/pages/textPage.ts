@@ -10,13 +10,14 @@ const keyOf = (action: Action) => `draft ${action.command} ${JSON.stringify(acti
 export class TextPage {
   constructor(private readonly context: vscode.ExtensionContext) {}
 
-  ask(action: Action, { prompt, options }: Input): Promise<string | undefined> {
+  ask(action: Action, { prompt, options, value, may_be_empty }: Input, run: string): Promise<string | undefined> {
     const { workspaceState, extensionUri } = this.context;
-    const draft = workspaceState.get(keyOf(action), "");
+    const draft = workspaceState.get(keyOf(action), value);
     const panel = createPanel("text", action.title);
     return new Promise((resolve) => {
       panel.onDidDispose(() => resolve(undefined));
-      const state: TextState = { page: "text", title: action.title, prompt, suggestions: options, draft };
+      const question = { title: action.title, run, prompt, suggestions: options, mayBeEmpty: may_be_empty };
+      const state: TextState = { page: "text", ...question, draft };
       const page = new Page(panel, extensionUri, state, ({ kind, text }: TextEvent) => {
         page.state.draft = text;
         void workspaceState.update(keyOf(action), text);
@@ -28,6 +29,6 @@ export class TextPage {
   }
 
   forget(action: Action): void {
-    if (action.input?.kind === "text") void this.context.workspaceState.update(keyOf(action), undefined);
+    if (action.input) void this.context.workspaceState.update(keyOf(action), undefined);
   }
 }

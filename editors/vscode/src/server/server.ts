@@ -19,6 +19,12 @@ export type Status = "untrusted" | "folderless" | "missing" | "starting" | "runn
 
 const RESTARTS = 3;
 
+/** A message can hold a key, so a trace only names each one, whatever the settings ask for. */
+function withoutContents(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
+  const trace = (text: string) => log.trace(/^(Sending|Received) \w+ '[^']*'/.exec(text)?.[0] ?? "A message");
+  return Object.create(log, { trace: { value: trace } }) as vscode.LogOutputChannel;
+}
+
 export class Server {
   status: Status = "starting";
   readonly log = vscode.window.createOutputChannel("Fanlane", { log: true });
@@ -85,6 +91,7 @@ export class Server {
         documentSelector: [{ scheme: "file" }],
         initializationOptions: { plugin: true, hunkChanges: true },
         outputChannel: this.log,
+        traceOutputChannel: withoutContents(this.log),
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: this.middleware(),
         errorHandler: this.errorHandler(),

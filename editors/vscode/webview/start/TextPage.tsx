@@ -3,19 +3,21 @@ import type { TextState } from "../../src/pages/messages";
 import { send } from "../host";
 import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
-export function TextPage({ title, prompt, suggestions, draft }: TextState) {
+export function TextPage({ title, run, prompt, suggestions, mayBeEmpty, draft }: TextState) {
   const [text, setText] = useState(draft);
+  const ready = mayBeEmpty || text.trim() !== "";
   const submit = () => {
-    if (text.trim()) send({ kind: "submit", text });
+    if (ready) send({ kind: "submit", text });
   };
   useSubmitKeys(submit);
   return (
     <main class="form">
       <h1>{title}</h1>
+      {run && <p class="muted">{run}</p>}
       <p class="prompt">{prompt}</p>
       <TaskBox label={prompt} text={text} onText={setText} />
       <div class="buttons">
-        <button class="button primary" disabled={!text.trim()} onClick={submit}>
+        <button class="button primary" disabled={!ready} onClick={submit}>
           Send <Keys />
         </button>
         {suggestions.map((suggestion) => (
