@@ -18,6 +18,9 @@ AnyLane = Annotated[str | None, typer.Argument(metavar="LANE", help="Without one
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say exactly what would be written, and write nothing.")]
 Detach = Annotated[bool, typer.Option("--detach", "-d", help="Return at once. The lanes go on.")]
+Attach = Annotated[
+    list[str] | None, typer.Option("--attach", metavar="PATH", help="A file or an image for the agents to read.")
+]
 Budget = Annotated[
     float | None, typer.Option(metavar="USD", help="Stop a lane that has spent this, and keep its work.")
 ]

@@ -9,6 +9,7 @@ import typer
 
 from fanlane.cli.arguments import (
     AsJson,
+    Attach,
     Budget,
     Check,
     Command,
@@ -75,6 +76,10 @@ def run(
         bool,
         _option("--ask", help="Bring an agent's permission requests to you, in place of allowing them.", panel="Lanes"),
     ] = False,
+    plan: Annotated[
+        bool, _option("--plan", help="Lanes write a plan, and edit nothing. Then fan out the best.", panel="Lanes")
+    ] = False,
+    attach: Attach = None,
     network: Annotated[
         str | None,
         _option(
@@ -179,6 +184,8 @@ def run(
         publish=publish or [],
         keep_sandbox=keep_sandbox,
         ask=ask or None,
+        plan=plan,
+        attach=attach or [],
     )
     context = replace(here(), spawned=invocation.obj)
     started = start(context, plan_run(context, request))

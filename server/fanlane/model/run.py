@@ -57,6 +57,8 @@ class Settings:
     """Code outside the project, of which lanes get a read-only copy."""
     linked: tuple[Path, ...] = ()
     """Dependency folders outside the project that one of its files names. Lanes get a copy-on-write view."""
+    plan: bool = False
+    """Lanes are asked for a plan, and nothing that they edit is offered."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fanlane.model.attachment import FOLDER, Attachment
 from fanlane.model.lane import Fact
 from fanlane.model.text import shown_path
 from fanlane.store.paths import LaneHome
@@ -30,6 +31,12 @@ class Given:
     def facts(self) -> list[Fact]:
         names = {each.name: sorted(shown_path(file.name) for file in each.iterdir()) for each in self.folders}
         return [Fact("Files", name, f"{', '.join(files)}: read-only") for name, files in names.items()]
+
+    def images_in(self, prompt: str) -> tuple[Attachment, ...]:
+        """The attached pictures that a prompt names. Those of earlier messages are in the conversation already."""
+        files = (file for each in self.folders if each.name == FOLDER for file in sorted(each.iterdir()))
+        named = (file for file in files if f"- {target(FOLDER) / file.name}\n" in f"{prompt}\n")
+        return tuple(each for file in named if (each := Attachment(file.name, file.read_bytes())).image_type)
 
 
 def given_to(home: LaneHome) -> Given:

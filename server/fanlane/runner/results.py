@@ -27,6 +27,10 @@ def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = Non
     """Returns the lane's changes as they are offered. `ended_at` is for a lane that is collected long after."""
     folder = store.home.lane(run.id, lane).workspace
     collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
+    if run.facts.settings.plan:
+        edited = [change.path for change in collected.changes]
+        notes = [listed("It was to plan only, so its edits are left out, in", edited)] if edited else []
+        collected = Collected((), tuple(notes))
     if run.facts.settings.direct and collected.left_behind and ended_at is None:
         restore_access(run.facts.snapshot)
         collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))

@@ -110,12 +110,13 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
     ]
     return _rows(
         [
-            ("Mode", DIRECT_LABEL if settings.direct else ""),
+            ("Mode", DIRECT_LABEL if settings.direct else "plans only, with no edits" if settings.plan else ""),
             ("Lanes", ", ".join(name if count == 1 else f"{count} x {name}" for name, count in agents.items())),
             ("Sandbox", ", ".join(dict.fromkeys(words.joined(lane.provider, lane.image) for lane in lanes))),
             ("Network", words.listed([*hosts, *ports]) or "none"),
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
+            ("Attached", words.listed(each.name for each in plan.attachments)),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
             ("Dependencies", words.listed(snapshot.dependencies)),

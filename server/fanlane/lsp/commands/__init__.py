@@ -11,6 +11,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.options": starting.options,
     "fanlane.plan": starting.plan,
     "fanlane.run": starting.run,
+    "fanlane.paths": starting.paths,
     "fanlane.import": starting.import_,
     "fanlane.trust": starting.trust,
     "fanlane.agents": starting.agents,

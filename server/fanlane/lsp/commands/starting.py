@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
+from fanlane.lsp.attaching import attached
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
 from fanlane.lsp.prewarm import prepare
 from fanlane.lsp.uris import real_path
@@ -16,6 +17,7 @@ from fanlane.service.admin import machine, trusting
 from fanlane.service.confirming import GoAhead
 from fanlane.service.start.agents import AgentResolver
 from fanlane.service.start.importing import import_patches
+from fanlane.service.start.paths import matching_paths
 from fanlane.service.start.planning import PRESETS, RunPlan, plan_run
 from fanlane.service.start.providers import provider_names
 from fanlane.service.start.request import Choice, Request, checked_prompt
@@ -59,13 +61,18 @@ def _options(call: Call) -> wire.Options:
     )
 
 
+@in_thread
+def paths(call: Call, params: commands.SearchParams) -> wire.Paths:
+    return wire.Paths(paths=matching_paths(find_project(call.context.cwd).root, params.query, params.limit))
+
+
 def _plan(call: Call, params: commands.StartParams) -> RunPlan:
-    task = checked_prompt(params.task)
-    if selection := params.selection:
-        path = real_path(selection.uri) or Path(selection.uri)
-        name = path.relative_to(call.context.cwd) if path.is_relative_to(call.context.cwd) else path.name
-        task += f"\n\nThe selection, in {name} from line {selection.start + 1}:\n{markdown.fenced(selection.text, '')}"
-    planned = plan_run(call.context, params.model_copy(update={"task": task}))
+    selected = [wire.Attachment(kind="selection", **params.selection.model_dump())] if params.selection else []
+    given = attached(call.context.cwd, checked_prompt(params.task), [*selected, *params.attachments])
+    # What an editor sent is not part of the request, which is searched for keys and remembered.
+    fields = params.model_dump(include=set(Request.model_fields))
+    request = Request.model_validate(fields | {"task": given.text, "attach": [*params.attach, *given.paths]})
+    planned = plan_run(call.context, request, given.files)
     unreadable = [
         str(path.relative_to(planned.project.root))
         for path, document in call.client.documents.by_path.items()

@@ -11,6 +11,7 @@ from fanlane.broker.credentials import payer
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
 from fanlane.broker.registries import cargo_sources
+from fanlane.model.attachment import Attachment
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Upstream, check_host, check_port
@@ -22,6 +23,7 @@ from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
+from fanlane.service.start.attachments import gathered
 from fanlane.service.start.providers import backends, sandbox_choices
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.workspace.outside.variables import shared_variables
@@ -41,6 +43,7 @@ class RunPlan:
     lanes: tuple[LaneSpec, ...]
     settings: Settings
     notes: tuple[str, ...]
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def include(self) -> tuple[str, ...]:
@@ -48,15 +51,18 @@ class RunPlan:
 
     @property
     def detects_check(self) -> bool:
-        return self.request.check is None and self.configuration.config.check is None
+        return not self.request.plan and self.request.check is None and self.configuration.config.check is None
 
     def fingerprint(self, snapshot: Snapshot) -> str:
         """Who works, who pays, and what they get and may reach. Lanes get the files as they are at the start."""
-        return fingerprint(self.project.root, self.lanes, self.settings, snapshot.included)
+        return fingerprint(self.project.root, self.lanes, self.settings, snapshot.included, self.attachments)
 
 
-def plan_run(context: Context, request: Request) -> RunPlan:
+def plan_run(context: Context, request: Request, attached: Sequence[Attachment] = ()) -> RunPlan:
     request = request.model_copy(update={"task": checked_prompt(request.task)})
+    attachments = gathered(context, request.attach, attached)
+    if request.plan and request.direct:
+        raise UsageError("A lane that plans must not write to your files.", again("Plan on a copy", direct=None))
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
     request = with_template(request, configured.config)
@@ -92,7 +98,7 @@ def plan_run(context: Context, request: Request) -> RunPlan:
             "Name one agent, and no commit, setup command or kept sandbox.",
             again("Work on copies", direct=None),
         )
-    return RunPlan(request, project, configured, lanes, settings, (*configured.notes, *notes))
+    return RunPlan(request, project, configured, lanes, settings, (*configured.notes, *notes), attachments)
 
 
 def _policy(
@@ -157,7 +163,8 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         variables=shared_variables(context.environ),
         siblings=configured.consent.siblings,
         linked=configured.consent.linked,
-        check=(config.check if request.check is None else request.check) or None,
+        check=None if request.plan else (config.check if request.check is None else request.check) or None,
+        plan=request.plan,
         setup=None if request.direct else request.setup or config.setup,
         ask=config.ask if request.ask is None else request.ask,
         direct=request.direct,

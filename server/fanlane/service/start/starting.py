@@ -17,6 +17,7 @@ from fanlane.service.context import Context
 from fanlane.service.review.intents import finish_writes
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
 from fanlane.service.runs import find_run
+from fanlane.service.start import attachments
 from fanlane.service.start.detection import detect_check
 from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
 from fanlane.service.start.planning import RunPlan
@@ -35,7 +36,9 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         )
         with handed_to_runner(context, facts, secrets) as lease:
             for spec in plan.lanes:
-                context.store.runs.add_lane(lease.run, Lane("", spec, plan.request.task, lease.token))
+                prompt = attachments.mentioning(plan.request.task, plan.attachments, spec)
+                lane = context.store.runs.add_lane(lease.run, Lane("", spec, prompt, lease.token))
+                attachments.give(context.home.lane(lease.run, lane.id), plan.attachments)
     forget_snapshots(context)  # A preview that was never started has left one.
     return find_run(context, lease.run)
 
@@ -60,6 +63,8 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
     project, revision = plan.project, plan.request.revision
     keys = guarded_keys(context, plan.configuration, plan.lanes)
     plan, unsaved = without_keys(plan, keys), within(project.root, buffers)
+    attached, notes = attachments.without_keys(plan.attachments, keys)
+    plan = replace(plan, attachments=attached, notes=(*plan.notes, *notes))
     finish_writes(context, project.root)
     context.home.make()
     try:
