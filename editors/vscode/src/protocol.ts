@@ -276,7 +276,7 @@ export interface Action {
   confirm: boolean;
 }
 
-/** Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish. */
+/** Sent once, when a lane blocks, fails or is denied a host, when the check cannot run, and when lanes finish. */
 export interface Attention {
   run: string;
   lane: string | null;
@@ -293,6 +293,7 @@ export interface Document {
   run: string | null;
   /** Given if the text can change with the run's `revision`. */
   source: Source | null;
+  links: TextLink[];
 }
 
 /** What the form for a new run holds at first. */
@@ -300,6 +301,10 @@ export interface Draft {
   task: string;
   choice: Choice;
   attach: string[];
+  /** Arguments that the form has no field for. Add them to those of `fanlane.plan` and `fanlane.run`. */
+  more: Record<string, unknown>;
+  /** The URI to give as `folder`. */
+  folder: string | null;
 }
 
 export interface Input {
@@ -316,6 +321,8 @@ export interface Input {
 
 export interface Menu {
   actions: Action[];
+  /** Names the run or the lane, for the picker. */
+  title: string;
 }
 
 /** The `data` of a failed command's error. */
@@ -352,6 +359,15 @@ export interface Source {
   revision: number;
   /** Its reply has the document as it is now. */
   action: Action;
+}
+
+/** A part of a document's text that names one of the user's files. All count from 0, and columns in code points. */
+export interface TextLink {
+  row: number;
+  start: number;
+  end: number;
+  uri: string;
+  line: number | null;
 }
 
 /** fanlane has changed these files on disk. Reload their unmodified buffers. */
@@ -457,8 +473,10 @@ export interface Lane {
   headline_parts: Phrase[];
   /** The file URI of a text file that grows while the lane runs. */
   transcript: string;
-  /** How its work stands once it is done, for an icon. */
+  /** How its work stands once it is done, for an icon. Only a `RunView` names the pick. */
   standing: "pick" | "passed" | "failed" | "unjudged" | "unchanged" | null;
+  /** Its agent and model, shortened so that it differs early from the run's other ones. */
+  name: string;
   /** The agent's last words of its latest turn. */
   summary: string;
 }

@@ -6,7 +6,7 @@ import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, without_colour
 
 LONGEST_LINE = 32 << 20
 _PIECE = 1 << 16
@@ -90,7 +90,7 @@ class Tail:
     @property
     def last_line(self) -> str:
         """The last line that names an error, or else the last one. A stack trace ends with neither."""
-        lines = [line for line in self.text.splitlines() if line.strip()]
+        lines = [line for line in without_colour(self.text).splitlines() if line.strip()]
         errors = [line for line in lines if "error" in line.lower() and not line[0].isspace()]
         return one_line((errors or lines or [""])[-1], 160)
 

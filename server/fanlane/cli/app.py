@@ -16,7 +16,16 @@ from fanlane.runner.installation import REPLACED, is_replaced
 from fanlane.runner.spawn import SpawnedRunner
 
 _PANELS = {
-    "Run": (running.run, running.status, lanes.answer, lanes.allow, lanes.follow_up, lanes.fork, lanes.cancel),
+    "Run": (
+        running.run,
+        running.again,
+        running.status,
+        lanes.answer,
+        lanes.allow,
+        lanes.follow_up,
+        lanes.fork,
+        lanes.cancel,
+    ),
     "Look": (showing.hunks, showing.diff, showing.log, showing.authority, lanes.shell),
     "Compare": (comparing.compare, comparing.check, comparing.import_, comparing.rank, comparing.stats),
     "Keep": (

@@ -18,13 +18,14 @@ from fanlane.cli.arguments import (
     NoCheck,
     Providers,
     Revision,
+    RunName,
     check_command,
     here,
     the_run,
 )
 from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model.errors import UsageError
-from fanlane.model.text import one_line, shown_path
+from fanlane.model.text import shown_path
 
 
 def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
@@ -195,6 +196,34 @@ def run(
     attend(context, started, detach=detach, as_json=as_json)
 
 
+def again(
+    run: RunName,
+    task: Annotated[
+        str | None, typer.Argument(metavar="TASK", help="In place of its task. `-` reads it from stdin.")
+    ] = None,
+    lane: Annotated[str | None, typer.Option("--lane", metavar="LANE", help="Only with this lane's agent.")] = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a new run with an earlier one's agents and options, on your files as they are now.
+
+    Example: fanlane again last "Add retries, but only to GET requests"
+    """
+    from fanlane.cli.watching import attend
+    from fanlane.service.start.planning import plan_run
+    from fanlane.service.start.repeating import request_again
+    from fanlane.service.start.starting import start
+
+    context, found = the_run(run)
+    context.check_own(found)
+    request = request_again(found, lane)
+    if task is not None:
+        request = request.model_copy(update={"task": _task_from_stdin() if task == "-" else task})
+    folder = found.root / found.facts.snapshot.project.folder
+    context = replace(context, cwd=folder if folder.is_dir() else found.root)
+    attend(context, start(context, plan_run(context, request)), detach=detach, as_json=as_json)
+
+
 def _task_from_stdin() -> str:
     from fanlane.service.start.request import LONGEST_TASK
 
@@ -214,6 +243,9 @@ def status(
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", "-w", help="Until it has finished.")] = False,
     everywhere: Annotated[bool, typer.Option("--all", help="List the runs of every project.")] = False,
+    search: Annotated[
+        str, typer.Option(metavar="WORDS", help="List the runs with these words in their task, agents or models.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Show a run's lanes, or list the project's runs.
@@ -224,6 +256,7 @@ def status(
     from fanlane.service.runs import list_runs
     from fanlane.views import words
     from fanlane.views.runs import run_view
+    from fanlane.views.titles import short_tasks
 
     if run is not None:
         context, found = the_run(run)
@@ -232,19 +265,23 @@ def status(
         show(context, watch(context, found, quietly=as_json) if wait else found, as_json=as_json)
         return
     context = here()
-    runs = [watch(context, each, quietly=True) if wait else each for each in list_runs(context, everywhere=everywhere)]
+    listed = list_runs(context, everywhere=everywhere, query=search)
+    runs = [watch(context, each, quietly=True) if wait else each for each in listed]
     if as_json:
         say_json({"runs": [run_view(each, context.home) for each in runs]})
+    elif not runs and search:
+        say("No run has all of those words.")
     elif not runs:
         say('There are no runs here. Start one with: fanlane run "TASK"')
     else:
+        tasks = short_tasks(runs)
         rows = [
             (
                 each.id,
                 time.strftime("%Y-%m-%d %H:%M", time.localtime(each.facts.created)),
                 shown_path(str(each.root)) if everywhere else "",
                 words.summary(each),
-                one_line(each.facts.task, 80),
+                tasks[each.id],
             )
             for each in runs
         ]

@@ -109,8 +109,7 @@ def _needs(run: Run) -> Iterator[str]:
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"
         if reach := words.sandbox(lane):
             yield f"Lane {lane.id}: {reach}." + f" To end it: fanlane cancel {run.id} {lane.id}" * lane.is_held
-        if lane.denied and not lane.has_ended:
-            host = lane.denied[-1]
+        for host in () if lane.has_ended else lane.denied[-5:]:
             yield f"Lane {lane.id} was denied {host}. To allow it: fanlane allow {run.id} {lane.id} {host}"
 
 

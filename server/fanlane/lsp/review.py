@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -159,11 +159,14 @@ class Review:
         self._failing = set(found)
 
 
+def reviewed_last(context: Context, projects: Iterable[Path]) -> list[_Choice]:
+    """What was under review in each of these projects when its window closed."""
+    texts = (context.store.recall(root, "under-review") for root in projects)
+    return [_Choice(*json.loads(text)) for text in texts if text]
+
+
 def _recall(context: Context, runs: Mapping[str, Run]) -> _Choice | None:
-    for root in dict.fromkeys(run.root for run in runs.values()):
-        if text := context.store.recall(root, "under-review"):
-            return _Choice(*json.loads(text))
-    return None
+    return next(iter(reviewed_last(context, dict.fromkeys(run.root for run in runs.values()))), None)
 
 
 def _advance(

@@ -12,7 +12,7 @@ from lsprotocol import types
 from fanlane.lsp import status_page
 from fanlane.lsp.client import Client
 from fanlane.lsp.progress import Progress
-from fanlane.lsp.review import Review
+from fanlane.lsp.review import Review, reviewed_last
 from fanlane.lsp.tasks import Spawn
 from fanlane.lsp.uris import real_paths
 from fanlane.model.errors import FanlaneError
@@ -21,12 +21,13 @@ from fanlane.protocol import wire
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import collect_again, recover_runs
 from fanlane.service.review.comparing import Ranking, ranking
-from fanlane.service.runs import StallWatch
+from fanlane.service.runs import StallWatch, projects_in
 from fanlane.views import words
 from fanlane.views.attention import attention, overview
 from fanlane.views.comparison import comparison
 from fanlane.views.lineage import lineage
 from fanlane.views.runs import run_view
+from fanlane.views.titles import run_titles
 
 _SHOWN_RUNS = 20
 _LEVELS = {"info": types.MessageType.Info, "warning": types.MessageType.Warning, "error": types.MessageType.Error}
@@ -43,6 +44,11 @@ class RunList:
         self.runs: Mapping[str, Run] = {}
         """Newest first. Replaced and never changed."""
         self._adopted: set[str] = set()
+        self._restored: set[str] = set()
+        """Those that were under review when the window last closed, however old they are."""
+        self._titles: Mapping[str, str] = {}
+        self._newest = 0
+        """The highest id that has been drawn. What became of an older run before it is opened is no news."""
         self._progress = Progress(client, context, spawn)
         self._loading, self._drawing = asyncio.Lock(), asyncio.Lock()
         self._drawn: dict[str, tuple[Run, object]] = {}
@@ -59,6 +65,9 @@ class RunList:
     def adopt(self, run: Run) -> None:
         """Shows a run that this window started or asked about, however old it is and wherever its project."""
         self._adopted.add(run.id)
+
+    def title(self, run: Run) -> str:
+        return self._titles.get(run.id) or words.title(run)
 
     def run_of_page(self, path: Path | None) -> Run | None:
         return next((run for run in self.runs.values() if self._context.home.status_page(run.id) == path), None)
@@ -81,10 +90,11 @@ class RunList:
     def _read(self, folder_uris: list[str], adopted: Collection[str], earlier: Mapping[str, Run]) -> dict[str, Run]:
         store, folders = self._context.store, real_paths(folder_uris) or [self._context.cwd]
         recover_runs(self._context, is_asked=False)
-        known = store.runs.projects()
-        projects = {root for root in known for folder in folders if root.is_relative_to(folder)}
-        projects.update(filter(None, (replace(self._context, cwd=folder).project_among(known) for folder in folders)))
+        projects = projects_in(self._context, folders)
         revisions = dict(list(store.runs.revisions(projects).items())[:_SHOWN_RUNS])
+        if not earlier:
+            self._restored = {each.run for each in reviewed_last(self._context, projects)}
+        adopted = {*adopted, *self._restored}
         revisions |= {name: revision for name in adopted if (revision := store.runs.revision(name)) is not None}
         runs = {}
         for name in sorted(revisions, key=int, reverse=True):
@@ -93,6 +103,7 @@ class RunList:
                 runs[name] = run
                 collect_again(self._context, run, is_asked=False)
                 self._stalls.look(run)
+        self._titles = run_titles(runs.values())
         return runs
 
     async def draw(self) -> None:
@@ -103,6 +114,7 @@ class RunList:
                 self._rankings.pop(name, None)
                 self._client.diagnose(self._context.home.status_page(name), "lanes", [])
             redrawn = [await self._draw_run(run, is_first=is_first) for run in runs.values()]
+            self._newest = max([self._newest, *map(int, runs)])
             self._progress.show(runs.values())
             now = overview([(run, self._review.state.tallies_of(run)) for run in runs.values()])
             now = now.model_copy(update={"status": words.joined(now.status, self._mix())})
@@ -122,7 +134,7 @@ class RunList:
         )
         is_shown = is_current or page in self._client.documents.by_path
         second = int(time.time()) if run.is_running else None
-        look = run.revision, tallies, is_shown, second
+        look = run.revision, tallies, is_shown, second, self.title(run)
         before, drawn_as = self._drawn.get(run.id, (None, None))
         if look == drawn_as:
             return False
@@ -137,12 +149,13 @@ class RunList:
         if self._client.can.plugin:
             with contextlib.suppress(FanlaneError):  # Likewise.
                 view, self._rankings[run.id] = await asyncio.to_thread(
-                    _view, self._context, run, tallies, self._rankings.get(run.id)
+                    _view, self._context, run, self.title(run), tallies, self._rankings.get(run.id)
                 )
                 self._client.notify(view)
         elif before and [lane.state for lane in before.lanes] != [lane.state for lane in run.lanes]:
             self._client.refresh_lenses()
-        for news in attention(before, run, is_news=not is_first):
+        is_news = not is_first and (before is not None or int(run.id) > self._newest)
+        for news in attention(before, run, is_news=is_news):
             self._client.notify(news)
             if not self._client.can.plugin:
                 self._client.say(news.message, _LEVELS[news.level])
@@ -151,11 +164,11 @@ class RunList:
 
 
 def _view(
-    context: Context, run: Run, tallies: Mapping[str, Tally], ranked: _Ranked | None
+    context: Context, run: Run, title: str, tallies: Mapping[str, Tally], ranked: _Ranked | None
 ) -> tuple[wire.RunView, _Ranked]:
     basis = run.facts.evidence, run.is_running, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]
     if ranked is None or ranked[0] != basis:
         ranked = basis, ranking(context, run)
-    shown, compared = run_view(run, context.home, tallies), comparison(run, ranked[1], tallies)
+    shown, compared = run_view(run, context.home, tallies, ranked[1].pick), comparison(run, ranked[1], tallies)
     compared = compared.model_copy(update={"notes": [note for note in compared.notes if note not in shown.notes]})
-    return wire.RunView(run=shown, title=words.title(run), lineage=lineage(run), comparison=compared), ranked
+    return wire.RunView(run=shown, title=title, lineage=lineage(run), comparison=compared), ranked

@@ -79,6 +79,11 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def without_colour(text: str) -> str:
+    """Drops a terminal's colours and cursor moves, also where `printable` has spelled them out."""
+    return re.sub(r"(?:\x1b|\\x1b)\[[0-9;?]*[A-Za-z]", "", text)
+
+
 def shown_path(path: str) -> str:
     return printable(path).replace("\n", "\\n").replace("\t", "\\t")
 

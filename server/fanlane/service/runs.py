@@ -1,7 +1,9 @@
 """Finds runs and waits for them. Each look-up first recovers the lanes of any process that has died."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Lease, Run
@@ -19,18 +21,45 @@ _RELOAD_SECONDS = 0.002
 _STOPPED_SECONDS, _HUNG_SECONDS = 1, 8
 
 
+@dataclass(frozen=True)
+class Found:
+    runs: list[Run]
+    """Newest first."""
+    more: int
+
+
+def _projects(context: Context, everywhere: bool) -> list[Path]:
+    known = context.store.runs.projects()
+    return known if everywhere else list(filter(None, [context.project_among(known)]))
+
+
+def projects_in(context: Context, folders: Sequence[Path]) -> set[Path]:
+    """The projects with runs that an editor's folders hold, or are in."""
+    known = context.store.runs.projects()
+    inside = {root for root in known for folder in folders if root.is_relative_to(folder)}
+    return inside.union(filter(None, (replace(context, cwd=folder).project_among(known) for folder in folders)))
+
+
 def run_ids(context: Context, *, everywhere: bool = False) -> list[str]:
     """Those of the current project, newest first."""
-    projects = context.store.runs.projects()
-    if not everywhere:
-        projects = list(filter(None, [context.project_among(projects)]))
-    return list(context.store.runs.revisions(projects))
+    return list(context.store.runs.revisions(_projects(context, everywhere)))
 
 
-def list_runs(context: Context, *, everywhere: bool = False) -> list[Run]:
+def list_runs(context: Context, *, everywhere: bool = False, query: str = "") -> list[Run]:
+    return search_runs(context, _projects(context, everywhere), query).runs
+
+
+def search_runs(context: Context, projects: Collection[Path], query: str, limit: int | None = None) -> Found:
+    """Each word of `query` has to be the run's id, or to be in its task or in the name of an agent or a model."""
     recover_runs(context)
-    runs = (_load(context, name, fetches=False) for name in run_ids(context, everywhere=everywhere))
-    return list(filter(None, runs))
+    wanted = [word.strip("\"'") for word in query.casefold().split()]
+    names = [
+        name
+        for name, text in context.store.runs.descriptions(projects).items()
+        if all(word.strip("#:") == name or word in text.casefold() for word in wanted)
+    ]
+    shown = names if limit is None else names[: max(limit, 0)]
+    return Found(list(filter(None, (_load(context, name, fetches=False) for name in shown))), len(names) - len(shown))
 
 
 def find_run(context: Context, name: str) -> Run:

@@ -81,6 +81,15 @@ class Runs:
         query = f"SELECT id, revision FROM runs WHERE project IN ({marks}) ORDER BY id DESC"
         return {str(run): revision for run, revision in self._db.rows(query, *map(os.fsencode, projects))}
 
+    def descriptions(self, projects: Collection[Path]) -> dict[str, str]:
+        """Each run of these projects with its task, agents and models as one text, newest first."""
+        query = f"""SELECT id, json_extract(facts, '$.task') || ' ' || ifnull((
+                SELECT group_concat(
+                    json_extract(body, '$.spec.agent') || ifnull(':' || json_extract(body, '$.spec.model'), ''), ' '
+                ) FROM lanes WHERE run = runs.id
+            ), '') FROM runs WHERE project IN ({",".join("?" * len(projects))}) ORDER BY id DESC"""
+        return {str(run): text for run, text in self._db.rows(query, *map(os.fsencode, projects))}
+
     def revision(self, run: str) -> int | None:
         revision: int | None = self._db.value("SELECT revision FROM runs WHERE id = ?", run)
         return revision

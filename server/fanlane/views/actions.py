@@ -23,12 +23,17 @@ def _offered_for(run: Run, lane: str | None, verb: str) -> dict[str, Any]:
     return {"offered_for": stage(run, lane, with_work=is_decision)} if is_bound else {}
 
 
+def _naming(run: Run, ask: Input | None) -> Input | None:
+    """Every run has a lane A, so a prompt says which run it is about."""
+    return ask and ask.model_copy(update={"prompt": f"Run {run.id}: {ask.prompt}"})
+
+
 def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     def on_lane(
         id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
     ) -> Action:
         named = {"run": run.id, "lane": lane.id, **_offered_for(run, lane.id, verb), **more}
-        return action(id, title.format(lane=f"lane {lane.id}"), verb, ask, confirm=confirm, **named)
+        return action(id, title.format(lane=f"lane {lane.id}"), verb, _naming(run, ask), confirm=confirm, **named)
 
     has_agent = lane.spec.installed is not None and not run.facts.settings.direct
     if question := lane.question:
@@ -85,7 +90,8 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
     def on_run(
         id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
     ) -> Action:
-        return action(id, title, verb, ask, confirm=confirm, run=run.id, **_offered_for(run, None, verb), **more)
+        named = {"run": run.id, **_offered_for(run, None, verb), **more}
+        return action(id, title, verb, _naming(run, ask), confirm=confirm, **named)
 
     if run.tallies:
         yield on_run("review", "Review", "review", best=True)
@@ -100,6 +106,8 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
         yield on_run("check-lanes", "Check the lanes again", "check", _check(run).input, lanes=True)
     if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
         yield on_run("follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"))
+    if any(lane.spec.installed for lane in run.lanes):
+        yield on_run("again", "Edit the task and run it again", "again")
     if under_review:
         yield _stop_review()
     if run.is_running:

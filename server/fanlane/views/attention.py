@@ -6,10 +6,10 @@ from typing import Literal
 
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
-from fanlane.model.text import counted
+from fanlane.model.text import counted, one_line
 from fanlane.protocol import wire
 from fanlane.views import words
-from fanlane.views.actions import lane_actions, run_actions
+from fanlane.views.actions import action, lane_actions, run_actions
 from fanlane.views.base_failure import in_run, remedy
 from fanlane.views.next_steps import as_actions
 
@@ -31,11 +31,15 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
 
     ended, by_reason = [], defaultdict(list)
     for lane in run.lanes:
-        was, name = earlier.get(lane.id), f"Lane {lane.id} ({words.agent(lane)})"
+        was, name = earlier.get(lane.id), f"Lane {lane.id} ({words.agent(lane)}) of run {run.id}"
         if lane.question and not (was and was.question == lane.question):
             yield about(lane, "warning", f"{name} {words.latest(lane)}", "answer", "log")
-        if lane.denied and not lane.has_ended and not (was and was.denied):
-            yield about(lane, "warning", f"{name} was denied {words.listed(lane.denied)}.", "allow", "network")
+        known = was.denied if was and was.turn == lane.turn else ()
+        for host in lane.denied if is_news or not lane.has_ended else ():
+            if host not in known:
+                yield _denied(
+                    run, lane, host, about(lane, "warning", f"{name} was denied {one_line(host)}.", "network")
+                )
         if is_news and lane.has_ended and not (was and was.has_ended and was.turn == lane.turn):
             ended.append(lane)
     told = {(lane.state, lane.reason) for lane in earlier.values()}
@@ -59,9 +63,14 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
         yield about(
             done[0],
             "info",
-            f"Lane {done[0].id} ({words.agent(done[0])}) is the first one done: {words.size(done[0])}.",
+            f"Lane {done[0].id} ({words.agent(done[0])}) is the first one done in run {run.id}: {words.size(done[0])}.",
             "review",
         )
+
+
+def _denied(run: Run, lane: Lane, host: str, news: wire.Attention) -> wire.Attention:
+    allow = action("allow", f"Allow {one_line(host)}", "allow", run=run.id, lane=lane.id, host=host)
+    return news.model_copy(update={"actions": [allow, *news.actions]})
 
 
 def overview(runs: Sequence[tuple[Run, Mapping[str, Tally]]]) -> wire.Overview:

@@ -12,6 +12,7 @@ from fanlane.model.text import one_line
 from fanlane.protocol import tones, wire
 from fanlane.views import words
 from fanlane.views.base_failure import in_run
+from fanlane.views.titles import agent_names
 
 if TYPE_CHECKING:
     from fanlane.service.review.comparing import Ranking
@@ -24,7 +25,8 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
     order, evidence, now = [each.id for each in ranking.order], run.facts.evidence, time.time()
     # Rows keep their places while lanes work, and are ranked once there is something to rank.
     lanes = [run.lane(name) for name in order] if all(lane.has_ended for lane in run.lanes) else run.lanes
-    rows = [_row(lane.id, _cells(run, lane, tallies.get(lane.id, Tally()), now)) for lane in lanes]
+    names = agent_names(run)
+    rows = [_row(lane.id, _cells(run, lane, names[lane.id], tallies.get(lane.id, Tally()), now)) for lane in lanes]
     return wire.Comparison(
         order=order,
         settled=run.is_settled,
@@ -59,10 +61,10 @@ def _row(lane: str, cells: list[tuple[str, tones.Tone]]) -> wire.TableRow:
     )
 
 
-def _cells(run: Run, lane: Lane, tally: Tally, now: float) -> list[tuple[str, tones.Tone]]:
+def _cells(run: Run, lane: Lane, name: str, tally: Tally, now: float) -> list[tuple[str, tones.Tone]]:
     direct = DIRECT_LABEL if run.facts.settings.direct else ""
     return [
-        (words.agent(lane), "plain"),
+        (name, "plain"),
         (words.place(lane), "plain"),
         (words.joined(words.state(lane), direct), words.state_tone(run, lane)),
         (words.tests(lane.check), words.tests_tone(run, lane)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from fanlane.model.check import Cell
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, without_colour
 from fanlane.protocol import wire
 from fanlane.service.review.comparing import Ranking
 from fanlane.service.review.opening import Introduction, LaneChoice
@@ -25,7 +25,7 @@ def choice_of_lanes(run: Run, choice: LaneChoice, tallies: Mapping[str, Tally], 
         for name, line in zip(choice.lanes, lines, strict=True)
     ]
     return wire.Reply(
-        message=f"Which lane do you want to review? {comparison.headline(run, choice.ranking)}",
+        message=f"Run {run.id}: Which lane do you want to review? {comparison.headline(run, choice.ranking)}",
         lines=lines,
         actions=[*actions, action("review-all", "Review all lanes", "review", run=run.id)],
         is_choice=True,
@@ -56,6 +56,17 @@ def about(run: Run, name: str, introduction: Introduction) -> list[wire.Row]:
         "Rank": rank and f"{rank}: {one_line(reason, 600)}",
         "Pick": comparison.headline(run, ranking) if rank and ranking.pick != name else "",
     }
+    return [wire.Row(label=label, value=value) for label, value in rows.items() if value]
+
+
+def what_it_did(run: Run, lane: Lane, introduction: Introduction, last_output: str) -> list[wire.Row]:
+    """For a lane's page. If it stopped early, the cause comes first."""
+    rows = {row.label: row.value for row in about(run, lane.id, introduction)}
+    changes = "nothing" if lane.is_empty and lane.has_ended else words.size(lane)
+    first = {"State": rows.pop("State", ""), "Last output": last_output}
+    summary = without_colour(rows.pop("Summary", ""))
+    is_told = last_output and summary.split("\n")[-1] == last_output.split("\n")[-1]
+    rows = {**first, "Summary": "" if is_told else summary, "Changed": changes, **rows}
     return [wire.Row(label=label, value=value) for label, value in rows.items() if value]
 
 

@@ -12,6 +12,7 @@ from fanlane.protocol import wire
 from fanlane.store.paths import Paths
 from fanlane.views import words
 from fanlane.views.base_failure import in_run
+from fanlane.views.titles import agent_names
 
 
 def check_view(check: Check) -> wire.Check:
@@ -20,17 +21,18 @@ def check_view(check: Check) -> wire.Check:
     )
 
 
-def run_view(run: Run, home: Paths, tallies: Mapping[str, Tally] | None = None) -> wire.Run:
+def run_view(run: Run, home: Paths, tallies: Mapping[str, Tally] | None = None, pick: str | None = None) -> wire.Run:
     """`tallies` take the place of the stored ones, for a caller that has looked at the files."""
     run = run if tallies is None else replace(run, tallies=tallies)
     facts, snapshot, now = run.facts, run.facts.snapshot, time.time()
+    names = agent_names(run)
     checked = facts.mix.check.state if facts.mix and facts.mix.decisions == facts.decisions else None
     return wire.Run(
         id=run.id,
         task=facts.task,
         state="running" if run.is_running else "finished",
         runner_pid=run.runner_pid,
-        lanes=[_lane_view(run, lane, home, now) for lane in run.lanes],
+        lanes=[_lane_view(run, lane, home, now, names[lane.id], pick) for lane in run.lanes],
         project=encodable(str(run.root)),
         created=facts.created,
         direct=facts.settings.direct,
@@ -55,7 +57,19 @@ def run_view(run: Run, home: Paths, tallies: Mapping[str, Tally] | None = None) 
     )
 
 
-def _lane_view(run: Run, lane: Lane, home: Paths, now: float) -> wire.Lane:
+def _standing(run: Run, lane: Lane, pick: str | None) -> wire.Standing | None:
+    if lane.state != "done":
+        return None
+    if lane.id == pick:
+        return "pick"
+    if lane.is_empty:
+        return "unchanged"
+    if lane.check is None or lane.check.state == "error":
+        return "unjudged"
+    return "failed" if words.failed_cross_tests(run, lane) else lane.check.state
+
+
+def _lane_view(run: Run, lane: Lane, home: Paths, now: float, name: str, pick: str | None) -> wire.Lane:
     spec, question, made = lane.spec, lane.question, lane.footprint
     return wire.Lane(
         id=lane.id,
@@ -89,5 +103,7 @@ def _lane_view(run: Run, lane: Lane, home: Paths, now: float) -> wire.Lane:
         open_hunks=run.tallies.get(lane.id, Tally()).open,
         headline=words.headline(run, lane, now),
         headline_parts=[wire.Phrase(text=text, tone=tone) for text, tone in words.headline_parts(run, lane, now)],
+        standing=_standing(run, lane, pick),
+        name=name,
         transcript=home.lane(run.id, lane.id).transcript.as_uri(),
     )

@@ -33,7 +33,9 @@ def title(run: Run) -> str:
 
 
 def agent(lane: Lane) -> str:
-    return one_line(lane.spec.label, 60)
+    """Models' names differ at their ends."""
+    label = one_line(lane.spec.label, 1000)
+    return label if len(label) <= 60 else f"{label[:19]}…{label[-40:]}"
 
 
 def place(lane: Lane) -> str:

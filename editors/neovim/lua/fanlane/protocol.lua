@@ -188,7 +188,7 @@
 ---@field input fanlane.Input|nil
 ---@field confirm boolean Run it with `dry_run` first, show that reply, and go on with its `shown` only if the user agrees.
 
---- Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish.
+--- Sent once, when a lane blocks, fails or is denied a host, when the check cannot run, and when lanes finish.
 ---@class fanlane.Attention
 ---@field run string
 ---@field lane string|nil
@@ -202,12 +202,15 @@
 ---@field text string
 ---@field run string|nil The run that it is about.
 ---@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
+---@field links fanlane.TextLink[]
 
 --- What the form for a new run holds at first.
 ---@class fanlane.Draft
 ---@field task string
 ---@field choice fanlane.Choice
 ---@field attach string[]
+---@field more table<string, any> Arguments that the form has no field for. Add them to those of `fanlane.plan` and `fanlane.run`.
+---@field folder string|nil The URI to give as `folder`.
 
 ---@class fanlane.Input
 ---@field argument string The name under which the user's answer is added to the action's arguments.
@@ -219,6 +222,7 @@
 
 ---@class fanlane.Menu
 ---@field actions fanlane.Action[]
+---@field title string Names the run or the lane, for the picker.
 
 --- The `data` of a failed command's error.
 ---@class fanlane.Refusal
@@ -240,6 +244,14 @@
 ---@class fanlane.Source
 ---@field revision integer That of the run when the document was made.
 ---@field action fanlane.Action Its reply has the document as it is now.
+
+--- A part of a document's text that names one of the user's files. All count from 0, and columns in code points.
+---@class fanlane.TextLink
+---@field row integer
+---@field start integer
+---@field end integer
+---@field uri string
+---@field line integer|nil
 
 --- fanlane has changed these files on disk. Reload their unmodified buffers.
 ---@class fanlane.Written
@@ -314,7 +326,8 @@
 ---@field headline string Its state, time, diff size and last action or reason, as one line.
 ---@field headline_parts fanlane.Phrase[] The same, part by part. The first is its state.
 ---@field transcript string The file URI of a text file that grows while the lane runs.
----@field standing "pick"|"passed"|"failed"|"unjudged"|"unchanged"|nil How its work stands once it is done, for an icon.
+---@field standing "pick"|"passed"|"failed"|"unjudged"|"unchanged"|nil How its work stands once it is done, for an icon. Only a `RunView` names the pick.
+---@field name string Its agent and model, shortened so that it differs early from the run's other ones.
 ---@field summary string The agent's last words of its latest turn.
 
 ---@class fanlane.LaneDetail

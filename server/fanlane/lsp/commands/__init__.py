@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import adjusting, changes, deciding, inspecting, lanes, reviewing, starting
+from fanlane.lsp.commands import adjusting, changes, deciding, history, inspecting, lanes, reviewing, starting
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -38,6 +38,9 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.shell": lanes.shell,
     "fanlane.branch": lanes.branch,
     "fanlane.export": lanes.export,
+    "fanlane.runs": history.runs,
+    "fanlane.open": history.open_,
+    "fanlane.again": history.again,
     "fanlane.status": inspecting.status,
     "fanlane.actions": reviewing.actions,
     "fanlane.inspect": inspecting.inspect,

@@ -8,6 +8,7 @@ from functools import partial
 from lsprotocol import types
 
 from fanlane.lsp.applying import OpenBuffers
+from fanlane.lsp.check_output import check_document
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
@@ -21,8 +22,7 @@ from fanlane.service.review.comparing import check_mix
 from fanlane.service.review.intents import Writing
 from fanlane.service.review.rechecking import check_lanes
 from fanlane.service.start.request import Request
-from fanlane.views import markdown, needs, replies, words, write_summary
-from fanlane.views.cards import check_rows
+from fanlane.views import needs, replies, words, write_summary
 from fanlane.views.next_steps import as_actions
 
 
@@ -119,12 +119,7 @@ def check(call: Call, params: commands.CheckParams) -> wire.Reply:
         check_lanes(call.context, run, given)
         return wire.Reply(message=f"Checking the lanes of run {run.id} again.")
     result = check_mix(call.context, run, call.buffers(), params.check)
-    details = markdown.page(
-        "Check of the accepted mix",
-        markdown.bullets(check_rows(result)),
-        [markdown.fenced(result.output, "text")],
-        run=run.id,
-    )
+    details = check_document(f"Check of the accepted mix of run {run.id}", run, result, call.client.uri)
     message = f"The check of the project as it is now: {words.verdict(result)}."
     return wire.Reply(message=message, document=None if result.state == "passed" else details)
 

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable
 
+from fanlane.lsp.check_output import check_document
 from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.run import Run, Tally
@@ -10,15 +11,19 @@ from fanlane.model.text import byte_size
 from fanlane.protocol import commands, wire
 from fanlane.service.admin.statistics import statistics
 from fanlane.service.lanes import reading
+from fanlane.service.lanes.crashes import last_output
 from fanlane.service.lanes.readable import readable
 from fanlane.service.review.comparing import ranking
 from fanlane.service.review.contents import Side, hunk_sides, lane_sides
+from fanlane.service.review.opening import introduction
 from fanlane.service.runs import find_run
 from fanlane.views import cards, display, markdown, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
 from fanlane.views.changes import changed_file, listed
 from fanlane.views.comparison import comparison
+from fanlane.views.introduction import what_it_did
 from fanlane.views.runs import run_view
+from fanlane.views.titles import agent_names
 
 _MOST_REQUESTS, _LARGEST_DIFF = 100, 8 << 20
 
@@ -40,8 +45,11 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
         return wire.Menu(actions=list(workspace_actions(params.folder)))
     run = find_run(call.context, params.run or "last")
     if params.lane:
-        return wire.Menu(actions=_lane_actions(call, run, params.lane))
-    return wire.Menu(actions=list(run_actions(run, under_review=call.review.state.is_of(run))))
+        lane = run.lane(params.lane)
+        title = words.joined(f"Lane {lane.id} ({agent_names(run)[lane.id]})", call.run_list.title(run))
+        return wire.Menu(actions=_lane_actions(call, run, lane.id), title=title)
+    offered = run_actions(run, under_review=call.review.state.is_of(run))
+    return wire.Menu(actions=list(offered), title=call.run_list.title(run))
 
 
 @in_thread
@@ -51,6 +59,7 @@ def inspect(call: Call, params: commands.LaneParams) -> wire.LaneDetail:
     changes = () if lane.uncollected else reading.lane_changes(call.context, run, lane.id)  # Its headline says so.
     shown = listed(changes)
     return wire.LaneDetail(
+        about=what_it_did(run, lane, introduction(call.context, run, lane.id), last_output(call.context, run, lane)),
         card=cards.authority_card(lane),
         files=[changed_file(change, call.client.uri(run.root / change.path)) for change in shown],
         more_files=len(changes) - len(shown),
@@ -128,9 +137,7 @@ def log(call: Call, params: commands.LogParams) -> wire.Reply:
         body = markdown.wire_table(table) if table.rows else ["It has made no request."]
         return wire.Reply(document=markdown.page(f"Network log of {whose}", body, run=run.id))
     if params.check:
-        output = [markdown.fenced(lane.check.output, "text")] if lane.check else []
-        rows = markdown.bullets(cards.check_rows(lane.check))
-        return wire.Reply(document=markdown.page(f"Tests of {whose}", rows, output, run=run.id))
+        return wire.Reply(document=check_document(f"Tests of {whose}", run, lane.check, call.client.uri))
     transcript = call.context.home.lane(run.id, lane.id).transcript
     if not transcript.exists():
         raise FanlaneError(

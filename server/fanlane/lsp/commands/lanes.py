@@ -46,7 +46,8 @@ def answer(call: Call, params: commands.AnswerParams) -> wire.Reply:
 @in_thread
 def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
     lane = steering.allow(call.context, call.find(params), params.lane, params.host)
-    return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.")
+    later = " It has ended, so follow up to have it try again." * lane.has_ended
+    return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.{later}")
 
 
 async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:

@@ -28,6 +28,7 @@ from fanlane.protocol.wire.replies import (
     Refusal,
     Reply,
     Source,
+    TextLink,
     Written,
 )
 from fanlane.protocol.wire.runs import (
@@ -48,6 +49,7 @@ from fanlane.protocol.wire.runs import (
     RunList,
     RunView,
     Snapshot,
+    Standing,
     Verdict,
 )
 from fanlane.protocol.wire.starting import (
@@ -123,8 +125,10 @@ __all__ = [
     "Snapshot",
     "Source",
     "Splice",
+    "Standing",
     "Table",
     "TableRow",
+    "TextLink",
     "Verdict",
     "Wire",
     "WordEdit",

@@ -42,6 +42,16 @@ class Source(Wire):
     """Its reply has the document as it is now."""
 
 
+class TextLink(Wire):
+    """A part of a document's text that names one of the user's files. All count from 0, and columns in code points."""
+
+    row: int
+    start: int
+    end: int
+    uri: str
+    line: int | None
+
+
 class Document(Wire):
     title: str
     language: Literal["diff", "markdown", "text"]
@@ -50,6 +60,7 @@ class Document(Wire):
     """The run that it is about."""
     source: Source | None = None
     """Given if the text can change with the run's `revision`."""
+    links: list[TextLink] = []
 
 
 class Draft(Wire):
@@ -58,6 +69,10 @@ class Draft(Wire):
     task: str
     choice: Choice
     attach: list[str] = []
+    more: dict[str, Any] = {}
+    """Arguments that the form has no field for. Add them to those of `fanlane.plan` and `fanlane.run`."""
+    folder: str | None = None
+    """The URI to give as `folder`."""
 
 
 class Reply(Wire):
@@ -93,10 +108,12 @@ class Refusal(Wire):
 
 class Menu(Wire):
     actions: list[Action]
+    title: str = ""
+    """Names the run or the lane, for the picker."""
 
 
 class Attention(Wire):
-    """Sent once, when a lane blocks, is denied a host or fails, when the check cannot run, and when lanes finish."""
+    """Sent once, when a lane blocks, fails or is denied a host, when the check cannot run, and when lanes finish."""
 
     run: str
     lane: str | None

@@ -6,6 +6,8 @@ from fanlane.model.lane import LaneState
 from fanlane.protocol.wire.base import Phrase, Row, Section, Table, Wire
 from fanlane.protocol.wire.replies import Action
 
+Standing = Literal["pick", "passed", "failed", "unjudged", "unchanged"]
+
 
 class Check(Wire):
     state: Literal["passed", "failed", "error"]
@@ -70,8 +72,10 @@ class Lane(Wire):
     """The same, part by part. The first is its state."""
     transcript: str
     """The file URI of a text file that grows while the lane runs."""
-    standing: Literal["pick", "passed", "failed", "unjudged", "unchanged"] | None = None
-    """How its work stands once it is done, for an icon."""
+    standing: Standing | None = None
+    """How its work stands once it is done, for an icon. Only a `RunView` names the pick."""
+    name: str = ""
+    """Its agent and model, shortened so that it differs early from the run's other ones."""
     summary: str = ""
     """The agent's last words of its latest turn."""
 

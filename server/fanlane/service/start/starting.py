@@ -21,6 +21,7 @@ from fanlane.service.start import attachments
 from fanlane.service.start.detection import detect_check
 from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
 from fanlane.service.start.planning import RunPlan
+from fanlane.service.start.repeating import stored
 from fanlane.service.start.request import unknown
 from fanlane.workspace.lane.direct import check_direct
 from fanlane.workspace.snapshot.store import prune_snapshots, release_snapshot
@@ -34,6 +35,7 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
         )
+        facts = replace(facts, request=stored(context, plan.request))
         with handed_to_runner(context, facts, secrets) as lease:
             for spec in plan.lanes:
                 prompt = attachments.mentioning(plan.request.task, plan.attachments, spec)
