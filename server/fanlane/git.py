@@ -71,9 +71,9 @@ class Git:
         done = self._run(arguments, ())
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
-    def content(self, *arguments: str) -> bytes:
+    def content(self, *arguments: str, feed: Iterable[bytes] = ()) -> bytes:
         """What git prints, exactly. Empty if it says no."""
-        done = self._run(arguments, ())
+        done = self._run(arguments, feed)
         return b"" if done.returncode else done.stdout
 
     @contextmanager

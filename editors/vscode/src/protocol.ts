@@ -1067,11 +1067,14 @@ export interface CommitParams {
   run?: string;
   /** Set in an `Action`. If its lanes have moved on since, it is refused. */
   offered_for?: string | null;
-  /** Without one, it is drafted from the lanes' summaries. */
+  /** Without one, the reply is a choice of branches, each with a drafted message. */
   message?: string | null;
   branch?: string | null;
   /** Run the user's hooks, though an accepted hunk is flagged `runs-on-host`. */
   run_hooks?: boolean;
+  no_hooks?: boolean;
+  /** Commit a file whole if a hunk in it rests on the user's uncommitted work. */
+  with_mine?: boolean;
 }
 
 export interface LaneTextParams {
@@ -1297,6 +1300,7 @@ export interface Commands {
   "fanlane.rewind": { params: RewindParams; result: Reply };
   "fanlane.combine": { params: CombineParams; result: Reply };
   "fanlane.commit": { params: CommitParams; result: Reply };
+  "fanlane.pullRequest": { params: RunParams; result: Reply };
   "fanlane.fork": { params: ForkParams; result: Reply };
   "fanlane.shell": { params: LaneParams; result: Reply };
   "fanlane.branch": { params: BranchParams; result: Reply };

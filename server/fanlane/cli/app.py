@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fanlane.cli import adjusting, comparing, deciding, demo, keeping, lanes, machine, running, showing
+from fanlane.cli import adjusting, committing, comparing, deciding, demo, keeping, lanes, machine, running, showing
 from fanlane.cli.arguments import Command
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain
@@ -34,6 +34,8 @@ _PANELS = {
         deciding.reject,
         deciding.restore,
         deciding.undo,
+        committing.commit,
+        committing.pull_request,
         keeping.branch,
         keeping.export,
         keeping.discard,

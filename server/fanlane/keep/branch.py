@@ -1,22 +1,20 @@
 """Keeps a lane as a new branch. The user's index, files, HEAD and stash are not touched."""
 
-import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fanlane.fs.paths import basename, enclosing
-from fanlane.git import Git, Staged, terminated
-from fanlane.keep.entries import checked_chunks
+from fanlane.fs.paths import enclosing
+from fanlane.git import Git
 from fanlane.keep.hidden import without_hidden_edit
 from fanlane.keep.path_rules import check_paths
-from fanlane.keep.tree import lay_out
+from fanlane.keep.storing import store_files
 from fanlane.keep.uncommitted import Uncommitted, uncommitted
 from fanlane.keep.work import LaneWork
 from fanlane.model.errors import FanlaneError, UsageError
-from fanlane.model.files import Blobs, Change, Mode
+from fanlane.model.files import Blobs, Change
 from fanlane.model.text import counted, printable, shown_path
 
 _LISTED = 200
@@ -43,9 +41,9 @@ class BranchPlan:
 
 def plan_branch(root: Path, name: str, work: LaneWork, message: str = "Keep the work of a lane") -> BranchPlan:
     check_paths(work.changes)
-    user, head, tree = _repository(root), work.head, work.tree.absolute()
+    user, head, tree = repository_at(root, "branch"), work.head, work.tree.absolute()
     private = {path.rstrip("/") for path in work.private}
-    _check_name(user, name)
+    check_branch_name(user, name)
     base = head if head and user.ask("cat-file", "-e", f"{head}^{{tree}}") is not None else None
     warnings = []
     if base is None:
@@ -105,7 +103,7 @@ def _to_commit(
 def make_branch(plan: BranchPlan, blobs: Blobs) -> str:
     """Returns the id of the branch's last commit."""
     user, dirty, tip = Git.at(plan.root), plan.uncommitted, plan.base
-    _check_name(user, plan.name)
+    check_branch_name(user, plan.name)
     with _scratch() as scratch:
         git = user.with_index(scratch / "index", plan.tree)
         git.run("read-tree", plan.base or "--empty")
@@ -115,7 +113,7 @@ def make_branch(plan: BranchPlan, blobs: Blobs) -> str:
             git.set_entries(dict(dirty.submodules))
             tip = _commit(git, tip, _SNAPSHOT_MESSAGE)
         if plan.changes or tip is None:
-            entries = _store(user, git, plan.changes, blobs, scratch)
+            entries = store_files(user, git, plan.changes, blobs, scratch)
             git.update_index("--force-remove", paths=(change.path for change in plan.changes if not change.new))
             git.set_entries(entries)
             tip = _commit(git, tip, plan.message)
@@ -133,7 +131,7 @@ def abridged(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _LISTED else [*lines[:_LISTED], f"  and {len(lines) - _LISTED:,} more"]
 
 
-def _repository(root: Path) -> Git:
+def repository_at(root: Path, what: str) -> Git:
     git = Git.at(root.absolute())
     if git.ask("rev-parse", "--show-cdup") == "":
         return git
@@ -141,12 +139,12 @@ def _repository(root: Path) -> Git:
         # Git has a reason of its own, such as an owner that it does not trust.
         git.run("rev-parse", "--show-toplevel")
     raise FanlaneError(
-        f"{shown_path(str(root))} is not the top of a git repository, so it cannot have a branch. "
+        f"{shown_path(str(root))} is not the top of a git repository, so it cannot have a {what}. "
         "Run git init there, or export the lane as a folder."
     )
 
 
-def _check_name(user: Git, name: str) -> None:
+def check_branch_name(user: Git, name: str) -> None:
     ref, shown = f"refs/heads/{name}", shown_path(name)
     if name in ("HEAD", "@") or name.startswith("-") or shown != name or user.ask("check-ref-format", ref) is None:
         raise UsageError(f"'{shown}' is not a valid branch name. Choose one such as try-a or lanes/fix-login.")
@@ -160,41 +158,6 @@ def _check_name(user: Git, name: str) -> None:
         if other.startswith(f"{ref}/") or ref.startswith(f"{other}/"):
             existing = shown_path(other.removeprefix("refs/heads/"))
             raise FanlaneError(f"Git cannot have a branch {shown} beside {existing}. Choose another name.")
-
-
-def _store(user: Git, git: Git, changes: Sequence[Change], blobs: Blobs, scratch: Path) -> dict[str, Staged]:
-    """Stores the lane's files as `git add` would, but under the snapshot's attributes.
-
-    A filter is a program, and may load code from its working folder, so it never runs among the lane's files.
-    """
-    new = {change.path: change.new for change in changes if change.new}
-    files = scratch / "files"
-    files.mkdir()
-    # Where a work tree has no .gitattributes, git reads the one in the index: the snapshot's.
-    laid_out = [change for change in changes if change.new and basename(change.path).casefold() != ".gitattributes"]
-    lay_out(files, laid_out, blobs)
-    batch = user.with_index(shutil.copyfile(scratch / "index", scratch / "batch"), files)
-    answer = batch.run("check-attr", "-z", "--stdin", "filter", feed=terminated(each.path for each in laid_out))
-    words = answer.split("\0")
-    plain = {
-        path
-        for path, driver in zip(words[0::3], words[2::3], strict=False)
-        if driver in ("unspecified", "unset") or new[path].mode is Mode.SYMLINK
-    }
-    batch.update_index("--add", "--replace", paths=sorted(plain))
-    hashed, before, entries = batch.entries(), git.entries(), {}
-    for change in changes:
-        if change.new is None:
-            continue
-        if change.path in plain:
-            oid = hashed[change.path].oid
-        else:
-            how = "--no-filters" if change.new.mode is Mode.SYMLINK else f"--path={change.path}"
-            oid = git.run("hash-object", "-w", "--stdin", how, feed=checked_chunks(change.new, blobs))
-        # With core.fileMode off, the mode on the disk means nothing until the lane changes it.
-        same_mode = change.old and change.old.mode is change.new.mode and change.path in before
-        entries[change.path] = Staged(before[change.path].mode if same_mode else f"{change.new.mode:o}", oid)
-    return entries
 
 
 def _commit(git: Git, parent: str | None, message: str) -> str:

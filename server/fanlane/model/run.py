@@ -163,6 +163,8 @@ class RunFacts:
     """The latest that was started."""
     request: Mapping[str, Any] | None = None
     """What the user asked for besides the task, for running it again."""
+    committed: int = 0
+    """The number of its newest accept at the time of its last commit."""
 
 
 @dataclass(frozen=True)

@@ -172,10 +172,13 @@ class CombineParams(RunParams):
 
 class CommitParams(RunParams, DryRunParams):
     message: str | None = None
-    """Without one, it is drafted from the lanes' summaries."""
+    """Without one, the reply is a choice of branches, each with a drafted message."""
     branch: str | None = None
     run_hooks: bool = False
     """Run the user's hooks, though an accepted hunk is flagged `runs-on-host`."""
+    no_hooks: bool = False
+    with_mine: bool = False
+    """Commit a file whole if a hunk in it rests on the user's uncommitted work."""
 
 
 class LaneTextParams(LaneParams):
@@ -315,6 +318,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.rewind": (RewindParams, wire.Reply),
     "fanlane.combine": (CombineParams, wire.Reply),
     "fanlane.commit": (CommitParams, wire.Reply),
+    "fanlane.pullRequest": (RunParams, wire.Reply),
     "fanlane.fork": (ForkParams, wire.Reply),
     "fanlane.shell": (LaneParams, wire.Reply),
     "fanlane.branch": (BranchParams, wire.Reply),

@@ -253,6 +253,16 @@ class ReviewedText:
         row += self._typing.growth[self._typing.before(Edit(row, row, ()))]
         return max(0, min(row, len(self.current)))
 
+    def place_of(self, edit: Edit) -> Edit:
+        """About which of the current lines an accepted edit has become."""
+        row = self.row_of_standing(edit)
+        return Edit(row, row + len(edit.new), ())
+
+    def is_intact(self, edit: Edit) -> bool:
+        """Whether an accept is in the text with nothing typed into it."""
+        row = edit.start + self._accepted.growth[self._accepted.before(edit)]
+        return edit in self.standing and not self._typing.colliding(Edit(row, row + len(edit.new), ()))
+
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         return self._style.as_current(b"".join(apply(self.current, edits)))
 

@@ -220,7 +220,7 @@ class FileReview:
         return self.document.base if self.document else split(self.base)
 
     @cached_property
-    def _taken(self) -> set[str]:
+    def taken(self) -> set[str]:
         """The accepted hunks that are still in the file."""
         standing = self.document.standing if self.document else ()
         return {
@@ -267,7 +267,7 @@ class FileReview:
         state: HunkState = (
             "accepted" if is_in else "rejected" if offer.is_rejected(lane) else "conflict" if reason else "pending"
         )
-        has_lost = state == "conflict" and (winner is not None or not self._taken.isdisjoint(rivals))
+        has_lost = state == "conflict" and (winner is not None or not self.taken.isdisjoint(rivals))
         start, end, old, new, left_out = lines
         form = self._adjustment(offer, is_in) if offer.adjustments else None
         return Placed(offer, state, path, start, end, old, new, reason, rivals, has_lost, self._is_crlf, left_out, form)
@@ -275,7 +275,11 @@ class FileReview:
     def _adjustment(self, offer: Offer, is_in: bool) -> Adjustment | None:
         if isinstance(hunk := offer.hunk, FileHunk):
             change = hunk.changes[-1]
-            return offer.adjustment if is_in and not _same(self._draft.entry(self.path), change.new, change) else None
+            return (
+                offer.adjustment
+                if is_in and not same_content(self._draft.entry(self.path), change.new, change)
+                else None
+            )
         form = self.forms.adjustment(offer, self.document.standing) if self.document else None
         return None if form and form.how == "lines" and is_in else form
 
@@ -353,9 +357,9 @@ class FileReview:
             if now is None or now.mode == Mode.SYMLINK:
                 return False, "the file has been deleted or replaced"
             return now.mode == change.new.mode, ""
-        if _same(now, change.new, change):
+        if same_content(now, change.new, change):
             return True, ""
-        if _same(now, change.old, change) or any(
+        if same_content(now, change.old, change) or any(
             offer.revises(earlier) and _gave(earlier, now) for earlier in self._newest_first
         ):
             return False, ""
@@ -395,7 +399,7 @@ def keeps_mode(change: Change) -> bool:
     return bool(change.old and change.new and change.old.mode == change.new.mode != Mode.SYMLINK)
 
 
-def _same(now: Entry | None, wanted: Entry | None, change: Change) -> bool:
+def same_content(now: Entry | None, wanted: Entry | None, change: Change) -> bool:
     if now and wanted and now.mode != Mode.SYMLINK and keeps_mode(change):
         return now.oid == wanted.oid
     return now == wanted

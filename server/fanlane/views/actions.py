@@ -100,6 +100,8 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
     yield on_run("compare", "Compare the lanes", "compare")
     if ended and len(proposing) > 1:
         yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
+    if run.facts.decisions:
+        yield _commit(run)
     yield from _undo_decision(run, run.tallies)
     yield _check(run)
     if not run.is_running:
@@ -119,6 +121,7 @@ def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) ->
     """At the end of a review. `only_lane` is given while the other lanes' hunks are out of view."""
     if any(each.accepted for each in tallies.values()):
         yield _check(run)
+        yield _commit(run)
     if only_lane and any(tally.open for lane, tally in tallies.items() if lane != only_lane):
         title = "See what the other lanes did"
         yield action("alternatives", title, "review", run=run.id, lane=only_lane, alternatives=True)
@@ -129,6 +132,10 @@ def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) ->
 def _check(run: Run) -> Action:
     ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
     return action("check", "Test the project with the accepted hunks", "check", ask, run=run.id)
+
+
+def _commit(run: Run) -> Action:
+    return action("commit", "Commit what you accepted", "commit", run=run.id)
 
 
 def _undo_decision(run: Run, tallies: Mapping[str, Tally]) -> Iterator[Action]:

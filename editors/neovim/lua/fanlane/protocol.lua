@@ -735,9 +735,11 @@
 ---@field dry_run? boolean
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
----@field message? string|nil Without one, it is drafted from the lanes' summaries.
+---@field message? string|nil Without one, the reply is a choice of branches, each with a drafted message.
 ---@field branch? string|nil
 ---@field run_hooks? boolean Run the user's hooks, though an accepted hunk is flagged `runs-on-host`.
+---@field no_hooks? boolean
+---@field with_mine? boolean Commit a file whole if a hunk in it rests on the user's uncommitted work.
 
 ---@class fanlane.LaneTextParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -899,6 +901,7 @@
 ---| "fanlane.rewind" # fanlane.RewindParams -> fanlane.Reply
 ---| "fanlane.combine" # fanlane.CombineParams -> fanlane.Reply
 ---| "fanlane.commit" # fanlane.CommitParams -> fanlane.Reply
+---| "fanlane.pullRequest" # fanlane.RunParams -> fanlane.Reply
 ---| "fanlane.fork" # fanlane.ForkParams -> fanlane.Reply
 ---| "fanlane.shell" # fanlane.LaneParams -> fanlane.Reply
 ---| "fanlane.branch" # fanlane.BranchParams -> fanlane.Reply

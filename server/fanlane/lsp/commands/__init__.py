@@ -3,7 +3,17 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fanlane.lsp.commands import adjusting, changes, deciding, history, inspecting, lanes, reviewing, starting
+from fanlane.lsp.commands import (
+    adjusting,
+    changes,
+    committing,
+    deciding,
+    history,
+    inspecting,
+    lanes,
+    reviewing,
+    starting,
+)
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
 
@@ -37,6 +47,8 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.fork": lanes.fork,
     "fanlane.shell": lanes.shell,
     "fanlane.branch": lanes.branch,
+    "fanlane.commit": committing.commit,
+    "fanlane.pullRequest": committing.pull_request,
     "fanlane.export": lanes.export,
     "fanlane.runs": history.runs,
     "fanlane.open": history.open_,
