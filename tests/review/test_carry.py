@@ -63,5 +63,8 @@ def test_no_line_of_the_users_is_ever_committed_and_no_accepted_one_is_missed(se
         if (result := carried(review, " ".join(head))) is not None:
             done += 1
             removed = set(base) - set(now)
-            assert set(result.split()) == (set(head) - removed) | {word for word in now if word.startswith("lane")}
+            assert set(result.split()) == (set(head) - removed) | {word for word in now if word.startswith("lane")}, (
+                base,
+                now,
+            )
     assert done > 40

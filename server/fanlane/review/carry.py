@@ -106,7 +106,7 @@ class Carrier:
                 continue
             if not (landing.meets_typing or landing.displaces):
                 clear.append(edit)
-            elif edit not in committed and any(now.place_of(edit).collides(each) for each in uncommitted):
+            elif edit not in committed and now.is_among(edit, uncommitted):
                 blocked.append(edit)
         # In their way is a later commit, such as that of the lane's earlier turn, or else uncommitted work.
         for edit in blocked:

@@ -253,18 +253,25 @@ class ReviewedText:
         row += self._typing.growth[self._typing.before(Edit(row, row, ()))]
         return max(0, min(row, len(self.current)))
 
-    def place_of(self, edit: Edit) -> Edit:
-        """About which of the current lines an accepted edit has become."""
+    def is_among(self, edit: Edit, others: Sequence[Edit]) -> bool:
+        """Whether any of some edits of the current text changes what an accept has become."""
         row = self.row_of_standing(edit)
-        return Edit(row, row + len(edit.new), ())
+        return _reaches_into(others, row, row + len(edit.new))
 
     def is_intact(self, edit: Edit) -> bool:
         """Whether an accept is in the text with nothing typed into it."""
         row = edit.start + self._accepted.growth[self._accepted.before(edit)]
-        return edit in self.standing and not self._typing.colliding(Edit(row, row + len(edit.new), ()))
+        return edit in self.standing and not _reaches_into(self._typing.edits, row, row + len(edit.new))
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         return self._style.as_current(b"".join(apply(self.current, edits)))
+
+
+def _reaches_into(edits: Sequence[Edit], start: int, end: int) -> bool:
+    """Where lines were removed, an edit that only borders on the place may have put them back."""
+    if start == end:
+        return any(each.start <= start <= each.end for each in edits)
+    return any(each.start < end and start < each.end for each in edits)
 
 
 class _Restyling:
