@@ -76,7 +76,7 @@ async def test_a_missing_socket_or_certificate_is_named(tmp_path):
         ("podman-ssh", {"patience": 0}, "above zero"),
         ("incus", {"url": "http://127.0.0.1:1"}, "names no Incus server"),
         ("incus", {"url": "https://127.0.0.1:1/path"}, "names no Incus server"),
-        ("incus", {"url": "https://127.0.0.1:1"}, "no server_certificate"),
+        ("incus", {"url": "https://127.0.0.1:1"}, "no client_certificate"),
         ("incus", {"url": "https://127.0.0.1:1", "socket": "/s"}, "Keep one"),
         ("incus", {"return_mib": "all"}, "a whole number"),
     ],

@@ -1,1 +1,1 @@
-"""An Incus server or cluster, through its REST API. It must never trust a certificate but the pinned one."""
+"""An Incus server or cluster, through its REST API. With a certificate pinned, it must never trust another."""

@@ -1,4 +1,4 @@
-"""Speaks Incus's REST API: over its unix socket, or over TLS to a server that shows one pinned certificate."""
+"""Speaks Incus's REST API: over its unix socket, or over TLS to a server that proves who it is."""
 
 import asyncio
 import contextlib
@@ -18,9 +18,11 @@ from fanlane_providers.remote.backend import Stream
 if TYPE_CHECKING:
     from websockets.asyncio.client import ClientConnection
 
-_FILES = ("server_certificate", "client_certificate", "client_key")
+_CLIENT_FILES = ("client_certificate", "client_key")
+_FILES = ("server_certificate", *_CLIENT_FILES)
 OPTIONS: dict[str, type] = dict.fromkeys(("socket", "url", *_FILES, "project"), str)
 _SUCCESS = 200
+_SOCKETS = ("control", "0", "1", "2")
 
 
 class Refused(ProviderError):
@@ -33,7 +35,7 @@ class IncusClient:
     def __init__(self, options: Options, patience: int) -> None:
         self._paths = {name: os.path.expanduser(str(options[name])) for name in ("socket", *_FILES) if name in options}
         self._socket, self._url = self._paths.get("socket"), str(options.get("url", "")).rstrip("/")
-        self._project, self._patience = str(options.get("project", "default")), patience
+        self.project, self._patience = str(options.get("project", "default")), patience
         for name, path in self._paths.items():
             if not os.path.isabs(path):
                 raise ProviderError(f"the option {name} is {path!r}. Give a path that starts with / or ~.")
@@ -41,25 +43,29 @@ class IncusClient:
             raise ProviderError("the provider incus has both socket and url. Keep one.")
         if self._url and not _is_server(self._url):
             raise ProviderError(f"the url {self._url!r} names no Incus server. Give one like https://name:8443.")
-        if self._url and (missing := [name for name in _FILES if name not in options]):
+        if self._url and (missing := [name for name in _CLIENT_FILES if name not in options]):
             raise ProviderError(f"the provider incus has a url and no {', '.join(missing)}. Add the path of each.")
         self.address = self._socket or self._url
-        if self.address and self._project != "default":
-            self.address += f" (project {self._project})"
+        if self.address and self.project != "default":
+            self.address += f" (project {self.project})"
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        # It trusts that one certificate and no authority, so the name in it adds nothing.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.minimum_version = False, ssl.TLSVersion.TLSv1_3
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        server, client, key = (self._paths[name] for name in _FILES)
+        context, pinned = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), self._paths.get("server_certificate")
+        context.minimum_version = ssl.TLSVersion.TLSv1_3
         try:
-            context.load_verify_locations(server)
-            context.load_cert_chain(client, key, password="")
+            if pinned:
+                # It trusts that one certificate and no authority, so the name in it adds nothing.
+                context.check_hostname = False
+                context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+                context.load_verify_locations(pinned)
+            else:
+                context.load_default_certs()
+            context.load_cert_chain(self._paths["client_certificate"], self._paths["client_key"], password="")
         except OSError as error:
             raise ProviderError(
-                f"cannot read {server}, {client} or {key} ({error.strerror}). Give PEM files with no passphrase."
+                f"cannot read {' or '.join(self._paths.values())} ({error.strerror}). "
+                "Give PEM files with no passphrase."
             ) from None
         return context
 
@@ -71,10 +77,16 @@ class IncusClient:
         try:
             yield
         except (httpx.HTTPError, WebSocketException, OSError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error) and "server_certificate" not in self._paths:
+                raise ProviderError(
+                    f"{self.address} shows no valid certificate for that name from an authority that this machine "
+                    "trusts. If the server signs its own, give the path of that as server_certificate."
+                ) from None
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ProviderError(
                     f"{self.address} does not show the certificate in {self._paths['server_certificate']}, or that "
-                    "has expired. Another machine may be posing as it. If its owner confirms a change, copy it anew."
+                    "has expired. Another machine may be posing as it. If its owner confirms a change, copy it anew. "
+                    "For a certificate from a public authority, leave server_certificate out."
                 ) from None
             fix = "that Incus runs, and that you are in its group" if self._socket else "the url, and that Incus runs"
             cause = printable(error) or "it did not answer"
@@ -89,7 +101,7 @@ class IncusClient:
         transport = httpx.AsyncHTTPTransport(uds=self._socket, verify=not self._socket and self._tls)
         with self._errors():
             async with httpx.AsyncClient(transport=transport, trust_env=False, timeout=2 * self._patience) as client:
-                url, query = f"{self._url or 'http://incus'}/1.0{path}", {"project": self._project, **query}
+                url, query = f"{self._url or 'http://incus'}/1.0{path}", {"project": self.project, **query}
                 response = await client.request(method, url, params=query, json=body, content=upload)
         try:
             answer = dict(response.json())
@@ -133,19 +145,25 @@ class IncusClient:
         # The agent's own beats find a dead connection.
         settings: dict[str, Any] = {"compression": None, "ping_interval": None, "proxy": None, "close_timeout": 1}
         settings["open_timeout"] = 2 * self._patience
-        sockets: list[ClientConnection] = []
+        sockets: dict[str, ClientConnection] = {}
+
+        async def open_socket(name: str) -> None:
+            secret = quote(operation["metadata"]["fds"][name])
+            path = f"/1.0/operations/{quote(operation['id'])}/websocket?secret={secret}"
+            sockets[name] = (
+                await unix_connect(self._socket, f"ws://incus{path}", **settings)
+                if self._socket
+                else await connect(f"wss{self._url.removeprefix('https')}{path}", ssl=self._tls, **settings)
+            )
+            unless_open.callback(sockets[name].transport.abort)
+
         with self._errors(), contextlib.ExitStack() as unless_open:
-            for name in ("control", "0", "1", "2"):
-                secret = quote(operation["metadata"]["fds"][name])
-                path = f"/1.0/operations/{quote(operation['id'])}/websocket?secret={secret}"
-                sockets.append(
-                    await unix_connect(self._socket, f"ws://incus{path}", **settings)
-                    if self._socket
-                    else await connect(f"wss{self._url.removeprefix('https')}{path}", ssl=self._tls, **settings)
-                )
-                unless_open.callback(sockets[-1].transport.abort)
+            # Together, as Incus waits only a few seconds for all of them.
+            for failure in await asyncio.gather(*map(open_socket, _SOCKETS), return_exceptions=True):
+                if failure:
+                    raise failure
             unless_open.pop_all()
-        return _stream(sockets)
+        return _stream([sockets[name] for name in _SOCKETS])
 
 
 def _is_server(url: str) -> bool:
