@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from fanlane_providers import conformance, registry
+from fanlane_providers.conformance.trial import Subject, Trial
 from tests.support.conformance import conform
 from tests.support.model_api import ModelApi
 from tests.support.user import FANLANE, User
@@ -50,10 +51,22 @@ def main_job(kind, options, folder):
     assert os.readlink(user.project / "link") == "f" and os.access(user.project / "script", os.X_OK)
 
 
+async def machine_job(provider, folder):
+    """The guest has more room than Microsandbox's default, and the instructions that agents built with Bun use."""
+    async with Trial(Subject(provider, await provider.probe(), None, folder), "machine") as trial:
+        sandbox = await trial.start(trial.workspace("project"))
+        # A hole counts against the quota, and takes no time to write.
+        await trial.sh(sandbox, "for file in big /tmp/big; do truncate -s 5G $file; echo end >> $file; rm $file; done")
+        if provider.name == "quicksand":
+            assert {"sse4_2", "avx2"} <= set((await trial.sh(sandbox, "grep ^flags /proc/cpuinfo")).split())
+
+
 def run(kind, options, job, folder, setting):
-    """`job` is "main", or a part of the suite."""
+    """`job` is "main", "machine", or a part of the suite."""
     if job == "main":
         return main_job(kind, options, folder)
+    if job == "machine":
+        return asyncio.run(machine_job(registry.load(kind, folder, options), folder))
     outcomes = asyncio.run(conform(registry.load(kind, folder, options), folder, only=PARTS[job], setting=setting))
     lacking = {name for name, outcome in outcomes.items() if outcome != "passed"}
     assert lacking <= ({"snapshot", "fork"} if kind == "quicksand" else set())

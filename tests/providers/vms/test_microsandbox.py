@@ -18,7 +18,7 @@ def machine(tools, tmp_path_factory):
 
 
 # Doubly emulated, a dozen idle guests take all of the outer machine's processor, and no more can boot.
-@pytest.mark.parametrize("job", ["main", *(part for part in jobs.PARTS if part != "twenty-at-once")])
+@pytest.mark.parametrize("job", ["main", "machine", *(part for part in jobs.PARTS if part != "twenty-at-once")])
 def test_microsandbox_inside_an_emulated_machine(machine, job):
     script = f"FANLANE_TEST_RECORD=/exchange {shlex.quote(sys.executable)} -um tests.providers.vms.jobs {job}"
     folder = os.environ.get("FANLANE_TEST_RECORD")

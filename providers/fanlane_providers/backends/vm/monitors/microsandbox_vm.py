@@ -9,11 +9,13 @@ import os
 import shlex
 import sys
 import tarfile
+from dataclasses import replace
 from typing import Any
 
 _NAME, _IMAGE, _VSOCK_PORT = "lane", "localhost/fanlane-root:1", 5000
 _ROOT_DISK_MEBIBYTES, _RETRIES = 128, 5
 _TMP = "/private"
+_QUOTA_MEBIBYTES = 1 << 24
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -53,6 +55,8 @@ async def _start(settings: dict[str, Any]) -> Any:
     volumes = {settings["shared"]: msb.Volume.bind(settings["shared"], stat_virtualization=msb.StatVirtualization.OFF)}
     # Only with those attributes can it hold named pipes and sockets, which programs expect of /tmp.
     volumes[_TMP] = msb.Volume.bind(settings["tmp"], stat_virtualization=msb.StatVirtualization.RELAXED)
+    # By default writes to each would fail after 4 GiB. The host's free space is watched as for any other sandbox.
+    volumes = {place: replace(volume, quota_mib=_QUOTA_MEBIBYTES) for place, volume in volumes.items()}
     network, vsock = msb.Network.none(), {settings["wire"]: _VSOCK_PORT}
     if settings["snapshot"]:
         # Every resource is granted anew. The SDK's own fork would inherit the parent's.

@@ -43,6 +43,9 @@ async def run(settings: dict[str, Any]) -> str:
         *("-set", "drive.drive0.aio=threads"),
         *("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny"),
     ]
+    if settings["accel"] == "tcg":
+        # QEMU's default processor has no SSE4.2 or AVX, without which agents built with Bun die.
+        devices += ("-cpu", "max")
     async with Machine(
         image="alpine",
         accel=Accelerator(settings["accel"]),
