@@ -12,7 +12,7 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "é😀", "\n", "\n"]), max_size=12)
 @settings(max_examples=500)
 @given(TEXTS, TEXTS, st.sampled_from(["\n", "\r\n"]), st.booleans(), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
 def test_edits_give_the_wanted_text_and_name_only_places_that_exist(before, after, ending, holds_lines, encoding):
-    can = Abilities(False, False, holds_lines, False, False, False, True, False, False, encoding)
+    can = Abilities(False, False, holds_lines, False, False, False, True, False, encoding)
     old, new = (text.replace("\n", ending).encode() for text in (before, after))
     if why_not_in_buffer(old, new, can):
         return

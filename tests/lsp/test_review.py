@@ -168,12 +168,13 @@ async def test_a_project_that_is_opened_through_a_link_gets_no_second_buffer(use
     assert editor.text("f") == NUMBERS.replace("line 5\n", "five\n")
 
 
-async def test_a_closed_file_is_edited_through_an_editor_that_can_open_it(user, editor):
+async def test_a_closed_file_is_written_to_disk_and_a_refusal_is_shown_as_a_message_too(user, editor):
     await editor.reviewing(FIVE)
     with pytest.raises(JsonRpcException, match="No hunk or file is named"):
         await editor.do("accept", hunks=[])
+    assert "No hunk or file is named" in editor.messages()[-1]
     assert (await editor.do("accept"))["message"].startswith("Accepted")
-    assert (editor.text("f"), user.read("f")) == (NUMBERS.replace("line 5\n", "five\n"), NUMBERS)
+    assert (editor.edits, user.read("f")) == ([], NUMBERS.replace("line 5\n", "five\n"))
 
 
 async def test_no_edit_follows_one_that_the_editor_has_not_confirmed(user, editor):

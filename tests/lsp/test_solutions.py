@@ -142,4 +142,4 @@ async def test_a_need_is_pointed_out_at_its_use_until_it_is_met(user, open_edito
     await until(lambda: warned(bare))
     assert any("which you have rejected" in each.message for each in bare.diagnostics("app.py"))
     await bare.execute(await bare.action("app.py", 11, "Accept what it needs"))
-    assert not warned(bare) and "import tidy" in bare.text("app.py") and "def tidy" in bare.text("text.py")
+    assert not warned(bare) and "import tidy" in bare.text("app.py") and "def tidy" in user.read("text.py")

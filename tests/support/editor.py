@@ -10,7 +10,6 @@ import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from fanlane.lsp.uris import named_path
 from fanlane.protocol.commands import NOTIFICATIONS
 
 __all__ = ["Editor", "JsonRpcException", "plain", "until"]
@@ -142,9 +141,7 @@ class Editor:
             self.before_edit()
         (change,) = edit.document_changes
         uri = change.text_document.uri
-        if change.text_document.version is None and uri not in self.texts:
-            self.open(named_path(uri))
-        elif change.text_document.version != self.versions[uri]:
+        if change.text_document.version != self.versions[uri]:
             return types.ApplyWorkspaceEditResult(applied=False)
         units = self.texts[uri].encode("utf-16-le")
         starts = [0]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.lsp.client import Client
-from fanlane.lsp.documents import OpenDocument, closed, unsaved
+from fanlane.lsp.documents import OpenDocument, unsaved
 from fanlane.lsp.edits import Landed, rename, rewrite, why_not_in_buffer
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change, Mode
@@ -16,8 +16,6 @@ from fanlane.review.lines import TEXT_LIMIT
 from fanlane.service.review.applying import Announce, Edited
 from fanlane.service.review.intents import Writing
 from fanlane.service.review.working_copy import Buffers
-
-_MOST_OPENED = 50
 
 
 @dataclass(frozen=True)
@@ -81,10 +79,7 @@ def _route(
                 "edit. Open or save the file, then try again."
             )
         if (document := documents.get(path)) is None:
-            if client.can.edits_closed_files and change.old and len(writing.changes) <= _MOST_OPENED:
-                document = closed(path, client.uri(path)) if change.old.size <= TEXT_LIMIT else None
-                if document and _why_on_disk(client, writing, change, document) is None:
-                    edits.append(_BufferEdit(change.path, document, writing.after(change)))
+            # An edit of it could have no version, and an editor may apply that to unsaved text that it never sent.
             continue
         target = writing.moves.get(change.path) if document.is_unsaved and client.can.renames else None
         whole = replace(change, new=changes[target].new) if target in changes and target else change

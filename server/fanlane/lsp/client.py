@@ -31,8 +31,6 @@ class Abilities:
     refreshes_lenses: bool
     versioned_edits: bool
     renames: bool
-    edits_closed_files: bool
-    """Such an edit has no version. A plugin does better without, and Vim may have the file in a buffer unseen."""
     encoding: str
 
     @classmethod
@@ -53,7 +51,6 @@ class Abilities:
             # Neovim takes versioned edits, and says so only by naming the operations that come with them.
             versioned_edits=bool(edits.document_changes or edits.resource_operations),
             renames=renames,
-            edits_closed_files=bool(workspace.apply_edit) and not plugin and "vim" not in name,
             encoding=encoding,
         )
 

@@ -17,9 +17,6 @@ from fanlane.review.lines import BOM, TEXT_LIMIT, is_text, line_ending, with_end
 
 type Stamp = tuple[int, ...] | None
 
-_CLOSED_FILE_SECONDS = 0.1
-"""An editor may write its edit of a closed file to disk and say nothing, so the file is read again this often."""
-
 
 def stamp(path: Path) -> Stamp:
     """Changes when the file does."""
@@ -42,8 +39,7 @@ class Saved:
 @dataclass(frozen=True)
 class OpenDocument:
     uri: str
-    version: int | None
-    """`None` stands for a file that is not open, with its text from the disk."""
+    version: int
     text: str
     saved: Saved
     """The file as it was when this version arrived."""
@@ -115,14 +111,10 @@ class Documents:
         deadline = time.monotonic() + seconds
         while True:
             arrival, now, left = self._arrival, self.by_path.get(path), deadline - time.monotonic()
-            if since.version is None:
-                now = now or await self._reader.run(closed, path, since.uri)
-                if now.text == since.text:
-                    now = since  # Opening the file is not yet the edit.
             if now is None or now.version != since.version or now.text != since.text or left <= 0:
                 return now
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(arrival.wait(), _CLOSED_FILE_SECONDS if since.version is None else left)
+                await asyncio.wait_for(arrival.wait(), left)
 
 
 def _with_text(path: Path, uri: str, version: int, text: str, before: OpenDocument | None) -> OpenDocument:
@@ -137,11 +129,6 @@ def _with_text(path: Path, uri: str, version: int, text: str, before: OpenDocume
 
 def _clean(document: OpenDocument, saved: Saved) -> OpenDocument:
     return replace(document, saved=saved if saved.is_utf8 else replace(saved, shown_as=document.text), is_unsaved=False)
-
-
-def closed(path: Path, uri: str) -> OpenDocument:
-    saved = _read(path)
-    return OpenDocument(uri, None, saved.content.removeprefix(BOM).decode(errors="replace"), saved, is_unsaved=False)
 
 
 def is_emptied(path: Path, document: OpenDocument | None) -> bool:

@@ -164,6 +164,15 @@ class WindowSession:
 
     async def execute(self, command: str, arguments: Sequence[Any]) -> Any:
         try:
+            return await self._execute(command, arguments)
+        except JsonRpcException as error:
+            # Helix only logs a command's error.
+            if not self._client.can.plugin:
+                self._client.say(error.message, types.MessageType.Error)
+            raise
+
+    async def _execute(self, command: str, arguments: Sequence[Any]) -> Any:
+        try:
             # A client's cancelling of the request must not leave an accept half done.
             result = await asyncio.shield(self._tasks.spawn(self._run(command, arguments)))
         except FanlaneError as error:
