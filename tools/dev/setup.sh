@@ -232,6 +232,7 @@ need_test_tools() {
   need_conda nvim-0.11 nvim=0.11
   need_conda nvim-0.12 nvim=0.12
   need_conda bubblewrap bubblewrap=0.11
+  need_conda git 'git>=2.45'
   need_conda selene selene=0.29
   need_conda code-server code-server=4.114
   once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents

@@ -34,7 +34,7 @@ _CHUNK = 1 << 20
 @dataclass(frozen=True)
 class History:
     made_from: str = ""
-    """A digest of the refs, the index and the keys."""
+    """A digest of the refs, the index and the keys, marked if the clone was partial: filling it changes none."""
     digest: str = ""
     """Of the objects."""
     packs: list[str] = field(default_factory=list)
@@ -73,7 +73,7 @@ class History:
 def pack_history(repository: Repository, files: Mapping[str, MemoryFile], keys: Keys, memory: Path) -> History:
     """`files` are those of the lane's `.git`."""
     tips, last = tips_in(files), _load(memory / "last.json")
-    made_from = _digest_of_inputs(tips, files, keys)
+    made_from = _digest_of_inputs(tips, files, keys) + "-partial" * bool(repository.filtered_remotes())
     if last.made_from == made_from and all((memory / file).exists() for file in last.packs):
         return last
 

@@ -1,5 +1,6 @@
 """The private `.git` of each repository in a project: how it is made, and what a snapshot and a lane have of it."""
 
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from fanlane.fs.paths import joined
 from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.keys import Keys
 from fanlane.model.snapshot import Snapshot
+from fanlane.model.text import one_line, shown_path
 from fanlane.workspace.git.history import pack_history
 from fanlane.workspace.lane.layout import LaneFolder
 from fanlane.workspace.snapshot.scan import Scan
@@ -118,6 +120,8 @@ def draft_private_gits(scan: Scan, keys: Keys, memory: Path) -> Drafts:
     for number, part in enumerate(scan.parts):
         if part.repository is None:
             continue
+        if remotes := part.repository.filtered_remotes():
+            scan.notes.append(_partial_clone_note(part.top, remotes[0]))
         files = part.repository.private_files(part.checkout)
         files |= {
             name: replace(content, data=keys.hidden_in_bytes(content.data))
@@ -134,3 +138,12 @@ def draft_private_gits(scan: Scan, keys: Keys, memory: Path) -> Drafts:
         gits.digests.append(history.digest)
         gits.files[part.top] = history.fitted(files) | {"objects/info/alternates": MemoryFile(f"{place}\n".encode())}
     return gits
+
+
+def _partial_clone_note(top: str, remote: str) -> str:
+    setting = shlex.quote(f"remote.{remote}.partialclonefilter")
+    fix = one_line(f"git config --unset {setting} && git fetch --refetch {shlex.quote(remote)}", 400)
+    return (
+        f"{shown_path(top) if top else 'The project'} is a partial clone, and lanes cannot fetch the old files that it "
+        f"lacks, so `git log -p` and `git blame` may fail there. To fetch them all, run in it: {fix}"
+    )

@@ -1,6 +1,7 @@
 """Reads one of the user's repositories, and describes the private `.git` that stands in for it in a lane."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -36,7 +37,8 @@ _FIXED = {
     "user.name": "fanlane",
     "user.email": "lane@fanlane.invalid",
 }
-_UNDER_WAY = ("MERGE_*", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "rebase-*/*", "sequencer/*")
+_REFS_UNDER_WAY = ("CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "MERGE_AUTOSTASH")
+_UNDER_WAY = ("MERGE_*", *_REFS_UNDER_WAY, "rebase-*/*", "sequencer/*")
 
 
 class Reader(Git):
@@ -66,6 +68,10 @@ class Repository:
         default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
         personal = self.git.folder / os.path.expanduser(self.settings.get("core.excludesfile", default))
         return _bytes(personal) + b"\n" + _bytes(self.common_dir / "info/exclude")
+
+    def filtered_remotes(self) -> list[str]:
+        """Those of a partial clone, from which git fetches old files only when it needs them."""
+        return re.findall(r"(?m)^remote\.(.+)\.partialclonefilter$", "\n".join(self.settings))
 
     def tracked(self) -> list[str]:
         return list(self.sparse_entries() or self.git.names("ls-files", "-z"))
@@ -98,6 +104,10 @@ class Repository:
         else:
             branch = self.git.ask("symbolic-ref", "--quiet", "HEAD")
             texts["HEAD"] = os.fsencode(f"ref: {branch}\n" if branch else f"{self.head}\n")
+            if self.settings.get("extensions.refstorage") == "reftable":
+                # They are no files there, and the lane's `.git` keeps its refs as files.
+                ids = {name: self.git.ask("rev-parse", "--quiet", "--verify", name) for name in _REFS_UNDER_WAY}
+                texts |= {name: f"{oid}\n".encode() for name, oid in ids.items() if oid}
             patterns = ("index", "sharedindex.*", "info/sparse-checkout", *_UNDER_WAY)
             found = (path for pattern in patterns for path in self.git_dir.glob(pattern))
             copied = {path.relative_to(self.git_dir).as_posix(): path for path in found}
