@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from fanlane_providers.api import Probe
+from fanlane_providers.linux import user_namespaces
 
 type Threat = Literal["accidents", "leaks", "hostile code"]
 
@@ -36,6 +37,12 @@ def obstacles(root: Path = Path("/"), user: int | None = None) -> tuple[Obstacle
     return (*_kvm(root), *_user_namespaces(root, user), *_ignored_limits(root, user), *_wsl(root))
 
 
+def windows_drives(root: Path = Path("/")) -> list[str]:
+    """Where WSL has mounted them."""
+    mounts = [line.split() for line in _read(root, "proc/mounts").splitlines()]
+    return [each[1] for each in mounts if len(each) > 3 and (each[2] == "drvfs" or "aname=drvfs" in each[3])]
+
+
 def has_virtualisation(root: Path = Path("/")) -> bool:
     """On x86 a hosted machine can offer a /dev/kvm that boots no ordinary kernel. Only the CPU's flags tell."""
     flags = re.search(r"^flags\s*:(.*)", _read(root, "proc/cpuinfo"), re.MULTILINE)
@@ -56,13 +63,10 @@ def _kvm(root: Path) -> Iterator[Obstacle]:
 
 
 def _user_namespaces(root: Path, user: int) -> Iterator[Obstacle]:
-    if user and _read(root, "proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
-        yield Obstacle(
-            "apparmor",
-            "AppArmor denies user namespaces to programs without a profile, and every local sandbox needs them",
-            "Run sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0, which lifts the rule for all programs. "
-            "To keep that, put the setting in /etc/sysctl.d/.",
-        )
+    has_a_way = any(user_namespaces.has_profile(root, program) for program in ("podman", "bwrap"))
+    if user_namespaces.needs_profile(root, user) and not has_a_way:
+        problem = "AppArmor denies user namespaces to programs without a profile, and every local sandbox needs them"
+        yield Obstacle("apparmor", problem, user_namespaces.apparmor_fix(root))
 
 
 def _ignored_limits(root: Path, user: int) -> Iterator[Obstacle]:
@@ -85,15 +89,20 @@ def _ignored_limits(root: Path, user: int) -> Iterator[Obstacle]:
 def _wsl(root: Path) -> Iterator[Obstacle]:
     if "microsoft" not in _read(root, "proc/sys/kernel/osrelease").lower():
         return
-    restart = "in /etc/wsl.conf, then run wsl --shutdown in Windows."
+
+    def trade(section: str, cost: str) -> str:
+        return (
+            f"Lanes themselves are not given that. enabled=false under [{section}] in /etc/wsl.conf closes it, but "
+            f"{cost}. For code that you distrust, keep a second distribution with that setting."
+        )
+
     handlers = (root / "proc/sys/fs/binfmt_misc").glob("WSLInterop*")
     if any(_read(root, str(each.relative_to(root))).startswith("enabled") for each in handlers):
         problem = "WSL's interop is on, so a program that gets out of a sandbox can start Windows programs as you"
-        yield Obstacle("wsl-interop", problem, f"Put enabled=false under [interop] {restart}")
-    mounts = [line.split() for line in _read(root, "proc/mounts").splitlines()]
-    if drives := [each[1] for each in mounts if len(each) > 3 and (each[2] == "drvfs" or "aname=drvfs" in each[3])]:
+        yield Obstacle("wsl-interop", problem, trade("interop", "`code .` then cannot start VS Code"))
+    if drives := windows_drives(root):
         problem = f"Windows drives are open at {', '.join(drives)} to a program that gets out of a sandbox"
-        yield Obstacle("wsl-drives", problem, f"Put enabled=false under [automount] {restart}")
+        yield Obstacle("wsl-drives", problem, trade("automount", "VS Code then cannot connect to WSL"))
 
 
 def _read(root: Path, path: str) -> str:

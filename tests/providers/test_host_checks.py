@@ -2,6 +2,7 @@ import pytest
 
 from fanlane_providers.api import Probe
 from fanlane_providers.host_checks import obstacles, suggest
+from fanlane_providers.linux.user_namespaces import fix_for
 
 CONTROLLERS = "sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service/cgroup.controllers"
 APPARMOR, RELEASE = "proc/sys/kernel/apparmor_restrict_unprivileged_userns", "proc/sys/kernel/osrelease"
@@ -14,6 +15,8 @@ HEALTHY = {
     CONTROLLERS: "cpu memory pids\n",
     "run/user/1000/bus": "",
 }
+PROFILES = "sys/kernel/security/apparmor/policy/profiles"
+UBUNTU = {APPARMOR: "1\n", f"{PROFILES}/podman.41/name": "podman\n", "usr/bin/bwrap": ""}
 WSL = {RELEASE: "5.15.153.1-microsoft-standard-WSL2\n"}
 INTEROP = "proc/sys/fs/binfmt_misc/WSLInterop-late"
 DRIVE = "C:\\134 /mnt/c 9p rw,noatime,aname=drvfs;path=C:\\;uid=1000 0 0\n"
@@ -34,8 +37,10 @@ def machine(root, changes):
         {"proc/cpuinfo": "Features\t: fp asimd\n"},
         {INTEROP: "enabled\n", "proc/mounts": DRIVE},
         WSL | {INTEROP: "disabled\n", "proc/mounts": "drivers /usr/lib/wsl/drivers 9p ro,aname=drivers 0 0\n"},
+        UBUNTU | {"usr/bin/podman": ""},
+        UBUNTU | {f"{PROFILES}/bwrap.90/name": "bwrap\n"},
     ],
-    ids=["x86", "arm", "not WSL", "WSL, closed"],
+    ids=["x86", "arm", "not WSL", "WSL, closed", "Ubuntu with Podman", "Ubuntu with a profile for bwrap"],
 )
 def test_a_healthy_machine_has_none(tmp_path, changes):
     assert obstacles(machine(tmp_path, changes), 1000) == ()
@@ -50,13 +55,26 @@ def test_a_healthy_machine_has_none(tmp_path, changes):
         ({"sys/fs/cgroup/cgroup.controllers": None}, "ignored-limits", "memory, pids, cpu", "cgroups v2"),
         ({"run/user/1000/bus": None}, "ignored-limits", "only polled", "enable-linger"),
         ({CONTROLLERS: "cpuset memory pids\n"}, "ignored-limits", "limits on cpu", "Delegate="),
-        (WSL | {INTEROP: "enabled\ninterpreter /init\n"}, "wsl-interop", "Windows programs", "[interop]"),
-        (WSL | {"proc/mounts": DRIVE}, "wsl-drives", "/mnt/c", "[automount]"),
+        (WSL | {INTEROP: "enabled\ninterpreter /init\n"}, "wsl-interop", "Windows programs", "cannot start VS Code"),
+        (WSL | {"proc/mounts": DRIVE}, "wsl-drives", "/mnt/c", "VS Code then cannot connect"),
     ],
 )
 def test_each_obstacle_is_found_with_its_fix(tmp_path, changes, name, problem, fix):
     (found,) = obstacles(machine(tmp_path, changes), 1000)
     assert found.name == name and problem in found.problem and fix in found.fix
+
+
+def test_ubuntu_is_advised_podman_then_a_profile_and_the_sysctl_last(tmp_path):
+    denied, usual = "bwrap: setting up uid map: Permission denied", "Its own fix."
+    advice = fix_for(denied, usual, 1000, machine(tmp_path, UBUNTU))
+    assert advice.index("apt install podman") < advice.index("bwrap-userns-restrict") < advice.index("sysctl")
+    assert usual in advice
+    assert fix_for('"newuidmap": executable file not found', usual, 1000, tmp_path) == usual
+    assert fix_for(denied, usual, 0, tmp_path) == usual
+    machine(tmp_path, UBUNTU | {f"{PROFILES}/bwrap.90/name": "bwrap\n"})
+    assert "bwrap-userns-restrict" not in fix_for(denied, usual, 1000, tmp_path)
+    machine(tmp_path, {"proc/sys/user/max_user_namespaces": "0\n"})
+    assert "user.max_user_namespaces=15000" in fix_for("No space left on device", usual, 1000, tmp_path)
 
 
 def test_kvm_that_the_user_may_not_open(tmp_path):

@@ -26,12 +26,14 @@ from fanlane_providers.guest.usage import process_ceiling
 from fanlane_providers.linux import identity, probing
 from fanlane_providers.linux.bootstrap import BOOTSTRAP
 from fanlane_providers.linux.cgroups import delegated_controllers
+from fanlane_providers.linux.host_files import PROGRAM_FOLDERS, SETUID_PROGRAMS
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.processes import Child, Handle
 from fanlane_providers.linux.provider import INIT, Launch, LinuxProvider, checked_layout
 from fanlane_providers.linux.scripts import script
 
 _CONTAINER = "sandbox"
+_DEFAULT_MOUNTS = "home/.config/containers/mounts.conf"
 _SHARING_THE_KERNEL = ("runc", "crun", "youki")
 _ON_THE_CHANNEL = ("/bin/sh", "-c", 'exec "$@" <&3 >&3 3<&-', "sh")
 _ISOLATION = (
@@ -190,7 +192,9 @@ def _program() -> str:
 
 
 def _podman(engine: Path) -> list[str]:
-    return [_program(), f"--runtime-flag=root={engine}/run/runtime"]
+    # For root, Podman does not look in the home folder.
+    mounts = [f"--default-mounts-file={engine / _DEFAULT_MOUNTS}"] if identity.stand_in() else []
+    return [_program(), f"--runtime-flag=root={engine}/run/runtime", *mounts]
 
 
 def default_runtime() -> str:
@@ -228,6 +232,9 @@ def _configure(engine: Path, runtime: str) -> None:
     for name, mode in ((".", 0o711), ("store", 0o711), ("root", 0o711), ("run", 0o700), ("home", 0o700)):
         (engine / name).mkdir(mode=0o700)
         (engine / name).chmod(mode)
+    # An empty list replaces that of Fedora and RHEL, which mounts the machine's subscription keys at /run/secrets.
+    (engine / _DEFAULT_MOUNTS).parent.mkdir(parents=True)
+    (engine / _DEFAULT_MOUNTS).touch()
     (engine / "storage.conf").write_text(f"""\
 [storage]
 driver = "vfs"
@@ -252,7 +259,7 @@ network_config_dir = "{engine}/run/networks"
 
 def _start(argv: Sequence[str], engine: Path, descriptors: Sequence[int]) -> Child:
     env = {
-        "PATH": os.pathsep.join([str(Path(_program()).parent), "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"]),
+        "PATH": os.pathsep.join([SETUID_PROGRAMS, str(Path(_program()).parent), *PROGRAM_FOLDERS]),
         "HOME": str(engine / "home"),
         "TMPDIR": str(engine / "home"),
         "XDG_RUNTIME_DIR": str(engine / "run"),

@@ -5,27 +5,16 @@ import os
 import stat
 import tempfile
 from collections.abc import Iterable
-from glob import glob
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount, Overlay, ProviderError, SandboxSpec
 from fanlane_providers.common.validation import sources
 from fanlane_providers.guest import system_files
 from fanlane_providers.guest.system_files import KERNEL_FOLDERS
-from fanlane_providers.linux import identity
+from fanlane_providers.linux import host_files, identity
 from fanlane_providers.linux.scripts import script
 
 _ROOT = Path("/")
-_HOST = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")
-# Patterns of what the programs of /usr need from /etc. None of it is secret: /etc/ssl/private is not here.
-_HOST_ETC = (
-    *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "protocols", "services"),
-    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted", "crypto-policies"),
-    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"),
-    *("mime.types", "fonts", "terminfo", "java", "java-*", "groovy", "python3*/sitecustomize.py"),
-    # Not Maven's settings.xml, which is where the passwords of its servers go.
-    *("maven/m2.conf", "maven/logging", "maven/toolchains.xml", "maven/settings-debian.xml"),
-)
 _LONGEST_CHAIN_OF_LINKS = 40
 HOSTNAME = system_files.HOSTNAME
 
@@ -46,8 +35,10 @@ class Layout:
             self._show(image / "etc", Path("/etc"), _entries(image / "etc"))
             self._show(image, _ROOT, _entries(image))
         else:
-            self._show(_ROOT, _ROOT, (_ROOT / name for name in _HOST))
-            self._show(Path("/etc"), Path("/etc"), (Path(path) for each in _HOST_ETC for path in glob(f"/etc/{each}")))
+            if host_files.is_nixos():
+                # Its own /bin has only sh, and scripts look there and in /usr/bin for the basic programs.
+                (frame / "bin").symlink_to(host_files.NIXOS_PROGRAMS)
+            self._show(host_files.HOST, _ROOT, host_files.shown())
             self._system = {mount for mount in self._mounts.values() if mount.target != _ROOT}
         for name in ("tmp", "var/tmp"):
             private = folder / name.replace("/", "-")

@@ -11,16 +11,13 @@ from pathlib import Path
 
 from fanlane_providers.api import Bind, Capability, Mount, Overlay, Probe, ProviderError, SandboxSpec
 from fanlane_providers.common.records import remove_tree
+from fanlane_providers.linux import user_namespaces
+from fanlane_providers.linux.host_files import PROGRAM_FOLDERS
 from fanlane_providers.linux.processes import boot
 from fanlane_providers.linux.provider import LinuxProvider
 
 _PATIENCE_SECONDS = 120
 _CAPABILITIES: tuple[Capability, ...] = ("terminal", "stop", "copy", "publish", "metrics")
-_SWITCHES = {
-    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
-    "kernel.unprivileged_userns_clone": ("0", "1"),
-    "user.max_user_namespaces": ("0", "15000"),
-}
 _TRIAL = """echo written > file || exit
 ls -d /trial > /dev/null || exit
 rm -r folder && mkdir folder || exit
@@ -30,14 +27,14 @@ exit 0"""
 
 def find_program(name: str) -> str | None:
     """Also in the system's folders: an editor may start us with a bare PATH. Never in the project's."""
-    folders = [*os.get_exec_path(), "/usr/local/bin", "/usr/bin", "/usr/local/sbin", "/usr/sbin"]
+    folders = [*os.get_exec_path(), *PROGRAM_FOLDERS]
     return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, folders)))
 
 
 async def remembered[T](file: Path, programs: Iterable[str | None], learn: Callable[[], Awaitable[T]]) -> T:
     """What `learn` last returned for these very programs, this user and this boot. A failure is never kept."""
     stamps = [f"{path} {(s := os.stat(path)).st_ino} {s.st_ctime_ns}" for path in (*programs, __file__) if path]
-    key = [*stamps, os.uname().release, os.geteuid(), boot(), namespace_fix()]
+    key = [*stamps, os.uname().release, os.geteuid(), boot(), user_namespaces.settings()]
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         kept = json.loads(file.read_bytes())
         if kept["key"] == key:
@@ -76,14 +73,6 @@ async def _first_line(*argv: str) -> str:
     return output.decode(errors="replace").partition("\n")[0]
 
 
-def namespace_fix() -> str | None:
-    for name, (closed, opened) in _SWITCHES.items():
-        with contextlib.suppress(OSError):
-            if Path("/proc/sys", name.replace(".", "/")).read_text().strip() == closed:
-                return f"This system restricts user namespaces. Allow them with: sudo sysctl -w {name}={opened}"
-    return None
-
-
 async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: str, images: bool = False) -> Probe:
     async def learn() -> tuple[bool, bool]:
         with contextlib.suppress(ProviderError):
@@ -91,7 +80,8 @@ async def probe(provider: LinuxProvider, programs: Iterable[str | None], fix: st
         try:
             return False, await _trial(provider, overlay=False)
         except (ProviderError, OSError) as error:
-            raise ProviderError(f"{str(error).rstrip('.')}. {namespace_fix() or fix}") from None
+            advice = user_namespaces.fix_for(str(error), fix, os.geteuid())
+            raise ProviderError(f"{str(error).rstrip('.')}. {advice}") from None
 
     if os.uname().sysname != "Linux":
         return Probe(False, f"{provider.name} sandboxes need Linux. Run this on a Linux machine or VM.")

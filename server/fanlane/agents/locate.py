@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, Package
+from fanlane.ecosystems.search_path import program_folders
 from fanlane.model.agent import AgentDefinition, Installed
 from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.text import one_line
@@ -53,8 +54,7 @@ def locate(definition: AgentDefinition, environ: Mapping[str, str], adapters: Pa
 
 
 def search_folders(environ: Mapping[str, str], adapters: Path) -> list[str]:
-    # A relative entry would find programs in the project, which is not trusted.
-    folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
+    folders = program_folders(environ)
     folders.append(str(adapters / "node_modules/.bin"))
     if home := environ.get("HOME"):
         for place in _HOME_PLACES:

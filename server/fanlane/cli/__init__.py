@@ -8,6 +8,11 @@ from fanlane import COLLECTION_THRESHOLD
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit(
+            "fanlane does not run on Windows itself, but in WSL2. Run `wsl --install`, and install fanlane there. "
+            "In VS Code, open the project with the WSL extension."
+        )
     if sys.getfilesystemencoding() != "utf-8":
         # Stored paths must mean the same bytes in every locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fanlane", *sys.argv[1:]])

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from fanlane.ecosystems.environments import python_environments
 from fanlane.ecosystems.places import home_of, tool_path
+from fanlane.ecosystems.search_path import program_folders, snap_folders
 from fanlane.workspace.outside.bounds import Bounds, is_system
 from fanlane_providers.api import Bind
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-_WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _PARTS = (*_PROGRAM_FOLDERS, "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 # Further parts, by a path that tells what kind of installation it is.
@@ -53,9 +53,8 @@ class Toolchains:
 def find_toolchains(environ: Mapping[str, str], project_root: Path, programs: Sequence[str] = ()) -> Toolchains:
     """`programs` are absolute paths that must run in the lane, whether or not they are on the PATH."""
     search = _Search(environ, project_root)
-    for entry in environ.get("PATH", "").split(":"):
-        if entry.startswith("/"):
-            search.add_to_path(Path(os.path.normpath(entry)))
+    for folder in program_folders(environ):
+        search.add_to_path(Path(folder))
     for program in programs:
         search.add_program(Path(program))
     for environment in python_environments(project_root, environ):
@@ -88,7 +87,7 @@ class _Search:
         return tuple(Bind(self._found[target], target) for target in sorted(outermost))
 
     def add_to_path(self, folder: Path) -> None:
-        if str(folder) in self.path or _WINDOWS_DRIVE.match(str(folder)):
+        if str(folder) in self.path:
             return
         if folder.is_relative_to(self._project):
             self.path.append(str(folder))
@@ -169,6 +168,8 @@ class _Search:
         self._visited.add(folder)
         if Path(os.path.realpath(folder)).is_relative_to("/nix/store"):
             self._show(Path("/nix/store"))
+        for snap in snap_folders(folder):
+            self._show(snap)
         if "node_modules" in folder.parts:
             self._show(Path(*folder.parts[: folder.parts.index("node_modules") + 1]))
         elif folder.name in _PROGRAM_FOLDERS:
