@@ -1,24 +1,13 @@
 """Earlier runs, and what the editor is told of a lane."""
 
-import contextlib
-import sqlite3
-
 from tests.support.editor import until
-
-LONG = "Add retries to the HTTP client, with a growing delay and a cap on the attempts, in "
-
-
-def in_database(user, statement):
-    with contextlib.closing(sqlite3.connect(user.state / "state.db")) as database, database:
-        database.execute(statement)
+from tests.support.history import LONG, copy_first_run, in_database
 
 
 async def test_an_old_run_is_found_opened_and_still_reviewed_after_a_restart(user, open_editor):
     user.commit({"f": "x\n"})
     user.run("echo y > f", task=LONG + "Billing")
-    for _ in range(21):
-        later = "json_set(facts, '$.task', replace(json_extract(facts, '$.task'), 'Billing', 'search'))"
-        in_database(user, f"INSERT INTO runs (project, facts) SELECT project, {later} FROM runs WHERE id = 1")
+    copy_first_run(user, 21)
     editor = await open_editor(plugin=True)
     assert "1" not in (await until(lambda: editor.heard["fanlane/overview"]))[-1]["runs"]
     listed = await editor.do("runs", limit=5)

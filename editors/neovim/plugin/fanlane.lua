@@ -24,7 +24,7 @@ local function plug(mode, name, keys)
   vim.keymap.set(mode, ('<Plug>(fanlane-%s)'):format(name), keys, { silent = true, expr = type(keys) == 'function' })
 end
 
-local PLAIN = 'dashboard run review actions quickfix next prev cycle preview '
+local PLAIN = 'dashboard run runs review actions quickfix next prev cycle preview '
   .. 'about alternatives edit finish lines menu needs take undo-decision versus'
 for name in PLAIN:gmatch('%S+') do
   plug('n', name, ('<Cmd>Fanlane %s<CR>'):format(name))

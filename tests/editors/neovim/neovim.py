@@ -47,13 +47,14 @@ end
 
 class Neovim:
     def __init__(self, version, user, *files, plugin=True, cwd=None, size=(120, 40), settings=()):
-        """With `plugin=False` it has only the lines that the docs give for the built-in client."""
+        """With `plugin=False` it has only the docs' lines for the built-in client, and with None not even the server."""
         program = Path(os.environ["FANLANE_DEV_TOOLS"], f"nvim-{version}/bin/nvim")
         self._folder = tempfile.TemporaryDirectory(prefix="nvim")
         socket, programs = Path(self._folder.name, "socket"), Path(self._folder.name)
-        (programs / "fanlane").symlink_to(FANLANE)
+        if plugin is not None:
+            (programs / "fanlane").symlink_to(FANLANE)
         start = f"set runtimepath^={PLUGIN}" if plugin else f"luafile {PLUGIN / 'plain.lua'}"
-        first = [word for command in (start, *settings) for word in ("--cmd", command)]
+        first = [word for command in (*[start] * (plugin is not None), *settings) for word in ("--cmd", command)]
         self.process = subprocess.Popen(
             [program, "--clean", "-n", "--headless", "--listen", socket, *first, *files],
             cwd=cwd or user.project,
@@ -68,7 +69,7 @@ class Neovim:
         self.nvim = pynvim.attach("socket", path=str(socket))
         self.nvim.ui_attach(*size, rgb=True, ext_linegrid=True)
         self.lua(_LISTEN)
-        if not plugin:
+        if plugin is False:
             self.until(lambda: self.lua("return #vim.lsp.get_clients() == 1"), "the server has started")
 
     @property

@@ -46,7 +46,7 @@ def test_the_whole_flow(neovim, user):
 
     editor.sees(r"Lineage(?s:.*)● A .*upper.*done(?s:.*)● B .*digits.*done(?s:.*)Comparison(?s:.*)Ranking")
     editor.type("<Tab><CR>")
-    editor.sees(r"Files (?s:.*)Network (?s:.*)Isolation (?s:.*)Changes +modified +a\.txt")
+    editor.sees(r"Result +Summary (?s:.*)Changes +modified +a\.txt(?s:.*)Files (?s:.*)Network ")
     editor.type("<CR>t")
     editor.sees(r"\| unsaved thought\n.*Shout a little\.\n.*Keep 100% of the rest\.(?s:.*)line 2\n.*line 3")
     assert user.read("notes") == "saved\n"
@@ -97,8 +97,7 @@ def test_watching_never_takes_a_key(neovim, user):
     editor.sees("2 running")
     editor.sees("Lane A .*was denied docs.example.test")
     editor.command("Fanlane actions")
-    editor.choose("Allow a host for lane A")
-    editor.choose("docs.example.test")
+    editor.choose("Allow docs.example.test for lane A")
     editor.sees("Lane A may now reach")
 
     editor.command("Fanlane log")
@@ -136,11 +135,11 @@ def test_the_dashboards_cursor_stays_on_its_lane_and_a_whole_run_is_cancelled_on
         return {lane["id"]: lane["state"] for lane in user.status()["lanes"]}
 
     editor.command("Fanlane")
-    editor.sees(r"● A .*done(?s:.*)B .*running(?s:.*)C .*running(?s:.*)D .*running")
+    editor.sees(r"∅ A .*done(?s:.*)B .*running(?s:.*)C .*running(?s:.*)D .*running")
     editor.type("<Tab><Tab><Tab>")
     editor.until(lambda: " C " in editor.eval("getline('.')"), "the cursor is on lane C")
     user.fanlane("discard", "last", "A", "--yes")
-    editor.sees_no("● A ")
+    editor.sees_no("∅ A ")
     editor.type("C")
     editor.sees("cancelled")
     editor.until(lambda: states() == {"B": "running", "C": "cancelled", "D": "running"}, "only C is cancelled")

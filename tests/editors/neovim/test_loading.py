@@ -29,7 +29,9 @@ def test_costs_nothing_until_used(neovim, user):
         ("Fanlane review", "no run yet. Start one with :Fanlane run"),
         ("Fanlane next", "Nothing is under review"),
         ("Fanlane next please", 'does not take "please"'),
-        ("Fanlane dashboard 7", "Run 7 is not among"),
+        ("Fanlane dashboard 7", "There is no run '7'"),
+        ("Fanlane runs", "There are no runs here yet"),
+        ("Fanlane login sk-typed-here", "Use :Fanlane login alone"),
         ("Fanlane undo", "no accept to undo"),
         ("Fanlane stats now", 'leave out "now"'),
     ]:
@@ -45,7 +47,7 @@ def test_costs_nothing_until_used(neovim, user):
     editor.command("enew | silent cd ../other | Fanlane")
     editor.sees("No runs in this workspace yet")
     editor.command("checkhealth fanlane")
-    editor.sees("OK bubblewrap")
+    editor.until(lambda: "OK bubblewrap" in "\n".join(editor.lines))
     assert re.search(r"OK Connected for .*/other\.", "\n".join(editor.lines))
 
 
@@ -62,7 +64,7 @@ def test_a_missing_server_names_the_fix(neovim):
     editor.has_lines(["Keep these words"])
     editor.type("q")
     editor.command("checkhealth fanlane")
-    editor.sees("ERROR Cannot run no-such-program")
+    editor.sees("ERROR The fanlane server: Cannot run no-such-program")
 
     editor.lua("require('fanlane').setup({ cmd = { 'false' } })")
     editor.command("set cmdheight=6 | Fanlane")

@@ -1,6 +1,6 @@
 -- Performs any action and shows any reply, without knowing what either means.
+local ask = require('fanlane.ui.ask')
 local client = require('fanlane.client')
-local compose = require('fanlane.ui.compose')
 local config = require('fanlane.config')
 local dialog = require('fanlane.ui.dialog')
 local edits = require('fanlane.buffers.edits')
@@ -18,11 +18,14 @@ local function words_of(reply, last)
   return vim.trim(table.concat(vim.list_extend(lines, { last }), '\n'))
 end
 
+M.words_of = words_of
+
 --- One numbered key for each action, to put in a dialog.
 ---@param offered fanlane.Action[]
 ---@param after? function Called once an action has succeeded.
+---@param perform? fun(action: fanlane.Action) In place of the usual way.
 ---@return fanlane.Key[]
-function M.as_keys(offered, after)
+function M.as_keys(offered, after, perform)
   local keys = {}
   for number, action in ipairs(vim.list_slice(offered, 1, 9)) do
     keys[number] = {
@@ -30,7 +33,7 @@ function M.as_keys(offered, after)
       label = action.title,
       listed = true,
       run = function()
-        M.perform(action, { after = after })
+        (perform or M.perform)(action, { after = after })
       end,
     }
   end
@@ -39,7 +42,8 @@ end
 
 ---@param offered fanlane.Action[]
 ---@param prompt string
-function M.choose(offered, prompt)
+---@param perform? fun(action: fanlane.Action) In place of the usual way.
+function M.choose(offered, prompt, perform)
   vim.ui.select(offered, {
     prompt = prompt,
     kind = 'fanlane',
@@ -48,27 +52,33 @@ function M.choose(offered, prompt)
     end,
   }, function(action)
     if action then
-      M.perform(action)
+      (perform or M.perform)(action)
     end
   end)
 end
 
+--- In a tab page of its own, so that the user's project stays as it is in the others.
+local function open_project(uri)
+  vim.cmd.tabnew()
+  vim.cmd.tcd({ args = { vim.uri_to_fname(uri) }, magic = { file = false }, mods = { silent = true } })
+  vim.cmd('Fanlane')
+end
+
 ---@param reply fanlane.Reply
 ---@param unsaved string[] The hidden buffers that it has edited.
-local function show(reply, unsaved)
+---@param origin fanlane.Origin?
+local function show(reply, unsaved, origin)
   if reply.is_choice then
     return M.choose(reply.actions, reply.message)
   end
   local offered = reply.actions or {}
   state.offered = offered
-  if reply.document then
-    viewer.document(reply.document)
+  viewer.reply(reply, origin)
+  if reply.draft then
+    require('fanlane.start').from_draft(reply.draft)
   end
-  if reply.file then
-    viewer.follow(vim.uri_to_fname(reply.file))
-  end
-  if reply.terminal then
-    viewer.terminal(reply.terminal)
+  if reply.folder then
+    open_project(reply.folder)
   end
   local hidden = ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', '))
   local words = notify.with_offer(words_of(reply, #unsaved > 0 and hidden or nil), offered)
@@ -82,7 +92,8 @@ end
 --- Goes where a reply leads, and shows it.
 ---@param reply fanlane.Reply
 ---@param decision? fanlane.Decision
-function M.conclude(reply, decision)
+---@param origin? fanlane.Origin
+function M.conclude(reply, decision, origin)
   -- It is no news that a buffer is hidden behind its own hunk, or by going on from it.
   local unsaved = edits.take_unseen()
   unsaved = vim.b.fanlane_hunk and {} or unsaved
@@ -97,7 +108,7 @@ function M.conclude(reply, decision)
   elseif is_finished then
     table.insert(reply.lines, 'No hunk is left. :Fanlane finish offers saving and the check.')
   end
-  show(reply, unsaved)
+  show(reply, unsaved, origin)
 end
 
 ---@param failure fanlane.Failure
@@ -126,37 +137,13 @@ function M.run(command, arguments, after)
     if command == 'fanlane.review' and not (arguments.stop or reply.is_choice) then
       require('fanlane.review').begin(before, words_of(reply))
     else
-      M.conclude(reply, decision)
+      M.conclude(reply, decision, { run = arguments.run, command = command, arguments = arguments })
     end
   end, function(failure)
     onward.answered(decision)
     require('fanlane.review').close_stale()
     M.refused(failure, command == 'fanlane.adjust' and after or nil)
   end)
-end
-
----@param action fanlane.Action
----@param callback fun(answer: string?, accepted: function?)
-local function ask(action, callback)
-  local input = assert(action.input)
-  if input.kind == 'choice' then
-    vim.ui.select(input.options, { prompt = input.prompt, kind = 'fanlane' }, function(choice)
-      callback(choice)
-    end)
-  elseif input.kind == 'text' then
-    local draft = table.concat({ action.id, action.arguments.run or '', action.arguments.lane or '' }, '-')
-    compose.open({ draft = draft, title = input.prompt, verb = 'send' }, function(text)
-      callback(text, function()
-        compose.forget(draft)
-      end)
-    end)
-  else
-    local completion = input.kind == 'file' and 'file' or nil
-    local examples = #input.options > 0 and (' (%s)'):format(table.concat(input.options, ' / ')) or ''
-    vim.ui.input({ prompt = input.prompt .. examples .. ': ', completion = completion }, function(text)
-      callback(text)
-    end)
-  end
 end
 
 local function confirm(action, arguments, callback)
@@ -167,8 +154,13 @@ local function confirm(action, arguments, callback)
   end, M.refused)
 end
 
+---@class fanlane.Performing
+---@field answer? string Stands in for asking.
+---@field after? function
+---@field send? fun(arguments: table) Runs the command and shows its reply, in place of the usual way.
+
 ---@param action fanlane.Action
----@param options? { answer?: string, after?: function } `answer` stands in for asking.
+---@param options? fanlane.Performing
 function M.perform(action, options)
   options = options or {}
   local arguments = vim.deepcopy(action.arguments)
@@ -176,6 +168,9 @@ function M.perform(action, options)
 
   local function go_on(accepted)
     local function run()
+      if options.send then
+        return options.send(arguments)
+      end
       M.run(action.command, arguments, function()
         for _, callback in pairs({ accepted, options.after }) do
           callback(arguments)
@@ -190,9 +185,8 @@ function M.perform(action, options)
   end
 
   local function answered(answer, accepted)
-    if answer and answer ~= '' then
-      local is_path = action.input.kind == 'file'
-      arguments[action.input.argument] = is_path and vim.fn.fnamemodify(answer, ':p') or answer
+    if answer and (answer ~= '' or action.input.may_be_empty) then
+      arguments[action.input.argument] = ask.argument(action.input, answer)
       go_on(accepted)
     end
   end
@@ -204,7 +198,7 @@ function M.perform(action, options)
   elseif options.answer then
     answered(options.answer)
   else
-    ask(action, answered)
+    ask.ask(action, answered)
   end
 end
 

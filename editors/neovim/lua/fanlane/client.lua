@@ -1,9 +1,11 @@
 -- The connection to `fanlane lsp`: starts it on first use, attaches the workspace's files, and runs commands.
-local config = require('fanlane.config')
 local notify = require('fanlane.ui.notify')
+local program = require('fanlane.program')
 local workspace = require('fanlane.workspace')
 
 local M = {}
+
+require('fanlane.ui.highlights').define()
 
 ---@class fanlane.Connection
 ---@field id integer
@@ -51,9 +53,11 @@ local function become_ready()
   local waiting = connection and connection.waiting
   if waiting then
     connection.waiting = nil
-    for _, callback in ipairs(waiting) do
-      callback()
-    end
+    require('fanlane.handlers').connected(function()
+      for _, callback in ipairs(waiting) do
+        callback()
+      end
+    end)
   end
 end
 
@@ -74,10 +78,23 @@ local function lsp_handlers()
   return handlers
 end
 
+local logins, log_level = 0, nil
+
+--- At its finest levels, Neovim's LSP log holds whole messages, which for a login include the key.
+---@param change integer
+local function count_login(change)
+  if logins == 0 then
+    log_level = vim.lsp.log.get_level()
+  end
+  logins = math.max(logins + change, 0)
+  vim.lsp.log.set_level(logins > 0 and math.max(log_level, vim.log.levels.INFO) or log_level)
+end
+
 ---@return boolean told Whether a command was waiting, and so has given the reason.
 local function forget(reason)
   local failures = connection and connection.failures or {}
   connection = nil
+  count_login(-logins)
   require('fanlane.handlers').disconnected()
   for fail in pairs(failures) do
     fail({ message = reason })
@@ -96,11 +113,12 @@ local function exited(code, id)
 end
 
 local function start()
-  local cmd = config.options.cmd
-  if vim.fn.executable(cmd[1]) == 0 then
+  local cmd = program.command()
+  if not cmd then
     return
+  elseif program.is_outdated() then
+    notify.warn('The plugin is newer than the server. :Fanlane setup updates it.')
   end
-  require('fanlane.ui.highlights').define()
   local chosen = workspace.choose()
   local id = vim.lsp.start({
     name = 'fanlane',
@@ -153,8 +171,7 @@ function M.connect(callback, on_failure)
     start()
   end
   if not connection then
-    local program = config.options.cmd[1]
-    on_failure({ message = ('Cannot run %s. Install it, or set `cmd`: see :help fanlane-install'):format(program) })
+    on_failure({ message = program.why_missing() })
   elseif connection.waiting then
     local failures = connection.failures
     failures[on_failure] = true
@@ -188,9 +205,15 @@ function M.execute(command, arguments, on_result, on_failure)
     if not client then
       return -- It has just ended, and exited() is about to say so.
     end
+    if command == 'fanlane.login' then
+      count_login(1)
+    end
     -- With no buffer named, Neovim first sends the unsent changes of every buffer.
     client:request('workspace/executeCommand', params, function(err, result)
       failures[fail] = nil
+      if command == 'fanlane.login' then
+        count_login(-1)
+      end
       if err then
         fail(without_nulls(err))
       else

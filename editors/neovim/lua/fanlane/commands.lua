@@ -8,7 +8,10 @@ local finish = require('fanlane.review.finish')
 local hunk_menu = require('fanlane.review.hunk_menu')
 local menu = require('fanlane.menu')
 local notify = require('fanlane.ui.notify')
+local program = require('fanlane.program')
 local review = require('fanlane.review')
+local runs = require('fanlane.runs')
+local setup = require('fanlane.setup')
 local start = require('fanlane.start')
 local state = require('fanlane.state')
 local subcommands = require('fanlane.subcommands')
@@ -61,6 +64,13 @@ local own = {
       notify.info('Connected again.')
     end)
   end,
+  runs = function(call)
+    runs.pick(call.rest, function(run)
+      dashboard.open(run, call.mods)
+    end)
+  end,
+  login = setup.login,
+  demo = setup.demo,
   review = function(call)
     if call.rest and (call.rest ~= 'all' or call.scope.lane) then
       return notify.error('Use :Fanlane review alone for the pick, or add `all` or a lane such as A.')
@@ -147,8 +157,19 @@ local function read_scope(call, takes)
   if not run and call.name ~= 'dashboard' and call.name ~= 'actions' then
     return NO_RUN
   end
-  if state.runs[run] then
-    state.focus = run
+end
+
+---@param call fanlane.Call
+local function hand_on(call)
+  local takes = subcommands[call.name]
+  if own[call.name] and call.rest and takes ~= 'hunks' and call.name ~= 'review' and call.name ~= 'runs' then
+    notify.error((':Fanlane %s does not take "%s". See :help :Fanlane-%s'):format(call.name, call.rest, call.name))
+  elseif own[call.name] then
+    own[call.name](call)
+  elseif takes == 'lane' then
+    menu.perform_on_lane(call.name, call.scope, call.rest)
+  else
+    menu.perform(call.name, call.scope, call.rest)
   end
 end
 
@@ -158,14 +179,13 @@ local function dispatch(call)
   local problem = takes ~= 'none' and takes ~= 'workspace' and read_scope(call, takes)
   if problem then
     notify.error(problem)
-  elseif own[call.name] and call.rest and takes ~= 'hunks' and call.name ~= 'review' then
-    notify.error((':Fanlane %s does not take "%s". See :help :Fanlane-%s'):format(call.name, call.rest, call.name))
-  elseif own[call.name] then
-    own[call.name](call)
-  elseif takes == 'lane' then
-    menu.perform_on_lane(call.name, call.scope, call.rest)
+  elseif call.scope.run then
+    runs.load(call.scope.run, function()
+      state.focus = call.scope.run
+      hand_on(call)
+    end)
   else
-    menu.perform(call.name, call.scope, call.rest)
+    hand_on(call)
   end
 end
 
@@ -182,6 +202,11 @@ function M.run(command)
   }
   if not subcommands[call.name] then
     notify.error(('There is no subcommand "%s". Press <Tab> after :Fanlane for a list.'):format(name))
+  elseif call.name == 'login' and call.rest then
+    vim.fn.histdel(':', -1)
+    notify.error('Use :Fanlane login alone. It asks for the key, and keeps it out of the history.')
+  elseif call.name == 'setup' or call.name ~= 'run' and not program.command() and program.can_install() then
+    setup.open()
   elseif call.name == 'run' then
     -- Writing the task need not wait for the server.
     start.begin(call.rest, call.range)

@@ -3,6 +3,7 @@ local actions = require('fanlane.actions')
 local dashboard = require('fanlane.dashboard')
 local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
+local pages = require('fanlane.pages')
 local review = require('fanlane.review')
 local splices = require('fanlane.review.splices')
 local state = require('fanlane.state')
@@ -68,6 +69,12 @@ end
 ---@param attention fanlane.Attention
 on['fanlane/attention'] = function(attention)
   state.offered = attention.actions
+  for _, action in ipairs(attention.actions) do
+    if action.id == 'allow' then
+      action.title = ('%s for lane %s of run %s'):format(action.title, attention.lane, attention.run)
+      table.insert(state.allows, 1, action)
+    end
+  end
   local say = attention.level == 'info' and notify.info or notify.warn
   say(notify.with_offer(attention.message, attention.actions))
 end
@@ -95,6 +102,15 @@ on['workspace/executeCommand'] = function(reply, _, failure)
   else
     actions.conclude(reply)
   end
+end
+
+---@param done function
+function M.connected(done)
+  pages.reopen(function()
+    state.is_loaded = require('fanlane.client').workspace() ~= nil
+    dashboard.refresh()
+    done()
+  end)
 end
 
 function M.disconnected()

@@ -23,6 +23,32 @@ local function check_sandboxes(cmd)
   end
 end
 
+--- The same steps as on the page of :Fanlane setup.
+local function check_steps()
+  health.start('First run')
+  local found
+  require('fanlane.setup.steps').look(function(steps)
+    found = steps
+  end)
+  local has_answered = vim.wait(PATIENCE_MS, function()
+    return found ~= nil
+  end)
+  if not has_answered then
+    return health.error('The server did not answer.', 'See its log.')
+  end
+  for _, step in ipairs(found.steps) do
+    local words = ('%s: %s'):format(step.title, step.detail)
+    if step.done then
+      health.ok(words)
+    elseif found.ready or step.id == 'demo' then
+      health.info(words)
+    else
+      health.error(words, #step.actions > 0 and ':Fanlane setup does this.' or nil)
+    end
+  end
+  health.info("The server's log: " .. vim.lsp.log.get_filename())
+end
+
 local function check_connection()
   health.start('This editor')
   local workspace = require('fanlane.client').workspace()
@@ -42,15 +68,12 @@ local function check_connection()
 end
 
 function M.check()
-  health.start('Server')
-  local cmd = require('fanlane.config').options.cmd
-  if vim.fn.executable(cmd[1]) == 0 then
-    return health.error(('Cannot run %s.'):format(cmd[1]), 'Install it, or set `cmd`: :help fanlane-install')
+  check_steps()
+  local cmd = require('fanlane.program').command()
+  if cmd then
+    check_sandboxes(cmd)
+    check_connection()
   end
-  health.ok(('%s is %s'):format(cmd[1], vim.fn.exepath(cmd[1])))
-  health.info('Its log: ' .. vim.lsp.log.get_filename())
-  check_sandboxes(cmd)
-  check_connection()
 end
 
 return M

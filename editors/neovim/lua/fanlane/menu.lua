@@ -9,13 +9,13 @@ local M = {}
 ---@alias fanlane.Scope { run?: string, lane?: string } With neither, the workspace.
 
 ---@param scopes fanlane.Scope[]
----@param callback fun(found: fanlane.Action[])
-local function gather(scopes, callback, found)
+---@param callback fun(found: fanlane.Action[], title: string) The title names the first scope.
+local function gather(scopes, callback, found, title)
   if #scopes == 0 then
-    return callback(found)
+    return callback(found, title)
   end
   client.execute('fanlane.actions', scopes[1], function(menu)
-    gather(vim.list_slice(scopes, 2), callback, vim.list_extend(found or {}, menu.actions))
+    gather(vim.list_slice(scopes, 2), callback, vim.list_extend(found or {}, menu.actions), title or menu.title)
   end)
 end
 
@@ -30,10 +30,10 @@ function M.pick_lane(run, callback, prompt, except)
     return callback(lanes[1].id)
   end
   vim.ui.select(lanes, {
-    prompt = prompt or ('Which lane of run %s?'):format(run),
+    prompt = ('%s · %s'):format(prompt or 'Which lane?', state.runs[run] and state.runs[run].title or 'Run ' .. run),
     kind = 'fanlane',
     format_item = function(lane)
-      return ('%s  %s  %s'):format(lane.id, lane.agent, lane.headline)
+      return ('%s  %s  %s'):format(lane.id, lane.name, lane.headline)
     end,
   }, function(lane)
     if lane then
@@ -52,7 +52,7 @@ end
 ---@param scope fanlane.Scope
 ---@param answer? string
 function M.perform(id, scope, answer)
-  gather({ scope }, function(offered)
+  gather({ scope }, function(offered, title)
     local matching = vim.tbl_filter(function(action)
       return action.id == id
     end, offered)
@@ -61,7 +61,7 @@ function M.perform(id, scope, answer)
     elseif #matching == 1 then
       actions.perform(matching[1], { answer = answer })
     else
-      M.choose(matching, describe(scope))
+      M.choose(matching, title)
     end
   end)
 end
@@ -77,18 +77,26 @@ function M.perform_on_lane(id, scope, answer)
 end
 
 ---@param offered fanlane.Action[]
----@param subject string
-function M.choose(offered, subject)
-  actions.choose(offered, ('Actions for %s'):format(subject))
+---@param title string Empty for the workspace.
+function M.choose(offered, title)
+  actions.choose(offered, title ~= '' and title or 'Actions for this workspace')
 end
 
---- A lane's actions. Without a lane: what was last offered, then the run's actions, then the workspace's.
+---@param allow fanlane.Action
+local function is_still_denied(allow)
+  return vim.iter(state.lanes(allow.arguments.run)):any(function(lane)
+    return lane.id == allow.arguments.lane and vim.list_contains(lane.denied_hosts, allow.arguments.host)
+  end)
+end
+
+--- A lane's actions. Without a lane: what was last offered, each denied host, the run's actions and the workspace's.
 ---@param scope fanlane.Scope
 function M.open(scope)
   local scopes = (scope.lane or not scope.run) and { scope } or { scope, {} }
-  gather(scopes, function(found)
+  gather(scopes, function(found, title)
+    state.allows = vim.tbl_filter(is_still_denied, state.allows)
     local offered = scope.lane and {} or vim.list_slice(state.offered)
-    for _, action in ipairs(found) do
+    for _, action in ipairs(vim.list_extend(scope.lane and {} or vim.list_slice(state.allows), found)) do
       local is_listed = vim.iter(offered):any(function(other)
         return other.command == action.command and vim.deep_equal(other.arguments, action.arguments)
       end)
@@ -96,7 +104,7 @@ function M.open(scope)
         table.insert(offered, action)
       end
     end
-    M.choose(offered, describe(scope))
+    M.choose(offered, title)
   end)
 end
 

@@ -1,6 +1,9 @@
 -- What the server last said, and the few choices that are this editor's own.
 local M = {}
 
+---@type string? The run that the user last started, opened or reviewed. It outlasts the server.
+M.focus = nil
+
 function M.reset()
   ---@type fanlane.Overview
   M.overview = { runs = {}, status = '', level = 'idle' }
@@ -10,12 +13,14 @@ function M.reset()
   M.review = { files = {}, open = 0, summary = '', about = {}, lacks = {}, notes = {} }
   ---@type table<string, fanlane.File> By the file's absolute path.
   M.files = {}
-  ---@type string? The run that the user last started, opened or reviewed.
-  M.focus = nil
   ---@type string? The hunk that the user last moved to.
   M.visited = nil
   ---@type fanlane.Action[] What the last reply or call for attention offered.
   M.offered = {}
+  ---@type fanlane.Action[] One for each denied host that was announced. Later messages do not displace these.
+  M.allows = {}
+  ---@type boolean Whether the runs that pages show have arrived from this server.
+  M.is_loaded = false
 end
 
 --- The run that a command means when it names none.

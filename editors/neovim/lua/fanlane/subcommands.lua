@@ -10,6 +10,10 @@ return {
   actions = 'either',
   message = 'none',
   restart = 'none',
+  runs = 'workspace',
+  setup = 'none',
+  login = 'none',
+  demo = 'none',
 
   review = 'either',
   ['stop-review'] = 'none',
@@ -53,6 +57,7 @@ return {
   discard = 'either',
   ['follow-up'] = 'either',
 
+  again = 'run',
   agreed = 'run',
   check = 'run',
   ['check-lanes'] = 'run',

@@ -1,4 +1,4 @@
--- Lays out a lane's card: its authority, changes, tests and network requests.
+-- Lays out a lane's card: what it did and changed, then its authority and network requests.
 local tabulate = require('fanlane.dashboard.tabulate')
 local text = require('fanlane.ui.text')
 
@@ -15,8 +15,12 @@ local function sections_of(detail)
   end, vim.list_slice(detail.files, 1, MOST_FILES))
   local more = #detail.files - #changes + detail.more_files
   table.insert(changes, more > 0 and { label = '', value = ('and %d more'):format(more) } or nil)
-  local sections = vim.list_slice(detail.card)
-  return vim.list_extend(sections, { { title = 'Changes', rows = changes }, { title = 'Tests', rows = detail.tests } })
+  return {
+    { title = 'Result', rows = detail.about },
+    { title = 'Changes', rows = changes },
+    { title = 'Tests', rows = vim.list_slice(detail.tests, 2) }, -- The first is the verdict, which the result has.
+    unpack(detail.card),
+  }
 end
 
 ---@param page fanlane.Page

@@ -4,6 +4,7 @@ local client = require('fanlane.client')
 local dialog = require('fanlane.ui.dialog')
 local follow = require('fanlane.dashboard.follow')
 local notify = require('fanlane.ui.notify')
+local pages = require('fanlane.pages')
 local render = require('fanlane.dashboard.render')
 local state = require('fanlane.state')
 local windows = require('fanlane.ui.windows')
@@ -68,10 +69,13 @@ function M.refresh()
   if not window() then
     return
   end
-  if not state.runs[board.run] then
+  if state.is_loaded and not state.runs[board.run] then
     board.run, board.cards = state.current_run(), {}
     -- The other run's lanes have the same letters.
     vim.api.nvim_win_set_cursor(window(), { 1, 0 })
+  end
+  if state.is_loaded and (vim.b[board.buf].fanlane_origin or { run = false }).run ~= board.run then
+    pages.remember(board.buf, { run = board.run })
   end
   update_cards()
   draw()
@@ -105,6 +109,8 @@ local function step_run(direction)
   local index = vim.fn.index(runs, board.run) + 1
   if runs[index + direction] then
     show_run(runs[index + direction])
+  elseif direction > 0 then
+    vim.cmd('Fanlane runs')
   end
 end
 
@@ -137,6 +143,10 @@ local function accept_lane()
   here('accept')()
 end
 
+local function run_again()
+  vim.cmd('Fanlane again ' .. (board.run or ''))
+end
+
 local function cancel()
   local run = board.run
   if lane_here() or not run then
@@ -166,7 +176,7 @@ end
 
 --- Those with a `hint` are in the help line.
 keys = {
-  { key = '<CR>', run = toggle_card, hint = 'card', says = "Show or hide the lane's authority, changes and tests" },
+  { key = '<CR>', run = toggle_card, hint = 'card', says = "Show or hide what the lane did, and could reach" },
   { key = 'r', run = here('review'), hint = 'review', says = "Review the lane, or the run's pick" },
   { key = 'R', run = bind(vim.cmd, 'Fanlane review all'), hint = 'review all', says = 'Review all lanes together' },
   { key = 't', run = here('log'), hint = 'transcript', says = "Follow the lane's transcript" },
@@ -174,10 +184,15 @@ keys = {
   { key = 'a', run = here('actions'), hint = 'actions', says = 'Choose among all actions of the lane, or the run' },
   { key = 'A', run = accept_lane, says = 'Accept the whole lane' },
   { key = 'i', run = here('answer'), says = "Answer the lane's question" },
+  { key = '+', run = here('allow'), says = 'Allow a host that the lane was denied' },
+  { key = 'T', run = here('tests'), says = "Show the output of the lane's tests" },
   { key = 'F', run = here('follow-up'), says = 'Send a follow-up to the lane, or the run' },
   { key = 'C', run = cancel, says = 'Cancel the lane, or the run' },
   { key = 'X', run = here('discard'), says = 'Discard the lane, or the run' },
   { key = 'N', run = bind(vim.cmd, 'Fanlane run'), says = 'Start a new run' },
+  { key = 'E', run = run_again, says = 'Edit the task, and run it again' },
+  { key = 'o', run = bind(vim.cmd, 'Fanlane runs'), hint = 'runs', says = 'List and search all runs' },
+  { key = 'S', run = bind(vim.cmd, 'Fanlane setup'), says = 'Set up a sandbox, an agent or a key' },
   { key = '<Tab>', run = bind(step_lane, 1), says = 'Go to the next lane' },
   { key = '<S-Tab>', run = bind(step_lane, -1), says = 'Go to the previous lane' },
   { key = '[[', run = bind(step_run, 1), says = 'Show an older run' },
@@ -194,12 +209,17 @@ local function help_line()
   return table.concat(hints) .. '%<'
 end
 
+--- In the window that a session has left for it, or else in a new one.
 ---@param mods? table The modifiers of a command. Without one that places a split, it takes a tab page.
 local function create(mods)
   local buf = windows.scratch('dashboard')
   board = { buf = buf, cards = {}, lanes = {} }
   local is_placed = mods and (mods.vertical or mods.horizontal or mods.split ~= '' or mods.tab >= 0)
-  vim.cmd.sbuffer({ count = buf, mods = is_placed and mods or { tab = vim.fn.tabpagenr() } })
+  if window() then
+    vim.api.nvim_set_current_win(window())
+  else
+    vim.cmd.sbuffer({ count = buf, mods = is_placed and mods or { tab = vim.fn.tabpagenr() } })
+  end
   local options = { number = false, relativenumber = false, wrap = false, spell = false, list = false }
   options = vim.tbl_extend('error', options, { cursorline = true, signcolumn = 'no', colorcolumn = '' })
   for option, value in pairs(options) do
@@ -223,10 +243,6 @@ end
 ---@param run? string
 ---@param mods? table
 function M.open(run, mods)
-  if run and not state.runs[run] then
-    local known = table.concat(state.overview.runs, ', ')
-    return notify.error(('Run %s is not among the latest runs of this workspace: %s'):format(run, known))
-  end
   local win = window()
   if win then
     vim.api.nvim_set_current_win(win)

@@ -41,10 +41,14 @@ local function add_lane(page, lane, label, detail)
     remark(lane.question.text .. '  (i answers)', 'FanlaneBlocked')
   end
   if #lane.denied_hosts > 0 then
-    remark('denied ' .. table.concat(lane.denied_hosts, ', '), 'FanlaneBlocked')
+    remark('denied ' .. table.concat(lane.denied_hosts, ', ') .. '  (+ allows)', 'FanlaneBlocked')
+  end
+  if lane.state == 'failed' and text.width_of(headline) > room and not detail then
+    remark(lane.reason, 'FanlaneFailed')
   end
   if detail then
-    for _, note in ipairs(vim.list_extend(text.width_of(headline) > room and { lane.reason } or {}, lane.notes)) do
+    local is_cut = lane.state == 'done' and lane.reason ~= '' and text.width_of(headline) > room
+    for _, note in ipairs(vim.list_extend(is_cut and { lane.reason } or {}, lane.notes)) do
       remark(note, 'FanlaneMuted')
     end
     card.add(page, detail, TRUNK, lane.id)

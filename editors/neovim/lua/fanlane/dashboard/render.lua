@@ -68,10 +68,13 @@ end
 function M.page(view, cards, width)
   local page = Page.new(math.max(width, 40))
   if not view then
-    local is_connected = require('fanlane.client').workspace() ~= nil
-    page:line({ MARGIN, { is_connected and 'No runs in this workspace yet.' or 'Not connected.', 'FanlaneTitle' } })
-    local hint = is_connected and 'Press N to give a task to some agents.' or ':Fanlane connects again.'
-    page:line({ MARGIN, { hint, 'FanlaneMuted' } })
+    local words = { 'No runs in this workspace yet.', 'N gives a task to some agents. S sets up an agent and its key.' }
+    if not state.is_loaded then
+      words = require('fanlane.client').workspace() and { 'Connecting…', '' }
+        or { 'Not connected.', ':Fanlane connects again.' }
+    end
+    page:line({ MARGIN, { words[1], 'FanlaneTitle' } })
+    page:line({ MARGIN, { words[2], 'FanlaneMuted' } })
     return page
   end
   title(page, view)

@@ -3,6 +3,7 @@ local M = {}
 
 local marks =
   { queued = '◌', preparing = '◔', running = '◑', checking = '◕', blocked = '?', done = '●', cancelled = '○' }
+local standings = { pick = '★', passed = '✓', failed = '!', unchanged = '∅' }
 local groups = {
   muted = 'FanlaneMuted',
   working = 'FanlaneWorking',
@@ -14,7 +15,8 @@ local groups = {
 ---@param lane fanlane.Lane
 ---@return fanlane.Chunk
 function M.mark(lane)
-  return { marks[lane.state] or '✗', groups[lane.headline_parts[1].tone] }
+  local tone = lane.standing == 'unchanged' and 'muted' or lane.headline_parts[1].tone
+  return { standings[lane.standing] or marks[lane.state] or '✗', groups[tone] }
 end
 
 ---@param words string

@@ -66,13 +66,8 @@ function M.about()
   if #state.review.about == 0 then
     return nil
   end
-  local page, rows = Page.new(windows.float_width()), {}
-  for _, row in ipairs(state.review.about) do
-    for index, line in ipairs(vim.split(row.value, '\n+')) do
-      table.insert(rows, { label = index == 1 and row.label or '', value = line })
-    end
-  end
-  page:rows(rows, { '' })
+  local page = Page.new(windows.float_width())
+  page:rows(state.review.about, { '' })
   return page
 end
 

@@ -14,10 +14,10 @@ local workspace = require('fanlane.workspace')
 
 local M = {}
 
-local DRAFT = 'task'
 local TASK_LINES = 4
 
 ---@class fanlane.Start
+---@field draft string The name of the task's draft.
 ---@field selection fanlane.Selection?
 ---@field context string? The selection, in a few words.
 ---@field options fanlane.Options? Nil until the server has answered.
@@ -33,13 +33,13 @@ end
 
 ---@param start fanlane.Start
 local function arguments_of(start)
-  return vim.tbl_extend('force', start.choice, { task = compose.text(DRAFT), selection = start.selection })
+  return vim.tbl_extend('force', start.choice, { task = compose.text(start.draft), selection = start.selection })
 end
 
 ---@param start fanlane.Start
 ---@param outcome { plan?: fanlane.Plan, failure?: fanlane.Failure }
 local function describe(start, outcome)
-  local page, task = Page.new(windows.float_width()), vim.split(compose.text(DRAFT), '\n')
+  local page, task = Page.new(windows.float_width()), vim.split(compose.text(start.draft), '\n')
   for _, line in ipairs(vim.list_slice(task, 1, TASK_LINES)) do
     page:line({ { text.cut(text.one_line(line), page.width), 'FanlaneTitle' } })
   end
@@ -84,7 +84,7 @@ local function confirm(start, outcome)
     local close = wait('Starting the lanes…')
     local arguments = vim.tbl_extend('force', arguments_of(start), { shown = outcome.plan.shown })
     client.execute('fanlane.run', arguments, function(run)
-      compose.forget(DRAFT)
+      compose.forget(start.draft)
       state.focus = run.id
       if close() then
         dashboard.open(run.id)
@@ -105,6 +105,10 @@ local function confirm(start, outcome)
     table.insert(keys, key('<CR>', 'start', launch))
   else
     table.insert(keys, key('r', 'look again', again))
+    table.insert(keys, key('s', 'set up', require('fanlane.setup').open, function()
+      start.options = nil
+      again()
+    end))
   end
   if start.options then
     table.insert(keys, key('a', 'agents', choice.change_lanes, start.choice, start.options, again))
@@ -147,9 +151,9 @@ end
 
 ---@param start fanlane.Start
 function write(start)
-  with_options(start, function() end)
+  with_options(start, function() end, function() end) -- The next step shows a failure.
   local title = start.context and 'Task, with ' .. start.context or 'Task'
-  compose.open({ draft = DRAFT, title = title, verb = 'go on' }, function()
+  compose.open({ draft = start.draft, title = title, verb = 'go on' }, function()
     plan(start)
   end)
 end
@@ -157,7 +161,7 @@ end
 ---@param task? string Skips the first step, unless there is a draft, to which it is added.
 ---@param range? { first: integer, last: integer }
 function M.begin(task, range)
-  local start = {}
+  local start = { draft = 'task' }
   if range then
     if not workspace.path_of(0) then
       return notify.error('Only lines of a file can be context. Leave the range out, and paste them into the task.')
@@ -166,17 +170,24 @@ function M.begin(task, range)
     start.selection = { uri = vim.uri_from_bufnr(0), start = range.first - 1, text = table.concat(lines, '\n') .. '\n' }
     start.context = ('%s:%d-%d'):format(vim.fn.expand('%:~:.'), range.first, range.last)
   end
-  local draft = compose.text(DRAFT)
+  local draft = compose.text(start.draft)
   if task and task ~= draft then
-    compose.append(DRAFT, task)
+    compose.append(start.draft, task)
   end
   -- The workspace is chosen from the current buffer, which is about to be a floating one.
   client.connect(function() end, function() end)
-  if compose.text(DRAFT) == task then
+  if compose.text(start.draft) == task then
     plan(start)
   else
     write(start)
   end
+end
+
+--- Opens the task of a run that the server has drafted.
+---@param draft fanlane.Draft
+function M.from_draft(draft)
+  local chosen = vim.tbl_extend('force', draft.choice, draft.more, { attach = draft.attach, folder = draft.folder })
+  write({ draft = compose.starting_with('task', draft.task), choice = chosen })
 end
 
 return M

@@ -37,12 +37,26 @@ function M.append(draft, paragraph)
   vim.bo[buf].modified = false
 end
 
+--- Gives a draft its first text. Each such text has its own draft, so that no edit of another is lost.
+---@param value string?
+---@return string draft
+function M.starting_with(name, value)
+  if (value or '') == '' then
+    return name
+  end
+  local draft = ('%s-%s'):format(name, vim.fn.sha256(value):sub(1, 6))
+  if M.text(draft) == '' then
+    M.append(draft, value)
+  end
+  return draft
+end
+
 ---@return string
 function M.text(draft)
   return vim.trim(table.concat(vim.api.nvim_buf_get_lines(buffer_of(draft), 0, -1, true), '\n'))
 end
 
----@param options { draft: string, title: string, verb: string }
+---@param options { draft: string, title: string, verb: string, may_be_empty?: boolean }
 ---@param on_text fun(text: string)
 function M.open(options, on_text)
   local buf = buffer_of(options.draft)
@@ -63,7 +77,7 @@ function M.open(options, on_text)
   end
   local function submit()
     local text = M.text(options.draft)
-    if text == '' then
+    if text == '' and not options.may_be_empty then
       return notify.warn('Write something first, or press q to close.')
     end
     close()

@@ -10,6 +10,7 @@ local M = {}
 ---@field label string
 ---@field run function Called after the dialog has closed.
 ---@field listed? boolean Shown on a line of its own, and not in the border.
+---@field hidden? boolean The page itself shows it.
 
 ---@param title string
 ---@param page fanlane.Page
@@ -20,7 +21,7 @@ function M.open_page(title, page, keys, aside)
   local in_border = {}
   for index, each in ipairs(keys) do
     if not each.listed then
-      table.insert(in_border, each)
+      table.insert(in_border, not each.hidden and each or nil)
     else
       if index == 1 or not keys[index - 1].listed then
         page:line()

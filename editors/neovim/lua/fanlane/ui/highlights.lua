@@ -6,6 +6,7 @@ local links = {
   FanlaneDeleteSign = 'Removed',
   FanlaneChangeSign = 'Changed',
   FanlaneLink = 'Identifier',
+  FanlanePath = 'Underlined',
   FanlaneBlocked = 'DiagnosticWarn',
   FanlaneDone = 'DiagnosticOk',
   FanlaneFailed = 'DiagnosticError',

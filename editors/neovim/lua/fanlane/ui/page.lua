@@ -57,7 +57,10 @@ function Page:rows(rows, margin, options)
   width = math.min(width, math.floor(self.width / 3))
   for _, row in ipairs(rows) do
     local label = { text.pad(row.label, width) .. '  ', 'FanlaneMuted' }
-    self:hang({ margin, label }, { row.value }, { lane = options.lane, margin = margin })
+    for line in vim.gsplit(row.value, '\n+') do
+      self:hang({ margin, label }, { line }, { lane = options.lane, margin = margin })
+      label = { (' '):rep(text.width(label[1])) }
+    end
   end
 end
 

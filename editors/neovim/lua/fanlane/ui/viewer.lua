@@ -1,5 +1,7 @@
 -- Shows a document, a growing file or a terminal in a split.
 local client = require('fanlane.client')
+local links = require('fanlane.ui.links')
+local pages = require('fanlane.pages')
 local state = require('fanlane.state')
 local windows = require('fanlane.ui.windows')
 
@@ -67,6 +69,7 @@ function M.document(document)
   local buf = windows.scratch(document.title)
   fill(buf, document)
   show(buf, document.language)
+  links.add(buf, document.links or {})
   if state.runs[document.run] then
     M.refresh(state.runs[document.run].run)
   end
@@ -116,10 +119,35 @@ function M.follow(path)
 end
 
 ---@param argv string[]
-function M.terminal(argv)
-  split(vim.api.nvim_create_buf(false, true))
-  vim.fn.jobstart(argv, { term = true })
+---@param after? function Called once it has succeeded, when its window closes.
+function M.terminal(argv, after)
+  local buf = vim.api.nvim_create_buf(false, true)
+  local function exited(_, status)
+    if after and status == 0 and vim.api.nvim_get_current_buf() == buf then
+      vim.api.nvim_buf_delete(buf, { force = true })
+      after()
+    end
+  end
+  split(buf)
+  vim.fn.jobstart(argv, { term = true, on_exit = vim.schedule_wrap(exited) })
   vim.cmd.startinsert()
+end
+
+--- Shows whichever of these a reply has.
+---@param reply fanlane.Reply
+---@param origin fanlane.Origin?
+function M.reply(reply, origin)
+  if reply.document then
+    M.document(reply.document)
+  elseif reply.file then
+    M.follow(vim.uri_to_fname(reply.file))
+  end
+  if origin and (reply.document or reply.file) then
+    pages.remember(vim.api.nvim_get_current_buf(), origin)
+  end
+  if reply.terminal then
+    M.terminal(reply.terminal)
+  end
 end
 
 return M
