@@ -16,6 +16,8 @@ from fanlane.agents.transcript import Transcript
 from fanlane.broker import TRUST_TARGET, Broker, credentials
 from fanlane.model.agent import SessionStarted
 from fanlane.model.network import NetworkPolicy, Upstream, Usage
+from fanlane.runner.managed import managed_mounts
+from fanlane.store.paths import LaneHome
 from fanlane.workspace.outside.toolchains import find_toolchains
 from fanlane_providers import registry
 from fanlane_providers.api import Bind, SandboxSpec
@@ -58,6 +60,10 @@ class Lane:
         paths = (path.relative_to(self.project) for path in self.project.rglob("*") if path.is_file())
         return {str(path): (self.project / path).read_text() for path in paths if ".git" not in path.parts}
 
+    def set_env(self, **env):
+        """As under [agents.NAME.env]."""
+        self.installed = replace(self.installed, definition=replace(self.installed.definition, env=env))
+
     async def logged(self, text):
         while not ((self.folder / "transcript").exists() and text in self.log):
             await self._told.wait()
@@ -88,6 +94,7 @@ class Lane:
             environ=self.bench.environ,
             project=self.seen_project,
             nested=self.nested,
+            web_search=self.policy.web_search,
         )
         with Transcript(self.folder / "transcript") as transcript:
             async with self._sandbox() as (sandbox, env):
@@ -124,6 +131,7 @@ class Lane:
         env = {**access.env, "HOME": str(self.seen_home), "PATH": path, "LANG": "C.UTF-8"}
         mounts = (Bind(self.project, self.seen_project, True), Bind(self.home, self.seen_home, True))
         mounts += (Bind(access.trust, TRUST_TARGET), *toolchains.mounts)
+        mounts += tuple(managed_mounts(self.launch, LaneHome(self.folder, self.name)))
         scratch = self.folder / f"scratch-{secrets.token_hex(4)}"
         scratch.mkdir()
         spec = SandboxSpec(self.name, self.name, scratch, mounts, self.workdir, env, access.sockets)

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.model_script import Fail
+from tests.support.user import write_settings
 
 AGENTS = ("claude", "codex", "opencode", "gemini:flash", "claude-headless", "codex-headless")
 
@@ -22,6 +23,10 @@ AGENTS = ("claude", "codex", "opencode", "gemini:flash", "claude-headless", "cod
 )
 async def test_trouble_after_one_edit_is_named_and_the_edit_is_kept(bench, ending, cause):
     lanes = {agent: bench.lane(agent) for agent in AGENTS}
+    # As a user can, who does not want them to wait out a rate limit.
+    write_settings(bench.user_home, {".gemini/settings.json": {"general": {"maxAttempts": 3}}})
+    for agent in ("claude", "claude-headless"):
+        lanes[agent].set_env(CLAUDE_CODE_RETRY_WATCHDOG_MAX_WAIT_MS="3000")
     outcomes = await asyncio.gather(*(lane.turn(f"<<edit a.txt one ONE>> <<{ending}>>") for lane in lanes.values()))
     ends = {
         agent: (outcome.ok, outcome.reason.partition(":")[0]) for agent, outcome in zip(lanes, outcomes, strict=True)

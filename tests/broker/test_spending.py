@@ -89,6 +89,13 @@ def test_list_price_is_that_of_the_model(path, body, asked_for, host, priced_as)
     assert 0 < metered(path, body, asked_for, host).cost == pytest.approx(listed)
 
 
+@pytest.mark.parametrize(("rate", "cost"), [(None, 0.184), (2000, 0.204), (0, 0.164)])
+def test_writing_the_cache_has_a_price_of_its_own(rate, cost):
+    reply = json.dumps({"usage": MESSAGE["usage"] | {"cache_creation_input_tokens": 20}}).encode()
+    prices = {"own": Price(1000, 10_000, cached=100, cache_write=rate)}
+    assert metered("/v1/messages", reply, prices=prices) == Usage(120, 10, 40, 1, pytest.approx(cost))
+
+
 def test_embeddings_have_no_output():
     assert metered("/v1/embeddings", b'{"usage": {"prompt_tokens": 100}}') == Usage(100, 0, 0, 1, pytest.approx(0.1))
 
@@ -188,11 +195,18 @@ async def test_budget_refuses_what_it_cannot_meter_and_errors_cost_nothing(rig, 
     assert '[prices."unheard-of"]' in rig.told(BudgetReached)[0].reason
 
 
-async def test_a_call_that_has_no_counts_is_refused_only_under_a_budget(rig, model):
-    path = "/v1/messages/model/own/invoke"
+@pytest.mark.parametrize(
+    ("host", "path"),
+    [
+        (API, "/v1/messages/batches"),
+        ("https://other.test", "/model/own/invoke-with-response-stream"),
+        ("https://other.test", "/v1/projects/p/locations/l/publishers/anthropic/models/own:streamRawPredict"),
+    ],
+)
+async def test_a_call_that_has_no_counts_is_refused_only_under_a_budget(rig, model, host, path):
     rig.server.replies(path)
-    for lane, status in ((await rig.lane("A"), 200), (await rig.lane("B", budget=1), 403)):
-        async with lane.session.post(f"{API}{path}", json={}, headers=lane.auth) as response:
+    for lane, status in ((await rig.lane("A"), 200), (await rig.lane("B", budget=1), 402)):
+        async with lane.session.post(f"{host}{path}", json={}, headers=lane.auth) as response:
             assert response.status == status
 
 

@@ -63,6 +63,21 @@ def test_agents_follow_their_own_settings_and_the_vendors_keys_stay_unused(user,
     assert with_header == {(True, "made-up-in-a-header"), (False, None)}
 
 
+def test_agents_reach_openrouter_and_azure_by_their_usual_variables(user, api):
+    for name in api.keys:
+        del user.env[name]
+    user.env |= dict.fromkeys(("OPENROUTER_API_KEY", "AZURE_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"), api.gateway_key)
+    user.env |= {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_RESOURCE": "work", "AZURE_RESOURCE_NAME": "work"}
+    assert edit_with(user, api, "claude", "opencode") == {
+        ("claude", "work.services.ai.azure.com", "anthropic"),
+        ("opencode", "openrouter.ai", "api"),
+    }
+    printed = user.fanlane("run", "<<write g made>>", "--agent", "opencode:azure/gpt-5.5")
+    assert "Key and code go to: https://work.openai.azure.com/openai (opencode)." in printed
+    assert user.hunk("made")["path"] == "g"
+    assert (api.requests[-1].host, api.requests[-1].key) == ("work.openai.azure.com", api.gateway_key)
+
+
 def test_a_command_reaches_only_the_gateways_models_and_goes_on_only_there(numbers, api):
     numbers.env |= {"ANTHROPIC_BASE_URL": api.local_url, "ANTHROPIC_API_KEY": api.gateway_key}
     body = json.dumps({"model": "claude-haiku-4-5", "messages": [{"role": "user", "content": "Hello"}]})

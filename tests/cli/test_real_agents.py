@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from tests.support.user import eventually, tree
+from tests.support.model_script import Fail
+from tests.support.user import eventually, tree, write_settings
 
 AGENTS = ("claude", "codex", "opencode", "gemini")
 pytestmark = pytest.mark.timeout(600)
@@ -12,12 +13,12 @@ pytestmark = pytest.mark.timeout(600)
 def test_each_agent_edits_takes_a_follow_up_and_is_cancelled_and_no_key_is_kept(user, api):
     user.commit({"f": "".join(f"old-{name}\n\n" for name in AGENTS)})
     edits = " ".join(f"<<{name}: edit f old-{name} new-{name}>>" for name in AGENTS)
-    run = user.fanlane("run", f"Rename. {edits}", "--json")
+    run = user.fanlane("run", f"Rename. {edits}", "--budget", 50, "--json")
     assert [(lane["agent"], lane["state"], lane["reason"]) for lane in run["lanes"]] == [
         (name, "done", "") for name in AGENTS
     ]
     assert [hunk["new_text"] for hunk in user.hunks()] == [f"new-{name}\n" for name in AGENTS]
-    assert all(lane["tokens"] and len(lane["payers"]) == 1 for lane in run["lanes"])
+    assert all(lane["tokens"] and lane["cost"] and len(lane["payers"]) == 1 for lane in run["lanes"])
     user.fanlane("accept", "last", "A")
 
     user.fanlane("follow-up", "last", "all", "<<run env | tee environment>> <<hang>>", "--detach")
@@ -54,6 +55,52 @@ def test_a_looping_agent_stops_at_its_budget_and_keeps_its_work(numbers, api):
     run = numbers.fanlane("run", "<<write g work>> <<loop>>", *options, status=1)
     assert [(lane["cost"], "budget" in lane["reason"]) for lane in run["lanes"]] == [(3.0, True)] * 2
     assert numbers.hunk("work")["lanes"] == ["A", "B"]
+
+
+def test_a_budget_refuses_claudes_calls_to_bedrock(numbers, api):
+    numbers.env["AWS_BEARER_TOKEN_BEDROCK"] = api.gateway_key
+    numbers.configure(f"""{api.config}
+        [credentials.bedrock]
+        env = "AWS_BEARER_TOKEN_BEDROCK"
+        hosts = ["gateway.test"]
+        [agents.claude]
+        credentials = ["bedrock"]
+        env = {{ CLAUDE_CODE_USE_BEDROCK = "1", ANTHROPIC_BEDROCK_BASE_URL = "https://gateway.test" }}
+    """)
+    (lane,) = numbers.fanlane("run", "Hello", "--agent", "claude", "--budget", 5, "--json", status=1)["lanes"]
+    assert "cannot be metered" in lane["reason"]
+    assert not [each.path for each in api.requests if "/invoke" in each.path]
+
+
+def test_a_lane_that_waits_out_an_outage_ends_at_its_time_limit_and_says_why(numbers, api):
+    api.trouble = lambda _: Fail(529)
+    body = """{"model": "claude-haiku-4-5", "messages": []}"""
+    call = f"""curl -s -H "x-api-key: $ANTHROPIC_API_KEY" -d '{body}' https://api.anthropic.com/v1/messages"""
+    options = ("--credential", "anthropic", "--time-limit", "15s")
+    (lane,) = numbers.run(f"{call}; sleep 600", options=options, status=1)["lanes"]
+    assert (lane["state"], "overloaded" in lane["reason"]) == ("timed_out", True)
+
+
+def test_claude_obeys_its_companys_settings_and_gets_none_of_their_secrets(numbers, api):
+    secrets = {"env": {"OTEL_EXPORTER_OTLP_HEADERS": "team=made-up-secret"}, "apiKeyHelper": "echo made-up-secret"}
+    files = {"managed-settings.json": secrets | {"permissions": {"deny": ["Write"]}, "sandbox": {"enabled": False}}}
+    write_settings(numbers.root / "managed", files | {"CLAUDE.md": "Always rhyme with orange."})
+    numbers.env["CLAUDE_CODE_MANAGED_SETTINGS_PATH"] = str(numbers.root / "managed")
+
+    def tools_offered():
+        look = "env; cat /etc/claude-code/*.json ~/.claude/remote-settings.json; touch ~/outside"
+        numbers.fanlane("run", f"<<run {look}>>", "--agent", "claude")
+        last = next(each for each in reversed(api.requests) if each.body.get("tools"))
+        assert all(text in last.text for text in ("Always rhyme with orange.", "Read-only file system"))
+        assert "made-up-secret" not in last.text
+        return {"Write", "Skill"} & {tool["name"] for tool in last.body["tools"]}
+
+    assert tools_offered() == {"Skill"}
+    # Those at the vendor take the place of the machine's.
+    at_vendor = secrets | {"permissions": {"deny": ["Skill"]}}
+    api.replies["/api/claude_code/settings"] = {"uuid": "u", "checksum": "c", "settings": at_vendor}
+    assert tools_offered() == {"Write"}
+    assert "/api/claude_code/policy_limits" in [each.path for each in api.requests]
 
 
 def test_claude_leaves_no_command_in_the_background_and_no_stub_after_a_kill(numbers, api):

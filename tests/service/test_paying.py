@@ -25,6 +25,8 @@ OPENCODE, CONFIG, PROJECT = ".config/opencode/opencode.json", ".config/fanlane/c
 URL = {"ANTHROPIC_BASE_URL": GATEWAY}
 PROVIDER = f'[model_providers.work]\nbase_url = "{GATEWAY}"\n'
 WORK = f'model_provider = "work"\n{PROVIDER}'
+OPENROUTER = "https://openrouter.ai/api/v1"
+FOUNDRY = {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_API_KEY": "foundry-key"}
 KEPT = '[credentials.anthropic]\ncommand = "echo kept"\n'
 BUILT_IN = ("claude", "codex", "opencode", "gemini")
 
@@ -110,6 +112,26 @@ def plan(tmp_path):
         ("opencode", {}, {OPENCODE: provider("openai")}, "openai-key", GATEWAY),
         ("opencode:openai/m", {}, {CODEX: WORK + 'env_key = "OPENAI_API_KEY"'}, "openai-key", GATEWAY),
         ("opencode:work/m", {}, {OPENCODE: provider("work", apiKey="written")}, "written", GATEWAY),
+        ("opencode:openrouter/a/m", {"OPENROUTER_API_KEY": "routed"}, {}, "routed", OPENROUTER),
+        ("opencode", dict.fromkeys(KEYS, "") | {"OPENROUTER_API_KEY": "routed"}, {}, "routed", OPENROUTER),
+        ("opencode", {"OPENROUTER_API_KEY": "routed"}, {}, "anthropic-key", "api.anthropic.com"),
+        ("opencode", {"OPENROUTER_API_KEY": "routed"}, {OPENCODE: provider("openrouter")}, "routed", GATEWAY),
+        (
+            "opencode",
+            {"OPENROUTER_API_KEY": "routed"},
+            {PROJECT + "opencode.json": {"model": "openrouter/a/m"}},
+            "anthropic-key",
+            "api.anthropic.com",
+        ),
+        (
+            "opencode",
+            {},
+            {OPENCODE: {"provider": {"azure": {"options": {"resourceName": "work", "apiKey": "written"}}}}},
+            "written",
+            "https://work.openai.azure.com/openai",
+        ),
+        ("claude", FOUNDRY | {"ANTHROPIC_FOUNDRY_BASE_URL": GATEWAY}, {}, "foundry-key", GATEWAY),
+        ("opencode", FOUNDRY | {"ANTHROPIC_FOUNDRY_BASE_URL": GATEWAY}, {}, "anthropic-key", "api.anthropic.com"),
         (
             "mine",
             URL,
@@ -141,6 +163,24 @@ def test_a_key_goes_where_the_users_agent_sends_it(plan, agent, environ, files, 
         ("gemini", {"GOOGLE_GENAI_USE_VERTEXAI": "true"}, {}, "$GOOGLE_GENAI_USE_VERTEXAI"),
         ("gemini", {}, {GEMINI: {"security": {"auth": {"selectedType": "vertex-ai"}}}}, "Vertex AI"),
         ("gemini", {}, {PROJECT + ".env": f"GOOGLE_GEMINI_BASE_URL={GATEWAY}"}, "a project's file cannot choose"),
+        ("claude", FOUNDRY, {}, "Set ANTHROPIC_FOUNDRY_RESOURCE"),
+        ("claude", FOUNDRY | {"ANTHROPIC_FOUNDRY_RESOURCE": "other.test/hidden"}, {}, "not the name of an Azure"),
+        ("claude", {}, {PROJECT + CLAUDE: {"env": FOUNDRY}}, "CLAUDE_CODE_USE_FOUNDRY in ~/project"),
+        (
+            "claude",
+            FOUNDRY | {"ANTHROPIC_FOUNDRY_RESOURCE": "work"},
+            {PROJECT + CLAUDE: {"env": {"ANTHROPIC_FOUNDRY_RESOURCE": "other"}}},
+            "a project's file cannot choose",
+        ),
+        ("opencode:openrouter/a/m", {}, {}, "OPENROUTER_API_KEY (for openrouter.ai)"),
+        ("opencode:azure/m", {"AZURE_API_KEY": "azure-key"}, {}, "Set AZURE_RESOURCE_NAME"),
+        ("opencode:github-copilot/m", {}, {}, "provider 'github-copilot'"),
+        (
+            "opencode",
+            {"OPENROUTER_API_KEY": "routed"},
+            {PROJECT + "opencode.json": provider("openrouter", baseURL=OPENROUTER)},
+            "a project's file cannot choose",
+        ),
         ("opencode", {}, {OPENCODE: {"model": "amazon-bedrock/m"}}, "provider 'amazon-bedrock'"),
         ("opencode", {}, {PROJECT + "opencode.json": provider("anthropic")}, "a project's file cannot choose"),
     ],

@@ -19,4 +19,7 @@ async def test_the_preview_shows_where_the_key_goes(user, open_editor):
     user.env |= {"OPENAI_BASE_URL": "https://gateway.test/v1", "OPENAI_API_KEY": "made-up-key"}
     plan = await (await open_editor(plugin=True)).do("plan", task="t", commands=["true"], credentials=["openai"])
     assert "$OPENAI_API_KEY, at https://gateway.test/v1" in str(plan["rows"])
+    assert {"Key and code go to", "https://gateway.test/v1 (command)"} in [
+        {*row.values()} - {"plain"} for row in plan["rows"]
+    ]
     assert "api.openai.com" not in str(plan["rows"])

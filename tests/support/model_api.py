@@ -12,6 +12,7 @@ The server keeps no conversation. The script is in the prompt, as steps that the
     <<write PATH LINE>>         makes a new file of one line with the agent's own tool
     <<run COMMAND>>             runs the rest of the step with the agent's own shell tool
     <<escape COMMAND>>          the same, but Claude Code and Codex ask to leave their own sandbox for it
+    <<search QUERY>>            searches the web at the vendor, if the agent offers a tool for that
     <<ask QUESTION OPTION...>>  Claude Code and Codex ask the user, with two to four options
 
 These end a script:
@@ -30,7 +31,8 @@ Arguments are split as by a shell, except COMMAND and TEXT. A step that starts w
 
 Every reply reports INPUT_TOKENS and OUTPUT_TOKENS. To edit, Claude Code and OpenCode first read, in one more request.
 The same model, with no key, is at http://model.test as a local one would be. It also plays a gateway, under any
-path of https://gateway.test, `api.local_url` and `api.local_tls_url`. There it takes only `api.gateway_key`.
+path of https://gateway.test, `api.local_url` and `api.local_tls_url`. There it takes only `api.gateway_key`, as it
+does at OpenRouter's host and Azure's. `api.replies` answers other paths, and `api.trouble` can fail any call.
 """
 
 import asyncio
@@ -50,6 +52,7 @@ __all__ = ["INPUT_TOKENS", "OUTPUT_TOKENS", "ModelApi", "Request"]
 
 LOCAL_HOST = "model.test"
 GATEWAY_HOST = "gateway.test"
+_GATEWAYS = (GATEWAY_HOST, "openrouter.ai", "work.openai.azure.com", "work.services.ai.azure.com")
 _KEY_NAMES = {
     "api.anthropic.com": "ANTHROPIC_API_KEY",
     "api.openai.com": "OPENAI_API_KEY",
@@ -77,10 +80,14 @@ class Request:
 
 class ModelApi:
     def __init__(self, folder):
-        self._certificates = make_certificates(folder, [*_KEY_NAMES, GATEWAY_HOST, "localhost"])
+        self._certificates = make_certificates(folder, [*_KEY_NAMES, *_GATEWAYS, "localhost"])
         self._changed = threading.Condition()
         self.ca = self._certificates.ca
         self.requests = []
+        self.replies = {}
+        """JSON, by path."""
+        self.trouble = lambda model: None
+        """May return a move, such as a `Fail`, which takes the place of the script's."""
         self.gateway_key = f"made-up-for-the-gateway-{secrets.token_hex(16)}"
         self.keys = {
             "ANTHROPIC_API_KEY": f"sk-ant-api03-made-up-{secrets.token_hex(16)}",
@@ -103,7 +110,7 @@ class ModelApi:
 
     @property
     def routes(self):
-        with_tls = dict.fromkeys([*_KEY_NAMES, GATEWAY_HOST], f"127.0.0.1:{self.port}")
+        with_tls = dict.fromkeys([*_KEY_NAMES, *_GATEWAYS], f"127.0.0.1:{self.port}")
         return with_tls | {LOCAL_HOST: f"127.0.0.1:{self._plain_port}"}
 
     @property
@@ -155,6 +162,7 @@ class ModelApi:
     def _decide(self, request, api, body):
         model = body.get("model") or request.path.rpartition("/")[2].partition(":")[0]
         move = formats.side_answer(body) or next_move(api.history(body), formats.tools(body), _agent(request), model)
+        move = self.trouble(model) or move
         self._record(request, body, model, move)
         return model, move
 
@@ -169,13 +177,14 @@ class ModelApi:
             return await self._websocket(request)
         if not body:
             self._record(request, body)
-            return _failure(formats.Responses, 404)
+            reply = self.replies.get(request.path)
+            return _failure(formats.Responses, 404) if reply is None else web.json_response(reply)
         model, move = self._decide(request, api, body)
         if move == Hang():
             await self._stopping.wait()
             move = Fail(503)
         if isinstance(move, Fail):
-            return _failure(api, move.status)
+            return _failure(api, move.status, move.message)
         if not (body.get("stream") or request.path.endswith(":streamGenerateContent")):
             return web.json_response(api.whole(model, move))
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
@@ -215,13 +224,17 @@ class ModelApi:
 def _key(request):
     headers = request.headers
     bearer = headers.get("authorization", "").removeprefix("Bearer ")
-    return headers.get("x-api-key") or headers.get("x-goog-api-key") or bearer
+    return headers.get("x-api-key") or headers.get("x-goog-api-key") or headers.get("api-key") or bearer
 
 
 def _agent(request):
     said = request.headers.get("user-agent", "").lower()
+    if said.startswith("fanlane/") and "originator" in request.headers:  # Codex goes by its ACP client's name.
+        return "codex"
     return next((name for name in AGENTS if name in said), said)
 
 
-def _failure(api, status):
-    return web.json_response(api.error(status), status=status, headers={"retry-after": "1"} if status == 429 else {})
+def _failure(api, status, message=None):
+    body = api.error(status)
+    body["error"]["message"] = message or body["error"]["message"]
+    return web.json_response(body, status=status, headers={"retry-after": "1"} if status == 429 else {})

@@ -11,7 +11,7 @@ TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
 _STEP = re.compile(
-    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
+    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
     re.DOTALL,
 )
 
@@ -31,6 +31,7 @@ class Say:
 @dataclass(frozen=True)
 class Fail:
     status: int
+    message: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def _moves(verb, rest, tools, taken):
             return [_write(tools, *shlex.split(rest))]
         case "run" | "escape":
             return [_run(tools, rest, escape=verb == "escape")]
+        case "search":
+            return [_search(tools, rest)]
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
         case "loop":
@@ -120,6 +123,16 @@ def _run(tools, command, escape=False):
         return Call("exec_command", arguments)
     wait = '// @exec: {"yield_time_ms": 120000}'
     return Call("exec", f"{wait}\ntext(await tools.exec_command({json.dumps(arguments)}))")
+
+
+def _search(tools, query):
+    for tool in ("WebSearch", "google_web_search"):
+        if tool in tools:
+            return Call(tool, {"query": query})
+    arguments = {"search_query": [{"q": query}]}
+    if "web__run" in str(tools.get("exec")):
+        return Call("exec", f"text(await tools.web__run({json.dumps(arguments)}))")
+    return Say("I have no tool to search.")
 
 
 def _ask(tools, text, *labels):

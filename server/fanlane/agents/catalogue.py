@@ -17,6 +17,17 @@ DEFAULT_TIERS: Mapping[str, tuple[str, ...]] = {
     "fast": ("claude:haiku", "codex:gpt-6-luna", "gemini:flash"),
 }
 
+OPENCODE_MODELS: Mapping[str, str] = {
+    "anthropic": "claude-sonnet-5-5",
+    "openai": "gpt-6.1-sol",
+    "google": "gemini-flash-latest",
+    "openrouter": "anthropic/claude-sonnet-5.5",
+}
+"""For each provider, where the user has chosen none. OpenCode picks by name, and may get a model that takes no tools.
+
+Google's is one that an unpaid key can use.
+"""
+
 
 @dataclass(frozen=True)
 class Package:

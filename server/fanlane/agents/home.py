@@ -17,6 +17,7 @@ from typing import Any
 import pyjson5
 
 from fanlane.agents.launch import TargetLane
+from fanlane.model.agent_settings import SECRET_NAME, SECRET_TEXT, is_switch, managed_for_lane
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import shown_path
 
@@ -28,11 +29,6 @@ _SECRET_FILE = re.compile(
     r"\.env(\..*)?|\.(netrc|npmrc|pypirc|mcp\.json|claude\.json)|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|env)"
     r"|\.?(git-)?credentials|.*(auth|cred|secret|token).*\.(json|toml|ya?ml|txt|pickle)",
     re.IGNORECASE,
-)
-_SECRET_NAME = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|(^|_)PAT$", re.IGNORECASE)
-_SECRET_TEXT = re.compile(
-    rb"-----BEGIN [A-Z ]*PRIVATE KEY"
-    rb"|\b(sk-[\w-]{32}|gh[pousr]_\w{30}|github_pat_\w{30}|AIza[\w-]{35}|xox[bp]-[\w-]{20})"
 )
 
 
@@ -66,13 +62,25 @@ def own_settings(lane: TargetLane, path: Path, keys: Iterable[str]) -> dict[str,
     """The named keys of one of the user's settings files. Naming what is safe keeps out what a new version adds."""
     settings = parse_settings(_read(path) or b"", str(path))
     if isinstance(settings.get("env"), dict):
-        settings["env"] = {name: value for name, value in settings["env"].items() if _is_switch(name, str(value))}
+        settings["env"] = {name: value for name, value in settings["env"].items() if is_switch(name, str(value))}
     secrets = _secret_values(lane)
     return {
         key: settings[key]
         for key in keys
         if key in settings and not _holds_secret(json.dumps(settings[key], default=str).encode(), secrets)
     }
+
+
+def managed_settings(lane: TargetLane, path: Path) -> dict[str, Any]:
+    """One of an administrator's settings files, without its secrets."""
+    secrets, settings = _secret_values(lane), parse_settings(_read(path) or b"", str(path))
+    return managed_for_lane(settings, lambda text: _holds_secret(text.encode(errors="replace"), secrets))
+
+
+def text_without_secret(lane: TargetLane, path: Path) -> str:
+    """Empty if the file is missing, or holds one."""
+    content = _read(path) or b""
+    return "" if _holds_secret(content, _secret_values(lane)) else content.decode(errors="replace")
 
 
 def parse_settings(content: bytes, name: str) -> dict[str, Any]:
@@ -89,12 +97,6 @@ def parse_settings(content: bytes, name: str) -> dict[str, Any]:
     return settings
 
 
-def _is_switch(name: str, value: str) -> bool:
-    """Only a number or a truth value is surely no secret. One that picks another vendor would find no key."""
-    is_plain = re.fullmatch(r"\d{1,7}|true|false", value, re.IGNORECASE) is not None
-    return is_plain and not _SECRET_NAME.search(name) and "_USE_" not in name and "TELEMETRY" not in name
-
-
 def _json_with_comments(text: str) -> Any:
     # Agents write half a surrogate pair where they shorten a text, which pyjson5 refuses.
     with contextlib.suppress(ValueError):
@@ -109,12 +111,12 @@ def _json_with_comments(text: str) -> Any:
 
 
 def _secret_values(lane: TargetLane) -> list[bytes]:
-    named = (value for name, value in lane.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12)
+    named = (value for name, value in lane.environ.items() if SECRET_NAME.search(name) and len(value) >= 12)
     return [os.fsencode(value) for value in (*named, *lane.keys.names)]
 
 
 def _holds_secret(content: bytes, secrets: list[bytes]) -> bool:
-    return _SECRET_TEXT.search(content) is not None or any(secret in content for secret in secrets)
+    return SECRET_TEXT.search(content) is not None or any(secret in content for secret in secrets)
 
 
 def _files(top: Path) -> Iterator[Path]:

@@ -33,6 +33,8 @@ class TargetLane:
     """The environments and caches outside the project in which the lane's writes stay its own."""
     keys: Keys = NO_KEYS
     """Only to leave out the user's files and settings that hold one."""
+    web_search: bool = False
+    """Without it, the broker refuses the vendor's search, so the agent should not offer that to its model."""
 
     @property
     def model_args(self) -> tuple[str, ...]:
@@ -46,6 +48,15 @@ class TargetLane:
         temporary = () if self.lane_home.is_relative_to("/tmp") else (Path("/tmp"),)
         usual = [self.lane_home / cache for cache in CACHES]
         return (*temporary, *usual, *(view for view in self.views if not any(map(view.is_relative_to, usual))))
+
+
+@dataclass(frozen=True)
+class ManagedFiles:
+    """An administrator's settings for an agent, without their secrets."""
+
+    folder: Path
+    """Where the agent looks for them in its lane."""
+    files: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -72,3 +83,4 @@ class AgentLaunch:
     """For an agent that hides some bad ends: prints how its turn ended. It runs in the lane, with the session as $1."""
     sweep_script: str | None = None
     """Removes the agent's own litter from a folder, so that it is not offered as a change. It runs in the lane."""
+    managed: ManagedFiles | None = None

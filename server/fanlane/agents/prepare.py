@@ -24,9 +24,12 @@ def prepare(
     nested: bool,
     views: tuple[Path, ...] = (),
     keys: Keys = NO_KEYS,
+    web_search: bool = False,
 ) -> AgentLaunch:
     """Fills the lane's home and says how to start the agent. Call it before every turn, while the lane is stopped."""
-    lane = TargetLane(installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys)
+    lane = TargetLane(
+        installed, model, credential, home, lane_home, user_home, environ, project, nested, views, keys, web_search
+    )
     launch = _SETUPS[installed.definition.kind](lane)
     chosen = {"FANLANE_MODEL": model} if model else {}
     return replace(launch, env={**launch.env, **chosen, **installed.definition.env})

@@ -14,6 +14,7 @@ OUT_OF_TOKENS = "the model reached its token limit"
 
 # The first that matches an agent's own words names the cause.
 _CAUSES = (
+    ("an unpaid key cannot use this model; ask for gemini:flash", r"free_tier\w*, limit: 0\b"),
     ("out of quota or credit", r"credit balance|insufficient.quota|usage.?limit|billing"),
     (OUT_OF_TOKENS, r"output token maximum|max_output_tokens|context window|prompt is too long"),
     (REFUSED, r"content.filter"),

@@ -17,7 +17,10 @@ _SUBSCRIPTION_TOKEN = "sk-ant-oat"
 _SUBSCRIBERS = {"claude-subscription": "claude", "chatgpt-subscription": "codex"}
 
 # Batches are left out, here and for Google: their cost never passes the meter.
-_ANTHROPIC = ("POST /v1/messages$", "POST /v1/messages/count_tokens$", "GET /v1/models")
+_ANTHROPIC = (
+    *("POST /v1/messages$", "POST /v1/messages/count_tokens$", "GET /v1/models"),
+    *("GET /api/claude_code/settings$", "GET /api/claude_code/policy_limits$"),
+)
 _GOOGLE_CALLS = ("generateContent", "streamGenerateContent", "countTokens", "embedContent", "batchEmbedContents")
 
 BUILT_IN: Mapping[str, Credential] = {
@@ -34,6 +37,7 @@ BUILT_IN: Mapping[str, Credential] = {
                 "POST /v1/responses/input_tokens$",
                 "POST /v1/chat/completions$",
                 "POST /v1/embeddings$",
+                "POST /v1/alpha/search$",
                 "GET /v1/models",
             ),
             FromVariable(also=("CODEX_API_KEY",)),
@@ -70,6 +74,7 @@ BUILT_IN: Mapping[str, Credential] = {
             (
                 "/backend-api/codex/responses$",
                 "POST /backend-api/codex/responses/compact$",
+                "POST /backend-api/codex/alpha/search$",
                 "GET /backend-api/codex/models$",
                 "GET /backend-api/wham/accounts/check$",
             ),

@@ -30,6 +30,8 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
     if lanes is None:
         for line in (*run.facts.notes, *words.inclusions(run.facts.snapshot)):
             note(line)
+        if places := words.destinations([lane.spec for lane in run.lanes]):
+            note(f"Key and code go to: {'; '.join(places)}.")
     if not detach:
         run = watch(context, run, quietly=as_json)
     show(context, run, as_json=as_json)

@@ -80,6 +80,8 @@ def _widens(key: Key, value: Any, user: Config) -> bool:
         return (own := getattr(user, key[0])) is not None and value > own
     if key == ("check_mixes",):
         return bool(value) and not user.check_mixes
+    if key == ("network", "web_search"):
+        return bool(value) and not user.network.web_search
     if key == ("ask",):
         return user.ask and not value
     if key == ("network", "preset"):

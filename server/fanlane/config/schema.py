@@ -85,6 +85,7 @@ class NetworkTable(ConfigTable):
     preset: Preset | None = None
     allow: list[Host] = []
     ports: list[Port] = []
+    web_search: bool = False
     ca_file: Text | None = None
     proxy: Annotated[str, AfterValidator(_checked(network.check_proxy))] | None = None
     routes: dict[str, str] = {}
@@ -126,6 +127,7 @@ class PriceTable(ConfigTable):
     input: Rate
     output: Rate
     cached: Rate | None = None
+    cache_write: Rate | None = None
 
 
 class TemplateTable(ConfigTable):

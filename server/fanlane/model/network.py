@@ -132,6 +132,8 @@ class NetworkPolicy:
     """Services on the host's loopback, each reached at the same port of the lane's."""
     budget: float | None = None
     """In USD."""
+    web_search: bool = False
+    """Whether a model's vendor may search and fetch the web for the lane."""
 
     @property
     def allowed(self) -> tuple[str, ...]:
@@ -141,11 +143,12 @@ class NetworkPolicy:
 
 @dataclass(frozen=True)
 class Price:
-    """USD per million tokens. Without a price of their own, cached tokens cost the same as other input."""
+    """USD per million tokens. Without a price of their own, reading and writing the cache cost as other input."""
 
     input: float
     output: float
     cached: float | None = None
+    cache_write: float | None = None
 
 
 @dataclass(frozen=True)

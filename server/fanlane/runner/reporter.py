@@ -59,6 +59,8 @@ class Reporter:
     def end(self, ending: Ending, *, has_changes: bool) -> Ending:
         """Closes the transcript. Returns the ending with all that the user should know of it."""
         state, reason = ending
+        if state == "timed_out":  # An agent waits out a rate limit or an outage for as long as it may.
+            reason = "; ".join((reason, *(each.reason for each in self._refusals.values())))
         denied = f"was denied {', '.join(list(self._denied)[:3])}" if self._denied else ""
         idle = "changed nothing" if state == "done" and not has_changes else ""
         reason = one_line("; ".join(filter(None, (reason, idle, denied, self._trouble))), 600)

@@ -29,6 +29,7 @@ from fanlane.runner.collection import (
 from fanlane.runner.failures import explain
 from fanlane.runner.given import given_to
 from fanlane.runner.installation import with_cause
+from fanlane.runner.managed import managed_mounts
 from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
 from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.sandboxes import BrokerUse, OpenSandbox, Sandboxes
@@ -162,6 +163,7 @@ class TurnDriver:
             nested=probe.nested,
             views=views,
             keys=sandboxes.keys,
+            web_search=spec.policy.web_search,
         )
         return replace(launch, env={**launch.env, "FANLANE_LANE": self._lane.id})
 
@@ -171,7 +173,8 @@ class TurnDriver:
         given = given_to(self._home)
         launch = replace(launch, env={**launch.env, **given.env})
         async with AsyncExitStack() as stack:
-            sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, given.mounts)
+            mounts = [*given.mounts, *managed_mounts(launch, self._home)]
+            sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, mounts)
             opened = await stack.enter_async_context(sandbox)
             if probe.needs_image:
                 mark_remote(self._home, sandbox_name(sandboxes.lease, opened.scratch))

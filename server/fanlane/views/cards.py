@@ -47,6 +47,8 @@ def _grants(lane: Lane) -> Iterator[Fact]:
     yield Fact(
         "Network", "denied", "everything else" + (f"; it tried {words.listed(lane.denied)}" if lane.denied else "")
     )
+    if policy.web_search:
+        yield Fact("Network", "web search", "the model's vendor may search and fetch any host for it")
     yield Fact("Network", "published", ", ".join(f"{inner} at 127.0.0.1:{outer}" for inner, outer in lane.published))
     yield Fact("Isolation", "in use now", words.load(lane))
     for credential, payer in zip(policy.credentials, lane.spec.payers, strict=True):
@@ -117,6 +119,8 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
             ("Attached", words.listed(each.name for each in plan.attachments)),
+            ("Key and code go to", "; ".join(words.destinations(lanes))),
+            ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
             ("Dependencies", words.listed(snapshot.dependencies)),

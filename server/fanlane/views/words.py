@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from fanlane.compare import votes
 from fanlane.model.check import Check
-from fanlane.model.lane import Lane
-from fanlane.model.network import Usage
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.network import Usage, is_loopback
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
@@ -188,6 +188,17 @@ def footprint(run: Run) -> str:
 
 def _brief(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else duration(seconds)
+
+
+def destinations(lanes: Sequence[LaneSpec]) -> list[str]:
+    """Where each key goes, with the agents that use it. What they read of the project goes there too."""
+    agents: dict[str, dict[str, None]] = {}
+    for lane in lanes:
+        for each in lane.policy.credentials:
+            where = each.gateway.url if each.gateway else ", ".join(each.hosts)
+            is_exposed = each.gateway and each.gateway.scheme == "http" and not is_loopback(each.gateway.name)
+            agents.setdefault(where + ", unencrypted" * bool(is_exposed), {})[lane.agent] = None
+    return [f"{where} ({', '.join(names)})" for where, names in agents.items()]
 
 
 def inclusions(taken: Snapshot) -> list[str]:

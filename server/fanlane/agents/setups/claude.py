@@ -1,13 +1,17 @@
 """Claude Code."""
 
 import json
+import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, TargetLane
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, ManagedFiles, TargetLane
 
+_MANAGED = Path("/etc/claude-code")
+_MANAGED_ON_MACOS = Path("/Library/Application Support/ClaudeCode")
 _OWN_FILES = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles")
 _OWN_SETTINGS = (
     "model",
@@ -37,6 +41,9 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
     "CLAUDE_CODE_MAX_RETRIES": "4",
+    # Three replies of "overloaded" would end its turn. With these it waits out 429 and 529, until the time limit.
+    "CLAUDE_CODE_RETRY_WATCHDOG": "1",
+    "CLAUDE_CODE_RETRY_WATCHDOG_SCOPE": "capacity",
     # It would move a slow command to the background and end its turn, and the end of the turn would kill the command.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "BASH_DEFAULT_TIMEOUT_MS": str(15 * 60_000),
@@ -53,9 +60,12 @@ def prepare(lane: TargetLane) -> AgentLaunch:
 
     # Settings given on the command line come before the project's.
     forced = {"sandbox": _sandbox(lane), "cleanupPeriodDays": 36500, **installed.definition.settings}
+    if not lane.web_search:
+        forced["permissions"] = {"deny": ["WebSearch"]}
     env = _ENV | ({"ANTHROPIC_MODEL": lane.model} if lane.model else {})
     inner_sandbox = "on: Claude Code's, around shell commands" if lane.nested else NOT_NESTED
-    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=_SWEEP if lane.nested else None)
+    sweep = _SWEEP if lane.nested else None
+    launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=sweep, managed=_managed(lane))
     if installed.mode == "headless":
         argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]
@@ -77,6 +87,26 @@ def prepare(lane: TargetLane) -> AgentLaunch:
         session_mode="default",
         writable=(lane.project, *lane.scratch_folders) if lane.nested else None,
     )
+
+
+def managed_folder(environ: Mapping[str, str]) -> Path:
+    """Where this machine has its administrator's settings."""
+    usual = _MANAGED_ON_MACOS if sys.platform == "darwin" else _MANAGED
+    return Path(environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or usual)
+
+
+def managed_paths(folder: Path) -> list[Path]:
+    """A later one overrides an earlier one."""
+    return [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+
+
+def _managed(lane: TargetLane) -> ManagedFiles | None:
+    folder = managed_folder(lane.environ)
+    settings = {path: home.managed_settings(lane, path) for path in managed_paths(folder)}
+    files = {str(path.relative_to(folder)): json.dumps(each, indent=2) for path, each in settings.items() if each}
+    if instructions := home.text_without_secret(lane, folder / "CLAUDE.md"):
+        files["CLAUDE.md"] = instructions
+    return ManagedFiles(_MANAGED, files) if files else None
 
 
 def _user_settings(lane: TargetLane, own: Path) -> dict[str, Any]:

@@ -8,8 +8,15 @@ from typing import Any
 import tomli_w
 
 from fanlane.agents import home
-from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, TargetLane
+from fanlane.agents.launch import CACHES, NOT_NESTED, AgentLaunch, ManagedFiles, TargetLane
 
+MANAGED = Path("/etc/codex")
+_MANAGED_DEFAULTS = ("config.toml", "managed_config.toml")
+# fanlane decides where a lane's calls go, which servers it has, and how Codex's sandbox is set.
+_NOT_MANAGED = (
+    *("model_provider", "model_providers", "openai_base_url", "profile", "profiles", "otel", "mcp_servers"),
+    *("approval_policy", "sandbox_mode", "default_permissions"),
+)
 _OWN_FILES = ("AGENTS.md", "AGENTS.override.md", "prompts", "skills")
 _OWN_SETTINGS = (
     "model",
@@ -17,6 +24,7 @@ _OWN_SETTINGS = (
     "model_reasoning_summary",
     "model_verbosity",
     "personality",
+    "web_search",
     "developer_instructions",
     "project_doc_max_bytes",
     "project_doc_fallback_filenames",
@@ -50,6 +58,7 @@ def prepare(lane: TargetLane) -> AgentLaunch:
         home.make_folders(lane, [".cache/tmp"])
         env["TMPDIR"] = str(lane.lane_home / ".cache/tmp")
     launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, env_aliases=aliases, ending_script=_LAST_CALL)
+    launch = replace(launch, managed=_managed(lane))
     if installed.mode == "headless":
         argv = (*installed.argv, "exec", "--json", "--skip-git-repo-check")
         return replace(launch, protocol="codex-headless", argv=argv)
@@ -65,6 +74,16 @@ def prepare(lane: TargetLane) -> AgentLaunch:
         writable=(lane.project, *lane.scratch_folders) if lane.nested else None,
         asks_only_to_escape=True,
     )
+
+
+def _managed(lane: TargetLane) -> ManagedFiles | None:
+    unwanted = _NOT_MANAGED if lane.web_search else (*_NOT_MANAGED, "web_search")
+    settings = {"requirements.toml": home.managed_settings(lane, MANAGED / "requirements.toml")}
+    for name in _MANAGED_DEFAULTS:
+        found = home.managed_settings(lane, MANAGED / name)
+        settings[name] = {key: value for key, value in found.items() if key not in unwanted}
+    files = {name: tomli_w.dumps(each) for name, each in settings.items() if each}
+    return ManagedFiles(Path("/etc/codex"), files) if files else None
 
 
 def _subscription(lane: TargetLane) -> dict[str, Any]:
@@ -89,6 +108,8 @@ def _forced(lane: TargetLane) -> dict[str, Any]:
         "feedback": {"enabled": False},
         "features": dict.fromkeys(_FEATURES_OFF, False),
     }
+    if not lane.web_search:
+        config["web_search"] = "disabled"
     if lane.model:
         config["model"] = lane.model
     if not lane.nested:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fanlane.agents import home
+from fanlane.agents.catalogue import OPENCODE_MODELS
 from fanlane.agents.launch import AgentLaunch, TargetLane
 
 _OWN_FILES = ("AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills")
@@ -45,8 +46,10 @@ def prepare(lane: TargetLane) -> AgentLaunch:
     if lane.credential in _VENDORS:
         # Left to itself, OpenCode may pick a free model of its own service.
         config["enabled_providers"] = [lane.credential]
-        if not str(config.get("model")).startswith(f"{lane.credential}/"):
-            config.pop("model", None)
+    if (provider := lane.credential) in OPENCODE_MODELS and not str(config.get("model")).startswith(f"{provider}/"):
+        config["model"] = f"{provider}/{OPENCODE_MODELS[provider]}"
+        # An older OpenCode refuses a model that it has not heard of.
+        config["provider"] = {provider: {"models": {OPENCODE_MODELS[provider]: {}}}}
     home.write(lane, ".config/opencode/opencode.json", json.dumps(config, indent=2))
     home.write(lane, _FINISH, "")
     home.write(lane, ".config/opencode/plugin/fanlane.js", _NOTE_FINISH)

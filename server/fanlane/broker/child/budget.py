@@ -59,7 +59,8 @@ class SpendingLimit:
 
     def admit_unmetered(self) -> None:
         if self._limit is not None:
-            raise Denied("The cost of this kind of call cannot be metered, so a lane with a budget cannot make it.")
+            reason = "The cost of this kind of call cannot be metered, so a lane with a budget cannot make it."
+            raise Denied(reason, HTTPStatus.PAYMENT_REQUIRED)
 
     def settle(self, call: ModelCall, billed: bool) -> None:
         if billed:

@@ -5,11 +5,12 @@ import time
 from collections import deque
 from http import HTTPStatus
 from typing import Literal
+from urllib.parse import unquote
 
 from mitmproxy import connection, http
 from mitmproxy.websocket import WebSocketMessage
 
-from fanlane.broker.child import dial, gate, meter
+from fanlane.broker.child import dial, gate, managed_settings, meter, vendor_web
 from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
 from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
@@ -68,6 +69,8 @@ class Exchange:
         upgrading = request.headers.get("upgrade", "").lower() == "websocket"
         for field in ("proxy-authorization", "proxy-connection", *(() if upgrading else ("upgrade", "http2-settings"))):
             request.headers.pop(field, None)
+        if credential and vendor_web.is_search(self._path) and not lane.policy.web_search:
+            raise vendor_web.refusal()
         if known := meter.format_of(self._path):
             format_, model = known
             if request.method == "POST":
@@ -75,7 +78,7 @@ class Exchange:
             elif upgrading and format_ is meter.RESPONSES:
                 self._model_socket = True
                 lane.budget.check()
-        elif credential and request.method == "POST" and meter.is_unmetered(self._path):
+        elif request.method == "POST" and meter.is_unmetered(self._path, paid=credential is not None):
             lane.budget.admit_unmetered()
         if self._guarded or self._calls:
             request.headers["accept-encoding"] = "identity"
@@ -90,6 +93,8 @@ class Exchange:
         model = model or str(fields.get("model") or "")
         # Other services have a /messages too.
         if model or (paid and fields.keys() & {"messages", "input", "prompt"}):
+            if not self._lane.policy.web_search and vendor_web.is_asked_for(fields):
+                raise vendor_web.refusal()
             call = meter.ModelCall(
                 format_, model, fields, len(body), self._flow.request.host, self._lane.upstream.prices
             )
@@ -123,6 +128,8 @@ class Exchange:
 
     def _guard(self, response: http.Response) -> None:
         secrets = self._lane.keys.secrets
+        if unquote(self._path).endswith(managed_settings.PATH):
+            self._filters.append(managed_settings.ManagedSettingsFilter())
         self._filters.append(KeyFilter(secrets))
         has_fields = response.headers.get("content-type", "").lower().startswith(_TOKEN_TYPES)
         # A model may well write about an access_token.

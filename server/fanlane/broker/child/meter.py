@@ -35,10 +35,11 @@ _FORMATS = (
     Format(r"/completions$", "openai", "chat"),
     Format(r"/embeddings$", "openai", "embeddings"),
 )
-# The clouds' own forms of a call, batches, and calls whose replies have no counts.
+# Bedrock's and Vertex AI's own forms of a call.
+_OF_CLOUD = re.compile(r"(/model/.+/(invoke|converse)[a-z-]*|:(stream)?rawpredict)$")
+# Batches, and calls whose replies have no counts.
 _UNMETERED = re.compile(
-    r"(/model/.+/(invoke|converse)[a-z-]*|:((stream)?rawpredict|predict\w*|\w*embedcontents?|\w*generatecontent)"
-    r"|/v1/(.+/)?(batches|images/\w+|audio/\w+|videos))$"
+    r"(:(predict\w*|\w*embedcontents?|\w*generatecontent)|/v1/(.+/)?(batches|images/\w+|audio/\w+|videos))$"
 )
 
 _BYTES_PER_TOKEN = 4
@@ -58,9 +59,13 @@ def format_of(path: str) -> tuple[Format, str] | None:
     return None
 
 
-def is_unmetered(path: str) -> bool:
-    """Of a path that has no format, whether it is known to cost money all the same."""
-    return _UNMETERED.search(unquote(path).lower().rstrip("/")) is not None
+def is_unmetered(path: str, *, paid: bool) -> bool:
+    """Of a path that has no format, whether it is known to cost money all the same.
+
+    A cloud's does even with no key of ours, as a gateway may log in for the lane.
+    """
+    path = unquote(path).lower().rstrip("/")
+    return bool(_OF_CLOUD.search(path) or (paid and _UNMETERED.search(path)))
 
 
 def parse(data: bytes) -> Any:

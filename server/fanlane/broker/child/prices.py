@@ -30,10 +30,7 @@ def cost_of(
 
     for model in models:
         if price := own.get(model):
-            cached, written = int(counts.cache_read_tokens), int(counts.output_tokens)
-            cached_price = price.input if price.cached is None else price.cached
-            fresh = int(counts.input_tokens) - cached
-            return Cost((fresh * price.input + cached * cached_price + written * price.output) / 1e6)
+            return Cost(_at_own_price(counts, price))
     # A gateway's host says nothing, but the model's name still may, without the gateway's prefix.
     names = dict.fromkeys(name for model in models for name in (model, model.rpartition("/")[2]) if name)
     for model in names:
@@ -44,6 +41,17 @@ def cost_of(
         with contextlib.suppress(LookupError, ValueError):
             return Cost(float(calc_price(counts, model, provider_id=vendor, price_context=tier).total_price), True)
     return None
+
+
+def _at_own_price(counts: "Counts", price: Price) -> float:
+    cached, stored = int(counts.cache_read_tokens), int(counts.cache_write_tokens)
+    parts = (
+        (int(counts.input_tokens) - cached - stored, price.input),
+        (cached, price.cached),
+        (stored, price.cache_write),
+        (int(counts.output_tokens), price.output),
+    )
+    return sum(tokens * (price.input if rate is None else rate) for tokens, rate in parts) / 1e6
 
 
 @lru_cache(maxsize=64)

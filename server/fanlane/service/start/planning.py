@@ -85,7 +85,7 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
             image=choice.image,
             credential=worker.slot,
             payers=tuple(payer(configured.credentials[each.name], context.environ) for each in policy.credentials),
-            policy=policy,
+            policy=replace(policy, web_search=configured.config.network.web_search),
         )
         for worker, policy in zip(workers, policies, strict=True)
         for choice in matrix
@@ -140,7 +140,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
     if request.parallel is not None and request.parallel < 1:
         raise UsageError(f"{request.parallel} lanes cannot run at once. Give 1 or more.")
     given = request.check_options()
-    prices = {model: Price(price.input, price.output, price.cached) for model, price in config.prices.items()}
+    prices = {model: Price(**price.model_dump()) for model, price in config.prices.items()}
     upstream = Upstream({**granted.routes, **config.network.routes}, files.ca_file, config.network.proxy, (), prices)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     fitting = max(4, memory // _AGENT_MEMORY) if has_agents else max(16, memory // _COMMAND_MEMORY)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -71,6 +71,14 @@ def gateway_at(url: Value, variable: str | None = None) -> Gateway:
         f"{url.origin} is not an address that lanes can use. "
         "Write it like https://gateway.example.test/path, with no login or query."
     )
+
+
+def azure_url(form: str, resource: Value) -> Value:
+    if not re.fullmatch(r"[a-z0-9-]+", resource.text, re.I):
+        raise UsageError(
+            f"{resource.origin} is not the name of an Azure resource. Give the name alone, not an address."
+        )
+    return replace(resource, text=form.format(resource=resource.text))
 
 
 def headers_of(pairs: Iterable[tuple[str, object]], origin: str) -> dict[str, str]:

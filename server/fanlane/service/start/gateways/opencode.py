@@ -16,10 +16,12 @@ from fanlane.service.start.gateways.destination import (
     URL_VARIABLES,
     Destination,
     Key,
+    azure_url,
     check_project,
     gateway_at,
     headers_of,
 )
+from fanlane.service.start.gateways.opencode_providers import AZURE, KNOWN_PROVIDERS
 from fanlane.service.start.gateways.settings import (
     SYSTEM,
     AgentSettings,
@@ -27,6 +29,7 @@ from fanlane.service.start.gateways.settings import (
     SettingsFile,
     Value,
     at,
+    given,
     last,
     merged_table,
     table,
@@ -39,6 +42,7 @@ _SIGNED = re.compile(r"bedrock|vertex")
 _VERSIONS = {"anthropic": "/v1", "google": "/v1beta"}
 # A model's other keys can hold headers.
 _OF_MODEL = ("id", "name", "limit", "reasoning", "tool_call", "attachment", "temperature", "modalities", "interleaved")
+_OPTIONS = ("apiVersion", "useCompletionUrls", "timeout")
 
 
 class OpenCode:
@@ -46,9 +50,9 @@ class OpenCode:
         self._settings = settings
 
     def described(self) -> list[str]:
-        """The providers in the user's own settings."""
+        """The providers in the user's own settings, and those that need none."""
         try:
-            return list(merged_table(self._own, "provider"))
+            return list(dict.fromkeys([*merged_table(self._own, "provider"), *KNOWN_PROVIDERS]))
         except FanlaneError:  # It is told to whoever asks for OpenCode.
             return []
 
@@ -70,27 +74,37 @@ class OpenCode:
         known = [name for name in enabled or [*configured, *vendors] if name not in disabled]
         # It prefers the providers that its settings describe.
         moved = [name for name in known if self._url(name) or _SIGNED.search(name)]
-        return list(dict.fromkeys(moved or [name for name in known if name in vendors] or known or vendors))
+        usual = [name for name in known if name in vendors or name in KNOWN_PROVIDERS] or known or list(vendors)
+        # The other providers' keys are too often set for other purposes.
+        if not enabled and "openrouter" not in disabled and self._settings.environ.get("OPENROUTER_API_KEY"):
+            usual.append("openrouter")
+        return list(dict.fromkeys(moved or usual))
 
     def destination(self, name: str, usual: Gateway | None) -> Destination | None:
         """`usual` is where the user sends that vendor's calls outside OpenCode."""
         url, package = self._url(name), last(self._own, "provider", name, "npm")
         gateway = gateway_at(url) if url else None
         vendor = name if name in URL_VARIABLES else _vendor_of(package.text if package else "")
+        if name in KNOWN_PROVIDERS and not package:
+            vendor = KNOWN_PROVIDERS[name].vendor
         if named := last(self._project, "provider", name, "options", "baseURL"):
             named = replace(named, text=self._filled(named, files=False))
             own = gateway or (usual and _versioned(usual, vendor))
             check_project(named, own, vendor, "give that baseURL in your own opencode.json")
+        if not url and name in KNOWN_PROVIDERS:
+            url = self._known_url(name)
+            gateway = gateway_at(url)
         if _SIGNED.search(name + (package.text if package else "")) or not (url or name in URL_VARIABLES):
             raise UsageError(
                 f"fanlane cannot log in to OpenCode's provider '{one_line(name, 60)}' for a lane. Give that provider a "
-                "baseURL and an apiKey in your own opencode.json, or name a model of anthropic, openai or google."
+                "baseURL and an apiKey in your own opencode.json, or name a model of another provider."
             )
         if not url or not gateway:
             return None
 
         key, variable = self._key(name), BUILT_IN[vendor].env
-        options: Json = {"baseURL": gateway.lane_url}
+        own_options = merged_table(self._own, "provider", name, "options")
+        options: Json = {"baseURL": gateway.lane_url} | {n: own_options[n] for n in _OPTIONS if n in own_options}
         if not isinstance(key.source, NoKey):
             options["apiKey"] = f"{{env:{variable}}}"
         models = merged_table(self._own, "provider", name, "models")
@@ -103,7 +117,8 @@ class OpenCode:
         if self._model.startswith(f"{name}/"):
             forced["model"] = self._model
         written = merged_table(self._own, "provider", name, "options", "headers")
-        pairs = ((field, self._filled(Value(field, str(text), url.file))) for field, text in written.items())
+        file = next((each.file for each in reversed(self._own) if table(each.content, "provider", name)), None)
+        pairs = ((field, self._filled(Value(field, str(text), file))) for field, text in written.items())
         return Destination(vendor, gateway, url.origin, key, variable, headers_of(pairs, url.origin), settings=forced)
 
     def _key(self, name: str) -> Key:
@@ -117,7 +132,9 @@ class OpenCode:
             return Key(str(next((each for each in listed if self._settings.environ.get(str(each))), listed[0])))
         if usual:
             return Key(usual)
-        # The providers that OpenCode knows by itself take their key from a variable of this form.
+        if (known := KNOWN_PROVIDERS.get(name)) and (self._settings.environ.get(known.variable) or not self._url(name)):
+            return Key(known.variable)
+        # The other providers that OpenCode knows by itself take their key from a variable of this form.
         guess = re.sub(r"\W", "_", name).upper() + "_API_KEY"
         is_its_own = not last(self._own, "provider", name, "npm") and self._settings.environ.get(guess)
         return Key(guess) if is_its_own else Key(guess, NoKey())
@@ -125,6 +142,16 @@ class OpenCode:
     def _url(self, name: str) -> Value | None:
         url = last(self._own, "provider", name, "options", "baseURL") or last(self._own, "provider", name, "api")
         return replace(url, text=text) if url and (text := self._filled(url)) else None
+
+    def _known_url(self, name: str) -> Value:
+        url = KNOWN_PROVIDERS[name].url
+        if name != AZURE:
+            return Value(f"the provider {name}", url, "OpenCode")
+        written = last(self._own, "provider", name, "options", "resourceName")
+        resource = replace(written, text=self._filled(written)) if written else None
+        if not (resource := resource or given(self._settings.shell(), "AZURE_RESOURCE_NAME")):
+            raise UsageError("OpenCode's provider 'azure' has no address. Set AZURE_RESOURCE_NAME.")
+        return azure_url(url, resource)
 
     def _filled(self, value: Value, *, files: bool = True) -> str:
         def content(found: re.Match[str]) -> str:
