@@ -11,7 +11,7 @@ TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
 _STEP = re.compile(
-    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
+    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|mcp|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
     re.DOTALL,
 )
 
@@ -66,6 +66,9 @@ def _moves(verb, rest, tools, taken):
             return [_run(tools, rest, escape=verb == "escape")]
         case "search":
             return [_search(tools, rest)]
+        case "mcp":
+            server, tool, arguments = rest.split(maxsplit=2)
+            return [Call(f"mcp__{server}__{tool}", json.loads(arguments))]
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
         case "loop":

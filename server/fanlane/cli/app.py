@@ -41,7 +41,7 @@ _PANELS = {
         keeping.discard,
         keeping.gc,
     ),
-    "Set up": (demo.demo, machine.doctor, machine.agents, machine.image, machine.trust, machine.lsp),
+    "Set up": (demo.demo, machine.doctor, machine.agents, machine.image, machine.trust, machine.lsp, machine.mcp),
 }
 
 

@@ -124,6 +124,16 @@ def trust(
         say_reply(replies.trusted(confirmed(lambda go: trusting.trust(here(), go), yes=yes)))
 
 
+def mcp() -> None:
+    """Speak MCP on stdin and stdout, so that your own agent can start runs and read them. It cannot accept.
+
+    Example: claude mcp add fanlane -- fanlane mcp
+    """
+    from fanlane.mcp_server.server import serve
+
+    serve()
+
+
 def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:
     """Speak LSP on stdin and stdout. Editors start this themselves.
 

@@ -43,7 +43,7 @@ class Combined:
 def combine(user: ConfigFile, project: ConfigFile, *, trusted: bool, home: str) -> Combined:
     config, widening, ignored = user.config, dict[Key, Any](), list[str]()
     for key, value in _settings(project.config).items():
-        if key[0] == "network" and key[1] in _USERS_OWN:
+        if key[0] == "delegate" or (key[0] == "network" and key[1] in _USERS_OWN):
             ignored.append(f"{PROJECT_FILE} sets {'.'.join(key)}, which only your own config.toml can. It is ignored.")
         elif key != ("direct",):
             if _widens(key, value, user.config):

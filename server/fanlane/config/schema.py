@@ -146,6 +146,15 @@ class TemplateTable(ConfigTable):
     budget: Dollars | None = None
 
 
+class DelegateTable(ConfigTable):
+    """What the user's own agent may start through `fanlane mcp`."""
+
+    lanes: Count = 3
+    runs_a_day: Annotated[int, Field(ge=0)] = 10
+    budget: Dollars | Literal[False] = 5.0
+    agents: list[Text] = []
+
+
 class Config(ConfigTable):
     provider: Name = "auto"
     image: Text | None = None
@@ -167,6 +176,7 @@ class Config(ConfigTable):
     direct: bool = False
     """Read only so that the user can be told that it has no effect."""
     network: NetworkTable = Field(default_factory=NetworkTable)
+    delegate: DelegateTable = Field(default_factory=DelegateTable)
     credentials: dict[Name, CredentialTable] = {}
     agents: dict[Name, AgentTable] = {}
     providers: dict[Name, ProviderTable] = {}
