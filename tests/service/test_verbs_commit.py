@@ -70,16 +70,17 @@ async def test_no_hook_runs_unasked_beside_a_hunk_that_runs_on_the_host(user, fr
 
 
 def test_every_kind_of_change_is_committed_as_it_was_accepted(user):
-    user.commit({"moved": NUMBERS * 2, "gone": "x\n", "tool": "x\n", "crlf": "a\r\nb\r\n", "-é *": "a\nb"})
+    user.commit({"moved": NUMBERS * 2, "gone": "x\n", "empty": "", "tool": "x\n", "crlf": "a\r\nb\r\n", "-é *": "a\nb"})
     user.sh("git config core.autocrlf true; git update-index --assume-unchanged g; echo hidden >> g")
     user.write({"local": "private\n"})
     user.run(
-        f"{SPELL}; mv moved there; echo more >> there; rm gone; chmod +x tool; sed -i s/b/B/ crlf ./-*; "
+        f"{SPELL}; mv moved there; echo more >> there; rm gone empty; chmod +x tool; sed -i s/b/B/ crlf ./-*; "
         "ln -s f link; printf '\\0\\1' > binary; sed -i s/old/new/ g; echo changed > local",
         options=("--include", "local"),
     )
     user.fanlane("adjust", "last", "--hunk", user.hunk("twenty")["id"], "--text", "20")
     user.fanlane("accept", "last", "A")
+    user.sh("git add --intent-to-add binary")
     assert "Not in the commit: local, as git ignores it." in user.fanlane("commit", "last")
     assert user.sh("git status --porcelain; git log -1 --format=%s; git ls-files -v g local") == "a task\nh g\n"
     assert user.sh("git show HEAD:f HEAD:g HEAD:crlf") == FIVE.replace("line 20", "20") + "new\na\r\nB\r\n"

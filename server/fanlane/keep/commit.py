@@ -16,7 +16,7 @@ from fanlane.keep.branch import check_branch_name
 from fanlane.keep.storing import store_files
 from fanlane.keep.worktree import Worktree
 from fanlane.model.errors import FanlaneError
-from fanlane.model.files import Blobs, Change, blob_id
+from fanlane.model.files import Blobs, Change
 from fanlane.model.text import printable, shown_path
 
 _UNDER_WAY = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
@@ -34,12 +34,9 @@ class Version:
         self.git = user.with_index(folder / "index", folder / "tree")
         self.git.run("read-tree", commit if commit and commit != "index" else "--empty")
         if commit == "index":
-            self.git.set_entries(user.entries())
+            self.git.set_entries(_staged(user))
         self.entries = self.git.entries()
         wanted = [path for path in paths if path in self.entries and self.entries[path].mode != GITLINK]
-        if commit == "index":
-            # `git add --intent-to-add` stages an empty file, which says nothing of its content.
-            wanted = [path for path in wanted if self.entries[path].oid != blob_id(b"")]
         self.git.run("checkout-index", "-z", "--stdin", feed=terminated(wanted))
         self.files = Worktree(folder / "tree")
 
@@ -137,14 +134,15 @@ def _as_users_index(user: Git, own: Git, index: Path, planned: Mapping[str, Stag
     theirs = user.folder / user.run("rev-parse", "--git-path", "index")
     if theirs.exists():
         shutil.copy2(theirs, index)
-        has = own.entries()
-        empty = blob_id(b"")  # It may only be intended.
-        paths = (
-            path
-            for path in has.keys() | planned.keys()
-            if (it := has.get(path)) != planned.get(path) or (it and it.oid == empty)
-        )
+        has = _staged(own)
+        paths = (path for path in own.entries().keys() | planned.keys() if has.get(path, _GONE) != planned.get(path))
         _put(own, {path: planned.get(path, _GONE) for path in paths})
+
+
+def _staged(git: Git) -> dict[str, Staged]:
+    """Less the empty entries of `git add --intent-to-add`, which say nothing of their files."""
+    intended = set(git.run("diff-files", "-z", "--name-only", "--diff-filter=A").split("\0"))
+    return {path: entry for path, entry in git.entries().items() if path not in intended}
 
 
 def _put(git: Git, entries: Mapping[str, Staged]) -> None:
