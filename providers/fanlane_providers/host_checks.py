@@ -1,7 +1,8 @@
-"""What on this machine weakens or stops a sandbox, and which provider suits which threat. It only reads."""
+"""What weakens or stops a sandbox here, what to install, and which provider suits which threat. It only reads."""
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,14 @@ from fanlane_providers.api import Probe
 from fanlane_providers.linux import user_namespaces
 
 type Threat = Literal["accidents", "leaks", "hostile code"]
+
+_INSTALLERS = {
+    "debian": ("apt-get update", "apt-get install"),
+    "fedora": ("dnf install",),
+    "arch": ("pacman -S --needed",),
+    "suse": ("zypper install",),
+    "alpine": ("apk add",),
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,18 @@ def obstacles(root: Path = Path("/"), user: int | None = None) -> tuple[Obstacle
         return ()
     user = os.geteuid() if user is None else user
     return (*_kvm(root), *_user_namespaces(root, user), *_ignored_limits(root, user), *_wsl(root))
+
+
+def install_command(root: Path = Path("/"), user: int | None = None) -> str | None:
+    """A shell line that installs a sandbox, and what Claude Code's own needs. None if there is none, as on NixOS."""
+    user = os.geteuid() if user is None else user
+    names = re.findall(r"(?m)^ID(?:_LIKE)?=(.*)", _read(root, "etc/os-release"))
+    family = next((name for name in re.findall(r"\w+", " ".join(names)) if name in _INSTALLERS), None)
+    if family is None:
+        return None
+    # Ubuntu ships AppArmor profiles for these.
+    more = " podman runc uidmap" if family == "debian" and user_namespaces.needs_profile(root, user) else ""
+    return " && ".join("sudo " * bool(user) + step for step in _INSTALLERS[family]) + f" bubblewrap socat{more}"
 
 
 def windows_drives(root: Path = Path("/")) -> list[str]:
@@ -118,7 +139,7 @@ _OWN_KERNEL = {
     "quicksand": "each lane is a VM with a kernel of its own",
     "gvisor": "a kernel in user space answers the lane's system calls",
 }
-_ELSEWHERE = dict.fromkeys(("incus", "podman-ssh"), _SHARED)
+_ELSEWHERE = dict.fromkeys(("incus", "podman-ssh", "podman-socket"), _SHARED)
 _BY_THREAT: Mapping[Threat, Mapping[str, str]] = {
     "accidents": {"bubblewrap": "it is the quickest, and only a diff comes back"}
     | dict.fromkeys(("podman", *_ELSEWHERE, *_OWN_KERNEL), "only a diff comes back"),
@@ -132,6 +153,11 @@ _TO_INSTALL: Mapping[Threat, str] = {
     "leaks": "Install podman or bubblewrap.",
     "hostile code": "A shared kernel is not enough. Install gVisor's runsc, or Microsandbox on a machine with KVM.",
 }
+_TO_INSTALL_ON_MACOS: Mapping[Threat, str] = {
+    "accidents": "Install Podman, and start its machine.",
+    "leaks": "Install Podman, and start its machine.",
+    "hostile code": "No provider on macOS gives each lane a kernel of its own.",
+}
 
 
 def suggest(probes: Mapping[str, Probe]) -> tuple[Suggestion, ...]:
@@ -140,9 +166,11 @@ def suggest(probes: Mapping[str, Probe]) -> tuple[Suggestion, ...]:
     # QEMU's emulator is not made to hold hostile code.
     emulated = {kind for kind in usable if probes[kind].emulated}
 
+    to_install = _TO_INSTALL_ON_MACOS if sys.platform == "darwin" else _TO_INSTALL
+
     def best(threat: Threat) -> Suggestion:
         enough = usable - emulated if threat == "hostile code" else usable
         fitting = (Suggestion(threat, kind, why) for kind, why in _BY_THREAT[threat].items() if kind in enough)
-        return next(fitting, Suggestion(threat, None, _TO_INSTALL[threat]))
+        return next(fitting, Suggestion(threat, None, to_install[threat]))
 
     return tuple(map(best, _BY_THREAT))

@@ -19,6 +19,16 @@ if [ "$1" = unshare ]; then
 fi
 exec {podman} "$@"
 """
+# Root's Podman starts in the mount namespace that was made for the sandbox.
+FEDORAS_PODMAN_FOR_ROOT = """#!/bin/sh
+case " $* " in *" run "*) mount --bind {settings} /etc/containers || exit;; esac
+for word; do
+  shift
+  case $word in --default-mounts-file=*) [ ! -e {settings}/control ] || continue;; esac
+  set -- "$@" "$word"
+done
+exec {podman} "$@"
+"""
 
 
 def link(root, links):
@@ -28,11 +38,15 @@ def link(root, links):
 
 
 @pytest.mark.parametrize("backend", ["podman"])
-async def test_fedoras_default_mounts_neither_stop_podman_nor_reach_a_lane(bench, monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    "wrapper",
+    [pytest.param(FEDORAS_PODMAN, id="user"), pytest.param(FEDORAS_PODMAN_FOR_ROOT, id="root", marks=pytest.mark.slow)],
+)
+async def test_fedoras_default_mounts_neither_stop_podman_nor_reach_a_lane(bench, monkeypatch, tmp_path, wrapper):
     (keys := tmp_path / "rhel").mkdir()
     (keys / "entitlement.pem").write_text("made up")
     settings = bench.make("containers", **{"mounts.conf": f"{keys}:/run/secrets\n"})
-    script = FEDORAS_PODMAN.format(podman=shutil.which("podman"), settings=shlex.quote(str(settings)))
+    script = wrapper.format(podman=shutil.which("podman"), settings=shlex.quote(str(settings)))
     (bench.make("bin", podman=script) / "podman").chmod(0o755)
     monkeypatch.setenv("PATH", str(bench.folder / "bin"), prepend=":")
     await bench.sh(await bench.start(), "test ! -e /run/secrets")

@@ -1,7 +1,7 @@
 import pytest
 
 from fanlane_providers.api import Probe
-from fanlane_providers.host_checks import obstacles, suggest
+from fanlane_providers.host_checks import install_command, obstacles, suggest
 from fanlane_providers.linux.user_namespaces import fix_for
 
 CONTROLLERS = "sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service/cgroup.controllers"
@@ -75,6 +75,23 @@ def test_ubuntu_is_advised_podman_then_a_profile_and_the_sysctl_last(tmp_path):
     assert "bwrap-userns-restrict" not in fix_for(denied, usual, 1000, tmp_path)
     machine(tmp_path, {"proc/sys/user/max_user_namespaces": "0\n"})
     assert "user.max_user_namespaces=15000" in fix_for("No space left on device", usual, 1000, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("release", "changes", "command"),
+    [
+        ("ID=debian", {}, "sudo apt-get update && sudo apt-get install bubblewrap socat"),
+        (
+            "ID=ubuntu\nID_LIKE=debian",
+            UBUNTU,
+            "sudo apt-get update && sudo apt-get install bubblewrap socat podman runc uidmap",
+        ),
+        ('ID="rocky"\nID_LIKE="rhel centos fedora"', {}, "sudo dnf install bubblewrap socat"),
+        ("ID=nixos", {}, None),
+    ],
+)
+def test_the_command_that_installs_a_sandbox(tmp_path, release, changes, command):
+    assert install_command(machine(tmp_path, changes | {"etc/os-release": release}), 1000) == command
 
 
 def test_kvm_that_the_user_may_not_open(tmp_path):
