@@ -64,6 +64,7 @@ def metered(path, body, model="own", host="api.vendor.test", piece=7, prices=OWN
         ("/v1/responses", json.dumps(RESPONSE).encode()),
         ("/v1/chat/completions", b": ping\n\n" + sse({"usage": None}, CHAT) + b"data: [DONE]\n\n"),
         ("/v1/chat/completions", sse(CHAT).rstrip()),
+        ("/v1/chat/completions", sse({"timings": {"prompt_n": 60, "cache_n": 40, "predicted_n": 10}})),
         ("/v1beta/models/own:streamGenerateContent", sse(*GEMINI)),
         ("/v1beta/models/own:streamGenerateContent", json.dumps(GEMINI, indent=1).encode()),
         ("/v1beta/models/own:generateContent", json.dumps(GEMINI[1]).encode()),

@@ -36,6 +36,7 @@ BUILT_IN: Mapping[str, Credential] = {
                 "POST /v1/responses/compact$",
                 "POST /v1/responses/input_tokens$",
                 "POST /v1/chat/completions$",
+                "POST /v1/completions$",
                 "POST /v1/embeddings$",
                 "POST /v1/alpha/search$",
                 "GET /v1/models",

@@ -121,6 +121,8 @@ class ModelCall:
         if isinstance(model := reply.get("model") or reply.get("modelVersion"), str):
             self._answered_as = model
         counts = as_object(reply.get("usage") or reply.get("usageMetadata"))
+        if not counts and self._format.flavor == "chat":
+            counts = _from_timings(as_object(reply.get("timings")))
         self._counts |= {name: count for name, count in counts.items() if count is not None}
         self._note_tier(reply | counts)
         if self._format is _GEMINI:
@@ -171,6 +173,15 @@ class ModelCall:
 
     def _note_tier(self, fields: Json) -> None:
         self._tier |= {name: fields[name] for name in ("service_tier", "speed") if isinstance(fields.get(name), str)}
+
+
+def _from_timings(timings: Json) -> Json:
+    """A chat stream has counts only if its request asked for them, but llama.cpp's always ends with its own."""
+    match timings:
+        case {"prompt_n": int(read), "cache_n": int(cached), "predicted_n": int(written)}:
+            details = {"cached_tokens": cached}
+            return {"prompt_tokens": read + cached, "prompt_tokens_details": details, "completion_tokens": written}
+    return {}
 
 
 def _written(value: object, depth: int = 0) -> int:
