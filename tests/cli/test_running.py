@@ -168,7 +168,6 @@ def test_what_is_typed_in_a_shell_becomes_the_lanes_work_unless_the_lane_is_runn
     assert numbers.hunk("lane\nshell\n")["lanes"] == ["A"]
     _, shown = on_a_terminal(numbers, "shell", "last", "B", typed=b"cat f; echo lost > f; exit\n")
     assert "thrown away" in shown and "half" in shown
-    assert "still running" in numbers.fanlane("follow-up", "last", "B", "more", status=1)
     numbers.fanlane("cancel", "last")
     assert numbers.hunks("B")[0]["new_text"] == "half\n"
     assert numbers.read("f") == NUMBERS

@@ -98,6 +98,8 @@ def test_stored_state_opens_and_goes_on(tmp_path, version):
     assert [hunk["state"] for hunk in user.hunks()] == ["pending", "accepted", "rejected", "pending"]
     assert "passes the check" in user.fanlane("compare", "last")
     assert "status 3" in user.fanlane("log", "last", "B")
+    said = user.fanlane("conversation", "last", "A", "--json")["entries"]
+    assert [(each["kind"], each["text"]) for each in said] == [("user", EDIT), ("notice", "Turn 1 done")]
     assert user.fanlane("stats", "--json")["agents"][0]["lanes"] == 3
 
     user.fanlane("undo")

@@ -161,7 +161,8 @@ class User:
         """Ends the runners that this user started, and with them their lanes."""
         if any(self.state.glob("runs/*/leases/*")):
             for run in self.fanlane("status", "--all", "--json", cwd=self.home)["runs"]:
-                if run["runner_pid"]:
+                # A run names only its latest runner, and each follow-up that waits has one.
+                while run["runner_pid"]:
                     with contextlib.suppress(psutil.NoSuchProcess):
                         psutil.Process(run["runner_pid"]).terminate()
-                    self.fanlane("status", run["id"], "--wait", status=None, cwd=self.home)
+                    run = self.fanlane("status", run["id"], "--json", status=None, cwd=self.home)

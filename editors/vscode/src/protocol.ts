@@ -94,6 +94,8 @@ export interface Hunk {
   needs: string[];
   /** The function or class that it is in, such as `Session.send`. */
   scope: string;
+  /** Its lane has made it since the user last looked. */
+  is_new: boolean;
   /** The hunks that cannot be taken together with this one. */
   rivals: string[];
   old_text: string;
@@ -141,6 +143,8 @@ export interface HunkHeading {
   needs: string[];
   /** The function or class that it is in, such as `Session.send`. */
   scope: string;
+  /** Its lane has made it since the user last looked. */
+  is_new: boolean;
 }
 
 /** A hunk as it is drawn in its file. */
@@ -166,6 +170,8 @@ export interface InlineHunk {
   needs: string[];
   /** The function or class that it is in, such as `Session.send`. */
   scope: string;
+  /** Its lane has made it since the user last looked. */
+  is_new: boolean;
   /** Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file. */
   added: string[];
   /** To be shown below those: what they leave out, and what an eye would miss. */
@@ -188,8 +194,6 @@ export interface InlineHunk {
   /** For a whole file: create, delete, replace, mode, rename, convert, bulk or revision. */
   file_action: string;
   shown_as: "text" | "image" | "notebook" | "binary";
-  /** Its lane has made it since the user last looked. */
-  is_new: boolean;
 }
 
 /** A hunk that is not in the project, though an accepted one needs it. */
@@ -479,6 +483,12 @@ export interface Lane {
   name: string;
   /** The agent's last words of its latest turn. */
   summary: string;
+  /** The first words of each follow-up that starts by itself when the lane is free. */
+  waiting: string[];
+  /** Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them. */
+  held_back: string[];
+  /** Changes whenever the result of `fanlane.conversation` may have. */
+  conversation: string;
 }
 
 export interface LaneDetail {
@@ -578,6 +588,8 @@ export interface Snapshot {
 export interface Verdict {
   lane: string;
   reason: string;
+  /** The lane's own last words. */
+  summary: string;
 }
 
 export interface AgentOption {
@@ -1007,7 +1019,7 @@ export interface FollowUpParams {
   offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
-  /** May be empty if comments wait. */
+  /** May be empty if comments wait. Only then are follow-ups that were held back sent. */
   text?: string;
   /** A new cap, which counts all of a lane's turns. */
   budget?: number | null;
@@ -1017,6 +1029,8 @@ export interface FollowUpParams {
   steer?: boolean;
   /** If the project has moved on, `ask` is refused with both ways forward. */
   refresh?: "no" | "ask" | "first";
+  /** Send nothing, and take back the follow-ups that have not had their turn. */
+  drop?: boolean;
 }
 
 /** Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it. */

@@ -1,9 +1,10 @@
 """The one ACP client. It offers an agent no files and no terminal: the agent has those in its sandbox."""
 
 import asyncio
+import base64
 import contextlib
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -17,11 +18,14 @@ from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.process import json_objects, pieces
 from fanlane.agents.turn import OUT_OF_TOKENS, REFUSED, Turn
 from fanlane.model.agent import Notice, Output, TurnResult
+from fanlane.model.attachment import Attachment
 
 SET_UP_SECONDS = 180.0
 """For all that comes before the prompt. Many agents that start at once on a small machine are slow."""
 
-_MOST_UNREAD = 16 << 20
+_MOST_UNREAD = 64 << 20
+"""Leaves room for a prompt with all the images that a message may have."""
+_STEER_AGAIN_SECONDS = 0.25
 _CAPABILITIES: dict[str, Any] = {"elicitation": {"form": {}}, "session": {"notices": {}}}
 _STOPS = {
     "max_tokens": OUT_OF_TOKENS,
@@ -81,6 +85,7 @@ class _Client:
         self._launch = launch
         self._turn = turn
         self._session = ""
+        self._takes_images = self._is_prompted = False
         self._updates = Updates(turn)
         self._questions = Questions(launch, turn, self._updates, self._steer)
         self._connection = Connection(self._handle, _Pipes(process, turn))
@@ -94,7 +99,8 @@ class _Client:
                 except TimeoutError:
                     raise _Unable(f"the agent did not open an ACP session within {SET_UP_SECONDS:g} seconds") from None
                 self._updates.live = True
-                outcome = await self._prompt(self._turn.prompt)
+                self._turn.on_prompted(self._steer_once_begun)
+                outcome = await self._prompt(self._turn.prompt, self._turn.images if self._takes_images else ())
                 while outcome.ok and (answers := await self._questions.late_answers()):
                     outcome = await self._prompt(answers)
                 return outcome
@@ -122,7 +128,9 @@ class _Client:
             raise _Unable(f"the agent speaks ACP version {agent.protocol_version}, and fanlane {PROTOCOL_VERSION}")
         if launch.auth_method:
             await send("authenticate", {"methodId": launch.auth_method})
-        opened = await self._open(agent.agent_capabilities or schema.AgentCapabilities())
+        can = agent.agent_capabilities or schema.AgentCapabilities()
+        self._takes_images = bool(can.prompt_capabilities and can.prompt_capabilities.image)
+        opened = await self._open(can)
         self._turn.started(self._session)
         if launch.session_mode:
             await self._request("session/set_mode", modeId=launch.session_mode)
@@ -162,22 +170,41 @@ class _Client:
         except RequestError as error:
             raise _Unable(f"the agent did not take the model {model}: {_error_text(error)}") from error
 
-    async def _prompt(self, text: str) -> TurnResult:
-        reply = await self._request("session/prompt", prompt=[{"type": "text", "text": text}])
+    async def _prompt(self, text: str, images: Sequence[Attachment] = ()) -> TurnResult:
+        blocks = [
+            {"type": "image", "mimeType": each.image_type, "data": base64.b64encode(each.content).decode()}
+            for each in images
+        ]
+        self._is_prompted = True
+        try:
+            reply = await self._request("session/prompt", prompt=[{"type": "text", "text": text}, *blocks])
+        finally:
+            self._is_prompted = False
         stop = schema.PromptResponse.model_validate(reply).stop_reason
         if stop in _STOPS and self._turn.denied_edit is None:
             return self._turn.failed(_STOPS[stop])
         return self._updates.outcome()
 
     async def _steer(self, text: str) -> bool:
+        return await self._offer(text) == "injected"
+
+    async def _steer_once_begun(self, text: str) -> bool:
+        """An adapter has no turn to steer for a moment after it gets the prompt."""
+        while self._is_prompted:
+            if (outcome := await self._offer(text)) != "promptRequired":
+                return outcome == "injected"
+            await asyncio.sleep(_STEER_AGAIN_SECONDS)
+        return False
+
+    async def _offer(self, text: str) -> object:
         only_mid_turn = {"steering": {"idleBehavior": "promptRequired"}}
-        with contextlib.suppress(RequestError):
+        with contextlib.suppress(RequestError, ConnectionError):
             match await self._request(
                 "_session/steering", prompt=[{"type": "text", "text": text}], _meta=only_mid_turn
             ):
-                case {"outcome": "injected"}:
-                    return True
-        return False
+                case {"outcome": outcome}:
+                    return outcome
+        return None
 
     async def _request(self, method: str, **params: Any) -> Any:
         return await self._connection.send_request(method, {"sessionId": self._session, **params})

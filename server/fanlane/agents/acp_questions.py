@@ -3,7 +3,6 @@
 import asyncio
 import os
 import secrets
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from acp import RequestError, schema
 from fanlane.agents import acp_forms
 from fanlane.agents.acp_updates import EDITS, ReportedTool, Updates
 from fanlane.agents.launch import AgentLaunch
-from fanlane.agents.turn import Turn
+from fanlane.agents.turn import Steer, Turn
 from fanlane.model.agent import Notice, Question
 from fanlane.model.text import one_line
 
@@ -21,10 +20,7 @@ _MOST_WAITING = 32
 
 
 class Questions:
-    def __init__(
-        self, launch: AgentLaunch, turn: Turn, updates: Updates, steer: Callable[[str], Awaitable[bool]]
-    ) -> None:
-        """`steer` offers words to the running turn, and says whether it took them."""
+    def __init__(self, launch: AgentLaunch, turn: Turn, updates: Updates, steer: Steer) -> None:
         self._launch = launch
         self._turn = turn
         self._updates = updates

@@ -8,7 +8,7 @@ from acp import schema
 from pydantic import ValidationError
 
 from fanlane.agents.turn import Turn
-from fanlane.model.agent import Message, Notice, Output, Thought, ToolUse, TurnResult
+from fanlane.model.agent import Message, Notice, Output, Plan, Thought, ToolUse, TurnResult
 from fanlane.model.text import one_line
 
 EDITS = ("edit", "delete", "move")
@@ -55,6 +55,8 @@ class Updates:
                 self._turn.tell(Thought(text))
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._progress(update)
+            case schema.AgentPlanUpdate(entries=steps):
+                self._turn.planned((each.content, each.status == "completed") for each in steps)
             case schema.SessionUpdateNotice(title=title, description=description):
                 self._turn.tell(Notice(f"{title}: {description}" if description else title))
             case schema.SessionInfoUpdate(field_meta={"codex": {"threadStatus": {"type": "systemError"}}}):
@@ -97,6 +99,9 @@ class Updates:
         if not call.told and (ready or over or report.status == "in_progress"):
             call.told = True
             self._turn.tell(ToolUse(call.title))
+        match report.raw_input:
+            case {"plan": str(plan)} if call.kind == "switch_mode":
+                self._turn.tell(Plan(plan))
         match report.field_meta:
             case {"terminal_output_delta": {"data": str(text)}}:
                 self._turn.tell(Output(text))

@@ -3,14 +3,15 @@
 import asyncio
 import contextlib
 import importlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from fanlane.agents import headless, post_turn
 from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.process import Tail, ended, pieces, texts
-from fanlane.agents.turn import Turn
+from fanlane.agents.turn import Steer, Turn
 from fanlane.model.agent import Event, Output, Question, TurnResult
+from fanlane.model.attachment import Attachment
 from fanlane_providers.api import ProviderError, Sandbox
 
 # The kernel's limit for one environment variable is 128 KiB.
@@ -28,13 +29,15 @@ async def converse(
     tell: Callable[[Event], None],
     ask: Callable[[Question], Awaitable[str]],
     unattended: bool,
+    images: Sequence[Attachment] = (),
+    on_prompted: Callable[[Steer], None] = lambda steer: None,
 ) -> TurnResult:
     """Gives the agent a prompt and waits for the end of its turn. Whatever the agent does, the result is an outcome.
 
     `ask` is called for one question at a time, and is cancelled if the agent stops waiting. To stop a turn,
     cancel this call and wait for it. Then end the sandbox, and with it whatever the agent left running.
     """
-    turn = Turn(workdir, prompt, session, tell, ask, unattended)
+    turn = Turn(workdir, prompt, session, tell, ask, unattended, images, on_prompted)
     env = {alias: lane_env[name] for alias, name in launch.env_aliases.items() if name in lane_env} | dict(launch.env)
     if launch.protocol == "command":
         if "\0" in prompt or len(prompt.encode(errors="replace")) > _LONGEST_TASK:

@@ -69,6 +69,9 @@ class _ClaudeEvents:
                 turn.tell(ToolUse(title := turn.shortened(title)))
                 if len(self._calls) < 1000:
                     self._calls[call[:100]] = name[:100], title[:200]
+                if name == "TodoWrite":
+                    steps = _objects(given.get("todos"))
+                    turn.planned((str(each.get("content")), each.get("status") == "completed") for each in steps)
             case {"type": "tool_result", "tool_use_id": str(call), **result}:
                 name, title = self._calls.pop(call[:100], ("", ""))
                 if name == "Bash" or result.get("is_error"):
@@ -107,6 +110,8 @@ class _CodexEvents:
                 turn.started(session)
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
                 turn.tell(ToolUse(command))
+            case {"item": {"type": "todo_list", "items": steps}}:
+                turn.planned((str(each.get("text")), bool(each.get("completed"))) for each in _objects(steps))
             case {"type": "item.completed", "item": dict(item)}:
                 self._completed(item)
             case {"type": "error", "message": str(message)}:
@@ -134,6 +139,10 @@ class _CodexEvents:
                 title = "Edit " + ", ".join(str(change.get("path")) for change in changes if isinstance(change, dict))
                 turn.tell(ToolUse(title := turn.shortened(title)))
                 turn.failed_edit = None if item.get("status") == "completed" else title
+
+
+def _objects(value: object) -> list[_Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _texts(content: object) -> Iterator[str]:

@@ -4,18 +4,28 @@ import os
 from pathlib import Path
 from typing import Self
 
-from fanlane.model.agent import Event, Message, Notice, Output, SessionStarted, Thought, ToolUse, TurnResult
+from fanlane.model.agent import (
+    Event,
+    Message,
+    Notice,
+    Output,
+    Plan,
+    SessionStarted,
+    Thought,
+    ToolUse,
+    TurnResult,
+    UserMessage,
+)
 from fanlane.model.text import one_line, printable
 
 # Every line from the lane has a margin, so that none can pass for one of fanlane's.
-_MARGINS = {Message: "  ", Thought: "  ~ ", Output: "  | "}
+_MARGINS = {Message: "  ", Thought: "  ~ ", Output: "  | ", Plan: "  : "}
 _WIDEST_LINE = 2000
 _RESERVE = 256 << 10
-_READ_BACK, _LAST_OUTPUT, _LONGEST_SUMMARY = 64 << 10, 10, 4000
 
 
 class Transcript:
-    """Appends to `path`. Past `limit` bytes in a turn only actions and notices are kept, and soon only its end."""
+    """Appends to `path`. Past `limit` bytes in a turn no output is kept, and soon only the turn's end."""
 
     def __init__(self, path: Path, limit: int = 4 << 20) -> None:
         self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab")
@@ -26,6 +36,8 @@ class Transcript:
         self._recent = ""
         self._left_out: str | None = None
         self._acted = False
+        self.start = self.size
+        """The offset of the latest turn."""
         self.last_action = ""
         """One printable line on what the lane did last."""
 
@@ -35,11 +47,16 @@ class Transcript:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def begin(self, prompt: str) -> None:
-        """Starts a turn."""
+    @property
+    def size(self) -> int:
+        return self._file.tell()
+
+    def begin(self, prompt: str, lane: str = "A", turn: int = 1) -> None:
+        """Starts a turn. Any but the first says which it is, as forks and rewinds leave gaps in the count."""
         self._break()
-        gap = "\n" if self._file.tell() else ""
-        self._write(gap + "".join(f"> {line}\n" for line in printable(prompt).split("\n")) + "\n")
+        self.start = self.size
+        heading = "\n" * bool(self.start) + f"# Lane {lane}, turn {turn}\n" * bool(self.start or turn > 1)
+        self._write(heading + _from_the_user(">", prompt))
         self._written, self._acted = 0, False
 
     def tell(self, event: Event) -> None:
@@ -51,6 +68,13 @@ class Transcript:
                 self._line("*", title)
             case Notice(text):
                 self._line("!", text)
+            case Plan(text):
+                self._line("+", "Plan")
+                self._write_with_margin(Plan, text.replace("\r\n", "\n"))
+                self._break()
+            case UserMessage(text):
+                self._break()
+                self._write(_from_the_user(">>", text))
             case SessionStarted():
                 pass
 
@@ -79,23 +103,25 @@ class Transcript:
         # A tool's title says more than its output does. A plain command has only its output.
         if self._recent.strip() and (isinstance(event, Message) or (isinstance(event, Output) and not self._acted)):
             self.last_action = one_line(self._recent.rstrip().rpartition("\n")[2], 120)
-        if self._written < self._limit:
-            text = self._write_with_margin(_MARGINS[type(event)], text)
-        if text:
+        if text := self._write_with_margin(type(event), text):
             if self._left_out is None:
                 self._end_line()
                 self._write("! The transcript is full. Only actions and the end of the output follow.\n")
             self._left_out = ((self._left_out or "") + text[-8000:])[-8000:]
 
-    def _write_with_margin(self, margin: str, text: str) -> str:
-        """Returns what there was no room for."""
+    def _write_with_margin(self, kind: type[Message | Thought | Output | Plan], text: str) -> str:
+        """Returns what there was no room for. What an agent says to the user is not cut, and may use the reserve."""
+        is_for_the_user = kind in (Message, Plan)
+        limit = self._limit + _RESERVE * is_for_the_user
+        widest = _RESERVE // 4 if is_for_the_user else _WIDEST_LINE
         parts, size, start = [], 0, 0
-        while start < len(text) and self._written + size < self._limit:
+        while start < len(text) and self._written + size < limit:
             stop = text.find("\n", start) + 1 or len(text)
             line, start = text[start:stop].removesuffix("\n"), stop
-            room = max(_WIDEST_LINE - self._column, 0)
-            part = (margin if line and not self._column else "") + printable(line[:room])
-            if self._column <= _WIDEST_LINE < self._column + len(line):
+            # One more space keeps a message's line from reading as another kind's margin.
+            margin = _MARGINS[kind] + " " * (kind is Message and line.startswith(("|", "~", ":")))
+            part = (margin if line and not self._column else "") + printable(line[: max(widest - self._column, 0)])
+            if self._column <= widest < self._column + len(line):
                 part += "…"
             self._column += len(line)
             if text[stop - 1] == "\n":
@@ -127,28 +153,5 @@ class Transcript:
         self._file.flush()
 
 
-def last_words(path: Path) -> str:
-    """The last message of a transcript's last turn. If the turn has none, as with a command, the end of its output."""
-    try:
-        with path.open("rb") as file:
-            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _READ_BACK))
-            lines = file.read().decode(errors="replace").split("\n")[bool(start) :]
-    except FileNotFoundError:
-        return ""
-    message, output = list[str](), list[str]()
-    is_flowing = False
-    for line in lines:
-        if line.startswith("> "):
-            message, output, is_flowing = [], [], False
-        elif line.startswith(_MARGINS[Output]) and not is_flowing:  # Within a message, it is the row of a table.
-            output.append(line.removeprefix(_MARGINS[Output]))
-        elif line.startswith(_MARGINS[Message]) and not line.startswith(_MARGINS[Thought]):
-            if not is_flowing:
-                message, is_flowing = [], True
-            message.append(line.removeprefix(_MARGINS[Message]))
-        elif line:
-            is_flowing = False
-        elif is_flowing:
-            message.append("")
-    text = "\n".join(message or output[-_LAST_OUTPUT:]).strip("\n")
-    return text if len(text) <= _LONGEST_SUMMARY else f"{text[:_LONGEST_SUMMARY]}…\nThe transcript has the rest."
+def _from_the_user(mark: str, text: str) -> str:
+    return "".join(f"{mark} {line}\n" for line in printable(text.replace("\r\n", "\n")).split("\n")) + "\n"

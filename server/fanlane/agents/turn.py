@@ -1,13 +1,17 @@
 """One turn of a conversation, as each protocol's driver sees it."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fanlane.agents.process import Tail
-from fanlane.model.agent import Event, Notice, Output, Question, SessionStarted, TurnResult
+from fanlane.model.agent import Event, Notice, Output, Plan, Question, SessionStarted, TurnResult
+from fanlane.model.attachment import Attachment
 from fanlane.model.text import counted, one_line
+
+type Steer = Callable[[str], Awaitable[bool]]
+"""Offers words to the running turn, and says whether it took them."""
 
 REFUSED = "the model refused"
 OUT_OF_TOKENS = "the model reached its token limit"
@@ -33,6 +37,9 @@ class Turn:
     tell: Callable[[Event], None]
     ask: Callable[[Question], Awaitable[str]]
     unattended: bool
+    images: Sequence[Attachment] = ()
+    on_prompted: Callable[[Steer], None] = lambda steer: None
+    """Called once, if the turn can be steered from then on."""
     stderr: Tail = field(default_factory=Tail)
     denied_edit: str | None = None
     failed_edit: str | None = None
@@ -48,6 +55,11 @@ class Turn:
 
     def shortened(self, title: str) -> str:
         return title.replace(f"{self.workdir}/", "")
+
+    def planned(self, steps: Iterable[tuple[str, bool]]) -> None:
+        """Each step comes with whether it is done."""
+        if text := "".join(f"- [{'x' if is_done else ' '}] {step}\n" for step, is_done in steps):
+            self.tell(Plan(text))
 
     def forgot(self, why: str) -> None:
         self.resumed_nothing = True

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from fanlane.cli import adjusting, committing, comparing, deciding, demo, keeping, lanes, machine, running, showing
+from fanlane.cli import (
+    adjusting,
+    committing,
+    comparing,
+    deciding,
+    demo,
+    keeping,
+    lanes,
+    machine,
+    running,
+    showing,
+    talking,
+)
 from fanlane.cli.arguments import Command
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain
@@ -22,11 +34,13 @@ _PANELS = {
         running.status,
         lanes.answer,
         lanes.allow,
-        lanes.follow_up,
+        talking.comment,
+        talking.comments,
+        talking.follow_up,
         lanes.fork,
         lanes.cancel,
     ),
-    "Look": (showing.hunks, showing.diff, showing.log, showing.authority, lanes.shell),
+    "Look": (showing.hunks, showing.diff, talking.conversation, showing.log, showing.authority, lanes.shell),
     "Compare": (comparing.compare, comparing.check, comparing.import_, comparing.rank, comparing.stats),
     "Keep": (
         deciding.accept,

@@ -22,7 +22,7 @@ from fanlane.cli.arguments import (
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
 from fanlane.model.errors import UsageError
-from fanlane.model.text import shown_path
+from fanlane.model.text import one_line, shown_path
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -62,12 +62,17 @@ def comparison_of(context: "Context", run: "Run") -> "Comparison":
 
 
 def say_comparison(compared: "Comparison") -> None:
-    say_wire_table(compared.table)
+    # A terminal has no room for the summaries beside the rest.
+    rows = [row.model_copy(update={"cells": row.cells[:-1]}) for row in compared.table.rows]
+    say_wire_table(compared.table.model_copy(update={"columns": compared.table.columns[:-1], "rows": rows}))
     say()
     say(compared.headline, "bold")
     say_table(
         grid(("", ""), ((f"{place}. {each.lane}", each.reason) for place, each in enumerate(compared.verdicts, 1)))
     )
+    if summaries := [(each.lane, one_line(each.summary, 400)) for each in compared.verdicts if each.summary]:
+        say()
+        say_table(grid(("Lane", "Summary"), summaries))
     if compared.grid:
         say()
         say_wire_table(compared.grid)

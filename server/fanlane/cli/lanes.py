@@ -1,4 +1,4 @@
-"""Talking to lanes: `answer`, `allow`, `follow-up`, `fork`, `cancel` and `shell`."""
+"""Orders to lanes: `answer`, `allow`, `fork`, `cancel` and `shell`."""
 
 from typing import Annotated
 
@@ -34,26 +34,6 @@ def allow(run: RunName, lane: LaneName, host: Annotated[str, typer.Argument(meta
     from fanlane.service.lanes import steering
 
     say(f"Lane {steering.allow(*the_run(run), lane, host).id} may now reach {host}.")
-
-
-def follow_up(
-    run: RunName,
-    lane: Annotated[str, typer.Argument(metavar="LANE", help="A, B, C and so on, or `all`.")],
-    text: Text,
-    budget: Budget = None,
-    detach: Detach = False,
-    as_json: AsJson = False,
-) -> None:
-    """Go on with a lane's conversation, from its files as they are.
-
-    Example: fanlane follow-up last A "Add a test for the empty case"
-    """
-    from fanlane.cli.watching import attend
-    from fanlane.service.lanes import follow_ups
-
-    context, found = the_run(run)
-    found = follow_ups.follow_up(context, found, lane, text, None if budget is None else dollars(budget))
-    attend(context, found, detach=detach, as_json=as_json, lanes=[each.id for each in found.chosen(lane)])
 
 
 def fork(

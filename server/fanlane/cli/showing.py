@@ -31,6 +31,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     from fanlane.service.review.links import links
     from fanlane.service.review.listing import placed_hunks
     from fanlane.service.review.needs import lane_taken
+    from fanlane.service.review.seen import new_hunks, note_look
     from fanlane.service.review.waiting import waiting_notes
     from fanlane.views.hunks import shown_hunks
     from fanlane.views.viewpoint import Viewpoint
@@ -43,7 +44,9 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
         taken=lane_taken(offers),
         links=links(context, found, offers),
         hunks={each.hunk.id: each.hunk for each in offers},
+        new=new_hunks(context, found, offers, lane and found.lane(lane).id),
     )
+    note_look(context, found, [each.id for each in found.chosen(lane)])
     shown = shown_hunks(found, placed, context.home.objects(found.id), viewpoint=viewpoint)
     views = [each.look for each in shown]
     uncollected = [each.id for each in found.chosen(lane) if each.uncollected]
@@ -94,6 +97,9 @@ def diff(
     against: Annotated[
         str | None, typer.Option(metavar="LANE", help="From another lane's result, not the snapshot.")
     ] = None,
+    since_seen: Annotated[
+        bool, typer.Option("--since-seen", help="Only what it changed since you last looked.")
+    ] = False,
 ) -> None:
     """Show a lane's diff. Piped, it is a patch that `git apply` takes.
 
@@ -101,13 +107,15 @@ def diff(
     """
     from fanlane.model.lane import work_elsewhere
     from fanlane.service.lanes.reading import lane_diff
-    from fanlane.views import display
+    from fanlane.views import display, words
 
     context, found = the_run(run)
     for line in work_elsewhere([found.lane(lane)]):
         note(line)
-    pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty())
+    pieces = lane_diff(context, found, lane, against, whole=not sys.stdout.isatty(), since_seen=since_seen)
     if sys.stdout.isatty():
+        if summary := against is None and words.summary_above_diff(found.lane(lane)):
+            say(summary.removesuffix("\n"), "dim")
         for piece in pieces:
             say_diff(display.patch(piece.decode(errors="surrogateescape")).removesuffix("\n").split("\n"))
     else:

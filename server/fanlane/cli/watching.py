@@ -109,6 +109,11 @@ def _needs(run: Run) -> Iterator[str]:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
             reply = f"fanlane answer {run.id} {lane.id} ANSWER --question {lane.question.id}"
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"
+        if lane.held_back:
+            command = f"fanlane follow-up {run.id} {lane.id}"
+            yield f"Lane {lane.id}: {words.waiting(lane)}. To send that: {command}. To drop it, add --drop."
+        elif lane.waiting:
+            yield f"Lane {lane.id}: {words.waiting(lane)}."
         if reach := words.sandbox(lane):
             yield f"Lane {lane.id}: {reach}." + f" To end it: fanlane cancel {run.id} {lane.id}" * lane.is_held
         for host in () if lane.has_ended else lane.denied[-5:]:

@@ -25,6 +25,7 @@ from fanlane.service.review.intents import finish_writes
 from fanlane.service.review.links import links
 from fanlane.service.review.needs import lane_taken
 from fanlane.service.review.opening import introduction
+from fanlane.service.review.seen import new_hunks
 from fanlane.service.review.working_copy import WorkingCopy
 from fanlane.views.hunks import shown_hunks, tallies
 from fanlane.views.introduction import about, headline
@@ -169,7 +170,8 @@ def _with_offers(
             keys[path].append(key)
     was, viewpoint, files = state.viewpoint, replace(state.viewpoint, taken=lane_taken(offers)), state.files
     redrawn: Collection[str] = ()
-    if _proposals(offers) != _proposals(state.offers):
+    viewpoint = replace(viewpoint, new=new_hunks(context, run, offers, None if viewpoint.shows_all else viewpoint.lane))
+    if _proposals(offers) != _proposals(state.offers) or viewpoint.new != was.new:
         hunks = {each.hunk.id: each.hunk for each in offers}
         viewpoint = replace(viewpoint, links=links(context, run, offers), hunks=hunks, numbers={}, total=0)
         files, redrawn = {}, groups.keys()

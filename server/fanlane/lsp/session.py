@@ -19,6 +19,7 @@ from fanlane.lsp import hunk_offers, status_page
 from fanlane.lsp.client import Client
 from fanlane.lsp.commands import HANDLERS
 from fanlane.lsp.commands.call import Call, Window
+from fanlane.lsp.comments import CommentWatch
 from fanlane.lsp.review import Review
 from fanlane.lsp.review_state import ReviewState
 from fanlane.lsp.runs import RunList
@@ -55,6 +56,7 @@ class WindowSession:
 
         self._context = replace(Context.of_this_process(warn), background=Background(warn))
         self._review = Review(client, self._context)
+        self._comments = CommentWatch(client, self._context)
         self._window = Window()
         self._taken = TakenWatch(client, self._context, self._tasks.spawn, self._window.writing)
         self._review.besides = self._taken.besides
@@ -100,6 +102,7 @@ class WindowSession:
             self._taken.follow(self._run_list.runs, self._review.state.run)
             self._watcher.follow_review()
             await self._run_list.draw()
+            await self._comments.refresh(self._run_list.runs, None if loads_runs else paths)
         except Exception as error:
             trouble = str(error) if isinstance(error, FanlaneError | OSError) else _unexpected(error)
             if trouble != self._trouble:
@@ -108,7 +111,7 @@ class WindowSession:
             self._trouble = trouble
 
     def _concerns(self, path: Path) -> bool:
-        return self._review.state.concerns(path) or self._taken.concerns(path)
+        return self._review.state.concerns(path) or self._taken.concerns(path) or self._comments.concerns(path)
 
     def typed(self, path: Path) -> None:
         if self._concerns(path):

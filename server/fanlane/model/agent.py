@@ -113,10 +113,24 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Plan:
+    """The agent's whole plan as it is now, in Markdown."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    """A follow-up that the agent has taken in mid-turn."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class SessionStarted:
     """The conversation has an id, so it can be resumed however this turn ends."""
 
     session: str
 
 
-type Event = Message | Thought | ToolUse | Output | Notice | SessionStarted
+type Event = Message | Thought | ToolUse | Output | Notice | Plan | UserMessage | SessionStarted

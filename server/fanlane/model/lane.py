@@ -49,6 +49,10 @@ class LaneSpec:
     def label(self) -> str:
         return f"{self.agent}:{self.model}" if self.model else self.agent
 
+    @property
+    def is_command(self) -> bool:
+        return self.installed is not None and self.installed.mode == "command"
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -73,6 +77,21 @@ class Load:
     cpus: float
     """How many are kept busy."""
     memory: int
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Words that have not had their turn, with the agent and the payers as they were found for it."""
+
+    id: str
+    text: str
+    installed: Installed | None
+    payers: tuple[str, ...]
+    budget: float | None = None
+    runner: str = ""
+    """The lease that waits to give it a turn. Without one it is held back, until the user sends it again."""
+    steers: bool = False
+    """Whether it is on its way into the turn that is running."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +141,11 @@ class Lane:
     """The places that hold work which is in none of its hunks, such as a branch. `None` until they are looked for."""
     to_tell: tuple[str, ...] = ()
     """What its agent has to hear at its next turn, such as the conflicts of a refresh."""
+    waiting: tuple[FollowUp, ...] = ()
+    """Oldest first."""
+    summary: str = ""
+    """The last words of its latest turn, once that has ended."""
+    transcript_size: int = 0
 
     @property
     def is_empty(self) -> bool:
@@ -136,11 +160,32 @@ class Lane:
         """Whether some sandbox has its files."""
         return self.is_held or not self.has_ended
 
+    @property
+    def next_up(self) -> FollowUp | None:
+        """The follow-up that starts by itself once the lane is free."""
+        return next((each for each in self.waiting if each.runner), None)
+
+    @property
+    def held_back(self) -> tuple[FollowUp, ...]:
+        return tuple(each for each in self.waiting if not each.runner)
+
+    def holding_back(self) -> Self:
+        """What waits was written for a turn that would finish, so after a stop none of it starts unasked."""
+        return replace(self, waiting=tuple(replace(each, runner="", steers=False) for each in self.waiting))
+
+    def without(self, *follow_ups: str) -> Self:
+        return replace(self, waiting=tuple(each for each in self.waiting if each.id not in follow_ups))
+
+    def prompt_after(self, text: str) -> str:
+        """A lane that never reached its agent has not heard the task yet."""
+        return text if self.session or self.spec.is_command else f"{self.prompt}\n\n{text}"
+
     def entering(self, state: LaneState, reason: str = "") -> Self:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
+        lane = self.holding_back() if state in ("cancelled", "interrupted") else self
         return replace(
-            self, state=state, reason=reason, question=None, ending=None if state == "queued" else self.ending
+            lane, state=state, reason=reason, question=None, ending=None if state == "queued" else self.ending
         )
 
     def without_sandbox(self) -> Self:
@@ -177,7 +222,14 @@ class Allow:
     kind: Literal["allow"] = "allow"
 
 
-type Order = Cancel | Answer | Allow
+@dataclass(frozen=True)
+class Steer:
+    follow_up: str
+    """The id of one of the lane's `waiting`."""
+    kind: Literal["steer"] = "steer"
+
+
+type Order = Cancel | Answer | Allow | Steer
 """What a user tells a lane that is under way."""
 
 

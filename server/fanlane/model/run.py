@@ -161,6 +161,8 @@ class RunFacts:
     trouble: BaseFailure | None = None
     checking: Checking | None = None
     """The latest that was started."""
+    comments: int = 0
+    """How often its comments have changed."""
     request: Mapping[str, Any] | None = None
     """What the user asked for besides the task, for running it again."""
     committed: int = 0

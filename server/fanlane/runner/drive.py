@@ -6,6 +6,7 @@ import importlib
 import os
 import resource
 import signal
+from collections.abc import Coroutine
 
 from fanlane.broker.certificates import make_authority
 from fanlane.ecosystems.tools import Tools
@@ -17,8 +18,10 @@ from fanlane.model.run import RunFacts
 from fanlane.runner.checks.comparing import check_base, compare
 from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.launch import Handover
+from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.liveness.watchdog import Watchdog
+from fanlane.runner.next_turn import Queue
 from fanlane.runner.restoring import RestoringPaths
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.turn import TurnDriver
@@ -51,7 +54,11 @@ def main(text: str) -> None:
 
 
 async def _drive(store: Store, handover: Handover) -> None:
-    run = store.runs.get(handover.lease.run)
+    run, lease = store.runs.get(handover.lease.run), handover.lease
+    if run and handover.follows_up and not any(lane.runner == lease.token for lane in run.lanes):
+        # The run is read again afterwards, as the wait may be long.
+        with heartbeat(lock_file(store, lease)):
+            run = store.runs.get(run.id) if await Queue(store, lease).next_lanes() else None
     if run is None:
         return
     async with Sandboxes(store, run, handover.lease, handover.secrets) as sandboxes:
@@ -65,9 +72,9 @@ async def _drive(store: Store, handover: Handover) -> None:
 class _Driver:
     def __init__(self, sandboxes: Sandboxes) -> None:
         self._sandboxes, self._checks = sandboxes, Checks(sandboxes, sandboxes.store.home.objects(sandboxes.run.id))
-        slots = asyncio.Semaphore(sandboxes.settings.parallel)
+        self._slots = asyncio.Semaphore(sandboxes.settings.parallel)
         own = (lane for lane in sandboxes.run.lanes if lane.runner == sandboxes.lease.token)
-        self._turns = {lane.id: TurnDriver(sandboxes, lane, self._checks, slots) for lane in own}
+        self._turns = {lane.id: TurnDriver(sandboxes, lane, self._checks, self._slots) for lane in own}
         self._stopped = asyncio.Event()
 
     def interrupt(self) -> None:
@@ -79,15 +86,14 @@ class _Driver:
         listening = asyncio.create_task(self._listen())
         listening.add_done_callback(lambda _: self.interrupt())  # Lanes must not go on where no cancel reaches them.
         base = asyncio.create_task(check_base(self._sandboxes, self._checks))
-        for failure in await asyncio.gather(*(turn.drive() for turn in self._turns.values()), return_exceptions=True):
+        driving = [asyncio.create_task(turn.drive()) for turn in self._turns.values()]
+        await self._unless_stopped(self._drive_waiting(driving))
+        for failure in await asyncio.gather(*driving, return_exceptions=True):
             if failure:
                 raise failure  # The runner dies holding its lease, so another process recovers the lane.
-        if not self._stopped.is_set():
-            comparing = asyncio.create_task(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
-            stopped = asyncio.create_task(self._stopped.wait())
-            await asyncio.wait([comparing, stopped], return_when=asyncio.FIRST_COMPLETED)
-            comparing.cancel()
-            await asyncio.wait([comparing])
+        run = self._sandboxes.store.runs.get(self._sandboxes.run.id)
+        if not (run and any(lane.next_up for lane in run.lanes)):  # Or else that follow-up's runner compares.
+            await self._unless_stopped(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
         base.cancel()
         await asyncio.wait([base])
         await self._checks.setups.close()
@@ -95,6 +101,24 @@ class _Driver:
             self._sandboxes.store.runs.stop_driving(self._sandboxes.lease)
             await asyncio.gather(*held)
         listening.cancel()
+
+    async def _drive_waiting(self, driving: list[asyncio.Task[None]]) -> None:
+        """Adds to `driving` the turn of each follow-up that waits under this lease, as its lane comes free."""
+        queue = Queue(self._sandboxes.store, self._sandboxes.lease)
+        while lanes := await queue.next_lanes():
+            for lane in lanes:
+                self._turns[lane.id] = turn = TurnDriver(self._sandboxes, lane, self._checks, self._slots)
+                driving.append(asyncio.create_task(turn.drive()))
+
+    async def _unless_stopped(self, work: Coroutine[None, None, None]) -> None:
+        if self._stopped.is_set():
+            work.close()
+            return
+        task, stopped = asyncio.create_task(work), asyncio.create_task(self._stopped.wait())
+        await asyncio.wait([task, stopped], return_when=asyncio.FIRST_COMPLETED)
+        stopped.cancel()
+        task.cancel()
+        await asyncio.wait([task])
 
     async def _listen(self) -> None:
         store, watchdog, loop = self._sandboxes.store, Watchdog(), asyncio.get_running_loop()

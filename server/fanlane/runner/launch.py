@@ -36,12 +36,16 @@ class Handover:
     home: Paths
     lease: Lease
     secrets: Secrets
+    follows_up: bool = False
+    """Whether it is there for follow-ups, and so has nothing to do if they have been taken back."""
 
 
-def launch(store: Store, lease: Lease, lock: int, secrets: Secrets, spawned: SpawnedRunner | None) -> None:
+def launch(
+    store: Store, lease: Lease, lock: int, secrets: Secrets, spawned: SpawnedRunner | None, *, follows_up: bool
+) -> None:
     """The runner drives the lanes that name this lease. If it does not start, they are recovered like a dead one's."""
     pid = None
-    work = encode(Handover, Handover(store.home, lease, secrets)).encode()
+    work = encode(Handover, Handover(store.home, lease, secrets, follows_up)).encode()
     with store.home.runner_log(lease.run).open("ab") as log, suppress(FileNotFoundError, ConnectionError):
         pid = (spawned or SpawnedRunner()).hand_over(work, lock, log.fileno())
     if pid is None:

@@ -4,17 +4,31 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fanlane.agents.transcript import Transcript
+from fanlane.agents.transcript_reading import summary
 from fanlane.model import agent, network
+from fanlane.model.errors import FanlaneError
+from fanlane.model.keys import Keys
 from fanlane.model.lane import Lane, LaneState
+from fanlane.model.run import Run
 from fanlane.model.text import one_line
+from fanlane.runner.shielding import in_thread
+from fanlane.runner.steerer import Steerer
 from fanlane.store.store import Store
+
+if TYPE_CHECKING:
+    from fanlane.runner.briefing import Briefing
 
 type Ending = tuple[LaneState, str]
 
 _MOST_DENIED = 50
+_PLAN_ONLY = (
+    "Do not change any file: edits are thrown away. Read what you need, then end with your plan as your last message: "
+    "the approach, the files to change, the steps and how to test it. Another agent will get only the task and that "
+    "plan."
+)
 
 
 class Reporter:
@@ -26,6 +40,8 @@ class Reporter:
         self._denied = dict.fromkeys(lane.denied)
         self._refusals: dict[str, network.VendorRefused] = {}
         self._trouble = ""
+        self._unheard: Briefing | None = None
+        self.steerer = Steerer(store, run, lane.id, self.on_agent_event)
 
     @property
     def has_pending(self) -> bool:
@@ -46,7 +62,24 @@ class Reporter:
         home = self._store.home.lane(self._run, self._lane.id)
         home.folder.mkdir(parents=True, exist_ok=True)
         self._transcript = Transcript(home.transcript)
-        self._transcript.begin(self._lane.prompt)
+        self._transcript.begin(self._lane.prompt, self._lane.id, self._lane.turn)
+        self._pending["transcript_size"] = self._transcript.size
+
+    async def prompt(self, run: Run, keys: Keys) -> str:
+        """A command gets the user's words and nothing else."""
+        lane = self._lane
+        if lane.spec.is_command:
+            self._pending["to_tell"] = ()
+            return lane.prompt
+        if lane.turn > 1 or lane.parent or lane.to_tell:
+            from fanlane.runner.briefing import briefing
+
+            self._unheard = await in_thread(briefing, self._store, run, lane, keys)
+        told = self._unheard.text if self._unheard else ""
+        if told:
+            self.on_agent_event(agent.Notice(f"It is also told: {told}"))
+        # The user's words come first, as they may be one of the agent's own commands.
+        return "\n\n".join(filter(None, (lane.prompt, told, _PLAN_ONLY * run.facts.settings.plan)))
 
     def ending(self, outcome: agent.TurnResult, *, is_command: bool) -> Ending:
         """The turn's state and reason. A refusal by the model's API counts, as an exit status need not show it."""
@@ -64,19 +97,26 @@ class Reporter:
         denied = f"was denied {', '.join(list(self._denied)[:3])}" if self._denied else ""
         idle = "changed nothing" if state == "done" and not has_changes else ""
         reason = one_line("; ".join(filter(None, (reason, idle, denied, self._trouble))), 600)
+        self.steerer.close()
         if self._transcript:
             with suppress(OSError), self._transcript as transcript:
                 transcript.end(agent.TurnResult(state == "done", reason))
+                path = self._store.home.lane(self._run, self._lane.id).transcript
+                self.note({"transcript_size": transcript.size, "summary": summary(path, transcript.start)})
             self._transcript = None
         return state, reason
 
     def on_agent_event(self, event: agent.Event) -> None:
+        if self._unheard and isinstance(event, agent.Message | agent.Thought | agent.ToolUse):
+            with suppress(FanlaneError):
+                self._unheard.mark_heard(self._store, self._run, self._lane.id)
+            self._unheard = None
         if isinstance(event, agent.SessionStarted):
             self._pending["session"] = event.session
         elif self._transcript:
             with suppress(OSError):  # A full disk must not cut the agent off.
                 self._transcript.tell(event)
-            self._pending["action"] = self._transcript.last_action
+            self.note({"action": self._transcript.last_action, "transcript_size": self._transcript.size})
 
     async def ask(self, question: agent.Question) -> str:
         answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()

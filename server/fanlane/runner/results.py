@@ -119,6 +119,7 @@ def prune_contents(store: Store, run_id: str) -> None:
         hunks = [offer.hunk for offer in store.hunks.offers(run_id)]
         changes = [change for lane in run.lanes for change in store.hunks.result(run_id, lane.id)]
         changes += [change for hunk in hunks if isinstance(hunk, FileHunk) for change in hunk.changes]
+        changes += store.lane_records.changes_seen(run_id)
         changes += run.facts.surroundings.files if run.facts.surroundings else ()
         entries = [entry for change in changes for entry in (change.old, change.new) if entry]
         entries += [hunk.base for hunk in hunks if not isinstance(hunk, FileHunk)]

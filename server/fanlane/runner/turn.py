@@ -13,7 +13,7 @@ from fanlane.agents.prepare import prepare
 from fanlane.fs.syscalls import sync_volume
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
-from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order
+from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order, Steer
 from fanlane.model.text import byte_size, duration
 from fanlane.runner.authority_card import card, conformance
 from fanlane.runner.checks.comparing import NOT_CHECKED
@@ -63,6 +63,8 @@ class TurnDriver:
                 self.stop("cancelled", "you cancelled it")
             case Answer(question, text):
                 self.reporter.answer(question, text)
+            case Steer(follow_up):
+                self.reporter.steerer.pass_on(follow_up)
             case Allow(host):
                 self._allowed.append(host)
                 with suppress(FanlaneError):  # Its sandbox has not started, or has ended.
@@ -81,7 +83,7 @@ class TurnDriver:
         ending, changes = await self._collect(ending)
         run = sandboxes.store.runs.get(sandboxes.run.id)
         is_idle = changes == () and (run is None or run.lane(lane.id).is_empty)
-        await self._end(reporter.end(ending, has_changes=not is_idle), changes)
+        await self._end(reporter.end(ending, has_changes=not is_idle or sandboxes.settings.plan), changes)
 
     async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
         sandboxes, (state, reason) = self._sandboxes, ending
@@ -186,17 +188,20 @@ class TurnDriver:
             )
             facts += tuple(given.facts)
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
+            prompt = await reporter.prompt(sandboxes.run, sandboxes.keys)
             reporter.enter("running")
             async with self._watched(opened, probe, workspace):
                 outcome = await converse(
                     launch,
                     opened.sandbox,
                     workdir=workspace.workdir,
-                    prompt=lane.prompt,
+                    prompt=prompt,
+                    images=given.images_in(lane.prompt),
                     session=lane.session,
                     lane_env=opened.env,
                     tell=reporter.on_agent_event,
                     ask=reporter.ask,
+                    on_prompted=reporter.steerer.open,
                     unattended=not sandboxes.settings.ask,
                 )
             if outcome.session:

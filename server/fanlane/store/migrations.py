@@ -82,4 +82,19 @@ MIGRATIONS = (
         body TEXT NOT NULL
     );
     """,
+    """
+    CREATE TABLE comments (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
+    );
+    CREATE TABLE lane_records (
+        run INTEGER NOT NULL,
+        lane TEXT NOT NULL,
+        key TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (run, lane, key),
+        FOREIGN KEY (run, lane) REFERENCES lanes ON DELETE CASCADE
+    );
+    """,
 )

@@ -184,6 +184,10 @@ class Runs:
             query = "SELECT id FROM lanes WHERE run = ? AND json_extract(body, '$.runner') = ?"
             for (lane,) in self._db.rows(query, lease.run, lease.token):
                 self._folders.save_runner(lease.run, lane, lease.token)
+            query = """SELECT lanes.id FROM lanes, json_each(body, '$.waiting')
+            WHERE run = ? AND json_extract(value, '$.runner') = ?"""
+            for (lane,) in self._db.rows(query, lease.run, lease.token):
+                self.change_lane(lease.run, lane, Lane.holding_back)
             self._db.execute("DELETE FROM leases WHERE token = ?", lease.token)
             self._touch(lease.run)
 

@@ -7,9 +7,11 @@ from typing import Literal
 from fanlane.model.run import LaneStats
 from fanlane.store.accepts import Accepts
 from fanlane.store.codec import decode, encode
+from fanlane.store.comments import Comments
 from fanlane.store.database import Database
 from fanlane.store.folders import Folders
 from fanlane.store.hunks import Hunks
+from fanlane.store.lane_records import LaneRecords
 from fanlane.store.paths import Paths
 from fanlane.store.runs import Runs
 
@@ -24,6 +26,8 @@ class Store:
         self.runs = Runs(self.database, home, self.folders)
         self.hunks = Hunks(self.database)
         self.accepts = Accepts(self.database)
+        self.comments = Comments(self.database, self.runs)
+        self.lane_records = LaneRecords(self.database)
 
     def recall(self, project: Path, key: Memory) -> str | None:
         query = "SELECT value FROM projects WHERE project = ? AND key = ?"

@@ -28,6 +28,39 @@ def _naming(run: Run, ask: Input | None) -> Input | None:
     return ask and ask.model_copy(update={"prompt": f"Run {run.id}: {ask.prompt}"})
 
 
+def follow_up_action(id: str, title: str, prompt: str, run: Run, lane: Lane | None, **more: Any) -> Action:
+    """Without a lane, it is to every one. Its text may be empty, as comments may wait."""
+    ask = Input(argument="text", prompt=prompt, kind="message", may_be_empty=True)
+    cap, spent = (lane.spec.policy.budget, lane.usage.cost) if lane else (None, None)
+    if cap and spent and spent >= cap:
+        title, more = f"{title}, and raise its budget to {words.money(spent + cap)}", {**more, "budget": spent + cap}
+    whom: dict[str, Any] = {"lane": lane.id} if lane else {}
+    return action(id, title, "followUp", _naming(run, ask), run=run.id, **whom, refresh="ask", **more)
+
+
+def waiting_actions(run: Run, lane: Lane) -> Iterator[Action]:
+    if lane.held_back:
+        title = f"Send what is held back for lane {lane.id}"
+        yield action("send-held-back", title, "followUp", run=run.id, lane=lane.id, refresh="ask")
+    if lane.waiting:
+        title = f"Drop the follow-ups that wait for lane {lane.id}"
+        yield action("drop-waiting", title, "followUp", run=run.id, lane=lane.id, drop=True)
+
+
+def _follow_ups(run: Run, lane: Lane) -> Iterator[Action]:
+    name = f"lane {lane.id}"
+    if not lane.has_ended:
+        yield follow_up_action(
+            "follow-up", f"Follow up with {name} after its turn", f"What should {name} do next?", run, lane
+        )
+        if lane.spec.installed and lane.spec.installed.mode == "acp" and lane.state != "checking":
+            yield follow_up_action("steer", f"Steer {name} now", f"What should {name} know now?", run, lane, steer=True)
+    elif not lane.is_held:
+        seen = _offered_for(run, lane.id, "followUp")
+        yield follow_up_action("follow-up", f"Follow up with {name}", f"What should {name} do next?", run, lane, **seen)
+    yield from waiting_actions(run, lane)
+
+
 def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     def on_lane(
         id: str, title: str, verb: str, ask: Input | None = None, *, confirm: bool = False, **more: Any
@@ -48,24 +81,22 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     if tally.offered:
         yield on_lane("review", "Review {lane}", "review")
         yield on_lane("diff", "Show the diff of {lane}", "diff")
+        if lane.turn > 1:
+            yield on_lane("diff-since-seen", "Show what {lane} changed since you looked", "diff", since_seen=True)
     if lane.has_ended and tally.open:
         yield on_lane("accept", "Accept all of {lane}", "accept", confirm=True)
         yield on_lane("reject", "Reject all of {lane}", "reject")
     if tally.rejected:
         yield on_lane("restore", "Offer the rejected hunks of {lane} again", "restore")
     if lane.spec.installed:
+        yield on_lane("conversation", "Show the conversation with {lane}", "conversation")
         yield on_lane("log", "Show the transcript of {lane}", "log")
         yield on_lane("network", "Show the network log of {lane}", "log", network=True)
     if lane.check:
         yield on_lane("tests", "Show the test output of {lane}", "log", check=True)
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
-    if has_agent and not lane.is_busy:
-        ask, cap, spent = _text(f"What should lane {lane.id} do next?"), lane.spec.policy.budget, lane.usage.cost
-        if cap and spent and spent >= cap:
-            title = f"Follow up with {{lane}}, and raise its budget to {words.money(spent + cap)}"
-            yield on_lane("follow-up", title, "followUp", ask, budget=spent + cap)
-        else:
-            yield on_lane("follow-up", "Follow up with {lane}", "followUp", ask)
+    if has_agent:
+        yield from _follow_ups(run, lane)
     if has_agent and lane.footprint:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
     if not run.facts.settings.direct:
@@ -106,8 +137,9 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
     yield _check(run)
     if not run.is_running:
         yield on_run("check-lanes", "Check the lanes again", "check", _check(run).input, lanes=True)
-    if ended and not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
-        yield on_run("follow-up", "Follow up with every lane", "followUp", _text("What should they do next?"))
+    if not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
+        seen = _offered_for(run, None, "followUp") if ended else {}
+        yield follow_up_action("follow-up", "Follow up with every lane", "What should they do next?", run, None, **seen)
     if any(lane.spec.installed for lane in run.lanes):
         yield on_run("again", "Edit the task and run it again", "again")
     if under_review:

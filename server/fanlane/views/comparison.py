@@ -17,7 +17,7 @@ from fanlane.views.titles import agent_names
 if TYPE_CHECKING:
     from fanlane.service.review.comparing import Ranking
 
-_COLUMNS = ["Lane", "Agent", "Provider", "State", "Tests", "Diff", "Time", "Cost", "Decision"]
+_COLUMNS = ["Lane", "Agent", "Provider", "State", "Tests", "Diff", "Time", "Cost", "Decision", "Summary"]
 
 
 def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wire.Comparison:
@@ -32,7 +32,10 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
         settled=run.is_settled,
         pick=ranking.pick,
         headline=headline(run, ranking),
-        verdicts=[wire.Verdict(lane=each.id, reason=one_line(each.reason, 600)) for each in ranking.order],
+        verdicts=[
+            wire.Verdict(lane=each.id, reason=one_line(each.reason, 600), summary=run.lane(each.id).summary)
+            for each in ranking.order
+        ],
         same=[list(group) for group in ranking.same],
         table=wire.Table(columns=_COLUMNS, rows=rows),
         grid=_grid(evidence) if evidence and evidence.grid else None,
@@ -72,6 +75,7 @@ def _cells(run: Run, lane: Lane, name: str, tally: Tally, now: float) -> list[tu
         (words.elapsed(lane, now), "plain"),
         (words.cost(lane.usage), "plain"),
         (words.decision(lane, tally), tones.decision(tally)),
+        (one_line(lane.summary, 80), "plain"),
     ]
 
 

@@ -80,12 +80,12 @@ def shown_hunks(
             name = each.id
             fitting = _fitting(each, in_sight) if each.rivals else ()
             among = viewpoint.numbers.get(name, 0), hidden.get(name, 0), fitting
-            before, source = known.get(name), (agents, among, _unplaced(each))
+            before, source = known.get(name), (agents, among, name in viewpoint.new, _unplaced(each))
             if before and before.source == source:
                 drawing = before.drawing
             else:
                 links = _links(each, viewpoint)
-                look = _view(each, index, agents, blobs, [link.hunk for link in links], viewpoint.links.scopes)
+                look = _view(each, index, agents, blobs, [link.hunk for link in links], viewpoint)
                 drawing = Drawing(look, each.offer.hunk, Standing(*among), links)
             found.append(ShownHunk(drawing, each.start, each.end, index, source))
     return found
@@ -134,7 +134,7 @@ def _is_taken(placed: Placed) -> bool:
 
 
 def _view(
-    placed: Placed, place: int, agents: dict[str, str], blobs: Blobs, needs: list[str], scopes: Mapping[str, str]
+    placed: Placed, place: int, agents: dict[str, str], blobs: Blobs, needs: list[str], viewpoint: Viewpoint
 ) -> wire.Hunk:
     hunk = placed.offer.hunk
     new_text: str | None = placed.new_text
@@ -171,13 +171,14 @@ def _view(
         old_text=placed.old_text,
         crlf=crlf,
         left_out=left_out,
-        label=_label(placed, agents),
+        label=words.joined(_label(placed, agents), hunk.id in viewpoint.new and "new"),
+        is_new=hunk.id in viewpoint.new,
         reason=placed.reason,
         has_lost=placed.has_lost,
         rivals=list(placed.rivals),
         place=place,
         needs=needs,
-        scope=one_line(scopes.get(hunk.id, ""), 80),
+        scope=one_line(viewpoint.links.scopes.get(hunk.id, ""), 80),
     )
 
 

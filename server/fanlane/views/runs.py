@@ -9,6 +9,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import encodable, one_line
 from fanlane.protocol import wire
+from fanlane.service.confirming import fingerprint
 from fanlane.store.paths import Paths
 from fanlane.views import words
 from fanlane.views.base_failure import in_run
@@ -106,4 +107,11 @@ def _lane_view(run: Run, lane: Lane, home: Paths, now: float, name: str, pick: s
         standing=_standing(run, lane, pick),
         name=name,
         transcript=home.lane(run.id, lane.id).transcript.as_uri(),
+        summary=lane.summary,
+        waiting=[one_line(each.text) for each in lane.waiting if each.runner],
+        held_back=[one_line(each.text) for each in lane.held_back],
+        conversation=fingerprint(
+            (lane.transcript_size, lane.turn, lane.state, lane.is_held, question, lane.denied, run.review_revision),
+            [(each.id, each.runner) for each in lane.waiting],
+        ),
     )

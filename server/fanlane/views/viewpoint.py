@@ -20,6 +20,8 @@ class Viewpoint:
     """All of the run's, by id."""
     numbers: Mapping[str, int] = field(default_factory=dict)
     total: int = 0
+    new: frozenset[str] = frozenset()
+    """The hunks that lanes have made since the user last looked."""
 
     @property
     def shows_all(self) -> bool:

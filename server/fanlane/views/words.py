@@ -91,6 +91,13 @@ def sandbox(lane: Lane) -> str:
     return ", ".join([*["sandbox kept"] * lane.is_held, *ports])
 
 
+def waiting(lane: Lane) -> str:
+    held, queued = len(lane.held_back), len(lane.waiting) - len(lane.held_back)
+    return joined(
+        queued and f"{counted(queued, 'follow-up')} waiting", held and f"{counted(held, 'follow-up')} held back"
+    )
+
+
 def verdict(check: Check) -> str:
     return check.state if check.reason == check.state else f"{check.state} ({check.reason})"
 
@@ -131,6 +138,7 @@ def headline_parts(run: Run, lane: Lane, now: float) -> list[tuple[str, tones.To
         (f"fails new tests of {listed(authors, 4)}" if authors else "", "bad"),
         (cost(lane.usage), "plain"),
         (sandbox(lane), "plain"),
+        (waiting(lane), "warning" if lane.held_back else "plain"),
         (latest(lane), "plain"),
     ]
     return [part for part in parts if part[0]]
@@ -149,6 +157,13 @@ def summary(run: Run) -> str:
         run.facts.activity,
         DIRECT_LABEL if run.facts.settings.direct else "",
     )
+
+
+def summary_above_diff(lane: Lane) -> str:
+    """A command's last lines of output sum nothing up."""
+    if not lane.summary or lane.spec.is_command:
+        return ""
+    return "".join(f"# {line}".rstrip() + "\n" for line in lane.summary.split("\n")) + "\n"
 
 
 def uncollected(lanes: Iterable[Lane]) -> list[str]:
@@ -229,4 +244,5 @@ def cancelled(lanes: Sequence[Lane]) -> str:
     if not lanes:
         return "No lane was running."
     kept = " ".join(uncollected(lanes)) or "The work so far is kept."
-    return f"Stopped {lanes_named(lane.id for lane in lanes)}. {kept}"
+    held = " Follow-ups that waited are held back." * any(lane.held_back for lane in lanes)
+    return f"Stopped {lanes_named(lane.id for lane in lanes)}. {kept}{held}"

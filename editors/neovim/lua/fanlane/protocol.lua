@@ -67,6 +67,7 @@
 ---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
+---@field is_new boolean Its lane has made it since the user last looked.
 ---@field rivals string[] The hunks that cannot be taken together with this one.
 ---@field old_text string
 ---@field new_text string|nil Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode.
@@ -99,6 +100,7 @@
 ---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
+---@field is_new boolean Its lane has made it since the user last looked.
 
 --- A hunk as it is drawn in its file.
 ---@class fanlane.InlineHunk
@@ -116,6 +118,7 @@
 ---@field place integer Alternatives have the same number, and come one after the other, the likeliest first.
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
+---@field is_new boolean Its lane has made it since the user last looked.
 ---@field added string[] Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file.
 ---@field remarks string[] To be shown below those: what they leave out, and what an eye would miss.
 ---@field sample string Its change in a few words, such as `verify → verify_ssl`, for a list.
@@ -128,7 +131,6 @@
 ---@field can_keep_both boolean It only adds lines, and so does a rival at the same place.
 ---@field file_action string For a whole file: create, delete, replace, mode, rename, convert, bulk or revision.
 ---@field shown_as "text"|"image"|"notebook"|"binary"
----@field is_new boolean Its lane has made it since the user last looked.
 
 --- A hunk that is not in the project, though an accepted one needs it.
 ---@class fanlane.Lack
@@ -329,6 +331,9 @@
 ---@field standing "pick"|"passed"|"failed"|"unjudged"|"unchanged"|nil How its work stands once it is done, for an icon. Only a `RunView` names the pick.
 ---@field name string Its agent and model, shortened so that it differs early from the run's other ones.
 ---@field summary string The agent's last words of its latest turn.
+---@field waiting string[] The first words of each follow-up that starts by itself when the lane is free.
+---@field held_back string[] Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them.
+---@field conversation string Changes whenever the result of `fanlane.conversation` may have.
 
 ---@class fanlane.LaneDetail
 ---@field about fanlane.Row[] What it did: its summary, its verdict, and the cause if it crashed. A value can have several lines.
@@ -405,6 +410,7 @@
 ---@class fanlane.Verdict
 ---@field lane string
 ---@field reason string
+---@field summary string The lane's own last words.
 
 ---@class fanlane.AgentOption
 ---@field name string
@@ -695,12 +701,13 @@
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
----@field text? string May be empty if comments wait.
+---@field text? string May be empty if comments wait. Only then are follow-ups that were held back sent.
 ---@field budget? number|nil A new cap, which counts all of a lane's turns.
 ---@field attach? string[]
 ---@field attachments? fanlane.Attachment[]
 ---@field steer? boolean Reach a busy lane now, rather than after its turn.
 ---@field refresh? "no"|"ask"|"first" If the project has moved on, `ask` is refused with both ways forward.
+---@field drop? boolean Send nothing, and take back the follow-ups that have not had their turn.
 
 --- Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it.
 ---@class fanlane.CommentParams

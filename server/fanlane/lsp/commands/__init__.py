@@ -13,6 +13,7 @@ from fanlane.lsp.commands import (
     lanes,
     reviewing,
     starting,
+    talking,
 )
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
@@ -43,7 +44,9 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.gc": lanes.gc,
     "fanlane.answer": lanes.answer,
     "fanlane.allow": lanes.allow,
-    "fanlane.followUp": lanes.follow_up,
+    "fanlane.followUp": talking.follow_up,
+    "fanlane.comment": talking.comment,
+    "fanlane.conversation": talking.conversation,
     "fanlane.fork": lanes.fork,
     "fanlane.shell": lanes.shell,
     "fanlane.branch": lanes.branch,

@@ -103,12 +103,24 @@ def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
         title, pieces = f"Hunk {params.hunk}", reading.hunk_diff(call.context, run, params.hunk)
     elif params.lane:
         against = f" against {run.lane(params.against).id}" if params.against else ""
-        title = f"Lane {run.lane(params.lane).id}{against}"
-        pieces = reading.lane_diff(call.context, run, params.lane, params.against, whole=False)
+        title = f"Lane {run.lane(params.lane).id}{against}" + " since you looked" * params.since_seen
+        pieces = reading.lane_diff(
+            call.context, run, params.lane, params.against, whole=False, since_seen=params.since_seen
+        )
     else:
         raise UsageError("fanlane.diff needs `lane` or `hunk`.")
     text = _bounded(pieces) or "# No differences.\n"
-    again = action("diff", "Show it again", "diff", run=run.id, lane=params.lane, against=params.against)
+    if params.lane and not (params.hunk or params.against):
+        text = words.summary_above_diff(run.lane(params.lane)) + text
+    again = action(
+        "diff",
+        "Show it again",
+        "diff",
+        run=run.id,
+        lane=params.lane,
+        against=params.against,
+        since_seen=params.since_seen,
+    )
     source = None if params.hunk else wire.Source(revision=run.review_revision, action=again)
     return wire.Reply(
         document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id, source=source)

@@ -50,14 +50,6 @@ def allow(call: Call, params: commands.AllowParams) -> wire.Reply:
     return wire.Reply(message=f"Lane {lane.id} may now reach {params.host}.{later}")
 
 
-async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:
-    budget = None if params.budget is None else dollars(params.budget)
-    found = await asyncio.to_thread(call.find, params)
-    run = await asyncio.to_thread(follow_ups.follow_up, call.context, found, params.lane, params.text, budget)
-    call.run_list.adopt(run)
-    return wire.Reply(message=f"Sent to {words.lanes_named(lane.id for lane in run.chosen(params.lane))}.")
-
-
 async def fork(call: Call, params: commands.ForkParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
     found = await asyncio.to_thread(call.find, params)

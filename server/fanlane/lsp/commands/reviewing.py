@@ -12,6 +12,7 @@ from fanlane.model.run import Run
 from fanlane.protocol import commands, wire
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.opening import LaneChoice, opening
+from fanlane.service.review.seen import note_look
 from fanlane.service.review.situation import conflict, situation
 from fanlane.service.runs import find_run
 from fanlane.views import display, words
@@ -34,6 +35,7 @@ async def review(call: Call, params: commands.ReviewParams) -> wire.Reply:
             return await _ask(call, choice_of_lanes(run, best, tallies, alternatives=params.alternatives))
         lane = best
     check_collected(run, lane)
+    await asyncio.to_thread(note_look, call.context, run, [each.id for each in run.chosen(lane)])
     await call.review.choose(run, lane, alternatives=params.alternatives)
     call.run_list.adopt(run)
     await call.run_list.load()

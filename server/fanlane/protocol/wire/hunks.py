@@ -31,6 +31,8 @@ class HunkHeading(Wire):
     """The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes."""
     scope: str = ""
     """The function or class that it is in, such as `Session.send`."""
+    is_new: bool = False
+    """Its lane has made it since the user last looked."""
 
 
 class Hunk(HunkHeading):
@@ -95,8 +97,6 @@ class InlineHunk(HunkHeading):
     file_action: str = ""
     """For a whole file: create, delete, replace, mode, rename, convert, bulk or revision."""
     shown_as: Literal["text", "image", "notebook", "binary"] = "text"
-    is_new: bool = False
-    """Its lane has made it since the user last looked."""
 
 
 class Lack(Wire):

@@ -78,6 +78,12 @@ class Lane(Wire):
     """Its agent and model, shortened so that it differs early from the run's other ones."""
     summary: str = ""
     """The agent's last words of its latest turn."""
+    waiting: list[str] = []
+    """The first words of each follow-up that starts by itself when the lane is free."""
+    held_back: list[str] = []
+    """Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them."""
+    conversation: str = ""
+    """Changes whenever the result of `fanlane.conversation` may have."""
 
 
 class Snapshot(Wire):
@@ -114,6 +120,8 @@ class Run(Wire):
 class Verdict(Wire):
     lane: str
     reason: str
+    summary: str = ""
+    """The lane's own last words."""
 
 
 class Comparison(Wire):

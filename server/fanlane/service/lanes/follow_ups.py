@@ -1,4 +1,4 @@
-"""Going on with a lane: a follow-up, a fork, or a shell."""
+"""Going on with a lane in a fork or a shell, and what any later turn needs. `sending` has follow-ups."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,7 @@ from fanlane.fs.copy import Copier
 from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.agent import Installed
-from fanlane.model.errors import FanlaneError, instead
+from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
@@ -30,39 +30,18 @@ from fanlane.workspace.outside.caches import caches_of, lay_caches
 from fanlane_providers.api import ProviderError
 
 
-def follow_up(context: Context, run: Run, lane: str | None, text: str, budget: float | None = None) -> Run:
-    """`budget` replaces each lane's cap, which counts all its turns."""
-    text, lanes = checked_prompt(text, "follow-up"), run.chosen(lane)
-    specs, secrets, text = _current_specs(context, run, lanes, budget, text)
-    with handed_to_runner(context, run.id, secrets) as lease:
-        now = context.store.runs.get(run.id) or run
-        for each, spec in zip(lanes, specs, strict=True):
-            each = now.lane(each.id)
-            if each.is_busy:
-                raise FanlaneError(
-                    f"Lane {each.id} is still {'in use' if each.has_ended else each.state}. Wait for it, or cancel it.",
-                    instead("Fork it, which need not wait", "fork", run=run.id, lane=each.id, text=...),
-                )
-            # A lane that never reached its agent has not heard the task yet.
-            prompt = text if each.session or _is_command(spec) else f"{each.prompt}\n\n{text}"
-            queued = replace(each.entering("queued"), spec=spec, prompt=prompt, runner=lease.token, turn=each.turn + 1)
-            context.store.runs.put_lane(run.id, replace(queued, action="", check=None, denied=()))
-        context.store.runs.update(run.id, evidence=None)
-    return find_run(context, run.id)
-
-
 def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | None = None) -> tuple[Run, Lane]:
     """A new lane that starts from another's files and conversation as they are now."""
     from fanlane.runner.foreground import leased
 
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
-    (spec,), secrets, text = _current_specs(context, run, [source], budget, text)
+    (spec,), secrets, text = current_specs(context, run, [source], budget, text)
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
     check_files_here(context, run, source)
     if len(run.lanes) >= MOST_LANES:
         raise FanlaneError(f"A run has at most {MOST_LANES} lanes. Discard one first.")
-    prompt = text if source.session or _is_command(spec) else f"{source.prompt}\n\n{text}"
+    prompt = source.prompt_after(text)
     before = context.home.lane(run.id, source.id)
     with leased(context.store, run) as copying, explained("The lane cannot be forked"):
         draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
@@ -72,7 +51,7 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
             shutil.copytree(before.given, draft.given)
         lay_caches(caches_of(before.home), caches_of(draft.home))
         with handed_to_runner(context, run.id, secrets) as lease:
-            new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session)
+            new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session, to_tell=source.to_tell)
             new = context.store.runs.add_lane(run.id, new)
             after = context.home.lane(run.id, new.id)
             remove_tree(after.folder)
@@ -111,10 +90,6 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
     return status
 
 
-def _is_command(spec: LaneSpec) -> bool:
-    return spec.installed is not None and spec.installed.mode == "command"
-
-
 def _refuse_direct(run: Run) -> None:
     if run.facts.settings.direct:
         raise FanlaneError("A direct lane has one turn, or your own edits would pass for its work. Start a new run.")
@@ -125,7 +100,7 @@ def _located(context: Context, installed: Installed) -> Installed:
     return locate(installed.definition, context.environ, context.home.adapters) if is_of_the_host else installed
 
 
-def _current_specs(
+def current_specs(
     context: Context, run: Run, lanes: Sequence[Lane], budget: float | None, text: str
 ) -> tuple[list[LaneSpec], Secrets, str]:
     """Finds lanes' agents and keys again, as both may have changed. Also returns the text without keys."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fanlane.broker.log import read_log
 from fanlane.keep.patch import patch
+from fanlane.model.errors import UsageError
 from fanlane.model.files import Blobs, Change, Damaged, Entry, Mode
 from fanlane.model.hunk import FileHunk
 from fanlane.model.network import LogEntry
@@ -16,6 +17,7 @@ from fanlane.service.context import Context
 from fanlane.service.lanes.readable import readable
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.choosing import find_offer
+from fanlane.service.review.seen import changes_since, note_look
 
 _LARGEST_BINARY = 16 << 20
 _MOST_NAMED = 200
@@ -36,9 +38,19 @@ def changes_between(context: Context, run: Run, lane: str, against: str | None) 
     return [change for change in changes.values() if change.old != change.new]
 
 
-def lane_diff(context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool) -> Iterator[bytes]:
-    """From the snapshot, or from another lane's result. Unless it is `whole`, binary and bulk output is only named."""
-    changes = {change.path: change for change in changes_between(context, run, lane, against)}
+def lane_diff(
+    context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool, since_seen: bool = False
+) -> Iterator[bytes]:
+    """From the snapshot, from another lane's result, or from its own as the user last saw that.
+
+    Unless it is `whole`, binary and bulk output is only named.
+    """
+    if since_seen and against:
+        raise UsageError("A diff is either against another lane, or since you last looked. Ask for one of them.")
+    found = changes_between(context, run, lane, against)
+    found = changes_since(context, run, run.lane(lane).id, found) if since_seen else found
+    changes = {change.path: change for change in found}
+    note_look(context, run, [run.lane(lane).id])
     for each in map(run.lane, filter(None, (lane, against))):
         if each.is_busy and each.state != "checking":
             context.warn(f"Lane {each.id} is still at work. What it is changing now is not in this diff.")
@@ -46,6 +58,8 @@ def lane_diff(context: Context, run: Run, lane: str, against: str | None = None,
         for offer in context.store.hunks.offers(run.id):
             hunk = offer.hunk
             if isinstance(hunk, FileHunk) and hunk.action == "bulk" and run.lane(lane).id in offer.lanes:
+                if since_seen and not any(change.path in changes for change in hunk.changes):
+                    continue
                 yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
                 for change in hunk.changes:
                     changes.pop(change.path, None)

@@ -17,11 +17,15 @@ _QUIET_SECONDS, _ORDER_SECONDS, _ENDING_SECONDS = 4, 20, 120
 
 def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
     """Returns the lanes that were under way, once they have ended. Their work so far is kept."""
-    active = {each.id: each for each in run.chosen(lane) if each.is_busy}
-    runners = {lease.token for lease in run.leases if lease.drives} | {each.runner for each in active.values()}
-    runners = runners | set(filter(None, [run.unasked_check])) if lane in (None, "all") else set()
-    involved = runners | {each.runner for each in active.values()}
     with context.store.database.transaction():
+        run = context.store.runs.get(run.id) or run  # A follow-up that waited may have begun since.
+        active = {each.id: each for each in run.chosen(lane) if each.is_busy}
+        runners = {lease.token for lease in run.leases if lease.drives} | {each.runner for each in active.values()}
+        runners = runners | set(filter(None, [run.unasked_check])) if lane in (None, "all") else set()
+        involved = runners | {each.runner for each in active.values()}
+        for each in run.chosen(lane):
+            if each.next_up:
+                context.store.runs.change_lane(run.id, each.id, Lane.holding_back)
         for each in active.values():
             context.store.runs.order(each.runner, each.id, Cancel())
         for token in runners:
@@ -91,7 +95,7 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
     if lane.question is None:
         raise FanlaneError(
             f"Lane {lane.id} is {lane.state}, and is not asking anything.",
-            instead("Tell it more once it has ended", "followUp", run=run.id, lane=lane.id, text=...),
+            instead("Tell it more", "followUp", run=run.id, lane=lane.id, text=...),
         )
     if question not in (None, lane.question.id):
         raise FanlaneError(

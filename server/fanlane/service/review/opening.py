@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from fanlane.agents.transcript import last_words
+from fanlane.agents.transcript_reading import summary
 from fanlane.model.hunk import Offer
 from fanlane.model.run import Run, Tally
 from fanlane.service.context import Context
@@ -48,6 +48,7 @@ class Introduction:
 
 
 def introduction(context: Context, run: Run, lane: str) -> Introduction:
-    is_at_work = not run.lane(lane).has_ended and run.lane(lane).state != "checking"
-    summary = "" if is_at_work else last_words(context.home.lane(run.id, lane).transcript)
-    return Introduction(summary, ranking(context, run))
+    found = run.lane(lane)
+    # A lane whose runner died, or that an earlier release stored, has its last words only in its transcript.
+    said = found.summary or (summary(context.home.lane(run.id, lane).transcript) if found.has_ended else "")
+    return Introduction(said, ranking(context, run))

@@ -92,7 +92,9 @@ def forget_snapshots(context: Context) -> None:
 
 
 @contextmanager
-def handed_to_runner(context: Context, run: str | RunFacts, secrets: Secrets) -> Iterator[Lease]:
+def handed_to_runner(
+    context: Context, run: str | RunFacts, secrets: Secrets, *, follows_up: bool = False
+) -> Iterator[Lease]:
     """Takes a run's id, or the facts of a new one. Afterwards a runner drives the lanes that name the lease.
 
     The body is part of one transaction, so that nobody sees a run without its lanes.
@@ -103,4 +105,4 @@ def handed_to_runner(context: Context, run: str | RunFacts, secrets: Secrets) ->
             lease, descriptor = take_lease(store, run if isinstance(run, str) else store.runs.create(run), drives=True)
             stack.callback(os.close, descriptor)
             yield lease
-        launch(store, lease, descriptor, secrets, context.spawned)
+        launch(store, lease, descriptor, secrets, context.spawned, follows_up=follows_up)
