@@ -81,14 +81,14 @@ def test_what_is_missing_is_named_with_the_fix(tmp_path, environ, adapters):
             locate(definition, environ, adapters)
         return str(raised.value)
 
-    assert refusal(BUILT_IN["claude"]) == "claude is not installed. Run: fanlane agents install claude"
+    assert refusal(BUILT_IN["claude"]) == "claude is not installed."
     assert "absolute path under [agents.mine]" in refusal(AgentDefinition("mine", "acp", ("my-agent",)))
     program(tmp_path / "path/claude")
     program(tmp_path / "path/bwrap")
     assert "sudo apt install socat" in refusal(BUILT_IN["claude"])
     program(tmp_path / "path/gemini", NODE_SCRIPT)
     old = node(tmp_path / "path", 18)
-    assert refusal(BUILT_IN["gemini"]) == f"gemini needs Node 20 or newer, and {old} is Node 18. Install a newer Node."
+    assert refusal(BUILT_IN["gemini"]) == f"gemini needs Node 20 or newer, and {old} is Node 18."
 
 
 def test_no_program_is_taken_from_the_current_folder(tmp_path, adapters, monkeypatch):

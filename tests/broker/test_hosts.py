@@ -3,7 +3,8 @@ import socket
 
 import pytest
 
-from fanlane.broker.child.dial import proxy_for, resolve, route
+from fanlane.broker.child.dial import resolve
+from fanlane.broker.routing import proxy_for, route
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.network import BrokerTrouble, HostDenied, Upstream, check_host, covers
 from tests.broker.rig import KEY, Server, child_with, connect_unix, listen, until

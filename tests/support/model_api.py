@@ -178,6 +178,8 @@ class ModelApi:
             return await self._websocket(request)
         if not body:
             self._record(request, body)
+            if _agent(request) == "fanlane" and request.path.endswith("/models"):
+                return web.json_response({"data": []})
             reply = self.replies.get(request.path)
             return _failure(formats.Responses, 404) if reply is None else web.json_response(reply)
         model, move = self._decide(request, api, body)

@@ -354,6 +354,8 @@ export interface Reply {
   shown: string | null;
   /** The hunk to show next, such as one that is now needed, or open again. */
   go_to: string | null;
+  /** The URI of another project, to be opened. The demo's is one. */
+  folder: string | null;
   /** Open the form for a new run with this in it. */
   draft: Draft | null;
 }
@@ -658,6 +660,10 @@ export interface Setup {
   /** Whether an agent can run. */
   ready: boolean;
   steps: SetupStep[];
+}
+
+/** A key was stored or forgotten, or something was installed. Ask again for the set-up and a form's options. */
+export interface SetupChanged {
 }
 
 export interface SetupStep {
@@ -1246,7 +1252,10 @@ export interface ImportParams {
 export interface InstallParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
-  agent: string;
+  /** Or "node", or "sandbox". Without one, the reply is a choice of agents. */
+  agent?: string | null;
+  /** The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions. */
+  package?: string | null;
 }
 
 export interface LoginParams {
@@ -1254,8 +1263,17 @@ export interface LoginParams {
   folder?: string | null;
   /** The credential. Without one, the reply is a choice of them. */
   name?: string | null;
-  /** Without one, the reply's action asks for it. */
+  /** Without one, the reply's action asks for it. Nothing that the server sends holds it. */
   key?: string | null;
+  /** Where the user was told that the key would go. */
+  address?: string | null;
+  /** Stands for a key that was given and not yet kept. */
+  held?: string | null;
+  /** Keep it in a file, not in the keyring. */
+  file?: boolean;
+  forget?: boolean;
+  /** Only list where each key comes from. */
+  show?: boolean;
 }
 
 export interface SearchParams {
@@ -1343,5 +1361,6 @@ export interface Notifications {
   "fanlane/hunkChanges": HunkChanges;
   "fanlane/comments": Comments;
   "fanlane/attention": Attention;
+  "fanlane/setupChanged": SetupChanged;
   "fanlane/written": Written;
 }

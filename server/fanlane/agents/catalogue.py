@@ -12,6 +12,10 @@ BUILT_IN: Mapping[str, AgentDefinition] = {
     "gemini": AgentDefinition("gemini", "gemini", ("gemini", "--acp"), ("google",), model_args=("--model", "{model}")),
 }
 
+TITLES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "gemini": "Gemini CLI"}
+NODE = 22
+"""The Node that fanlane installs. It runs every package here."""
+
 DEFAULT_TIERS: Mapping[str, tuple[str, ...]] = {
     "frontier": ("claude:opus", "codex:gpt-6.3-astra", "gemini:pro"),
     "fast": ("claude:haiku", "codex:gpt-6-luna", "gemini:flash"),

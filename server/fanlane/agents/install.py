@@ -2,50 +2,81 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Mapping
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, BUILT_IN
+from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, BUILT_IN, TITLES, Package
 from fanlane.agents.locate import find_node, find_program, search_folders
+from fanlane.fs.locks import locked
 from fanlane.model.errors import FanlaneError, UsageError
-from fanlane.model.text import one_line, printable
+from fanlane.model.progress import Report
+from fanlane.model.text import counted, one_line, printable, shown_path
+
+_REPORT_SECONDS = 0.25
+_FETCHED = "npm http "
 
 
-def install(name: str, adapters: Path, environ: Mapping[str, str], say: Callable[[str], None]) -> None:
-    """Installs a built-in agent's adapter, and the agent too unless the user has their own."""
+def packages_for(name: str, adapters: Path, environ: Mapping[str, str]) -> list[Package]:
+    """A built-in agent's adapter, and the agent too unless the user has their own."""
     if name not in BUILT_IN:
         raise UsageError(f"fanlane cannot install '{one_line(name)}'. Choose from: {', '.join(BUILT_IN)}.")
     kind = BUILT_IN[name].kind
-    folders = search_folders(environ, adapters)
     packages = [ADAPTER_PACKAGES[kind]] if kind in ADAPTER_PACKAGES else []
-    agent = find_program(AGENT_PACKAGES[kind].program, folders)
+    agent = find_program(AGENT_PACKAGES[kind].program, search_folders(environ, adapters))
     if agent is None or Path(agent).is_relative_to(adapters):
         packages.append(AGENT_PACKAGES[kind])
-    if not packages:
-        say(f"{name} is already installed, at {agent}, and needs no adapter.")
-        return
+    return packages
 
-    node_folder = os.path.dirname(find_node(max(package.node for package in packages), name, folders))
-    npm = find_program("npm", [node_folder, *folders])
-    if npm is None:
-        raise FanlaneError(f"Installing {name} needs npm, which was not found. Install npm, then run this again.")
-    pins = [f"{package.name}@{package.version}" for package in packages]
-    say(f"Installing {' and '.join(pins)} into {adapters}")
+
+def find_npm(oldest: int, needed_by: str, folders: list[str]) -> tuple[str, str]:
+    """A Node that is new enough, and an npm. Debian packages them apart."""
+    node = find_node(oldest, needed_by, folders)
+    if (npm := find_program("npm", [os.path.dirname(node), *folders])) is None:
+        raise FanlaneError(f"Installing {needed_by} needs npm, which was not found.")
+    return node, npm
+
+
+def install(name: str, adapters: Path, environ: Mapping[str, str], report: Report, local: Sequence[Path] = ()) -> str:
+    """`local` are packages as `npm pack` makes them, in place of the pinned ones. Returns what to tell the user."""
+    packages, folders = packages_for(name, adapters, environ), search_folders(environ, adapters)
+    if not packages:
+        return f"{name} is already installed, at {find_program(name, folders)}, and needs no adapter."
+    node, npm = find_npm(max(package.node for package in packages), name, folders)
+    wanted = list(map(str, local)) or [f"{package.name}@{package.version}" for package in packages]
+    options = ("--save-exact", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=http")
+    env = {**environ, "PATH": os.pathsep.join([os.path.dirname(node), *folders])}
     try:
         adapters.mkdir(parents=True, exist_ok=True)
-        result = subprocess.run(
-            [npm, "install", "--prefix", str(adapters), "--save-exact", "--no-audit", "--no-fund", *pins],
-            cwd=adapters,
-            env={**environ, "PATH": os.pathsep.join([node_folder, *folders])},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
+        with locked(adapters):
+            _run_npm([npm, "install", "--prefix", str(adapters), *options, *wanted], adapters, env, name, report)
     except OSError as error:
         raise FanlaneError(f"Could not install {name} into {adapters}: {error.strerror}. Check that folder.") from error
-    if result.returncode != 0:
-        said = printable("\n".join(result.stdout.splitlines()[-8:]))
+    if local and not any((adapters / "node_modules/.bin" / package.program).exists() for package in packages):
+        names = " or ".join(package.name for package in packages)
+        raise UsageError(f"{shown_path(str(local[0]))} does not bring {name}. Give a package of {names}.")
+    return f"Installed {TITLES[name]}."
+
+
+def _run_npm(argv: list[str], folder: Path, env: Mapping[str, str], name: str, report: Report) -> None:
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as npm,
+    ):
+        try:
+            while npm.returncode is None:
+                fetched = Path(log.name).read_bytes().count(b".tgz ")
+                report(f"Installing {TITLES[name]}" + f": {counted(fetched, 'package')} so far" * bool(fetched), None)
+                with suppress(subprocess.TimeoutExpired):
+                    npm.wait(_REPORT_SECONDS)
+        finally:
+            # Asked this way, npm puts back what it has moved. One that waits for the network has to be killed.
+            npm.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                npm.wait(5)
+            npm.kill()
+        lines = Path(log.name).read_text(errors="replace").splitlines()
+    if npm.returncode != 0:
+        said = printable("\n".join([line for line in lines if not line.startswith(_FETCHED)][-8:]))
         raise FanlaneError(f"npm could not install {name}. Check your network and npm's settings. It said:\n{said}")
-    say(f"Installed {name}.")

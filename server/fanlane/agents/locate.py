@@ -8,7 +8,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, Package
+from fanlane.agents.catalogue import ADAPTER_PACKAGES, AGENT_PACKAGES, NODE, TITLES, Package
+from fanlane.ecosystems.places import node_folder
 from fanlane.ecosystems.search_path import program_folders
 from fanlane.model.agent import AgentDefinition, Installed
 from fanlane.model.errors import FanlaneError, instead
@@ -57,6 +58,7 @@ def search_folders(environ: Mapping[str, str], adapters: Path) -> list[str]:
     folders = program_folders(environ)
     folders.append(str(adapters / "node_modules/.bin"))
     if home := environ.get("HOME"):
+        folders.append(str(node_folder(environ) / "bin"))
         for place in _HOME_PLACES:
             folders += sorted(map(str, Path(home).glob(place)), key=_numbers, reverse=True)
     # Shims choose a version from files in the user's home, which a lane does not have.
@@ -74,12 +76,15 @@ def find_node(oldest: int, needed_by: str, folders: list[str]) -> str:
     too_old = ""
     for folder in folders:
         if node := shutil.which("node", path=folder):
-            major = _node_major(node)
+            major = node_major(node)
             if major >= oldest:
                 return node
             too_old = too_old or (f"{node} is Node {major}" if major else f"{node} does not run")
     found = too_old or "none was found"
-    raise FanlaneError(f"{needed_by} needs Node {oldest} or newer, and {found}. Install a newer Node.")
+    raise FanlaneError(
+        f"{needed_by} needs Node {oldest} or newer, and {found}.",
+        instead(f"Install Node {NODE} for agents", "install", agent="node"),
+    )
 
 
 def _with_adapter(definition: AgentDefinition, folders: list[str], adapters: Path) -> Installed:
@@ -109,7 +114,8 @@ def _claude_sandbox_tools(folders: list[str]) -> tuple[str, ...]:
     if missing := [package for package, program in found.items() if program is None]:
         raise FanlaneError(
             f"Claude Code's own sandbox needs {' and '.join(missing)}. "
-            f"Install with your package manager, such as: sudo apt install {' '.join(missing)}"
+            f"Install with your package manager, such as: sudo apt install {' '.join(missing)}",
+            instead(f"Install {' and '.join(missing)}", "install", agent="sandbox"),
         )
     return tuple(program for program in found.values() if program)
 
@@ -117,8 +123,8 @@ def _claude_sandbox_tools(folders: list[str]) -> tuple[str, ...]:
 def _missing(definition: AgentDefinition) -> FanlaneError:
     program = one_line(definition.argv[0])
     if definition.kind in AGENT_PACKAGES:
-        install = instead(f"Install {definition.kind}", "install", agent=definition.kind)
-        return FanlaneError(f"{program} is not installed. Run: fanlane agents install {definition.kind}", install)
+        install = instead(f"Install {TITLES[definition.kind]}", "install", agent=definition.kind)
+        return FanlaneError(f"{program} is not installed.", install)
     return FanlaneError(
         f"The agent {definition.name} runs {program}, which was not found. "
         f"Install it, or give its absolute path under [agents.{definition.name}]."
@@ -139,7 +145,7 @@ def _is_node_script(program: str) -> bool:
         return False
 
 
-def _node_major(node: str) -> int:
+def node_major(node: str) -> int:
     try:
         printed = subprocess.run([node, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30).stdout
     except (OSError, subprocess.TimeoutExpired):

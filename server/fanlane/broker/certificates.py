@@ -61,3 +61,11 @@ def system_roots() -> bytes:
 
     files = (certifi.where(), ssl.get_default_verify_paths().cafile, "/etc/ssl/certs/ca-certificates.crt")
     return b"\n".join(Path(file).read_bytes() for file in dict.fromkeys(files) if file and Path(file).is_file())
+
+
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """For a request of fanlane's own. It trusts what the broker does."""
+    roots = system_roots() + b"\n" + (read_roots(ca_file) if ca_file else b"")
+    context = ssl.create_default_context(cadata=roots.decode("ascii", "ignore"))
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Many a company's authority would fail it.
+    return context

@@ -4,9 +4,10 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from fanlane.model.errors import UsageError
+from fanlane.broker.stored_keys import origins, read_stored, stored_for, stored_keys
+from fanlane.model.errors import NextStep, UsageError, instead
 from fanlane.model.network import Credential, FromCommand, FromKeyring, FromSettings, FromVariable, NoKey
 from fanlane.model.text import one_line
 
@@ -87,13 +88,48 @@ BUILT_IN: Mapping[str, Credential] = {
 
 def is_available(credential: Credential, environ: Mapping[str, str]) -> bool:
     """Runs no command and opens no keyring: the user who configured one is taken at their word."""
-    source = credential.source
-    return not isinstance(source, FromVariable) or _variable(credential, source, environ) is not None
+    return source_of(credential, environ) is not None
+
+
+def source_of(credential: Credential, environ: Mapping[str, str]) -> str | None:
+    """Where its key comes from, for display, if it has one. A variable comes before a stored key."""
+    is_variable = isinstance(credential.source, FromVariable)
+    if is_variable and not (variable_in_use(credential, environ) or stored_for(credential, environ)):
+        return None
+    return _origin(credential, environ)
+
+
+def variable_in_use(credential: Credential, environ: Mapping[str, str]) -> str | None:
+    names = (credential.env, *credential.source.also) if isinstance(credential.source, FromVariable) else ()
+    return next((name for name in names if environ.get(name, "").strip()), None)
+
+
+def vendor_at(credential: Credential) -> str:
+    """The built-in credential whose API it is for, or else its own name."""
+    alike = (each for each in BUILT_IN.values() if set(credential.hosts) & set(each.hosts))
+    return next((each.name for each in alike), credential.name)
+
+
+def ways_to_a_key(lacking: Iterable[Credential]) -> list[NextStep]:
+    hosts = {each.name: each.hosts[0] for each in lacking if each.hosts and not each.subscription}
+    return [instead(f"Give a key for {host}", "login", name=name) for name, host in hosts.items()]
+
+
+def stored_elsewhere(lacking: Iterable[Credential], environ: Mapping[str, str]) -> str:
+    """A sentence for one who has logged in, and whose calls have since been pointed at another host."""
+    for credential in lacking:
+        if stored := next((each for each in stored_keys(environ) if each.name == credential.name), None):
+            entered, now = one_line(", ".join(stored.origins)), ", ".join(origins(credential))
+            return f" The stored key was entered for {entered}, so it does not go to {now}."
+    return ""
 
 
 def no_key(credential: Credential) -> UsageError:
     also = credential.source.also if isinstance(credential.source, FromVariable) else ()
-    return UsageError(f"The credential '{credential.name}' has no key. Set {' or '.join((credential.env, *also))}.")
+    return UsageError(
+        f"The credential '{credential.name}' has no key. Set {' or '.join((credential.env, *also))}.",
+        *ways_to_a_key([credential]),
+    )
 
 
 def subscriber(credential: Credential) -> str | None:
@@ -113,11 +149,13 @@ def payer(credential: Credential, environ: Mapping[str, str] | None = None) -> s
 def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
     """May block, on a command or on the keyring. No error holds any part of what was read."""
     match credential.source:
-        case FromVariable() as source:
-            variable = _variable(credential, source, environ)
-            if variable is None:
+        case FromVariable():
+            if variable := variable_in_use(credential, environ):
+                key = environ[variable]
+            elif stored := stored_for(credential, environ):
+                key = read_stored(stored)
+            else:
                 raise no_key(credential)
-            key = environ[variable]
         case FromCommand(command):
             key = _from_command(credential.name, command, environ)
         case FromKeyring(service, user):
@@ -146,14 +184,12 @@ def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
     )
 
 
-def _variable(credential: Credential, source: FromVariable, environ: Mapping[str, str]) -> str | None:
-    return next((name for name in (credential.env, *source.also) if environ.get(name, "").strip()), None)
-
-
 def _origin(credential: Credential, environ: Mapping[str, str]) -> str:
     match credential.source:
-        case FromVariable() as source:
-            return f"${_variable(credential, source, environ) or credential.env}"
+        case FromVariable():
+            variable = variable_in_use(credential, environ)
+            stored = None if variable else stored_for(credential, environ)
+            return f"fanlane login ({stored.place})" if stored else f"${variable or credential.env}"
         case FromCommand():
             # Not the command's text, which may hold a secret.
             return "its command"

@@ -13,14 +13,16 @@ from fanlane.cli import (
     comparing,
     deciding,
     demo,
+    first_run,
     keeping,
     lanes,
+    login,
     machine,
     running,
     showing,
     talking,
 )
-from fanlane.cli.arguments import Command
+from fanlane.cli.arguments import Command, Group
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain
 from fanlane.model.errors import FanlaneError
@@ -55,7 +57,17 @@ _PANELS = {
         keeping.discard,
         keeping.gc,
     ),
-    "Set up": (demo.demo, machine.doctor, machine.agents, machine.image, machine.trust, machine.lsp, machine.mcp),
+    "Set up": (
+        first_run.setup,
+        login.login,
+        demo.demo,
+        machine.doctor,
+        machine.agents,
+        machine.image,
+        machine.trust,
+        machine.lsp,
+        machine.mcp,
+    ),
 }
 
 
@@ -81,6 +93,7 @@ def _fanlane(
 def create_app(asked: str = "") -> typer.Typer:
     """If `asked` is a command, the others are left out: each takes time to build."""
     app = typer.Typer(
+        cls=Group,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",

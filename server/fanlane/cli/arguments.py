@@ -1,9 +1,10 @@
 """The arguments that several commands share, and what they stand for."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from fanlane.cli.output import note
 from fanlane.model.errors import UsageError
@@ -41,11 +42,21 @@ Providers = Annotated[
 
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        # Typer puts "<bool>" beside a flag, which reads as if it took a value.
-        for each in self.get_params(ctx):
-            if isinstance(each, TyperOption) and each.is_flag:
-                each.metavar = ""
+        _name_no_value(self.get_params(ctx))
         super().format_help(ctx, formatter)
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _name_no_value(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+def _name_no_value(parameters: Iterable[object]) -> None:
+    """Typer puts "<bool>" beside a flag, which reads as if it took a value."""
+    for each in parameters:
+        if isinstance(each, TyperOption) and each.is_flag:
+            each.metavar = ""
 
 
 def check_command(check: str | None, no_check: bool = False) -> str | None:

@@ -1,12 +1,15 @@
 """Setting up: `doctor`, `agents`, `image`, `trust` and `lsp`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fanlane.cli.arguments import AsJson, Providers, here
-from fanlane.cli.output import grid, note, say, say_json, say_reply, say_table, say_wire_table
+from fanlane.cli.first_run import install
+from fanlane.cli.next_steps import advice
+from fanlane.cli.output import grid, say, say_json, say_reply, say_table, say_wire_table
 from fanlane.model.errors import FanlaneError, UsageError
 
 if TYPE_CHECKING:
@@ -78,7 +81,12 @@ def agents(
         str | None, typer.Argument(metavar="install", help="Install an agent and its adapter with npm.")
     ] = None,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="NAME...", help="claude, codex, opencode or gemini.")
+        list[str] | None,
+        typer.Argument(metavar="NAME...", help="claude, codex, opencode or gemini. Or node, or sandbox."),
+    ] = None,
+    package: Annotated[
+        list[Path] | None,
+        typer.Option("--package", metavar="PATH", help="Install from a .tgz of `npm pack`, or a folder of them."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -92,15 +100,16 @@ def agents(
     if verb is not None and (verb != "install" or not names):
         raise UsageError("To list the agents: fanlane agents. To install one: fanlane agents install NAME")
     for name in names or ():
-        machine.install_agent(context, name, note)
+        install(context, name, package or ())
     found = machine.agents(context)
     if as_json:
         say_json({"agents": [asdict(each) for each in found]})
     else:
+        details = {each.name: " ".join([each.detail, *advice(each.ways) * (not each.is_installed)]) for each in found}
         say_table(
             grid(
                 ("Agent", "Usable", ""),
-                ((each.name, ("yes", "good") if each.usable else ("no", "bad"), each.detail) for each in found),
+                ((each.name, ("yes", "good") if each.usable else ("no", "bad"), details[each.name]) for each in found),
             )
         )
 

@@ -37,6 +37,16 @@ def tool_path(environ: Mapping[str, str], *choices: str) -> Path:
     raise ValueError(f"{choices[-1]} does not start with a folder that always has a value")
 
 
+def keys_folder(environ: Mapping[str, str]) -> Path:
+    """Not beside the configuration, which many keep in a public repository."""
+    return tool_path(environ, "$XDG_DATA_HOME/fanlane/keys")
+
+
+def node_folder(environ: Mapping[str, str]) -> Path:
+    """Where fanlane installs a Node of its own."""
+    return tool_path(environ, "$XDG_DATA_HOME/fanlane/node")
+
+
 def shortened(path: Path, home: Path) -> str:
     return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
 

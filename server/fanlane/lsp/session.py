@@ -23,6 +23,7 @@ from fanlane.lsp.comments import CommentWatch
 from fanlane.lsp.review import Review
 from fanlane.lsp.review_state import ReviewState
 from fanlane.lsp.runs import RunList
+from fanlane.lsp.setup_watch import SetupWatch
 from fanlane.lsp.taken import TakenWatch
 from fanlane.lsp.tasks import Debounce, Tasks
 from fanlane.lsp.uris import real_path, real_paths
@@ -61,6 +62,7 @@ class WindowSession:
         self._taken = TakenWatch(client, self._context, self._tasks.spawn, self._window.writing)
         self._review.besides = self._taken.besides
         self._run_list = RunList(client, self._context, self._review, self._tasks.spawn, self._taken.status)
+        self._setup = SetupWatch(client, self._context)
         self._trouble = ""
         self._typing = Debounce(TYPING_SECONDS, _LONGEST_TYPING_SECONDS, self.changed)
         self._watcher = Watcher(self._context.home, self._run_list, self._review, self._look_again)
@@ -78,6 +80,7 @@ class WindowSession:
 
     async def _look_again(self, paths: frozenset[Path]) -> None:
         await self._refresh(paths - self._typing.waiting)
+        await self._setup.look()
 
     async def _tell(self) -> None:
         await self._taken.unsaved.publish()

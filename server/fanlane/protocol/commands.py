@@ -260,14 +260,26 @@ class ImportParams(Params):
 
 
 class InstallParams(Params):
-    agent: str
+    agent: str | None = None
+    """Or "node", or "sandbox". Without one, the reply is a choice of agents."""
+    package: str | None = None
+    """The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions."""
 
 
 class LoginParams(Params):
     name: str | None = None
     """The credential. Without one, the reply is a choice of them."""
     key: str | None = None
-    """Without one, the reply's action asks for it."""
+    """Without one, the reply's action asks for it. Nothing that the server sends holds it."""
+    address: str | None = None
+    """Where the user was told that the key would go."""
+    held: str | None = None
+    """Stands for a key that was given and not yet kept."""
+    file: bool = False
+    """Keep it in a file, not in the keyring."""
+    forget: bool = False
+    show: bool = False
+    """Only list where each key comes from."""
 
 
 class SearchParams(Params):
@@ -349,5 +361,6 @@ NOTIFICATIONS: dict[str, type[wire.Wire]] = {
     "fanlane/hunkChanges": wire.HunkChanges,
     "fanlane/comments": wire.Comments,
     "fanlane/attention": wire.Attention,
+    "fanlane/setupChanged": wire.SetupChanged,
     "fanlane/written": wire.Written,
 }

@@ -67,9 +67,13 @@ class Database:
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
             if connection.total_changes != changes:
-                # This wakes `store_changes`. SQLite's own writes come before a commit can be read, which is too early.
-                with suppress(OSError):
-                    os.utime(self.path)
+                # For `store_changes`, SQLite's own writes come before a commit can be read, which is too early.
+                self.wake()
+
+    def wake(self) -> None:
+        """Has every front end look again."""
+        with suppress(OSError):
+            os.utime(self.path)
 
     def forget_deleted(self) -> None:
         """Takes deleted rows out of the write-ahead log too."""

@@ -8,7 +8,7 @@ from fanlane.protocol.commands import COMMANDS
 from fanlane.protocol.wire import Action, Input
 
 _STARTS = ("fanlane.options", "fanlane.plan", "fanlane.run")
-_IDS = {"allow_secrets": "secret", "reject": "mine", "check": "check-lanes"}
+_IDS = {"allow_secrets": "secret", "reject": "mine", "check": "check-lanes", "held": "keep-key"}
 _IDS_BY_FLAG = {
     "with_needs": "needs",
     "instead": "take-file",
@@ -28,7 +28,7 @@ def _action(way: NextStep, refused: str, before: Mapping[str, Any]) -> Action | 
     command = f"fanlane.{way.verb}" if way.verb else refused
     if command not in COMMANDS or not way.arguments.keys() <= COMMANDS[command][0].model_fields.keys():
         return None
-    kept = {"folder": before.get("folder")} if way.verb else {**before, "shown": None, "dry_run": None}
+    kept = {"folder": before.get("folder")} if way.verb else {**before, "shown": None, "dry_run": None, "key": None}
     arguments = {name: value for name, value in {**kept, **way.arguments}.items() if value is not None}
     asked = next((name for name, value in arguments.items() if value is ...), None)
     arguments.pop(asked or "", None)
@@ -40,6 +40,6 @@ def _action(way: NextStep, refused: str, before: Mapping[str, Any]) -> Action | 
         title=way.title,
         command=command,
         arguments=arguments,
-        input=Input(argument=asked, prompt=way.title, kind="line") if asked else None,
+        input=Input(argument=asked, prompt=way.title, kind="secret" if asked == "key" else "line") if asked else None,
         confirm=confirm,
     )

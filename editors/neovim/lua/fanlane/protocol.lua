@@ -241,6 +241,7 @@
 ---@field is_choice boolean The actions are what was asked for. A plugin lists them to pick from, in place of `lines`.
 ---@field shown string|nil After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw.
 ---@field go_to string|nil The hunk to show next, such as one that is now needed, or open again.
+---@field folder string|nil The URI of another project, to be opened. The demo's is one.
 ---@field draft fanlane.Draft|nil Open the form for a new run with this in it.
 
 ---@class fanlane.Source
@@ -461,6 +462,9 @@
 ---@class fanlane.Setup
 ---@field ready boolean Whether an agent can run.
 ---@field steps fanlane.SetupStep[]
+
+--- A key was stored or forgotten, or something was installed. Ask again for the set-up and a form's options.
+---@class fanlane.SetupChanged
 
 ---@class fanlane.SetupStep
 ---@field id "sandbox"|"node"|"agent"|"key"|"demo"
@@ -852,12 +856,18 @@
 
 ---@class fanlane.InstallParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
----@field agent string
+---@field agent? string|nil Or "node", or "sandbox". Without one, the reply is a choice of agents.
+---@field package? string|nil The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions.
 
 ---@class fanlane.LoginParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field name? string|nil The credential. Without one, the reply is a choice of them.
----@field key? string|nil Without one, the reply's action asks for it.
+---@field key? string|nil Without one, the reply's action asks for it. Nothing that the server sends holds it.
+---@field address? string|nil Where the user was told that the key would go.
+---@field held? string|nil Stands for a key that was given and not yet kept.
+---@field file? boolean Keep it in a file, not in the keyring.
+---@field forget? boolean
+---@field show? boolean Only list where each key comes from.
 
 ---@class fanlane.SearchParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -936,4 +946,5 @@
 ---| "fanlane/hunkChanges" # fanlane.HunkChanges
 ---| "fanlane/comments" # fanlane.Comments
 ---| "fanlane/attention" # fanlane.Attention
+---| "fanlane/setupChanged" # fanlane.SetupChanged
 ---| "fanlane/written" # fanlane.Written

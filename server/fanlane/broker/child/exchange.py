@@ -15,6 +15,7 @@ from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
 from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
 from fanlane.broker.child.unpack import Filter, unpacking
+from fanlane.broker.routing import proxy_for
 from fanlane.model.network import Credential, LogEntry, shown_host
 
 _TOKEN_TYPES = ("application/json", "application/x-www-form-urlencoded")
@@ -82,7 +83,7 @@ class Exchange:
             lane.budget.admit_unmetered()
         if self._guarded or self._calls:
             request.headers["accept-encoding"] = "identity"
-        self._flow.server_conn = connection.Server(address=(name, port), via=dial.proxy_for(lane.upstream, name, port))
+        self._flow.server_conn = connection.Server(address=(name, port), via=proxy_for(lane.upstream, name, port))
         if credential:
             self._credential, self._key = credential, lane.keys[credential.name]
             gate.put_key(request, lane.placeholders[credential.name], self._key)

@@ -7,9 +7,9 @@ from urllib.parse import quote, unquote
 
 from mitmproxy import http
 
-from fanlane.broker.child.dial import Address, proxy_address
 from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
+from fanlane.broker.routing import Address, proxy_address
 from fanlane.model.network import (
     KEY_FIELD,
     Credential,

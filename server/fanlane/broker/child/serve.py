@@ -10,9 +10,10 @@ import sys
 from fanlane.broker import channel
 from fanlane.broker.child.budget import SpendingLimit
 from fanlane.broker.child.connection import Connection, Engine
-from fanlane.broker.child.dial import GuardedLoop, with_gateways
+from fanlane.broker.child.dial import GuardedLoop
 from fanlane.broker.child.keys import RealKeys
 from fanlane.broker.child.lane import LANE, BrokeredLane
+from fanlane.broker.routing import with_gateways
 from fanlane.broker.sockets import accept
 
 _MOST_CONNECTIONS = 256

@@ -17,6 +17,7 @@ from fanlane.lsp.tasks import Spawn
 from fanlane.model.run import Run
 from fanlane.protocol import wire
 from fanlane.protocol.commands import RunParams
+from fanlane.service.admin.keys import Entered
 from fanlane.service.confirming import check_stage
 from fanlane.service.context import Context
 from fanlane.service.review.working_copy import Buffers
@@ -35,6 +36,8 @@ class Window:
     """Those that it has accepted into."""
     early: dict[Path, EarlyCheck] = field(default_factory=dict)
     """For each project, the latest."""
+    entered: dict[str, Entered] = field(default_factory=dict)
+    """For each credential, a key that waits for the user's word, so that no action has to carry it."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fanlane.lsp.attaching import attached
-from fanlane.lsp.commands.call import Call, in_terminal, in_thread
+from fanlane.lsp.commands.call import Call, in_thread
 from fanlane.lsp.prewarm import prepare
 from fanlane.lsp.uris import real_path
 from fanlane.model.errors import UsageError
@@ -13,7 +13,7 @@ from fanlane.model.run import Run
 from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import commands, wire
 from fanlane.service import configuration
-from fanlane.service.admin import machine, trusting
+from fanlane.service.admin import trusting
 from fanlane.service.confirming import GoAhead
 from fanlane.service.start.agents import AgentResolver
 from fanlane.service.start.importing import import_patches
@@ -22,11 +22,9 @@ from fanlane.service.start.planning import PRESETS, RunPlan, plan_run
 from fanlane.service.start.providers import provider_names
 from fanlane.service.start.request import Choice, Request, checked_prompt
 from fanlane.service.start.starting import snapshot_for, start
-from fanlane.views import markdown, replies, words
+from fanlane.views import replies, words
 from fanlane.views.actions import action
 from fanlane.views.cards import plan_rows
-from fanlane.views.machine import providers_table
-from fanlane.views.next_steps import as_actions
 from fanlane.views.runs import run_view
 from fanlane.workspace.project import find_project
 
@@ -145,38 +143,3 @@ def trust(call: Call, params: commands.ConsentParams) -> wire.Reply:
     if params.dry_run:
         return replies.trusted(trusting.asked_for(call.context), dry_run=True)
     return replies.trusted(trusting.trust(call.context, GoAhead(params.yes, params.shown)))
-
-
-@in_thread
-def agents(call: Call, _: commands.Params) -> wire.Reply:
-    found = machine.agents(call.context)
-    rows = ((each.name, "yes" if each.usable else "no", one_line(each.detail, 400)) for each in found)
-    return wire.Reply(
-        document=markdown.page("Agents", markdown.table(("Agent", "Usable", "Detail"), rows)),
-        actions=as_actions(way for each in found for way in each.ways),
-    )
-
-
-@in_thread
-def install(call: Call, params: commands.InstallParams) -> wire.Reply:
-    said: list[str] = []
-    machine.install_agent(call.context, params.agent, said.append)
-    return wire.Reply(message=said[-1])
-
-
-@in_thread
-def doctor(call: Call, params: commands.DoctorParams) -> wire.Reply:
-    examined = machine.examine_providers(call.context, params.providers, (lambda *_: None) if params.verify else None)
-    checks = [(each.name, result.name, result.outcome, result.detail) for each in examined for result in each.results]
-    return wire.Reply(
-        document=markdown.page(
-            "Sandboxes",
-            markdown.wire_table(providers_table(examined)),
-            [f"- {markdown.escaped(line)}" for line in machine.advice(examined, suggest=not params.providers)],
-            markdown.table(("Provider", "Check", "Result", "Detail"), checks) if checks else [],
-        )
-    )
-
-
-async def image(call: Call, _: commands.Params) -> wire.Reply:
-    return in_terminal("image")

@@ -61,6 +61,7 @@ from fanlane.protocol.wire.starting import (
     Provider,
     ProviderCheck,
     Setup,
+    SetupChanged,
     SetupStep,
 )
 from fanlane.protocol.wire.talk import Attachment, Comment, Comments, Conversation, Entry, FileLink
@@ -121,6 +122,7 @@ __all__ = [
     "RunView",
     "Section",
     "Setup",
+    "SetupChanged",
     "SetupStep",
     "Snapshot",
     "Source",

@@ -95,6 +95,8 @@ class Reply(Wire):
     """After a dry run. Add it to the arguments once the user agrees, so that what is done is what they saw."""
     go_to: str | None = None
     """The hunk to show next, such as one that is now needed, or open again."""
+    folder: str | None = None
+    """The URI of another project, to be opened. The demo's is one."""
     draft: Draft | None = None
     """Open the form for a new run with this in it."""
 

@@ -41,6 +41,10 @@ class Setup(Wire):
     steps: list[SetupStep]
 
 
+class SetupChanged(Wire):
+    """A key was stored or forgotten, or something was installed. Ask again for the set-up and a form's options."""
+
+
 class Paths(Wire):
     paths: list[str]
     """From the project's root, the best match first."""

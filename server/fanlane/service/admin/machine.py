@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from fanlane.agents.image import BASE_IMAGE, LANE_IMAGE, agents_in, build_image
-from fanlane.agents.install import install
+from fanlane.broker.proxy import with_proxy
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.network import Upstream
 from fanlane.model.text import one_line
 from fanlane.runner.providers import backend_of, load_provider, provider_folder
 from fanlane.service.configuration import Configuration, configuration
@@ -99,5 +100,7 @@ def agents(context: Context) -> list[Availability]:
     return list(AgentResolver(context, configuration_here(context)).availability())
 
 
-def install_agent(context: Context, name: str, say: Callable[[str], None]) -> None:
-    install(name, context.home.adapters, context.environ, say)
+def upstream_of(context: Context) -> Upstream:
+    """How a run's broker would reach the world."""
+    files = configuration_here(context).files
+    return with_proxy(Upstream(files.config.network.routes, files.ca_file, files.config.network.proxy), context.environ)

@@ -44,6 +44,12 @@ class Availability:
     usable: bool
     detail: str
     ways: tuple[NextStep, ...] = ()
+    is_installed: bool = True
+    """With all the programs that it needs."""
+
+    @property
+    def is_absent(self) -> bool:
+        return any(way.arguments.get("agent") in BUILT_IN for way in self.ways)
 
 
 class AgentResolver:
@@ -65,7 +71,7 @@ class AgentResolver:
             try:
                 worker = self.worker(Wanted("agent", name))
             except FanlaneError as error:
-                yield Availability(name, False, str(error), error.ways)
+                yield Availability(name, False, str(error), error.ways, name in self._located)
             else:
                 how = {"acp": "over ACP", "headless": "headless, with no adapter", "command": "a command"}
                 payment, environ = worker.payment, self._context.environ
@@ -129,10 +135,14 @@ class AgentResolver:
         return workers, notes
 
     def _no_agent(self) -> UsageError:
-        unusable = [each for each in self.availability() if not each.usable]
+        found = list(self.availability())
+        near = [each for each in found if not each.usable and not each.is_absent]
+        ways = [way for each in near or found[:1] for way in each.ways]
+        lines = [f"  {each.detail}" for each in near]
         return UsageError(
-            "\n".join(["No agent is ready to run.", *(f"  {each.name}: {each.detail}" for each in unusable)]),
-            *[way for each in unusable for way in each.ways][:1],
+            "\n".join(["No agent is ready to run." if near else "No coding agent is installed yet.", *lines]),
+            instead("Be led through the set-up", "setup"),
+            *(ways if len(ways) == 1 else ()),
             again("Run any program", commands=...),
             instead("See it work with no key", "demo"),
         )

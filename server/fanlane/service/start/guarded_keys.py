@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fanlane.broker.credentials import BUILT_IN, read_key
+from fanlane.broker.stored_keys import stored_values
 from fanlane.model.errors import UsageError
 from fanlane.model.keys import Keys, known_keys
 from fanlane.model.lane import LaneSpec
@@ -42,7 +43,7 @@ def key_for_start(context: Context, credential: Credential) -> str:
 
 
 def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[LaneSpec] = ()) -> Keys:
-    """The keys in the environment or agents' settings, those read before, and those that `lanes` are granted."""
+    """The keys in the environment or agents' settings, stored ones, those read before, and those of `lanes`."""
     granted = {each.name for lane in lanes for each in lane.policy.credentials}
     for credential in _unread(configured):
         if credential.name in granted:
@@ -54,6 +55,7 @@ def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[La
         for variable in (each.env, *(each.source.also if isinstance(each.source, FromVariable) else ()))
     }
     values = [(each.text, variables[each.name]) for each in configured.payments.variables if each.name in variables]
+    values += stored_values(context.environ)
     values += ((last.key, each.name) for each, last in _read.items())
     for each in configured.credentials.values():
         if isinstance(each.source, FromSettings):

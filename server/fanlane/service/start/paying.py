@@ -34,7 +34,10 @@ def choose(
         known, gateway = payments.configured.get(each.name), each.credential.gateway
         if known and gateway and known != keys.BUILT_IN.get(each.name):
             fix += f', or put hosts = ["{gateway.host}"] under [credentials.{each.name}] if that key is for it'
-    raise UsageError(f"{definition.name} has no key: {fix}.")
+    lacking = [each.credential for each in keyed]
+    fix = f"run `fanlane login`, or {fix}" if fixes else fix
+    message = f"{definition.name} has no key: {fix}.{keys.stored_elsewhere(lacking, environ)}"
+    raise UsageError(message, *keys.ways_to_a_key(lacking))
 
 
 def slot(payments: Payments, definition: AgentDefinition, model: str | None, payment: Payment) -> tuple[str, str]:

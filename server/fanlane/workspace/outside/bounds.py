@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from fanlane.ecosystems.places import BASE_FOLDERS, home_of, tool_path
+from fanlane.ecosystems.places import BASE_FOLDERS, home_of, keys_folder, tool_path
 
 _SYSTEM = re.compile(r"/(usr|s?bin|lib(32|64)?|etc|proc|sys|dev)(/|$)")
 _KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube")
@@ -15,7 +15,7 @@ class Bounds:
     def __init__(self, environ: Mapping[str, str], project: Path) -> None:
         home, bases = home_of(environ), [tool_path(environ, f"${name}") for name in BASE_FOLDERS]
         own = [tool_path(environ, f"${name}/fanlane") for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME")]
-        self._closed = _spellings([project, *own, *(home / name for name in _KEY_FOLDERS)])
+        self._closed = _spellings([project, *own, keys_folder(environ), *(home / name for name in _KEY_FOLDERS)])
         usual = [home / name for name in BASE_FOLDERS.values()]
         wide = self._closed | _spellings([home, *bases, *usual, Path("/tmp"), Path("/var/tmp"), Path("/run")])
         self._too_wide = {folder for each in wide for folder in (each, *each.parents)}

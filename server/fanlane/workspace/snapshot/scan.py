@@ -132,7 +132,7 @@ class _Walk:
             asked.update(ahead)
             for folder, entries in unknown.items():
                 out = {path for path in entries if part.inner(path) in left_out or is_tool_cache(path)}
-                if folder != part.top and folder not in tracked and self._ignores_itself(folder, entries, out):
+                if folder != part.top and folder not in tracked and self._is_no_source(folder, entries, out):
                     del self._scan.stamps[folder]
                     self._leave_out(folder, os.lstat(self._scan.source / folder))
                     continue
@@ -250,9 +250,10 @@ class _Walk:
         tick = _TICK_NS if found.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
         return UNSURE if found.st_ctime_ns > self._started - tick else stamp(found)
 
-    def _ignores_itself(self, folder: str, entries: Collection[str], out: set[str]) -> bool:
-        """As a virtualenv or a tool's cache does, with a `.gitignore` of its own that says `*`."""
-        return len(out) == len(entries) and f"{folder}/.gitignore" in out
+    def _is_no_source(self, folder: str, entries: Collection[str], out: set[str]) -> bool:
+        """A folder whose own `.gitignore` says `*`, or a virtualenv, which has none before Python 3.13."""
+        is_virtualenv = f"{folder}/pyvenv.cfg" in entries and f"{folder}/bin" in entries
+        return is_virtualenv or (len(out) == len(entries) and f"{folder}/.gitignore" in out)
 
     def _leave_out(self, path: str, found: os.stat_result) -> None:
         is_folder = stat.S_ISDIR(found.st_mode)
