@@ -1,5 +1,7 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import { build } from "esbuild";
 
 const common = { bundle: true, minify: true, logLevel: "warning" };
@@ -11,7 +13,16 @@ async function writeGrammar({ scopeName, path }) {
   await writeFile(path, JSON.stringify({ scopeName, patterns }));
 }
 
+/** What src/server/install.ts installs: the server's wheel, and the versions that it is tested with. */
+async function bundleServer() {
+  await rm("dist/server", { recursive: true, force: true });
+  await promisify(execFile)("uv", ["build", "--wheel", "--no-create-gitignore", "--out-dir", "dist/server", "../.."]);
+  await copyFile("../../constraints.txt", "dist/server/constraints.txt");
+}
+
 await Promise.all([
+  bundleServer(),
+  copyFile("../../LICENSE", "LICENSE"),
   build({
     ...common,
     entryPoints: ["src/extension.ts"],

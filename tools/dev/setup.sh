@@ -156,7 +156,7 @@ install_node_packages() {
 }
 
 vscode_npm() {
-  (cd editors/vscode && PATH=$tools/node/bin:$PATH npm "$@")
+  (cd editors/vscode && PATH=$tools/node/bin:$tools/uv/bin:$PATH npm "$@")
 }
 
 need_vscode_packages() {
@@ -168,7 +168,10 @@ need_vscode_packages() {
 need_vsix() {
   local sources
   need_vscode_packages
-  sources=$(cd editors/vscode && find src webview media ./*.{json,mjs,md} -type f -exec cksum {} +)
+  need_uv
+  # It holds the server's wheel too.
+  sources=$(find editors/vscode/{src,webview,media,*.json,*.mjs,*.md} server providers pyproject.toml constraints.txt \
+    -type f -not -name '*.pyc' -exec cksum {} +)
   [ -f editors/vscode/fanlane.vsix ] || rm -f editors/vscode/node_modules/.packaged
   once editors/vscode/node_modules/.packaged "$sources" vscode_npm run --silent vsix >/dev/null
 }
