@@ -58,12 +58,19 @@ def views(window, user):
     window.clear_notifications()
     yield "lineage"
     page.locator(".graph [data-lane=B]").click()
-    expect(page.get_by_role("heading", name="Isolation")).to_be_visible()
+    expect(page.get_by_role("heading", name="Changes")).to_be_visible()
     yield "lane"
-    for tab in ("Changes", "Tests", "Network"):
+    for tab in ("Changes", "Tests", "Network", "Authority"):
         page.get_by_role("tab", name=tab).click()
         yield f"lane-{tab.lower()}"
+    page.locator(".graph [data-lane=C]").click()
+    page.get_by_role("tab", name="Tests").click()
+    page.get_by_role("button", name="Show the test output of lane C").click()
+    expect(window.line("Traceback").first).to_be_visible()
+    yield "test-output"
     window.palette("Fanlane: Accept Lane…")
+    expect(window.picker.get_by_placeholder("Which lane?")).to_be_visible()
+    yield "picker"
     window.pick("A ")
     expect(window.dialog).to_be_visible()
     yield "confirm"
@@ -77,6 +84,9 @@ def views(window, user):
     expect(page.locator(".graph [data-lane]")).to_have_count(20)
     window.clear_notifications()
     yield "twenty"
+    window.palette("Fanlane: Search Runs…")
+    expect(window.picker.get_by_role("option")).to_have_count(2)
+    yield "search"
 
 
 def shoot(window, theme, path):

@@ -18,6 +18,7 @@ import { showStatus } from "./runs/status";
 import { showRunsTree } from "./runs/tree";
 import { Server } from "./server/server";
 import { superviseServer } from "./server/setup";
+import { Steps } from "./setup/steps";
 
 const server = new Server();
 
@@ -25,15 +26,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const runs = new Runs(server);
   const review = new Review(server);
   const surfaces = new Surfaces(review);
-  const reading = new Reading(server, runs);
-  const actions = new Actions(server, runs, reading, new TextPage(context));
+  const reading = new Reading(server, runs, context.workspaceState);
+  const textPage = new TextPage(context);
+  const actions = new Actions(server, runs, reading, textPage);
+  const steps = new Steps(context, server, runs, actions);
   const laneDiff = new LaneDiff(server, runs, actions);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
 
   for (const command of ["fanlane.compare", "fanlane.authority"]) {
     actions.showAs(command, (action) => {
       const { run, lane } = action.arguments as DiffParams;
-      return run ? runPage.show({ run, lane: lane ?? undefined }) : undefined;
+      return run ? runPage.show({ run, lane: lane ?? undefined }, lane ? "Authority" : "Summary") : undefined;
     });
   }
 
@@ -43,13 +46,15 @@ export function activate(context: vscode.ExtensionContext): void {
     ...reading.register(),
     ...laneDiff.register(),
     ...runPage.register(),
-    registerStart(context, server, actions),
+    textPage.register((action) => actions.perform(action)),
+    ...steps.register(),
+    ...registerStart({ context, server, actions, steps }),
     ...registerMenus(context.extension, server, runs, actions),
     ...showRunsTree(runs),
     ...showStatus(server, runs),
     ...registerDiffs(server, review, surfaces, actions),
     ...registerReview(context, { server, runs, review, surfaces, actions, reading }),
-    ...superviseServer(server, context.extensionUri),
+    ...superviseServer(server, context),
   );
 }
 

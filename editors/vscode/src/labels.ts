@@ -2,7 +2,17 @@
 
 import type { Lane } from "./protocol";
 
-export type Tone = "waiting" | "working" | "blocked" | "good" | "doubtful" | "bad" | "stopped";
+export type Tone =
+  "waiting" | "working" | "blocked" | "best" | "good" | "unjudged" | "unchanged" | "doubtful" | "bad" | "stopped";
+
+/** What an icon says, for a tooltip and a screen reader. */
+export const STANDINGS: Record<NonNullable<Lane["standing"]>, string> = {
+  pick: "the evidence favours it",
+  passed: "it passed the tests",
+  failed: "it failed the tests",
+  unjudged: "the tests gave no verdict",
+  unchanged: "it changed nothing",
+};
 
 const TONES: Record<Lane["state"], Tone> = {
   queued: "waiting",
@@ -19,9 +29,12 @@ const TONES: Record<Lane["state"], Tone> = {
 
 export function tone(lane: Lane): Tone {
   if (lane.state !== "done") return TONES[lane.state];
+  if (lane.standing === "pick") return "best";
+  if (lane.standing === "unchanged") return "unchanged";
   // The server colours the state by all that the tests say of the lane.
   const said = lane.headline_parts[0]?.tone;
-  return said === "bad" ? "bad" : said === "warning" ? "doubtful" : "good";
+  if (said === "bad" || lane.standing === "failed") return "bad";
+  return said === "warning" ? "doubtful" : lane.standing === "passed" ? "good" : "unjudged";
 }
 
 export function isActive(lane: Lane): boolean {

@@ -3,7 +3,7 @@
 import { render } from "preact";
 import type { PageState } from "../src/pages/messages";
 import "./base.css";
-import { send } from "./host";
+import { remember, send } from "./host";
 import { RunPage } from "./run/RunPage";
 import { StartPage } from "./start/StartPage";
 import { TextPage } from "./start/TextPage";
@@ -11,7 +11,7 @@ import { TextPage } from "./start/TextPage";
 function pageOf(state: PageState) {
   switch (state.page) {
     case "run":
-      return <RunPage key={state.run} {...state} />;
+      return <RunPage key={state.origin.run} {...state} />;
     case "start":
       return <StartPage {...state} />;
     case "text":
@@ -19,5 +19,9 @@ function pageOf(state: PageState) {
   }
 }
 
-addEventListener("message", ({ data }: MessageEvent<PageState>) => render(pageOf(data), document.body));
+addEventListener("message", ({ data }: MessageEvent<PageState>) => {
+  remember("origin", data.origin);
+  render(pageOf(data), document.body);
+});
+addEventListener("focus", () => setTimeout(() => document.querySelector(":active") ?? send({ kind: "focused" })), true);
 send({ kind: "ready" });

@@ -120,15 +120,15 @@ def test_lanes_see_unsaved_work_in_a_file_of_no_known_type_and_the_task_outlives
     assert user.read("notes.odd") == "saved\n"
 
 
-def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cancelled(window, user):
+def test_a_lane_is_watched_live_and_a_crash_calls_once_with_its_cause_without_taking_focus(window, user):
     user.write({"watch.txt": "text\n"})
     window.open("watch.txt")
     user.run("echo broken; exit 3", TICKING, options=["--detach"])
 
-    expect(window.toast(re.compile("A.*failed"))).to_have_count(1)
+    expect(window.toast(re.compile("A.*failed.*broken"))).to_have_count(1)
     window.expect_editor("watch.txt")
     expect(window.status).to_contain_text("running")
-    expect(window.row("Lane B")).to_contain_text("tick")
+    expect(window.row("Latest of B")).to_contain_text("tick")
 
     window.row("Lane B").click(position={"x": 60, "y": 10})
     expect(window.line("tick").first).to_be_visible()
@@ -139,29 +139,33 @@ def test_a_lane_is_watched_live_calls_once_without_taking_focus_and_can_be_cance
     shown = last_tick()
     eventually(lambda: last_tick() >= shown + 5, "the transcript grows")
 
-    window.click_on_row(window.row("Lane B"), "Cancel Lane", until_gone=window.row(re.compile("Lane B.*running")))
-    expect(window.row("Lane B")).to_contain_text("cancelled")
-    assert [lane["state"] for lane in user.status()["lanes"]] == ["failed", "cancelled"]
 
-
-def test_a_finished_lanes_button_can_be_pressed_slowly_while_another_lane_ticks(window, user):
-    user.write({"slow.txt": "text\n"})
-    user.run("echo proposed >> slow.txt", TICKING, options=["--detach"])
-    finished, ticking = window.row("Lane A"), window.row("Lane B")
+def test_no_click_on_a_running_lane_is_lost_while_it_ticks_and_others_end(window, user):
+    user.run("sleep 600", TICKING, options=["--detach"])
+    lane, latest = window.row("Lane B"), window.row("Latest of B")
 
     def tick():
-        expect(ticking).not_to_have_attribute("aria-label", ticking.get_attribute("aria-label"))
+        expect(latest).not_to_have_attribute("aria-label", latest.get_attribute("aria-label"))
 
-    expect(finished).to_contain_text("done")
-    expect(ticking).to_contain_text("tick")
-    tick()
-    finished.hover()
-    finished.get_by_role("button", name="Review Lane").hover()
-    window.page.mouse.down()
-    tick()
-    tick()
-    window.page.mouse.up()
-    expect(window.thread("proposed")).to_be_visible()
+    def end_another():
+        user.fanlane("cancel", "last", "A")
+        expect(window.row("Lane A")).to_contain_text("cancelled")
+
+    def press_slowly(target, *meanwhile):
+        target.hover()
+        window.page.mouse.down()
+        for event in meanwhile:
+            event()
+        window.page.mouse.up()
+
+    expect(latest).to_contain_text("tick")
+    for text in (lane.get_by_text("running"), latest.get_by_text("tick")):
+        press_slowly(text, tick, tick)
+        expect(window.line("tick").first).to_be_visible()
+        window.tidy()
+    lane.hover()
+    press_slowly(lane.get_by_role("button", name="Cancel Lane"), tick, end_another, tick)
+    expect(lane).to_contain_text("cancelled")
 
 
 def test_a_real_agents_question_is_answered_from_its_notification(window, user, tmp_path, monkeypatch):

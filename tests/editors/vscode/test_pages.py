@@ -30,7 +30,8 @@ def test_lineage_table_and_a_lanes_detail_by_keyboard(window, user):
         f"echo 'value = 2' > page/value.py; printf %s {new_test} > page/test_new.py",
         options=["--check", "python3 -B -m unittest discover -v -s page"],
     )
-    expect(window.row("Lane B")).to_contain_text("done")
+    expect(window.row("Lane B").locator(".codicon-star-full")).to_be_visible()
+    expect(window.row("Lane A").locator(".codicon-error")).to_be_visible()
     window.clear_notifications()
     page = show(window)
 
@@ -48,12 +49,14 @@ def test_lineage_table_and_a_lanes_detail_by_keyboard(window, user):
     window.press("Home")
     window.press("Enter")
     sheet = page.get_by_role("complementary", name="Lane A")
+    expect(sheet.get_by_role("tabpanel", name="Summary")).to_contain_text(re.compile("failed.*page/value.py", re.S))
+    sheet.get_by_role("tab", name="Summary").focus()
+    for tab, text in {"Changes": "page/value.py", "Tests": "test_old", "Network": "denied.example.test"}.items():
+        window.press("ArrowRight")
+        expect(sheet.get_by_role("tabpanel", name=tab)).to_contain_text(text)
+    window.press("ArrowRight")
     for topic in ("Files", "Network", "Credentials", "Isolation"):
         expect(sheet.get_by_role("heading", name=topic)).to_be_visible()
-    sheet.get_by_role("tab", name="Authority").focus()
-    for text in ("page/value.py", "test_old", "denied.example.test"):
-        window.press("ArrowRight")
-        expect(sheet.get_by_role("tabpanel")).to_contain_text(text)
     window.press("Escape")
     expect(sheet).to_have_count(0)
     expect(page.locator(".graph [data-lane=A]")).to_be_focused()
@@ -130,7 +133,7 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     expect(window.page.locator(".codicon-bug")).to_have_count(0)
 
 
-def test_a_picker_stays_when_a_page_takes_the_focus(window, user):
+def test_a_picker_names_its_run_and_takes_the_focus_back_from_a_page(window, user):
     user.run("echo a > picked.txt", "echo b > picked.txt")
     expect(window.row("Lane B")).to_contain_text("done")
     lane = show(window).locator(".graph [data-lane=A]")
@@ -139,7 +142,7 @@ def test_a_picker_stays_when_a_page_takes_the_focus(window, user):
     window.palette("Fanlane: Lane Actions…")
     for prompt, choice in [("Which lane?", "B "), ("Lane Actions…", "Review")]:
         expect(window.picker.get_by_placeholder(prompt)).to_be_visible()
+        expect(window.picker).to_contain_text("a task")
         lane.focus()
-        expect(lane).to_be_focused()
         window.pick(choice)
     window.expect_hunks(1)

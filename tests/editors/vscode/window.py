@@ -92,18 +92,17 @@ class Window:
         """Of either of the extension's trees."""
         return self.sidebar.get_by_role("treeitem", name=text)
 
-    def click_on_row(self, row, button, until_gone=None):
+    def click_on_row(self, row, button):
         """Until the row is gone. One that moves hides its buttons, and one that is redrawn in mid-click loses it."""
-        gone = until_gone or row
 
         def took_effect():
             with contextlib.suppress(PlaywrightTimeoutError):
                 row.hover(timeout=5000)
                 row.get_by_role("button", name=button).click(timeout=5000)
-                gone.wait_for(state="detached", timeout=15_000)
-            return not gone.count()
+                row.wait_for(state="detached", timeout=15_000)
+            return not row.count()
 
-        expect(gone).to_be_visible()
+        expect(row).to_be_visible()
         eventually(took_effect, f"{button} takes effect")
 
     def review(self, run):

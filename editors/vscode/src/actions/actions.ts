@@ -44,6 +44,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The ways on from a refusal. */
+export function waysOf(error: unknown): Action[] {
+  return error instanceof ResponseError ? ((error.data as Refusal | undefined)?.actions ?? []) : [];
+}
+
 export class Actions {
   private readonly views = new Map<string, View>();
   private readonly sequels: Sequel[] = [];
@@ -79,7 +84,7 @@ export class Actions {
     try {
       await work();
     } catch (error) {
-      const ways = error instanceof ResponseError ? ((error.data as Refusal | undefined)?.actions ?? []) : [];
+      const ways = waysOf(error);
       const [cause = "", ...detail] = messageOf(error).split("\n");
       const fit = ways.length < 2 || ways.reduce((sum, { title }) => sum + title.length, 0) <= BUTTON_CHARACTERS;
       if (!ways.length || (fit && !byKey && !detail.length)) {
@@ -87,7 +92,7 @@ export class Actions {
         return;
       }
       this.notify("warning", [cause, ...detail.slice(0, 1)].join(" "), []);
-      const way = await pickAction(ways, "How do you want to go on?", detail);
+      const way = await pickAction(ways, "How do you want to go on?", detail, this.titleOf(ways));
       if (way) await this.perform(way, byKey);
     }
   }
@@ -96,22 +101,30 @@ export class Actions {
     return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action), byKey);
   }
 
-  async choose(actions: Action[], placeHolder: string): Promise<void> {
-    const chosen = await pickAction(actions, placeHolder);
+  async choose(actions: Action[], placeHolder: string, title = this.titleOf(actions)): Promise<void> {
+    const chosen = await pickAction(actions, placeHolder, [], title);
     if (chosen) await this.perform(chosen, true);
+  }
+
+  /** Of the run that these actions are about, if it is one. */
+  private titleOf(actions: Action[]): string | undefined {
+    const [run, ...others] = new Set(actions.flatMap((action) => (action.arguments.run as string | undefined) ?? []));
+    const title = run && !others.length ? this.runs.view(run)?.title : undefined;
+    return title && plain(title);
   }
 
   private async send(action: Action): Promise<void> {
     const args = { ...action.arguments };
+    const view = this.runs.view(String(args.run));
     if (action.input) {
-      const answer = await ask(action, action.input, this.textPage, this.runs.view(String(args.run)));
+      const answer = await ask(action, action.input, this.textPage, view);
       if (answer === undefined) return;
       args[action.input.argument] = answer;
     }
     if (action.confirm) {
       const preview = await this.execute(action, { ...args, dry_run: true });
       if (preview.document) await this.reading.showDocument(preview.document);
-      if (!(await agree(action, preview))) return;
+      if (!(await agree(action, preview, view))) return;
       if (preview.shown) args.shown = preview.shown;
     }
     const reply = await this.execute(action, args);
@@ -139,13 +152,7 @@ export class Actions {
     // A tab of text would only be covered by the hunk that comes up next.
     const long = lines.length > NOTIFICATION_LINES && !go_to;
     if (long) {
-      await this.reading.showDocument({
-        title: "Fanlane",
-        language: "text",
-        run: null,
-        source: null,
-        text: [message, "", ...lines].join("\n"),
-      });
+      await this.reading.showText("Fanlane", [message, "", ...lines].join("\n"));
     }
     const text = [message, ...(long ? [] : lines)].join(" ");
     if (quiet && text === message && !actions.length) vscode.window.setStatusBarMessage(plain(message), 8000);

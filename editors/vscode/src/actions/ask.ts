@@ -1,7 +1,6 @@
 /** The questions that come before an action. */
 
 import * as vscode from "vscode";
-import { agentOf } from "../labels";
 import type { TextPage } from "../pages/textPage";
 import type { Action, Input, Reply, RunView } from "../protocol";
 import { plain } from "../text";
@@ -36,7 +35,7 @@ export async function ask(
   }
 }
 
-export function withRun(title: string, view: RunView | undefined): string {
+function withRun(title: string, view: RunView | undefined): string {
   return view ? `${title} · ${view.title}` : title;
 }
 
@@ -59,7 +58,7 @@ function pickLanes({ prompt, options, may_be_empty }: Input, title: string, view
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { id: string }>();
   picker.items = options.map((id) => {
     const lane = view?.run.lanes.find((each) => each.id === id);
-    return { id, label: plain(lane ? `${id} ${agentOf(lane)}` : id), description: plain(lane?.headline ?? "") };
+    return { id, label: plain(lane ? `${id} ${lane.name}` : id), description: plain(lane?.headline ?? "") };
   });
   Object.assign(picker, { title, placeholder: plain(prompt), canSelectMany: true, ignoreFocusOut: true });
   let ticked: string[] = [];
@@ -96,16 +95,16 @@ function pickOrType({ prompt, options, value }: Input, title: string): Promise<s
 }
 
 /** `detail` is listed below the actions, to be read. */
-export async function pickAction(actions: Action[], placeHolder: string, detail: string[] = []) {
+export async function pickAction(actions: Action[], placeHolder: string, detail: string[] = [], title?: string) {
   const items: (vscode.QuickPickItem & { action?: Action })[] = [
     ...actions.map((action) => ({ label: plain(action.title), action })),
     { label: "", kind: vscode.QuickPickItemKind.Separator },
     ...detail.filter(Boolean).map((line) => ({ label: "", description: plain(line) })),
   ];
-  return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.action;
+  return (await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }))?.action;
 }
 
-export async function agree(action: Action, { message, lines }: Reply): Promise<boolean> {
+export async function agree(action: Action, { message, lines }: Reply, view: RunView | undefined): Promise<boolean> {
   const yes = plain(action.title);
   // A dialog cannot scroll, so a long list goes where it can.
   if (lines.length > PREVIEW_LINES) {
@@ -114,9 +113,13 @@ export async function agree(action: Action, { message, lines }: Reply): Promise<
       { label: "", kind: vscode.QuickPickItemKind.Separator },
       ...lines.map((line) => ({ label: "", description: plain(line) })),
     ];
-    const chosen = await vscode.window.showQuickPick(items, { title: plain(message), ignoreFocusOut: true });
+    const chosen = await vscode.window.showQuickPick(items, {
+      title: plain(message),
+      placeHolder: view && plain(view.title),
+      ignoreFocusOut: true,
+    });
     return chosen === items[0];
   }
-  const options = { modal: true, detail: lines.join("\n") };
+  const options = { modal: true, detail: [view?.title ?? [], lines].flat().join("\n") };
   return (await vscode.window.showInformationMessage(plain(message), options, yes)) === yes;
 }

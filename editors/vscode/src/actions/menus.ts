@@ -9,6 +9,7 @@ import { pickLane, pickRun } from "../runs/pick";
 import type { Runs, Subject } from "../runs/runs";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
+import { plain } from "../text";
 import { type Actions, pointedAt } from "./actions";
 
 interface Manifest {
@@ -35,12 +36,12 @@ export function registerMenus(
       // The buttons in a view's title pass its focused row, if it has one.
       const params = await scopeOf(scope, scope === "workspace" ? undefined : pointedAt(passed));
       if (!params) return;
-      const menu = (await server.call("fanlane.actions", params)).actions;
+      const { actions: menu, title: about } = await server.call("fanlane.actions", params);
       const find = (wanted?: string) => menu.find((offered) => offered.id === wanted);
       // Where only one lane has hunks, to review it is to review all.
       const action = find(id) ?? (id === "review-all" ? find("review") : undefined);
       if (action) await actions.perform(action);
-      else await actions.choose(menu, id === "more" ? title : `"${title}" does not apply now. These do:`);
+      else await actions.choose(menu, id === "more" ? title : `"${title}" does not apply now. These do:`, plain(about));
     });
   });
 }

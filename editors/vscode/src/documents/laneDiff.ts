@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Actions } from "../actions/actions";
 import { useTwinLanguage } from "../diff/languages";
 import { allTabs, close, uriOf } from "../diff/tabs";
-import { agentOf, counted } from "../labels";
+import { counted } from "../labels";
 import type { ChangedFile, DiffParams, LaneChanges } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
@@ -64,7 +64,8 @@ export class LaneDiff {
       description: plain(this.runs.lane(run, id)?.headline ?? ""),
       id,
     }));
-    const options = { placeHolder: `Compare lane ${lane} with`, ignoreFocusOut: true };
+    const title = plain(this.runs.view(run)?.title ?? "");
+    const options = { title, placeHolder: `Compare lane ${lane} with`, ignoreFocusOut: true };
     const other = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, options);
     if (other) await this.showAll({ run, lane: other.id, against: lane });
   }
@@ -121,7 +122,7 @@ export class LaneDiff {
 
   private name(run: string, id: string): string {
     const lane = this.runs.lane(run, id);
-    return lane ? `${id} ${agentOf(lane)}` : id;
+    return lane ? `${id} ${lane.name}` : id;
   }
 }
 

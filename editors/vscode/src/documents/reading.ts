@@ -4,44 +4,59 @@ import { unwatchFile, watchFile } from "node:fs";
 import { open } from "node:fs/promises";
 import * as vscode from "vscode";
 import { messageOf } from "../actions/actions";
-import type { Document, Reply } from "../protocol";
+import { allTabs, uriOf } from "../diff/tabs";
+import type { Document, Reply, TextLink } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
+import { serveAsFiles } from "./readOnlyFiles";
 
 const TEXTS = "fanlane-text";
 const GROWING = "fanlane-log";
 const TAIL_BYTES = 2_000_000;
+const KEPT = "documents";
+const KEPT_CHARACTERS = 500_000;
 const SUFFIXES: Record<Document["language"], string> = { diff: ".diff", markdown: ".md", text: ".txt" };
 
 export class Reading {
-  private readonly texts = new Map<string, Document>();
+  private readonly texts: Map<string, Document>;
   private readonly watched = new Set<string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  private readonly grown = new vscode.EventEmitter<vscode.Uri>();
 
   constructor(
     private readonly server: Server,
     private readonly runs: Runs,
-  ) {}
+    private readonly state: vscode.Memento,
+  ) {
+    this.texts = new Map(state.get<[string, Document][]>(KEPT, []));
+  }
 
   register(): vscode.Disposable[] {
     return [
       this.runs.onChange(() => this.refresh()),
-      vscode.workspace.registerTextDocumentContentProvider(TEXTS, {
-        onDidChange: this.changed.event,
-        provideTextDocumentContent: (uri) => this.texts.get(uri.path)?.text ?? "",
-      }),
-      vscode.workspace.registerTextDocumentContentProvider(GROWING, {
-        onDidChange: this.changed.event,
-        provideTextDocumentContent: (uri) => {
-          this.watch(uri);
-          return tail(uri.fsPath);
-        },
+      serveAsFiles(
+        TEXTS,
+        (uri) => this.texts.get(uri.path)?.text ?? "This text is no longer kept.",
+        this.changed.event,
+      ),
+      serveAsFiles(GROWING, (uri) => this.readGrowing(uri), this.grown.event),
+      vscode.languages.registerDocumentLinkProvider(
+        { scheme: TEXTS },
+        { provideDocumentLinks: (document) => linksIn(document, this.texts.get(document.uri.path)?.links ?? []) },
+      ),
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => uri.scheme === TEXTS && this.refresh()),
+      vscode.window.tabGroups.onDidChangeTabs(({ opened, closed }) => {
+        if ([...opened, ...closed].some((tab) => uriOf(tab)?.scheme === TEXTS)) this.keep();
       }),
       vscode.workspace.onDidChangeTextDocument(keepEndInView),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
         if (uri.scheme === GROWING && this.watched.delete(uri.fsPath)) unwatchFile(uri.fsPath);
       }),
     ];
+  }
+
+  showText(title: string, text: string): Promise<void> {
+    return this.showDocument({ title, language: "text", text, run: null, source: null, links: [] });
   }
 
   async showDocument(document: Document): Promise<void> {
@@ -51,7 +66,18 @@ export class Reading {
     this.changed.fire(uri);
     // Markdown is shown as source: a preview would fetch any image that a lane named.
     await vscode.window.showTextDocument(uri);
+    this.keep();
     this.refresh();
+  }
+
+  /** Stores the documents that have a tab, for after a reload. */
+  private keep(): void {
+    const paths = new Set(allTabs().flatMap((tab) => (uriOf(tab)?.scheme === TEXTS ? [uriOf(tab)?.path] : [])));
+    const open = [...this.texts].filter(([path]) => paths.has(path));
+    void this.state.update(
+      KEPT,
+      open.map(([path, document]) => [path, toKeep(document)]),
+    );
   }
 
   /** Fetches again the open documents that were made before their run last changed. */
@@ -79,11 +105,31 @@ export class Reading {
     await vscode.window.showTextDocument(document, { selection: new vscode.Range(end, end) });
   }
 
-  private watch(uri: vscode.Uri): void {
-    if (this.watched.has(uri.fsPath)) return;
+  private readGrowing(uri: vscode.Uri): Promise<string> {
+    if (!this.watched.has(uri.fsPath))
+      watchFile(uri.fsPath, { interval: 400, persistent: false }, () => this.grown.fire(uri));
     this.watched.add(uri.fsPath);
-    watchFile(uri.fsPath, { interval: 400, persistent: false }, () => this.changed.fire(uri));
+    return tail(uri.fsPath);
   }
+}
+
+function linksIn(document: vscode.TextDocument, links: TextLink[]): vscode.DocumentLink[] {
+  return links
+    .filter(({ row }) => row < document.lineCount)
+    .map(({ row, start, end, uri, line }) => {
+      // The server counts code points, and VS Code UTF-16 units.
+      const characters = Array.from(document.lineAt(row).text);
+      const at = (column: number) => new vscode.Position(row, characters.slice(0, column).join("").length);
+      const target = vscode.Uri.parse(uri).with({ fragment: line === null ? "" : `L${line + 1}` });
+      return new vscode.DocumentLink(new vscode.Range(at(start), at(end)), target);
+    });
+}
+
+/** One that has a source is marked as out of date, and so is fetched again whole. */
+function toKeep({ text, source, ...rest }: Document): Document {
+  const cut =
+    text.length > KEPT_CHARACTERS ? "\n[The rest was not kept over the reload. Open it again for all.]\n" : "";
+  return { ...rest, text: text.slice(0, KEPT_CHARACTERS) + cut, source: source && { ...source, revision: 0 } };
 }
 
 async function tail(path: string): Promise<string> {

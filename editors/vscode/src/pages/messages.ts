@@ -1,43 +1,71 @@
-/** What passes between the extension and its pages. A page gets its whole state, and names actions only by id. */
+/**
+ * What passes between the extension and its pages. A page gets its whole state, and names actions only by id.
+ * A state's `origin` is what the page is made from again after a reload.
+ */
 
-import type { Action, Choice, LaneDetail, Options, Plan, RunView } from "../protocol";
+import type { Action, Choice, LaneDetail, Options, Plan, RunView, Selection, Setup } from "../protocol";
+
+export type Tab = "Summary" | "Changes" | "Tests" | "Network" | "Authority";
+
+export interface RunOrigin {
+  run: string;
+  lane: string | null;
+  tab: Tab;
+}
 
 export interface RunState {
   page: "run";
-  run: string;
+  origin: RunOrigin;
   /** Null if the run was discarded, or the server is not running. */
   view: RunView | null;
   actions: Action[];
-  lane: string | null;
   detail: LaneDetail | null;
 }
 
 export type RunEvent =
   | { kind: "select"; lane: string | null }
+  | { kind: "tab"; tab: Tab }
   | { kind: "perform"; lane: string | null; id: string }
   | { kind: "open"; path: string };
 
+export interface StartOrigin {
+  folder: string;
+  selection: Selection | null;
+  /** What the server has filled the page with, as for a run that is made again. */
+  task: string;
+  choice: Choice | null;
+  attach: string[];
+}
+
 export interface StartState {
   page: "start";
+  origin: StartOrigin;
   draft: string;
   /** Where the selection is, in words. */
   selection: string | null;
   options: Options | null;
   plan: Plan | null;
+  setup: Setup | null;
+  /** The step of `setup` that is being done. */
+  working: string | null;
   error: string;
+  /** The ways on from the error. */
+  ways: Action[];
   busy: boolean;
 }
 
 export type StartEvent =
   | Draft
   | { kind: "unselect" }
-  | { kind: "agents" }
+  | { kind: "detach"; path: string }
+  | { kind: "step"; step: string; id?: string }
   | { kind: "plan"; choice: Choice }
   | { kind: "perform"; id: string }
   | { kind: "start" };
 
 export interface TextState {
   page: "text";
+  origin: Action;
   title: string;
   /** The title of the run that it is about, if any. */
   run: string;
@@ -54,9 +82,8 @@ interface Draft {
   text: string;
 }
 
-export interface Ready {
-  kind: "ready";
-}
+/** What any page sends. `focused` is for a focus that no click gave it. */
+export type Common = { kind: "ready" } | { kind: "focused" };
 
 export type PageState = RunState | StartState | TextState;
-export type PageEvent = RunEvent | StartEvent | TextEvent | Ready;
+export type PageEvent = RunEvent | StartEvent | TextEvent | Common;

@@ -3,12 +3,25 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import type { PageEvent, PageState, Ready } from "./messages";
+import type { Common, PageEvent, PageState } from "./messages";
 
 export function createPanel(type: PageState["page"], title: string): vscode.WebviewPanel {
   return vscode.window.createWebviewPanel(`fanlane.${type}`, title, vscode.ViewColumn.Active, {
     retainContextWhenHidden: true,
     enableFindWidget: type === "run",
+  });
+}
+
+/** After a reload, VS Code gives back a page's tab once it is in sight, with the `origin` of its last state. */
+export function onRestore(
+  type: PageState["page"],
+  restore: (panel: vscode.WebviewPanel, origin: never) => unknown,
+): vscode.Disposable {
+  return vscode.window.registerWebviewPanelSerializer(`fanlane.${type}`, {
+    deserializeWebviewPanel: async (panel, saved: { origin?: never } | undefined) => {
+      if (saved && "origin" in saved) await restore(panel, saved.origin as never);
+      else panel.dispose();
+    },
   });
 }
 
@@ -24,9 +37,13 @@ export class Page<State extends PageState, Event extends PageEvent> {
     panel.iconPath = vscode.Uri.joinPath(extension, "media/fanlane.svg");
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
     panel.webview.html = html(extension);
-    panel.webview.onDidReceiveMessage((event: Event | Ready) =>
-      event.kind === "ready" ? this.update({}) : onEvent(event),
-    );
+    panel.webview.onDidReceiveMessage((event: Event | Common) => {
+      if (event.kind === "ready") this.update({});
+      // VS Code gives a page the focus a moment after one picker closes, even if the next is open by then. What is
+      // typed for that one, such as a key, would land in the page.
+      else if (event.kind === "focused") void vscode.commands.executeCommand("workbench.action.focusQuickOpen");
+      else onEvent(event);
+    });
     panel.onDidDispose(() => (this.closed = true));
   }
 

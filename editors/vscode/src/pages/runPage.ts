@@ -3,10 +3,11 @@
 import * as vscode from "vscode";
 import { type Actions, messageOf, pointedAt } from "../actions/actions";
 import type { LaneDiff } from "../documents/laneDiff";
-import type { Runs, Subject } from "../runs/runs";
+import { NO_RUN, type Runs, type Subject } from "../runs/runs";
+import { searchRuns } from "../runs/search";
 import type { Server } from "../server/server";
-import type { RunEvent, RunState } from "./messages";
-import { createPanel, Page } from "./page";
+import type { RunEvent, RunOrigin, RunState, Tab } from "./messages";
+import { createPanel, onRestore, Page } from "./page";
 
 export class RunPage {
   private page: Page<RunState, RunEvent> | undefined;
@@ -27,22 +28,25 @@ export class RunPage {
       this.actions.command("fanlane.show", (...passed: (Partial<Subject> | undefined)[]) => {
         const given = pointedAt(passed);
         const run = given?.run ?? this.runs.overview.runs[0];
-        if (!run) throw new Error("There is no run yet. Start one with Fanlane: New Run.");
+        if (!run) throw new Error(NO_RUN);
         return this.show({ run, lane: given?.lane });
       }),
-      vscode.window.registerWebviewPanelSerializer("fanlane.run", {
-        deserializeWebviewPanel: (panel, saved: Subject | undefined) => {
-          if (saved && !this.isOpen()) return this.show({ run: saved.run }, panel);
-          panel.dispose();
-          return Promise.resolve();
-        },
+      this.actions.command("fanlane.search", async () => {
+        const found = await searchRuns(this.runs);
+        if (found) await this.show(found);
       }),
+      onRestore("run", (panel, { run, lane, tab }: RunOrigin) => {
+        if (this.isOpen()) panel.dispose();
+        else void this.show({ run, lane: lane ?? undefined }, tab, panel);
+      }),
+      // A new server sends only the latest runs.
+      this.server.onStatus((status) => status === "running" && this.isOpen() && this.openRun()),
     ];
   }
 
-  show({ run, lane }: Subject, restored?: vscode.WebviewPanel): Promise<void> {
+  async show({ run, lane }: Subject, tab: Tab = "Summary", restored?: vscode.WebviewPanel): Promise<void> {
     const view = this.runs.view(run) ?? null;
-    const state: RunState = { page: "run", run, view, actions: [], lane: lane ?? null, detail: null };
+    const state: RunState = { page: "run", origin: { run, lane: lane ?? null, tab }, view, actions: [], detail: null };
     if (this.page && this.isOpen()) {
       this.page.update(state);
       this.page.panel.reveal();
@@ -51,7 +55,14 @@ export class RunPage {
       this.page = new Page(panel, this.extension, state, (event) => this.actions.attempt(() => this.handle(event)));
       panel.onDidChangeViewState(() => this.refresh());
     }
-    return this.refresh();
+    await this.openRun();
+    await this.refresh();
+  }
+
+  private async openRun(): Promise<void> {
+    if (!this.page || (await this.server.settled()) !== "running") return;
+    // If it has been discarded, the page says so.
+    await this.runs.open(this.page.state.origin.run).catch((error: unknown) => this.server.log.warn(messageOf(error)));
   }
 
   private isOpen(): boolean {
@@ -60,11 +71,15 @@ export class RunPage {
 
   private async handle(event: RunEvent): Promise<void> {
     if (!this.page) return;
-    const { run, lane, detail, actions } = this.page.state;
+    const { origin, detail, actions } = this.page.state;
+    const { run, lane } = origin;
     switch (event.kind) {
       case "select":
-        if (event.lane !== lane) this.page.update({ lane: event.lane, detail: null });
+        if (event.lane !== lane) this.page.update({ origin: { ...origin, lane: event.lane }, detail: null });
         return this.refresh();
+      case "tab":
+        this.page.update({ origin: { ...origin, tab: event.tab } });
+        return;
       case "perform": {
         const menu = event.lane ? await this.server.call("fanlane.actions", { run, lane: event.lane }) : { actions };
         const action = menu.actions.find(({ id }) => id === event.id);
@@ -82,7 +97,7 @@ export class RunPage {
   private async refresh(): Promise<void> {
     const page = this.page;
     if (!page || page.closed || !page.panel.visible) return;
-    const { run, lane } = page.state;
+    const { run, lane } = page.state.origin;
     const view = this.runs.view(run) ?? null;
     page.update({ view });
     this.outdated = this.fetching;
@@ -93,7 +108,7 @@ export class RunPage {
         this.server.call("fanlane.actions", { run }),
         this.runs.lane(run, lane ?? undefined) && lane ? this.server.call("fanlane.inspect", { run, lane }) : null,
       ]);
-      if (page.state.run === run && page.state.lane === lane) page.update({ actions, detail });
+      if (page.state.origin.run === run && page.state.origin.lane === lane) page.update({ actions, detail });
     } catch (error) {
       // The run may have been discarded since it was pushed.
       this.server.log.warn(messageOf(error));

@@ -1,26 +1,50 @@
 /** Starting a run: write the task, then confirm the lanes. The task is kept until a run has started with it. */
 
 import * as vscode from "vscode";
-import { actionOf, type Actions, messageOf } from "../actions/actions";
+import { type Actions, messageOf, waysOf } from "../actions/actions";
 import type { Choice, Selection, StartParams } from "../protocol";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
 import { ensureRunning } from "../server/setup";
-import type { StartEvent, StartState } from "./messages";
-import { createPanel, Page } from "./page";
+import type { Steps } from "../setup/steps";
+import type { StartEvent, StartOrigin, StartState } from "./messages";
+import { createPanel, onRestore, Page } from "./page";
 
 const DRAFT = "draft task";
 
-export function registerStart(context: vscode.ExtensionContext, server: Server, actions: Actions): vscode.Disposable {
+interface Parts {
+  context: vscode.ExtensionContext;
+  server: Server;
+  actions: Actions;
+  steps: Steps;
+}
+
+export function registerStart(parts: Parts): vscode.Disposable[] {
+  const { server, actions } = parts;
   let current: StartPage | undefined;
-  return actions.command("fanlane.start", async () => {
-    const selection = selectionOf(vscode.window.activeTextEditor);
-    if (!(await ensureRunning(server))) return;
-    const folder = await chooseFolder();
-    if (!folder) return;
+  const open = (origin: StartOrigin) => {
     current?.close();
-    current = new StartPage(context, server, actions, folder, selection);
+    current = new StartPage(parts, origin, createPanel("start", "New run"));
+  };
+  actions.afterEach(async (_, { draft }) => {
+    if (!draft) return;
+    const { task, attach, choice, more } = draft;
+    const folder = draft.folder ?? (await chooseFolder());
+    // The form edits the other arguments along with the choice, so a grant of the earlier run can be taken away.
+    if (folder) open({ folder, selection: null, task, attach, choice: { ...more, ...choice } });
   });
+  return [
+    actions.command("fanlane.start", async () => {
+      const selection = selectionOf(vscode.window.activeTextEditor);
+      if (!(await ensureRunning(server))) return;
+      const folder = await chooseFolder();
+      if (folder) open({ folder, selection, task: "", choice: null, attach: [] });
+    }),
+    onRestore("start", (panel, origin: StartOrigin) => {
+      if (current?.isOpen()) panel.dispose();
+      else current = new StartPage(parts, origin, panel);
+    }),
+  ];
 }
 
 function selectionOf(editor: vscode.TextEditor | undefined): Selection | null {
@@ -37,6 +61,8 @@ function describe({ uri, start, text }: Selection): string {
 
 class StartPage {
   private readonly page: Page<StartState, StartEvent>;
+  /** A task that the server filled in is kept apart, so that it does not replace one that the user was writing. */
+  private readonly draftKey: string;
   private choice: Choice | undefined;
   /** The arguments of the plan on show. Only those can be started. */
   private planned: StartParams | undefined;
@@ -44,30 +70,44 @@ class StartPage {
   private starting = false;
 
   constructor(
-    private readonly context: vscode.ExtensionContext,
-    private readonly server: Server,
-    private readonly actions: Actions,
-    private readonly folder: string,
-    private selection: Selection | null,
+    private readonly parts: Parts,
+    origin: StartOrigin,
+    panel: vscode.WebviewPanel,
   ) {
+    const { context, steps } = parts;
+    this.draftKey = `${DRAFT} ${origin.task}`.trim();
     const state: StartState = {
       page: "start",
-      draft: context.workspaceState.get(DRAFT, ""),
-      selection: selection && describe(selection),
+      origin,
+      draft: context.workspaceState.get(this.draftKey, origin.task),
+      selection: origin.selection && describe(origin.selection),
       options: null,
       plan: null,
+      setup: steps.setup,
+      working: steps.working,
       error: "",
+      ways: [],
       busy: false,
     };
-    this.page = new Page(createPanel("start", "New run"), context.extensionUri, state, (event) => this.handle(event));
+    this.page = new Page(panel, context.extensionUri, state, (event) => this.handle(event));
     // This also starts the snapshot, which is then ready by the time that the task is written.
-    void this.refresh();
+    void this.refresh().then(() => this.lookAtSetup());
     // Files may have been edited, or an agent installed, while the page was out of sight.
     let wasVisible = true;
-    this.page.panel.onDidChangeViewState(({ webviewPanel: { visible } }) => {
-      if (visible && !wasVisible) void this.refresh();
+    panel.onDidChangeViewState(({ webviewPanel: { visible } }) => {
+      if (visible && !wasVisible) void this.refresh().then(() => this.lookAtSetup());
       wasVisible = visible;
     });
+    const following = steps.onChange(() => {
+      const isNews = JSON.stringify(steps.setup) !== JSON.stringify(this.page.state.setup ?? steps.setup);
+      this.page.update({ setup: steps.setup, working: steps.working });
+      if (isNews) void this.refresh();
+    });
+    panel.onDidDispose(() => void following.dispose());
+  }
+
+  isOpen(): boolean {
+    return !this.page.closed;
   }
 
   close(): void {
@@ -75,47 +115,61 @@ class StartPage {
   }
 
   private async handle(event: StartEvent): Promise<void> {
+    const { context, actions, steps } = this.parts;
+    const { origin, plan, ways, setup } = this.page.state;
     switch (event.kind) {
       case "draft":
         this.page.state.draft = event.text;
-        return this.context.workspaceState.update(DRAFT, event.text);
+        return context.workspaceState.update(this.draftKey, event.text);
       case "unselect":
-        this.selection = null;
-        this.page.update({ selection: null });
+        this.page.update({ origin: { ...origin, selection: null }, selection: null });
+        return;
+      case "detach":
+        this.page.update({ origin: { ...origin, attach: origin.attach.filter((path) => path !== event.path) } });
         return;
       case "plan":
         this.choice = event.choice;
         return this.plan();
       case "perform": {
-        const action = this.page.state.plan?.actions.find(({ id }) => id === event.id);
-        if (action) await this.actions.perform(action);
+        const action = [...(plan?.actions ?? []), ...ways].find(({ id }) => id === event.id);
+        if (action) await actions.perform(action, true);
         return this.refresh();
       }
-      case "agents":
-        return this.actions.perform(actionOf("fanlane.agents", { folder: this.folder }));
+      case "step": {
+        const step = setup?.steps.find(({ id }) => id === event.step);
+        if (step && event.id) await steps.perform(step, event.id);
+        else await vscode.commands.executeCommand(`fanlane.step.${event.step}`);
+        return this.refresh();
+      }
       case "start":
         return this.start();
     }
   }
 
+  private async lookAtSetup(): Promise<void> {
+    if (!this.parts.steps.setup?.ready) await this.parts.steps.refresh(this.page.state.origin.folder);
+  }
+
   private async refresh(): Promise<void> {
     try {
-      this.page.update({ options: await this.server.call("fanlane.options", { folder: this.folder }) });
+      const { folder } = this.page.state.origin;
+      this.page.update({ options: await this.parts.server.call("fanlane.options", { folder }) });
       if (this.choice) await this.plan();
     } catch (error) {
-      this.page.update({ error: messageOf(error) });
+      this.page.update(refusal(error));
     }
   }
 
   private async plan(): Promise<void> {
     if (this.starting) return;
     const request = ++this.requests;
-    const params = { ...this.choice, folder: this.folder, task: this.page.state.draft, selection: this.selection };
+    const { folder, selection, attach } = this.page.state.origin;
+    const params = { ...this.choice, folder, task: this.page.state.draft, selection, attach };
     this.planned = undefined;
     this.page.update({ busy: true });
-    const outcome = await this.server.call("fanlane.plan", params).then(
-      (plan) => ({ plan, error: "" }),
-      (error: unknown) => ({ plan: null, error: messageOf(error) }),
+    const outcome = await this.parts.server.call("fanlane.plan", params).then(
+      (plan) => ({ plan, error: "", ways: [] }),
+      (error: unknown) => ({ plan: null, ...refusal(error) }),
     );
     if (request !== this.requests) return;
     if (outcome.plan) this.planned = { ...params, shown: outcome.plan.shown };
@@ -126,17 +180,21 @@ class StartPage {
     const params = this.planned;
     if (!params || this.starting) return;
     this.starting = true;
-    this.page.update({ busy: true, error: "" });
+    this.page.update({ busy: true, error: "", ways: [] });
     try {
-      const run = await this.server.call("fanlane.run", params);
-      await this.context.workspaceState.update(DRAFT, undefined);
+      const run = await this.parts.server.call("fanlane.run", params);
+      await this.parts.context.workspaceState.update(this.draftKey, undefined);
       this.close();
       await vscode.commands.executeCommand("fanlane.show", { run: run.id });
     } catch (error) {
       this.starting = false;
       // The plan may be what has changed.
       await this.plan();
-      this.page.update({ error: messageOf(error) });
+      this.page.update(refusal(error));
     }
   }
+}
+
+function refusal(error: unknown) {
+  return { error: messageOf(error), ways: waysOf(error) };
 }

@@ -57,10 +57,10 @@ export function showReviewTree(review: Review, surfaces: Surfaces, actions: Acti
     surfaces.onCurrent(() => follow()),
     tree.onDidChangeVisibility(() => follow()),
     actions.command("fanlane.review.about", () => {
-      const { run, lane, headline, summary, about } = review.state;
+      const { lane, headline, summary, about } = review.state;
       const text = [headline || summary, ...about.map(({ label, value }) => `${label}\n${value}`)].join("\n\n");
       const title = lane ? `About lane ${lane}` : "About the review";
-      return reading.showDocument({ title, language: "text", text, run, source: null });
+      return reading.showText(title, text);
     }),
   ];
 }

@@ -1,7 +1,7 @@
 /** The workspace's runs, as the server last sent them. */
 
 import * as vscode from "vscode";
-import type { Lane, Overview, RunView } from "../protocol";
+import type { Lane, Overview, RunList, RunView } from "../protocol";
 import type { Server } from "../server/server";
 
 /** A run, or one of its lanes. */
@@ -9,6 +9,8 @@ export interface Subject {
   run: string;
   lane?: string;
 }
+
+export const NO_RUN = "There is no run yet. Start one with Fanlane: New Run.";
 
 const NOTHING: Overview = { runs: [], status: "", level: "idle" };
 
@@ -18,7 +20,7 @@ export class Runs {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
 
-  constructor(server: Server) {
+  constructor(private readonly server: Server) {
     server.on("fanlane/run", (view) => this.views.set(view.run.id, view));
     server.on("fanlane/overview", (overview) => this.take(overview));
     server.onStatus((status) => {
@@ -37,6 +39,15 @@ export class Runs {
 
   lane(run: string, id: string | undefined): Lane | undefined {
     return this.view(run)?.run.lanes.find((lane) => lane.id === id);
+  }
+
+  search(query: string): Promise<RunList> {
+    return this.server.call("fanlane.runs", { query });
+  }
+
+  /** Has the server send an older run too. */
+  async open(run: string): Promise<void> {
+    if (!this.views.has(run)) await this.server.call("fanlane.open", { run });
   }
 
   private take(overview: Overview): void {

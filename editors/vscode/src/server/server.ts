@@ -13,7 +13,7 @@ import {
 } from "vscode-languageclient/node";
 import type { Commands, Notifications } from "../protocol";
 import { plain } from "../text";
-import { locate } from "./locate";
+import { configuredPath, locate } from "./locate";
 
 export type Status = "untrusted" | "folderless" | "missing" | "starting" | "running" | "stopped";
 
@@ -72,7 +72,8 @@ export class Server {
   }
 
   private async start(): Promise<void> {
-    const program = locate(vscode.workspace.getConfiguration("fanlane").get("serverPath", ""));
+    const program = locate(configuredPath());
+    void vscode.commands.executeCommand("setContext", "fanlane.done.server", program !== undefined);
     if (!vscode.workspace.isTrusted) this.enter("untrusted");
     else if (!vscode.workspace.workspaceFolders?.length) this.enter("folderless");
     else if (!program) this.enter("missing");

@@ -15,7 +15,7 @@ export function Buttons({ actions, featured, lane }: Props) {
       {shown.map(({ id, title }, index) => (
         <button
           key={id}
-          class={`button ${index === 0 && id !== "cancel" && id !== "log" ? "primary" : ""}`}
+          class={`button ${index === 0 && !["cancel", "log", "again"].includes(id) ? "primary" : ""}`}
           onClick={() => send({ kind: "perform", lane, id })}
         >
           {title}

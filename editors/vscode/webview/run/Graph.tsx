@@ -68,14 +68,14 @@ function LaneNode({ box, lane, selected, tabStop }: { box: Box; lane: Lane; sele
       class={`node lane ${tone(lane)}`}
       style={frameOf(box)}
       data-lane={lane.id}
-      title={`${box.node.label}\n${lane.headline}`}
+      title={`${lane.id} ${agentOf(lane)}\n${lane.headline}`}
       aria-label={`Lane ${lane.id} ${agentOf(lane)}, ${lane.headline}`}
       aria-pressed={selected}
       tabIndex={tabStop ? 0 : -1}
       onClick={() => send({ kind: "select", lane: selected ? null : lane.id })}
     >
       <Badge lane={lane} />
-      <b class="clipped">{agentOf(lane)}</b>
+      <b class="clipped">{lane.name}</b>
       <span class="clipped muted headline">{lane.headline}</span>
       {lane.check && (
         <span class={`check ${lane.check.state}`}>{lane.check.state === "passed" ? "✓ tests" : "✗ tests"}</span>

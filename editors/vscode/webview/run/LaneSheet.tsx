@@ -1,7 +1,7 @@
 /** All that is known of one lane, in a sheet below the graph. */
 
-import { useState } from "preact/hooks";
 import { agentOf, counted } from "../../src/labels";
+import type { Tab } from "../../src/pages/messages";
 import type { Lane, LaneDetail } from "../../src/protocol";
 import { Facts, Notes } from "../Facts";
 import { send } from "../host";
@@ -9,19 +9,18 @@ import { Badge } from "./Badge";
 import { Buttons } from "./Buttons";
 import { PlainTable } from "./Tables";
 
-const TABS = { Authority, Changes, Tests, Network };
-type Tab = keyof typeof TABS;
+const TABS = { Summary, Changes, Tests, Network, Authority };
 const NAMES = Object.keys(TABS) as Tab[];
-/** The action that shows all of what a tab sums up. */
-const OUTPUTS: Partial<Record<Tab, string>> = { Tests: "tests", Network: "network" };
+/** The actions that go with a tab, such as that which shows all of what it sums up. */
+const OUTPUTS: Partial<Record<Tab, string[]>> = { Summary: ["allow"], Tests: ["tests"], Network: ["allow", "network"] };
 
-export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | null }) {
-  const [tab, setTab] = useState<Tab>("Authority");
+export function LaneSheet({ lane, tab, detail }: { lane: Lane; tab: Tab; detail: LaneDetail | null }) {
+  const setTab = (next: Tab) => send({ kind: "tab", tab: next });
   const Content = TABS[tab];
-  const output = detail?.actions.find(({ id }) => id === OUTPUTS[tab]);
+  const outputs = detail?.actions.filter(({ id }) => OUTPUTS[tab]?.includes(id));
   const onTabKey = (event: KeyboardEvent) => {
     const offset = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    const next = offset && NAMES.at((NAMES.indexOf(tab) + offset) % NAMES.length);
+    const next = offset && NAMES.at((NAMES.indexOf((event.target as HTMLElement).id as Tab) + offset) % NAMES.length);
     if (!next) return;
     setTab(next);
     document.getElementById(next)?.focus();
@@ -30,8 +29,8 @@ export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | n
     <aside class="sheet" aria-label={`Lane ${lane.id}`}>
       <header>
         <Badge lane={lane} />
-        <p class="clipped" title={lane.headline}>
-          <b>{agentOf(lane)}</b> <span class="muted">{lane.headline}</span>
+        <p class="clipped" title={`${agentOf(lane)}\n${lane.headline}`}>
+          <b>{lane.name}</b> <span class="muted">{lane.headline}</span>
         </p>
         <Buttons lane={lane.id} actions={detail?.actions ?? []} featured={["answer", "review", "diff", "log"]} />
         <button
@@ -59,14 +58,26 @@ export function LaneSheet({ lane, detail }: { lane: Lane; detail: LaneDetail | n
       </div>
       <div role="tabpanel" aria-labelledby={tab} tabIndex={0}>
         {detail && <Content {...detail} />}
-        {output && (
-          <button class="link output" onClick={() => send({ kind: "perform", lane: lane.id, id: output.id })}>
-            {output.title}
+        {outputs?.map(({ id, title }) => (
+          <button key={id} class="link output" onClick={() => send({ kind: "perform", lane: lane.id, id })}>
+            {title}
           </button>
-        )}
-        {tab === "Authority" && <Notes notes={lane.notes} />}
+        ))}
+        {tab === "Summary" && <Notes notes={lane.notes} />}
       </div>
     </aside>
+  );
+}
+
+function Summary(detail: LaneDetail) {
+  return (
+    <div class="summary">
+      <Facts rows={detail.about} />
+      <section>
+        <h3>Changes</h3>
+        <Changes {...detail} />
+      </section>
+    </div>
   );
 }
 

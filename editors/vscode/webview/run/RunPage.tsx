@@ -1,15 +1,14 @@
 import { useEffect } from "preact/hooks";
 import type { RunState } from "../../src/pages/messages";
 import { Notes } from "../Facts";
-import { remember, send } from "../host";
+import { send } from "../host";
 import { Buttons } from "./Buttons";
 import { Graph } from "./Graph";
 import { LaneSheet } from "./LaneSheet";
 import "./run.css";
 import { PlainTable, Ranking } from "./Tables";
 
-export function RunPage({ run, view, actions, lane: selected, detail }: RunState) {
-  useEffect(() => remember(run), [run]);
+export function RunPage({ origin: { lane: selected, tab }, view, actions, detail }: RunState) {
   useEffect(() => {
     // The sheet may have opened over the lane that was clicked.
     if (selected && document.activeElement?.matches("[data-lane]")) {
@@ -39,7 +38,7 @@ export function RunPage({ run, view, actions, lane: selected, detail }: RunState
           <Buttons
             lane={null}
             actions={actions}
-            featured={["review", view.run.mix === "untested" ? "check" : "cancel"]}
+            featured={["review", view.run.mix === "untested" ? "check" : "cancel", "again"]}
           />
         </header>
         <section aria-label="Lineage">
@@ -61,7 +60,7 @@ export function RunPage({ run, view, actions, lane: selected, detail }: RunState
           </section>
         )}
       </main>
-      {lane && <LaneSheet lane={lane} detail={detail} />}
+      {lane && <LaneSheet lane={lane} tab={tab} detail={detail} />}
     </div>
   );
 }

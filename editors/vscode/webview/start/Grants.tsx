@@ -1,5 +1,6 @@
 /** What lanes get beyond the usual. None of it is remembered, so that each run's grants are asked for anew. */
 
+import { useState } from "preact/hooks";
 import type { StartParams } from "../../src/protocol";
 import { Field, Pick, numeric, parts } from "./fields";
 
@@ -16,8 +17,11 @@ const SWITCHES = { keep_sandbox: "Keep the sandboxes", direct: "Write directly t
 const entries = <T extends object>(labels: T) => Object.entries(labels) as [keyof T & string, string][];
 
 export function Grants({ grants, onChange }: Props) {
+  const [unfolded] = useState(
+    Object.keys({ ...LISTS, ...PORTS, ...TEXTS, ...SWITCHES }).some((name) => name in grants),
+  );
   return (
-    <details>
+    <details open={unfolded}>
       <summary>For this run only</summary>
       <div class="fields">
         {entries(LISTS).map(([name, label]) => (

@@ -15,6 +15,7 @@ interface Props {
 const nameOf = (agent: string) => agent.replace(/:.*/s, "");
 
 export function LanesForm({ options, choice, onChoice }: Props) {
+  const [first] = useState(choice);
   const set = (change: Partial<Choice>) => onChoice({ ...choice, ...change });
   const setAgent = (name: string, lanes: string[]) => {
     const order = (agent: string) => options.agents.findIndex((option) => option.name === nameOf(agent));
@@ -30,7 +31,7 @@ export function LanesForm({ options, choice, onChoice }: Props) {
     />
   );
   // One that was chosen last time stays in sight even if it is gone, so that it can be unticked.
-  const remembered = new Set(options.choice.agents.map(nameOf));
+  const remembered = new Set([...options.choice.agents, ...first.agents].map(nameOf));
   const gone = [...remembered]
     .filter((name) => !options.agents.some((option) => option.name === name))
     .map((name) => ({ name, usable: false, detail: "no longer configured", models: [] }));
@@ -46,8 +47,11 @@ export function LanesForm({ options, choice, onChoice }: Props) {
         <details open={ready.length === 0}>
           <summary>Not ready: {unready.map(({ name }) => name).join(", ")}</summary>
           {unready.map(agentRow)}
-          <button class="link" onClick={() => send({ kind: "agents" })}>
+          <button class="link" onClick={() => send({ kind: "step", step: "agent" })}>
             Install an agent…
+          </button>
+          <button class="link" onClick={() => send({ kind: "step", step: "key" })}>
+            Give a key…
           </button>
         </details>
       )}

@@ -1,17 +1,19 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { counted } from "../../src/labels";
-import type { StartState } from "../../src/pages/messages";
+import type { StartEvent, StartState } from "../../src/pages/messages";
 import type { Choice } from "../../src/protocol";
 import { Facts, Notes } from "../Facts";
-import { send } from "../host";
+import { send, useRemembered } from "../host";
 import { LanesForm } from "./LanesForm";
+import { SetupSteps } from "./SetupSteps";
 import "./start.css";
 import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
-export function StartPage({ draft, selection, options, plan, error, busy }: StartState) {
+export function StartPage(state: StartState) {
+  const { origin, draft, selection, options, plan, setup, working, error, ways, busy } = state;
   const [task, setTask] = useState(draft);
-  const [confirming, setConfirming] = useState(false);
-  const [edited, setEdited] = useState<Choice>();
+  const [confirming, setConfirming] = useRemembered("confirming", false);
+  const [edited, setEdited] = useRemembered<Choice | null>("choice", origin.choice);
   const choice = edited ?? options?.choice;
 
   useLayoutEffect(() => {
@@ -25,21 +27,29 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
   };
   useSubmitKeys(advance);
 
+  // Shell commands need only a sandbox, so with one of those the error is about something else.
+  const lacksSandbox = setup?.steps.some(({ id, done }) => id === "sandbox" && !done);
+  const isWanting = setup?.ready === false && (!confirming || (error && (lacksSandbox || !choice?.commands.length)));
+  const steps = isWanting && <SetupSteps setup={setup} working={working} />;
   const failure = error && (
     <p class="error" role="alert">
       {error}
     </p>
   );
-  const context = selection && (
+  const given = (kind: string, what: string, removal: StartEvent) => (
     <p class="context">
-      <span class="muted">With the selection</span> {selection}
+      <span class="muted">With the {kind}</span> {what}
       {!confirming && (
-        <button class="link" onClick={() => send({ kind: "unselect" })}>
+        <button class="link" onClick={() => send(removal)}>
           Leave out
         </button>
       )}
     </p>
   );
+  const context = [
+    selection && given("selection", selection, { kind: "unselect" }),
+    ...origin.attach.map((path) => given("file", path, { kind: "detach", path })),
+  ];
 
   if (!confirming) {
     return (
@@ -54,6 +64,7 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
             Choose lanes <Keys />
           </button>
         </div>
+        {steps}
       </main>
     );
   }
@@ -66,15 +77,15 @@ export function StartPage({ draft, selection, options, plan, error, busy }: Star
       <div class="columns">
         {options && choice && <LanesForm options={options} choice={choice} onChoice={setEdited} />}
         <section class="plan" aria-label="Plan" aria-busy={busy} aria-live="polite">
-          <h2>What will run</h2>
+          {steps || <h2>What will run</h2>}
           {plan ? <Facts rows={plan.rows} /> : !error && <p class="muted">Planning…</p>}
           {plan && <Notes notes={plan.notes} />}
-          {failure}
+          {!steps && failure}
           <div class="buttons">
             <button class="button primary" disabled={!ready} onClick={advance}>
               {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"} <Keys />
             </button>
-            {plan?.actions.map(({ id, title }) => (
+            {(plan?.actions ?? (steps ? [] : ways)).map(({ id, title }) => (
               <button class="button" onClick={() => send({ kind: "perform", id })}>
                 {title}
               </button>
