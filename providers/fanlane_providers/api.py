@@ -1,7 +1,7 @@
 """The interface that every backend implements. Nothing of one backend shows above it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
@@ -111,6 +111,16 @@ class Probe:
     """Whether it lacks the host's toolchain, so that each spec must name an image in the user's own Podman."""
     emulated: bool = False
     """Whether its VMs run on an emulated processor, which is no security boundary."""
+    memory: int | None = None
+    """The bytes that all its sandboxes share, if they are on another machine and that is known."""
+
+
+@dataclass(frozen=True)
+class Image:
+    id: str
+    architecture: str
+    labels: Mapping[str, str]
+    env: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -222,3 +232,13 @@ class Provider(Protocol):
 
         One on another machine is removed only once its changes are back. Until then each call tries again, and raises.
         """
+
+
+@runtime_checkable
+class KeepingImages(Protocol):
+    """A provider whose specs name images of its own, and not of the user's Podman on this machine."""
+
+    async def find_image(self, name: str) -> Image | None: ...
+
+    async def build_image(self, name: str, containerfile: str, say: Callable[[str], None]) -> None:
+        """Pulls the images that it starts from, if they are missing. `say` gets each line of the output, as it is."""

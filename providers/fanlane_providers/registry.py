@@ -1,19 +1,21 @@
 """The providers by kind: those of this package, and those that others add. Each is imported when it is asked for."""
 
 import contextlib
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
 from fanlane_providers.api import Options, Probe, Provider, ProviderError
 
 ENTRY_POINTS = "fanlane.providers"
-AUTO = ("podman", "bubblewrap")
+AUTO = ("podman-socket",) if sys.platform == "darwin" else ("podman", "bubblewrap")
 """The kinds that need no configuring, in the order in which `choose` prefers them."""
 BUILT_IN = {
     "podman": "fanlane_providers.backends.podman:Podman",
     "bubblewrap": "fanlane_providers.bubblewrap:Bubblewrap",
     "gvisor": "fanlane_providers.backends.gvisor:Gvisor",
     "podman-ssh": "fanlane_providers.backends.ssh.provider:PodmanOverSsh",
+    "podman-socket": "fanlane_providers.backends.podman_socket.provider:PodmanSocket",
     "incus": "fanlane_providers.backends.incus.provider:Incus",
     "quicksand": "fanlane_providers.backends.vm.quicksand:Quicksand",
     "microsandbox": "fanlane_providers.backends.vm.microsandbox:Microsandbox",

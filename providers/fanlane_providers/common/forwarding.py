@@ -5,6 +5,8 @@ import contextlib
 import errno
 import os
 import socket
+import sys
+import tempfile
 from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 
@@ -70,15 +72,21 @@ async def carry(accepted: socket.socket, dial: Dial) -> None:
 @contextlib.contextmanager
 def short_address(path: Path) -> Iterator[str]:
     """A name that fits in an address, for a socket that is at `path` or is about to be bound there."""
-    if len(os.fsencode(path)) <= _LONGEST_ADDRESS or not hasattr(os, "O_PATH"):
+    if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
         yield str(path)
         return
     named, rest = (path, "") if path.exists() else (path.parent, f"/{path.name}")
-    descriptor = os.open(named, os.O_PATH)
-    try:
-        yield f"/proc/self/fd/{descriptor}{rest}"
-    finally:
-        os.close(descriptor)
+    if sys.platform == "linux":
+        descriptor = os.open(named, os.O_PATH)
+        try:
+            yield f"/proc/self/fd/{descriptor}{rest}"
+        finally:
+            os.close(descriptor)
+    else:
+        # Not in TMPDIR, which on a Mac takes half of an address by itself.
+        with tempfile.TemporaryDirectory(prefix="fanlane-", dir="/tmp") as folder:
+            os.symlink(named, f"{folder}/to")
+            yield f"{folder}/to{rest}"
 
 
 async def dial_unix(path: Path) -> socket.socket:

@@ -12,15 +12,29 @@ from pathlib import Path
 
 from fanlane_providers.api import ProviderError
 from fanlane_providers.common.records import remove_tree
-from fanlane_providers.common.text import last_line
+from fanlane_providers.common.text import last_line, printable
 
 _LONGEST_UNPACKING_MINUTES = 15
 
 
-def identify(name: str, podman: Sequence[str] = ("podman",)) -> tuple[str, str]:
-    """Its id and its architecture."""
+def check_image_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][\w.:/@+-]*", name):
         raise ProviderError(f"{name!r} cannot name an image. Give a name that `podman images` lists.")
+
+
+def check_architecture(name: str, architecture: str, of_machine: str) -> None:
+    """An emulator in between would hide the system calls with which the guest agent builds a sandbox."""
+    if architecture != of_machine:
+        own = printable(of_machine)
+        raise ProviderError(
+            f"the image {name} is for {printable(architecture)}, and its machine is {own}. "
+            f"Pull or build it with --platform linux/{own}."
+        )
+
+
+def identify(name: str, podman: Sequence[str] = ("podman",)) -> tuple[str, str]:
+    """Its id and its architecture."""
+    check_image_name(name)
     try:
         found = _run(*podman, "image", "inspect", "--format={{.Id}} {{.Architecture}}", name)
     except ProviderError as error:

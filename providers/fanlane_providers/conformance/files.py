@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 from fanlane_providers.api import Bind, Mount
+from fanlane_providers.sync.trees import is_opaque
 
 type Tree = dict[str, str]
 """For each path that is no folder: a file's text, with `+x ` before it if it is executable, or `-> ` and a target."""
@@ -35,8 +36,8 @@ def _laid_over(found: Tree, folder: Path, prefix: str) -> Tree:
 
 
 def _opaque(folder: Path) -> bool:
-    with contextlib.suppress(OSError, AttributeError):
-        return os.getxattr(folder, "user.overlay.opaque") == b"y"
+    with contextlib.suppress(OSError):
+        return is_opaque(folder)
     return False
 
 

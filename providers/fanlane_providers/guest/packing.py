@@ -53,7 +53,11 @@ def _line(**fields: object) -> bytes:
 
 
 def _names(folder: str) -> list[str]:
-    return sorted(os.listdir(folder), reverse=True) if os.path.isdir(folder) else []
+    """The last is packed first. Deletions lead, since on a Mac `notes` must be gone before `Notes` can come."""
+    if not os.path.isdir(folder):
+        return []
+    kept = {each.name: each.is_symlink() or each.is_file() or each.is_dir() for each in os.scandir(folder)}
+    return sorted(kept, key=lambda name: (kept[name], name), reverse=True)
 
 
 def _too_long(path: str, root: str) -> bool:

@@ -11,6 +11,11 @@ CACHE_VOLUME = "fanlane-cache-1"
 """Its number changes with the cache's layout."""
 IDLE = "while :; do sleep 3600 & wait; done"
 """A script for the container's own process 1, which only has to stay, and to reap."""
+AGENT_CAPABILITIES = (
+    *("SYS_ADMIN", "SYS_CHROOT", "SYS_PTRACE", "CHOWN", "DAC_OVERRIDE"),
+    *("FOWNER", "KILL", "SETUID", "SETGID", "NET_BIND_SERVICE"),
+)
+"""What the agent needs to build and enter the sandbox, whose programs have none of them."""
 _AGENT_MEMORY = 256 << 20
 
 

@@ -49,7 +49,8 @@ async def download_and_remove(remote: Remote, name: str, link: Link | None = Non
     if left_out:
         remote.records.update(name, replace(record, is_stranded=True))
         raise ChangesLeftOut(
-            f"some of its changes were too large or too deep to come back, such as {printable(', '.join(left_out))}. "
+            "some of its changes were too large or too deep to come back, or have names that this disk cannot hold or "
+            f"tell apart, such as {printable(', '.join(left_out))}. "
             f"{kept}. For larger ones raise the provider's return_mib, which is {remote.room >> 20}"
         )
     remote.records.update(name, record := replace(record, returns=()))

@@ -4,11 +4,13 @@ It has names and no paths, and an entry can only go in the folder that the strea
 is written through a link or outside the mount, even where the file system ignores case.
 """
 
+import errno
 import json
 import os
 import stat
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 from fanlane_providers.common.records import Landing, remove_tree
@@ -18,6 +20,8 @@ from fanlane_providers.guest.wire import PIECE
 from fanlane_providers.sync.trees import is_opaque
 
 _FORBIDDEN = "\0/"
+# A Mac takes only UTF-8 in a name, and 1,024 bytes in a path.
+_UNFIT = (errno.EILSEQ, errno.ENAMETOOLONG)
 _FIELDS: dict[str, dict[str, type]] = {
     "file": {"name": str, "mode": int, "time": int, "size": int},
     "folder": {"name": str, "mode": int, "opaque": bool},
@@ -35,19 +39,21 @@ class _Folder:
     """The folder that shows through it."""
     mode: int
     ignored: bool = False
+    names: set[str] = field(default_factory=set)
+    """What is in it, exactly as spelled."""
 
 
 def unpack(stream: IO[bytes], landing: Landing, room: int) -> list[str]:
-    """Returns names that the other machine left out. Raises ValueError for a bad stream, before anything is changed."""
+    """Returns some names of what was left out. Raises ValueError for a bad stream, before anything is changed."""
     start = stream.tell()
     *_, last = _entries(stream, room)
     stream.seek(start)
-    entries = _entries(stream, room)
+    entries, left_out = _entries(stream, room), list(map(str, last["left_out"][:3]))
     if os.path.isdir(landing.place):
-        _lay_folder(stream, entries, landing)
+        left_out += _lay_folder(stream, entries, landing)
     elif (entry := next(entries))["kind"] == "file" and entry["name"] == ONE_FILE:
         _write(stream, entry, landing.place, "wb")
-    return [str(name) for name in last["left_out"][:3]]
+    return left_out[:3]
 
 
 def _entries(stream: IO[bytes], room: int) -> Iterator[dict[str, Any]]:
@@ -81,8 +87,10 @@ def _entries(stream: IO[bytes], room: int) -> Iterator[dict[str, Any]]:
         stream.seek(after)
 
 
-def _lay_folder(stream: IO[bytes], entries: Iterator[dict[str, Any]], landing: Landing) -> None:
-    folders = [_Folder(landing.place, "", landing.lower, os.stat(landing.place).st_mode)]
+def _lay_folder(stream: IO[bytes], entries: Iterator[dict[str, Any]], landing: Landing) -> list[str]:
+    """Returns the paths that this file system cannot hold."""
+    top = landing.place
+    folders, unfit = [_Folder(top, "", landing.lower, os.stat(top).st_mode, names=set(os.listdir(top)))], []
     for entry in entries:
         folder, kind = folders[-1], entry["kind"]
         if kind == "end":
@@ -91,19 +99,45 @@ def _lay_folder(stream: IO[bytes], entries: Iterator[dict[str, Any]], landing: L
             continue
         path, relative = os.path.join(folder.path, entry["name"]), f"{folder.relative}/{entry['name']}"
         lower = folder.lower and os.path.join(folder.lower, entry["name"])
-        if folder.ignored or relative in landing.covered:
-            if kind == "folder":
-                folders.append(_Folder(path, relative, None, 0, ignored=True))
-        elif kind == "folder":
-            folders.append(_Folder(path, relative, _enter(path, lower, entry["opaque"]), entry["mode"]))
-        else:
+        if not folder.ignored and relative not in landing.covered:
+            if _lay(stream, entry, folder, lower):
+                if kind == "folder":
+                    below = _enter(path, lower, entry["opaque"])
+                    folders.append(_Folder(path, relative, below, entry["mode"], names=set(os.listdir(path))))
+                continue
+            unfit += [relative[1:201]] * (kind != "gone")
+        if kind == "folder":
+            folders.append(_Folder(path, relative, None, 0, ignored=True))
+    return unfit
+
+
+def _lay(stream: IO[bytes], entry: dict[str, Any], folder: _Folder, lower: str | None) -> bool:
+    """Returns whether the entry's name can be in the folder. A folder that is there already is left to `_enter`."""
+    kind, name = entry["kind"], entry["name"]
+    path, is_new = os.path.join(folder.path, name), name not in folder.names
+    # Where letter case is ignored, the name opens another file.
+    if is_new and os.path.lexists(path):
+        return False
+    try:
+        if kind != "folder":
             _remove(path)
-            if kind == "file":
-                _write(stream, entry, path, "xb")
-            elif kind == "link":
-                os.symlink(entry["target"], path)
-            elif lower and os.path.lexists(lower):
-                os.mknod(path, stat.S_IFCHR)
+        if kind == "folder" and is_new:
+            os.mkdir(path)
+        elif kind == "file":
+            _write(stream, entry, path, "xb")
+        elif kind == "link":
+            os.symlink(entry["target"], path)
+        elif kind == "gone" and lower and os.path.lexists(lower):
+            os.mknod(path, stat.S_IFCHR)
+    except OSError as error:
+        if error.errno not in _UNFIT:
+            raise
+        return False
+    if os.path.lexists(path):
+        folder.names.add(name)
+    else:
+        folder.names.discard(name)
+    return True
 
 
 def _is_folder(path: str) -> bool:
@@ -118,9 +152,15 @@ def _enter(path: str, lower: str | None, opaque: bool) -> str | None:
         _remove(path)
         os.mkdir(path)
         if hides and lower:
-            os.setxattr(path, OPAQUE, b"y")
+            _make_opaque(path)
     os.chmod(path, 0o700)
     return None if lower and is_opaque(path) else lower
+
+
+def _make_opaque(path: str) -> None:
+    if sys.platform != "linux":
+        raise OSError(errno.ENOTSUP, "only Linux can hold an overlay's upper layer")
+    os.setxattr(path, OPAQUE, b"y")
 
 
 def _write(stream: IO[bytes], entry: dict[str, Any], path: str, mode: str) -> None:

@@ -2,29 +2,22 @@
 
 import asyncio
 import contextlib
-import os
 import socket
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from fanlane.model.network import LogEntry
+from fanlane_providers.common.forwarding import short_address
 
-_LONGEST_ADDRESS = 100
 _MOST_CONNECTIONS = 128
 
 
 def listen(path: Path) -> socket.socket:
     with contextlib.ExitStack() as on_failure:
         listener = on_failure.enter_context(socket.socket(socket.AF_UNIX))
-        if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
-            listener.bind(str(path))
-        else:
-            folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
-            try:
-                listener.bind(f"/proc/self/fd/{folder}/{path.name}")
-            finally:
-                os.close(folder)
+        with short_address(path) as address:
+            listener.bind(address)
         # A sandbox's user may have another id. The broker's own folder keeps everyone else out.
         path.chmod(0o666)
         listener.listen(socket.SOMAXCONN)

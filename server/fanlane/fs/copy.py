@@ -1,7 +1,6 @@
-"""Copies files into folders of our own: by reflink where the file system can, and never until the disk is full."""
+"""Copies files into folders of our own: by reflink or APFS clone where the file system can, and never until the disk is full."""
 
 import errno
-import fcntl
 import os
 import stat
 from collections.abc import Iterable
@@ -9,14 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fanlane.fs import overlay
+from fanlane.fs import overlay, syscalls
 from fanlane.fs.create import make_with_parents
 from fanlane.fs.folder import CHUNK, is_content, is_real_folder, open_no_follow
 from fanlane.fs.remove import remove_tree
 from fanlane.fs.space import BLOCK, on_disk, require_room
 from fanlane.fs.tree_reader import TreeReader
 
-_FICLONE = 0x40049409
 _NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
 
@@ -51,9 +49,11 @@ def can_reflink(folder: Path) -> bool:
     """Whether files within this file system can share their blocks."""
     source, copy = folder / "reflink-source", folder / "reflink-copy"
     try:
-        with source.open("w+b", buffering=0) as original, copy.open("wb") as clone:
+        with source.open("w+b", buffering=0) as original:
             original.write(b"x")
-            fcntl.ioctl(clone, _FICLONE, original.fileno())
+            if (clone := syscalls.clone(original.fileno(), copy)) is None:
+                return False
+            os.close(clone)
     except OSError:
         return False
     finally:
@@ -152,9 +152,10 @@ class Copier:
 
     def _copy_open(self, source: int, target: str | Path) -> None:
         found = os.fstat(source)
-        copy = os.open(target, _NEW, 0o600)
+        clone = self._reflink(source, found.st_dev, target) if found.st_size else None
+        copy = os.open(target, _NEW, 0o600) if clone is None else clone
         try:
-            if found.st_size and not self._reflink(source, found.st_dev, copy):
+            if clone is None:
                 left = found.st_size
                 while left > 0 and (chunk := os.read(source, min(left, CHUNK))):
                     left -= len(chunk)
@@ -166,13 +167,11 @@ class Copier:
         finally:
             os.close(copy)
 
-    def _reflink(self, source: int, device: int, copy: int) -> bool:
-        if device not in self._no_reflinks:
-            with suppress(OSError):
-                fcntl.ioctl(copy, _FICLONE, source)
-                return True
+    def _reflink(self, source: int, device: int, target: str | Path) -> int | None:
+        clone = None if device in self._no_reflinks else syscalls.clone(source, target)
+        if clone is None:
             self._no_reflinks.add(device)
-        return False
+        return clone
 
 
 def _clear(place: Path) -> None:

@@ -169,6 +169,7 @@ class Folder:
 
     def sync(self) -> None:
         sync(self.descriptor)
+        syscalls.flush_drive(self.descriptor)
 
 
 def walk(entries: Callable[[str], Mapping[str, os.stat_result]], enter: Callable[[str], bool], start: str) -> Walk:

@@ -6,8 +6,10 @@
 Anything but a folder also hides all that the lower layer has below its path.
 """
 
+import errno
 import os
 import stat
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -29,15 +31,20 @@ def make_whiteout(place: Path) -> None:
 
 
 def is_opaque(folder: Folder) -> bool:
-    return _OPAQUE in os.listxattr(folder.descriptor) and os.getxattr(folder.descriptor, _OPAQUE) == b"y"
+    handle = folder.descriptor
+    return sys.platform == "linux" and _OPAQUE in os.listxattr(handle) and os.getxattr(handle, _OPAQUE) == b"y"
 
 
 def make_opaque(folder: Path) -> None:
+    if sys.platform != "linux":
+        raise OSError(errno.ENOTSUP, "only Linux has overlays")
     os.setxattr(folder, _OPAQUE, b"y")
 
 
 def can_hide(folder: Path) -> bool:
     """Whether this user can make whiteouts on the volume of a folder."""
+    if sys.platform != "linux":
+        return False
     probe = folder / "whiteout"
     remove_tree(probe)
     try:

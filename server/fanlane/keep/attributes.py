@@ -30,7 +30,7 @@ class Attributes:
 def attributes_of(folder: Folder, name: str) -> Attributes:
     """Of a regular file or a folder."""
     with folder.descriptor_of(name) as descriptor:
-        found, extended = os.fstat(descriptor), []
+        found, extended = os.fstat(descriptor), list[tuple[str, str]]()
         if sys.platform == "linux":
             with suppress(OSError):
                 extended = [(key, os.getxattr(descriptor, key).hex()) for key in sorted(os.listxattr(descriptor))]

@@ -131,7 +131,8 @@ class Database:
         try:
             connection.executescript(
                 f"PRAGMA locking_mode = {locking}; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-                f"PRAGMA temp_store = MEMORY; PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}"
+                f"PRAGMA temp_store = MEMORY; PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'};"
+                "PRAGMA fullfsync = ON"  # Only a Mac has it, where a plain sync does not reach the disk.
             )
             if _version(connection) != len(MIGRATIONS):
                 self._migrate(connection)

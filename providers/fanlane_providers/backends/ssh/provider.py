@@ -14,13 +14,11 @@ from fanlane_providers.common.options import check_options
 from fanlane_providers.common.text import printable
 from fanlane_providers.guest.paths import CACHE, LANE
 from fanlane_providers.remote import provider
-from fanlane_providers.remote.backend import CACHE_VOLUME, IDLE, Stream, container_memory
+from fanlane_providers.remote.backend import AGENT_CAPABILITIES, CACHE_VOLUME, IDLE, Stream, container_memory
 
-# What the agent needs to build and enter the sandbox, whose programs have none of them.
-_CAPABILITIES = "SYS_ADMIN,SYS_CHROOT,SYS_PTRACE,CHOWN,DAC_OVERRIDE,FOWNER,KILL,SETUID,SETGID,NET_BIND_SERVICE"
 _ISOLATION = (
     *("--network=none", "--ipc=private", "--pid=private", "--uts=private", "--user=0:0", "--userns=host"),
-    *("--cap-drop=all", f"--cap-add={_CAPABILITIES}", "--security-opt=no-new-privileges"),
+    *("--cap-drop=all", f"--cap-add={','.join(AGENT_CAPABILITIES)}", "--security-opt=no-new-privileges"),
     *("--pull=never", "--systemd=false", "--log-driver=none", "--http-proxy=false", "--no-healthcheck"),
     # The kernel lets the sandbox mount its own /proc only if none of this one is covered.
     "--security-opt=unmask=/proc/*",
@@ -28,7 +26,7 @@ _ISOLATION = (
     *("--security-opt=label=disable", "--security-opt=apparmor=unconfined"),
     *("--image-volume=ignore", f"--volume={CACHE_VOLUME}:{CACHE}", f"--volume={LANE}", "--workdir=/"),
 )
-_INFO = "{{json .Version.Version}} {{json .Host.Security.Rootless}} {{json .Host.CgroupControllers}}"
+_INFO = "{{json .Version.Version}} {{json .Host.Arch}} {{json .Host.Security.Rootless}} {{json .Host.CgroupControllers}}"
 
 
 class PodmanOverSsh(provider.RemoteProvider):
@@ -44,7 +42,7 @@ class PodmanOverSsh(provider.RemoteProvider):
 class _SshBackend:
     def __init__(self, connection: client.Ssh, folder: Path) -> None:
         self._ssh, self._folder, self.address = connection, folder, connection.address
-        self._controllers: list[str] = []
+        self._architecture, self._controllers = "", list[str]()
         self._shipped: set[str] = set()
 
     async def describe(self) -> tuple[str, tuple[str, ...]]:
@@ -54,7 +52,8 @@ class _SshBackend:
             )
         status, output, errors = await self._ssh.run(["podman", "info", f"--format={_INFO}"])
         try:
-            version, is_rootless, self._controllers = map(json.loads, output.strip().rpartition("\n")[2].split(" ", 2))
+            fields = output.strip().rpartition("\n")[2].split(" ", 3)
+            version, self._architecture, is_rootless, self._controllers = map(json.loads, fields)
         except ValueError:
             cause = errors or f"status {status}"
             raise ProviderError(f"podman does not work on {self.address} ({cause}). Install it there.") from None
@@ -67,7 +66,8 @@ class _SshBackend:
         return f"podman {printable(version)} over ssh", tuple(warnings)
 
     async def ship(self, image: str) -> str:
-        identifier, _ = await asyncio.to_thread(images.identify, image)
+        identifier, architecture = await asyncio.to_thread(images.identify, image)
+        images.check_architecture(image, architecture, self._architecture)
         if identifier not in self._shipped and not await self._exists("image", identifier):
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._folder) as folder:
