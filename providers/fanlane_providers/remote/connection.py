@@ -23,7 +23,9 @@ _MODULES = (
     *("cache", "packing", "container_root", "container_init", "container"),
 )
 # The image's python3 may be an older one of the project's, in front of the system's.
-_NEWEST_PYTHON = 'for n in .14 .13 .12 .11; do command -v python3$n >/dev/null && exec python3$n "$@"; done; exec python3 "$@"'
+_NEWEST_PYTHON = (
+    'for n in .14 .13 .12 .11; do command -v python3$n >/dev/null && exec python3$n "$@"; done; exec python3 "$@"'
+)
 # Nothing follows the first line until the agent has greeted, so none of the stream is left in Python's buffer.
 _PYTHON = (
     *("sh", "-c", _NEWEST_PYTHON, "sh", "-I", "-S", "-B", "-X", "utf8", "-c"),

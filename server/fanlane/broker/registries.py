@@ -87,6 +87,14 @@ def cargo_sources(environ: Mapping[str, str]) -> Mapping[str, str]:
     return found.home_files
 
 
+def go_proxies(environ: Mapping[str, str]) -> Grants:
+    """Where the user's own Go gets its modules."""
+    found = _Found()
+    if proxies := found.add_all(re.split("[,|]", _ask(environ, "go", "env", "GOPROXY"))):
+        found.env["GOPROXY"] = ",".join(proxies)
+    return Grants(tuple(found.hosts), tuple(found.ports), found.routes, found.env)
+
+
 def _pip(found: _Found, environ: Mapping[str, str], home: Path) -> None:
     settings = _pip_settings(environ, home)
     index = found.add(settings.get("index-url") or environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL"))
@@ -112,6 +120,7 @@ def _pip_settings(environ: Mapping[str, str], home: Path) -> dict[str, str]:
         files = [] if named == os.devnull else [*files, Path(named)]
     else:
         files += [home / ".pip/pip.conf", Path(environ.get("XDG_CONFIG_HOME") or home / ".config", "pip/pip.conf")]
+        files.append(home / "Library/Application Support/pip/pip.conf")
     parser = configparser.RawConfigParser(strict=False)
     for file in files:
         try:

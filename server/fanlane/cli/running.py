@@ -153,9 +153,8 @@ def run(
 
     Example: fanlane run "Add retries to the client" --agent claude --agent codex
     """
-    from fanlane.service.start.planning import plan_run
+    from fanlane.cli.confirming import started
     from fanlane.service.start.request import Request
-    from fanlane.service.start.starting import start
 
     request = Request(
         task=_task_from_stdin() if task == "-" else task,
@@ -189,11 +188,11 @@ def run(
         attach=attach or [],
     )
     context = replace(here(), spawned=invocation.obj)
-    started = start(context, plan_run(context, request))
+    begun = started(context, request)
 
     from fanlane.cli.watching import attend  # Only now, so that the lanes do not wait for it.
 
-    attend(context, started, detach=detach, as_json=as_json)
+    attend(context, begun, detach=detach, as_json=as_json)
 
 
 def again(
@@ -209,10 +208,9 @@ def again(
 
     Example: fanlane again last "Add retries, but only to GET requests"
     """
+    from fanlane.cli.confirming import started
     from fanlane.cli.watching import attend
-    from fanlane.service.start.planning import plan_run
     from fanlane.service.start.repeating import request_again
-    from fanlane.service.start.starting import start
 
     context, found = the_run(run)
     context.check_own(found)
@@ -221,7 +219,7 @@ def again(
         request = request.model_copy(update={"task": _task_from_stdin() if task == "-" else task})
     folder = found.root / found.facts.snapshot.project.folder
     context = replace(context, cwd=folder if folder.is_dir() else found.root)
-    attend(context, start(context, plan_run(context, request)), detach=detach, as_json=as_json)
+    attend(context, started(context, request), detach=detach, as_json=as_json)
 
 
 def _task_from_stdin() -> str:

@@ -1,4 +1,4 @@
-"""Copies files into folders of our own: by reflink or APFS clone where the file system can, and never until the disk is full."""
+"""Copies files into folders of our own: as clones where the file system can, and never until the disk is full."""
 
 import errno
 import os

@@ -9,6 +9,7 @@ from fanlane.model.check import Check, Evidence
 from fanlane.model.errors import UsageError
 from fanlane.model.files import Change
 from fanlane.model.hunk import Adjustment
+from fanlane.model.images import Install, Recipe
 from fanlane.model.lane import Lane
 from fanlane.model.network import NetworkPolicy, Upstream
 from fanlane.model.snapshot import Snapshot
@@ -57,6 +58,10 @@ class Settings:
     """Code outside the project, of which lanes get a read-only copy."""
     linked: tuple[Path, ...] = ()
     """Dependency folders outside the project that one of its files names. Lanes get a copy-on-write view."""
+    install: Install | None = None
+    """With one, lanes get none of this machine's dependencies, toolchains or caches."""
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)
+    """How to build each of the lanes' images that fanlane makes itself."""
     plan: bool = False
     """Lanes are asked for a plan, and nothing that they edit is offered."""
 

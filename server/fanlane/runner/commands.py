@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fanlane.agents.process import pieces
 from fanlane.model.lane import LaneSpec
-from fanlane.model.network import Event, HostDenied
+from fanlane.model.network import Event, HostDenied, NetworkPolicy
 from fanlane.model.snapshot import Setup
 from fanlane.model.text import duration
 from fanlane.runner.checks import files_read
@@ -40,6 +40,7 @@ async def run_command(
     watched: Sequence[str] = (),
     warms: bool = False,
     is_check: bool = False,
+    policy: NetworkPolicy | None = None,
 ) -> CommandResult:
     """Its files are in `folder`, and are the snapshot's unless others have been laid there."""
     output, denied = bytearray(), []
@@ -51,7 +52,9 @@ async def run_command(
     overlay = (await sandboxes.probe(spec.provider)).overlay
     workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder / "workspace", overlay, setup)
     log = folder / "network.jsonl"
-    connection = BrokerUse(f"command-{folder.name}", sandboxes.settings.keyless, log, listen, is_check=is_check)
+    connection = BrokerUse(
+        f"command-{folder.name}", policy or sandboxes.settings.keyless, log, listen, is_check=is_check
+    )
     status, problem, read = None, "", None
     async with sandboxes.sandbox(spec, workspace, folder / "home", connection, more, warms=warms) as opened:
         sandbox, root = opened.sandbox, sandboxes.run.root

@@ -18,6 +18,7 @@ from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
 from fanlane.runner.disk_guard import DiskGuard
+from fanlane.runner.images import TOOL_VARIABLES, Images
 from fanlane.runner.launch import Secrets
 from fanlane.runner.providers import load_provider
 from fanlane.runner.shielding import in_thread, uninterrupted
@@ -29,7 +30,7 @@ from fanlane.workspace.outside.find import Outside, find_outside, key_covers
 from fanlane.workspace.outside.mocked_hosts import mocked_hosts
 from fanlane.workspace.outside.mounts import COPIES, laid_over, mounted
 from fanlane.workspace.outside.toolchains import Toolchains, find_toolchains
-from fanlane_providers.api import Bind, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
+from fanlane_providers.api import Bind, Image, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
 
 _PASSED_ON = ("LANG", "LC_ALL", "TZ")
 _IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -75,6 +76,7 @@ class Sandboxes:
         self._toolchains: dict[tuple[bool, tuple[str, ...]], asyncio.Task[Toolchains]] = {}
         self._outsides: dict[str | None, asyncio.Task[Outside]] = {}
         self._covers: dict[tuple[Bind, ...], asyncio.Task[list[Bind]]] = {}
+        self._images = Images(store, run)
         self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         self._numbers = itertools.count(1)
 
@@ -83,6 +85,7 @@ class Sandboxes:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._images.close()
         await self.broker.__aexit__()
 
     def _dispatch(self, event: Event) -> None:
@@ -105,7 +108,14 @@ class Sandboxes:
             self._providers[name] = asyncio.create_task(load())
         return await asyncio.shield(self._providers[name])
 
+    async def image(self, spec: LaneSpec) -> Image | None:
+        """The lane's, if its provider keeps images of its own. It is built if it is not there."""
+        return await self._images.of(spec, (await self._provider(spec.provider))[0])
+
     async def _tools(self, spec: LaneSpec) -> Toolchains:
+        if image := await self.image(spec):
+            env = {name: image.env[name] for name in TOOL_VARIABLES if name in image.env}
+            return Toolchains((), image.env.get("PATH") or _IMAGE_PATH, env)
         programs = spec.installed.programs if spec.installed else ()
         key = (spec.image is None, programs)
         if key not in self._toolchains:

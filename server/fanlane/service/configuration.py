@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,9 @@ from fanlane.service.consent import Consent
 from fanlane.service.context import Context
 from fanlane.service.start.gateways.payments import Payments
 from fanlane.service.start.gateways.settings import AgentSettings
+
+OWN_IMAGES = "podman-socket"
+"""The kind of provider that builds its images itself, with the agents."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,13 @@ class Configuration:
     def asked(self) -> list[str]:
         """All that `trust` grants, a line each."""
         return [*self.files.widening, *(request.line for request in self.consent.requests)]
+
+    @property
+    def brings_agents(self) -> bool:
+        """Whether the usual provider needs neither Node nor an agent on this machine."""
+        name = self.files.config.provider
+        table = self.files.config.providers.get(name)
+        return sys.platform == "darwin" if name == "auto" else ((table and table.kind) or name) == OWN_IMAGES
 
     @property
     def is_waiting(self) -> bool:
@@ -70,7 +81,12 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
     pinned = [name for name, table in files.config.credentials.items() if table.hosts]
     payments = Payments(AgentSettings(context.environ, _down_to(context.cwd, root)), credentials, pinned)
-    return Configuration(files, payments, agents, tiers, Consent(root, context.environ, frozenset(granted)))
+    may_install = sys.platform == "darwin" or any(
+        (table.kind or name) == OWN_IMAGES for name, table in files.config.providers.items()
+    )
+    return Configuration(
+        files, payments, agents, tiers, Consent(root, context.environ, frozenset(granted), may_install)
+    )
 
 
 def _down_to(folder: Path, root: Path | None) -> tuple[Path, ...]:

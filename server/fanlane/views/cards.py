@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fanlane.model.check import Check
+from fanlane.model.images import Install
 from fanlane.model.lane import Fact, Lane
 from fanlane.model.network import LogEntry
 from fanlane.model.run import DIRECT_LABEL
@@ -127,9 +128,17 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Beside it", words.listed(map(str, (*settings.siblings, *settings.linked)))),
             ("Variables", words.listed(settings.variables)),
             ("Setup", settings.setup or ""),
+            ("Install", _install(settings.install)),
             ("Check", settings.check or "none"),
         ]
     )
+
+
+def _install(install: Install | None) -> str:
+    if not install or not install.registries:
+        return ""
+    reached = words.listed([*install.registries.hosts, *(f"host port {port}" for port in install.registries.ports)])
+    return f"{'once, ' if install.command else 'by the setup, '}from {reached}"
 
 
 def statistics_table(records: Sequence["AgentStats"]) -> wire.Table:

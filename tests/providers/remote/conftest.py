@@ -7,6 +7,7 @@ import pytest
 
 from tests.providers.remote import image
 from tests.providers.remote.incusd import Incusd, Network
+from tests.providers.remote.podman_service import PodmanService
 from tests.providers.remote.sshd import Sshd
 from tests.support.model_api import ModelApi
 
@@ -41,6 +42,15 @@ def lane_image(store, monkeypatch):
 def sshd(tools, near):
     with contextlib.ExitStack() as stack:
         yield Sshd(stack, tools, near)
+
+
+@pytest.fixture(scope="session")
+def service(near):
+    """Its images stand in for the public ones that a recipe names."""
+    with contextlib.ExitStack() as stack:
+        service = PodmanService(stack, near)
+        service.load(image.archive(), image.NAME, "docker.io/library/buildpack-deps:bookworm")
+        yield service
 
 
 @pytest.fixture(scope="session")

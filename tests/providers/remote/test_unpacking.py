@@ -110,3 +110,29 @@ def test_the_largest_files_are_left_out_and_named(place):
     os.mkfifo(far / "fifo")
     assert unpack(io.BytesIO(b"".join(pack(str(far), ROOM))), Landing(str(place)), ROOM) == ["a"]
     assert sorted(files.tree(place)) == ["deep/b", "z"]
+
+
+def test_where_case_is_ignored_a_rename_comes_back_and_no_twin_overwrites_another(place, tmp_path, monkeypatch):
+    def folding(call):
+        def folded(path, *arguments, **options):
+            folder, name = os.path.split(path)
+            twins = (
+                [each for each in os.listdir(folder) if each.lower() == name.lower()] if folder == str(place) else []
+            )
+            return call(os.path.join(folder, *twins or [name]), *arguments, **options)
+
+        return folded
+
+    upper = tmp_path / "upper"
+    upper.mkdir()
+    for name, text in {"Notes": "renamed", "Twin": "new"}.items():
+        (upper / name).write_text(text)
+    os.mkfifo(upper / "notes")  # It travels as a deletion.
+    for name in ("notes", "twin"):
+        (place / name).write_text("old")
+    with monkeypatch.context() as patched:
+        for name in ("lstat", "unlink"):
+            patched.setattr(os, name, folding(getattr(os, name)))
+        for _ in range(2):
+            assert unpack(io.BytesIO(b"".join(pack(str(upper), ROOM))), Landing(str(place)), ROOM) == ["Twin"]
+    assert files.tree(place) == {"Notes": "renamed", "twin": "old"}

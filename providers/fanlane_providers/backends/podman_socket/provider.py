@@ -75,7 +75,7 @@ class _SocketBackend:
             from podman.errors import NotFound
 
             with contextlib.suppress(NotFound, ValueError):
-                return client.info()
+                return client.system.info()
 
         info = await self._service.call("describe itself", ask)
         try:

@@ -32,7 +32,8 @@ class Service:
         """Blocks at its first call."""
         if self._socket is None and not self.is_machine:
             raise ProviderError(
-                'no socket is named. Add a table [providers.NAME] to your config, with kind = "podman-socket" and socket.'
+                "no socket is named. Add a table [providers.NAME] to your config, "
+                'with kind = "podman-socket" and socket.'
             )
         self._socket = self._socket or machine.find_socket()
         return self._socket

@@ -26,7 +26,9 @@ _ISOLATION = (
     *("--security-opt=label=disable", "--security-opt=apparmor=unconfined"),
     *("--image-volume=ignore", f"--volume={CACHE_VOLUME}:{CACHE}", f"--volume={LANE}", "--workdir=/"),
 )
-_INFO = "{{json .Version.Version}} {{json .Host.Arch}} {{json .Host.Security.Rootless}} {{json .Host.CgroupControllers}}"
+_INFO = (
+    "{{json .Version.Version}} {{json .Host.Arch}} {{json .Host.Security.Rootless}} {{json .Host.CgroupControllers}}"
+)
 
 
 class PodmanOverSsh(provider.RemoteProvider):

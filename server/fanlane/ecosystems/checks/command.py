@@ -49,7 +49,7 @@ def detect_command(start: Folder) -> str | None:
     """`None` if there is no sign of tests. Every suite that can run is in it, and goes on after another has failed."""
     chosen: list[_Found] = []
     others: list[_Found] = []
-    for name in _package_folders(start):
+    for name in package_folders(start):
         folder = start.below(name) if name else start
         for ecosystem, detect in _DETECTORS:
             if any(each.covers(name, ecosystem) for each in chosen) or not (suite := detect(folder)):
@@ -68,7 +68,7 @@ def detect_command(start: Folder) -> str | None:
     return each_of(commands) if commands else None
 
 
-def _package_folders(start: Folder) -> Iterator[str]:
+def package_folders(start: Folder) -> Iterator[str]:
     """Each folder comes before those below it."""
     manifests = {name for ecosystem, _ in _DETECTORS for name in ecosystem.manifests}
     found = {""}

@@ -27,7 +27,7 @@ def rebuilding(folder: Folder, python: Interpreter) -> list[str]:
     """The commands to run before the tests. They fail if a module is not made, though the project can do without."""
     if not folder.has("setup.py", "pyproject.toml") or not folder.ending(*NATIVE.sources, *RUST.sources):
         return []
-    modules = _built_modules(folder, python)
+    modules = _built_modules(folder, python) if folder.installed is None else []
     if not modules:
         return []
     backend = str(setting(folder.toml("pyproject.toml"), "build-system", "build-backend") or "setuptools")

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 from fanlane.ecosystems.table import Ecosystem
 
 _MOST_SEARCHED = 2000
+_IN_AN_IMAGE = ("npm", "pnpm", "yarn", "cargo", "go", "mvn", "make", "cmake", "meson")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Folder:
     """All that are below it and not ignored, from this folder."""
     read_from_root: Callable[[str], bytes | None]
     environ: Mapping[str, str]
+    installed: tuple[str, ...] | None = None
+    """For lanes that install their own dependencies, the folders that get a `.venv`. The disk then says nothing."""
 
     @property
     def path(self) -> Path:
@@ -35,7 +38,7 @@ class Folder:
 
     def below(self, name: str) -> "Folder":
         files = [path.removeprefix(f"{name}/") for path in self.files if path.startswith(f"{name}/")]
-        return Folder(self.root, os.path.join(self.name, name), files, self.read_from_root, self.environ)
+        return replace(self, name=os.path.join(self.name, name), files=files)
 
     def upwards(self) -> Iterator[Path]:
         """This folder and those above it, as far as the root."""
@@ -79,6 +82,8 @@ class Folder:
             return None
 
     def program(self, name: str) -> Path | None:
+        if self.installed is not None:
+            return Path(name) if name in _IN_AN_IMAGE else None
         folders = filter(os.path.isabs, self.environ.get("PATH", "").split(":"))
         return Path(found) if (found := shutil.which(name, path=":".join(folders))) else None
 

@@ -15,9 +15,11 @@ class Interpreter:
     command: str
     libraries: tuple[Path, ...]
     environment: Path | None = None
+    promised: tuple[str, ...] = ()
+    """Packages that it will have, though it has not been made yet."""
 
     def has(self, package: str) -> bool:
-        return any(os.path.isdir(library / package) for library in self.libraries)
+        return package in self.promised or any(os.path.isdir(library / package) for library in self.libraries)
 
     def imports_from(self, folder: Path) -> bool:
         """Whether an editable install leads there."""
@@ -27,6 +29,11 @@ class Interpreter:
 
 
 def interpreter_of(folder: Folder) -> Interpreter:
+    if folder.installed is not None:
+        made = [folder.root / each for each in folder.installed]
+        if above := next((each for each in folder.upwards() if each in made), None):
+            return Interpreter(folder.spelled(above / ".venv/bin/python"), (), above / ".venv", ("pytest", "django"))
+        return Interpreter("python3", ())
     # A workspace's members share the environment at its top.
     found = [each for above in folder.upwards() if (each := python_environment(above, folder.environ))]
     if environment := min(found, key=lambda each: not each.is_relative_to(folder.root), default=None):

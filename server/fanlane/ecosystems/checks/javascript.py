@@ -69,7 +69,10 @@ def javascript_suite(folder: Folder) -> Suite | None:
     )
     return Suite(
         " && ".join([*_builds(root, members, tool), test]),
-        readiness(has_tools=is_installed and folder.program(tool.split()[0]), is_set_up=has_own),
+        readiness(
+            has_tools=(is_installed or folder.installed is not None) and folder.program(tool.split()[0]),
+            is_set_up=has_own,
+        ),
         members.__contains__,
     )
 

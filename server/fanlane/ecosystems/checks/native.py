@@ -118,6 +118,8 @@ def _meson(folder: Folder) -> Suite | None:
 
 def _users_build(folder: Folder, mark: str, is_of_project: Callable[[str], bool]) -> Path | None:
     """The one that was configured last. CMake's presets put theirs up to three folders down."""
+    if folder.installed is not None:
+        return None  # Its compilers and options are another system's.
     patterns = ("*", *(f"{name}/{below}" for name in NATIVE.build_folders for below in ("*", "*/*")))
     found = [
         each for pattern in patterns for each in folder.path.glob(pattern) if is_of_project(read_text(each / mark))

@@ -65,20 +65,20 @@ def python_suite(folder: Folder) -> Suite | None:
 
 def _command(folder: Folder, python: Interpreter, tests: Sequence[str]) -> tuple[str, bool]:
     """Also says whether it can run."""
-    needs_pytest = any(map(_NEEDS_PYTEST.search, folder.texts(tests)))
+    uses_pytest = any(map(_NEEDS_PYTEST.search, folder.texts(tests)))
     script = _own_runner(folder)
-    prefers_pytest = _configures_pytest(folder) or needs_pytest
+    prefers_pytest = _configures_pytest(folder) or uses_pytest
     if python.has("pytest") and (prefers_pytest or not script):
         return _in(folder, python, "-m pytest", tests), True
     is_django = script and "django" in (script + folder.text(script.split()[0])).lower()
-    if script and not needs_pytest and (python.has("django") or not is_django):
+    if script and not uses_pytest and (python.has("django") or not is_django):
         return _in(folder, python, script, tests), True
-    if through := _through_tox_or_nox(folder, python, tests):
+    if folder.installed is None and (through := _through_tox_or_nox(folder, python, tests)):
         return through, True
-    if script and not needs_pytest:
+    if script and not uses_pytest:
         return _in(folder, python, script, tests), False
     recipe = make_target(folder, "test")
-    if not needs_pytest and tests:
+    if not uses_pytest and tests:
         if "unittest" in recipe:
             return f"{_activated(folder, python)}make test", True
         runs = [_in(folder, python, arguments, tests) for arguments in _discoveries(folder, tests)]
@@ -90,6 +90,11 @@ def _command(folder: Folder, python: Interpreter, tests: Sequence[str]) -> tuple
     if recipe and not re.search(r"py\.?test|\b[tn]ox\b", recipe):
         return f"{_activated(folder, python)}make test", True
     return _in(folder, python, "-m pytest", tests), False
+
+
+def needs_pytest(folder: Folder) -> bool:
+    tests = [path for path in folder.ending(".py") if _TEST.search(path)]
+    return _configures_pytest(folder) or any(map(_NEEDS_PYTEST.search, folder.texts(tests)))
 
 
 def _configures_pytest(folder: Folder) -> bool:

@@ -6,19 +6,28 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fanlane.agents.image import BASE_IMAGE, LANE_IMAGE, agents_in, build_image
+from fanlane.agents import recipes
+from fanlane.agents.image import BASE_IMAGE, LANE_IMAGE, build_image, check_name
 from fanlane.broker.proxy import with_proxy
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.network import Upstream
-from fanlane.model.text import one_line
+from fanlane.model.text import one_line, printable
+from fanlane.runner.images import built
 from fanlane.runner.providers import backend_of, load_provider, provider_folder
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.context import Context
 from fanlane.service.start.agents import AgentResolver, Availability
-from fanlane.service.start.providers import backends, check_providers, image_for, provider_names
+from fanlane.service.start.lane_images import project_toolchain
+from fanlane.service.start.providers import (
+    backends,
+    check_providers,
+    choice_on,
+    named_image,
+    provider_names,
+)
 from fanlane.workspace.project import find_project
 from fanlane_providers import host_checks, registry
-from fanlane_providers.api import Probe, ProviderError
+from fanlane_providers.api import KeepingImages, Probe, ProviderError
 from fanlane_providers.conformance.results import Result
 
 
@@ -53,11 +62,14 @@ def examine_providers(
     async def prove(found: Examined, report: Callable[[str, Result], None]) -> Examined:
         from fanlane_providers.conformance.suite import verify
 
-        name, image = found.name, image_for(configured, found.name, found.probe)
+        name, named = found.name, named_image(configured, found.name, found.probe)
         try:
-            if image:
-                agents_in(image, context.environ)
+            choice = await asyncio.to_thread(choice_on, context, configured, name, found.probe, named)
             provider, folder = load_provider(context.home, known, name), provider_folder(context.home, known, name)
+            image, recipe = choice.image, choice.recipe
+            if image and recipe and isinstance(provider, KeepingImages) and not await provider.find_image(image):
+                context.warn("Building the lanes' image first, which takes a few minutes.")
+                await built(provider, image, recipe, lambda _: None)
             return replace(found, results=await verify(provider, folder, image, report=partial(report, name)))
         except (ProviderError, FanlaneError) as error:
             return replace(found, results=(Result("start", "failed", one_line(str(error), 400)),))
@@ -82,8 +94,20 @@ def advice(examined: Sequence[Examined], *, suggest: bool) -> Iterator[str]:
 
 
 def build_lane_image(context: Context, agents: Sequence[str], base: str | None, name: str | None) -> str:
-    build_image(agents or ("claude", "codex"), base or BASE_IMAGE, name or LANE_IMAGE, context.environ)
-    return name or LANE_IMAGE
+    agents, name, configured = agents or ("claude", "codex"), name or LANE_IMAGE, configuration_here(context)
+    if not configured.brings_agents:
+        build_image(agents, base or BASE_IMAGE, name, context.environ)
+        return name
+    for each in filter(None, (base, name)):
+        check_name(each)
+    chosen = registry.AUTO[0] if configured.config.provider == "auto" else configured.config.provider
+    provider = load_provider(context.home, backends(configured), chosen)
+    assert isinstance(provider, KeepingImages)
+    toolchain = recipes.toolchain(base) if base else project_toolchain(configured)
+    asyncio.run(
+        built(provider, name, recipes.with_agents(toolchain, agents), lambda line: context.warn(printable(line)))
+    )
+    return name
 
 
 def configuration_here(context: Context) -> Configuration:

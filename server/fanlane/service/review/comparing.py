@@ -80,7 +80,7 @@ def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command
     check_present(run)
     configured = configuration(context, run.root)
     command = command or run.facts.settings.check or configured.config.check or None
-    command = command or detect_check(run.facts.snapshot, context.environ)
+    command = command or detect_check(run.facts.snapshot, context.environ, run.facts.settings.install)
     if not command:
         raise no_command()
     secrets = granting_nothing(context, configured, run)

@@ -40,9 +40,12 @@ def check_lanes(context: Context, run: Run, given: Request) -> Run:
     configured, snapshot = configuration(context, run.root), run.facts.snapshot
     options = _merged(run, given.check_options(), configured.config.check)
     request = request_of(options)
-    today = shared_settings(context, configured, request, has_agents=False)
+    install = run.facts.settings.install
+    today = replace(shared_settings(context, configured, request, has_agents=False), install=install)
     plan = RunPlan(request.model_copy(update={"check": ""}), snapshot.project, configured, (), today, ())
-    command = today.check or (detect_check(snapshot, context.environ) if configured.config.check is None else None)
+    command = today.check or (
+        detect_check(snapshot, context.environ, install) if configured.config.check is None else None
+    )
     if not command:
         raise no_command()
     # Read first, so that the new snapshot leaves the lanes' keys out too.
@@ -85,7 +88,7 @@ def _merged(run: Run, given: CheckOptions, configured: str | bool | None) -> Che
 
 def _for_checks(before: Settings, today: Settings) -> Settings:
     """What concerns only the lanes' own turns stays as it was."""
-    kept = ("disk", "parallel", "ask", "direct", "backends", "publish", "keep_sandbox")
+    kept = ("disk", "parallel", "ask", "direct", "backends", "recipes", "publish", "keep_sandbox")
     return replace(today, **{name: getattr(before, name) for name in kept})
 
 

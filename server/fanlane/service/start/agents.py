@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from fanlane.agents.catalogue import BUILT_IN
-from fanlane.agents.image import in_image
+from fanlane.agents.image import EVERY_AGENT, in_image
 from fanlane.agents.locate import locate
 from fanlane.broker import credentials as keys
 from fanlane.model.agent import AgentDefinition, Installed, command_agent
@@ -54,9 +54,15 @@ class Availability:
 
 class AgentResolver:
     def __init__(
-        self, context: Context, configuration: Configuration, named: Sequence[str] = (), in_images: Collection[str] = ()
+        self,
+        context: Context,
+        configuration: Configuration,
+        named: Sequence[str] = (),
+        in_images: Collection[str] | None = None,
     ) -> None:
         """`named` are the credentials that the user granted by name. `in_images` need not be on this machine."""
+        if in_images is None:
+            in_images = EVERY_AGENT if configuration.brings_agents else ()
         self._context, self._configuration, self._in_images = context, configuration, in_images
         configured = configuration.payments.configured
         for name in named:

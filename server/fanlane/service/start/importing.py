@@ -25,7 +25,7 @@ from fanlane.service.start.agents import MOST_LANES
 from fanlane.service.start.guarded_keys import guarded_keys
 from fanlane.service.start.patch_files import read_patch_file
 from fanlane.service.start.planning import RunPlan, shared_settings
-from fanlane.service.start.providers import sandbox_choices
+from fanlane.service.start.providers import sandbox_choices, settings_on
 from fanlane.service.start.request import Request
 from fanlane.service.start.starting import check_options, handed_to_runner, snapshot_for
 from fanlane.workspace.project import find_project
@@ -38,7 +38,8 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
         raise UsageError(f"A run takes 1 to {MOST_LANES} patches, not {len(paths)}.")
     patches, project = [read_patch_file(path) for path in paths], find_project(context.cwd)
     configured = configuration(context, project.root)
-    settings = shared_settings(context, configured, request, has_agents=False)
+    choice = sandbox_choices(context, configured, request)[0]
+    settings = settings_on([choice], shared_settings(context, configured, request, has_agents=False))
     plan = RunPlan(request, project, configured, (), settings, tuple(configured.notes))
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         blobs = Draft(WorkingCopy(project.root, NO_BUFFERS), context.home.undo_contents(project.root))
@@ -49,7 +50,6 @@ def import_patches(context: Context, paths: Sequence[Path], request: Request, bu
             contents = (blobs.read(change.new.oid) for change in changes if change.new)
             for content in chain([os.fsencode(names)], contents):
                 keys.refuse_in(shown_path(keys.hidden_in(path.name)), content, "Take it out of the patch.")
-        choice = sandbox_choices(context, configured, request)[0]
         task = plan.request.task or "Imported: " + one_line(", ".join(path.name for path in paths))
         facts = RunFacts(task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan))
         with handed_to_runner(context, facts, Secrets(dict(context.environ), keys)) as lease:

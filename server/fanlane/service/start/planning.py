@@ -24,7 +24,7 @@ from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
 from fanlane.service.start.attachments import gathered
-from fanlane.service.start.providers import backends, sandbox_choices
+from fanlane.service.start.providers import backends, sandbox_choices, settings_on
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.workspace.outside.variables import shared_variables
 from fanlane.workspace.project import find_project
@@ -72,7 +72,11 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
     )
     workers, notes = resolver.deal(request)
     has_agents = any(worker.installed.mode != "command" for worker in workers)
+    matrix = [each.for_agents(worker.installed.definition.kind for worker in workers) for each in matrix]
     settings = shared_settings(context, configured, request, has_agents=has_agents)
+    settings = settings_on(
+        matrix, settings, sizes_queue=has_agents and not (request.parallel or configured.config.parallel)
+    )
     budget = configured.config.budget if request.budget is None else dollars(request.budget)
     resolver.check_named(workers)
     policies = [_policy(resolver, worker, workers, settings, budget) for worker in workers]

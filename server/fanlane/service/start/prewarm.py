@@ -32,6 +32,8 @@ def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterat
     )
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         choice = sandbox_choices(context, configured, request)[0]
+        if choice.is_foreign:
+            raise FanlaneError("No image is built, and nothing is installed, before the user has started a run.")
         yield (
             RunFacts("", time.time(), snapshot, plan.settings),
             LaneSpec("", None, choice.provider, image=choice.image),

@@ -1,20 +1,25 @@
 """Where lanes run: providers by the user's names for them, each proved usable, with its image."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from fanlane.agents.image import LANE_IMAGE, agents_in
+from fanlane.agents.catalogue import BUILT_IN
+from fanlane.agents.image import EVERY_AGENT, LANE_IMAGE, agents_in
 from fanlane.model.errors import FanlaneError, UsageError, again
-from fanlane.model.run import ProviderSpec
+from fanlane.model.images import Install, Recipe
+from fanlane.model.run import ProviderSpec, Settings
 from fanlane.runner.providers import load_provider
 from fanlane.service.configuration import Configuration
 from fanlane.service.context import Context
+from fanlane.service.start.lane_images import Base, base_for
 from fanlane.service.start.request import Request, unknown
 from fanlane_providers import registry
-from fanlane_providers.api import Probe, ProviderError
+from fanlane_providers.api import KeepingImages, Probe, ProviderError
 
 _ON_PODMAN = again("Use Podman", providers=["podman"])
+_LANE_MEMORY = 700 << 20
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,30 @@ class SandboxChoice:
     provider: str
     image: str | None
     agents: frozenset[str] = frozenset()
-    """The agents that the image has installed."""
+    """The agents that the image has installed, or will have."""
+    base: Base | None = None
+    """With one, `for_agents` decides on the image."""
+    recipe: Recipe | None = None
+    is_foreign: bool = False
+    """Whether its lanes install their own dependencies."""
+    memory: int | None = None
+
+    def for_agents(self, kinds: Iterable[str]) -> "SandboxChoice":
+        if self.base is None:
+            return self
+        image, recipe = self.base.image(frozenset(kinds).intersection(BUILT_IN))
+        return replace(self, image=image, recipe=recipe)
+
+
+def settings_on(matrix: Sequence[SandboxChoice], settings: Settings, *, sizes_queue: bool = False) -> Settings:
+    """If one provider's lanes install their own dependencies, all do, since they start from one snapshot."""
+    fitting = [max(2, each.memory // _LANE_MEMORY) for each in matrix if each.memory and sizes_queue]
+    return replace(
+        settings,
+        install=Install() if any(each.is_foreign for each in matrix) else None,
+        recipes={each.image: each.recipe for each in matrix if each.image and each.recipe},
+        parallel=min([settings.parallel, *fitting]),
+    )
 
 
 def backends(configured: Configuration) -> dict[str, ProviderSpec]:
@@ -42,10 +70,20 @@ def check_providers(configured: Configuration, names: Sequence[str]) -> None:
             raise unknown("provider", name, provider_names(configured))
 
 
-def image_for(configured: Configuration, name: str, probe: Probe) -> str | None:
+def named_image(configured: Configuration, name: str, probe: Probe) -> str | None:
     table = configured.config.providers.get(name)
-    shared = configured.config.image if probe.images else None
-    return (table and table.image) or shared or (LANE_IMAGE if probe.needs_image else None)
+    return (table and table.image) or (configured.config.image if probe.images else None)
+
+
+def choice_on(context: Context, configured: Configuration, name: str, probe: Probe, image: str | None) -> SandboxChoice:
+    """`image` is one that the user named."""
+    provider = load_provider(context.home, backends(configured), name)
+    if isinstance(provider, KeepingImages):
+        base = base_for(configured, provider, image)
+        return SandboxChoice(name, None, EVERY_AGENT, base, is_foreign=True, memory=probe.memory).for_agents(())
+    image = image or (LANE_IMAGE if probe.needs_image else None)
+    agents = agents_in(image, context.environ) if image else frozenset()
+    return SandboxChoice(name, image, agents, is_foreign=sys.platform == "darwin")
 
 
 def sandbox_choices(context: Context, configured: Configuration, request: Request) -> list[SandboxChoice]:
@@ -64,10 +102,8 @@ def sandbox_choices(context: Context, configured: Configuration, request: Reques
     found = []
     for name, probe in probes.items():
         _check_abilities(request, name, probe)
-        images = request.images if probe.images and request.images else (image_for(configured, name, probe),)
-        found += [
-            SandboxChoice(name, image, agents_in(image, context.environ) if image else frozenset()) for image in images
-        ]
+        images = request.images if probe.images and request.images else (named_image(configured, name, probe),)
+        found += [choice_on(context, configured, name, probe, image) for image in images]
     return list(dict.fromkeys(found))
 
 
@@ -98,5 +134,7 @@ def _check_abilities(request: Request, name: str, probe: Probe) -> None:
         "write directly to your files": request.direct and probe.needs_image,
     }
     for option, is_lacking in lacks.items():
+        if is_lacking and sys.platform == "darwin":
+            raise UsageError(f"Lanes on a Mac cannot {option}. Leave that out.")
         if is_lacking:
             raise UsageError(f"{name} cannot {option}. Leave that out, or choose podman or bubblewrap.", _ON_PODMAN)

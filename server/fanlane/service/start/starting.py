@@ -20,6 +20,7 @@ from fanlane.service.runs import find_run
 from fanlane.service.start import attachments
 from fanlane.service.start.detection import detect_check
 from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
+from fanlane.service.start.own_dependencies import require_registries, with_install
 from fanlane.service.start.planning import RunPlan
 from fanlane.service.start.repeating import stored
 from fanlane.service.start.request import unknown
@@ -31,6 +32,7 @@ from fanlane.workspace.snapshot.take import take_snapshot
 def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED) -> Run:
     secrets = read_secrets(context, plan.configuration, plan.lanes)
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
+        require_registries(plan)
         go.check(plan.fingerprint(snapshot))
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
@@ -71,13 +73,23 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
     context.home.make()
     try:
         snapshot = take_snapshot(
-            project, context.home.snapshots, unsaved, plan.include, revision, keys, direct=plan.request.direct
+            project,
+            context.home.snapshots,
+            unsaved,
+            plan.include,
+            revision,
+            keys,
+            direct=plan.request.direct,
+            foreign=plan.settings.install is not None,
         )
         try:
             if plan.request.direct:
                 check_direct(snapshot)
+            if plan.settings.install:
+                plan = with_install(context, plan, snapshot)
             if plan.detects_check:
-                plan = replace(plan, settings=replace(plan.settings, check=detect_check(snapshot, context.environ)))
+                check = detect_check(snapshot, context.environ, plan.settings.install)
+                plan = replace(plan, settings=replace(plan.settings, check=check))
             yield snapshot, plan
         finally:
             release_snapshot(snapshot)

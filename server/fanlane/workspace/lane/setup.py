@@ -6,6 +6,7 @@ The command runs in an ordinary lane. That lane is then flattened into one tree,
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from fanlane.fs.copy import Copier, require_room_to_copy
@@ -29,11 +30,16 @@ def find_setup(snapshot: Snapshot, command: str) -> Setup | None:
 
 def save_setup(snapshot: Snapshot, command: str, folder: Path, caches: Path | None = None) -> Setup:
     """Saves the lane in `folder`, in which the command has succeeded and whose sandbox has ended."""
+    return make_setup(snapshot, command, lambda target: _flatten(snapshot, open_lane(folder), target), caches)
+
+
+def make_setup(snapshot: Snapshot, command: str, lay: Callable[[Path], list[str]], caches: Path | None) -> Setup:
+    """`lay` makes its files in a new folder, and returns its live dependencies."""
     location = _location(snapshot, command)
     with explained("The result of the set-up cannot be saved"), locked(location.parent):
         if not location.exists():
             with building(location.with_name("building")) as draft:
-                live = _flatten(snapshot, open_lane(folder), draft / "files")
+                live = lay(draft / "files")
                 with TreeReader(draft / "files", unlock=False) as files:
                     save_stamps(draft, {path: stamp(found) for path, found in files.walk()})
                 if caches:

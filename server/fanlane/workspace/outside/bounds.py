@@ -8,7 +8,7 @@ from pathlib import Path
 from fanlane.ecosystems.places import BASE_FOLDERS, home_of, keys_folder, tool_path
 
 _SYSTEM = re.compile(r"/(usr|s?bin|lib(32|64)?|etc|proc|sys|dev)(/|$)")
-_KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube")
+_KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube", "Library/Keychains", "Library/Application Support/fanlane")
 
 
 class Bounds:

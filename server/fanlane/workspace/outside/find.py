@@ -18,6 +18,7 @@ from fanlane.ecosystems.versions import version_files
 from fanlane.fs.copy import Copier, MemoryFile, read_content
 from fanlane.fs.errors import explained
 from fanlane.fs.locks import locked
+from fanlane.model.images import Install
 from fanlane.model.keys import Keys
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Snapshot
@@ -88,7 +89,9 @@ def find_outside(
             for path, text in instructions_above(snapshot.project.root, home_of(environ)):
                 search.add_file("instructions", path, text)
             # An image brings its own toolchain, which none of these would fit.
-            if image is None:
+            if settings.install:
+                search.add_installed(settings.install)
+            elif image is None:
                 search.found.env |= settings.variables
                 search.add_environments()
                 search.add_versions()
@@ -161,6 +164,7 @@ class _Search:
         is_allowed = self._bounds.allows(folder)
         # A project can keep a cache in an ignored folder of its own.
         is_shown = (is_allowed or self._root in real.parents) and os.path.isdir(real) and os.access(real, os.R_OK)
+        is_shown = is_shown and not self._settings.install
         if cache.variables and is_shown and is_allowed:
             # What was installed from it can hold its path.
             target = folder
@@ -173,11 +177,11 @@ class _Search:
                     self.add_file("own", target / file.relative_to(real), _LOGIN.sub("", text))
 
     def add_siblings(self) -> None:
+        is_foreign = self._settings.install is not None
         for sibling in filter(self._bounds.allows, self._settings.siblings):
-            self.found.binds += copy_sibling(
-                sibling, self._copies / "siblings" / _digest(sibling), self._bounds, self._keys
-            )
-        for folder in filter(os.path.isdir, filter(self._bounds.allows, self._settings.linked)):
+            binds = copy_sibling(sibling, self._copies / "siblings" / _digest(sibling), self._bounds, self._keys)
+            self.found.binds += (each for each in binds if not (is_foreign and each.source.name == "node_modules"))
+        for folder in filter(os.path.isdir, filter(self._bounds.allows, () if is_foreign else self._settings.linked)):
             self._add_environment(folder, "environment" if environments.is_environment(folder) else "packages")
 
     def add_environments(self) -> None:
@@ -216,6 +220,12 @@ class _Search:
         for file in (file for pattern in _SETTINGS for file in folder.glob(pattern)):
             if file.is_file() and not file.is_symlink():
                 self.add_file("own", file, "{}" if file.name == "state" else "")
+
+    def add_installed(self, install: Install) -> None:
+        # A setup command of the user's will most likely make the usual one.
+        self.found.path += (str(self._root / each / ".venv/bin") for each in install.environments or ("",))
+        # An image has no other locale, and uv would go to the network to see that all is installed.
+        self.found.env |= {"LANG": "C.UTF-8", "LC_ALL": "", "UV_NO_SYNC": "1"}
 
     def add_versions(self) -> None:
         for path, text in version_files(self._root, self._environ).items():

@@ -70,6 +70,8 @@ class Scan:
     """Untracked files that were left out as secrets."""
     keyed: list[str] = field(default_factory=list)
     """Files that were left out because they hold a guarded key."""
+    foreign: list[str] = field(default_factory=list)
+    """Dependency folders and compiled files that were left out because lanes cannot run them."""
     unusable_gits: list[str] = field(default_factory=list)
     ignored_links: list[str] = field(default_factory=list)
 

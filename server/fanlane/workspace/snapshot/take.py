@@ -30,7 +30,7 @@ from fanlane.workspace.snapshot.revision import scan_revision
 from fanlane.workspace.snapshot.scan import Scan, scan_project
 from fanlane.workspace.snapshot.secret_scan import MEMORY
 from fanlane.workspace.snapshot.store import SnapshotRecord, lease, save_record
-from fanlane.workspace.snapshot.withholding import withhold_keys, withhold_secrets
+from fanlane.workspace.snapshot.withholding import withhold_builds, withhold_keys, withhold_secrets
 
 
 def take_snapshot(
@@ -42,11 +42,13 @@ def take_snapshot(
     keys: Keys = NO_KEYS,
     *,
     direct: bool = False,
+    foreign: bool = False,
 ) -> Snapshot:
     """The snapshot is leased to this process, and safe from pruning, until `release_snapshot`.
 
     `buffers` are by path, absolute or from the root, and are not used with a `revision`. `include` takes paths and
     globs from the root. Nothing in it holds one of `keys`. `direct` is for a lane that works in the project itself.
+    `foreign` is for lanes that cannot run what was installed or compiled on this machine.
     """
     started, home = time.monotonic(), home.resolve()
     if home.is_relative_to(project.root):
@@ -69,6 +71,8 @@ def take_snapshot(
                     take_ignored_links(scan)
                 if revision is not None:
                     scan = scan_revision(scan, revision, scratch)
+                if foreign:
+                    withhold_builds(scan)
                 withhold_keys(scan, keys, project.root, trees / MEMORY)
                 unsaved = add_buffers(scan, buffers or {}, chosen, keys) if revision is None else []
                 snapshot = _store(project, scan, unsaved, revision, keys, trees, scratch)
@@ -116,7 +120,9 @@ def _store(
         history=gits.shown,
         git_folders=sorted(git_folders),
         dependencies=sorted(scan.dependencies),
-        left_out=sorted(path.rstrip("/") for path in (*scan.ignored, *scan.generated, *scan.unreadable, *scan.keyed)),
+        left_out=sorted(
+            path.rstrip("/") for path in (*scan.ignored, *scan.generated, *scan.unreadable, *scan.keyed, *scan.foreign)
+        ),
         generated=sorted(path.rstrip("/") for path in scan.generated),
         withheld=sorted((*scan.secrets, *scan.keyed)),
         unusable_gits=sorted(scan.unusable_gits),

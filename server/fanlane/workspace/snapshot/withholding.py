@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from fanlane.ecosystems.file_kinds import COMPILED
 from fanlane.fs.paths import enclosing
 from fanlane.model.keys import Keys
 from fanlane.screening.key_free import KeyFree
@@ -59,6 +60,17 @@ def withhold_keys(scan: Scan, keys: Keys, installed: Path, memory: Path) -> None
             listed("These hold a key that fanlane guards, so lanes do not have them", scan.keyed)
             + " For lanes to get such a file, move the key out of it."
         )
+
+
+def withhold_builds(scan: Scan) -> None:
+    """Leaves out what was installed or compiled for this machine."""
+    generated = {path.rstrip("/") for path in scan.generated}
+    made = (path for path, stamp in scan.stamps.items() if stamp != FOLDER and enclosing(path, generated))
+    compiled = [path for path in made if COMPILED.search(path) and not path.endswith(".wasm")] if generated else []
+    for path in compiled:
+        _leave_out(scan, path)
+    scan.generated = [path for path in scan.generated if path not in compiled]
+    scan.foreign, scan.dependencies = [*scan.dependencies, *compiled], []
 
 
 def _leave_out(scan: Scan, path: str) -> None:
