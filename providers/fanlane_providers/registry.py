@@ -20,14 +20,22 @@ BUILT_IN = {
     "quicksand": "fanlane_providers.backends.vm.quicksand:Quicksand",
     "microsandbox": "fanlane_providers.backends.vm.microsandbox:Microsandbox",
 }
+_ON_THIS_KERNEL = ("podman", "bubblewrap", "gvisor", "quicksand", "microsandbox")
 
 
 def names() -> tuple[str, ...]:
-    return (*BUILT_IN, *sorted(_outside()))
+    """Those that can work on this system."""
+    return (*(kind for kind in BUILT_IN if _fits(kind)), *sorted(_outside()))
+
+
+def _fits(kind: str) -> bool:
+    return sys.platform == "linux" or kind not in _ON_THIS_KERNEL
 
 
 def load(kind: str, folder: Path, options: Options | None = None) -> Provider:
     """`folder` is private to the providers, and on the file system that holds the upper folders of overlays."""
+    if not _fits(kind):
+        raise ProviderError(f"the provider {kind} needs Linux. On a Mac choose auto, which takes Podman Machine.")
     if kind in BUILT_IN:
         backend = resolve_name(BUILT_IN[kind])
     elif target := _outside().get(kind):

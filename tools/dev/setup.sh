@@ -17,6 +17,7 @@ umask 022
 
 say() { printf 'dev: %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
+is_mac() { [ "$(uname -s)" = Darwin ]; }
 
 fail() {
   say "$@"
@@ -134,7 +135,8 @@ need_product() {
 }
 
 need_sandbox() {
-  have bwrap && return
+  # On a Mac, fanlane itself says what Podman lacks.
+  { is_mac || have bwrap; } && return
   .venv/bin/fanlane doctor >/dev/null 2>&1 || need_system bwrap:bubblewrap
 }
 
@@ -223,6 +225,7 @@ test_user() {
 }
 
 need_test_tools() {
+  ! is_mac || fail "the tests and linters need Linux. To check the sandboxes on this Mac, run: fanlane doctor --verify"
   need_product
   once .venv/.installed-dev "$(cat pyproject.toml constraints.txt)" install_python_packages --group dev
   need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \

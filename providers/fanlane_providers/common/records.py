@@ -118,5 +118,7 @@ def remove_tree(folder: str) -> None:
 
 
 def _run(*argv: str) -> str:
-    done = subprocess.run(argv, env={"PATH": os.defpath}, stdin=subprocess.DEVNULL, capture_output=True)
+    # NixOS has nothing in /bin.
+    env = {"PATH": f"{os.defpath}:/run/current-system/sw/bin"}
+    done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     return last_line(done.stderr)

@@ -31,6 +31,7 @@ def doctor(
     """
     from fanlane.service.admin import machine
     from fanlane.views import machine as views
+    from fanlane_providers.registry import AUTO
 
     def report(name: str, result: "Result") -> None:
         if not as_json:
@@ -54,7 +55,7 @@ def doctor(
     if not any(each.probe.usable for each in examined):
         raise FanlaneError(
             "No sandbox works, so no lane can run. "
-            + " ".join(f"{each.name}: {each.probe.reason}" for each in examined[:2])
+            + " ".join(f"{each.name}: {each.probe.reason}" for each in examined[: len(AUTO)])
         )
 
 

@@ -21,11 +21,9 @@ class Recipe:
 class Install:
     """How lanes get dependencies of their own."""
 
-    command: str = ""
-    """Empty if the project lists none, or if the user's setup command does the work."""
-    inputs: str = ""
-    """A digest of the files that list them."""
+    is_needed: bool = False
+    """False if the project lists none, or if the user's setup command does the work."""
     registries: NetworkPolicy | None = None
-    """What the command may reach, once the user has agreed."""
+    """What the install may reach, once the user has agreed."""
     environments: tuple[str, ...] = ()
     """The folders, from the project's root, in which it makes a `.venv`."""

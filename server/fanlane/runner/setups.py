@@ -10,7 +10,7 @@ from pathlib import Path
 from fanlane.model.errors import FanlaneError
 from fanlane.model.images import Install
 from fanlane.model.lane import LaneSpec
-from fanlane.model.snapshot import Setup
+from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.model.text import one_line, printable
 from fanlane.runner.checks.cache import digest
 from fanlane.runner.commands import run_command
@@ -32,7 +32,7 @@ class Setups:
             settings, plain = self._sandboxes.settings, replace(spec, installed=None)
             if settings.setup is not None:
                 self._tasks[spec.image] = asyncio.create_task(self._set_up(plain, settings.setup))
-            elif settings.install and settings.install.command:
+            elif settings.install:
                 self._tasks[spec.image] = asyncio.create_task(self._install(plain, settings.install))
             else:
                 return None
@@ -56,14 +56,12 @@ class Setups:
         snapshot, builds = sandboxes.snapshot, sandboxes.store.home.builds(root)
         recipe, image = sandboxes.settings.recipes.get(spec.image or ""), await sandboxes.image(spec)
         toolchain = recipe.toolchain if recipe else image.id if image else spec.image
-        key = digest(install.command, install.inputs, toolchain, image and image.architecture)
+        command, inputs = await in_thread(_install_for, snapshot)
+        key = digest(command, inputs, toolchain, image and image.architecture)
         found = find_setup(snapshot, key) or await in_thread(with_installed, snapshot, builds, key)
-        if found or not install.registries:
+        if found or not command or not install.registries:
             return found
-        command, fix = (
-            f"cd {shlex.quote(str(root))} && {install.command}",
-            ". To install them your way, give a setup command",
-        )
+        command, fix = f"cd {shlex.quote(str(root))} && {command}", ". To install them your way, give a setup command"
         async with self._after(spec, command, "installing the dependencies", "installing dependencies", fix) as folder:
             await in_thread(save_installed, snapshot, builds, key, folder / "workspace", caches_of(folder / "home"))
         return await in_thread(with_installed, snapshot, builds, key)
@@ -89,3 +87,12 @@ class Setups:
                 yield folder
         finally:
             sandboxes.store.runs.update(sandboxes.run.id, activity="")
+
+
+def _install_for(snapshot: Snapshot) -> tuple[str, str]:
+    """The command, and a digest of what it reads. A run's snapshot can be another than it was planned with."""
+    from fanlane.ecosystems.checks.fresh_install import inputs_digest, install_steps, joined
+    from fanlane.workspace.snapshot.as_folder import as_folder
+
+    steps = install_steps(root := as_folder(snapshot, {}))
+    return joined(steps), inputs_digest(root, steps)

@@ -138,7 +138,7 @@ def _install(install: Install | None) -> str:
     if not install or not install.registries:
         return ""
     reached = words.listed([*install.registries.hosts, *(f"host port {port}" for port in install.registries.ports)])
-    return f"{'once, ' if install.command else 'by the setup, '}from {reached}"
+    return f"{'once, ' if install.is_needed else 'by the setup, '}from {reached}"
 
 
 def statistics_table(records: Sequence["AgentStats"]) -> wire.Table:

@@ -98,6 +98,7 @@ def test_it_says_what_to_do_about_podman(user, service):
 
     user.commit({"f": "f\n"})
     assert "cannot write directly" in user.fanlane("run", "a task", "--command", "true", "--direct", status=2)
+    assert "podman needs Linux" in user.fanlane("run", "a task", "--command", "true", "--provider", "podman", status=1)
     user.has_podman(service.folder / "nothing.sock")
     assert "does not answer" in said()
     user.has_podman(service.socket, running=False)

@@ -11,7 +11,6 @@ from fanlane.model.network import NetworkPolicy
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Snapshot
 from fanlane.service.context import Context
-from fanlane.service.start.detection import snapshot_folder
 
 if TYPE_CHECKING:
     from fanlane.service.start.planning import RunPlan
@@ -24,16 +23,13 @@ class NeedsRegistries(FanlaneError):
 
 
 def with_install(context: Context, plan: "RunPlan", snapshot: Snapshot) -> "RunPlan":
-    from fanlane.ecosystems.checks import fresh_install
+    from fanlane.ecosystems.checks.fresh_install import install_steps
+    from fanlane.workspace.snapshot.as_folder import as_folder
 
-    settings, consent, root = plan.settings, plan.configuration.consent, snapshot_folder(snapshot, {})
+    settings, consent, root = plan.settings, plan.configuration.consent, as_folder(snapshot, {})
     # The user's own command takes the place of ours.
-    steps = [] if settings.setup else fresh_install.install_steps(root)
-    install = Install(
-        fresh_install.joined(steps),
-        fresh_install.inputs_digest(root, steps),
-        environments=tuple(each.folder for each in steps if each.ecosystem is PYTHON),
-    )
+    steps = [] if settings.setup else install_steps(root)
+    install = Install(bool(steps), environments=tuple(each.folder for each in steps if each.ecosystem is PYTHON))
     notes = list(consent.image_notes)
     if settings.preset == "none":
         notes += ["With no network, lanes have only the dependencies that an earlier run installed."] * bool(steps)
@@ -48,7 +44,7 @@ def with_install(context: Context, plan: "RunPlan", snapshot: Snapshot) -> "RunP
 def require_registries(plan: "RunPlan") -> None:
     """Lanes without their dependencies would spend money on work that cannot be tested."""
     install, is_open = plan.settings.install, plan.settings.preset != "none"
-    is_lacking = install and install.command and not install.registries
+    is_lacking = install and install.is_needed and not install.registries
     if is_lacking and is_open and plan.configuration.consent.waits_for_registries:
         raise NeedsRegistries(
             _WHY, instead("Grant that", "trust"), again("Open them to this run's lanes", network="registries")

@@ -60,13 +60,13 @@ def backends(configured: Configuration) -> dict[str, ProviderSpec]:
 
 
 def provider_names(configured: Configuration) -> list[str]:
-    return list(dict.fromkeys(("auto", *registry.names(), *configured.config.providers)))
+    return list(dict.fromkeys(("auto", *registry.AUTO, *registry.names(), *configured.config.providers)))
 
 
 def check_providers(configured: Configuration, names: Sequence[str]) -> None:
     for name in names:
         # `names` reads the entry points of every installed package, so it comes last.
-        if name not in ("auto", *registry.AUTO, *configured.config.providers) and name not in registry.names():
+        if name not in ("auto", *registry.BUILT_IN, *configured.config.providers) and name not in registry.names():
             raise unknown("provider", name, provider_names(configured))
 
 
