@@ -1,7 +1,7 @@
 """What stands between an installed server and a first run."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fanlane.agents.catalogue import NODE, TITLES
@@ -38,7 +38,7 @@ class FirstRun:
 
 def first_run(context: Context) -> FirstRun:
     configured = configuration_here(context)
-    in_images: frozenset[str] = frozenset()
+    in_images: frozenset[str] | None = None
     try:
         choices = sandbox_choices(context, configured, Request(task=""))
         in_images = frozenset.intersection(*(each.agents for each in choices))
@@ -48,7 +48,10 @@ def first_run(context: Context) -> FirstRun:
         sandbox = Step("sandbox", "Install a sandbox", False, str(error), ways)
     found = list(AgentResolver(context, configured, in_images=in_images).availability())
     installed = [each.name for each in found if each.is_installed]
-    steps = (sandbox, _node(context, installed), _agent(found), _key(context, configured, found), _demo(context))
+    node, agent = _node(context, installed), _agent(found)
+    if configured.brings_agents:
+        node, agent = (replace(each, detail="The first run builds an image that has it.") for each in (node, agent))
+    steps = (sandbox, node, agent, _key(context, configured, found), _demo(context))
     return FirstRun(sandbox.done and any(each.usable for each in found), steps)
 
 
