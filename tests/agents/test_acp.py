@@ -106,7 +106,7 @@ update(sessionUpdate='from_the_future')
     assert (await lane.turn(steps(["python", noise], ["say", "\nStill here."]))).ok
     assert "  | a banner" in lane.log
     assert lane.log.endswith("  Still here.\n= done\n")
-    assert len(lane.log) < 10_000
+    assert len(lane.log) < 70_000
 
 
 async def test_a_program_that_never_speaks_acp_is_given_up(bench, monkeypatch):

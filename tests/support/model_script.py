@@ -11,7 +11,7 @@ TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
 _STEP = re.compile(
-    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|mcp|ask|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
+    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|mcp|ask|plan|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
     re.DOTALL,
 )
 
@@ -71,6 +71,8 @@ def _moves(verb, rest, tools, taken):
             return [Call(f"mcp__{server}__{tool}", json.loads(arguments))]
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
+        case "plan":
+            return _plan(tools, shlex.split(rest))
         case "loop":
             # Each differs, since agents stop a model that repeats itself.
             return [_run(tools, f"echo round {number}") for number in range(taken + 1)]
@@ -136,6 +138,18 @@ def _search(tools, query):
     if "web__run" in str(tools.get("exec")):
         return Call("exec", f"text(await tools.web__run({json.dumps(arguments)}))")
     return Say("I have no tool to search.")
+
+
+def _plan(tools, steps):
+    if "TaskCreate" in tools:
+        return [Call("TaskCreate", {"subject": step, "description": step}) for step in steps]
+    if "TodoWrite" in tools:
+        todos = [{"content": step, "activeForm": step, "status": "pending"} for step in steps]
+        return [Call("TodoWrite", {"todos": todos})]
+    plan = {"plan": [{"step": step, "status": "pending"} for step in steps]}
+    if "update_plan" in tools:
+        return [Call("update_plan", plan)]
+    return [Call("exec", f"text(await tools.update_plan({json.dumps(plan)}))")]
 
 
 def _ask(tools, text, *labels):

@@ -1,6 +1,7 @@
 """What an agent hears besides the user's words: what became of its hunks, and what became of its lane."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from fanlane.model.hunk import Adjustment, Hunk, LinesHunk
 from fanlane.model.keys import NO_KEYS, Keys
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
-from fanlane.model.text import counted, shown_path
+from fanlane.model.text import shown_path
 from fanlane.review.draft import Draft
 from fanlane.review.lines import split
 from fanlane.review.place import Placed, place
@@ -19,9 +20,7 @@ from fanlane.review.quoting import gist, indented, quoted, quoted_hunk
 from fanlane.store.store import Store
 from fanlane.store.unsaved import UnsavedFiles, others_records
 
-_INTRODUCTION = (
-    "The user has reviewed your changes. Their decisions are in their own copy, and have not changed your files."
-)
+_UNCHANGED = "These decisions are in their own copy, and have not changed your files."
 _MOST_CHARACTERS = 24_000
 # What an agent can learn most from comes first, and is quoted at most length.
 _OUTCOMES = {
@@ -48,9 +47,14 @@ class _Decision:
 
 @dataclass(frozen=True)
 class Briefing:
-    text: str
+    parts: tuple[str, ...]
     told: Mapping[str, str]
     notices: tuple[str, ...]
+
+    @property
+    def headlines(self) -> list[str]:
+        """For the transcript: the first line of each thing that it tells."""
+        return [part.partition("\n")[0] for part in self.parts]
 
     def mark_heard(self, store: Store, run: str, lane: str) -> None:
         """Until then, a turn that fails to reach the agent leaves it all for the next."""
@@ -64,7 +68,7 @@ class Briefing:
 def briefing(store: Store, run: Run, lane: Lane, keys: Keys) -> Briefing:
     # A fork has no hunks of its own yet, and goes on with its parent's conversation.
     text, told = _news(store, run, lane.parent if lane.parent and lane.turn == 1 else lane.id, keys)
-    return Briefing(keys.hidden_in("\n\n".join(filter(None, (*lane.to_tell, text)))), told, lane.to_tell)
+    return Briefing(tuple(keys.hidden_in(part) for part in (*lane.to_tell, text) if part), told, lane.to_tell)
 
 
 def keep_decisions(store: Store, run: Run, lane: Lane, keys: Keys = NO_KEYS) -> None:
@@ -92,7 +96,12 @@ def _news(store: Store, run: Run, lane: str, keys: Keys) -> tuple[str, dict[str,
             news.append(decision)
             now[name] = decision.mark
     news.sort(key=lambda each: list(_OUTCOMES).index(each.outcome))
-    return "\n\n".join([_INTRODUCTION, *_worded(news, blobs, keys)]) if news else "", now
+    introduction = f"The user has reviewed your changes: {_tally(news)}.\n{_UNCHANGED}"
+    return "\n\n".join([introduction, *_worded(news, blobs, keys)]) if news else "", now
+
+
+def _tally(decisions: list[_Decision]) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in Counter(each.outcome for each in decisions).items())
 
 
 def _decision(run: Run, lane: str, placed: Placed, unsaved: UnsavedFiles) -> _Decision:
@@ -111,9 +120,7 @@ def _worded(news: list[_Decision], blobs: Blobs, keys: Keys) -> Iterator[str]:
     size = 0
     for index, decision in enumerate(news):
         if size > _MOST_CHARACTERS:
-            left = [each.outcome for each in news[index:]]
-            counts = ", ".join(f"{left.count(outcome):,} {outcome}" for outcome in dict.fromkeys(left))
-            yield f"And {counted(len(left), 'more change')}: {counts}."
+            yield f"Not shown: {_tally(news[index:])}."
             return
         hunk, (verb, most) = decision.hunk, _OUTCOMES[decision.outcome]
         line = f", near line {hunk.start + 1}" if isinstance(hunk, LinesHunk) else ""

@@ -75,11 +75,11 @@ class Reporter:
             from fanlane.runner.briefing import briefing
 
             self._unheard = await in_thread(briefing, self._store, run, lane, keys)
-        told = self._unheard.text if self._unheard else ""
-        if told:
-            self.on_agent_event(agent.Notice(f"It is also told: {told}"))
+            for line in self._unheard.headlines:
+                self.on_agent_event(agent.Notice(f"It is also told: {line}"))
+        told = self._unheard.parts if self._unheard else ()
         # The user's words come first, as they may be one of the agent's own commands.
-        return "\n\n".join(filter(None, (lane.prompt, told, _PLAN_ONLY * run.facts.settings.plan)))
+        return "\n\n".join(filter(None, (lane.prompt, *told, _PLAN_ONLY * run.facts.settings.plan)))
 
     def ending(self, outcome: agent.TurnResult, *, is_command: bool) -> Ending:
         """The turn's state and reason. A refusal by the model's API counts, as an exit status need not show it."""

@@ -20,7 +20,17 @@ def losses(context: Context, run: Run, lane: str | None) -> list[str]:
         unsaved = [each.offer for each in placed_hunks(context, run) if each.is_open]
     else:
         unsaved = [each for each in context.store.hunks.offers(run.id) if each.accepted or not each.rejected]
-    return [line for each in run.chosen(lane) for line in _of_lane(context, run, each, unsaved, is_there)]
+    lines = [line for each in run.chosen(lane) for line in _of_lane(context, run, each, unsaved, is_there)]
+    return [*lines, *_unsent(context, run, lane)]
+
+
+def _unsent(context: Context, run: Run, lane: str | None) -> Iterator[str]:
+    comments = context.store.comments.of(run.id)
+    for each in run.chosen(lane):
+        if count := sum(comment.waits_for(each.id) for comment in comments):
+            yield f"Lane {each.id} has not been sent {counted(count, 'comment')} of yours."
+        if each.waiting:
+            yield f"Lane {each.id} has not been sent {counted(len(each.waiting), 'follow-up')} of yours."
 
 
 def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], is_there: bool) -> Iterator[str]:
