@@ -112,6 +112,7 @@ def test_with_no_keyring_a_file_is_offered_and_its_key_goes_to_no_other_host(use
 
 def test_a_key_on_the_command_line_is_not_repeated(user, vendor):
     assert "only when fanlane asks" in piped(user, b"", vendor.key, status=2)
+    assert "shell's history" in piped(user, b"", "anthropic", vendor.key, status=2)
 
 
 def test_a_key_for_one_of_opencodes_providers_is_tried_there_and_pays(user, vendor):

@@ -46,6 +46,8 @@ def install_node(environ: Mapping[str, str], trust: ssl.SSLContext, proxy: str |
                             size += archive.write(chunk)
                             said = f"Downloading Node {version}" + f" ({byte_size(total)})" * bool(total)
                             report(said, min(1, size / total) if total else None)
+            except (ImportError, ValueError):  # How httpx refuses a SOCKS proxy in the environment.
+                raise FanlaneError("Node can be downloaded only through an HTTP proxy. Unset ALL_PROXY.") from None
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise _not_downloaded(mirror, error) from None
             if digest.hexdigest() != checksum:

@@ -80,11 +80,12 @@ def _status(url: httpx.URL, headers: Mapping[str, str], upstream: Upstream, envi
             headers={"proxy-authorization": login} if login else None,
         )
     target = url.copy_with(netloc=join_host(*(route(upstream, name, port) or (name, port))).encode())
+    sent = httpx.Headers({**headers, "host": url.netloc.decode()}, encoding="utf-8")
+    # A route changes the address and not the name. With a proxy there is none, and the name would be asked of it.
+    extensions = {} if proxy else {"sni_hostname": name}
     with (
         httpx.Client(verify=trust, proxy=proxy, trust_env=False, follow_redirects=False, timeout=SECONDS) as client,
-        client.stream(
-            "GET", target, headers={**headers, "host": url.netloc.decode()}, extensions={"sni_hostname": name}
-        ) as reply,
+        client.stream("GET", target, headers=sent, extensions=extensions) as reply,
     ):
         return reply.status_code
 

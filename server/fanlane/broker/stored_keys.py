@@ -9,7 +9,6 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -45,8 +44,9 @@ class StoredKey:
         return "the system keyring" if self.key is None else "a file"
 
 
-# The keyring may prompt, so each process asks it once for a login. `None` stands for no answer.
-_answers: dict[StoredKey, str | None] = {}
+# The keyring may prompt, so each process asks it once for a login.
+_answers: dict[StoredKey, str] = {}
+_unanswered: set[StoredKey] = set()
 
 
 def origins(credential: Credential) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ def read_stored(stored: StoredKey) -> str:
         return key
     import keyring
 
-    _answers[stored], enter = None, instead("Enter the key again", "login", name=stored.name)
+    enter = instead("Enter the key again", "login", name=stored.name)
     try:
         key = keyring.get_password(_SERVICE, stored.account)
     except Exception as error:  # Each backend has errors of its own.
@@ -96,9 +96,11 @@ def read_stored(stored: StoredKey) -> str:
 def stored_values(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each key that can be read, with its credential's name."""
     for stored in stored_keys(environ):
-        if _answers.get(stored, "unasked") is not None:
-            with suppress(UsageError):  # Whatever needs the key says so.
+        if stored in _answers or stored not in _unanswered:
+            try:
                 yield read_stored(stored), stored.name
+            except UsageError:  # Whatever needs the key asks again, and says so.
+                _unanswered.add(stored)
 
 
 def store(credential: Credential, key: str, environ: Mapping[str, str], *, in_file: bool) -> StoredKey:

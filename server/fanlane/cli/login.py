@@ -21,6 +21,7 @@ def login(
     name: Annotated[
         str | None, typer.Argument(help="A credential, such as anthropic, or an agent.", show_default=False)
     ] = None,
+    key: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     file: Annotated[
         bool, typer.Option("--file", help="Keep it in a file that only you can read, not in the keyring.")
     ] = False,
@@ -36,6 +37,8 @@ def login(
     from fanlane.service.admin import keys
     from fanlane.views import first_run as views
 
+    if key:
+        raise UsageError("Give only a name. A key is asked for, or piped in: your shell's history would keep it here.")
     context = here()
     if show:
         accounts = keys.accounts(context)
