@@ -18,10 +18,11 @@ _MOST_BYTES = 1 << 16
 
 
 def login(
-    name: Annotated[
-        str | None, typer.Argument(help="A credential, such as anthropic, or an agent.", show_default=False)
+    # A list, since the parser would repeat an extra argument, and that is most likely a key.
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME", help="One credential, such as anthropic, or an agent.", show_default=False),
     ] = None,
-    key: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     file: Annotated[
         bool, typer.Option("--file", help="Keep it in a file that only you can read, not in the keyring.")
     ] = False,
@@ -37,7 +38,8 @@ def login(
     from fanlane.service.admin import keys
     from fanlane.views import first_run as views
 
-    if key:
+    name = words[0] if words else None
+    if words and words[1:]:
         raise UsageError("Give only a name. A key is asked for, or piped in: your shell's history would keep it here.")
     context = here()
     if show:
