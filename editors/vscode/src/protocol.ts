@@ -1065,7 +1065,8 @@ export interface RewindParams {
   /** Set in an `Action`. If its lanes have moved on since, it is refused. */
   offered_for?: string | null;
   lane: string;
-  turn: number;
+  /** Without one, the reply is a choice of the lane's saved turns. */
+  turn?: number | null;
 }
 
 export interface CombineParams {
@@ -1074,7 +1075,9 @@ export interface CombineParams {
   run?: string;
   /** Set in an `Action`. If its lanes have moved on since, it is refused. */
   offered_for?: string | null;
+  /** The one to fork, then the others. */
   lanes?: string[];
+  /** Without any, the reply's one action asks for it. */
   text?: string;
 }
 

@@ -1,7 +1,7 @@
 """How far lanes, or patches, made the same change."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -85,15 +85,17 @@ def overlap(one: Footprint, other: Footprint) -> Fraction:
     return Fraction(shared, len(one) + len(other) - shared) if shared else Fraction(0)
 
 
-def support(footprints: Sequence[Footprint]) -> list[Fraction]:
-    """Each one's mean overlap with the others."""
-    totals = [Fraction(0)] * len(footprints)
+def support(footprints: Sequence[Footprint], counts: Callable[[int, int], bool] = lambda *_: True) -> list[Fraction]:
+    """Each one's mean overlap with the others. `counts` says whether the second index is evidence for the first."""
+    totals, others = [Fraction(0)] * len(footprints), [0] * len(footprints)
     for index, one in enumerate(footprints):
         for earlier in range(index):
             shared = overlap(one, footprints[earlier])
-            totals[index] += shared
-            totals[earlier] += shared
-    return [total / max(len(footprints) - 1, 1) for total in totals]
+            for own, other in ((index, earlier), (earlier, index)):
+                if counts(own, other):
+                    totals[own] += shared
+                    others[own] += 1
+    return [total / max(count, 1) for total, count in zip(totals, others, strict=True)]
 
 
 def rank_patches(patches: Sequence[Patch]) -> list[int]:

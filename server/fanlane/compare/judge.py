@@ -62,8 +62,11 @@ class Judge:
         """The verdict on the snapshot with these changes. With none, on the base."""
         return (await self._lane(work)).check
 
-    async def evidence(self, works: Mapping[str, Work]) -> Evidence:
-        """Cross-tests the lanes, and checks those that changed the tests against the original ones."""
+    async def evidence(self, works: Mapping[str, Work], combined: Collection[str] = ()) -> Evidence:
+        """Cross-tests the lanes, and checks those that changed the tests against the original ones.
+
+        The lanes that are `combined` from others have no say in what most lanes do.
+        """
         lanes = dict(zip(works, await asyncio.gather(*map(self._lane, works.values())), strict=True))
         base = await self._executor.settled(BASE)
         for lane in lanes.values():
@@ -75,6 +78,7 @@ class Judge:
 
         # A lane that fails tests which it left alone says nothing about what they should expect.
         voters = [name for name, lane in lanes.items() if lane.work.changes and (lane.changed or _is_sound(lane.check))]
+        voters = [name for name in voters if name not in combined]
         behaviour = originals.agreed({name: lane.changed for name, lane in lanes.items()}, voters)
         found = {name: await asyncio.to_thread(self._about, lane, base, set(behaviour)) for name, lane in lanes.items()}
         on_base = to_check(base, None, self._locator(BASE))

@@ -30,7 +30,9 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     results = {lane.id: lane.changes for lane in lanes if lane.changes}
     twins = {lane: [each for each in group if each != lane] for group in groups(results) for lane in group}
     footprints = {lane: lane_footprint(changes, blobs) for lane, changes in results.items()}
-    supports = dict(zip(results, support(list(footprints.values())), strict=True))
+    changed = [lane for lane in lanes if lane.changes]
+    overlaps = support(list(footprints.values()), lambda own, other: _speaks_for(changed[other], changed[own]))
+    supports = dict(zip(results, overlaps, strict=True))
     votes = count(evidence, twins) if evidence else {}
     scores = [
         LaneScore(
@@ -41,6 +43,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
             twins.get(lane.id, ()),
             footprints.get(lane.id, frozenset()),
             supports.get(lane.id, Fraction(0)),
+            sum(each.id in twins.get(lane.id, ()) and _speaks_for(each, lane) for each in changed),
         )
         for lane in lanes
     ]
@@ -58,6 +61,11 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     return ranked
 
 
+def _speaks_for(other: Contender, lane: Contender) -> bool:
+    """Whether it is evidence that the two agree. A combined lane only repeats what the lanes that it read say."""
+    return not other.read and other.id not in lane.read
+
+
 def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:
     """What keeps a lane from being the pick, whatever the others did."""
     name, found, check = first.lane.id, first.evidence, first.check
@@ -65,6 +73,8 @@ def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:
         return "none changed anything"
     if first.lane.state != "done":
         return f"{name} did not finish"
+    if first.lane.conflicts:
+        return f"{name} is in conflict with your newer work"
     if not found or not check:
         return f"{name} was not tested"
     if "error" in (check.state, found.check.state) or check.unbuilt:
@@ -99,7 +109,11 @@ def _unfavoured(first: LaneScore, rivals: Sequence[LaneScore]) -> str:
     if shown and not first.votes.missed_proofs:
         return ""
     unlike = [each for each in unlike if not shown or each.votes.shown != shown]
-    alike = 1 + sum(each.footprint == first.footprint for each in level)
-    if unlike and alike <= max(sum(each.footprint == other.footprint for other in unlike) for each in unlike):
+
+    def agreeing(one: LaneScore, others: Sequence[LaneScore]) -> int:
+        alike = (each for each in others if each is not one and each.footprint == one.footprint)
+        return sum(_speaks_for(each.lane, one.lane) for each in alike)
+
+    if unlike and agreeing(first, level) <= max(agreeing(each, unlike) for each in unlike):
         return f"the tests do not tell {name} from {listed([each.lane.id for each in unlike], 4)}"
     return ""

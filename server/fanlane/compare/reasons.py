@@ -7,7 +7,7 @@ from fractions import Fraction
 from fanlane.compare.score import LaneScore
 from fanlane.compare.wording import listed, not_built
 from fanlane.model.check import Cell, LaneEvidence
-from fanlane.model.text import counted
+from fanlane.model.text import counted, first_paths
 
 _UNFINISHED = {
     "failed": "failed",
@@ -20,6 +20,8 @@ _UNFINISHED = {
 def reason(score: LaneScore) -> str:
     lane, found = score.lane, score.evidence
     notes = [] if lane.state == "done" else [_UNFINISHED.get(lane.state, "has not finished")]
+    notes += [f"conflicts with your newer work in {first_paths(lane.conflicts)}"] if lane.conflicts else []
+    notes += [f"combines {listed(lane.read, 4)}"] if lane.read else []
     aside = ["has work that is not in its diff"] * lane.has_work_elsewhere
     if not lane.changes:
         aside += ["only reverts your uncommitted work"] * lane.reverts

@@ -28,6 +28,10 @@ class Contender:
     reverts: bool = False
     """Whether it reverted the user's uncommitted work. That is not among its changes, and moves it in no order."""
     has_work_elsewhere: bool = False
+    conflicts: Sequence[str] = ()
+    """The files in which it is in conflict with the user's newer work. With any, it counts as unfinished."""
+    read: Sequence[str] = ()
+    """The lanes whose work it has seen."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class LaneScore:
     twins: Sequence[str]
     footprint: Footprint
     support: Fraction
+    copies: int = 0
+    """How many of `twins` came to that result independently."""
 
     @property
     def check(self) -> Check | None:
@@ -80,7 +86,7 @@ class LaneScore:
             still_failing = math.inf if unloaded and check.ran_nothing else len(check.already_failing)
         return (
             not self.lane.changes,
-            self.lane.state != "done",
+            self.lane.state != "done" or bool(self.lane.conflicts),
             self.harm,
             unloaded == math.inf,
             -fixed,
@@ -99,4 +105,4 @@ class LaneScore:
     @property
     def key(self) -> Key:
         size = (self.lane.added + self.lane.removed, len(self.lane.changes))
-        return (*self.by_tests, -self.support, not self.votes.wrote_a_proof, -len(self.twins), *size)
+        return (*self.by_tests, -self.support, not self.votes.wrote_a_proof, -self.copies, *size)

@@ -24,6 +24,8 @@ class LinesHunk:
     text: str
     flags: tuple[Flag, ...] = ()
     kind: Literal["lines"] = "lines"
+    is_unmerged: bool = False
+    """Whether it replaces newer work of the user's, with which a refresh could not merge it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class FileHunk:
     conversion: Conversion | None = None
     parts: tuple[Part, ...] = ()
     """The edits of a generated file or a notebook, which are one decision."""
+    is_unmerged: bool = False
 
     @property
     def is_reworked(self) -> bool:

@@ -95,6 +95,32 @@ class FollowUp:
 
 
 @dataclass(frozen=True)
+class TurnEnd:
+    """What a lane said of itself at the end of a turn. A rewind gives it back."""
+
+    turn: int
+    state: LaneState
+    reason: str
+    prompt: str
+    action: str
+    summary: str
+    session: str | None
+    to_tell: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Swap:
+    """A change of a lane's files that has begun. Whoever recovers the lane finishes it."""
+
+    incoming: str
+    outgoing: str
+    """Both are folders among the lane's saved turns."""
+    end: TurnEnd | None = None
+    """For a rewind, which swaps the lane's home too."""
+    to_tell: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Lane:
     id: str
     spec: LaneSpec
@@ -146,6 +172,37 @@ class Lane:
     summary: str = ""
     """The last words of its latest turn, once that has ended."""
     transcript_size: int = 0
+    edits: int = 0
+    """How often its files have been seen to change while it worked."""
+    is_behind: bool = False
+    """Whether its files lie on an earlier snapshot than its run's. Its hunks never do."""
+    conflicts: tuple[str, ...] = ()
+    """The files in which its work could not be merged with the user's newer work."""
+    has_markers: bool = False
+    """Whether its own files hold conflict markers."""
+    absorbed: int = 0
+    """How many of its accepted hunks refreshes have made part of the base."""
+    read: tuple[str, ...] = ()
+    """For a combined lane, those whose work it has seen."""
+    previous: TurnEnd | None = None
+    """How it stood before its latest turn."""
+    saved_turns: tuple[int, ...] = ()
+    rewound_to: int | None = None
+    swap: Swap | None = None
+
+    @property
+    def at_turn(self) -> int:
+        """The turn that its files and its conversation have got to. `turn` only grows."""
+        return self.rewound_to or self.turn
+
+    @property
+    def turn_end(self) -> TurnEnd:
+        state, reason = self.ending or (self.state, self.reason)
+        return TurnEnd(self.at_turn, state, reason, self.prompt, self.action, self.summary, self.session, self.to_tell)
+
+    def back_at(self, end: TurnEnd) -> Self:
+        fields = {name: value for name, value in vars(end).items() if name != "turn"}
+        return replace(self, **fields, rewound_to=end.turn, ending=None)
 
     @property
     def is_empty(self) -> bool:
@@ -184,6 +241,8 @@ class Lane:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
         lane = self.holding_back() if state in ("cancelled", "interrupted") else self
+        if state == "queued" and self.has_ended:
+            lane = replace(lane, previous=self.turn_end, rewound_to=None)
         return replace(
             lane, state=state, reason=reason, question=None, ending=None if state == "queued" else self.ending
         )

@@ -166,6 +166,8 @@ class RunFacts:
     trouble: BaseFailure | None = None
     checking: Checking | None = None
     """The latest that was started."""
+    earlier: tuple[Snapshot, ...] = ()
+    """Its snapshots before each refresh, oldest first. Lanes' files and saved turns may still lie on them."""
     comments: int = 0
     """How often its comments have changed."""
     request: Mapping[str, Any] | None = None
@@ -189,6 +191,11 @@ class Run:
     @property
     def root(self) -> Path:
         return self.facts.snapshot.project.root
+
+    @property
+    def diff_revision(self) -> int:
+        """Grows when a lane's diff may have changed, a live one included."""
+        return self.review_revision + sum(lane.edits for lane in self.lanes)
 
     @property
     def is_running(self) -> bool:

@@ -69,3 +69,5 @@ class Collected:
     """Those files that are its work all the same."""
     repositories: tuple[str, ...] = ()
     """Each `.git` that it made."""
+    ignored: tuple[str, ...] = ()
+    """The ignored files and folders that it wrote."""

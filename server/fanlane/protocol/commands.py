@@ -164,12 +164,15 @@ class CommentParams(LanesParams):
 
 
 class RewindParams(LaneParams):
-    turn: int
+    turn: int | None = None
+    """Without one, the reply is a choice of the lane's saved turns."""
 
 
 class CombineParams(RunParams):
     lanes: list[str] = []
+    """The one to fork, then the others."""
     text: str = ""
+    """Without any, the reply's one action asks for it."""
 
 
 class CommitParams(RunParams, DryRunParams):

@@ -84,6 +84,11 @@ def _as_revert(hunk: Hunk) -> Hunk:
     return replace(hunk, id=_id("reverts-yours", hunk.id), flags=("reverts-yours", *hunk.flags))
 
 
+def as_unmerged(hunk: Hunk) -> Hunk:
+    """Its id is its own, as the lane may come to the same lines once it has seen the user's."""
+    return replace(hunk, id=_id("unmerged", hunk.id), is_unmerged=True)
+
+
 def _id(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
 

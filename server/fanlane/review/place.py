@@ -264,6 +264,7 @@ class FileReview:
         crossed = () if is_in else self._crossed.get(hunk.id, ())
         winner = next((each.other for each in crossed if self._stands(each)), None) if crossed else None
         reason = _overlaps(winner) if winner else reason
+        reason = reason or ("it replaces newer work of yours" if hunk.is_unmerged and not is_in else "")
         state: HunkState = (
             "accepted" if is_in else "rejected" if offer.is_rejected(lane) else "conflict" if reason else "pending"
         )

@@ -30,7 +30,7 @@ def with_reversals(lane: str, offered: Cut, earlier: Iterable[Offer], base: File
             hunks |= {each.id: each for hunk in gone for each in _lines_back(hunk, new, cutter)}
         elif gone and not (new and all(hunk.kind == "file" and hunk.action == "create" for hunk in related)):
             # The snapshot's files are no longer there to edit, so the way leads from what the accepts made of them.
-            had = _replayed([each for each in accepted if each.hunk in related], base, blobs)
+            had = replayed([each for each in accepted if each.hunk in related], base, blobs)
             results = {change.path: change.new for change in offered.changes}
             changes = [
                 Change(
@@ -69,7 +69,7 @@ def _lines_back(hunk: Hunk, new: Sequence[Hunk], cutter: Cutter) -> list[Hunk]:
     return [replace(cutter.lines(hunk.path, hunk.base, Edit(hunk.start, hunk.end, tuple(original))), flags=())]
 
 
-def _replayed(accepted: Sequence[Offer], base: Files, blobs: Blobs) -> Draft:
+def replayed(accepted: Sequence[Offer], base: Files, blobs: Blobs) -> Draft:
     draft, offers = Draft(base, blobs), list[Offer]()
     for _, together in groupby(accepted, key=lambda each: each.accepted):
         taken = [replace(each, adjustments=()) for each in together]

@@ -96,7 +96,7 @@ class _Driver:
             await self._unless_stopped(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
         base.cancel()
         await asyncio.wait([base])
-        await self._checks.setups.close()
+        await self._checks.close()
         if held := [turn.holding for turn in self._turns.values() if turn.holding]:
             self._sandboxes.store.runs.stop_driving(self._sandboxes.lease)
             await asyncio.gather(*held)

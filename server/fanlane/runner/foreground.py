@@ -13,6 +13,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Cancel, Lane, LaneSpec
 from fanlane.model.run import Lease, Run
+from fanlane.model.snapshot import Setup
 from fanlane.runner.checks.cache import forget
 from fanlane.runner.checks.jobs import Checks, base_results
 from fanlane.runner.checks.present import present_changes
@@ -21,6 +22,7 @@ from fanlane.runner.given import given_to
 from fanlane.runner.launch import Secrets
 from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import end_lease, lock_file, take_lease
+from fanlane.runner.own_work import lane_snapshot
 from fanlane.runner.sandboxes import BrokerUse, Sandboxes
 from fanlane.runner.setups import Setups
 from fanlane.runner.shielding import in_thread
@@ -64,7 +66,8 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
             await in_thread(fork_lane, home.workspace, folder)
             await in_thread(lay_caches, caches_of(home.home), caches_of(scratch / "home"))
         probe = await sandboxes.probe(lane.spec.provider)
-        workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup)
+        snapshot = lane_snapshot(store, run, lane.id)
+        workspace = await in_thread(prepare_lane, snapshot, folder, probe.overlay, setup)
         policy = replace(lane.spec.policy, credentials=(), budget=None)
         connection = BrokerUse("shell", policy, home.network_log, lambda _: None)
         given = given_to(home)
@@ -91,7 +94,10 @@ def _finish_shell(store: Store, run: Run, lane: str, changes: tuple[Change, ...]
     """Releases the lane. If the shell installed packages, the lane's verdict is dropped, as it is after an edit."""
     home, paths = store.home.lane(run.id, lane), [change.path for change in changes]
     before = find_saved(home.packages)
-    if save_packages(run.facts.snapshot, home.workspace, caches_of(home.home), paths, home.packages) != before:
+    if (
+        save_packages(lane_snapshot(store, run, lane), home.workspace, caches_of(home.home), paths, home.packages)
+        != before
+    ):
         store.runs.update_lane(run.id, lane, check=None)
         store.runs.update(run.id, evidence=None)
     store.runs.change_lane(run.id, lane, Lane.without_sandbox)
@@ -103,6 +109,12 @@ async def _unless_cancelled(store: Store, lease: Lease, shell: Coroutine[None, N
         if any(isinstance(order, Cancel) for _, order in store.runs.take_orders(lease.token)):
             task.cancel()
     return 1 if task.cancelled() else task.result()
+
+
+async def set_up(store: Store, run: Run, lease: Lease, spec: LaneSpec, secrets: Secrets) -> Setup | None:
+    """What the setup command makes of the run's snapshot."""
+    async with Sandboxes(store, run, lease, secrets) as sandboxes:
+        return await Setups(sandboxes).of(spec)
 
 
 async def check_project(

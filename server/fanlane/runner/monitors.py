@@ -9,8 +9,9 @@ from pathlib import Path
 
 from fanlane.fs.space import disk_used
 from fanlane.model.errors import FanlaneError
-from fanlane.model.lane import Load
+from fanlane.model.lane import Lane, Load
 from fanlane.review.cut import cut
+from fanlane.runner.own_work import lane_snapshot
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.shielding import in_thread
 from fanlane.store.objects import Objects
@@ -26,10 +27,13 @@ _PAUSE_FACTOR = 20
 """Measuring a diff is followed by a pause this many times as long, so that large lanes are measured seldom."""
 
 
-async def watch_size(sandboxes: Sandboxes, workspace: Path, report: Report) -> None:
+async def watch_size(sandboxes: Sandboxes, lane: Lane, report: Report) -> None:
+    """Also counts the lane's `edits`, which tell editors to ask for its live diff again."""
+    workspace, edits = sandboxes.store.home.lane(sandboxes.run.id, lane.id).workspace, lane.edits
+
     def measure(scratch: Path) -> dict[str, int]:
-        blobs = Objects(scratch, spare=SPARE)
-        offered = cut(collect(sandboxes.snapshot, workspace, blobs).changes, blobs)
+        blobs, snapshot = Objects(scratch, spare=SPARE), lane_snapshot(sandboxes.store, sandboxes.run, lane.id)
+        offered = cut(collect(snapshot, workspace, blobs).changes, blobs)
         return {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}
 
     seen, pause = None, _LEAST_PAUSE
@@ -39,7 +43,7 @@ async def watch_size(sandboxes: Sandboxes, workspace: Path, report: Report) -> N
         with contextlib.suppress(FanlaneError, OSError):  # The lane is changing its files meanwhile.
             if (now := await in_thread(fingerprint, workspace)) != seen:
                 async with sandboxes.temporary_folder() as scratch:
-                    report(await in_thread(measure, scratch))
+                    report({**await in_thread(measure, scratch), "edits": (edits := edits + 1)})
                 seen = now
         pause = max(_LEAST_PAUSE, _PAUSE_FACTOR * (time.monotonic() - started))
 

@@ -1,6 +1,7 @@
 """Makes a run's sandboxes: each with its files, its own home, the user's toolchains, and a socket to the broker."""
 
 import asyncio
+import copy
 import itertools
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -87,6 +88,12 @@ class Sandboxes:
     async def __aexit__(self, *_: object) -> None:
         await self._images.close()
         await self.broker.__aexit__()
+
+    def on(self, run: Run) -> Self:
+        """The same lease and broker, for the run as a refresh has left it."""
+        later = copy.copy(self)
+        later.run, later.snapshot, later._outsides = run, run.facts.snapshot, {}
+        return later
 
     def _dispatch(self, event: Event) -> None:
         for name, listen in list(self._listeners.items()):

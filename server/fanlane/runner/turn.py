@@ -10,13 +10,15 @@ from pathlib import Path
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import AgentLaunch
 from fanlane.agents.prepare import prepare
+from fanlane.fs.space import disk_used
 from fanlane.fs.syscalls import sync_volume
+from fanlane.model.agent import Notice
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order, Steer
 from fanlane.model.text import byte_size, duration
 from fanlane.runner.authority_card import card, conformance
-from fanlane.runner.checks.comparing import NOT_CHECKED
+from fanlane.runner.checks.comparing import NOT_CHECKED, check_lane
 from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.collection import (
     collect,
@@ -31,8 +33,10 @@ from fanlane.runner.given import given_to
 from fanlane.runner.installation import with_cause
 from fanlane.runner.managed import managed_mounts
 from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
+from fanlane.runner.own_work import lane_snapshot
 from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.sandboxes import BrokerUse, OpenSandbox, Sandboxes
+from fanlane.runner.saved_turns import save_turn
 from fanlane.runner.shielding import in_thread
 from fanlane.workspace.lane.copy_budget import FOR_A_LANE, NO_COPIES
 from fanlane.workspace.lane.prepare import Workspace, prepare_direct, prepare_lane
@@ -76,14 +80,16 @@ class TurnDriver:
         sandboxes, lane, reporter = self._sandboxes, self._lane, self.reporter
         if lane.spec.installed is None:
             reporter.enter("preparing")
-            await self._end(("done", ""), sandboxes.store.hunks.result(sandboxes.run.id, lane.id))
+            await self._end(("done", ""), is_collected=True)
             return
         ending = await self._unless_stopped(self._work())
         reporter.report(lambda lane: (lane if self.holding else lane.without_sandbox()).stopped_at(time.time()))
         ending, changes = await self._collect(ending)
         run = sandboxes.store.runs.get(sandboxes.run.id)
         is_idle = changes == () and (run is None or run.lane(lane.id).is_empty)
-        await self._end(reporter.end(ending, has_changes=not is_idle or sandboxes.settings.plan), changes)
+        await self._end(
+            reporter.end(ending, has_changes=not is_idle or sandboxes.settings.plan), is_collected=changes is not None
+        )
 
     async def _collect(self, ending: Ending) -> tuple[Ending, tuple[Change, ...] | None]:
         sandboxes, (state, reason) = self._sandboxes, ending
@@ -97,19 +103,18 @@ class TurnDriver:
             self.reporter.note({"ending": (state, reason)})
         return found.with_remark(state, reason), found.changes
 
-    async def _end(self, ending: Ending, changes: tuple[Change, ...] | None) -> None:
+    async def _end(self, ending: Ending, *, is_collected: bool) -> None:
         state, reason = ending
-        if state == "done" and changes is not None and self._checks.command and not self._stop.done():
+        if state == "done" and is_collected and self._checks.command and not self._stop.done():
             self.reporter.enter("checking", reason)
-            outcome, why = await self._unless_stopped(self._check(changes))
+            outcome, why = await self._unless_stopped(self._check())
             if outcome != "done":
                 reason = "; ".join(filter(None, (reason, NOT_CHECKED + why)))
         self.reporter.enter(state, reason)
         self._ended.set()
 
-    async def _check(self, changes: tuple[Change, ...]) -> Ending:
-        work = await self._checks.work(self._lane.id, changes)
-        self.reporter.note({"check": await self._checks.judge(self._lane.spec).check(work)})
+    async def _check(self) -> Ending:
+        await check_lane(self._sandboxes, self._checks, self._lane.id, self._lane.turn)
         return "done", ""
 
     async def _unless_stopped(self, work: Coroutine[None, None, Ending]) -> Ending:
@@ -127,6 +132,11 @@ class TurnDriver:
         sandboxes, lane = self._sandboxes, self._lane
         self.reporter.begin()
         await fetch_uncollected(sandboxes.store, sandboxes.run, lane)
+        if lane.previous:
+            try:
+                await in_thread(save_turn, sandboxes.store, sandboxes.run.id, lane)
+            except FanlaneError as error:  # As on a full disk. The turn matters more than the way back.
+                self.reporter.on_agent_event(Notice(str(error)))
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")
@@ -138,8 +148,8 @@ class TurnDriver:
             else:
                 # A provider that needs an image is remote, so each lane's copy would have to be uploaded.
                 allowance = NO_COPIES if probe.needs_image else FOR_A_LANE.shared_by(len(sandboxes.run.lanes))
-                folder = self._home.workspace
-                workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder, probe.overlay, setup, allowance)
+                folder, snapshot = self._home.workspace, lane_snapshot(sandboxes.store, sandboxes.run, lane.id)
+                workspace = await in_thread(prepare_lane, snapshot, folder, probe.overlay, setup, allowance)
             if lane.footprint is None:
                 footprint = Footprint(workspace.method, workspace.seconds, workspace.allocated)
                 self._lane = replace(lane, footprint=footprint)
@@ -226,7 +236,7 @@ class TurnDriver:
         limit, loop = self._sandboxes.settings.time_limit, asyncio.get_running_loop()
         timer = loop.call_later(limit, self.stop, "timed_out", f"it reached its time limit of {duration(limit)}")
         self.deadline = timer.when()
-        watchers = [asyncio.create_task(watch_size(self._sandboxes, self._home.workspace, self.reporter.note))]
+        watchers = [asyncio.create_task(watch_size(self._sandboxes, self._lane, self.reporter.note))]
         watchers.append(asyncio.create_task(self._limit_disk(opened.scratch, workspace)))
         if "metrics" in probe.capabilities and isinstance(opened.sandbox, Measured):
             watchers.append(asyncio.create_task(watch_load(opened.sandbox, self.reporter.note)))
@@ -241,11 +251,9 @@ class TurnDriver:
 
     async def _limit_disk(self, scratch: Path, workspace: Workspace) -> None:
         limit = self._sandboxes.settings.disk
-        await wait_for_disk_limit(
-            [self._home.folder, scratch],
-            limit,
-            given=self._sandboxes.snapshot.size if workspace.method == "reflink" else workspace.allocated,
-        )
+        given = self._sandboxes.snapshot.size if workspace.method == "reflink" else workspace.allocated
+        given += await in_thread(disk_used, [self._home.turns]) if self._lane.previous else 0
+        await wait_for_disk_limit([self._home.folder, scratch], limit, given)
         self.stop("failed", f"it passed its disk limit of {byte_size(limit)}")
 
     async def _hold(self, sandbox: AsyncExitStack) -> None:

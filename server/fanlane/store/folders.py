@@ -1,6 +1,6 @@
 """What the folders of runs say of themselves, for when the database has been lost, replaced or restored from a backup.
 
-    runs/ID/origin.json        the run's project and snapshot
+    runs/ID/origin.json        the run's project and snapshots
     runs/ID/lanes/A/runner     the lease under which the lane's files were last written
     runs/ID.discarded          the user discarded that folder, and some of it may be left. Likewise for a lane
     state.last-run.ID          the highest id that has been given out
@@ -13,7 +13,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fanlane.fs.locks import take_lock
@@ -29,6 +29,8 @@ class Origin:
     project: Path
     snapshot: str
     created: float
+    later: tuple[str, ...] = ()
+    """The snapshots of its refreshes."""
 
     def is_of(self, created: float) -> bool:
         """A database from elsewhere has other runs under the same ids."""
@@ -65,11 +67,18 @@ class Folders:
         (self._home.run(run) / "origin.json").write_text(json.dumps(origin))
         self.save_last_run()
 
+    def add_snapshot(self, run: str, snapshot: str) -> None:
+        if origin := self.origin(run):
+            facts = asdict(origin) | {"project": str(origin.project), "later": [*origin.later, snapshot]}
+            (draft := self._home.run(run) / "origin.new").write_text(json.dumps(facts))
+            draft.replace(draft.with_suffix(".json"))
+
     def origin(self, run: str) -> Origin | None:
         try:
             origin = json.loads((self._home.run(run) / "origin.json").read_bytes())
-            return Origin(Path(origin["project"]), str(origin["snapshot"]), float(origin["created"]))
-        except (OSError, ValueError, TypeError, KeyError):
+            later = tuple(map(str, origin.get("later", ())))
+            return Origin(Path(origin["project"]), str(origin["snapshot"]), float(origin["created"]), later)
+        except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return None
 
     def is_unused(self, run: str) -> bool:

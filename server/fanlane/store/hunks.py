@@ -44,6 +44,16 @@ class Hunks:
             self._db.execute("UPDATE proposals SET current = 0 WHERE run = ? AND lane = ?", run, lane)
             self._touch(run)
 
+    def forget_all_but(self, run: str, hunks: Collection[str]) -> None:
+        """For a run whose base moves on. Accepts stay in the undo log."""
+        with self._db.transaction():
+            known = {name for (name,) in self._db.rows("SELECT id FROM hunks WHERE run = ?", run)}
+            self._db.execute_many("DELETE FROM hunks WHERE run = ? AND id = ?", [(run, it) for it in known - {*hunks}])
+            self._touch(run)
+
+    def lanes_with_results(self, run: str) -> set[str]:
+        return {lane for (lane,) in self._db.rows("SELECT lane FROM results WHERE run = ?", run)}
+
     def _drop_orphans(self, run: str, lane: str) -> None:
         # An accepted hunk stays: without it, its lines would look like the user's typing.
         self._db.execute(

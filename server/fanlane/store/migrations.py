@@ -97,4 +97,13 @@ MIGRATIONS = (
         FOREIGN KEY (run, lane) REFERENCES lanes ON DELETE CASCADE
     );
     """,
+    """
+    CREATE TABLE own_work (
+        run INTEGER NOT NULL,
+        lane TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (run, lane),
+        FOREIGN KEY (run, lane) REFERENCES lanes ON DELETE CASCADE
+    );
+    """,
 )

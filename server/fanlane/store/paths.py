@@ -85,6 +85,9 @@ class Paths:
         """What the check command gave on the run's lanes."""
         return self.run(run) / "results"
 
+    def absorbed(self, run: str, refresh: int) -> Path:
+        return self.run(run) / f"accepted-{refresh}.json"
+
     def setup_log(self, run: str) -> Path:
         return self.run(run) / "setup.log"
 
@@ -115,6 +118,10 @@ class LaneHome:
     @property
     def packages(self) -> Path:
         return self.folder / "packages"
+
+    @property
+    def turns(self) -> Path:
+        return self.folder / "turns"
 
     @property
     def given(self) -> Path:

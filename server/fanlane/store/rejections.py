@@ -46,6 +46,10 @@ class Rejections:
                     *(run, UNDO_DEPTH),
                 )
 
+    def carry_over(self, run: str, marks: Collection[Mark]) -> None:
+        """Rejects the hunks that have taken the place of rejected ones. That is no decision, so it is not logged."""
+        self._set(run, marks, True)
+
     def log(self, run: str) -> list[tuple[int, Rejection]]:
         """Newest first, each with its number."""
         rows = self._db.rows("SELECT number, body FROM rejections WHERE run = ? ORDER BY number DESC", run)

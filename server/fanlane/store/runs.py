@@ -94,6 +94,12 @@ class Runs:
         revision: int | None = self._db.value("SELECT revision FROM runs WHERE id = ?", run)
         return revision
 
+    def refreshes(self, run: str) -> int | None:
+        """How often its base has moved on."""
+        query = "SELECT ifnull(json_array_length(facts, '$.earlier'), 0) FROM runs WHERE id = ?"
+        count: int | None = self._db.value(query, run)
+        return count
+
     def projects(self) -> list[Path]:
         return [Path(os.fsdecode(project)) for (project,) in self._db.rows("SELECT DISTINCT project FROM runs")]
 
@@ -101,9 +107,11 @@ class Runs:
         """Those that runs need, with or without a record. A folder that does not say which may need any."""
         origins = self.unrecorded().values()
         needed = {snapshot for (snapshot,) in self._db.rows("SELECT json_extract(facts, '$.snapshot.id') FROM runs")}
+        query = "SELECT json_extract(value, '$.id') FROM runs, json_each(facts, '$.earlier')"
+        needed |= {snapshot for (snapshot,) in self._db.rows(query)}
         if None in origins:
             needed |= {path.name for path in self._home.snapshots.glob("snapshots/*")}
-        return needed | {origin.snapshot for origin in origins if origin}
+        return needed | {snapshot for origin in origins if origin for snapshot in (origin.snapshot, *origin.later)}
 
     def unrecorded(self) -> dict[str, Origin | None]:
         """The runs whose folders hold something that the database does not know, and the user did not discard."""
@@ -138,6 +146,8 @@ class Runs:
             position = next(each for each in count(made) if lane_id(each) not in taken)
             lane = replace(lane, id=lane_id(position))
             self._db.execute("INSERT INTO lanes VALUES (?, ?, ?)", run, lane.id, encode(Lane, lane))
+            copy = "INSERT INTO own_work SELECT run, ?, body FROM own_work WHERE run = ? AND lane = ?"
+            self._db.execute(copy, lane.id, run, lane.parent)
             self._db.execute("UPDATE runs SET lanes_made = ?, revision = revision + 1 WHERE id = ?", position + 1, run)
         return lane
 
@@ -157,6 +167,12 @@ class Runs:
 
     def delete_lane(self, run: str, lane: str) -> None:
         with self._db.transaction():
+            self._db.execute(  # So that `Run.diff_revision` does not fall.
+                """UPDATE runs SET review_revision = review_revision + ifnull(
+                    (SELECT json_extract(body, '$.edits') FROM lanes WHERE run = ?1 AND id = ?2), 0
+                ) WHERE id = ?1""",
+                *(run, lane),
+            )
             self._db.execute("DELETE FROM lanes WHERE run = ? AND id = ?", run, lane)
             self._touch(run)
 

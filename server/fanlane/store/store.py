@@ -12,6 +12,7 @@ from fanlane.store.database import Database
 from fanlane.store.folders import Folders
 from fanlane.store.hunks import Hunks
 from fanlane.store.lane_records import LaneRecords
+from fanlane.store.own_work import OwnWorks
 from fanlane.store.paths import Paths
 from fanlane.store.runs import Runs
 
@@ -25,6 +26,7 @@ class Store:
         self.folders = Folders(home)
         self.runs = Runs(self.database, home, self.folders)
         self.hunks = Hunks(self.database)
+        self.own_work = OwnWorks(self.database)
         self.accepts = Accepts(self.database)
         self.comments = Comments(self.database, self.runs)
         self.lane_records = LaneRecords(self.database)

@@ -80,9 +80,10 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("allow", "Allow a host for {lane}", "allow", ask)
     if tally.offered:
         yield on_lane("review", "Review {lane}", "review")
+    if tally.offered or lane.state in ("running", "blocked"):
         yield on_lane("diff", "Show the diff of {lane}", "diff")
-        if lane.turn > 1:
-            yield on_lane("diff-since-seen", "Show what {lane} changed since you looked", "diff", since_seen=True)
+    if tally.offered and lane.turn > 1:
+        yield on_lane("diff-since-seen", "Show what {lane} changed since you looked", "diff", since_seen=True)
     if lane.has_ended and tally.open:
         yield on_lane("accept", "Accept all of {lane}", "accept", confirm=True)
         yield on_lane("reject", "Reject all of {lane}", "reject")
@@ -97,6 +98,10 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
     if has_agent:
         yield from _follow_ups(run, lane)
+    if not lane.is_busy and not run.facts.settings.direct:
+        yield on_lane("refresh", "Refresh {lane} onto my newer work", "refresh")
+    if lane.saved_turns and not lane.is_busy:
+        yield on_lane("rewind", "Rewind {lane} to an earlier turn", "rewind")
     if has_agent and lane.footprint:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
     if not run.facts.settings.direct:
@@ -142,6 +147,13 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
         yield follow_up_action("follow-up", "Follow up with every lane", "What should they do next?", run, None, **seen)
     if any(lane.spec.installed for lane in run.lanes):
         yield on_run("again", "Edit the task and run it again", "again")
+    if not run.facts.settings.direct and not all(lane.is_busy for lane in run.lanes):
+        yield on_run("refresh", "Refresh the lanes onto my newer work", "refresh")
+    finished = [lane for lane in run.lanes if lane.has_ended and not lane.uncollected]
+    if finished[1:] and any(lane.spec.installed for lane in finished):
+        prompt = "Which lanes? The first is forked, and reads the others"
+        ask = Input(argument="lanes", prompt=prompt, kind="lanes", options=[lane.id for lane in finished])
+        yield on_run("combine", "Combine lanes", "combine", ask)
     if under_review:
         yield _stop_review()
     if run.is_running:

@@ -32,6 +32,8 @@ def lineage(run: Run) -> wire.Lineage:
         else:
             crossing = "saved for undo" if run.facts.settings.direct else "read-only snapshot"
             edges.append(wire.Edge(source="snapshot", target=name, label=crossing))
+        read = (each for each in lane.read if each in present and each != lane.parent)
+        edges += (wire.Edge(source=f"lane-{each}", target=name, label="patch and verdict") for each in read)
         if has_cache:
             edges.append(wire.Edge(source="cache", target=name, label="shared cache"))
         if lane.spec.policy.allowed:

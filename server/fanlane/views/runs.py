@@ -54,7 +54,7 @@ def run_view(run: Run, home: Paths, tallies: Mapping[str, Tally] | None = None, 
             *words.inclusions(snapshot),
         ],
         summary=words.summary(run),
-        revision=run.review_revision,
+        revision=run.diff_revision,
     )
 
 
@@ -111,6 +111,9 @@ def _lane_view(run: Run, lane: Lane, home: Paths, now: float, name: str, pick: s
         waiting=[one_line(each.text) for each in lane.waiting if each.runner],
         held_back=[one_line(each.text) for each in lane.held_back],
         conversation=fingerprint(
+            lane.saved_turns,
+            lane.rewound_to,
+            lane.is_behind,
             (lane.transcript_size, lane.turn, lane.state, lane.is_held, question, lane.denied, run.review_revision),
             [(each.id, each.runner) for each in lane.waiting],
         ),

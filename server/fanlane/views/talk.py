@@ -116,7 +116,7 @@ def _entry(run: Run, lane: Lane, entry: "Entry", uri: Uris) -> wire.Entry:
     if entry.kind == "end":
         whose = "Turn" if entry.is_own else "Before the fork, turn"
         fields = {"kind": "notice", "text": f"{whose} {entry.turn} {entry.text}"}
-        if entry.is_own and not run.facts.settings.direct and not lane.is_busy and not lane.next_up:
+        if entry.is_own and entry.turn in lane.saved_turns and not lane.is_busy and not lane.next_up:
             title = f"Rewind lane {lane.id} to the end of turn {entry.turn}"
             fields["actions"] = [action("rewind", title, "rewind", run=run.id, lane=lane.id, turn=entry.turn)]
     elif entry.kind == "tool" and not entry.text:

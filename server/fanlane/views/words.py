@@ -10,7 +10,7 @@ from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.network import Usage, is_loopback
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.snapshot import Snapshot
-from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
+from fanlane.model.text import byte_size, counted, duration, first_paths, one_line, shown_path
 from fanlane.protocol import tones
 
 
@@ -134,6 +134,8 @@ def headline_parts(run: Run, lane: Lane, now: float) -> list[tuple[str, tones.To
         (DIRECT_LABEL if run.facts.settings.direct else "", "plain"),
         (elapsed(lane, now), "plain"),
         (size(lane), tones.size(lane)),
+        (f"conflicts in {first_paths(lane.conflicts)}" if lane.conflicts else "", "warning"),
+        ("on earlier code" * lane.is_behind, "plain"),
         (f"tests: {tests(lane.check)}" if lane.check else "", tests_tone(run, lane)),
         (f"fails new tests of {listed(authors, 4)}" if authors else "", "bad"),
         (cost(lane.usage), "plain"),

@@ -731,14 +731,14 @@
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
----@field turn integer
+---@field turn? integer|nil Without one, the reply is a choice of the lane's saved turns.
 
 ---@class fanlane.CombineParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
----@field lanes? string[]
----@field text? string
+---@field lanes? string[] The one to fork, then the others.
+---@field text? string Without any, the reply's one action asks for it.
 
 ---@class fanlane.CommitParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.

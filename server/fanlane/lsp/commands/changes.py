@@ -10,6 +10,7 @@ from fanlane.views.changes import lane_changes
 @in_thread
 def changes(call: Call, params: commands.ChangesParams) -> wire.LaneChanges:
     run = call.find(params)
-    found = reading.changes_between(call.context, run, params.lane, params.against)
-    placed = [] if params.against else placed_hunks(call.context, run, params.lane, call.buffers())
-    return lane_changes(run, found, placed, call.context.home.objects(run.id), call.client.uri)
+    sides = reading.compared(call.context, run, params.lane, params.against)
+    placed = [] if params.against or sides.is_live else placed_hunks(call.context, run, params.lane, call.buffers())
+    shown = lane_changes(run, reading.changes_between(sides), placed, sides.blobs, call.client.uri)
+    return shown.model_copy(update={"live": sides.is_live})

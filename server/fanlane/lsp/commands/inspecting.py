@@ -121,7 +121,7 @@ def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
         against=params.against,
         since_seen=params.since_seen,
     )
-    source = None if params.hunk else wire.Source(revision=run.review_revision, action=again)
+    source = None if params.hunk else wire.Source(revision=run.diff_revision, action=again)
     return wire.Reply(
         document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id, source=source)
     )

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from fanlane.model.check import Check
+from fanlane.model.files import Change
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
-from fanlane.model.text import one_line
+from fanlane.model.text import first_paths, one_line
 from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.failures import explain
 from fanlane.runner.sandboxes import Sandboxes
@@ -18,7 +20,7 @@ async def check_base(sandboxes: Sandboxes, checks: Checks) -> None:
     """Starts with the run, so that the user hears of a check that cannot work before the lanes have spent much."""
     if checks.command and sandboxes.run.lanes:
         trouble = await checks.base_failure(sandboxes.run.lanes[0].spec)
-        if trouble != sandboxes.run.facts.trouble:
+        if trouble != sandboxes.run.facts.trouble and checks.is_current:
             sandboxes.store.runs.update(sandboxes.run.id, trouble=trouble)
 
 
@@ -29,7 +31,7 @@ async def compare(sandboxes: Sandboxes, checks: Checks, *, checks_lanes: bool) -
     run = sandboxes.store.runs.get(sandboxes.run.id)
     lanes = run.lanes if run else ()
     if all(lane.has_ended for lane in lanes) and len({lane.spec.image for lane in lanes if lane.check}) == 1:
-        await _activity(sandboxes, "cross-testing", lambda run: _cross_test(sandboxes, checks, run))
+        await _activity(sandboxes, "cross-testing", lambda run: _cross_test(sandboxes, checks.current(), run))
 
 
 async def _activity(sandboxes: Sandboxes, name: str, work: Callable[[Run], Awaitable[None]]) -> None:
@@ -45,33 +47,49 @@ async def _activity(sandboxes: Sandboxes, name: str, work: Callable[[Run], Await
         store.runs.update(run_id, activity="")
 
 
+async def check_lane(sandboxes: Sandboxes, checks: Checks, name: str, turn: int) -> None:
+    """Stores the verdict on a lane's result, unless that has changed meanwhile. After a refresh it starts again."""
+    store, run_id = sandboxes.store, sandboxes.run.id
+
+    def state() -> tuple[Lane | None, tuple[Change, ...]]:
+        with store.database.transaction(write=False):
+            run = store.runs.get(run_id)
+            lanes = (each for each in (run.lanes if run else ()) if (each.id, each.turn) == (name, turn))
+            return next(lanes, None), store.hunks.result(run_id, name)
+
+    while True:
+        checks, (lane, changes) = checks.current(), state()
+        if lane is None:
+            return
+        if lane.has_markers:
+            found = Check("error", f"it has conflict markers, in {first_paths(lane.conflicts)}")
+        else:
+            found = await checks.judge(lane.spec).check(await checks.work(name, changes))
+        with store.database.transaction():
+            now, result = state()
+            if now and checks.is_current and (result, now.has_markers) == (changes, lane.has_markers):
+                reason = now.reason.partition(NOT_CHECKED)[0].removesuffix("; ")
+                store.runs.update_lane(run_id, name, check=found, reason=reason)
+            if checks.is_current:
+                return
+
+
 async def _check_lanes(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
-    store = sandboxes.store
-
-    async def check(lane: Lane) -> None:
-        changes = store.hunks.result(run.id, lane.id)
-        found = await checks.judge(lane.spec).check(await checks.work(lane.id, changes))
-
-        def checked(now: Lane) -> Lane:
-            if now.turn != lane.turn or store.hunks.result(run.id, lane.id) != changes:
-                return now
-            return replace(now, check=found, reason=now.reason.partition(NOT_CHECKED)[0].removesuffix("; "))
-
-        store.runs.change_lane(run.id, lane.id, checked)
-
     unchecked = (lane for lane in run.lanes if lane.has_ended and not lane.check and not lane.uncollected)
     due = (lane for lane in unchecked if lane.state == "done" or lane.files)
     async with asyncio.TaskGroup() as group:
         for lane in due:
-            group.create_task(check(lane))
+            group.create_task(check_lane(sandboxes, checks, lane.id, lane.turn))
 
 
 async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
-    store, checked = sandboxes.store, [lane for lane in run.lanes if lane.check]
+    store, checked = sandboxes.store, [lane for lane in run.lanes if lane.check and not lane.has_markers]
+    if not checked:
+        return
     works = {lane.id: await checks.work(lane.id, store.hunks.result(run.id, lane.id)) for lane in checked}
-    evidence = await checks.judge(checked[0].spec).evidence(works)
+    evidence = await checks.judge(checked[0].spec).evidence(works, {lane.id for lane in checked if lane.read})
     with store.database.transaction():
         now = store.runs.get(run.id)
         before = {lane.id: (lane.turn, lane.check) for lane in run.lanes}
-        if now and all(before.get(lane.id) == (lane.turn, lane.check) for lane in now.lanes):
+        if now and checks.is_current and all(before.get(lane.id) == (lane.turn, lane.check) for lane in now.lanes):
             store.runs.update(run.id, evidence=evidence)

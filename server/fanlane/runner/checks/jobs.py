@@ -26,6 +26,7 @@ from fanlane.runner.checks.cache import digest, forget, remembered
 from fanlane.runner.checks.files_read import are_recorded
 from fanlane.runner.commands import MOST_OUTPUT, run_command
 from fanlane.runner.installation import with_cause
+from fanlane.runner.own_work import lane_snapshot
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.setups import Setups
 from fanlane.runner.shielding import in_thread
@@ -75,6 +76,25 @@ class Checks:
         self._slots = asyncio.Semaphore(min(sandboxes.settings.parallel, max(2, os.cpu_count() or 1)))
         self._warming = asyncio.Lock()
         self._conditions: asyncio.Task[str] | None = None
+        self._next: Checks | None = None
+
+    @property
+    def is_current(self) -> bool:
+        """Whether its base is still the run's."""
+        run = self._sandboxes.run
+        return self._sandboxes.store.runs.refreshes(run.id) in (None, len(run.facts.earlier))
+
+    def current(self) -> "Checks":
+        """Those on the run's base as it is now. A refresh does not wait for runners."""
+        sandboxes = self._sandboxes
+        if self._next is None and not self.is_current and (run := sandboxes.store.runs.get(sandboxes.run.id)):
+            self._next = Checks(sandboxes.on(run), self._blobs, self.command)
+        return self._next.current() if self._next else self
+
+    async def close(self) -> None:
+        await self.setups.close()
+        if self._next:
+            await self._next.close()
 
     def judge(self, spec: LaneSpec) -> "Judge":
         from fanlane.compare.judge import Judge
@@ -96,9 +116,8 @@ class Checks:
         """A lane's changes, and the packages that it installed. Its sandbox must have ended."""
         sandboxes, paths = self._sandboxes, [change.path for change in changes]
         home = sandboxes.store.home.lane(sandboxes.run.id, lane)
-        kept = await in_thread(
-            save_packages, sandboxes.snapshot, home.workspace, caches_of(home.home), paths, home.packages
-        )
+        snapshot = lane_snapshot(sandboxes.store, sandboxes.run, lane)
+        kept = await in_thread(save_packages, snapshot, home.workspace, caches_of(home.home), paths, home.packages)
         if kept is None:
             return Work(changes)
         self._installers[kept.id] = home
@@ -128,7 +147,7 @@ class Checks:
         return surroundings_of(self._sandboxes.run.facts)
 
     def _digest_conditions(self) -> str:
-        """All that a result depends on, beside the snapshot and the job."""
+        """All that a result depends on, beside the job."""
         sandboxes, around = self._sandboxes, self._surroundings
         settings = replace(sandboxes.settings, parallel=0, ask=False, cross_tests=True, publish=(), keep_sandbox=False)
         folders = [sandboxes.run.root / path for path in around.dependencies]
@@ -136,7 +155,7 @@ class Checks:
         folders += python_environments(sandboxes.run.root / sandboxes.snapshot.project.folder, sandboxes.environ)
         packages = packages_digest(dict.fromkeys((*folders, *settings.linked)))
         siblings = siblings_digest(sandboxes.store.home.run(sandboxes.run.id) / COPIES)
-        return digest(settings, sandboxes.environ.get("PATH"), around.files, packages, siblings)
+        return digest(sandboxes.snapshot.id, settings, sandboxes.environ.get("PATH"), around.files, packages, siblings)
 
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
         sandboxes, is_base = self._sandboxes, not job.changes and not job.packages

@@ -10,6 +10,7 @@ from fanlane.model.run import Lease, Run
 from fanlane.runner.collection import Collection, collect, collect_again, remote_sandbox
 from fanlane.runner.liveness.lease import end_lease, lock_file
 from fanlane.runner.providers import load_provider
+from fanlane.runner.saved_turns import finish_swap
 from fanlane.store.store import Store
 from fanlane_providers.api import ProviderError
 
@@ -53,6 +54,8 @@ async def _recover(store: Store, run: Run, lease: Lease) -> None:
 
 async def _recover_lane(store: Store, run: Run, lane: Lane, last_heard: float, is_cancelled: bool) -> None:
     found = Collection(())
+    if lane.swap:
+        finish_swap(store, run.id, lane.id, lane.swap)
     if lane.spec.installed and (lane.state != "checking" or lane.is_held):
         found = await collect(store, run, lane, last_heard)
 

@@ -25,8 +25,9 @@ class AgentStats:
 def stats_of(run: Run, lane: Lane) -> LaneStats:
     """A lane that became a branch or a folder was kept whole."""
     tally = run.tallies.get(lane.id, Tally())
-    kept = tally.offered if lane.kept else tally.accepted
-    return LaneStats(lane.spec.agent, lane.spec.model, tally.offered, kept, lane.seconds, lane.usage.cost)
+    offered = tally.offered + lane.absorbed
+    kept = offered if lane.kept else tally.accepted + lane.absorbed
+    return LaneStats(lane.spec.agent, lane.spec.model, offered, kept, lane.seconds, lane.usage.cost)
 
 
 def statistics(context: Context) -> list[AgentStats]:

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import shutil
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from fanlane.agents.locate import locate
 from fanlane.broker.credentials import payer
@@ -25,12 +25,24 @@ from fanlane.service.start.guarded_keys import granting_nothing, keyless_text
 from fanlane.service.start.paying import check_unchanged
 from fanlane.service.start.request import checked_prompt
 from fanlane.service.start.starting import handed_to_runner, read_secrets
+from fanlane.store.paths import LaneHome
 from fanlane.workspace.lane.prepare import fork_lane
 from fanlane.workspace.outside.caches import caches_of, lay_caches
 from fanlane_providers.api import ProviderError
 
 
-def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | None = None) -> tuple[Run, Lane]:
+@dataclass(frozen=True)
+class Briefed:
+    """What a fork gets of other lanes."""
+
+    read: tuple[str, ...]
+    to_tell: str
+    give: Callable[[LaneHome], None]
+
+
+def fork(
+    context: Context, run: Run, lane_name: str, text: str, budget: float | None = None, briefed: Briefed | None = None
+) -> tuple[Run, Lane]:
     """A new lane that starts from another's files and conversation as they are now."""
     from fanlane.runner.foreground import leased
 
@@ -50,8 +62,12 @@ def fork(context: Context, run: Run, lane_name: str, text: str, budget: float | 
         if before.given.exists():
             shutil.copytree(before.given, draft.given)
         lay_caches(caches_of(before.home), caches_of(draft.home))
+        if briefed:
+            briefed.give(draft)
+            source = replace(source, read=briefed.read, to_tell=(*source.to_tell, briefed.to_tell))
         with handed_to_runner(context, run.id, secrets) as lease:
             new = Lane("", spec, prompt, lease.token, parent=source.id, session=source.session, to_tell=source.to_tell)
+            new = replace(new, read=source.read, is_behind=source.is_behind)
             new = context.store.runs.add_lane(run.id, new)
             after = context.home.lane(run.id, new.id)
             remove_tree(after.folder)

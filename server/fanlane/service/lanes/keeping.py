@@ -19,10 +19,11 @@ from fanlane.model.files import Change
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.model.snapshot import Snapshot
-from fanlane.model.text import counted, one_line, shown_path
+from fanlane.model.text import counted, first_paths, one_line, shown_path
 from fanlane.review.renames import find_renames
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context, check_present
+from fanlane.service.lanes.settling import ways_to_settle
 from fanlane.service.review.listing import check_ended
 from fanlane.workspace.snapshot.notes import listed
 from fanlane.workspace.snapshot.store import layer_of, private_paths, record_of, snapshot_tree
@@ -114,6 +115,11 @@ def _result(context: Context, run: Run, name: str) -> tuple[Lane, tuple[Change, 
     warnings = tuple(f"{shown_path(path)} holds something like a secret. Look before you share it." for path in secrets)
     if lane.elsewhere:
         warnings += (f"This lacks the work that is not in the lane's diff, in {', '.join(lane.elsewhere)}.",)
+    if lane.conflicts:
+        raise FanlaneError(
+            f"Lane {lane.id} is in conflict with your newer work in {first_paths(lane.conflicts)}, and would undo it.",
+            *ways_to_settle(run, lane),
+        )
     if lane.reverts:
         warnings += (f"This lacks the lane's {counted(lane.reverts, 'hunk')} that would revert your uncommitted work.",)
     return lane, context.store.hunks.result(run.id, lane.id), warnings

@@ -1,7 +1,7 @@
 """What a lane did, for reading: its diff, its files and its network log."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fanlane.broker.log import read_log
 from fanlane.keep.patch import patch
@@ -11,9 +11,11 @@ from fanlane.model.hunk import FileHunk
 from fanlane.model.network import LogEntry
 from fanlane.model.run import Run
 from fanlane.model.text import counted, shown_path
+from fanlane.review.bulk import fold
 from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
 from fanlane.service.context import Context
+from fanlane.service.lanes.live import is_at_work, is_away, is_live, live_changes
 from fanlane.service.lanes.readable import readable
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.choosing import find_offer
@@ -28,10 +30,28 @@ def lane_changes(context: Context, run: Run, lane: str) -> tuple[Change, ...]:
     return context.store.hunks.result(run.id, run.lane(lane).id)
 
 
-def changes_between(context: Context, run: Run, lane: str, against: str | None) -> list[Change]:
+@dataclass(frozen=True)
+class Compared:
+    own: tuple[Change, ...]
+    other: tuple[Change, ...]
+    blobs: Blobs
+    is_live: bool
+    """Whether one of the two is still at work, so that these are its files as they are now."""
+
+
+def compared(context: Context, run: Run, lane: str, against: str | None) -> Compared:
+    """The changes of a lane, and of the one that it is to be shown against."""
+    lanes = [run.lane(name) for name in (lane, against) if name]
+    working = [each for each in lanes if is_live(context, run, each)]
+    live, blobs = live_changes(context, run, working) if working else ({}, context.home.objects(run.id))
+    own, *others = (live[each.id] if each.id in live else lane_changes(context, run, each.id) for each in lanes)
+    return Compared(own, others[0] if others else (), blobs, bool(working))
+
+
+def changes_between(sides: Compared) -> list[Change]:
     """What turns the snapshot, or another lane's result, into this lane's."""
-    changes = {change.path: change for change in lane_changes(context, run, lane)}
-    for other in () if against is None else lane_changes(context, run, against):
+    changes = {change.path: change for change in sides.own}
+    for other in sides.other:
         changes[other.path] = Change(
             other.path, other.new, changes[other.path].new if other.path in changes else other.old
         )
@@ -47,14 +67,21 @@ def lane_diff(
     """
     if since_seen and against:
         raise UsageError("A diff is either against another lane, or since you last looked. Ask for one of them.")
-    found = changes_between(context, run, lane, against)
+    found = changes_between(sides := compared(context, run, lane, against))
     found = changes_since(context, run, run.lane(lane).id, found) if since_seen else found
     changes = {change.path: change for change in found}
-    note_look(context, run, [run.lane(lane).id])
+    if not sides.is_live:
+        note_look(context, run, [run.lane(lane).id])
     for each in map(run.lane, filter(None, (lane, against))):
-        if each.is_busy and each.state != "checking":
-            context.warn(f"Lane {each.id} is still at work. What it is changing now is not in this diff.")
-    if against is None and not whole:
+        if is_at_work(each) and is_away(context, run, each):
+            context.warn(f"Lane {each.id} works on another machine. What it is changing now is not in this diff.")
+    if sides.is_live and not whole:
+        yield b"# Still at work: this is how the files are now. It can be accepted once the turn ends.\n"
+        for group in fold(found)[0]:
+            yield f"# {shown_path(group.folder or './')}: {counted(len(group.changes), 'file')}, not shown\n".encode()
+            for change in group.changes:
+                del changes[change.path]
+    elif against is None and not whole:
         for offer in context.store.hunks.offers(run.id):
             hunk = offer.hunk
             if isinstance(hunk, FileHunk) and hunk.action == "bulk" and run.lane(lane).id in offer.lanes:
@@ -63,7 +90,7 @@ def lane_diff(
                 yield f"# {shown_path(hunk.path)}: {hunk.summary}, not shown\n".encode()
                 for change in hunk.changes:
                     changes.pop(change.path, None)
-    damaged, blobs = None, context.home.objects(run.id)
+    damaged, blobs = None, sides.blobs
     for path in sorted(changes):
         is_huge = any(entry and entry.size > _LARGEST_BINARY for entry in (changes[path].old, changes[path].new))
         if whole and is_huge:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from fanlane.model.attachment import Attachment
 from fanlane.model.comment import Comment
-from fanlane.model.errors import FanlaneError, UsageError, instead
+from fanlane.model.errors import FanlaneError, UsageError, again, instead
 from fanlane.model.lane import FollowUp, Lane, Steer
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
@@ -16,6 +16,7 @@ from fanlane.runner.next_turn import begin_turn
 from fanlane.service.context import Context
 from fanlane.service.lanes import comments
 from fanlane.service.lanes.follow_ups import current_specs
+from fanlane.service.lanes.holding import is_free
 from fanlane.service.review.seen import note_look
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers
 from fanlane.service.runs import find_run, follow
@@ -82,7 +83,7 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
             FollowUp(secrets.token_hex(4), words, spec.installed, spec.payers, budget), own, held, bool(files)
         )
     note_look(context, run, messages, if_first=True)
-    run = _refreshed(context, run, lanes, wish)
+    run = _refreshed(context, run, lanes, wish, buffers)
     for note in notes:
         context.warn(note)
     for name in messages:
@@ -115,7 +116,24 @@ def _check_not_open(run: Run, lane: Lane) -> None:
         )
 
 
-def _refreshed(context: Context, run: Run, lanes: Sequence[Lane], wish: Wish) -> Run:
+def _refreshed(context: Context, run: Run, lanes: Sequence[Lane], wish: Wish, buffers: Buffers) -> Run:
+    """A lane that is busy keeps its files."""
+    names = [each.id for each in lanes if is_free(each) and not each.uncollected]
+    if wish.refresh == "no" or not names:
+        return run
+    from fanlane.service.lanes.refreshing import has_moved_on, refresh_lanes
+
+    if wish.refresh == "first":
+        done = refresh_lanes(context, run, names, buffers, checks=len(names) < len(run.lanes))
+        for line in done.losses:
+            context.warn(line)
+        return done.run
+    if has_moved_on(context, run, names, buffers):
+        raise FanlaneError(
+            f"Nothing was sent yet: your project has changed since lane {', '.join(names)} got its files.",
+            again("Refresh first", refresh="first"),
+            again("Send it without refreshing", refresh="no"),
+        )
     return run
 
 

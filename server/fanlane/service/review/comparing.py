@@ -47,6 +47,8 @@ def ranking(context: Context, run: Run) -> Ranking:
             each.check,
             reverts=bool(each.reverts),
             has_work_elsewhere=bool(each.elsewhere),
+            conflicts=each.conflicts,
+            read=each.read,
         )
         for each in run.lanes
     ]
@@ -65,7 +67,7 @@ def _is_complete(run: Run) -> bool:
         return False
     if not run.is_settled or not run.facts.settings.check:
         return run.is_settled
-    images = {lane.spec.image for lane in run.lanes if lane.check}
+    images = {lane.spec.image for lane in run.lanes if lane.check and not lane.has_markers}
     is_checked = all(lane.check for lane in run.lanes if lane.state == "done")
     return is_checked and (run.facts.evidence is not None or len(images) != 1)
 

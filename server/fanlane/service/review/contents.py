@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fanlane.model.errors import FanlaneError, UsageError, instead
-from fanlane.model.files import Blobs, Change, Entry
+from fanlane.model.files import Blobs, Entry
 from fanlane.model.hunk import FileHunk
 from fanlane.model.run import Run
 from fanlane.model.text import byte_size, shown_path
@@ -11,7 +11,7 @@ from fanlane.review.accept import accept
 from fanlane.review.lines import TEXT_LIMIT, is_text
 from fanlane.review.place import Placement, origin
 from fanlane.service.context import Context
-from fanlane.service.lanes.reading import lane_changes
+from fanlane.service.lanes.reading import compared
 from fanlane.service.review.choosing import find_offer
 from fanlane.service.review.working_copy import Buffers, WorkingCopy
 
@@ -49,14 +49,14 @@ class Side:
 def lane_sides(context: Context, run: Run, lane: str, path: str, against: str | None = None) -> tuple[Side, Side]:
     """The file as the snapshot has it, or as the lane `against` left it, and then as `lane` left it."""
 
-    def change_of(name: str) -> Change | None:
-        return next((each for each in lane_changes(context, run, name) if _is_named(each.path, path)), None)
-
-    own, other = change_of(lane), change_of(against) if against else None
+    sides = compared(context, run, lane, against)
+    own, other = (
+        next((it for it in changes if _is_named(it.path, path)), None) for changes in (sides.own, sides.other)
+    )
     if not (either := own or other):
         who = f"Neither lane {lane} nor lane {against} changed" if against else f"Lane {lane} did not change"
         raise UsageError(f"{who} {shown_path(path)}.")
-    blobs = context.home.objects(run.id)
+    blobs = sides.blobs
     return (
         Side(either.path, other.new if other else either.old, blobs),
         Side(either.path, own.new if own else either.old, blobs),

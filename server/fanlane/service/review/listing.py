@@ -88,7 +88,7 @@ def _check_stopped(run: Run, lane: str | None) -> None:
     for each in run.chosen(lane):
         if not each.has_ended and each.state != "checking":
             raise FanlaneError(
-                f"Lane {each.id} is still {each.state}.",
+                f"Lane {each.id} is still {each.state}. Its diff can be read now, and accepted or kept once it ends.",
                 instead("Wait for it", "status", run=run.id, wait=True),
                 instead("Stop it, and keep its work so far", "cancel", run=run.id, lane=each.id),
             )

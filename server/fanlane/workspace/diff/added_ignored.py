@@ -5,7 +5,7 @@ import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from fanlane.ecosystems.table import PACKAGE_FOLDERS
@@ -38,7 +38,7 @@ def include_added(
     if not (changed.ignored or changed.generated or dependencies):
         return set()
     stranded, added = set(), {}
-    for path in _indexed(snapshot, lane, files):
+    for path in chain(_indexed(snapshot, lane, files), lane.carried):
         if path in changed.generated:
             changed.present[path] = changed.generated.pop(path)
         elif path in base.stamps or forbidden(path) or is_tool_cache(path):

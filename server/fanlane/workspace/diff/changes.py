@@ -89,7 +89,7 @@ def _collect(snapshot: Snapshot, lane: LaneFolder, files: TreeReader, blobs: Blo
     if lane.method != "direct":
         left[_WITHHELD] = _in_place_of(record.withheld, changed.present)
     left[_UNREADABLE] = {path or "." for path in changed.unreadable}
-    changes = [Change(path, _store_old(base, path, blobs), None) for path in changed.gone]
+    changes = [Change(path, store_file(base, path, blobs), None) for path in changed.gone]
     for path, found in sorted(changed.present.items()):
         if path in left[_WITHHELD]:
             continue
@@ -108,7 +108,8 @@ def _collect(snapshot: Snapshot, lane: LaneFolder, files: TreeReader, blobs: Blo
     if not changes and lane.method != "direct":  # Ignored files are a by-product, unless they are all that there is.
         examined = {folder for path in checkouts for folder in ancestors(path)}
         behind += sorted(filterfalse(_is_made_again, (left[_IGNORED] | left[_GENERATED]) - examined))
-    return Collected(tuple(sorted(changes, key=lambda change: change.path)), notes, tuple(behind), tuple(repositories))
+    changes.sort(key=lambda change: change.path)
+    return Collected(tuple(changes), notes, tuple(behind), tuple(repositories), tuple(sorted(changed.ignored)))
 
 
 def _is_made_again(path: str) -> bool:
@@ -163,7 +164,7 @@ def _examine(
             entry = new.store(blobs)
         except EOFError:
             return _UNREADABLE
-    return Change(path, _store_old(base, path, blobs) if base.holds_file(path) else None, entry)
+    return Change(path, store_file(base, path, blobs) if base.holds_file(path) else None, entry)
 
 
 def _is_as_it_was(path: str, new: _Open, base: Layer, origin: Layer) -> bool:
@@ -219,6 +220,6 @@ def _open_old(layer: Layer, path: str) -> Iterator[_Open]:
         yield _Open(mode_of(found.st_mode), found.st_size, file)
 
 
-def _store_old(base: Layer, path: str, blobs: Blobs) -> Entry:
+def store_file(base: Layer, path: str, blobs: Blobs) -> Entry:
     with _open_old(base, path) as old:
         return old.store(blobs)

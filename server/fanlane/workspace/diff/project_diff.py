@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fanlane.fs.folder import CHUNK
+from fanlane.git import Git
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.keys import NO_KEYS, Keys
 from fanlane.model.snapshot import Snapshot
 from fanlane.screening.secret_files import is_untracked_secret, untracked_secrets
 from fanlane.workspace.diff.changes import collect
+from fanlane.workspace.git.private import private_gits_of
 from fanlane.workspace.lane.prepare import record_direct
+from fanlane.workspace.project import is_checkout
 from fanlane.workspace.snapshot.layer import UNSURE
 from fanlane.workspace.snapshot.store import SnapshotFiles, layer_of, read_file, record_of
 
@@ -84,3 +87,18 @@ def _is_left_out(snapshot: Snapshot, path: str) -> bool:
     record = record_of(snapshot)
     names = (*record.left_out, *record.dependencies)
     return ".git" in path.split("/") or any(f"{path}/".startswith(f"{name}/") for name in names)
+
+
+def head_now(snapshot: Snapshot) -> str | None:
+    """The commit that the user has checked out."""
+    root = snapshot.project.root
+    git = Git(root, {"GIT_CEILING_DIRECTORIES": str(root.parent)})
+    return git.ask("rev-parse", "--quiet", "--verify", "HEAD") if is_checkout(root) else None
+
+
+def is_same_state(one: Snapshot, other: Snapshot) -> bool:
+    """Whether a lane would find the same files, commit and branch in both. Their ids also differ by files' times."""
+    first, second = (
+        (each.head, each.dependencies, [git.read("HEAD") for git in private_gits_of(each)]) for each in (one, other)
+    )
+    return one.id == other.id or (first == second and not differing(one, other))

@@ -43,6 +43,7 @@ def make_lane(
     apart = ((".git",) if record.has_git else ()) + tuple(dependencies)
     name = setup.location.name if setup else None
     lane = LaneFolder(folder / "building", "overlay", str(snapshot.project.root), name, apart, lowers=lowers)
+    lane = replace(lane, snapshot=snapshot.id)
     if not overlay or not can_hide(folder):
         return make_copy(snapshot, lane, None)
     own = [lane.origin(snapshot).lower, snapshot.location / "delta", snapshot.location / "git"]

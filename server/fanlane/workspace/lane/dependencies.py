@@ -72,12 +72,12 @@ class Dependencies:
         for path in lane.apart:
             lower = lane.lower(snapshot, path)
             if lower == snapshot.project.root / path and is_build_folder(lower) and is_real_folder(lower):
-                _remove(snapshot, lane, path, self._built_later(lower))
+                remove_from(snapshot, lane, path, self._built_later(lower))
         for saved in self.saved:
             for path in saved.folders:
                 if lane.lower(snapshot, path) != saved.files / path:
                     removed = [each[len(path) + 1 :] for each in saved.removed if each.startswith(f"{path}/")]
-                    Copier().copy_folder(saved.files / path, _remove(snapshot, lane, path, removed), ours=True)
+                    Copier().copy_folder(saved.files / path, remove_from(snapshot, lane, path, removed), ours=True)
 
     def _built_later(self, folder: Path) -> list[str]:
         with TreeReader(folder, unlock=False) as files:
@@ -85,7 +85,7 @@ class Dependencies:
             return [path for path, found in later if not stat.S_ISDIR(found.st_mode)]
 
 
-def _remove(snapshot: Snapshot, lane: LaneFolder, folder: str, paths: Iterable[str]) -> Path:
+def remove_from(snapshot: Snapshot, lane: LaneFolder, folder: str, paths: Iterable[str]) -> Path:
     """Deletes paths from a dependency folder of a new lane. Returns where the lane's writes to that folder go."""
     make_folders(lane, folder, lane.origin(snapshot))
     target = lane.upper(lane.overlays[folder]) if folder in lane.overlays else lane.files / folder

@@ -38,6 +38,14 @@ class LaneFolder:
     """Those of `apart` that a copy has as overlays, because they are large."""
     lowers: Mapping[str, str] = field(default_factory=dict)
     """Those of `apart` that do not start as the user's folder."""
+    snapshot: str | None = None
+    """The id of the one that it lies on. Without one, that is its run's first."""
+    carried: tuple[str, ...] = ()
+    """The files that a refresh brought along. They stay in its diff whatever is ignored, as if it had added them."""
+    unsettled: Mapping[str, str] = field(default_factory=dict)
+    """The files that a refresh left in conflict as a whole, each with the id of its content then, if it had any."""
+    is_marked: bool = False
+    """Whether a refresh put conflict markers in it."""
 
     @property
     def files(self) -> Path:
