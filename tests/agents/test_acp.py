@@ -66,6 +66,7 @@ async def test_the_host_offers_no_files_and_no_terminal(bench, tmp_path):
     assert replies(lane) == [-32601] * 3
     assert outside.read_text() == "the user's"
     assert {"fs", "terminal"}.isdisjoint(heard(lane)[0]["params"]["clientCapabilities"])
+    assert heard(lane)[0]["params"]["clientInfo"]["name"] == "fanlane"
 
 
 @pytest.mark.parametrize(

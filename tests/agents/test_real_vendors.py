@@ -6,7 +6,9 @@ from dataclasses import replace
 from fanlane.agents.catalogue import OPENCODE_MODELS
 from fanlane.agents.setups import codex
 from fanlane.broker import read_log
-from fanlane.model.network import UsageUpdated
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.network import UsageUpdated, VendorRecovered, VendorRefused
+from fanlane.runner.reporter import Reporter
 from tests.support.model_script import Call, Fail, Say
 from tests.support.user import write_settings
 
@@ -27,6 +29,14 @@ async def test_agents_wait_out_an_overloaded_vendor(bench):
     bench.api.trouble = lambda model: next((each.pop() for name, each in left.items() if name in model and each), None)
     await edit(bench.lane("claude:opus"), bench.lane("gemini:gemini-2.5-flash"))
     assert left == {"opus": [], "flash": []}
+
+
+async def test_a_lane_that_waited_until_its_time_limit_says_for_what():
+    reporter = Reporter(None, "1", Lane("A", LaneSpec("claude", None, "bubblewrap"), "a task"), stop=None)
+    reporter.on_broker_event(VendorRefused("A", "api.anthropic.com", 529, "overloaded"))
+    assert reporter.end(("timed_out", "out of time"), has_changes=True) == ("timed_out", "out of time; overloaded")
+    reporter.on_broker_event(VendorRecovered("A", "api.anthropic.com"))
+    assert reporter.end(("timed_out", "out of time"), has_changes=True) == ("timed_out", "out of time")
 
 
 async def test_opencode_has_a_priced_model_that_takes_tools_at_each_vendor(bench):

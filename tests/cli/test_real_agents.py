@@ -3,7 +3,6 @@
 import psutil
 import pytest
 
-from tests.support.model_script import Fail
 from tests.support.user import eventually, tree, write_settings
 
 AGENTS = ("claude", "codex", "opencode", "gemini")
@@ -70,15 +69,6 @@ def test_a_budget_refuses_claudes_calls_to_bedrock(numbers, api):
     (lane,) = numbers.fanlane("run", "Hello", "--agent", "claude", "--budget", 5, "--json", status=1)["lanes"]
     assert "cannot be metered" in lane["reason"]
     assert not [each.path for each in api.requests if "/invoke" in each.path]
-
-
-def test_a_lane_that_waits_out_an_outage_ends_at_its_time_limit_and_says_why(numbers, api):
-    api.trouble = lambda _: Fail(529)
-    body = """{"model": "claude-haiku-4-5", "messages": []}"""
-    call = f"""curl -s -H "x-api-key: $ANTHROPIC_API_KEY" -d '{body}' https://api.anthropic.com/v1/messages"""
-    options = ("--credential", "anthropic", "--time-limit", "15s")
-    (lane,) = numbers.run(f"{call}; sleep 600", options=options, status=1)["lanes"]
-    assert (lane["state"], "overloaded" in lane["reason"]) == ("timed_out", True)
 
 
 def test_claude_obeys_its_companys_settings_and_gets_none_of_their_secrets(numbers, api):

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from fanlane.broker.credentials import read_key
+from fanlane.broker.stored_keys import store
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import Credential, NetworkPolicy
@@ -190,6 +191,29 @@ def test_what_cannot_be_followed_is_refused_with_its_cause(plan, agent, environ,
         plan(agent, environ, files)
     assert cause in str(refusal.value)
     assert "hidden" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("agent", "environ", "files"),
+    [
+        ("claude", URL, {}),
+        ("claude", {}, {CLAUDE: {"env": URL}}),
+        ("claude", {}, {CONFIG: '[credentials.anthropic]\nhosts = ["api.anthropic.com", "gateway.test"]'}),
+        ("opencode:anthropic/m", {}, {OPENCODE: provider("anthropic")}),
+    ],
+)
+def test_a_stored_key_follows_no_agent_to_a_gateway(plan, agent, environ, files):
+    unset = {"ANTHROPIC_API_KEY": ""}
+    store(plan.configured(unset, {}).credentials["anthropic"], "stored", plan.environ, in_file=True)
+    assert plan(agent, unset, {}) == [[("stored", "api.anthropic.com")]]
+    with pytest.raises(FanlaneError, match="has no key"):
+        plan(agent, unset | environ, files)
+
+
+def test_a_key_can_be_stored_for_a_provider_of_opencode(plan):
+    store(plan.configured({}, {}).credentials["opencode/openrouter"], "stored", plan.environ, in_file=True)
+    assert plan("opencode:openrouter/a/m", {}, {}) == [[("stored", OPENROUTER)]]
+    assert plan("opencode:openrouter/a/m", {}, {OPENCODE: provider("openrouter")}) == [[("none", GATEWAY)]]
 
 
 def test_default_lanes_say_which_agent_could_not_be_followed(plan):

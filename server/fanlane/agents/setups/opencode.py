@@ -46,7 +46,8 @@ def prepare(lane: TargetLane) -> AgentLaunch:
     if lane.credential in _VENDORS:
         # Left to itself, OpenCode may pick a free model of its own service.
         config["enabled_providers"] = [lane.credential]
-    if (provider := lane.credential) in OPENCODE_MODELS and not str(config.get("model")).startswith(f"{provider}/"):
+    provider = lane.credential or ""
+    if provider in OPENCODE_MODELS and not str(config.get("model")).startswith(f"{provider}/"):
         config["model"] = f"{provider}/{OPENCODE_MODELS[provider]}"
         # An older OpenCode refuses a model that it has not heard of.
         config["provider"] = {provider: {"models": {OPENCODE_MODELS[provider]: {}}}}
