@@ -1310,6 +1310,8 @@ export interface Commands {
   "fanlane.paths": { params: SearchParams; result: Paths };
   "fanlane.runs": { params: SearchParams; result: RunList };
   "fanlane.open": { params: RunParams; result: Run };
+  "fanlane.plans": { params: RunParams; result: Reply };
+  "fanlane.implement": { params: LaneParams; result: Reply };
   "fanlane.again": { params: LanesParams; result: Reply };
   "fanlane.status": { params: RunParams; result: Run };
   "fanlane.actions": { params: ActionsParams; result: Menu };

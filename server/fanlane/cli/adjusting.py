@@ -1,14 +1,7 @@
 """`adjust`."""
 
-import os
 import re
-import shlex
-import shutil
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,9 +10,9 @@ import typer
 
 from fanlane.cli.arguments import AsJson, DryRun, RunName, the_run
 from fanlane.cli.deciding import show
-from fanlane.cli.output import note
+from fanlane.cli.editing import edited
 from fanlane.cli.showing import say_hunk
-from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.errors import UsageError
 from fanlane.model.text import one_line
 
 if TYPE_CHECKING:
@@ -90,28 +83,8 @@ def _edit_and_adjust(context: "Context", run: "Run", asked: "Adjusting", *, dry_
     from fanlane.service.review import adjusting
 
     text, path, shown = adjusting.to_edit(context, run, asked.hunk)
-    with _edited(text, Path(path).suffix) as typed:
+    # The name is not the lane's, but for an ending that picks the editor's language.
+    suffix = Path(path).suffix
+    with edited(text, f"hunk{suffix if re.fullmatch(r'[.]\w{1,10}', suffix) else ''}", "--text -") as typed:
         asked = replace(asked, form=adjusting.form_of(typed, None, None, False, None))
         return adjusting.adjust(context, run, asked, GoAhead(shown=shown), dry_run=dry_run)
-
-
-@contextmanager
-def _edited(text: str, suffix: str) -> Iterator[str]:
-    """What the user typed is kept if it cannot go in."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    # The name is not the lane's, but for an ending that picks the editor's language.
-    file = Path(tempfile.mkdtemp(prefix="fanlane-")) / f"hunk{suffix if re.fullmatch(r'[.]\w{1,10}', suffix) else ''}"
-    file.write_bytes(text.encode())
-    try:
-        if status := subprocess.run(["sh", "-c", f"{editor} {shlex.quote(str(file))}"]).returncode:
-            raise FanlaneError(
-                f"Nothing was written: {one_line(editor, 60)} ended with status {status}. Check $EDITOR."
-            )
-        yield file.read_bytes().decode(errors="surrogateescape")
-    except BaseException:
-        if file.is_file() and file.read_bytes() != text.encode():
-            note(f"Your text is kept in {file}. To use it: --text - < {shlex.quote(str(file))}")
-        else:
-            shutil.rmtree(file.parent, ignore_errors=True)
-        raise
-    shutil.rmtree(file.parent, ignore_errors=True)

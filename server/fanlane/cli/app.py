@@ -19,6 +19,7 @@ from fanlane.cli import (
     lanes,
     login,
     machine,
+    plans,
     running,
     showing,
     talking,
@@ -34,6 +35,8 @@ _PANELS = {
     "Run": (
         running.run,
         running.again,
+        plans.plans,
+        plans.implement,
         running.status,
         lanes.answer,
         lanes.allow,

@@ -3,7 +3,7 @@
 import sys
 import time
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,6 +26,11 @@ from fanlane.cli.arguments import (
 from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model.errors import UsageError
 from fanlane.model.text import shown_path
+
+if TYPE_CHECKING:
+    from fanlane.model.run import Run
+    from fanlane.service.context import Context
+    from fanlane.service.start.request import Request
 
 
 def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
@@ -208,18 +213,22 @@ def again(
 
     Example: fanlane again last "Add retries, but only to GET requests"
     """
-    from fanlane.cli.confirming import started
     from fanlane.cli.watching import attend
     from fanlane.service.start.repeating import request_again
 
     context, found = the_run(run)
-    context.check_own(found)
     request = request_again(found, lane)
     if task is not None:
         request = request.model_copy(update={"task": _task_from_stdin() if task == "-" else task})
-    folder = found.root / found.facts.snapshot.project.folder
-    context = replace(context, cwd=folder if folder.is_dir() else found.root)
-    attend(context, started(context, request), detach=detach, as_json=as_json)
+    attend(context, start_again(context, found, request), detach=detach, as_json=as_json)
+
+
+def start_again(context: "Context", earlier: "Run", request: "Request") -> "Run":
+    """In the folder that the earlier run was started in."""
+    context.check_own(earlier)
+    folder = earlier.root / earlier.facts.snapshot.project.folder
+    context = replace(context, cwd=folder if folder.is_dir() else earlier.root)
+    return started(context, request)
 
 
 def _task_from_stdin() -> str:

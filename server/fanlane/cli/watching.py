@@ -153,6 +153,8 @@ def _next(run: Run, pick: str | None) -> str:
     proposing: list[Lane] = [lane for lane in run.lanes if lane.id in run.tallies and run.tallies[lane.id].open]
     if run.is_running:
         return f"Next: fanlane status {run.id} --wait"
+    if run.facts.settings.plan:
+        return f"Next: fanlane plans {run.id}, fanlane implement {run.id} LANE"
     if run.facts.settings.direct:
         return "To take its changes back: fanlane undo" if run.tallies else ""
     if len(proposing) > 1:

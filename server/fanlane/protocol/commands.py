@@ -310,6 +310,8 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.paths": (SearchParams, wire.Paths),
     "fanlane.runs": (SearchParams, wire.RunList),
     "fanlane.open": (RunParams, wire.Run),
+    "fanlane.plans": (RunParams, wire.Reply),
+    "fanlane.implement": (LaneParams, wire.Reply),
     "fanlane.again": (LanesParams, wire.Reply),
     "fanlane.status": (RunParams, wire.Run),
     "fanlane.actions": (ActionsParams, wire.Menu),

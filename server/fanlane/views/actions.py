@@ -78,6 +78,8 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     if lane.denied:
         ask = Input(argument="host", prompt=f"Let lane {lane.id} reach", kind="choice", options=list(lane.denied))
         yield on_lane("allow", "Allow a host for {lane}", "allow", ask)
+    if run.facts.settings.plan and lane.state == "done":
+        yield on_lane("implement", "Edit the plan of {lane}, and fan it out", "implement")
     if tally.offered:
         yield on_lane("review", "Review {lane}", "review")
     if tally.offered or lane.state in ("running", "blocked"):
@@ -129,6 +131,8 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
         named = {"run": run.id, **_offered_for(run, None, verb), **more}
         return action(id, title, verb, _naming(run, ask), confirm=confirm, **named)
 
+    if run.facts.settings.plan:
+        yield on_run("plans", "Read the plans", "plans")
     if run.tallies:
         yield on_run("review", "Review", "review", best=True)
     if len(run.tallies) > 1:

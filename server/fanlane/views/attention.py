@@ -52,7 +52,8 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
 
     done = [lane for lane in ended if lane.state == "done" and lane.files]
     if is_news and not run.is_running and (before.is_running if before else True):
-        actions = [each for each in run_actions(run, under_review=False) if each.id in ("review", "compare")]
+        wanted = ("plans",) if run.facts.settings.plan else ("review", "compare")
+        actions = [each for each in run_actions(run, under_review=False) if each.id in wanted]
         message = f"Run {run.id} has finished: {words.summary(run)}."
         yield wire.Attention(run=run.id, lane=None, level="info", message=message, actions=actions)
     elif (

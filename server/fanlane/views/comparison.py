@@ -48,6 +48,8 @@ def headline(run: Run, ranking: "Ranking") -> str:
         waiting = [lane.id for lane in run.lanes if not lane.has_ended]
         what = f"waiting for {words.lanes_named(waiting)}" if waiting else run.facts.activity or "checking"
         return f"No pick yet: {what}. The order may change."
+    if run.facts.settings.plan:
+        return "No pick: no test can judge a plan. Read them, and fan one out."
     if missing := [lane.id for lane in run.lanes if lane.uncollected]:
         return f"No pick: the work of {words.lanes_named(missing)} is not collected."
     if not ranking.is_complete:

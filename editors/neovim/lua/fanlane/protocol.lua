@@ -893,6 +893,8 @@
 ---| "fanlane.paths" # fanlane.SearchParams -> fanlane.Paths
 ---| "fanlane.runs" # fanlane.SearchParams -> fanlane.RunList
 ---| "fanlane.open" # fanlane.RunParams -> fanlane.Run
+---| "fanlane.plans" # fanlane.RunParams -> fanlane.Reply
+---| "fanlane.implement" # fanlane.LaneParams -> fanlane.Reply
 ---| "fanlane.again" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.status" # fanlane.RunParams -> fanlane.Run
 ---| "fanlane.actions" # fanlane.ActionsParams -> fanlane.Menu

@@ -64,6 +64,8 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.export": lanes.export,
     "fanlane.runs": history.runs,
     "fanlane.open": history.open_,
+    "fanlane.plans": history.plans,
+    "fanlane.implement": history.implement,
     "fanlane.again": history.again,
     "fanlane.status": inspecting.status,
     "fanlane.actions": reviewing.actions,

@@ -1,12 +1,15 @@
-"""Commands about earlier runs: find one, open it, or run it again."""
+"""Commands about earlier runs: find one, open it, run it again, or fan out one of its plans."""
 
 import asyncio
 
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
+from fanlane.model.run import Run
 from fanlane.protocol import commands, wire
 from fanlane.service.runs import projects_in, search_runs
+from fanlane.service.start import plans as written
 from fanlane.service.start.repeating import request_again
-from fanlane.service.start.request import Choice
+from fanlane.service.start.request import Choice, Request
+from fanlane.views.plans import plans_reply
 from fanlane.views.run_list import run_list
 from fanlane.views.runs import run_view
 
@@ -34,6 +37,25 @@ def again(call: Call, params: commands.LanesParams) -> wire.Reply:
     request = request_again(run, params.lane)
     if not call.client.can.plugin:
         return in_terminal("again", run.id, *(["--lane", run.lane(params.lane).id] if params.lane else []))
+    return _draft(call, run, request)
+
+
+@in_thread
+def plans(call: Call, params: commands.RunParams) -> wire.Reply:
+    run = call.find(params)
+    return plans_reply(run, written.plans(call.context, run))
+
+
+@in_thread
+def implement(call: Call, params: commands.LaneParams) -> wire.Reply:
+    run = call.find(params)
+    request = written.request_to_implement(call.context, run, params.lane)
+    if not call.client.can.plugin:
+        return in_terminal("implement", run.id, run.lane(params.lane).id, "--edit")
+    return _draft(call, run, request)
+
+
+def _draft(call: Call, run: Run, request: Request) -> wire.Reply:
     draft = wire.Draft(
         task=request.task,
         choice=Choice.model_validate(request.model_dump(include=set(Choice.model_fields))),

@@ -2,7 +2,7 @@
 
 import re
 
-from fanlane.agents.transcript_reading import last_words
+from fanlane.agents.transcript_reading import turns
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
@@ -16,7 +16,11 @@ _SENTENCE = re.compile(r"(.+?)(?:[.!:](?:\s+|$)|\n\s*|$)")
 def drafted_message(context: Context, run: Run, lanes: list[Lane], is_partial: bool) -> str:
     """`lanes` are those that the hunks are from, the one with most first."""
     agents = [lane for lane in lanes if lane.spec.installed and lane.spec.installed.mode != "command"]
-    summary = last_words(context.home.lane(run.id, agents[0].id).transcript).summary if agents else ""
+    past = turns(context.home.lane(run.id, agents[0].id).transcript) if agents else []
+    # A follow-up's summary tells only of its own turn.
+    said = ([each.text for each in turn.said if each.kind == "message" and each.text.strip()] for turn in past)
+    summaries = [_OPENING.sub("", messages[-1].strip()) for messages in said if messages]
+    summary = "\n\n".join(each[0].upper() + each[1:] for each in summaries[-bool(run.facts.committed) :] if each)
     caveat = "The summary is of the lane's whole work, of which this commit has a part."
     subject, body = parted(summary, run.facts.task)
     return "\n\n".join(filter(None, (subject, body, caveat if is_partial and body else "")))

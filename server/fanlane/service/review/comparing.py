@@ -53,12 +53,14 @@ def ranking(context: Context, run: Run) -> Ranking:
         for each in run.lanes
     ]
     order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
-    order = [replace(each, reason=_unranked(run.lane(each.id)) or each.reason) for each in order]
+    order = [replace(each, reason=_unranked(run, run.lane(each.id)) or each.reason) for each in order]
     same = groups({lane: changes for lane, changes in results.items() if changes})
     return Ranking(tuple(order), tuple(group for group in same if len(group) > 1), _is_complete(run))
 
 
-def _unranked(lane: Lane) -> str:
+def _unranked(run: Run, lane: Lane) -> str:
+    if run.facts.settings.plan and lane.state == "done":
+        return "has planned"
     return f"still {lane.state}" if not lane.has_ended else "not collected" if lane.uncollected else ""
 
 
