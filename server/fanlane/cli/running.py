@@ -225,6 +225,8 @@ def again(
 
 def start_again(context: "Context", earlier: "Run", request: "Request") -> "Run":
     """In the folder that the earlier run was started in."""
+    from fanlane.cli.confirming import started
+
     context.check_own(earlier)
     folder = earlier.root / earlier.facts.snapshot.project.folder
     context = replace(context, cwd=folder if folder.is_dir() else earlier.root)
