@@ -100,6 +100,20 @@ def test_a_later_turn_is_committed_over_the_earlier_one(user):
     assert user.sh("git show HEAD:new") == "2\n"
 
 
+def test_what_was_accepted_before_a_refresh_is_committed_with_what_has_since_rewritten_it(user):
+    first, later = "sed -i '5a one\\ntwo\\nthree' f; echo 1 > new; echo x > g", "sed -i '6,8c all' f; echo 2 > new"
+    user.run(f'if [ "$FANLANE_TASK" = "a task" ]; then {first}; else {later}; fi')
+    user.fanlane("accept", "last", "A")
+    user.sh("echo mine >> f; echo other > other; git add other; git commit -qm other")
+    user.fanlane("refresh", "last")
+    user.fanlane("follow-up", "last", "A", "Shorter")
+    user.fanlane("accept", "last", "A")
+    user.sh("git checkout g")
+    user.fanlane("commit", "last")
+    assert user.sh("git show HEAD:f HEAD:new HEAD:g") == NUMBERS.replace("line 6\n", "all\nline 6\n") + "2\nold\n"
+    assert user.sh("git diff HEAD --numstat") == "1\t0\tf\n"
+
+
 def test_signing_and_hooks_are_the_users_and_a_failed_hook_leaves_all_as_it_was(user):
     user.sh("ssh-keygen -qN '' -t ed25519 -f ../key; git config gpg.format ssh; git config commit.gpgSign true")
     user.sh("git config user.signingKey ~/key; git config core.hooksPath ../hooks")

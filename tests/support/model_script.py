@@ -11,7 +11,8 @@ TOOL_RESULT = object()
 """Stands in a history, among the texts of the user's messages, for the result of one call."""
 
 _STEP = re.compile(
-    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|mcp|ask|plan|say|loop|hang|fail|refuse|overflow)\b *(.*?)>>(?!>)",
+    r"<<(?:([\w./-]+): *)?(edit|write|run|escape|search|mcp|ask|plan|say|loop|hang|fail|refuse|overflow)"
+    r"\b *(.*?)>>(?!>)",
     re.DOTALL,
 )
 

@@ -173,7 +173,7 @@ class RunFacts:
     request: Mapping[str, Any] | None = None
     """What the user asked for besides the task, for running it again."""
     committed: int = 0
-    """The number of its newest accept at the time of its last commit."""
+    """The number of the project's newest accept at the time of the run's last commit."""
 
 
 @dataclass(frozen=True)

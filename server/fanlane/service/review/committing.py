@@ -12,21 +12,19 @@ from fanlane.git import Git
 from fanlane.keep import commit as git_commit
 from fanlane.keep.branch import described, repository_at
 from fanlane.keep.commit import Version, branch_of, head_of
-from fanlane.model.errors import FanlaneError, UsageError, again, instead
+from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.files import Change
 from fanlane.model.hunk import Offer
 from fanlane.model.run import Run
 from fanlane.model.text import counted, first_paths, shown_path
 from fanlane.review.carry import Carrier
 from fanlane.review.draft import Draft
-from fanlane.review.place import FileReview, Placement
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.review.commit_message import drafted_branch, drafted_message
 from fanlane.service.review.hooks import check_hooks, paths_in
-from fanlane.service.review.intents import finish_writes
-from fanlane.service.review.mix import taken_file, taken_groups
-from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
+from fanlane.service.review.standing import standing_accepts
+from fanlane.service.review.working_copy import NO_BUFFERS, Buffers
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def commit(
     context: Context, run: Run, request: CommitRequest, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED
 ) -> tuple[str, CommitPlan]:
     """Returns the commit's id too."""
-    newest = max((each.accepted or 0 for each in context.store.hunks.offers(run.id, accepted_only=True)), default=0)
+    newest = max((number for number, _ in context.store.accepts.log(run.root, most=1)), default=0)
     with _prepared(context, run, request, buffers) as prepared:
         plan, user = prepared.plan, prepared.user
         go.check(plan.fingerprint)
@@ -101,24 +99,26 @@ def _prepared(context: Context, run: Run, request: CommitRequest, buffers: Buffe
         raise UsageError("The message is empty, or is not text. Write one.", again("Have one drafted", message=None))
     user = repository_at(run.root, "commit")
     git_commit.check_can_commit(user, request.branch)
-    now, reviews = _accepted(context, run, buffers)
+    stages = standing_accepts(context, run, buffers)
+    now, reviews = stages[-1].files, [review for stage in stages for review in stage.reviews]
     taken = [each for review in reviews for each in review.offers if each.hunk.id in review.taken]
     paths, parent = {path for each in taken for path in paths_in(each)}, head_of(user)
     paths |= {review.path for review in reviews}
-    started = run.facts.snapshot.head
-    started = started if started and user.ask("cat-file", "-e", f"{started}^{{tree}}") is not None else None
     with tempfile.TemporaryDirectory(prefix="fanlane-commit-") as scratch:
-        head, index, start = (
-            Version(user, each, paths, Path(scratch, str(number)))
-            for number, each in enumerate((parent, "index", started))
+        head, index = (
+            Version(user, parent, paths, Path(scratch, "head")),
+            Version(user, "index", paths, Path(scratch, "index")),
         )
         left_out, entangled = git_commit.uncommittable(user, head, paths), dict[str, None]()
         drafts = [Draft(each.files, now) for each in (head, index)]
-        for draft in drafts:
-            carrier = Carrier(now, draft, start.files, run.facts.committed)
-            for review in reviews:
-                carrier.carry(review)
-            entangled |= {path: None for path in carrier.entangled if path not in left_out}
+        for number, stage in enumerate(stages):
+            is_there = stage.head and user.ask("cat-file", "-e", f"{stage.head}^{{tree}}") is not None
+            start = Version(user, stage.head if is_there else None, paths, Path(scratch, str(number)))
+            for draft in drafts:
+                carrier = Carrier(stage.files, draft, start.files, run.facts.committed)
+                for review in stage.reviews:
+                    carrier.carry(review)
+                entangled |= {path: None for path in carrier.entangled if path not in left_out}
         _check_apart(list(entangled), request)
         for draft, version in zip(drafts, (head, index), strict=True):
             for path in entangled:
@@ -142,26 +142,6 @@ def _prepared(context: Context, run: Run, request: CommitRequest, buffers: Buffe
         branch = request.branch or present
         plan = CommitPlan(branch, branch != present, message, changes, tuple(warnings), parent)
         yield _Prepared(plan, user, (head, drafts[0]), (index, drafts[1]))
-
-
-def _accepted(context: Context, run: Run, buffers: Buffers) -> tuple[Draft, list[FileReview]]:
-    """The files on disk, and each that holds an accepted hunk, in the order of their accepts."""
-    finish_writes(context, run.root)
-    offers = context.store.hunks.offers(run.id)
-    groups = taken_groups(offers)
-    if buffers and (
-        unsaved := [p for each in groups.values() for p in taken_file(context, run, each, buffers).unsaved]
-    ):
-        raise FanlaneError(f"What you accepted in {first_paths(unsaved)} is not saved. Save it, and commit again.")
-    placement = Placement(offers, WorkingCopy(run.root, NO_BUFFERS).draft(context.home.objects(run.id)))
-    ordered = sorted(groups, key=lambda key: min(each.accepted for each in groups[key] if each.accepted is not None))
-    reviews = [review for review in map(placement.review, ordered) if review.taken]
-    if not reviews:
-        raise FanlaneError(
-            f"Your files hold no accepted hunk of run {run.id}, so there is nothing to commit.",
-            instead("See its hunks", "review", run=run.id),
-        )
-    return placement.draft, reviews
 
 
 def _check_apart(entangled: Sequence[str], request: CommitRequest) -> None:
