@@ -1,6 +1,6 @@
 """Takes the pictures of docs/vscode.md in real VS Code. `./dev screenshots` runs it.
 
-usage: python -m tools.screenshots.vscode FOLDER [--all] [--only lanes|review]
+usage: python -m tools.screenshots.vscode FOLDER [--all] [--only setup|lanes|review]
 
 With --all it takes every view, dark and light, for looking over a change to the design.
 """
@@ -20,6 +20,7 @@ from tools.screenshots import vscode_review
 from tools.screenshots import vscode_scene as scene
 
 IN_THE_DOCS = {
+    "setup": {"walkthrough": "light"},
     "lanes": {"start": "light", "lineage": "dark", "lane": "light"},
     "review": {"review": "dark", "inline": "light"},
 }
@@ -37,6 +38,24 @@ SETTINGS = {
     "window.title": "${rootName}",
     "workbench.layoutControl.enabled": False,
 }
+
+
+def setup_views(window, _):
+    window.palette("Fanlane: Get Started")
+    window.page.locator(".getting-started-step", has_text="Install an agent").click()
+    expect(window.page.locator(".getting-started-step .complete").nth(1)).to_be_visible()
+    yield "walkthrough"
+    window.palette("Fanlane: New Run")
+    page = window.webview()
+    page.get_by_label("Task").fill(scene.TASK)
+    expect(page.get_by_label("Set-up")).to_be_visible()
+    yield "steps"
+    page.get_by_role("button", name="Choose lanes").click()
+    expect(page.get_by_label("Plan").get_by_label("Set-up")).to_be_visible()
+    yield "steps-in-plan"
+    page.get_by_role("button", name="Give a key").first.click()
+    window.picker.locator("input[type=password]").fill("made-up-for-the-picture")
+    yield "key"
 
 
 def views(window, user):
@@ -124,6 +143,7 @@ def prepare_lanes(user):
 
 
 SCENES = {
+    "setup": ("downloader", lambda user: user.commit(scene.PROJECT), setup_views),
     "lanes": ("downloader", prepare_lanes, views),
     "review": ("requests", vscode_review.prepare, vscode_review.views),
 }

@@ -23,5 +23,4 @@ addEventListener("message", ({ data }: MessageEvent<PageState>) => {
   remember("origin", data.origin);
   render(pageOf(data), document.body);
 });
-addEventListener("focus", () => setTimeout(() => document.querySelector(":active") ?? send({ kind: "focused" })), true);
 send({ kind: "ready" });

@@ -133,7 +133,7 @@ def test_what_a_lane_writes_stays_text_everywhere(window, user):
     expect(window.page.locator(".codicon-bug")).to_have_count(0)
 
 
-def test_a_picker_names_its_run_and_takes_the_focus_back_from_a_page(window, user):
+def test_a_picker_names_its_run_and_stays_when_a_page_takes_the_focus(window, user):
     user.run("echo a > picked.txt", "echo b > picked.txt")
     expect(window.row("Lane B")).to_contain_text("done")
     lane = show(window).locator(".graph [data-lane=A]")
@@ -144,5 +144,6 @@ def test_a_picker_names_its_run_and_takes_the_focus_back_from_a_page(window, use
         expect(window.picker.get_by_placeholder(prompt)).to_be_visible()
         expect(window.picker).to_contain_text("a task")
         lane.focus()
+        expect(lane).to_be_focused()
         window.pick(choice)
     window.expect_hunks(1)

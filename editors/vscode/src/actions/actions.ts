@@ -130,8 +130,16 @@ export class Actions {
     const reply = await this.execute(action, args);
     this.textPage.forget(action);
     if (reply.is_choice) return this.choose(reply.actions, plain(reply.message));
+    if (action.command === "fanlane.login" && reply.actions.length) return this.insist(reply);
     await this.show(reply, EVIDENT.has(action.command));
     for (const sequel of this.sequels) await sequel(action, reply);
+  }
+
+  /** For a key that is not kept yet. A notification would slide away, and leave the user thinking that it was. */
+  private async insist({ message, actions }: Reply): Promise<void> {
+    const buttons = actions.map((action) => ({ title: plain(action.title), action }));
+    const chosen = await vscode.window.showInformationMessage(plain(message), { modal: true }, ...buttons);
+    if (chosen) await this.perform(chosen.action, true);
   }
 
   private async execute(action: Action, args: object): Promise<Reply> {
@@ -142,9 +150,11 @@ export class Actions {
   }
 
   private async show(reply: Reply, quiet: boolean): Promise<void> {
-    const { message, lines, document, file, terminal, actions, go_to } = reply;
+    const { message, lines, document, file, folder, terminal, actions, go_to } = reply;
     if (document) await this.reading.showDocument(document);
     if (file) await this.reading.follow(vscode.Uri.parse(file));
+    if (folder)
+      await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.parse(folder), { forceNewWindow: true });
     if (terminal) {
       const [shellPath, ...shellArgs] = terminal;
       vscode.window.createTerminal({ name: "Fanlane", shellPath, shellArgs, isTransient: true }).show();

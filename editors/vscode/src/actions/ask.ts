@@ -1,11 +1,15 @@
 /** The questions that come before an action. */
 
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { TextPage } from "../pages/textPage";
 import type { Action, Input, Reply, RunView } from "../protocol";
 import { plain } from "../text";
 
 const PREVIEW_LINES = 20;
+
+/** 50 ms after a picker closes, a page takes the focus, even from a box that is just opening. A key must not land there. */
+const FOCUS_MS = 200;
 
 /** `view` is of the action's run, if it has one. Undefined means that the user has given up. */
 export async function ask(
@@ -22,6 +26,7 @@ export async function ask(
     case "line":
       return input.options.length ? pickOrType(input, title) : type(input, title);
     case "secret":
+      await setTimeout(FOCUS_MS);
       return type(input, title);
     case "lanes":
       return pickLanes(input, title, view);

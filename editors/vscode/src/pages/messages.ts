@@ -1,5 +1,5 @@
 /**
- * What passes between the extension and its pages. A page gets its whole state, and names actions only by id.
+ * What passes between the extension and its pages. A page gets its whole state, and names actions only by id or title.
  * A state's `origin` is what the page is made from again after a reload.
  */
 
@@ -58,9 +58,9 @@ export type StartEvent =
   | Draft
   | { kind: "unselect" }
   | { kind: "detach"; path: string }
-  | { kind: "step"; step: string; id?: string }
+  | { kind: "step"; step: string; title?: string }
   | { kind: "plan"; choice: Choice }
-  | { kind: "perform"; id: string }
+  | { kind: "perform"; title: string }
   | { kind: "start" };
 
 export interface TextState {
@@ -82,8 +82,9 @@ interface Draft {
   text: string;
 }
 
-/** What any page sends. `focused` is for a focus that no click gave it. */
-export type Common = { kind: "ready" } | { kind: "focused" };
+export interface Ready {
+  kind: "ready";
+}
 
 export type PageState = RunState | StartState | TextState;
-export type PageEvent = RunEvent | StartEvent | TextEvent | Common;
+export type PageEvent = RunEvent | StartEvent | TextEvent | Ready;

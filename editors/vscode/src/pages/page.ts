@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Common, PageEvent, PageState } from "./messages";
+import type { PageEvent, PageState, Ready } from "./messages";
 
 export function createPanel(type: PageState["page"], title: string): vscode.WebviewPanel {
   return vscode.window.createWebviewPanel(`fanlane.${type}`, title, vscode.ViewColumn.Active, {
@@ -37,13 +37,9 @@ export class Page<State extends PageState, Event extends PageEvent> {
     panel.iconPath = vscode.Uri.joinPath(extension, "media/fanlane.svg");
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
     panel.webview.html = html(extension);
-    panel.webview.onDidReceiveMessage((event: Event | Common) => {
-      if (event.kind === "ready") this.update({});
-      // VS Code gives a page the focus a moment after one picker closes, even if the next is open by then. What is
-      // typed for that one, such as a key, would land in the page.
-      else if (event.kind === "focused") void vscode.commands.executeCommand("workbench.action.focusQuickOpen");
-      else onEvent(event);
-    });
+    panel.webview.onDidReceiveMessage((event: Event | Ready) =>
+      event.kind === "ready" ? this.update({}) : onEvent(event),
+    );
     panel.onDidDispose(() => (this.closed = true));
   }
 

@@ -131,13 +131,13 @@ class StartPage {
         this.choice = event.choice;
         return this.plan();
       case "perform": {
-        const action = [...(plan?.actions ?? []), ...ways].find(({ id }) => id === event.id);
+        const action = [...(plan?.actions ?? []), ...ways].find(({ title }) => title === event.title);
         if (action) await actions.perform(action, true);
         return this.refresh();
       }
       case "step": {
         const step = setup?.steps.find(({ id }) => id === event.step);
-        if (step && event.id) await steps.perform(step, event.id);
+        if (step && event.title) await steps.perform(step, event.title);
         else await vscode.commands.executeCommand(`fanlane.step.${event.step}`);
         return this.refresh();
       }

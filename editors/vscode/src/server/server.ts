@@ -14,6 +14,7 @@ import {
 import type { Commands, Notifications } from "../protocol";
 import { plain } from "../text";
 import { configuredPath, locate } from "./locate";
+import { isStep, StepProgress } from "./stepProgress";
 
 export type Status = "untrusted" | "folderless" | "missing" | "starting" | "running" | "stopped";
 
@@ -34,6 +35,7 @@ export class Server {
   /** The user chose one of the server's own commands, as in a quick fix. */
   readonly onCommand = this.invoked.event;
   private readonly listeners = new Map<string, (params: never) => void>();
+  private readonly steps = new StepProgress();
   private client: LanguageClient | undefined;
   private starting = Promise.resolve();
 
@@ -73,7 +75,6 @@ export class Server {
 
   private async start(): Promise<void> {
     const program = locate(configuredPath());
-    void vscode.commands.executeCommand("setContext", "fanlane.done.server", program !== undefined);
     if (!vscode.workspace.isTrusted) this.enter("untrusted");
     else if (!vscode.workspace.workspaceFolders?.length) this.enter("folderless");
     else if (!program) this.enter("missing");
@@ -129,13 +130,16 @@ export class Server {
       handleWorkDoneProgress: (token, progress, next) => {
         if (progress.message) progress.message = plain(progress.message);
         if (progress.kind === "begin") progress.title = plain(progress.title);
-        next(token, progress);
+        const cancel = () => this.client?.sendNotification("window/workDoneProgress/cancel", { token });
+        if (isStep(token)) this.steps.take(token, progress, cancel);
+        if (!isStep(token) || progress.kind === "end") next(token, progress);
       },
     };
   }
 
   private enter(status: Status): void {
     this.status = status;
+    this.steps.endAll();
     void vscode.commands.executeCommand("setContext", "fanlane.server", status);
     this.statusChanged.fire(status);
   }

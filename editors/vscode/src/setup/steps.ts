@@ -26,11 +26,12 @@ export class Steps {
   ) {}
 
   register(): vscode.Disposable[] {
-    // A step can go on from a notification's button, long after its own action has ended.
-    this.actions.afterEach(({ command }) => {
-      const offered = this.setup?.steps.flatMap(({ actions }) => actions) ?? [];
-      if (!this.working && offered.some((action) => action.command === command)) void this.refresh();
-    });
+    // VS Code reads the walkthroughs only at their first use, and too late to open one then. This is a use.
+    void vscode.commands.executeCommand("welcome.markStepIncomplete", "none").then(undefined, () => undefined);
+    this.server.on("fanlane/setupChanged", () => void this.refresh());
+    this.actions.showAs("fanlane.setup", async () => vscode.commands.executeCommand("fanlane.getStarted"));
+    // The demo's reply names its project.
+    this.actions.afterEach((_, { folder }) => folder && this.refresh());
     // Asking probes the sandboxes, so a window does it unasked only for someone who is new.
     const firstLook = this.runs.onChange(() => {
       if (this.server.status !== "running") return;
@@ -68,9 +69,9 @@ export class Steps {
     }
   }
 
-  /** Performs one of the step's actions: that with this id, or else the one that the user picks. */
-  async perform(step: SetupStep, id?: string): Promise<void> {
-    const ways = step.actions.filter((action) => !id || action.id === id);
+  /** Performs one of the step's actions: that with this title, or else the one that the user picks. */
+  async perform(step: SetupStep, title?: string): Promise<void> {
+    const ways = step.actions.filter((action) => !title || action.title === title);
     this.working = step.id;
     this.changed.fire();
     try {

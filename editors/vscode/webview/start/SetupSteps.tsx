@@ -8,7 +8,7 @@ export function SetupSteps({ setup, working }: { setup: Setup; working: string |
   const next = setup.steps.find(({ done, actions }) => !done && actions.length > 0);
   return (
     <section class="steps" aria-label="Set-up">
-      <h2>Before an agent can run</h2>
+      <h2>No agent can run yet</h2>
       <ol>
         {setup.steps.map((step) => (
           <li
@@ -24,12 +24,12 @@ export function SetupSteps({ setup, working }: { setup: Setup; working: string |
             </p>
             {!step.done && step.actions.length > 0 && (
               <div class="buttons">
-                {step.actions.map(({ id, title }, index) => (
+                {step.actions.map(({ title }, index) => (
                   <button
-                    key={id}
+                    key={title}
                     class={`button ${step === next && index === 0 ? "primary" : ""}`}
                     disabled={working !== null}
-                    onClick={() => send({ kind: "step", step: step.id, id })}
+                    onClick={() => send({ kind: "step", step: step.id, title })}
                   >
                     {title}
                   </button>

@@ -85,8 +85,8 @@ export function StartPage(state: StartState) {
             <button class="button primary" disabled={!ready} onClick={advance}>
               {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"} <Keys />
             </button>
-            {(plan?.actions ?? (steps ? [] : ways)).map(({ id, title }) => (
-              <button class="button" onClick={() => send({ kind: "perform", id })}>
+            {(plan?.actions ?? (steps ? [] : ways)).map(({ title }) => (
+              <button class="button" onClick={() => send({ kind: "perform", title })}>
                 {title}
               </button>
             ))}
