@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 
 from fanlane.compare.agreement import groups, majority, rank_patches
+from fanlane.compare.votes import count
 from fanlane.model.check import Cell, Check, Evidence, Failure, LaneEvidence, Tampering
 from fanlane.patches.read import read_patch
 from tests.compare.projects import Project
@@ -180,3 +181,12 @@ def test_a_lane_that_changed_nothing_or_did_not_finish_is_not_picked():
     assert project.pick is None
     project.ranking({"A": project.changes({"f": ""})}, evidence, {"A": "timed_out"})
     assert project.pick is None
+
+
+def test_the_tests_that_a_combined_lane_took_count_once():
+    lanes = {name: LaneEvidence(PASSED, new_tests=("t",) * (name != "B")) for name in "ABC"}
+    fails = {"failed": 1, "passed": 0, "failing": ("t",)}
+    grid = [Cell(author, target, "failed", **fails) for author in "AC" for target in (None, "B")]
+    grid += [Cell(author, target, "passed", 1, 0) for author in "AC" for target in "AC"]
+    evidence = Evidence(PASSED, lanes, tuple(grid))
+    assert [count(evidence, {}, read)["B"].missed_proofs for read in ({}, {"C": ("A", "B")})] == [2, 1]

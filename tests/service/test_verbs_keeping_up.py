@@ -1,6 +1,6 @@
 """Refresh, rewind, combine and the live diff."""
 
-from tests.support.front_ends import Terminal
+from tests.support.front_ends import Terminal, Window
 from tests.support.user import NUMBERS, eventually
 
 COMMIT = "git add -A; git -c user.name=u -c user.email=u@example.test commit -qm"
@@ -29,7 +29,7 @@ def verdicts(user):
     return [lane["check"] and lane["check"]["state"] for lane in user.status("--wait")["lanes"]]
 
 
-async def test_a_refresh_keeps_the_lanes_work_and_the_users_decisions(user, front):
+def test_a_refresh_keeps_the_lanes_work_and_the_users_decisions(user):
     user.commit({"f": NUMBERS, ".gitignore": "node_modules/\n*.log\n"})
     user.write({"node_modules/old/index.js": "1\n"})
     edit = "sed -i 's/^line \\(5\\|10\\|15\\|20\\)$/same/; s/^line 25$/last/' f"
@@ -40,24 +40,24 @@ async def test_a_refresh_keeps_the_lanes_work_and_the_users_decisions(user, fron
     user.sh(f"sed -i 's/^same$/reworded/; 1i top' f; git mv f g; git checkout -qb next; {COMMIT} later; git mv g f")
     user.fanlane("accept", "last", "--hunk", ten)
 
-    assert "Moved lane A" in (await front.done("refresh", run="last")).text
+    assert "Moved lane A" in user.fanlane("refresh", "last")
     left = [("a.log", "x", "pending"), ("f", "same", "rejected"), ("f", "same", "pending"), ("f", "last", "pending")]
     assert offered(user) == left
     looking = "git log -1 --format=%s%d; cat node_modules/*/index.js; sed -n '1p;6p' f"
     assert seen_by(user, "A", looking) == "later (HEAD -> next)\n2\n1\ntop\nreworded\n"
     assert offered(user) == left
-    assert "nothing to refresh" in (await front.done("refresh", run="last")).text
+    assert "nothing to refresh" in user.fanlane("refresh", "last")
 
-    user.fanlane("undo")
-    assert "line 10" in user.read("f")
-    await front.done("refresh", run="last")
+    assert "Refresh it again" in user.fanlane("undo") and "line 10" in user.read("f")
+    assert "4 hunks neither saved" in user.fanlane("discard", "last", status=1)
+    user.fanlane("refresh", "last")
     assert offered(user) == [left[0], ("f", "same", "pending"), *left[1:]]
 
 
 async def test_conflict_markers_reach_the_agent_and_nothing_else(user, front):
     user.commit({"f": NUMBERS, "image": b"\0a"})
     start(user, f"{FIVE}; {TWENTY}; printf '\\0b' > image", options=("--check", "true"))
-    user.sh(f"sed -i 's/^line 5$/mine/' f; printf '\\0c' > image; {COMMIT} later")
+    user.sh("sed -i 's/^line 5$/mine/' f; printf '\\0c' > image")
     assert "conflict with your newer work in f" in (await front.done("refresh", run="last", lane="A")).text
 
     assert offered(user) == [("f", "five", "conflict"), ("f", "twenty", "pending"), ("image", "", "conflict")]
@@ -71,7 +71,7 @@ async def test_conflict_markers_reach_the_agent_and_nothing_else(user, front):
     )
     assert verdicts(user) == ["error"]
 
-    user.fanlane("follow-up", "last", "A", "sed -i '5,10d; 11c both' f; git checkout image")
+    user.fanlane("follow-up", "last", "A", "sed -i '5,10d; 11c both' f; printf '\\0c' > image")
     assert offered(user) == [("f", "both", "pending"), ("f", "twenty", "pending")]
     assert user.fanlane("compare", "last", "--json")["pick"] == "A"
 
@@ -142,6 +142,7 @@ def test_a_rewind_gets_back_what_a_refresh_cannot_bring_along(user):
     start(user, f"echo aside > g; git stash -q; {FIVE}")
     user.sh("sed -i '1i top' f")
     assert "fanlane rewind 1 A 1" in user.fanlane("refresh", "last")
+    assert "left in its turn 1, in stash@{0} (g)" in user.fanlane("discard", "last", status=1)
     assert "saved as turn 2" in user.fanlane("rewind", "last", "A", 1)
     assert seen_by(user, "A", "git stash pop -q; head -1 f") == "line 1\n"
     assert offered(user) == [("f", "five", "pending"), ("g", "aside", "pending")]
@@ -160,7 +161,7 @@ async def test_the_diff_of_a_working_lane_is_live_and_cannot_be_accepted(user, o
     )
     shown = eventually(lambda: (text := user.fanlane("diff", "last", "A")).count("+++") == 2 and text)
     assert "+first" in shown and "+/etc/passwd" in shown and "root:" not in shown and "guess" not in shown
-    assert "can be read now" in user.fanlane("accept", "last", "A", status=1)
+    assert "can be read now" in user.fanlane("accept", "last", "A", "--file", "f", status=1)
 
     editor, named = await open_editor(plugin=True), {"run": "last", "lane": "A"}
     changes = await editor.do("changes", **named)
@@ -171,6 +172,23 @@ async def test_the_diff_of_a_working_lane_is_live_and_cannot_be_accepted(user, o
     assert (await editor.do("content", **named, path="f"))["text"] == "second\n"
     user.fanlane("cancel", "last")
     assert not (await editor.do("changes", **named))["live"]
+
+
+async def test_a_follow_up_offers_a_refresh_only_for_what_the_lane_lacks(user, open_editor):
+    user.commit({"f": NUMBERS})
+    start(user, f"{FIVE}; {TWENTY}")
+    user.fanlane("accept", "last", "--hunk", user.hunk("five")["id"])
+    window, asked = Window(await open_editor(plugin=True)), {"run": "1", "lane": "A", "refresh": "ask"}
+    await window.done("followUp", **asked, text="true")
+    user.status("--wait")
+    user.write({"g": "mine\n"})
+    refusal = await window.refused("followUp", **asked, text="cp g h")
+    assert list(refusal.ways) == ["refresh first", "send it without refreshing"]
+    assert (await refusal.take("refresh first")).is_done
+    user.status("--wait")
+    assert offered(user) == [("f", "twenty", "pending"), ("h", "mine", "pending")]
+    turns = await window.perform(await window.offered("rewind", run="1", lane="A"))
+    assert list(turns.ways) == ["turn 2: true", "turn 1: a task"]
 
 
 async def test_a_combined_lane_reads_the_others_and_is_no_second_vote_for_them(user, front):

@@ -65,6 +65,17 @@ def restored(root, name):
     return user
 
 
+def test_stored_lanes_are_refreshed_and_rewound(tmp_path):
+    user = restored(tmp_path, "1-git")
+    user.sh("echo later > edited")
+    user.fanlane("refresh", "1")
+    user.fanlane("follow-up", "1", "A", "cp edited seen")
+    hunks = user.fanlane("hunks", "1", "--json")["hunks"]
+    assert {it["path"]: it["new_text"] for it in hunks} == {"old": None, "overlay.txt": "new\n", "seen": "later\n"}
+    user.fanlane("rewind", "1", "A", "1")
+    assert [it["path"] for it in user.fanlane("hunks", "1", "--json")["hunks"]] == ["old", "overlay.txt"]
+
+
 def test_stored_lanes_of_a_git_project_go_on(tmp_path):
     user = restored(tmp_path, "1-git")
     for run, method in (("1", "overlay"), ("2", "copy")):

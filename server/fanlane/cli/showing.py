@@ -119,6 +119,8 @@ def diff(
         for piece in pieces:
             say_diff(display.patch(piece.decode(errors="surrogateescape")).removesuffix("\n").split("\n"))
     else:
+        if found.lane(lane).is_at_work:
+            note(f"Lane {found.lane(lane).id} is still at work, so this may change. It can be accepted once it ends.")
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
 

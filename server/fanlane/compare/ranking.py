@@ -33,7 +33,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     changed = [lane for lane in lanes if lane.changes]
     overlaps = support(list(footprints.values()), lambda own, other: _speaks_for(changed[other], changed[own]))
     supports = dict(zip(results, overlaps, strict=True))
-    votes = count(evidence, twins) if evidence else {}
+    votes = count(evidence, twins, {lane.id: lane.read for lane in lanes}) if evidence else {}
     scores = [
         LaneScore(
             lane,

@@ -32,7 +32,10 @@ class Votes:
     """The cells in which it fails only guards that do not count."""
 
 
-def count(evidence: Evidence, twins: Mapping[str, Sequence[str]]) -> dict[str, Votes]:
+def count(
+    evidence: Evidence, twins: Mapping[str, Sequence[str]], read: Mapping[str, Sequence[str]] | None = None
+) -> dict[str, Votes]:
+    """The tests that a combined lane took from the lanes that it has `read` count once, as theirs."""
     votes: dict[str, Votes] = defaultdict(Votes)
     for lane, found in evidence.lanes.items():
         votes[lane].shown |= {("", name) for name in (*(found.original or found.check).fixed, *found.changed_behaviour)}
@@ -50,15 +53,20 @@ def count(evidence: Evidence, twins: Mapping[str, Sequence[str]]) -> dict[str, V
         # A test that loads only with its author's code is about that lane's private names.
         others = [_unloaded(cell) for target, cell in cells.items() if target not in same]
         private = frozenset.intersection(*others) if others else frozenset()
+        sources = (
+            evidence.lanes[each] for each in (read or {}).get(author, ()) if each in evidence.lanes and each in rows
+        )
+        taken = frozenset(test for each in sources for test in each.new_tests)
         rewrites = author in evidence.lanes and evidence.lanes[author].reach == "rewrites"
         for target, cell in cells.items():
             own, unmet = votes[target], _unmet(cell) - private
+            unmet -= taken
             missed, guards = unmet & proofs[author], unmet - proofs[author]
             if not (target in same or votes[author].shown or (rewrites and not own.shown)):
                 # The author fixes nothing, so its guard counts only if another lane makes the same fix within it.
                 peers = [_unmet(cells[lane]) for lane in cells if own.shown and own.shown <= votes[lane].shown]
                 guards = frozenset(test for test in guards if any(test not in peer for peer in peers))
-            own.missed_proofs += _share(missed, len(proofs[author] - private))
+            own.missed_proofs += _share(missed, len(proofs[author] - private - taken))
             own.missed_guards += _share(guards, (cell.passed or 0) + len(_unmet(cell)))
             if target in same:
                 own.wrote_a_proof = bool(proofs[author] - private - unmet)

@@ -150,7 +150,7 @@ def next_state(
 
 def _heading(context: Context, run: Run, lane: str | None, before: Heading) -> Heading:
     lanes = [(it.id, it.turn, it.state, it.check, it.is_held, it.uncollected, it.added) for it in run.lanes]
-    basis = run.facts.evidence, run.is_running, lanes
+    basis = run.facts.evidence, run.is_running, lanes, [(it.rewound_to, it.conflicts) for it in run.lanes]
     if lane is None or basis == before.basis:
         return before
     try:

@@ -166,7 +166,8 @@ class RunList:
 def _view(
     context: Context, run: Run, title: str, tallies: Mapping[str, Tally], ranked: _Ranked | None
 ) -> tuple[wire.RunView, _Ranked]:
-    basis = run.facts.evidence, run.is_running, [(it.id, it.turn, it.state, it.check, it.is_held) for it in run.lanes]
+    lanes = [(it.id, it.turn, it.rewound_to, it.state, it.check, it.is_held, it.conflicts) for it in run.lanes]
+    basis = run.facts.evidence, run.facts.snapshot.id, run.is_running, lanes
     if ranked is None or ranked[0] != basis:
         ranked = basis, ranking(context, run)
     shown, compared = run_view(run, context.home, tallies, ranked[1].pick), comparison(run, ranked[1], tallies)

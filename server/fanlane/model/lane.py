@@ -118,6 +118,7 @@ class Swap:
     end: TurnEnd | None = None
     """For a rewind, which swaps the lane's home too."""
     to_tell: tuple[str, ...] | None = None
+    left: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -185,10 +186,12 @@ class Lane:
     read: tuple[str, ...] = ()
     """For a combined lane, those whose work it has seen."""
     previous: TurnEnd | None = None
-    """How it stood before its latest turn."""
+    """How it stood before its latest turn, until that is saved."""
     saved_turns: tuple[int, ...] = ()
     rewound_to: int | None = None
     swap: Swap | None = None
+    left_in_turns: tuple[tuple[int, str], ...] = ()
+    """Work that a refresh could not bring along, such as a stash, each with the saved turn that has it."""
 
     @property
     def at_turn(self) -> int:
@@ -216,6 +219,11 @@ class Lane:
     def is_busy(self) -> bool:
         """Whether some sandbox has its files."""
         return self.is_held or not self.has_ended
+
+    @property
+    def is_at_work(self) -> bool:
+        """Whether its agent may be changing its files."""
+        return self.state in ("running", "blocked")
 
     @property
     def next_up(self) -> FollowUp | None:

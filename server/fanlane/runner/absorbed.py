@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from fanlane.model.hunk import Offer
 from fanlane.model.run import Run
+from fanlane.review.place import Placed
 from fanlane.store.codec import decode, encode
 from fanlane.store.store import Store
 
@@ -19,9 +20,16 @@ def earlier_accepts(store: Store, run: Run) -> list[list[Offer]]:
     return found
 
 
-def save_accepts(store: Store, run: Run, offers: Sequence[Offer]) -> None:
-    """They count once the run's present snapshot has become an earlier one."""
-    with store.home.absorbed(run.id, len(run.facts.earlier)).open("w") as file:
+def save_accepts(store: Store, run: Run, refresh: int, offers: Sequence[Offer]) -> None:
+    """Those of a refresh that is under way count once it has made the run's snapshot an earlier one."""
+    path = store.home.absorbed(run.id, refresh)
+    with (draft := path.with_suffix(".new")).open("w") as file:
         file.write(encode(list[Offer], list(offers)))
         file.flush()
         os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def is_undone(placed: Placed) -> bool:
+    """Whether the user has taken an absorbed hunk out again. The next refresh gives it back to its lanes."""
+    return placed.state == "pending" and not placed.is_partly_in

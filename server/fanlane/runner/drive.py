@@ -92,7 +92,8 @@ class _Driver:
             if failure:
                 raise failure  # The runner dies holding its lease, so another process recovers the lane.
         run = self._sandboxes.store.runs.get(self._sandboxes.run.id)
-        if not (run and any(lane.next_up for lane in run.lanes)):  # Or else that follow-up's runner compares.
+        # A follow-up's runner compares, but checks no lane besides its own.
+        if not (self._turns and run and any(lane.next_up for lane in run.lanes)):
             await self._unless_stopped(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
         base.cancel()
         await asyncio.wait([base])

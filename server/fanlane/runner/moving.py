@@ -20,6 +20,7 @@ from fanlane.runner.rebasing import own_work
 from fanlane.runner.results import collect_lane
 from fanlane.runner.saved_turns import DROPPED, INCOMING, begin_saving, copy_home, free_number, swap
 from fanlane.store.store import Store
+from fanlane.workspace.diff.git_work import NOT_OFFERED
 from fanlane.workspace.diff.project_diff import differing
 from fanlane.workspace.lane.moving import move_lane
 from fanlane.workspace.snapshot.store import SnapshotFiles
@@ -48,9 +49,9 @@ def move_files(store: Store, run: Run, lane: Lane, setup: Setup | None) -> Moved
     merged = merged_onto(
         snapshot, run, with_taken(run, own_work(store, run, lane.id), rejected, snapshot, blobs), blobs
     )
-    number = free_number(home, lane)
+    number, left = free_number(home, lane), [each for each in lane.elsewhere or () if not each.startswith(NOT_OFFERED)]
     # A second refresh of one turn has no new files to keep, unless some of its work cannot come along.
-    is_saved = number == lane.at_turn or bool(lane.elsewhere)
+    is_saved = number == lane.at_turn or bool(left)
     with explained("The lane's files cannot be moved"):
         remove_tree(home.turns / INCOMING)
         draft, folder = begin_saving(home, replace(lane.turn_end, turn=number)), home.turns / INCOMING / "workspace"
@@ -74,11 +75,11 @@ def move_files(store: Store, run: Run, lane: Lane, setup: Setup | None) -> Moved
         work = own_work(store, run, lane.id)
         taken = {name: files for name, files in work.taken.items() if name != snapshot.id}
         store.own_work.put(run.id, lane.id, replace(work, taken=taken))
-    swap(store, run.id, lane.id, Swap(INCOMING, str(number) if is_saved else DROPPED, to_tell=to_tell))
+    outgoing = str(number) if is_saved else DROPPED
+    swap(store, run.id, lane.id, Swap(INCOMING, outgoing, to_tell=to_tell, left=tuple((number, it) for it in left)))
     offered = {each.path for each in collect_lane(store, run, lane.id)}
     with suppress(OSError), Transcript(home.transcript) as transcript:
         transcript.tell(Notice("You refreshed it onto the project as it was then."))
-    left = [each for each in lane.elsewhere or () if not each.startswith("files that could not be offered")]
     left += (shown_path(each.path) for each in merged.changes if each.path not in offered)
     return Moved(number if is_saved else None, tuple(left))
 

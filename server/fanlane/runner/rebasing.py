@@ -13,7 +13,7 @@ from fanlane.model.snapshot import Snapshot
 from fanlane.review.carried import changes_of, is_taken, placed_in, successors, taken_form
 from fanlane.review.cut import Cut
 from fanlane.review.place import Placed
-from fanlane.runner.absorbed import earlier_accepts, save_accepts
+from fanlane.runner.absorbed import earlier_accepts, is_undone, save_accepts
 from fanlane.runner.own_work import cut_merged, merged_onto, with_taken
 from fanlane.runner.results import HELD_BACK, Result, record_result
 from fanlane.store.rejections import Mark
@@ -30,11 +30,12 @@ def rebase(store: Store, run: Run, snapshot: Snapshot) -> bool:
     carried = {it.id: _carry(store, run, it, snapshot, placed, earlier) for it in run.lanes if it.id in collected}
     rejected = [mark for lane, each in carried.items() for mark in _rejected(lane, placed, each.offered, blobs)]
     absorbed = [each.offer for each in placed if is_taken(each) and each.offer.accepted]
+    standing = [[each.offer for each in offers if not is_undone(each)] for offers in earlier]
     with store.database.transaction():
         now = store.runs.get(run.id)
         if now is None or (now.review_revision, now.facts.decisions) != (run.review_revision, run.facts.decisions):
             return False
-        save_accepts(store, run, absorbed)
+        save_accepts(store, run, len(earlier), absorbed)
         store.folders.add_snapshot(run.id, snapshot.id)
         store.hunks.forget_all_but(run.id, {hunk.id for each in carried.values() for hunk in each.offered.hunks})
         now = replace(now, facts=_on(now.facts, snapshot))
@@ -46,11 +47,14 @@ def rebase(store: Store, run: Run, snapshot: Snapshot) -> bool:
                 check=None,
                 is_behind=lane.footprint is not None or not lane.has_ended,
                 notes=tuple(note for note in lane.notes if not note.startswith(HELD_BACK)),
-                absorbed=lane.absorbed + sum(lane.id in each.lanes for each in absorbed),
+                absorbed=sum(lane.id in each.lanes for offers in (*standing, absorbed) for each in offers),
             )
             if result := carried.get(lane.id):
                 record_result(store, now, lane.id, result, result.offered.hunks)
         store.hunks.rejections.carry_over(run.id, rejected)
+    for number, offers in enumerate(standing):  # Only now, as giving a hunk back twice does no harm.
+        if len(offers) < len(earlier[number]):
+            save_accepts(store, run, number, offers)
     return True
 
 
@@ -79,7 +83,7 @@ def _carry(
     blobs, work = store.home.objects(run.id), own_work(store, run, lane.id)
     # What an earlier refresh found accepted, and the user has taken out since, is the lane's again.
     for snapshot, absorbed in reversed(list(zip(run.facts.earlier, earlier, strict=True))):
-        undone = [it.offer for it in absorbed if _is_of(it.offer, lane) and it.state == "pending" and not is_taken(it)]
+        undone = [it.offer for it in absorbed if _is_of(it.offer, lane) and is_undone(it)]
         back = [Change(each.path, each.new, each.old) for each in changes_of(undone, SnapshotFiles(snapshot), blobs)]
         work = with_taken(run, work, back, snapshot, blobs)
     taken = [each for each in placed if _is_of(each.offer, lane) and is_taken(each)]

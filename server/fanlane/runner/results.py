@@ -14,6 +14,7 @@ from fanlane.model.text import shown_path
 from fanlane.review.cut import Cut, cut
 from fanlane.review.lines import TEXT_LIMIT
 from fanlane.review.merge import Merged
+from fanlane.review.merge_lines import has_markers
 from fanlane.review.reversals import with_reversals
 from fanlane.runner.absorbed import earlier_accepts
 from fanlane.runner.own_work import cut_merged, lane_snapshot, merged_onto
@@ -72,6 +73,8 @@ def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collec
             if store.runs.refreshes(run.id) in (None, len(run.facts.earlier)):  # Or else its base has just moved on.
                 record_result(store, run, lane, result, hunks)
                 notes = (*_about_elsewhere(elsewhere), *_about_reverts(result.offered), *collected.notes, *own.notes)
+                if own.reverts and not result.offered.reverts:
+                    notes += (f"{HELD_BACK[0]} in its own, earlier files. Those hunks are left out.",)
                 store.runs.update_lane(run.id, lane, elsewhere=elsewhere, uncollected=False, notes=notes)
                 return result.offered
 
@@ -81,6 +84,13 @@ def own_cut(store: Store, run: Run, lane: str, changes: Sequence[Change], blobs:
     snapshot, folder = lane_snapshot(store, run, lane), store.home.lane(run.id, lane).workspace
     # What a direct lane reverted is gone from the project already, so nothing can be held back.
     committed = {} if run.facts.settings.direct else find_committed(snapshot, folder, changes, TEXT_LIMIT)
+    if committed and run.facts.earlier and (made := find_lane(folder)):
+        # A conflict holds the lines that the user's replaced, which is no revert of theirs.
+        texts = (it for it in changes if made.is_marked and it.path in committed)
+        marked_up = {
+            it.path for it in texts if it.new and it.new.size <= TEXT_LIMIT and has_markers(blobs.read(it.new.oid))
+        }
+        committed = {path: it for path, it in committed.items() if path not in (*marked_up, *made.unsettled)}
     marked = marked_generated(snapshot, [change.path for change in changes if change.old and change.new])
     return cut(changes, blobs, snapshot.project.folder, committed, marked)
 
@@ -107,9 +117,9 @@ def result_of(store: Store, run: Run, lane: str, own: Cut, blobs: Blobs) -> Resu
 def record_result(store: Store, run: Run, name: str, result: Result, hunks: Sequence[Hunk]) -> None:
     """Call it in a transaction."""
     offered, merged, work = result.offered, result.merged, result.work
-    has_markers = bool(merged and merged.marked and work.is_marked)
-    had_markers = any(lane.has_markers for lane in run.lanes if lane.id == name)
-    if store.hunks.result(run.id, name) != offered.changes or has_markers != had_markers:
+    is_marked = bool(merged and merged.marked and work.is_marked)
+    was_marked = any(lane.has_markers for lane in run.lanes if lane.id == name)
+    if store.hunks.result(run.id, name) != offered.changes or is_marked != was_marked:
         store.runs.update_lane(run.id, name, check=None)
         if run.facts.settings.check:
             store.runs.update(run.id, evidence=None)
@@ -120,7 +130,7 @@ def record_result(store: Store, run: Run, name: str, result: Result, hunks: Sequ
         store.own_work.put(run.id, name, work)
         is_behind = work.snapshot != run.facts.snapshot.id and bool(find_lane(store.home.lane(run.id, name).workspace))
         conflicts = tuple(sorted({*merged.marked, *merged.whole}))
-        store.runs.update_lane(run.id, name, is_behind=is_behind, conflicts=conflicts, has_markers=has_markers)
+        store.runs.update_lane(run.id, name, is_behind=is_behind, conflicts=conflicts, has_markers=is_marked)
 
 
 def _about_elsewhere(locations: Sequence[str]) -> Iterator[str]:

@@ -67,7 +67,7 @@ def save_turn(store: Store, run: str, lane: Lane) -> None:
                 draft.folder.rename(home.turns / str(end.turn))
             finally:
                 remove_tree(home.turns / _DRAFT)
-    store.runs.update_lane(run, lane.id, saved_turns=_saved(home))
+    store.runs.update_lane(run, lane.id, saved_turns=_saved(home), previous=None)
 
 
 def swap(store: Store, run: str, lane: str, wanted: Swap) -> None:
@@ -104,7 +104,8 @@ def _swapped(lane: Lane, done: Swap, saved: tuple[int, ...]) -> Lane:
     elif done.outgoing != DROPPED and int(done.outgoing) > lane.turn:
         lane = replace(lane, turn=int(done.outgoing), rewound_to=lane.at_turn)
     to_tell = lane.to_tell if done.to_tell is None else done.to_tell
-    return replace(lane, swap=None, check=None, saved_turns=saved, to_tell=to_tell)
+    left = (*(each for each in lane.left_in_turns if each[0] in saved), *done.left)
+    return replace(lane, left_in_turns=left, swap=None, check=None, saved_turns=saved, to_tell=to_tell)
 
 
 def _move(source: Path, target: Path, names: tuple[str, ...]) -> None:

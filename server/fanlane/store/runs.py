@@ -155,8 +155,10 @@ class Runs:
         """A lane that has been discarded meanwhile is left alone."""
         with self._db.transaction():
             if body := self._db.value("SELECT body FROM lanes WHERE run = ? AND id = ?", run, lane):
-                changed = encode(Lane, change(decode(Lane, body)))
-                self._db.execute("UPDATE lanes SET body = ? WHERE run = ? AND id = ?", changed, run, lane)
+                after = change(before := decode(Lane, body))
+                self._db.execute("UPDATE lanes SET body = ? WHERE run = ? AND id = ?", encode(Lane, after), run, lane)
+                if before.is_at_work and not after.is_at_work:  # Its diff is no longer a live one.
+                    self._db.execute("UPDATE runs SET review_revision = review_revision + 1 WHERE id = ?", run)
                 self._touch(run)
 
     def put_lane(self, run: str, lane: Lane) -> None:

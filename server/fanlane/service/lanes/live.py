@@ -1,11 +1,13 @@
 """A working lane's changes as they are now. They are read as at its end, but stored apart and cut into no hunks."""
 
 import tempfile
+import weakref
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
+from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Lane
@@ -22,9 +24,9 @@ class Scratch(Objects):
 
     def __init__(self, context: Context, run: Run) -> None:
         stored = context.home.objects(run.id)
-        self._temporary = tempfile.TemporaryDirectory(prefix="scratch-", dir=context.home.run(run.id))
-        folder = Path(self._temporary.name, "objects")
-        super().__init__(folder, spare=SPARE, restore=lambda own, oid: own.copy_from(stored, oid))
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=context.home.run(run.id)))
+        weakref.finalize(self, remove_tree, folder)
+        super().__init__(folder / "objects", spare=SPARE, restore=lambda own, oid: own.copy_from(stored, oid))
 
 
 type Live = tuple[Mapping[str, tuple[Change, ...]], Objects]
@@ -34,11 +36,7 @@ _last: list[tuple[object, Live]] = []
 
 
 def is_live(context: Context, run: Run, lane: Lane) -> bool:
-    return is_at_work(lane) and not is_away(context, run, lane) and not run.facts.settings.plan
-
-
-def is_at_work(lane: Lane) -> bool:
-    return lane.state in ("running", "blocked") or (lane.is_held and not lane.swap)
+    return lane.is_at_work and not is_away(context, run, lane) and not run.facts.settings.plan
 
 
 def is_away(context: Context, run: Run, lane: Lane) -> bool:

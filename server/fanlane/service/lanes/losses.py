@@ -7,8 +7,12 @@ from fanlane.model.hunk import Offer
 from fanlane.model.lane import Lane, work_elsewhere
 from fanlane.model.run import Run
 from fanlane.model.text import counted, shown_path
+from fanlane.review.carried import placed_in
+from fanlane.runner.absorbed import earlier_accepts, is_undone
+from fanlane.runner.own_work import lane_snapshot
 from fanlane.service.context import Context
 from fanlane.service.review.listing import placed_hunks
+from fanlane.service.review.working_copy import NO_BUFFERS, WorkingCopy
 from fanlane.workspace.diff.changes import collect
 from fanlane.workspace.diff.git_work import find_git_work
 
@@ -20,6 +24,11 @@ def losses(context: Context, run: Run, lane: str | None) -> list[str]:
         unsaved = [each.offer for each in placed_hunks(context, run) if each.is_open]
     else:
         unsaved = [each for each in context.store.hunks.offers(run.id) if each.accepted or not each.rejected]
+    for absorbed in earlier_accepts(context.store, run):
+        if is_there:
+            placed = placed_in(absorbed, WorkingCopy(run.root, NO_BUFFERS), context.home.objects(run.id))
+            absorbed = [each.offer for each in placed if is_undone(each)]
+        unsaved += absorbed
     lines = [line for each in run.chosen(lane) for line in _of_lane(context, run, each, unsaved, is_there)]
     return [*lines, *_unsent(context, run, lane)]
 
@@ -49,6 +58,8 @@ def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], i
             f"Lane {lane.id} has {counted(len(unsure), 'accepted hunk')} that may never have been saved: "
             f"the project is no longer in {shown_path(str(run.root))}."
         )
+    for turn, where in lane.left_in_turns:
+        yield f"Lane {lane.id} has work that a refresh left in its turn {turn}, in {where}."
     yield from work_elsewhere([replace(lane, elsewhere=_elsewhere(context, run, lane))])
 
 
@@ -62,7 +73,7 @@ def _elsewhere(context: Context, run: Run, lane: Lane) -> tuple[str, ...]:
     if lane.elsewhere is not None or run.facts.settings.direct:
         return lane.elsewhere or ()
     snapshot, folder, blobs = (
-        run.facts.snapshot,
+        lane_snapshot(context.store, run, lane.id),
         context.home.lane(run.id, lane.id).workspace,
         context.home.objects(run.id),
     )

@@ -15,7 +15,7 @@ from fanlane.review.bulk import fold
 from fanlane.review.lines import TEXT_LIMIT, apply, is_text, split
 from fanlane.review.place import edit_of
 from fanlane.service.context import Context
-from fanlane.service.lanes.live import is_at_work, is_away, is_live, live_changes
+from fanlane.service.lanes.live import is_away, is_live, live_changes
 from fanlane.service.lanes.readable import readable
 from fanlane.service.lanes.recovering import check_collected
 from fanlane.service.review.choosing import find_offer
@@ -73,8 +73,9 @@ def lane_diff(
     if not sides.is_live:
         note_look(context, run, [run.lane(lane).id])
     for each in map(run.lane, filter(None, (lane, against))):
-        if is_at_work(each) and is_away(context, run, each):
-            context.warn(f"Lane {each.id} works on another machine. What it is changing now is not in this diff.")
+        if each.is_held or (each.is_at_work and is_away(context, run, each)):
+            where = "is open in a shell or a kept sandbox" if each.is_held else "works on another machine"
+            context.warn(f"Lane {each.id} {where}. What it is changing now is not in this diff.")
     if sides.is_live and not whole:
         yield b"# Still at work: this is how the files are now. It can be accepted once the turn ends.\n"
         for group in fold(found)[0]:

@@ -22,6 +22,7 @@ from fanlane.service.configuration import configuration
 from fanlane.service.context import Context, check_present
 from fanlane.service.lanes.holding import check_again, check_free, held, is_free, latest
 from fanlane.service.lanes.live import Scratch
+from fanlane.service.review.intents import exclusively
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
 from fanlane.service.runs import find_run
 from fanlane.service.start.guarded_keys import granting_nothing, guarded_keys
@@ -92,10 +93,11 @@ def _rebase(
             for each in latest(context, run).lanes:
                 if each.spec.installed and not each.spec.is_command:
                     keep_decisions(context.store, run, each, secrets.guarded)
-            run = latest(context, run)
-            # An accept that came after the snapshot is not in it.
-            if run.facts.decisions == decisions and rebase(context.store, run, snapshot):
-                return True
+            with exclusively(context, run.root):
+                run = latest(context, run)
+                # An accept that came after the snapshot is not in it.
+                if run.facts.decisions == decisions and rebase(context.store, run, snapshot):
+                    return True
     raise FanlaneError(
         f"Nothing was refreshed: the hunks of run {run.id} kept changing meanwhile.",
         instead("Try again", "refresh", run=run.id),

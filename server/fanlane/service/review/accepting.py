@@ -182,7 +182,10 @@ def _is_one_lane(offers: Sequence[Offer], entry: Accept) -> bool:
 
 
 def warnings_for(run: Run, wanted: Sequence[Placed], changes: Sequence[Change]) -> Iterator[str]:
+    working = {lane.id for lane in run.lanes if lane.is_at_work}
     for each in wanted:
+        if each.offer.lanes and working.issuperset(each.offer.lanes):
+            yield f"Lane {each.offer.lanes[0]} is at work. This is from its last turn, and not from its live diff."
         if reverts_yours(each):
             yield f"This takes back uncommitted work of yours in {shown_path(each.path)}. Undo brings it back."
         if "runs-on-host" in each.offer.hunk.flags:

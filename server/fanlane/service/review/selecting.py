@@ -49,7 +49,8 @@ class Selected:
 
 def select(context: Context, run: Run, asked: Accepting, placement: Placement) -> Selected:
     selection, taken_out = asked.selection, TakenOut()
-    if not (selection.hunks or selection.files):
+    is_live_only = all(lane.is_at_work and lane.id not in run.tallies for lane in run.chosen(selection.lane))
+    if is_live_only or not (selection.hunks or selection.files):
         check_ended(run, selection.lane and run.lane(selection.lane).id)
     if asked.instead:
         placement, chosen, taken_out = make_way(context, run, asked, placement)

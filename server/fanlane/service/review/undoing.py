@@ -8,6 +8,7 @@ from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Accept
 from fanlane.model.text import first_paths, shown_path
 from fanlane.review.take_back import Unreversed, take_back
+from fanlane.runner.absorbed import earlier_accepts
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import recover_runs
@@ -83,6 +84,9 @@ def _plan(context: Context, root: Path, asked: Undoing, buffers: Buffers, done: 
             f"{first_paths(left.reformatted)}. Undo takes that out too, and first saves a copy in "
             f"{shown_path(str(folder))}."
         )
+    run = context.store.runs.get(entry.run) if context.store.runs.refreshes(entry.run) else None
+    if run and any(each.accepted == number for offers in earlier_accepts(context.store, run) for each in offers):
+        warnings.append(f"Run {run.id} has been refreshed since. Refresh it again to have these hunks back on offer.")
     shown = fingerprint(number, [each.path for each in changes])
     return Writing(root, entry, changes, draft, seen, shown, undoes=number, warnings=tuple(warnings), copies=copies)
 

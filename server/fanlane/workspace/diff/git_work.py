@@ -36,6 +36,8 @@ from fanlane.workspace.snapshot.store import layer_of
 
 type _Files = Iterable[tuple[str, Version | None]]
 
+NOT_OFFERED = "files that could not be offered"
+
 _MOST_PLACES, _MOST_NAMED, _MOST_COMMITS = 8, 3, 200
 _LARGEST_READ = 32 << 20
 _KINDS = {"heads": "the branch", "tags": "the tag"}
@@ -54,7 +56,7 @@ def find_git_work(
             with TreeReader(lane.files, unlock=True) as files:
                 surviving = _Surviving(snapshot, lane, collected.changes, {each.path for each in offered}, blobs)
                 places = list(islice(_places(snapshot, lane, files, collected, surviving), _MOST_PLACES))
-    return (*_named("files that could not be offered", sorted(collected.left_behind)), *places)
+    return (*_named(NOT_OFFERED, sorted(collected.left_behind)), *places)
 
 
 class _Surviving:
