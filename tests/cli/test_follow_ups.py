@@ -52,8 +52,22 @@ def test_a_cancel_holds_the_words_back_until_they_are_sent_or_dropped(numbers):
     assert (lane["state"], lane["turn"], lane["held_back"]) == ("cancelled", 1, ["one"])
     assert "still held back" in numbers.fanlane("follow-up", "last", "A", "other")
     assert heard(numbers) == "other\n"
+    assert "not been sent 1 follow-up" in numbers.fanlane("discard", "last", status=1)
     assert "one" in numbers.fanlane("follow-up", "last", "A", "--drop")
     assert "is empty" in numbers.fanlane("follow-up", "last", "A", status=2)
+
+
+def test_comments_are_held_back_if_their_turn_is_cancelled_before_it_starts(numbers):
+    busy(numbers, SCRIPT, options=("--parallel", "1"))
+    numbers.fanlane("cancel", "last")
+    (home(numbers, "A") / "ready").unlink()
+    numbers.fanlane("comment", "last", "B", "--file", "f", "--line", "9", "Change this")
+    numbers.fanlane("follow-up", "last", "all", "a task", "--detach")
+    eventually((home(numbers, "A") / "ready").exists, "the second turn")
+    numbers.fanlane("cancel", "last")
+    assert [len(lane["held_back"]) for lane in numbers.status()["lanes"]] == [0, 1]
+    numbers.fanlane("follow-up", "last", "B", "Last", "--held-back")
+    assert heard(numbers, "B") == "a task\n\nComment on f, line 9 of the user's copy:\n    line 9\nChange this\n\nLast\n"
 
 
 @pytest.mark.parametrize("victim", ["the turn's", "the follow-up's"])

@@ -112,6 +112,7 @@ def follow_up(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="Not needed if comments wait.", show_default=False)] = "",
     steer: Annotated[bool, typer.Option("--steer", help="Reach a busy lane now, if its agent can take that.")] = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="First move it onto the project as it is now.")] = False,
+    held_back: Annotated[bool, typer.Option("--held-back", help="Also send what a cancel has held back.")] = False,
     drop: Annotated[bool, typer.Option("--drop", help="Take back the follow-ups that have not begun.")] = False,
     attach: Attach = None,
     budget: Budget = None,
@@ -139,7 +140,7 @@ def follow_up(
             say_reply(reply)
         return
     cap, files = None if budget is None else dollars(budget), gathered(context, attach or ())
-    wish = sending.Wish(text, cap, steer, "first" if refresh else "no", files)
+    wish = sending.Wish(text, cap, steer, "first" if refresh else "no", files, held_back)
     sent = sending.follow_up(context, found, lane, wish)
     note(talk.sent(sent).message)
     attend(context, sent.run, detach=detach, as_json=as_json, lanes=list(sent.outcomes))

@@ -110,8 +110,8 @@ def _needs(run: Run) -> Iterator[str]:
             reply = f"fanlane answer {run.id} {lane.id} ANSWER --question {lane.question.id}"
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"
         if lane.held_back:
-            command = f"fanlane follow-up {run.id} {lane.id}"
-            yield f"Lane {lane.id}: {words.waiting(lane)}. To send that: {command}. To drop it, add --drop."
+            sending = f"fanlane follow-up {run.id} {lane.id} --held-back"
+            yield f"Lane {lane.id}: {words.waiting(lane)}. To send that: {sending}. To remove it, use --drop."
         elif lane.waiting:
             yield f"Lane {lane.id}: {words.waiting(lane)}."
         if reach := words.sandbox(lane):

@@ -170,6 +170,8 @@ class Lane:
     """What its agent has to hear at its next turn, such as the conflicts of a refresh."""
     waiting: tuple[FollowUp, ...] = ()
     """Oldest first."""
+    starting: FollowUp | None = None
+    """That of its latest turn, until the agent starts. If the turn ends first, it is held back."""
     summary: str = ""
     """The last words of its latest turn, once that has ended."""
     transcript_size: int = 0
@@ -238,6 +240,13 @@ class Lane:
         """What waits was written for a turn that would finish, so after a stop none of it starts unasked."""
         return replace(self, waiting=tuple(replace(each, runner="", steers=False) for each in self.waiting))
 
+    def _follow_ups_in(self, state: LaneState) -> Self:
+        if state in ENDED and self.starting:
+            return replace(self, starting=None, waiting=(self.starting, *self.waiting)).holding_back()
+        if state in ("cancelled", "interrupted"):
+            return self.holding_back()
+        return replace(self, starting=None) if state == "running" else self
+
     def without(self, *follow_ups: str) -> Self:
         return replace(self, waiting=tuple(each for each in self.waiting if each.id not in follow_ups))
 
@@ -248,7 +257,7 @@ class Lane:
     def entering(self, state: LaneState, reason: str = "") -> Self:
         if state != self.state and state not in _NEXT[self.state]:
             raise ValueError(f"lane {self.id} cannot go from {self.state} to {state}")
-        lane = self.holding_back() if state in ("cancelled", "interrupted") else self
+        lane = self._follow_ups_in(state)
         if state == "queued" and self.has_ended:
             lane = replace(lane, previous=self.turn_end, rewound_to=None)
         return replace(

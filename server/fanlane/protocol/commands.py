@@ -139,13 +139,15 @@ class TextParams(LanesParams):
 
 class FollowUpParams(TextParams):
     text: str = ""
-    """May be empty if comments wait. Only then are follow-ups that were held back sent."""
+    """May be empty if comments wait."""
     attach: list[str] = []
     attachments: list[wire.Attachment] = []
     steer: bool = False
     """Reach a busy lane now, rather than after its turn."""
     refresh: Literal["no", "ask", "first"] = "no"
     """If the project has moved on, `ask` is refused with both ways forward."""
+    held_back: bool = False
+    """Also send the follow-ups that a cancel or a dead runner has held back."""
     drop: bool = False
     """Send nothing, and take back the follow-ups that have not had their turn."""
 

@@ -17,10 +17,13 @@ def begin_turn(store: Store, run: str, lane: Lane, follow_up: FollowUp) -> Lane:
     """Call it in the transaction that found the lane free."""
     policy = replace(lane.spec.policy, budget=follow_up.budget or lane.spec.policy.budget)
     spec = replace(lane.spec, installed=follow_up.installed, payers=follow_up.payers, policy=policy)
+    prompt = lane.prompt_after(follow_up.text)
     lane = replace(
         lane.entering("queued").without(follow_up.id),
         spec=spec,
-        prompt=lane.prompt_after(follow_up.text),
+        prompt=prompt,
+        # A prompt that has the task in it is itself repeated until an agent has heard it.
+        starting=follow_up if prompt == follow_up.text else None,
         runner=follow_up.runner,
         turn=lane.turn + 1,
         action="",

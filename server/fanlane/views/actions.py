@@ -41,7 +41,7 @@ def follow_up_action(id: str, title: str, prompt: str, run: Run, lane: Lane | No
 def waiting_actions(run: Run, lane: Lane) -> Iterator[Action]:
     if lane.held_back:
         title = f"Send what is held back for lane {lane.id}"
-        yield action("send-held-back", title, "followUp", run=run.id, lane=lane.id, refresh="ask")
+        yield action("send-held-back", title, "followUp", run=run.id, lane=lane.id, held_back=True, refresh="ask")
     if lane.waiting:
         title = f"Drop the follow-ups that wait for lane {lane.id}"
         yield action("drop-waiting", title, "followUp", run=run.id, lane=lane.id, drop=True)

@@ -46,7 +46,7 @@ async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:
     budget = None if params.budget is None else dollars(params.budget)
     given = await asyncio.to_thread(attached, run.root, params.text, params.attachments)
     files = await asyncio.to_thread(gathered, call.context, [*params.attach, *given.paths], given.files)
-    wish = sending.Wish(given.text, budget, params.steer, params.refresh, files)
+    wish = sending.Wish(given.text, budget, params.steer, params.refresh, files, params.held_back)
     sent = await asyncio.to_thread(sending.follow_up, call.context, run, params.lane, wish, call.buffers())
     call.run_list.adopt(sent.run)
     return talk.sent(sent)

@@ -81,7 +81,7 @@ class Lane(Wire):
     waiting: list[str] = []
     """The first words of each follow-up that starts by itself when the lane is free."""
     held_back: list[str] = []
-    """Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them."""
+    """Those of the ones that a cancel or a dead runner has stopped."""
     conversation: str = ""
     """Changes whenever the result of `fanlane.conversation` may have."""
 

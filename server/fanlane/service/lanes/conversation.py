@@ -72,8 +72,8 @@ def _worth_showing(turn: PastTurn) -> Iterator[Said]:
 
 def _mentions(said: Said, find: Callable[[str], str | None]) -> tuple[Mention, ...]:
     names = [(match[1] or match[2] or match[3].rstrip(".:!?")).removeprefix("@") for match in _NAME.finditer(said.text)]
-    # A tool's title is a verb and a path, which may have spaces in it.
-    names += [said.text.partition(" ")[2]] if said.kind == "tool" else []
+    if said.kind == "tool":  # Its title is a few words and a path, which may have spaces in it.
+        names += [said.text.split(" ", words)[-1] for words in (1, 2, 3)]
     likely = [name for name in dict.fromkeys(names) if "." in name or "/" in name or said.kind == "tool"]
     found = []
     for label in likely[:_MOST_TRIED]:

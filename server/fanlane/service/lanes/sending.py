@@ -33,12 +33,13 @@ _STEER_SECONDS = 20
 @dataclass(frozen=True)
 class Wish:
     text: str = ""
-    """Without any, the follow-ups that are held back are sent."""
     budget: float | None = None
     """Replaces each lane's cap, which counts all its turns."""
     steer: bool = False
     refresh: Literal["no", "ask", "first"] = "no"
     attachments: Sequence[Attachment] = ()
+    held_back: bool = False
+    """Also send what is held back. Without this, that goes only if there is nothing else to send."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,9 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     """A refusal sends nothing to any lane, and leaves the comments waiting."""
     text = checked_prompt(wish.text, "follow-up") if wish.text.strip() else ""
     waiting = comments.waiting(context, run, buffers)
-    lanes = [
-        each
-        for each in run.chosen(lane)
-        if text or wish.attachments or each.held_back or any(it.waits_for(each.id) for it in waiting)
-    ]
+    has_news = {each.id for each in run.chosen(lane) if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)}
+    resumes = wish.held_back or not has_news
+    lanes = [each for each in run.chosen(lane) if each.id in has_news or (resumes and each.held_back)]
     if not lanes:
         raise UsageError('The follow-up is empty, and no comment waits. Say what to do, like "Add a test for it".')
     specs, keys, text = current_specs(context, run, lanes, None, text)
@@ -74,7 +73,7 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     messages = {}
     for each, spec in zip(lanes, specs, strict=True):
         _check_not_open(run, each)
-        own, held = [it for it in waiting if it.waits_for(each.id)], () if text else each.held_back
+        own, held = [it for it in waiting if it.waits_for(each.id)], each.held_back if resumes else ()
         words = "\n\n".join(filter(None, (*(it.text for it in held), text, comments.worded(own, each.id))))
         words = attachments.mentioning(words, files, spec)
         words = checked_prompt(keys.guarded.hidden_in(words), "follow-up, with its comments," if own else "follow-up")
@@ -141,18 +140,13 @@ def _hand_over(
     context: Context, run: Run, messages: Mapping[str, _Message], keys: Secrets, *, steer: bool
 ) -> tuple[dict[str, Outcome], str]:
     """Also returns the new runner's lease."""
-    store, outcomes, is_stored = context.store, dict[str, Outcome](), False
-    try:
-        with handed_to_runner(context, run.id, keys, follows_up=True) as lease:
-            run = store.runs.get(run.id) or run
-            comments.take(context, run, {name: each.comments for name, each in messages.items()})
-            for name, message in messages.items():
-                outcomes[name] = _store(context, run, run.lane(name), message, lease.token, steer=steer)
-            is_stored = True
-    except FanlaneError:
-        if is_stored:
-            _keep_for_later(context, run, messages, outcomes)
-        raise
+    with handed_to_runner(context, run.id, keys, follows_up=True) as lease:
+        run = context.store.runs.get(run.id) or run
+        comments.take(context, run, {name: each.comments for name, each in messages.items()})
+        outcomes = {
+            name: _store(context, run, run.lane(name), message, lease.token, steer=steer)
+            for name, message in messages.items()
+        }
     return outcomes, lease.token
 
 
@@ -172,14 +166,6 @@ def _store(context: Context, run: Run, lane: Lane, message: _Message, runner: st
     if steers:
         store.runs.order(lane.runner, lane.id, Steer(new.id))
     return "steering" if steers else "cannot steer" if steer else "waiting"
-
-
-def _keep_for_later(context: Context, run: Run, messages: Mapping[str, _Message], how: Mapping[str, Outcome]) -> None:
-    """The runner did not start, so what it was to begin with is held back like all that waited for it."""
-    with context.store.database.transaction():
-        for lane in (context.store.runs.get(run.id) or run).lanes:
-            if how.get(lane.id) == "started":
-                context.store.runs.update_lane(run.id, lane.id, waiting=(*lane.waiting, messages[lane.id].follow_up))
 
 
 def _wait_for_steering(
