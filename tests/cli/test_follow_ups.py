@@ -58,16 +58,15 @@ def test_a_cancel_holds_the_words_back_until_they_are_sent_or_dropped(numbers):
 
 
 def test_comments_are_held_back_if_their_turn_is_cancelled_before_it_starts(numbers):
-    busy(numbers, SCRIPT, options=("--parallel", "1"))
-    numbers.fanlane("cancel", "last")
-    (home(numbers, "A") / "ready").unlink()
-    numbers.fanlane("comment", "last", "B", "--file", "f", "--line", "9", "Change this")
-    numbers.fanlane("follow-up", "last", "all", "a task", "--detach")
-    eventually((home(numbers, "A") / "ready").exists, "the second turn")
-    numbers.fanlane("cancel", "last")
-    assert [len(lane["held_back"]) for lane in numbers.status()["lanes"]] == [0, 1]
-    numbers.fanlane("follow-up", "last", "B", "Last", "--held-back")
-    assert heard(numbers, "B") == "a task\n\nComment on f, line 9 of the user's copy:\n    line 9\nChange this\n\nLast\n"
+    script = 'case "$FANLANE_TASK" in *Last) echo "$FANLANE_TASK" > heard;; Comment*) sleep 600;; esac'
+    numbers.run(script, script, options=("--parallel", "1"))
+    numbers.fanlane("comment", "last", "all", "--file", "f", "--line", "9", "Change this")
+    numbers.fanlane("follow-up", "last", "all", "--detach")
+    numbers.wait_for(lambda lanes: {lane["state"] for lane in lanes} == {"running", "queued"})
+    lanes = numbers.fanlane("cancel", "last", "--json")["lanes"]
+    (unstarted,) = [lane["id"] for lane in lanes if lane["held_back"]]
+    numbers.fanlane("follow-up", "last", unstarted, "Last", "--held-back")
+    assert heard(numbers, unstarted) == "Comment on f, line 9 of the user's copy:\n    line 9\nChange this\n\nLast\n"
 
 
 @pytest.mark.parametrize("victim", ["the turn's", "the follow-up's"])

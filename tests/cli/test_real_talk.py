@@ -21,6 +21,7 @@ def as_sent(text):
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_an_agent_hears_comments_and_decisions_once_and_can_be_steered(numbers, api, agent):
     user, key = numbers, api.keys["OPENAI_API_KEY"]
+    user.configure(f'{api.config}[agents.claude.env]\nCLAUDE_CODE_ENABLE_TODO_TOOLS = "1"\n')
     edits = "s/^line 2$/two/; s/^line 9$/nine/; s/^line 20$/twenty/; s/^line 30$/thirty/"
     user.fanlane("run", f"Spell. <<run sed -i '{edits}' f>> <<say I changed `./f:2`.>>", "--agent", agent)
     assert "I changed `./f:2`." in user.fanlane("compare", "last")
@@ -47,9 +48,11 @@ def test_an_agent_hears_comments_and_decisions_once_and_can_be_steered(numbers, 
     (lane,) = user.status("--wait")["lanes"]
     assert (lane["turn"], lane["state"], lane["summary"], lane["waiting"]) == (2, "done", "Steered.", [])
 
-    user.fanlane("follow-up", "last", "A", "<<say Nothing more.>>")
+    user.fanlane("follow-up", "last", "A", "<<claude: plan Read Edit>> <<say Nothing more.>>")
     assert sent(api, agent).count("Rejected your change") == sent(api, agent).count("Change course") == 1
     entries = user.fanlane("conversation", "last", "A", "--json")["entries"]
     assert [each["turn"] for each in entries if each["kind"] == "user"] == [1, 2, 2, 3]
+    plans = [each["text"] for each in entries if each["kind"] == "plan"]
+    assert plans == ["- [ ] Read\n- [ ] Edit"] * (agent == "claude"), entries[-4:]
     first = next(each for each in entries if each["kind"] == "message")
     assert [(link["path"], link["line"]) for link in first["links"]] == [("f", 1)]

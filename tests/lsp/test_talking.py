@@ -3,7 +3,7 @@
 import pytest
 
 from fanlane.service.start.request import LONGEST_TASK
-from tests.support.editor import JsonRpcException, until
+from tests.support.editor import JsonRpcException, plain, until
 from tests.support.user import NUMBERS, tree
 
 FIRST = "sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f"
@@ -106,6 +106,30 @@ async def test_the_review_marks_what_is_new_since_the_user_last_looked(user, ope
     await until(lambda: new() == ["thirty\n"])
     assert [hunk["is_new"] for hunk in user.hunks()] == [False, False, True]
     assert "nine" not in user.fanlane("diff", "last", "A", "--since-seen")
+
+
+async def test_a_refresh_keeps_the_comments_and_makes_nothing_new(user, open_editor):
+    editor = await open_editor(plugin=True)
+    run = await editor.reviewing(turns("""sed -i 's/^line 9$/nine/' f; printf %s "$FANLANE_TASK" > heard"""))
+    await editor.do("comment", hunk=user.hunk("twenty")["id"], text="Use digits")
+    user.fanlane("accept", "last", "--hunk", user.hunk("five")["id"])
+    user.write({"f": "mine\n" + user.read("f")})
+    with pytest.raises(JsonRpcException, match="your project has changed") as refusal:
+        await editor.do("followUp", lane="A", refresh="ask")
+    assert comments(editor) == [(20, 21, "Use digits")]
+
+    await editor.perform(plain(refusal.value.data)["actions"][0])
+    await editor.finish(run)
+    heard = "Comment on your change to f, near line 21:\n    -line 20\n    +twenty\nUse digits"
+    assert {hunk["new_text"]: hunk["is_new"] for hunk in user.hunks()} == {
+        "nine\n": True,
+        "twenty\n": False,
+        heard: True,
+    }
+    since = user.fanlane("diff", "last", "A", "--since-seen").partition("diff --git a/heard")[0]
+    assert [line for line in since.split("\n")[4:] if line.startswith(("-", "+"))] == ["-line 9", "+nine"]
+    user.write({"g": "mine\n"})
+    assert "add --refresh" in user.fanlane("follow-up", "last", "A", "more")
 
 
 async def test_the_conversation_links_only_to_the_projects_files(user, open_editor):

@@ -73,7 +73,7 @@ def _moves(verb, rest, tools, taken):
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
         case "plan":
-            return _plan(tools, shlex.split(rest))
+            return _plan(shlex.split(rest))
         case "loop":
             # Each differs, since agents stop a model that repeats itself.
             return [_run(tools, f"echo round {number}") for number in range(taken + 1)]
@@ -141,16 +141,8 @@ def _search(tools, query):
     return Say("I have no tool to search.")
 
 
-def _plan(tools, steps):
-    if "TaskCreate" in tools:
-        return [Call("TaskCreate", {"subject": step, "description": step}) for step in steps]
-    if "TodoWrite" in tools:
-        todos = [{"content": step, "activeForm": step, "status": "pending"} for step in steps]
-        return [Call("TodoWrite", {"todos": todos})]
-    plan = {"plan": [{"step": step, "status": "pending"} for step in steps]}
-    if "update_plan" in tools:
-        return [Call("update_plan", plan)]
-    return [Call("exec", f"text(await tools.update_plan({json.dumps(plan)}))")]
+def _plan(steps):
+    return [Call("TaskCreate", {"subject": step, "description": step}) for step in steps]
 
 
 def _ask(tools, text, *labels):

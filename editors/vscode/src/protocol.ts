@@ -487,7 +487,7 @@ export interface Lane {
   summary: string;
   /** The first words of each follow-up that starts by itself when the lane is free. */
   waiting: string[];
-  /** Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them. */
+  /** Those of the ones that a cancel or a dead runner has stopped. */
   held_back: string[];
   /** Changes whenever the result of `fanlane.conversation` may have. */
   conversation: string;
@@ -1025,7 +1025,7 @@ export interface FollowUpParams {
   offered_for?: string | null;
   /** Without one, every lane. */
   lane?: string | null;
-  /** May be empty if comments wait. Only then are follow-ups that were held back sent. */
+  /** May be empty if comments wait. */
   text?: string;
   /** A new cap, which counts all of a lane's turns. */
   budget?: number | null;
@@ -1035,6 +1035,8 @@ export interface FollowUpParams {
   steer?: boolean;
   /** If the project has moved on, `ask` is refused with both ways forward. */
   refresh?: "no" | "ask" | "first";
+  /** Also send the follow-ups that a cancel or a dead runner has held back. */
+  held_back?: boolean;
   /** Send nothing, and take back the follow-ups that have not had their turn. */
   drop?: boolean;
 }

@@ -140,9 +140,11 @@ def follow_up(
             say_reply(reply)
         return
     cap, files = None if budget is None else dollars(budget), gathered(context, attach or ())
-    wish = sending.Wish(text, cap, steer, "first" if refresh else "no", files, held_back)
+    wish = sending.Wish(text, cap, steer, "first" if refresh else "tell", files, held_back)
     sent = sending.follow_up(context, found, lane, wish)
     note(talk.sent(sent).message)
+    if sent.has_moved_on:
+        note("This turn does not see your latest changes. To give them to the next one, add --refresh.")
     attend(context, sent.run, detach=detach, as_json=as_json, lanes=list(sent.outcomes))
 
 

@@ -333,7 +333,7 @@
 ---@field name string Its agent and model, shortened so that it differs early from the run's other ones.
 ---@field summary string The agent's last words of its latest turn.
 ---@field waiting string[] The first words of each follow-up that starts by itself when the lane is free.
----@field held_back string[] Those of the ones that a cancel or a dead runner has stopped. A follow-up with no text sends them.
+---@field held_back string[] Those of the ones that a cancel or a dead runner has stopped.
 ---@field conversation string Changes whenever the result of `fanlane.conversation` may have.
 
 ---@class fanlane.LaneDetail
@@ -705,12 +705,13 @@
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane? string|nil Without one, every lane.
----@field text? string May be empty if comments wait. Only then are follow-ups that were held back sent.
+---@field text? string May be empty if comments wait.
 ---@field budget? number|nil A new cap, which counts all of a lane's turns.
 ---@field attach? string[]
 ---@field attachments? fanlane.Attachment[]
 ---@field steer? boolean Reach a busy lane now, rather than after its turn.
 ---@field refresh? "no"|"ask"|"first" If the project has moved on, `ask` is refused with both ways forward.
+---@field held_back? boolean Also send the follow-ups that a cancel or a dead runner has held back.
 ---@field drop? boolean Send nothing, and take back the follow-ups that have not had their turn.
 
 --- Adds a comment on `hunk`, or on lines of `file`. With `comment`, changes that one, and no text removes it.

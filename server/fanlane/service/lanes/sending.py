@@ -36,7 +36,8 @@ class Wish:
     budget: float | None = None
     """Replaces each lane's cap, which counts all its turns."""
     steer: bool = False
-    refresh: Literal["no", "ask", "first"] = "no"
+    refresh: Literal["no", "tell", "ask", "first"] = "no"
+    """With `tell`, the result says whether the project has moved on."""
     attachments: Sequence[Attachment] = ()
     held_back: bool = False
     """Also send what is held back. Without this, that goes only if there is nothing else to send."""
@@ -47,6 +48,7 @@ class Sent:
     run: Run
     outcomes: Mapping[str, Outcome]
     comments: int
+    has_moved_on: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     """A refusal sends nothing to any lane, and leaves the comments waiting."""
     text = checked_prompt(wish.text, "follow-up") if wish.text.strip() else ""
     waiting = comments.waiting(context, run, buffers)
-    has_news = {each.id for each in run.chosen(lane) if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)}
+    has_news = {
+        each.id for each in run.chosen(lane) if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)
+    }
     resumes = wish.held_back or not has_news
     lanes = [each for each in run.chosen(lane) if each.id in has_news or (resumes and each.held_back)]
     if not lanes:
@@ -82,7 +86,7 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
             FollowUp(secrets.token_hex(4), words, spec.installed, spec.payers, budget), own, held, bool(files)
         )
     note_look(context, run, messages, if_first=True)
-    run = _refreshed(context, run, lanes, wish, buffers)
+    run, has_moved_on = _refreshed(context, run, lanes, wish, buffers)
     for note in notes:
         context.warn(note)
     for name in messages:
@@ -92,7 +96,7 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     if steering := {name: messages[name].follow_up.id for name in outcomes if outcomes[name] == "steering"}:
         run, steered = _wait_for_steering(context, run, steering, token)
         outcomes |= steered
-    return Sent(run, outcomes, len({it.id for each in messages.values() for it in each.comments}))
+    return Sent(run, outcomes, len({it.id for each in messages.values() for it in each.comments}), has_moved_on)
 
 
 def drop(context: Context, run: Run, lane: str | None) -> list[str]:
@@ -115,25 +119,28 @@ def _check_not_open(run: Run, lane: Lane) -> None:
         )
 
 
-def _refreshed(context: Context, run: Run, lanes: Sequence[Lane], wish: Wish, buffers: Buffers) -> Run:
-    """A lane that is busy keeps its files."""
+def _refreshed(context: Context, run: Run, lanes: Sequence[Lane], wish: Wish, buffers: Buffers) -> tuple[Run, bool]:
+    """Also says whether lanes are left on earlier code. One that is busy keeps its files."""
     names = [each.id for each in lanes if is_free(each) and not each.uncollected]
+    if wish.refresh == "first" and (busy := [each.id for each in lanes if not is_free(each)]):
+        context.warn(f"Lane {', '.join(busy)} is busy, so it is not refreshed. Refresh it once it has ended.")
     if wish.refresh == "no" or not names:
-        return run
+        return run, False
     from fanlane.service.lanes.refreshing import has_moved_on, refresh_lanes
 
     if wish.refresh == "first":
         done = refresh_lanes(context, run, names, buffers, checks=len(names) < len(run.lanes))
         for line in done.losses:
             context.warn(line)
-        return done.run
-    if has_moved_on(context, run, names, buffers):
+        return done.run, False
+    is_behind = has_moved_on(context, run, names, buffers)
+    if is_behind and wish.refresh == "ask":
         raise FanlaneError(
             f"Nothing was sent yet: your project has changed since lane {', '.join(names)} got its files.",
             again("Refresh first", refresh="first"),
             again("Send it without refreshing", refresh="no"),
         )
-    return run
+    return run, is_behind
 
 
 def _hand_over(
