@@ -298,6 +298,8 @@ export interface Document {
   /** Given if the text can change with the run's `revision`. */
   source: Source | null;
   links: TextLink[];
+  /** It is the diff of a lane at work, which cannot be accepted. */
+  live: boolean;
 }
 
 /** What the form for a new run holds at first. */

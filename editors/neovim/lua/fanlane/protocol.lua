@@ -205,6 +205,7 @@
 ---@field run string|nil The run that it is about.
 ---@field source fanlane.Source|nil Given if the text can change with the run's `revision`.
 ---@field links fanlane.TextLink[]
+---@field live boolean It is the diff of a lane at work, which cannot be accepted.
 
 --- What the form for a new run holds at first.
 ---@class fanlane.Draft

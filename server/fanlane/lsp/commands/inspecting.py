@@ -12,6 +12,7 @@ from fanlane.protocol import commands, wire
 from fanlane.service.admin.statistics import statistics
 from fanlane.service.lanes import reading
 from fanlane.service.lanes.crashes import last_output
+from fanlane.service.lanes.live import is_live
 from fanlane.service.lanes.readable import readable
 from fanlane.service.review.comparing import ranking
 from fanlane.service.review.contents import Side, hunk_sides, lane_sides
@@ -122,9 +123,10 @@ def diff(call: Call, params: commands.DiffParams) -> wire.Reply:
         since_seen=params.since_seen,
     )
     source = None if params.hunk else wire.Source(revision=run.diff_revision, action=again)
-    return wire.Reply(
-        document=wire.Document(title=f"{title} of run {run.id}", language="diff", text=text, run=run.id, source=source)
-    )
+    live = any(is_live(call.context, run, run.lane(name)) for name in (params.lane, params.against) if name and source)
+    title = f"{title} of run {run.id}"
+    document = wire.Document(title=title, language="diff", text=text, run=run.id, source=source, live=live)
+    return wire.Reply(document=document)
 
 
 def _bounded(pieces: Iterable[bytes]) -> str:

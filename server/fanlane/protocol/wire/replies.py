@@ -61,6 +61,8 @@ class Document(Wire):
     source: Source | None = None
     """Given if the text can change with the run's `revision`."""
     links: list[TextLink] = []
+    live: bool = False
+    """It is the diff of a lane at work, which cannot be accepted."""
 
 
 class Draft(Wire):
