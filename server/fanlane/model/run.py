@@ -143,7 +143,7 @@ class BaseFailure:
     cause: str
     install: str = ""
     """The command that would install what is missing."""
-    option: Literal["check", "include", "allow_host", "allow_port", "time_limit", "memory"] | None = None
+    option: Literal["check", "setup", "include", "allow_host", "allow_port", "time_limit", "memory"] | None = None
     """What to give when checking again. Its `value` is empty if only the user can know it."""
     value: str = ""
 

@@ -6,6 +6,7 @@ from fanlane.model.run import BaseFailure
 _LISTS = {"include": "include", "allow_host": "allow_hosts", "allow_port": "allow_ports"}
 _SETTINGS = {
     "check": "set `check`",
+    "setup": "have `setup` install the dependencies",
     "include": "add it to `include`",
     "allow_host": "add it to `allow` under [network]",
     "allow_port": "add it to `ports` under [network]",
@@ -24,7 +25,7 @@ def in_run(trouble: BaseFailure, run: str) -> str:
 
 
 def remedy(trouble: BaseFailure, run: str) -> NextStep:
-    if trouble.install:
+    if trouble.install or trouble.option == "setup":
         return instead("Check the lanes again", "check", run=run, lanes=True)
     if not trouble.value:
         return instead("Check the lanes with another command", "check", run=run, lanes=True, check=...)

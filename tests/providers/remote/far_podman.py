@@ -44,7 +44,7 @@ class FarPodman:
 
     def _remove(self):
         self.podman("rm", "--all", "--force", "--time=0", "--volumes", check=False)
-        script = "umount -l .local/share/containers/storage/overlay; rm -rf .local run/containers"
+        script = "umount -l .local/share/containers/storage/overlay; rm -rf .local run/containers buildah*"
         self.podman("unshare", "sh", "-c", f"cd; {script}", check=False)
         for pause in self.folder.glob("run/**/pause.pid"):
             with contextlib.suppress(ProcessLookupError):

@@ -22,6 +22,7 @@ SMALL_NODE = {
     "usr/local/bin/node": "#!/bin/sh\n",
     "usr/local/bin/npm": """#!/bin/sh -e
         test "$1" = test && exec sh test.sh
+        test "$2" = --prefix && exit
         mkdir node_modules; curl -fsS "$npm_config_registry/library" > node_modules/library""",
 }
 
@@ -148,6 +149,33 @@ def test_a_failed_build_or_install_names_its_cause(user, service, small_node, re
     service.podman("build", "--pull-never", other, "--tag=localhost/other", "-", input=b"FROM scratch\nLABEL a=b\n")
     ((_, reason),) = states(user.run("true", options=("--image", "localhost/other", "--setup", "true"), status=None))
     assert "is for riscv64" in reason
+
+
+@pytest.mark.slow
+def test_one_key_gives_one_agent_and_a_cancel_does_not_wait_for_its_image(user, service, registry):
+    npm = f"#!/bin/sh\nwhile curl -s {registry.address}/waiting; do sleep 1; done; exit 1"
+    service.load(with_files(b"", SMALL_NODE | {"usr/local/bin/npm": npm}), NODE)
+    user.commit({"f": "f\n"})
+    user.env["ANTHROPIC_API_KEY"] = "made-up-key-for-a-test"
+    assert [lane["agent"] for lane in user.run(options=("--detach",))["lanes"]] == ["claude"]
+    eventually(lambda: registry.asked and "image, step 7 of 8" in user.fanlane("status"), "npm runs")
+    user.fanlane("cancel", "last")
+    assert [lane["state"] for lane in user.status("--wait")["lanes"]] == ["cancelled"]
+
+
+@pytest.mark.slow
+def test_a_refresh_installs_what_the_project_needs_by_then(user, small_node, registry):
+    registry.files["/library"] = b"1\n"
+    manifest = '{"scripts": {"test": "sh test.sh"}, "dependencies": {"library": "1"}}'
+    user.commit({".gitignore": "node_modules\n", "package.json": manifest, "test.sh": "test -e f"})
+    user.fanlane("trust", "--yes")
+    user.run("cat node_modules/library >> f")
+    registry.files["/library"] = b"2\n"
+    user.commit({"package.json": manifest.replace("1", "2")})
+    user.fanlane("refresh", "last")
+    user.fanlane("follow-up", "last", "A", "again")
+    assert user.hunk("1\n2\n")["path"] == "f"
+    assert "Built localhost/mine" in user.fanlane("image", "gemini", "--name", "localhost/mine")
 
 
 @pytest.mark.slow

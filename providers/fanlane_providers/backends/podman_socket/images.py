@@ -63,7 +63,7 @@ async def build_image(service: Service, name: str, containerfile: str, say: Call
                 for text in event.get("stream", "").splitlines():
                     say(text)
         finally:
-            # Wakes a thread that still reads, and tells Podman to stop.
+            # Wakes a thread that still reads. Podman may finish the step that it is in.
             with contextlib.suppress(OSError, ValueError, RuntimeError):
                 response.raw.shutdown()
 

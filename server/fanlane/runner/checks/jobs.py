@@ -132,6 +132,9 @@ class Checks:
         left_out = [path for path in snapshot.ignored if path not in given]
         if found := await in_thread(diagnose, base, snapshot.project.root / start, files, left_out):
             forget(base_results(snapshot))
+        if found and found.install and self._sandboxes.settings.install:
+            # Installing it on this machine would not reach the lanes.
+            return replace(found, install="", option=found.option or "setup")
         return found
 
     @cached_property

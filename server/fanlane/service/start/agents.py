@@ -87,8 +87,11 @@ class AgentResolver:
 
     def default_lanes(self) -> list[str]:
         """The configured ones, or else one for each built-in agent that can run here."""
-        usable = (each.name for each in self.availability() if each.usable and each.name in BUILT_IN)
-        return self._configuration.config.lanes or list(usable)
+        usable = [each.name for each in self.availability() if each.usable and each.name in BUILT_IN]
+        if self._configuration.brings_agents:
+            # OpenCode takes any vendor's key, so one key would pay for a second agent that the user never chose.
+            usable = [name for name in usable if name != "opencode"] or usable
+        return self._configuration.config.lanes or usable
 
     def deal(self, request: Request) -> tuple[list[Worker], list[str]]:
         """One worker for each lane, and notes on whatever was passed over."""
