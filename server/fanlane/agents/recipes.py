@@ -9,7 +9,7 @@ from fanlane.model.images import Recipe
 # They share their lower layers.
 PLAIN_BASE, PYTHON_BASE = "buildpack-deps:bookworm", "python:{}-bookworm"
 _NODE, _GO, _RUST = "node:22-bookworm", "golang:1-bookworm", "rust:1-bookworm"
-_NODE_PROGRAMS = f"{PREFIX}/node/bin"
+_NODE_PROGRAMS = f"{PREFIX}-node/bin"
 _LANGUAGES = {
     "Go": ("COPY --from={go} /usr/local/go /usr/local/go", "ENV PATH=$PATH:/usr/local/go/bin"),
     "Rust": (
@@ -41,7 +41,7 @@ def toolchain(base: str, languages: Collection[str] = ()) -> str:
         TOOLS_STEP,
         *(step.format(**sources) for name in _LANGUAGES if name in languages for step in _LANGUAGES[name]),
         # Last on the PATH, so that a base with a Node of its own keeps it for the project.
-        f"COPY --from={qualified(_NODE)} /usr/local {PREFIX}/node",
+        f"COPY --from={qualified(_NODE)} /usr/local {PREFIX}-node",
         f"ENV PATH=$PATH:{_NODE_PROGRAMS}",
         f"RUN cd {_NODE_PROGRAMS} && rm -f yarn yarnpkg && ./node corepack enable --install-directory .",
     ]

@@ -222,8 +222,8 @@ def test_a_real_agent_works_in_a_project_that_real_npm_and_pip_have_set_up(user,
     (lane,) = user.wait_for(lambda lanes: lanes[0]["state"] in ("done", "failed"), 900)["lanes"]
     assert (lane["state"], lane["reason"], lane["check"]["state"]) == ("done", "", "passed"), lane
     assert all(word in user.fanlane("compare", "last") for word in (".venv/bin/python -m pytest", "npm test"))
-    user.fanlane("follow-up", "last", "A", "<<edit f 'line 1' first>>")
+    user.fanlane("follow-up", "last", "A", "<<edit f 'line 20' twenty>>")
     user.fanlane("accept", "last", "A")
-    assert user.read("f") == NUMBERS.replace("line 30", "last").replace("line 1\n", "first\n")
+    assert user.read("f") == NUMBERS.replace("line 30", "last").replace("line 20", "twenty")
     assert user.read("seen") == "works\n" and not (user.project / "package-lock.json").exists()
     assert {request.key for request in api.requests} == {api.keys["GEMINI_API_KEY"]}
