@@ -60,7 +60,7 @@ async def test_a_review_asks_for_a_lane_and_keeps_its_numbers_and_its_choice(use
     assert numbered(editor) == [(1, "A"), (1, "B"), (2, "B"), (3, "A"), (3, "B"), (4, "A")]
     await editor.do("accept", hunks=[hunks(editor)[2]["id"]])
     assert numbered(editor) == [(1, "B"), (1, "A"), (3, "B"), (3, "A"), (4, "A")]
-    assert [each["id"] for each in state(editor)["last_steps"]] == ["check", "undo-decision", "stop-review"]
+    assert [each["id"] for each in state(editor)["last_steps"]] == ["check", "commit", "undo-decision", "stop-review"]
 
     again = await open_editor(plugin=True, hunkChanges=True)
     await until(lambda: again.heard["fanlane/review"] and state(again)["run"])

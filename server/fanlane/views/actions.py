@@ -169,6 +169,7 @@ def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) ->
     """At the end of a review. `only_lane` is given while the other lanes' hunks are out of view."""
     if any(each.accepted for each in tallies.values()):
         yield _check(run)
+    if any(each.accepted for each in tallies.values()) or any(lane.absorbed for lane in run.lanes):
         yield _commit(run)
     if only_lane and any(tally.open for lane, tally in tallies.items() if lane != only_lane):
         title = "See what the other lanes did"
