@@ -1,6 +1,6 @@
 """Takes pictures of every view of the Neovim plugin, light and dark, from the cells of Neovim's own screen.
 
-usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER [runs] [review]
+usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER [runs] [setup] [review]
 """
 
 import html
@@ -74,7 +74,7 @@ def views(editor):
     editor.type("<Tab>")
     yield "dashboard"
     editor.type("<CR>")
-    editor.sees("workspace")
+    editor.sees("Result")
     editor.type("zt")
     yield "card"
     editor.type("<CR>gg<Tab>g?")
@@ -85,18 +85,36 @@ def views(editor):
     editor.type("qd")
     editor.sees("^@@")
     yield "diff"
-    editor.type("qX")
+    editor.type("q<Tab><Tab>T")
+    editor.sees("open the file")
+    yield "tests"
+    editor.type("qgg<Tab>X")
     editor.sees("go ahead")
     yield "discard"
     editor.type("q")
     editor.command("checkhealth fanlane")
-    editor.sees("Sandboxes")
+    editor.sees("First run")
     yield "health"
+
+
+def setup_views(editor):
+    editor.command("Fanlane setup")
+    editor.sees("look again")
+    yield "setup"
+    editor.type("q:Fanlane demo<CR>")
+    editor.sees("Pick: lane")
+    yield "demo"
 
 
 def prepare(user):
     user.commit(FILES)
     user.configure(CONFIG)
+
+
+def prepare_newcomer(user):
+    user.commit(FILES)
+    user.sh(f"mkdir -p ~/.local/bin; ln -s '{user.program}' ~/.local/bin/")
+    user.env["PATH"] += f":{user.home}/.local/bin"
 
 
 def pages_of(project, files, size, prepare, views):
@@ -117,6 +135,7 @@ def pages_of(project, files, size, prepare, views):
 
 SCENES = {
     "runs": ("ports", ["port.c"], (96, 28), prepare, views),
+    "setup": ("ports", ["port.c"], (96, 28), prepare_newcomer, setup_views),
     "review": ("requests", [], (112, 34), neovim_review.prepare, neovim_review.views),
 }
 

@@ -6,6 +6,7 @@ from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.model.text import one_line
 from fanlane.protocol import wire
 from fanlane.views import words
+from fanlane.views.titles import agent_names
 
 
 def lineage(run: Run) -> wire.Lineage:
@@ -23,9 +24,9 @@ def lineage(run: Run) -> wire.Lineage:
         nodes.append(wire.Node(id="cache", kind="cache", label="Dependencies", detail=detail, lane=None))
     if hosts:
         nodes.append(wire.Node(id="broker", kind="broker", label="Broker", detail=words.listed(hosts), lane=None))
-    present = {lane.id for lane in run.lanes}
+    present, agents = {lane.id for lane in run.lanes}, agent_names(run)
     for lane in run.lanes:
-        name, label = f"lane-{lane.id}", f"{lane.id} {words.agent(lane)}"
+        name, label = f"lane-{lane.id}", f"{lane.id} {agents[lane.id]}"
         nodes.append(wire.Node(id=name, kind="lane", label=label, detail=words.headline(run, lane, now), lane=lane.id))
         if lane.parent in present:
             edges.append(wire.Edge(source=f"lane-{lane.parent}", target=name, label="fork"))

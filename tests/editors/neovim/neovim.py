@@ -47,7 +47,7 @@ end
 
 class Neovim:
     def __init__(self, version, user, *files, plugin=True, cwd=None, size=(120, 40), settings=()):
-        """With `plugin=False` it has only the docs' lines for the built-in client, and with None not even the server."""
+        """With `plugin=False` it has only the docs' lines for the built-in client. With None it has nothing."""
         program = Path(os.environ["FANLANE_DEV_TOOLS"], f"nvim-{version}/bin/nvim")
         self._folder = tempfile.TemporaryDirectory(prefix="nvim")
         socket, programs = Path(self._folder.name, "socket"), Path(self._folder.name)

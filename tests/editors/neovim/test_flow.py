@@ -217,3 +217,42 @@ def test_editors_share_runs_and_spare_each_other(neovim, user):
     second.until(lambda: int(second.sees(r"tick (\d+)")[1]) > ticks, "the closed editor's lane goes on")
     assert len(second.eval("getcompletion('Fanlane compare ', 'cmdline')")) == 2
     assert len(third.eval("getcompletion('Fanlane compare ', 'cmdline')")) == 1
+
+
+def test_every_kind_of_input(neovim):
+    editor = neovim()
+
+    def ask(kind, **more):
+        action = {
+            "id": "x",
+            "arguments": {"run": "1"},
+            "input": {"argument": "it", "prompt": kind, "kind": kind, **more},
+        }
+        action["input"] |= {"options": ["A", "B"]}
+        code = "require('fanlane.actions').perform(..., { send = function(given) _G.given = given.it end })"
+        editor.lua(f"_G.given = nil; vim.schedule_wrap(function(...) {code} end)(...)", action)
+
+    def answered(keys, wanted):
+        editor.type(keys)
+        editor.until(lambda: editor.lua("return _G.given") == wanted)
+
+    ask("lanes", value="A")
+    editor.sees(r"lanes \(A B\): A")
+    answered(", b <CR>", ["A", "B"])
+    ask("text", value="A subject\n\nA body")
+    editor.has_lines(["A subject", "", "A body"])
+    answered("A!<C-s>", "A subject!\n\nA body")
+    ask("message", may_be_empty=True)
+    editor.sees("<C-s> send")
+    answered("<C-s>", "")
+
+    editor.type("qa")
+    editor.until(lambda: editor.eval("reg_recording()"))
+    ask("secret")
+    editor.sees("A macro is being recorded")
+    editor.type("<Esc>q")
+    editor.until(lambda: not editor.eval("reg_recording()"))
+    ask("secret")
+    editor.sees("^secret:")
+    answered("sk-1<CR>", "sk-1")
+    assert "sk-1" not in editor.eval("execute('history all') . execute('registers')")

@@ -162,6 +162,9 @@ end
 ---@param action fanlane.Action
 ---@param options? fanlane.Performing
 function M.perform(action, options)
+  if action.command == 'fanlane.setup' then
+    return require('fanlane.setup').open(options and options.after) -- Its result is a page, and no reply.
+  end
   options = options or {}
   local arguments = vim.deepcopy(action.arguments)
   state.focus = arguments.run or state.focus

@@ -84,6 +84,10 @@ on['fanlane/written'] = function(files)
   vim.iter(files.uris):each(written.take_in)
 end
 
+on['fanlane/setupChanged'] = function()
+  require('fanlane.setup').refresh()
+end
+
 on['workspace/applyEdit'] = function(params, context)
   return edits.apply(params.edit, assert(vim.lsp.get_client_by_id(context.client_id)))
 end

@@ -20,6 +20,9 @@ local M = {}
 
 local is_installing = false
 
+---@type { buf: integer, close: function, found: fanlane.Steps }? The page, as it was last opened.
+local latest
+
 --- Opens the form for a run. The page may have been opened from one.
 local function start_run()
   require('fanlane.start').begin()
@@ -27,6 +30,15 @@ end
 local go_on = start_run
 
 local open, perform
+
+---@param offered fanlane.Action[]
+local function take(offered, prompt)
+  if #offered == 1 then
+    perform(offered[1])
+  else
+    actions.choose(offered, prompt, perform)
+  end
+end
 
 ---@param shown fanlane.Progress
 ---@param outcome fanlane.Outcome
@@ -36,8 +48,6 @@ local function conclude(shown, outcome)
     state.offered = offered
     local say = outcome.failed and notify.error or notify.info
     say(#offered > 0 and notify.with_offer(outcome.text, offered) or outcome.text .. '  (:Fanlane setup goes on)')
-  elseif #offered > 0 and not outcome.failed then
-    dialog.open('Set up fanlane', outcome.text, actions.as_keys(offered, nil, perform))
   else
     open(outcome)
   end
@@ -71,7 +81,7 @@ function perform(action)
       end
       shown.close()
       if reply.is_choice then
-        actions.choose(reply.actions, reply.message, perform)
+        take(reply.actions, reply.message)
       elseif reply.terminal then
         viewer.terminal(reply.terminal, open)
       else
@@ -85,13 +95,19 @@ function perform(action)
   actions.perform(action, { send = send })
 end
 
----@param step fanlane.SetupStep
-local function take(step)
-  if #step.actions == 1 then
-    perform(step.actions[1])
-  else
-    actions.choose(step.actions, step.title, perform)
+--- What an outcome offers, less what the steps offer anyway.
+---@param found fanlane.Steps
+---@param outcome fanlane.Outcome
+local function further_ways(found, outcome)
+  local listed = { setup = true }
+  for _, step in ipairs(found.steps) do
+    for _, action in ipairs(step.actions) do
+      listed[action.id] = true
+    end
   end
+  return vim.tbl_filter(function(action)
+    return not listed[action.id]
+  end, outcome.actions or {})
 end
 
 ---@param found fanlane.Steps
@@ -99,13 +115,19 @@ end
 local function show(found, outcome)
   local page, keys, first = Page.new(math.min(windows.float_width(), 78)), {}, nil
   if outcome and outcome.text ~= '' then
-    page:prose(outcome.text, outcome.failed and 'FanlaneFailed' or 'FanlaneDone')
+    local ways = further_ways(found, outcome)
+    page:prose(outcome.text, outcome.failed and 'FanlaneFailed' or #ways > 0 and 'FanlaneBlocked' or 'FanlaneDone')
+    for index, way in ipairs(actions.as_keys(ways, nil, perform)) do
+      local letter = string.char(96 + index)
+      table.insert(keys, { key = letter, label = way.label, run = way.run, hidden = true })
+      page:hang({ { letter .. '  ', 'FanlaneKey' } }, { way.label })
+    end
     page:line()
   end
   for number, step in ipairs(found.steps) do
     local has_key = #step.actions > 0
     local function run()
-      take(step)
+      take(step.actions, step.title)
     end
     if has_key and not (first or step.done or found.ready) then
       first = { key = '<CR>', label = #step.actions == 1 and step.actions[1].title or step.title, run = run }
@@ -115,12 +137,10 @@ local function show(found, outcome)
     page:line({ { has_key and number .. '  ' or '   ', 'FanlaneKey' }, mark, { step.title, 'FanlaneTitle' } })
     page:hang({ { '     ' } }, { step.detail, step.done and 'FanlaneMuted' or nil })
   end
-  for index, way in ipairs(actions.as_keys(outcome and outcome.actions or {}, nil, perform)) do
-    table.insert(keys, vim.tbl_extend('force', way, { key = string.char(96 + index) }))
-  end
   table.insert(keys, found.ready and { key = '<CR>', label = 'Start a run', run = go_on } or first)
   table.insert(keys, { key = 'r', label = 'look again', run = open })
-  dialog.open_page('Set up fanlane', page, keys)
+  local close = dialog.open_page('Set up fanlane', page, keys)
+  latest = { buf = vim.api.nvim_get_current_buf(), close = close, found = found }
 end
 
 ---@param outcome fanlane.Outcome?
@@ -143,6 +163,18 @@ end
 function M.open(resume)
   go_on = resume or start_run
   open()
+end
+
+--- Another window or a terminal may have done a step.
+function M.refresh()
+  local page = latest
+  if page and page.buf == vim.api.nvim_get_current_buf() then
+    steps.look(function(found)
+      if not vim.deep_equal(found, page.found) and page.close() then
+        show(found)
+      end
+    end)
+  end
 end
 
 function M.login()

@@ -1,6 +1,6 @@
 -- Asks the question of an action.
 local compose = require('fanlane.ui.compose')
-local notify = require('fanlane.ui.notify')
+local dialog = require('fanlane.ui.dialog')
 
 local M = {}
 
@@ -11,7 +11,9 @@ local M = {}
 ---@return string?
 local function secret(input)
   if vim.fn.reg_recording() ~= '' then
-    return notify.error('A macro is being recorded, and would keep what you type. Stop it with q, then try again.')
+    -- The sign of the recording would cover a message.
+    dialog.open('Not asked', 'A macro is being recorded, and would keep what you type. Stop it, then try again.', {})
+    return nil
   end
   local cancelled = '\n'
   local ok, text = pcall(vim.fn.inputsecret, { prompt = input.prompt .. ': ', cancelreturn = cancelled })
