@@ -56,7 +56,7 @@ export class Reading {
   }
 
   showText(title: string, text: string): Promise<void> {
-    return this.showDocument({ title, language: "text", text, run: null, source: null, links: [] });
+    return this.showDocument({ title, language: "text", text, run: null, source: null, links: [], live: false });
   }
 
   async showDocument(document: Document): Promise<void> {
