@@ -53,7 +53,7 @@ def setup_views(window, _):
     page.get_by_role("button", name="Choose lanes").click()
     expect(page.get_by_label("Plan").get_by_label("Set-up")).to_be_visible()
     yield "steps-in-plan"
-    page.get_by_role("button", name="Give a key").first.click()
+    page.get_by_role("button", name="Give a key for").first.click()
     window.picker.locator("input[type=password]").fill("made-up-for-the-picture")
     yield "key"
 
@@ -143,7 +143,7 @@ def prepare_lanes(user):
 
 
 SCENES = {
-    "setup": ("downloader", lambda user: user.commit(scene.PROJECT), setup_views),
+    "setup": ("downloader", lambda user: user.commit({"fetch.py": scene.FETCH}), setup_views),
     "lanes": ("downloader", prepare_lanes, views),
     "review": ("requests", vscode_review.prepare, vscode_review.views),
 }

@@ -71,7 +71,7 @@ def test_the_server_an_agent_and_a_key_are_each_one_action_and_the_agents_hunk_i
         window.save()
         assert user.read("first.txt") == "new\n"
 
-        window.tabs.filter(has_text=re.compile("Welcome|Get started")).click()
+        window.palette("Fanlane: Get Started")
         expect_ticked("server", "sandbox", "node", "agent", "key", "start")
         window.page.locator(".getting-started-step", has_text="Try the demo").click()
         with window.page.context.expect_page() as opened:

@@ -102,8 +102,9 @@ def test_lanes_see_unsaved_work_in_a_file_of_no_known_type_and_the_task_outlives
 
     page = write_task(window, "Copy the notes")
     window.press("Control+Enter")
+    window.only_lane("echo refused")
     page.get_by_label("Time limit").fill("soon")
-    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("soon")
     expect(page.get_by_role("button", name="Start")).to_be_disabled()
     window.tab.locator(".codicon-close").click()
     expect(window.tabs).to_have_count(1)
