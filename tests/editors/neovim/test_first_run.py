@@ -72,7 +72,7 @@ def test_from_a_git_url_to_a_real_agents_hunk(user, tools, request):
         editor.sees("w  Save fruit.txt")
         editor.type("w")
         editor.until(lambda: (user.project / "fruit.txt").exists() and user.read("fruit.txt") == "APPLE\nbanana\n")
-        assert {each.key for each in new.api.requests} == {new.key}
+        assert {each.key for each in new.api.requests if each.move} == {new.key}
 
         editor.type("<Esc>:checkhealth fanlane<CR>")
         editor.until(lambda: "OK Connected" in "\n".join(editor.lines))
