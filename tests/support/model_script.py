@@ -69,7 +69,7 @@ def _moves(verb, rest, tools, taken):
             return [_search(tools, rest)]
         case "mcp":
             server, tool, arguments = rest.split(maxsplit=2)
-            return [Call(f"mcp__{server}__{tool}", json.loads(arguments))]
+            return [_mcp(tools, server, tool, json.loads(arguments))]
         case "ask":
             return [_ask(tools, *shlex.split(rest))]
         case "plan":
@@ -139,6 +139,16 @@ def _search(tools, query):
     if "web__run" in str(tools.get("exec")):
         return Call("exec", f"text(await tools.web__run({json.dumps(arguments)}))")
     return Say("I have no tool to search.")
+
+
+def _mcp(tools, server, tool, arguments):
+    for name in (f"mcp_{server}_{tool}", f"{server}_{tool}"):
+        if name in tools:
+            return Call(name, arguments)
+    if "exec" in tools:
+        wait = '// @exec: {"yield_time_ms": 120000}'
+        return Call("exec", f"{wait}\ntext(await tools.mcp__{server}__{tool}({json.dumps(arguments)}))")
+    return Call(f"mcp__{server}__{tool}", arguments)
 
 
 def _plan(steps):

@@ -139,7 +139,10 @@ class _Client:
 
     async def _open(self, can: schema.AgentCapabilities) -> Any:
         turn, sessions = self._turn, can.session_capabilities or schema.SessionCapabilities()
-        place: dict[str, Any] = {"cwd": str(turn.workdir), "mcpServers": []}
+        for server in self._launch.mcp_servers:
+            if "type" in server and not getattr(can.mcp_capabilities, server["type"], False):
+                raise _Unable(f"the agent takes no MCP server over {server['type'].upper()}, as {server['name']} is")
+        place: dict[str, Any] = {"cwd": str(turn.workdir), "mcpServers": list(self._launch.mcp_servers)}
         if self._launch.session_meta:
             place["_meta"] = self._launch.session_meta
         if turn.session:

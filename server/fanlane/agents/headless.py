@@ -110,6 +110,8 @@ class _CodexEvents:
                 turn.started(session)
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
                 turn.tell(ToolUse(command))
+            case {"type": "item.started", "item": {"type": "mcp_tool_call", "server": str(server), "tool": str(tool)}}:
+                turn.tell(ToolUse(f"{server}: {tool}"))
             case {"item": {"type": "todo_list", "items": steps}}:
                 turn.planned((str(each.get("text")), bool(each.get("completed"))) for each in _objects(steps))
             case {"type": "item.completed", "item": dict(item)}:

@@ -84,3 +84,5 @@ class AgentLaunch:
     sweep_script: str | None = None
     """Removes the agent's own litter from a folder, so that it is not offered as a change. It runs in the lane."""
     managed: ManagedFiles | None = None
+    mcp_servers: tuple[Mapping[str, Any], ...] = ()
+    """As ACP has them."""

@@ -49,7 +49,7 @@ def locate(definition: AgentDefinition, environ: Mapping[str, str], adapters: Pa
     if program is None:
         raise _missing(definition)
     package = AGENT_PACKAGES.get(definition.kind)
-    programs = _with_node(program, package, folders)
+    programs = with_node(program, package, folders)
     # Node is named, since the first on the lane's PATH may be too old.
     return Installed(definition, "acp", (*programs, *definition.argv[1:]), programs, _version(program))
 
@@ -97,7 +97,7 @@ def _with_adapter(definition: AgentDefinition, folders: list[str], adapters: Pat
     tools = _claude_sandbox_tools(folders) if definition.kind == "claude" else ()
     if adapter is not None:
         try:
-            programs = _with_node(adapter, package, folders)
+            programs = with_node(adapter, package, folders)
         except FanlaneError:
             if agent is None:
                 raise
@@ -105,7 +105,7 @@ def _with_adapter(definition: AgentDefinition, folders: list[str], adapters: Pat
             needed = (*programs, *filter(None, [agent]), *tools)
             return Installed(definition, "acp", programs, needed, _version(agent or adapter), agent)
     assert agent is not None
-    programs = _with_node(agent, AGENT_PACKAGES[definition.kind], folders)
+    programs = with_node(agent, AGENT_PACKAGES[definition.kind], folders)
     return Installed(definition, "headless", programs, programs + tools, _version(agent))
 
 
@@ -131,7 +131,7 @@ def _missing(definition: AgentDefinition) -> FanlaneError:
     )
 
 
-def _with_node(program: str, package: Package | None, folders: list[str]) -> tuple[str, ...]:
+def with_node(program: str, package: Package | None, folders: list[str]) -> tuple[str, ...]:
     if not _is_node_script(program):
         return (program,)
     return find_node(package.node if package else 1, os.path.basename(program), folders), program

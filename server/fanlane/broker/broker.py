@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from fanlane.broker.log import append
 from fanlane.broker.process import Process
 from fanlane.broker.proxy import proxy_login
 from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.mcp import RemoteServer
 from fanlane.model.network import (
     BrokerTrouble,
     BudgetReached,
@@ -106,7 +107,9 @@ class Broker:
             await asyncio.gather(*self._lives)
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    async def open_lane(self, lane: str, policy: NetworkPolicy, log: Path, spent: Usage) -> access.LaneAccess:
+    async def open_lane(
+        self, lane: str, policy: NetworkPolicy, log: Path, spent: Usage, servers: Sequence[RemoteServer] = ()
+    ) -> access.LaneAccess:
         """`spent` is what the lane's earlier turns used. It counts against the budget."""
         if lane in self._lanes:
             raise FanlaneError(f"Lane {lane} is already running. Wait for it, or cancel it.")
@@ -123,7 +126,8 @@ class Broker:
                 on_failure.pop_all()
         except OSError as error:
             raise self._cannot_write(error) from None
-        opened = self._lanes[lane] = _Lane(channel.Open(lane, policy, placeholders, spent), log, folder, listeners)
+        order = channel.Open(lane, policy, placeholders, spent, tuple(servers))
+        opened = self._lanes[lane] = _Lane(order, log, folder, listeners)
         for port in set(policy.ports):
             opened.relays.append(asyncio.create_task(sockets.relay(listeners[port], port, partial(self._log, opened))))
         self._await_connection(opened)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from fanlane.broker.certificates import CertificateAuthority
+from fanlane.model.mcp import RemoteServer
 from fanlane.model.network import Event, LogEntry, NetworkPolicy, Upstream, Usage
 
 
@@ -33,6 +34,7 @@ class Open:
     policy: NetworkPolicy
     placeholders: Mapping[str, str]
     spent: Usage
+    servers: tuple[RemoteServer, ...]
 
 
 @dataclass(frozen=True)

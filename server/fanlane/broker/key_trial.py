@@ -9,8 +9,20 @@ import httpx
 
 from fanlane.broker.certificates import trusting
 from fanlane.broker.proxy import proxy_login
-from fanlane.broker.routing import proxy_for, route, with_gateways
-from fanlane.model.network import SCHEME_PORTS, Credential, NetworkPolicy, Upstream, join_host, split_host
+from fanlane.broker.routing import proxy_for, route, with_gateways, with_own_routes
+from fanlane.model.errors import FanlaneError, UsageError
+from fanlane.model.keys import Keys
+from fanlane.model.mcp import RemoteServer
+from fanlane.model.network import (
+    SCHEME_PORTS,
+    Credential,
+    NetworkPolicy,
+    Upstream,
+    is_loopback,
+    join_host,
+    shown_host,
+    split_host,
+)
 from fanlane.model.text import one_line
 
 SECONDS = 15
@@ -54,6 +66,23 @@ def try_key(
     return Trial("untried", f"it answered a request for its models with status {status}")
 
 
+def try_server(server: RemoteServer, upstream: Upstream, environ: Mapping[str, str]) -> None:
+    """Asks for what no MCP server minds, and refuses one that is not there or does not let its caller in."""
+    headers = {"user-agent": "fanlane", "accept": "application/json, text/event-stream", **server.headers}
+    ping = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
+    try:
+        status = _status(httpx.URL(server.url), headers, with_own_routes(upstream, [server.address]), environ, ping)
+    except httpx.HTTPError as error:
+        name, port = server.address
+        is_local = is_loopback(name) and "CERTIFICATE" not in str(error)
+        why = "Start it, or leave it out." if is_local else _explained(error, upstream)
+        why = Keys(dict.fromkeys(server.secrets, "mcp")).hidden_in(why)
+        where = shown_host(name, port)
+        raise FanlaneError(f"The MCP server '{server.name}' cannot be reached at {where}. {why}") from None
+    if status == 401:
+        raise UsageError(server.refused_login)
+
+
 def _address(credential: Credential, host: str, path: str) -> httpx.URL:
     if not (gateway := credential.gateway):
         return httpx.URL(f"https://{host}{path}")
@@ -69,7 +98,9 @@ def _key_header(vendor: str, variable: str, key: str) -> dict[str, str]:
     return {"authorization": f"Bearer {key}"}
 
 
-def _status(url: httpx.URL, headers: Mapping[str, str], upstream: Upstream, environ: Mapping[str, str]) -> int:
+def _status(
+    url: httpx.URL, headers: Mapping[str, str], upstream: Upstream, environ: Mapping[str, str], body: object = None
+) -> int:
     name, port = split_host(url.netloc.decode())[0], url.port or SCHEME_PORTS[url.scheme]
     trust, proxy = trusting(upstream.ca_file), None
     if upstream.proxy and (way := proxy_for(upstream, name, port)):
@@ -85,7 +116,7 @@ def _status(url: httpx.URL, headers: Mapping[str, str], upstream: Upstream, envi
     extensions = {} if proxy else {"sni_hostname": name}
     with (
         httpx.Client(verify=trust, proxy=proxy, trust_env=False, follow_redirects=False, timeout=SECONDS) as client,
-        client.stream("GET", target, headers=sent, extensions=extensions) as reply,
+        client.stream("POST" if body else "GET", target, json=body, headers=sent, extensions=extensions) as reply,
     ):
         return reply.status_code
 

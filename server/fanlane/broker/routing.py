@@ -2,12 +2,13 @@
 
 import contextlib
 import ipaddress
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 from urllib.parse import urlsplit
 
 from fanlane.broker.proxy import is_exempt
-from fanlane.model.network import NetworkPolicy, Upstream, covers, is_loopback, split_host
+from fanlane.model.network import NetworkPolicy, Upstream, covers, is_loopback, shown_host, split_host
 
 type Address = tuple[str, int]
 
@@ -37,9 +38,13 @@ def route(upstream: Upstream, name: str, port: int) -> Address | None:
 
 
 def with_gateways(upstream: Upstream, policy: NetworkPolicy) -> Upstream:
-    """Routes each gateway to itself, as a company's has a private address. The user's own routes come first."""
     gateways = (credential.gateway for credential in policy.credentials if credential.gateway)
-    hosts = [each.host for each in gateways if route(upstream, each.name, each.port) is None]
+    return with_own_routes(upstream, ((each.name, each.port) for each in gateways))
+
+
+def with_own_routes(upstream: Upstream, chosen: Iterable[Address]) -> Upstream:
+    """Routes each to itself, as a company's server has a private address. The user's own routes come first."""
+    hosts = [shown_host(*each) for each in chosen if route(upstream, *each) is None]
     return replace(upstream, routes={**upstream.routes, **{host: host for host in hosts}})
 
 

@@ -104,6 +104,10 @@ def run(
         list[str] | None,
         _option("--credential", metavar="NAME", help="A key that the broker adds for lanes.", panel="Authority"),
     ] = None,
+    mcp: Annotated[
+        list[str] | None,
+        _option("--mcp", metavar="NAME", help="An MCP server of your own agents', for lanes.", panel="Authority"),
+    ] = None,
     include: Annotated[
         list[str] | None,
         _option(
@@ -178,6 +182,7 @@ def run(
         allow_hosts=allow_host or [],
         allow_ports=allow_port or [],
         credentials=credential or [],
+        mcp=mcp or [],
         time_limit=time_limit,
         memory=memory,
         disk=disk,

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from fanlane.model.agent import Installed, Question
 from fanlane.model.check import Check
+from fanlane.model.mcp import McpGrant
 from fanlane.model.network import NetworkPolicy, Usage
 
 type LaneState = Literal[
@@ -44,6 +45,12 @@ class LaneSpec:
     """The one of its agent's own credentials that pays, or that the paying one stands in for."""
     payers: tuple[str, ...] = ()
     policy: NetworkPolicy = NetworkPolicy()  # noqa: RUF009
+    mcp: tuple[McpGrant, ...] = ()
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """All that it reaches, its MCP servers' included."""
+        return tuple(dict.fromkeys((*self.policy.allowed, *(host for each in self.mcp for host in each.hosts))))
 
     @property
     def label(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fanlane.model.errors import FanlaneError
 from fanlane.model.keys import Keys
+from fanlane.model.mcp import McpServer
 from fanlane.model.network import Credential
 from fanlane.model.run import Lease
 from fanlane.runner.installation import REPLACED, is_replaced
@@ -24,6 +25,7 @@ class Secrets:
     keys: Mapping[str, str] = field(default_factory=dict)
     credentials: Mapping[str, Credential] = field(default_factory=dict)
     """Unlike the store's copies, these say where each key comes from. A key's command can itself hold a key."""
+    servers: Mapping[str, McpServer] = field(default_factory=dict)
 
     def keyless_environ(self) -> dict[str, str]:
         """The environment of the programs that the runner starts: without any variable that holds a key."""

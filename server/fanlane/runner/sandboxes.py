@@ -16,6 +16,7 @@ from fanlane.broker.broker import Broker
 from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import LaneSpec
+from fanlane.model.mcp import LocalServer, McpServer, RemoteServer
 from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
 from fanlane.runner.disk_guard import DiskGuard
@@ -47,6 +48,7 @@ class BrokerUse:
     listen: Callable[[Event], None]
     spent: Usage = Usage()  # noqa: RUF009
     is_check: bool = False
+    servers: Sequence[McpServer] = ()
 
 
 @dataclass(frozen=True)
@@ -119,11 +121,16 @@ class Sandboxes:
         """The lane's, if its provider keeps images of its own. It is built if it is not there."""
         return await self._images.of(spec, (await self._provider(spec.provider))[0])
 
-    async def _tools(self, spec: LaneSpec) -> Toolchains:
+    def servers(self, spec: LaneSpec) -> list[McpServer]:
+        return [self._secrets.servers[each.name] for each in spec.mcp]
+
+    async def _tools(self, spec: LaneSpec, servers: Sequence[McpServer]) -> Toolchains:
         if image := await self.image(spec):
             env = {name: image.env[name] for name in TOOL_VARIABLES if name in image.env}
             return Toolchains((), image.env.get("PATH") or _IMAGE_PATH, env)
+        local = [each for each in servers if isinstance(each, LocalServer)]
         programs = spec.installed.programs if spec.installed else ()
+        programs += tuple(program for each in local for program in each.programs)
         key = (spec.image is None, programs)
         if key not in self._toolchains:
             # An image brings its own toolchain, and gets only the agent from the host.
@@ -132,7 +139,10 @@ class Sandboxes:
         tools = await asyncio.shield(self._toolchains[key])
         # The agent's folders come last, so that its Node does not hide the project's.
         folders = [*(_IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
-        return replace(tools, path=":".join(dict.fromkeys(folders)))
+        files = (Path(file) for each in local for file in each.files)
+        unseen = [each for each in files if not any(each.is_relative_to(shown.target) for shown in tools.mounts)]
+        mounts = (*tools.mounts, *(Bind(each.resolve(), each) for each in unseen))
+        return replace(tools, mounts=mounts, path=":".join(dict.fromkeys(folders)))
 
     async def views(self, spec: LaneSpec) -> tuple[Path, ...]:
         """The folders outside the project that a lane may install into. An agent's own sandbox must allow them."""
@@ -184,13 +194,14 @@ class Sandboxes:
         With `warms`, what it builds is added to the project's build caches. That is for the base's check alone.
         """
         provider, probe = await self._provider(spec.provider)
-        tools, outside, settings = await self._tools(spec), await self._outside(spec), self.settings
+        tools, outside, settings = await self._tools(spec, connection.servers), await self._outside(spec), self.settings
         async with AsyncExitStack() as stack:
             scratch = await stack.enter_async_context(self.temporary_folder())
             self._listeners[connection.name] = connection.listen
             stack.callback(self._listeners.pop, connection.name)
-            policy = self._with_sources(connection.policy)
-            access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent)
+            policy = self._with_sources(connection.policy, connection.servers)
+            remote = [each for each in connection.servers if isinstance(each, RemoteServer)]
+            access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent, remote)
             stack.push_async_callback(lambda: uninterrupted(self.broker.close_lane(connection.name)))
             views = ExitStack()
             stack.push_async_exit(lambda *failure: in_thread(views.__exit__, *failure))
@@ -230,10 +241,10 @@ class Sandboxes:
             stack.callback(disk_guard.close)
             yield OpenSandbox(sandbox, env, scratch, disk_guard)
 
-    def _with_sources(self, policy: NetworkPolicy) -> NetworkPolicy:
+    def _with_sources(self, policy: NetworkPolicy, servers: Sequence[McpServer]) -> NetworkPolicy:
         pairs = ((each, self._secrets.credentials[each.name]) for each in policy.credentials)
         credentials = (replace(each, source=known.source, headers=known.headers) for each, known in pairs)
-        return replace(policy, credentials=tuple(credentials))
+        return replace(policy, credentials=(*credentials, *(own for each in servers for own in each.credentials)))
 
     def _environment(self, tools: Toolchains, outside: Outside) -> dict[str, str]:
         env = {

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fanlane.agents.conversation import converse
 from fanlane.agents.launch import AgentLaunch
+from fanlane.agents.mcp import with_servers
 from fanlane.agents.prepare import prepare
 from fanlane.fs.space import disk_used
 from fanlane.fs.syscalls import sync_volume
@@ -181,7 +182,9 @@ class TurnDriver:
 
     async def _converse(self, launch: AgentLaunch, workspace: Workspace, probe: Probe) -> Ending:
         sandboxes, lane, spec, reporter = self._sandboxes, self._lane, self._lane.spec, self.reporter
-        connection = BrokerUse(lane.id, spec.policy, self._home.network_log, reporter.on_broker_event, lane.usage)
+        assert spec.installed
+        servers, log = sandboxes.servers(spec), self._home.network_log
+        connection = BrokerUse(lane.id, spec.policy, log, reporter.on_broker_event, lane.usage, servers=servers)
         given = given_to(self._home)
         launch = replace(launch, env={**launch.env, **given.env})
         async with AsyncExitStack() as stack:
@@ -198,6 +201,7 @@ class TurnDriver:
             )
             facts += tuple(given.facts)
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
+            launch = await with_servers(launch, spec.installed.definition.kind, servers, opened.sandbox, opened.env)
             prompt = await reporter.prompt(sandboxes.run, sandboxes.keys)
             reporter.enter("running")
             async with self._watched(opened, probe, workspace):

@@ -19,6 +19,7 @@ from fanlane.service.consent import Consent
 from fanlane.service.context import Context
 from fanlane.service.start.gateways.payments import Payments
 from fanlane.service.start.gateways.settings import AgentSettings
+from fanlane.service.start.mcp.servers import McpServers
 
 OWN_IMAGES = "podman-socket"
 """The kind of provider that builds its images itself, with the agents."""
@@ -31,6 +32,7 @@ class Configuration:
     agents: Mapping[str, AgentDefinition]
     tiers: Mapping[str, tuple[str, ...]]
     consent: Consent
+    mcp: McpServers
 
     @cached_property
     def config(self) -> Config:
@@ -80,13 +82,13 @@ def configuration(context: Context, root: Path | None) -> Configuration:
     tiers = {**catalogue.DEFAULT_TIERS, **{name: tuple(lanes) for name, lanes in files.config.tiers.items()}}
     granted = json.loads((root and context.store.recall(root, "trusted-requests")) or "[]")
     pinned = [name for name, table in files.config.credentials.items() if table.hosts]
-    payments = Payments(AgentSettings(context.environ, _down_to(context.cwd, root)), credentials, pinned)
+    settings = AgentSettings(context.environ, _down_to(context.cwd, root))
+    payments = Payments(settings, credentials, pinned)
     may_install = sys.platform == "darwin" or any(
         (table.kind or name) == OWN_IMAGES for name, table in files.config.providers.items()
     )
-    return Configuration(
-        files, payments, agents, tiers, Consent(root, context.environ, frozenset(granted), may_install)
-    )
+    consent = Consent(root, context.environ, frozenset(granted), may_install)
+    return Configuration(files, payments, agents, tiers, consent, McpServers(settings))
 
 
 def _down_to(folder: Path, root: Path | None) -> tuple[Path, ...]:

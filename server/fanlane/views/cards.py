@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fanlane.model.check import Check
 from fanlane.model.images import Install
 from fanlane.model.lane import Fact, Lane
+from fanlane.model.mcp import McpGrant
 from fanlane.model.network import LogEntry
 from fanlane.model.run import DIRECT_LABEL
 from fanlane.model.snapshot import Snapshot
@@ -41,7 +42,8 @@ def authority_card(lane: Lane) -> list[wire.Section]:
 
 def _grants(lane: Lane) -> Iterator[Fact]:
     policy, usage = lane.spec.policy, lane.usage
-    yield Fact("Network", "allowed", ", ".join(policy.allowed) or "nothing")
+    only_servers = "only what its MCP servers need" if lane.spec.hosts else "nothing"
+    yield Fact("Network", "allowed", ", ".join(policy.allowed) or only_servers)
     yield Fact(
         "Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with `ports` under [network]"
     )
@@ -50,11 +52,15 @@ def _grants(lane: Lane) -> Iterator[Fact]:
     )
     if policy.web_search:
         yield Fact("Network", "web search", "the model's vendor may search and fetch any host for it")
+    for each in lane.spec.mcp:
+        yield Fact("Network", "MCP server", f"{each.name}, from {each.origin}: {each.what}")
     yield Fact("Network", "published", ", ".join(f"{inner} at 127.0.0.1:{outer}" for inner, outer in lane.published))
     yield Fact("Isolation", "in use now", words.load(lane))
     for credential, payer in zip(policy.credentials, lane.spec.payers, strict=True):
         yield Fact("Credentials", "brokered", f"{payer}; sent only to {', '.join(credential.hosts)}")
-    yield Fact("Credentials", "in the lane", "placeholders only" if policy.credentials else "none")
+    kept = [f"MCP server {each.name}: {secret}" for each in lane.spec.mcp for secret in each.secrets]
+    yield from (Fact("Credentials", "brokered", each) for each in kept)
+    yield Fact("Credentials", "in the lane", "placeholders only" if policy.credentials or kept else "none")
     if usage.requests:
         tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         yield Fact("Credentials", "spent", f"{words.cost(usage)}: {counted(usage.requests, 'request')}, {tokens}")
@@ -103,7 +109,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
         one_line(lane.installed.argv[-1], 60) if lane.installed and lane.agent == "command" else lane.label
         for lane in lanes
     )
-    hosts = dict.fromkeys(host for lane in lanes for host in lane.policy.allowed)
+    hosts = dict.fromkeys(host for lane in lanes for host in lane.hosts)
     ports = [f"host port {port}" for port in settings.keyless.ports]
     budget = lanes[0].policy.budget
     limits = [
@@ -121,6 +127,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
             ("Attached", words.listed(each.name for each in plan.attachments)),
             ("Key and code go to", "; ".join(words.destinations(lanes))),
+            *(("MCP server", _server(each)) for each in lanes[0].mcp),
             ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
@@ -132,6 +139,10 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Check", settings.check or "none"),
         ]
     )
+
+
+def _server(grant: McpGrant) -> str:
+    return "; ".join([f"{grant.name}, from {grant.origin}: {grant.what}", *grant.secrets])
 
 
 def _install(install: Install | None) -> str:

@@ -11,7 +11,7 @@ from fanlane.views.titles import agent_names
 
 def lineage(run: Run) -> wire.Lineage:
     snapshot, now = run.facts.snapshot, time.time()
-    hosts = list(dict.fromkeys(host for lane in run.lanes for host in lane.spec.policy.allowed))
+    hosts = list(dict.fromkeys(host for lane in run.lanes for host in lane.spec.hosts))
     review = words.mix(run) or "Nothing reaches your files until you accept it."
     nodes = [
         wire.Node(id="task", kind="task", label="Task", detail=one_line(run.facts.task, 300), lane=None),
@@ -37,7 +37,7 @@ def lineage(run: Run) -> wire.Lineage:
         edges += (wire.Edge(source=f"lane-{each}", target=name, label="patch and verdict") for each in read)
         if has_cache:
             edges.append(wire.Edge(source="cache", target=name, label="shared cache"))
-        if lane.spec.policy.allowed:
+        if lane.spec.hosts:
             edges.append(wire.Edge(source="broker", target=name, label="brokered HTTPS"))
         label = DIRECT_LABEL if run.facts.settings.direct else "proposed diff"
         edges.append(wire.Edge(source=name, target="review", label=label))

@@ -67,7 +67,7 @@ def prepare(lane: TargetLane) -> AgentLaunch:
     sweep = _SWEEP if lane.nested else None
     launch = AgentLaunch("acp", installed.argv, env, inner_sandbox, sweep_script=sweep, managed=_managed(lane))
     if installed.mode == "headless":
-        argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose"]
+        argv = [*installed.argv, "--print", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
         argv += ["--settings", json.dumps(forced), "--permission-mode", "acceptEdits", "--allowedTools=Bash"]
         argv += [f"--add-dir={lane.project}", *([f"--model={lane.model}"] if lane.model else [])]
         return replace(launch, protocol="claude-headless", argv=tuple(argv))
@@ -78,6 +78,7 @@ def prepare(lane: TargetLane) -> AgentLaunch:
         "additionalDirectories": [str(lane.project)],
         "allowDangerouslySkipPermissions": False,
         "promptSuggestions": False,
+        "strictMcpConfig": True,
     }
     return replace(
         launch,

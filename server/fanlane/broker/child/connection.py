@@ -21,6 +21,7 @@ from fanlane.broker.certificates import system_roots
 from fanlane.broker.channel import Start
 from fanlane.broker.child.exchange import Exchange
 from fanlane.broker.child.lane import LANE, BrokeredLane
+from fanlane.broker.child.mcp import exchange_for
 from fanlane.broker.child.scrub import hide
 from fanlane.model.network import BrokerTrouble
 
@@ -166,12 +167,12 @@ class Connection(server.ConnectionHandler):
     async def _handle_flow(self, hook: str, flow: http.HTTPFlow) -> None:
         match hook:
             case "http_connect":
-                Exchange(self._lane, flow).connect()
+                exchange_for(self._lane, flow).connect()
             case "http_connect_upstream" if self._engine.proxy_login:
                 flow.request.headers["proxy-authorization"] = self._engine.proxy_login
             case "request":
                 self._undecided = 0
-                self._exchanges[flow.id] = Exchange(self._lane, flow)
+                self._exchanges[flow.id] = exchange_for(self._lane, flow)
                 await self._exchanges[flow.id].request()
             case "responseheaders":
                 await self._exchanges[flow.id].response_headers()

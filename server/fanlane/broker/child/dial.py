@@ -47,7 +47,8 @@ class GuardedLoop(asyncio.SelectorEventLoop):
         lane = LANE.get()
         name = split_host(join_host(host, None))[0]
         proxy = lane.upstream.proxy
-        if not covers(lane.policy.allowed, name, port) and not (proxy and (name, port) == proxy_address(proxy)):
+        others = [*(each.address for each in lane.servers.values()), *([proxy_address(proxy)] if proxy else [])]
+        if not covers(lane.policy.allowed, name, port) and (name, port) not in others:
             raise PermissionError(f"{REFUSED}{name} is not allowed.")
         try:
             addresses = await resolve(lane.upstream, name, port)

@@ -9,6 +9,7 @@ from http import HTTPStatus
 from fanlane.broker.channel import Logged, Report
 from fanlane.broker.child.budget import SpendingLimit
 from fanlane.broker.child.keys import RealKeys
+from fanlane.model.mcp import RemoteServer
 from fanlane.model.network import (
     BrokerTrouble,
     Credential,
@@ -37,6 +38,8 @@ class BrokeredLane:
     keys: RealKeys
     budget: SpendingLimit
     report: Callable[[Report], None]
+    servers: dict[str, RemoteServer] = field(default_factory=dict)
+    """Its remote MCP servers, by the path at which it finds each."""
     _refusing: dict[str, int] = field(default_factory=dict)
 
     def allow(self, host: str) -> None:

@@ -13,7 +13,7 @@ from fanlane.broker.child.connection import Connection, Engine
 from fanlane.broker.child.dial import GuardedLoop
 from fanlane.broker.child.keys import RealKeys
 from fanlane.broker.child.lane import LANE, BrokeredLane
-from fanlane.broker.routing import with_gateways
+from fanlane.broker.routing import with_gateways, with_own_routes
 from fanlane.broker.sockets import accept
 
 _MOST_CONNECTIONS = 256
@@ -51,15 +51,15 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
     lanes: dict[str, tuple[BrokeredLane, asyncio.Task[None]]] = {}
     async for order in incoming:
         match order:
-            case channel.Open(name, policy, placeholders, spent):
+            case channel.Open(name, policy, placeholders, spent, servers):
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
                 budget = SpendingLimit(name, policy.budget, spent, parent.send)
                 for credential in policy.credentials:
                     keys.guard(credential.headers)
-                lane = BrokeredLane(
-                    name, policy, placeholders, with_gateways(start.upstream, policy), keys, budget, parent.send
-                )
+                upstream = with_own_routes(with_gateways(start.upstream, policy), (each.address for each in servers))
+                lane = BrokeredLane(name, policy, placeholders, upstream, keys, budget, parent.send)
+                lane.servers.update({f"/{each.name}": each for each in servers})
                 lanes[name] = lane, asyncio.create_task(_serve_lane(engine, lane, listener))
             case channel.AllowHost(name, host):
                 lanes[name][0].allow(host)

@@ -17,6 +17,7 @@ from fanlane.service.admin import trusting
 from fanlane.service.confirming import GoAhead
 from fanlane.service.start.agents import AgentResolver
 from fanlane.service.start.importing import import_patches
+from fanlane.service.start.mcp.granting import availability
 from fanlane.service.start.paths import matching_paths
 from fanlane.service.start.planning import PRESETS, RunPlan, plan_run
 from fanlane.service.start.providers import provider_names
@@ -56,6 +57,10 @@ def _options(call: Call) -> wire.Options:
         templates=list(configured.config.templates),
         providers=provider_names(configured),
         networks=list(PRESETS),
+        mcp=[
+            wire.McpOption(name=name, usable=usable, detail=one_line(detail, 400))
+            for name, usable, detail in availability(call.context, configured)
+        ],
     )
 
 

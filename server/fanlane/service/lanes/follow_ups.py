@@ -125,7 +125,7 @@ def current_specs(
     for lane in lanes:
         if lane.spec.installed:
             check_unchanged(configured.payments, lane.spec)
-    secrets, specs = read_secrets(context, configured, (lane.spec for lane in lanes)), []
+    secrets, specs = read_secrets(context, configured, [lane.spec for lane in lanes]), []
     for lane in lanes:
         spec = lane.spec
         if spec.installed is None:

@@ -54,7 +54,8 @@ def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[La
         for each in (*BUILT_IN.values(), *configured.payments.configured.values(), *configured.credentials.values())
         for variable in (each.env, *(each.source.also if isinstance(each.source, FromVariable) else ()))
     }
-    values = [(each.text, variables[each.name]) for each in configured.payments.variables if each.name in variables]
+    values = list(configured.mcp.secrets)
+    values += ((each.text, variables[each.name]) for each in configured.payments.variables if each.name in variables)
     values += stored_values(context.environ)
     values += ((last.key, each.name) for each, last in _read.items())
     for each in configured.credentials.values():

@@ -24,6 +24,7 @@ from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
 from fanlane.service.start.attachments import gathered
+from fanlane.service.start.mcp.granting import with_servers
 from fanlane.service.start.providers import backends, sandbox_choices, settings_on
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.workspace.outside.variables import shared_variables
@@ -102,7 +103,8 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
             "Name one agent, and no commit, setup command or kept sandbox.",
             again("Work on copies", direct=None),
         )
-    return RunPlan(request, project, configured, lanes, settings, (*configured.notes, *notes), attachments)
+    lanes, of_servers = with_servers(context, configured, request.mcp, lanes, settings)
+    return RunPlan(request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments)
 
 
 def _policy(

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ from fanlane.service.runs import find_run
 from fanlane.service.start import attachments
 from fanlane.service.start.detection import detect_check
 from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
+from fanlane.service.start.mcp.granting import check_reachable, read_servers
 from fanlane.service.start.own_dependencies import require_registries, with_install
 from fanlane.service.start.planning import RunPlan
 from fanlane.service.start.repeating import stored
@@ -31,6 +32,7 @@ from fanlane.workspace.snapshot.take import take_snapshot
 
 def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED) -> Run:
     secrets = read_secrets(context, plan.configuration, plan.lanes)
+    check_reachable(context, secrets.servers.values(), plan.settings)
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         require_registries(plan)
         go.check(plan.fingerprint(snapshot))
@@ -51,14 +53,19 @@ def check_options(plan: RunPlan) -> CheckOptions:
     return replace(plan.request.check_options(), configured=plan.configuration.config.check)
 
 
-def read_secrets(context: Context, configured: Configuration, lanes: Iterable[LaneSpec]) -> Secrets:
+def read_secrets(context: Context, configured: Configuration, lanes: Sequence[LaneSpec]) -> Secrets:
     credentials = {}
     for name in dict.fromkeys(each.name for lane in lanes for each in lane.policy.credentials):
         if name not in configured.credentials:
             raise unknown("credential", name, configured.credentials, "This lane needs it: put it back in the config.")
         credentials[name] = configured.credentials[name]
     keys = {name: key_for_start(context, credential) for name, credential in credentials.items()}
-    return Secrets(dict(context.environ), guarded_keys(context, configured), keys, credentials)
+    guarded = guarded_keys(context, configured)
+    servers = read_servers(context, configured, lanes, guarded)
+    for server in servers.values():
+        credentials |= {each.name: each for each in server.credentials}
+        keys |= server.keys
+    return Secrets(dict(context.environ), guarded, keys, credentials, servers)
 
 
 @contextmanager

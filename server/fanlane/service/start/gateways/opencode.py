@@ -177,20 +177,25 @@ class OpenCode:
 
     @cached_property
     def _own(self) -> list[SettingsFile]:
-        settings, environ = self._settings, self._settings.environ
-        folder = settings.path("XDG_CONFIG_HOME", settings.home / ".config") / "opencode"
-        paths = [folder / name for name in ("config.json", *_FILES)]
-        paths += [Path(chosen)] if (chosen := environ.get("OPENCODE_CONFIG")) else []
-        paths += [settings.home / ".opencode" / name for name in _FILES]
-        paths += [Path(chosen, name) for name in _FILES] if (chosen := environ.get("OPENCODE_CONFIG_DIR")) else []
-        inline = f"${INLINE}"
-        content = parse_settings(environ.get(INLINE, "").encode(errors="replace"), inline)
-        managed = (SYSTEM / "opencode" / name for name in _FILES)
-        return [*settings.own(*paths), SettingsFile(inline, content), *settings.own(*managed)]
+        return own_layers(self._settings)
 
     @cached_property
     def _project(self) -> list[SettingsFile]:
         return list(self._settings.of_project(*_FILES, *(f".opencode/{name}" for name in _FILES)))
+
+
+def own_layers(settings: AgentSettings) -> list[SettingsFile]:
+    """A later one overrides an earlier one."""
+    environ = settings.environ
+    folder = settings.path("XDG_CONFIG_HOME", settings.home / ".config") / "opencode"
+    paths = [folder / name for name in ("config.json", *_FILES)]
+    paths += [Path(chosen)] if (chosen := environ.get("OPENCODE_CONFIG")) else []
+    paths += [settings.home / ".opencode" / name for name in _FILES]
+    paths += [Path(chosen, name) for name in _FILES] if (chosen := environ.get("OPENCODE_CONFIG_DIR")) else []
+    inline = f"${INLINE}"
+    content = parse_settings(environ.get(INLINE, "").encode(errors="replace"), inline)
+    managed = (SYSTEM / "opencode" / name for name in _FILES)
+    return [*settings.own(*paths), SettingsFile(inline, content), *settings.own(*managed)]
 
 
 def pointed_at(gateway: Gateway, vendor: str) -> Json:
