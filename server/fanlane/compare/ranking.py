@@ -23,6 +23,8 @@ class Ranked:
     """Whether the evidence favours it. At most the first is."""
     doubt: str = ""
     """For a first lane that is not the pick, a sentence that says why there is none."""
+    is_level: bool = False
+    """For a first lane, whether the tests leave it level with a different change, or the two contradict each other."""
 
 
 def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) -> list[Ranked]:
@@ -58,6 +60,8 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
         else:
             doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)
         ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No pick: {doubt}.")
+        level = (each for each in rivals if each.by_tests == first.by_tests and each.footprint != first.footprint)
+        ranked[0] = replace(ranked[0], is_level=not _unfit(first, False) and any(level))
     return ranked
 
 

@@ -112,3 +112,5 @@ class Evidence:
     """The old tests whose expectations most lanes change. Their files, if the runner names no tests."""
     notes: tuple[str, ...] = ()
     """Sentences to show with the ranking: that the base is no evidence, or that the lanes change behaviour."""
+    referees: tuple[str, ...] = ()
+    """The authors of rows of `grid` that have no code of their own, and so no column."""
