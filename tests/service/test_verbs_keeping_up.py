@@ -76,6 +76,19 @@ async def test_conflict_markers_reach_the_agent_and_nothing_else(user, front):
     assert user.fanlane("compare", "last", "--json")["pick"] == "A"
 
 
+def test_conflicts_that_the_user_settles_in_review_leave_the_lane_at_the_next_refresh(user):
+    user.commit({"f": NUMBERS, "g": "old\n"})
+    start(user, f"{FIVE}; {TWENTY}; echo lane > g")
+    user.sh("sed -i 's/^line 5$/mine/' f; echo mine > g")
+    user.fanlane("refresh", "last")
+    user.fanlane("reject", "last", "--hunk", user.hunk("five")["id"])
+    user.fanlane("refresh", "last")
+    assert offered(user) == [("f", "twenty", "pending"), ("g", "lane", "conflict")]
+    user.fanlane("accept", "last", "--file", "g", "--theirs")
+    assert "conflict" not in user.fanlane("refresh", "last")
+    assert seen_by(user, "A", "sed -n 5p f; cat g") == "mine\nlane\n"
+
+
 def test_other_lanes_stay_behind_and_are_judged_on_the_new_base_even_while_they_work(user):
     user.commit({"f": NUMBERS, "wanted": "five\n"})
     waiting = f"{TWENTY}; until [ -e ~/go ]; do sleep 0.1; done"

@@ -8,6 +8,7 @@ from fanlane.agents.transcript import Transcript
 from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.agent import Notice
+from fanlane.model.hunk import Offer
 from fanlane.model.lane import Lane, Swap
 from fanlane.model.run import Run
 from fanlane.model.snapshot import Setup
@@ -37,15 +38,24 @@ class Moved:
     """Where it has work that only those files hold."""
 
 
+def has_to_move(store: Store, run: Run, lane: Lane) -> bool:
+    is_behind = lane_snapshot(store, run, lane.id).id != run.facts.snapshot.id
+    return is_behind or bool(lane.footprint and lane.conflicts and _rejected_conflicts(store, run, lane))
+
+
+def _rejected_conflicts(store: Store, run: Run, lane: Lane) -> list[Offer]:
+    """The user has settled these, so the lane gets their side."""
+    own = (each for each in store.hunks.offers(run.id) if lane.id in each.lanes and each.hunk.is_unmerged)
+    return [each for each in own if each.is_rejected(lane.id)]
+
+
 def move_files(store: Store, run: Run, lane: Lane, setup: Setup | None) -> Moved:
     """The caller holds the lane."""
     home, blobs, snapshot = store.home.lane(run.id, lane.id), store.home.objects(run.id), run.facts.snapshot
     before = lane_snapshot(store, run, lane.id)
     if lane.id not in store.hunks.lanes_with_results(run.id):
         collect_lane(store, run, lane.id)
-    # The agent is not asked to settle a conflict over a hunk that the user has rejected.
-    own = (each for each in store.hunks.offers(run.id) if lane.id in each.lanes and each.hunk.is_unmerged)
-    rejected = changes_of([each for each in own if each.is_rejected(lane.id)], SnapshotFiles(snapshot), blobs)
+    rejected = changes_of(_rejected_conflicts(store, run, lane), SnapshotFiles(snapshot), blobs)
     merged = merged_onto(
         snapshot, run, with_taken(run, own_work(store, run, lane.id), rejected, snapshot, blobs), blobs
     )

@@ -16,6 +16,7 @@ from fanlane.review.place import Placed
 from fanlane.runner.absorbed import earlier_accepts, is_undone, save_accepts
 from fanlane.runner.own_work import cut_merged, merged_onto, with_taken
 from fanlane.runner.results import HELD_BACK, Result, record_result
+from fanlane.store.accepts import UNDO_DEPTH
 from fanlane.store.rejections import Mark
 from fanlane.store.store import Store
 from fanlane.workspace.snapshot.store import SnapshotFiles, record_of
@@ -25,17 +26,18 @@ def rebase(store: Store, run: Run, snapshot: Snapshot) -> bool:
     """All or nothing. Returns false, having changed nothing, if the run's hunks or decisions are no longer `run`'s."""
     blobs, files = store.home.objects(run.id), SnapshotFiles(snapshot)
     placed = placed_in(store.hunks.offers(run.id), files, blobs)
-    earlier = [placed_in(offers, files, blobs) for offers in earlier_accepts(store, run)]
+    accepts = earlier_accepts(store, run)
+    undone = [_undone(store, run, placed_in(offers, files, blobs)) for offers in accepts]
     collected = store.hunks.lanes_with_results(run.id)
-    carried = {it.id: _carry(store, run, it, snapshot, placed, earlier) for it in run.lanes if it.id in collected}
+    carried = {it.id: _carry(store, run, it, snapshot, placed, undone) for it in run.lanes if it.id in collected}
     rejected = [mark for lane, each in carried.items() for mark in _rejected(lane, placed, each.offered, blobs)]
     absorbed = [each.offer for each in placed if is_taken(each) and each.offer.accepted]
-    standing = [[each.offer for each in offers if not is_undone(each)] for offers in earlier]
+    standing = [[each for each in offers if each not in gone] for offers, gone in zip(accepts, undone, strict=True)]
     with store.database.transaction():
         now = store.runs.get(run.id)
         if now is None or (now.review_revision, now.facts.decisions) != (run.review_revision, run.facts.decisions):
             return False
-        save_accepts(store, run, len(earlier), absorbed)
+        save_accepts(store, run, len(accepts), absorbed)
         store.folders.add_snapshot(run.id, snapshot.id)
         store.hunks.forget_all_but(run.id, {hunk.id for each in carried.values() for hunk in each.offered.hunks})
         now = replace(now, facts=_on(now.facts, snapshot))
@@ -53,7 +55,7 @@ def rebase(store: Store, run: Run, snapshot: Snapshot) -> bool:
                 record_result(store, now, lane.id, result, result.offered.hunks)
         store.hunks.rejections.carry_over(run.id, rejected)
     for number, offers in enumerate(standing):  # Only now, as giving a hunk back twice does no harm.
-        if len(offers) < len(earlier[number]):
+        if undone[number]:
             save_accepts(store, run, number, offers)
     return True
 
@@ -78,19 +80,30 @@ def own_work(store: Store, run: Run, lane: str) -> OwnWork:
 
 
 def _carry(
-    store: Store, run: Run, lane: Lane, onto: Snapshot, placed: Sequence[Placed], earlier: Sequence[Sequence[Placed]]
+    store: Store, run: Run, lane: Lane, onto: Snapshot, placed: Sequence[Placed], undone: Sequence[Sequence[Offer]]
 ) -> Result:
     blobs, work = store.home.objects(run.id), own_work(store, run, lane.id)
     # What an earlier refresh found accepted, and the user has taken out since, is the lane's again.
-    for snapshot, absorbed in reversed(list(zip(run.facts.earlier, earlier, strict=True))):
-        undone = [it.offer for it in absorbed if _is_of(it.offer, lane) and is_undone(it)]
-        back = [Change(each.path, each.new, each.old) for each in changes_of(undone, SnapshotFiles(snapshot), blobs)]
+    for snapshot, offers in reversed(list(zip(run.facts.earlier, undone, strict=True))):
+        own = [each for each in offers if _is_of(each, lane)]
+        back = [Change(each.path, each.new, each.old) for each in changes_of(own, SnapshotFiles(snapshot), blobs)]
         work = with_taken(run, work, back, snapshot, blobs)
     taken = [each for each in placed if _is_of(each.offer, lane) and is_taken(each)]
     changes = changes_of(map(taken_form, taken), SnapshotFiles(run.facts.snapshot), blobs)
     work = with_taken(run, work, changes, run.facts.snapshot, blobs)
     merged = merged_onto(onto, run, work, blobs)
     return Result(cut_merged(merged, onto, blobs), work, merged)
+
+
+def _undone(store: Store, run: Run, absorbed: Sequence[Placed]) -> list[Offer]:
+    """The files cannot show the undoing of a hunk that revised an earlier one, but the undo log has a gap there."""
+    log = {number for number, _ in store.accepts.log(run.root)} if absorbed else set()
+    oldest = min(log) if len(log) > UNDO_DEPTH // 2 else 0  # A long log may have lost its oldest entries.
+    return [
+        each.offer
+        for each in absorbed
+        if is_undone(each) or (each.offer.accepted not in log and (each.offer.accepted or 0) > oldest)
+    ]
 
 
 def _is_of(offer: Offer, lane: Lane) -> bool:

@@ -31,7 +31,9 @@ def test_the_server_an_agent_and_a_key_are_each_one_action_and_the_agents_hunk_i
             assert ticked.evaluate_all("all => all.map(each => each.dataset.doneStepId.split('#').at(-1))") == [*steps]
 
         away = uv.rename(uv.with_name("away"))
-        window.page.locator(".getting-started-step").get_by_role("button", name="Install the Server", exact=True).click()
+        window.page.locator(".getting-started-step").get_by_role(
+            "button", name="Install the Server", exact=True
+        ).click()
         failure = window.toast(re.compile("uv could not be downloaded.*404"))
         expect(failure).to_be_visible()
         expect_ticked()

@@ -15,8 +15,7 @@ from fanlane.model.snapshot import Setup, Snapshot
 from fanlane.review.merge import merge
 from fanlane.runner.briefing import keep_decisions
 from fanlane.runner.launch import Secrets
-from fanlane.runner.moving import Moved, move_files
-from fanlane.runner.own_work import lane_snapshot
+from fanlane.runner.moving import Moved, has_to_move, move_files
 from fanlane.runner.rebasing import rebase
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context, check_present
@@ -123,9 +122,7 @@ def _set_up(context: Context, run: Run, lane: Lane, lease: Lease, secrets: Secre
 
 def _move(context: Context, run: Run, lane: Lane, lease: Lease, secrets: Secrets) -> Moved | None:
     run = latest(context, run)
-    if not any(each.id == lane.id and is_free(each) for each in run.lanes):
-        return None
-    if lane_snapshot(context.store, run, lane.id).id == run.facts.snapshot.id:
+    if not any(each.id == lane.id and is_free(each) and has_to_move(context.store, run, each) for each in run.lanes):
         return None
     with held(context, run, lane.id, lease) as (run, lane):
         return move_files(context.store, run, lane, _set_up(context, run, lane, lease, secrets))
