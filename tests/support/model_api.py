@@ -13,7 +13,7 @@ The server keeps no conversation. The script is in the prompt, as steps that the
     <<run COMMAND>>             runs the rest of the step with the agent's own shell tool
     <<escape COMMAND>>          the same, but Claude Code and Codex ask to leave their own sandbox for it
     <<search QUERY>>            searches the web at the vendor, if the agent offers a tool for that
-    <<mcp SERVER TOOL JSON>>    calls a tool of an MCP server
+    <<mcp SERVER TOOL JSON>>    calls a tool of an MCP server, as each agent names it
     <<plan STEP...>>            Claude Code notes these steps with its own tool
     <<ask QUESTION OPTION...>>  Claude Code and Codex ask the user, with two to four options
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from fanlane.agents.locate import find_program, with_node
 from fanlane.broker.credentials import BUILT_IN, read_key
+from fanlane.model.agent_settings import SECRET_NAME
 from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.mcp import LocalServer, McpGrant
 from fanlane.model.network import Credential, FromSettings, FromVariable
 from fanlane.model.text import one_line, shown_path
 from fanlane.service.start.mcp.definitions import Definition
-from fanlane.service.start.mcp.secrets import Secret, secrets_of
+from fanlane.service.start.mcp.secrets import Secret, outermost, secrets_of
 
 _ENGINES = ("docker", "podman", "nerdctl")
 _DOWNLOADS = re.compile(r"(npx|uvx|bunx|pnpx|npm exec|pipx run|pnpm dlx|yarn dlx|uv tool run|bun x)( |$)")
@@ -22,6 +23,7 @@ _OFFLINE = ("--offline", "--no-install", "--no")
 _SCRIPT = re.compile(r"\.(py|[cm]?[jt]s|sh|rb|jar|pl|php)$")
 _ELSEWHERE = re.compile(r"HOST|URL|BASE|ENDPOINT", re.I)
 _ALSO_KNOWN_AS = {"GITHUB_PERSONAL_ACCESS_TOKEN": "GITHUB_TOKEN", "GITHUB_PAT": "GITHUB_TOKEN"}
+_OVER_HTTP = "Run that server yourself over HTTP, and give its address in your agent's settings."
 _IN_FOLDER = 'cd -- "$0" && exec "$@"'
 
 
@@ -44,16 +46,12 @@ def local_server(definition: Definition, name: str, subject: str, machine: Machi
     if program == "fanlane":
         raise UsageError(f"{subject} is fanlane itself, and a lane cannot start runs. Leave it out.")
     credentials: dict[str, Credential] = {}
-    for secret in secrets:
-        # One that holds another, such as a header with a token in it, has its place kept by that.
-        if secret.is_password or not any(each.value in secret.value for each in secrets if each is not secret):
-            own = _credential(definition, secret, subject, machine)
-            label = f"mcp/{name}/{len(credentials) + 1}"
-            # Hexadecimal keeps two servers' variables apart, whatever their names.
-            variable = f"FANLANE_MCP_{name.encode().hex().upper()}_{len(credentials) + 1}"
-            source = FromSettings(definition.file, secret.value)
-            credentials[secret.value] = Credential(label, variable, own.hosts, own.paths, source)
-            read_key(credentials[secret.value], machine.environ)
+    for number, secret in enumerate(outermost(secrets), 1):
+        own, source = _credential(definition, secret, subject, machine), FromSettings(definition.file, secret.value)
+        # Hexadecimal keeps two servers' variables apart, whatever their names.
+        variable = f"FANLANE_MCP_{name.encode().hex().upper()}_{number}"
+        credentials[secret.value] = Credential(f"mcp/{name}/{number}", variable, own.hosts, own.paths, source)
+        read_key(credentials[secret.value], machine.environ)  # It refuses what cannot be a key.
 
     def swapped(text: str, form: str = "${{{}}}") -> str:
         for value, credential in credentials.items():
@@ -98,8 +96,8 @@ def _credential(definition: Definition, secret: Secret, subject: str, machine: M
     label = one_line(secret.label, 80)
     if secret.is_password:
         raise UsageError(
-            f"{subject} has a password in {label}. The broker can keep only a key for HTTP out of a lane. "
-            "Run that server yourself over HTTP, and give its address in your agent's settings."
+            f"{subject} has a password in {label}, and the broker can swap only a key that goes to a web API. "
+            + _OVER_HTTP
         )
     variable = next((each for each in secret.names if re.fullmatch(r"[A-Z][A-Z0-9_]*", each)), None)
     table = re.sub(r"[^\w-]", "-", definition.name, flags=re.ASCII)
@@ -136,6 +134,8 @@ def _files(argv: Sequence[str], env: Mapping[str, str], cwd: str, subject: str, 
         )
         if not path.is_absolute() or is_seen or not os.path.exists(path):
             continue
+        if any(SECRET_NAME.search(name) and value == text for name, value in env.items()):
+            raise UsageError(f"{subject} reads its login from {shown_path(text)}, which no lane may have. {_OVER_HTTP}")
         if text == script and "node_modules" in path.parts:
             path = Path(*path.parts[: path.parts.index("node_modules") + 1])
         elif text != script or (path := _package(path) or path).is_dir():

@@ -11,6 +11,7 @@ from fanlane.service.start.gateways.destination import headers_of
 from fanlane.service.start.mcp.definitions import Definition
 from fanlane.service.start.mcp.secrets import in_path, secrets_of
 
+_MAY_BE_SECRET = r"(?<=/)(?=[^/]*\d)[^/]{16,}|[^/]{32,}"
 _IN_A_URL = "%/?=&:@!$'()*+,;~"
 
 
@@ -31,11 +32,11 @@ def remote_server(definition: Definition, name: str, subject: str) -> tuple[McpG
     if parts.username and "authorization" not in map(str.lower, headers):
         login = unquote(parts.username) + ":" + unquote(parts.password or "")
         headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-    shown = re.sub("|".join(map(re.escape, secrets)), "***", path) if secrets else path
+    shown = re.sub("|".join([_MAY_BE_SECRET, *map(re.escape, secrets)]), "***", path)
     url = site + quote(path + (f"?{parts.query}" if parts.query else ""), _IN_A_URL, errors="replace")
     server = RemoteServer(name, url, shown, definition.is_sse, headers, tuple(secrets))
     exposed = ", unencrypted" * (parts.scheme == "http" and not is_loopback(host))
-    kept = [f"its {what} by the broker, only for that address" for what in _kept(server)]
+    kept = ["the broker holds its secrets, and sends them only to that address"] * bool(secrets)
     hosts = (shown_host(*server.address),)
     return McpGrant(name, definition.file, f"at {site}{shown}{exposed}", hosts, tuple(kept)), server
 
@@ -45,9 +46,3 @@ def remote_secrets(definition: Definition) -> list[str]:
     path = definition.url.partition("?")[0].partition("://")[2].partition("/")[2]
     found = {*(each.value for each in secrets_of(definition)), *in_path(path)}
     return sorted(found, key=lambda value: (-len(value), value))
-
-
-def _kept(server: RemoteServer) -> list[str]:
-    if any(each in server.url for each in server.secrets):
-        return ["address and headers are filled in"]
-    return ["headers are added"] if server.headers else []
