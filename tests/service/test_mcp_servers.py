@@ -107,7 +107,7 @@ def test_what_only_looks_like_a_secret_is_passed_as_it_is(grant):
         (local(BRAVE_API_KEY=KEY), 'Add [credentials.s] to the config, with env = "BRAVE_API_KEY"'),
         (local(RANDOM), "a secret in an argument"),
         (local(GITHUB_TOKEN=KEY, GITHUB_HOST="https://git.corp.test"), "which host it is for"),
-        (local(f"postgresql://me:{KEY}@localhost/db") | TABLE, "has a password"),
+        (local(f"postgresql://me:{RANDOM}@localhost/db"), "has a password"),
         (local(PGPASSWORD="dev"), "has a password in PGPASSWORD"),
         (local(TOKEN="${UNSET}"), "needs UNSET"),
         (claude(command="docker", args=["run", "image"]), "lanes do not have"),

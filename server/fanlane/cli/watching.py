@@ -32,6 +32,8 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
             note(line)
         if places := words.destinations([lane.spec for lane in run.lanes]):
             note(f"Key and code go to: {'; '.join(places)}.")
+        for server in run.lanes[0].spec.mcp:
+            note(f"MCP server {words.mcp_server(server)}.")
     if not detach:
         run = watch(context, run, quietly=as_json)
     show(context, run, as_json=as_json)

@@ -88,7 +88,8 @@ def configuration(context: Context, root: Path | None) -> Configuration:
         (table.kind or name) == OWN_IMAGES for name, table in files.config.providers.items()
     )
     consent = Consent(root, context.environ, frozenset(granted), may_install)
-    return Configuration(files, payments, agents, tiers, consent, McpServers(settings))
+    servers = McpServers(settings, {each.env for each in credentials.values()})
+    return Configuration(files, payments, agents, tiers, consent, servers)
 
 
 def _down_to(folder: Path, root: Path | None) -> tuple[Path, ...]:

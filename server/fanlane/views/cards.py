@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fanlane.model.check import Check
 from fanlane.model.images import Install
 from fanlane.model.lane import Fact, Lane
-from fanlane.model.mcp import McpGrant
 from fanlane.model.network import LogEntry
 from fanlane.model.run import DIRECT_LABEL
 from fanlane.model.snapshot import Snapshot
@@ -42,8 +41,8 @@ def authority_card(lane: Lane) -> list[wire.Section]:
 
 def _grants(lane: Lane) -> Iterator[Fact]:
     policy, usage = lane.spec.policy, lane.usage
-    only_servers = "only what its MCP servers need" if lane.spec.hosts else "nothing"
-    yield Fact("Network", "allowed", ", ".join(policy.allowed) or only_servers)
+    hosts = (each if each in policy.allowed else f"{each} (for MCP)" for each in lane.spec.hosts)
+    yield Fact("Network", "allowed", ", ".join(hosts) or "nothing")
     yield Fact(
         "Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with `ports` under [network]"
     )
@@ -127,7 +126,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
             ("Attached", words.listed(each.name for each in plan.attachments)),
             ("Key and code go to", "; ".join(words.destinations(lanes))),
-            *(("MCP server", _server(each)) for each in lanes[0].mcp),
+            *(("MCP server", words.mcp_server(each)) for each in lanes[0].mcp),
             ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
@@ -139,10 +138,6 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Check", settings.check or "none"),
         ]
     )
-
-
-def _server(grant: McpGrant) -> str:
-    return "; ".join([f"{grant.name}, from {grant.origin}: {grant.what}", *grant.secrets])
 
 
 def _install(install: Install | None) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from fanlane.compare import votes
 from fanlane.model.check import Check
 from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.mcp import McpGrant
 from fanlane.model.network import Usage, is_loopback
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.snapshot import Snapshot
@@ -216,6 +217,10 @@ def destinations(lanes: Sequence[LaneSpec]) -> list[str]:
             is_exposed = each.gateway and each.gateway.scheme == "http" and not is_loopback(each.gateway.name)
             agents.setdefault(where + ", unencrypted" * bool(is_exposed), {})[lane.agent] = None
     return [f"{where} ({', '.join(names)})" for where, names in agents.items()]
+
+
+def mcp_server(grant: McpGrant) -> str:
+    return one_line("; ".join([f"{grant.name}, from {grant.origin}: {grant.what}", *grant.secrets]), 2000)
 
 
 def inclusions(taken: Snapshot) -> list[str]:

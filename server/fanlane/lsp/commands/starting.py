@@ -41,9 +41,16 @@ def _options(call: Call) -> wire.Options:
     configured = configuration.configuration(call.context, root)
     roster, last = AgentResolver(call.context, configured), call.context.store.recall(root, "last-choice")
     tiered = [entry.partition(":") for entries in configured.tiers.values() for entry in entries]
+    choice = Choice.model_validate_json(last) if last else Choice(agents=roster.default_lanes())
+    servers = [
+        wire.McpOption(name=name, usable=usable, detail=one_line(detail, 400))
+        for name, usable, detail in availability(call.context, configured)
+    ]
+    # A form could not take back the grant of a server that it does not offer.
+    still_granted = [each.name for each in servers if each.usable and each.name in choice.mcp]
     return wire.Options(
         project=encodable(str(root)),
-        choice=Choice.model_validate_json(last) if last else Choice(agents=roster.default_lanes()),
+        choice=choice.model_copy(update={"mcp": still_granted}),
         agents=[
             wire.AgentOption(
                 name=each.name,
@@ -57,10 +64,7 @@ def _options(call: Call) -> wire.Options:
         templates=list(configured.config.templates),
         providers=provider_names(configured),
         networks=list(PRESETS),
-        mcp=[
-            wire.McpOption(name=name, usable=usable, detail=one_line(detail, 400))
-            for name, usable, detail in availability(call.context, configured)
-        ],
+        mcp=servers,
     )
 
 

@@ -53,7 +53,7 @@ def with_servers(
         if tool and settings.preset != "registries":
             need = f"{subject} is downloaded by {tool} as it starts, so lanes need its registry."
             if not (settings.keyless.hosts or settings.keyless.ports) or settings.preset == "github":
-                fix = "Or install it, and name its program in your agent's settings."
+                fix = "They do not if you install it, and name its program in your agent's settings."
                 raise UsageError(f"{need} {fix}", again("Let lanes reach your registries", network="registries"))
             notes.append(f"{need} It fails unless that is among the allowed hosts.")
         grants[grant.name] = grant
@@ -103,6 +103,7 @@ def _resolved(
         configured.mcp.root,
         [Path(os.path.normpath(each)) for each in (*configured.files.mounts, *configured.consent.mounts)],
         list(configured.credentials.values()),
+        configured.mcp.variables,
         None if in_images else search_folders(context.environ, context.home.adapters),
     )
     return local_server(definition, name, subject, machine)

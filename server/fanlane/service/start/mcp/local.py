@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,12 +33,14 @@ class Machine:
     root: Path
     mounts: Sequence[Path]
     credentials: Sequence[Credential]
+    variables: Collection[str]
+    """Those that the credentials name."""
     folders: list[str] | None
     """Where its programs are. `None` for lanes whose image has its own."""
 
 
 def local_server(definition: Definition, name: str, subject: str, machine: Machine) -> tuple[McpGrant, LocalServer]:
-    program, secrets = os.path.basename(definition.argv[0]), secrets_of(definition)
+    program, secrets = os.path.basename(definition.argv[0]), secrets_of(definition, machine.variables)
     if any("\0" in each for each in (*definition.argv, *definition.env, *definition.env.values(), definition.cwd)):
         raise UsageError(f"{subject} has a NUL in its command or its variables. Take that out.")
     if program in _ENGINES:

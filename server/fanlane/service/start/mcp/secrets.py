@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,6 +29,7 @@ _LONG_WORD = re.compile(r"(?<![\w.-])[\w.-]{16,}")
 _OPAQUE = re.compile(
     r"(?<![^\W_])(?=[^\W\d_]*\d)(?=\d*[^\W\d_])[^\W_]{14}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I
 )
+_BASE64 = re.compile(r"[\w+/-]+=*")
 _ID = re.compile(r"(\b|_)ID$", re.I)
 
 
@@ -44,13 +45,15 @@ class Secret:
         return self.names[0]
 
 
-def secrets_of(definition: Definition) -> list[Secret]:
-    """Longest first, as one may hold another."""
+def secrets_of(definition: Definition, variables: Collection[str] = ()) -> list[Secret]:
+    """Longest first, as one may hold another. `variables` are those that the user's credentials name."""
     labelled = [*definition.env.items(), *definition.headers.items(), ("its address", definition.url)]
     for before, word in pairwise(("", *definition.argv)):
         is_value = re.fullmatch(r"--?[\w-]+", before) and not word.startswith("-")
         labelled.append((before if is_value and _is_for_secret(before) else "an argument", word))
     found = [each for name, text in labelled for each in _within(name, text)]
+    named = (*definition.env.items(), *definition.references.items())
+    found += (Secret(value.strip(), (name,)) for name, value in named if name in variables and value.strip())
     for name, value in definition.references.items():
         # People put a value in a variable to keep it out of the file.
         is_opaque = _LONG_WORD.fullmatch(value) and _OPAQUE.search(value) and not _ID.search(name)
@@ -87,8 +90,8 @@ def _within(name: str, text: str) -> list[Secret]:
     # Looking at shapes loads a library, which most runs are spared.
     for word in set(_LONG_WORD.findall(text)) - {each.value for each in found}:
         is_id = _ID.search(name) or re.search(rf"[@#:]{re.escape(word)}|/nix/store/", text)
-        if _OPAQUE.search(word) and has_secret("", word if is_id else f'token="{word}"'):
-            found.append(Secret(word, (name,)))
+        if has_secret("", f'token="{word}"' if _OPAQUE.search(word) and not is_id else word):
+            found.append(Secret(whole if _BASE64.fullmatch(whole) and not os.path.exists(whole) else word, (name,)))
     return found
 
 

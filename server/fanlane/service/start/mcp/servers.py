@@ -1,6 +1,7 @@
 """The user's own MCP servers, by name."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
 
 from fanlane.model.errors import UsageError
@@ -23,8 +24,9 @@ def lane_name(name: str) -> str:
 class McpServers:
     """It reads the agents' settings only once it is asked something."""
 
-    def __init__(self, settings: AgentSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: AgentSettings, variables: Collection[str]) -> None:
+        """`variables` are those that the user's credentials name."""
+        self._settings, self.variables = settings, variables
         self.root = settings.project[0] if settings.project else settings.home
 
     @cached_property
@@ -62,10 +64,10 @@ class McpServers:
     @cached_property
     def secrets(self) -> list[tuple[str, str]]:
         """Those of every server, granted or not, each with a name for it."""
-        return [(value, f"mcp-{lane_name(each.name)}") for each in self._read[0] for value in _guarded(each)]
+        return [(value, f"mcp-{lane_name(each.name)}") for each in self._read[0] for value in self._guarded(each)]
 
-
-def _guarded(definition: Definition) -> list[str]:
-    if definition.url:
-        return remote_secrets(definition)
-    return [each.value for each in secrets_of(definition) if not each.is_password or len(each.value) >= _LONG_PASSWORD]
+    def _guarded(self, definition: Definition) -> list[str]:
+        if definition.url:
+            return remote_secrets(definition)
+        found = secrets_of(definition, self.variables)
+        return [each.value for each in found if not each.is_password or len(each.value) >= _LONG_PASSWORD]
