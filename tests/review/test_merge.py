@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fanlane.model.files import Change, Entry, Mode
 from fanlane.review.lines import BOM
 from fanlane.review.merge import merge
-from fanlane.review.merge_lines import has_markers, merge_text, sides
+from fanlane.review.merge_lines import has_markers, merge_again, merge_text, sides
 from fanlane.review.renames import find_renames
 from tests.support.reviewing import MemoryBlobs, lines
 
@@ -43,6 +43,16 @@ def test_a_conflict_shows_all_three_in_the_files_own_endings():
 def test_a_heading_is_no_marker_and_half_a_conflict_leaves_none():
     assert sides(merge_text(b"x\n", b"Title\n=======\n", b"y\n")) == (b"Title\n=======\n", b"y\n")
     assert sides(b"<<<<<<< lane\nboth\n") == (b"both\n", None)
+
+
+def test_a_conflict_whose_lines_the_project_changes_again_is_still_one_conflict():
+    marked = merge_text(lines("a b c"), lines("a lane c"), lines("a mine c"))
+    again = merge_again(lines("a mine c"), marked, lines("a later c"))
+    assert sides(again) == (lines("a lane c"), lines("a later c"))
+    assert sides(merge_again(lines("a mine c"), marked, lines("a new mine c d"))) == (
+        lines("a lane c d"),
+        lines("a new mine c d"),
+    )
 
 
 TEXTS = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\n", b"\n", b"d\n"]), max_size=8).map(b"".join)

@@ -12,7 +12,7 @@ from fanlane.fs.paths import ancestors
 from fanlane.model.files import Blobs, Change, Entry, Mode
 from fanlane.model.text import shown_path
 from fanlane.review.lines import TEXT_LIMIT
-from fanlane.review.merge_lines import has_markers, merge_text, sides
+from fanlane.review.merge_lines import has_markers, merge_again, merge_text, sides
 from fanlane.review.renames import find_renames
 
 _BOTH = "the project has another version"
@@ -128,9 +128,9 @@ class _Merging:
         if base is None or lane is None or project is None or has_markers(project):
             self.whole[path] = _BOTH
             return
-        merged = merge_text(base, lane, project)
+        merged = (merge_again if has_markers(lane) else merge_text)(base, lane, project)
         self.files[path] = self.stored(merged, mode)
-        if has_markers(merged) and not has_markers(lane):
+        if has_markers(merged):
             self.marked.add(path)
 
     def clear_the_way(self) -> None:

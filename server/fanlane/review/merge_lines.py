@@ -87,20 +87,35 @@ def _clash(base: Lines, one: Edit, other: Edit) -> bool:
     return bool(added or removed)
 
 
+def merge_again(base: bytes, lane: bytes, project: bytes) -> bytes:
+    """For a lane's text that has markers already. Where the project has changed those lines too, they would nest."""
+    merged, (own, theirs) = merge_text(base, lane, project), sides(lane)
+    if theirs is None or sides(merged).project is not None:
+        return merged
+    # The conflicts are undone, so that they can be found afresh.
+    earlier = sides(merge_text(theirs, _side(lane, OLD) or b"", base)).project
+    return merge_text(base if earlier is None else earlier, own, project)
+
+
 def sides(content: bytes) -> Sides:
     """The text with each conflict settled for the lane, and for the project."""
-    lane, project, part, is_whole = list[bytes](), list[bytes](), END, True
-    follows = {START: (END,), OLD: (START,), MIDDLE: (START, OLD), END: (MIDDLE,)}
-    lines = split(content.removeprefix(BOM))
-    for line in lines:
+    if (lane := _side(content, START)) is not None:
+        return Sides(lane, _side(content, MIDDLE))
+    lines = (line for line in split(content.removeprefix(BOM)) if line.rstrip(b"\r\n") not in (START, OLD, MIDDLE, END))
+    return Sides(BOM * content.startswith(BOM) + b"".join(lines), None)
+
+
+def _side(content: bytes, marker: bytes) -> bytes | None:
+    """With each conflict's lines after `marker` in its place. `None` if the markers are out of order."""
+    kept, part = [BOM * content.startswith(BOM)], END
+    follows = {START: END, OLD: START, MIDDLE: OLD, END: MIDDLE}
+    for line in split(content.removeprefix(BOM)):
         text = line.rstrip(b"\r\n")
         # A row of equals signs is also how a heading is underlined.
         if text in follows and (text != MIDDLE or part == OLD):
-            is_whole, part = is_whole and part in follows[text], text
-            continue
-        lane += [line] * (part in (START, END))
-        project += [line] * (part in (MIDDLE, END))
-    mark = BOM * content.startswith(BOM)
-    if is_whole and part == END:
-        return Sides(mark + b"".join(lane), mark + b"".join(project))
-    return Sides(mark + b"".join(line for line in lines if line.rstrip(b"\r\n") not in follows), None)
+            if part != follows[text]:
+                return None
+            part = text
+        elif part in (marker, END):
+            kept.append(line)
+    return b"".join(kept) if part == END else None
