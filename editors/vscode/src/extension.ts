@@ -3,9 +3,15 @@
 import type * as vscode from "vscode";
 import { Actions } from "./actions/actions";
 import { registerMenus } from "./actions/menus";
+import { registerComments } from "./comments/register";
+import { Waiting } from "./comments/waiting";
+import { Boxes } from "./context/boxes";
+import { registerAttaching } from "./context/commands";
+import { Proposals } from "./diff/proposals";
 import { registerDiffs } from "./diff/register";
 import { LaneDiff } from "./documents/laneDiff";
 import { Reading } from "./documents/reading";
+import { registerConversations } from "./pages/conversationPage";
 import { RunPage } from "./pages/runPage";
 import { registerStart } from "./pages/startPage";
 import { TextPage } from "./pages/textPage";
@@ -25,9 +31,12 @@ const server = new Server();
 export function activate(context: vscode.ExtensionContext): void {
   const runs = new Runs(server);
   const review = new Review(server);
+  const waiting = new Waiting(server);
+  const proposals = new Proposals(review);
   const surfaces = new Surfaces(review);
   const reading = new Reading(server, runs, context.workspaceState);
-  const textPage = new TextPage(context);
+  const boxes = new Boxes(server, reading);
+  const textPage = new TextPage(context, boxes);
   const actions = new Actions(server, runs, reading, textPage);
   const steps = new Steps(context, server, runs, actions);
   const laneDiff = new LaneDiff(server, runs, actions);
@@ -48,12 +57,25 @@ export function activate(context: vscode.ExtensionContext): void {
     ...runPage.register(),
     textPage.register((action) => actions.perform(action)),
     ...steps.register(),
-    ...registerStart({ context, server, actions, steps }),
+    ...registerStart({ context, server, actions, steps, boxes }),
+    ...registerConversations({ context, server, runs, actions, boxes, waiting, laneDiff }),
+    boxes.register(),
+    ...registerAttaching(boxes, runs, actions),
     ...registerMenus(context.extension, server, runs, actions),
     ...showRunsTree(runs),
     ...showStatus(server, runs),
-    ...registerDiffs(server, review, surfaces, actions),
-    ...registerReview(context, { server, runs, review, surfaces, actions, reading }),
+    ...registerDiffs(server, review, surfaces, actions, proposals),
+    ...registerReview(context, { server, runs, review, surfaces, actions, reading, waiting }),
+    ...registerComments(context, {
+      server,
+      runs,
+      review,
+      surfaces,
+      actions,
+      waiting,
+      proposals,
+      listings: laneDiff.listings,
+    }),
     ...superviseServer(server, context),
   );
 }

@@ -3,6 +3,7 @@
 import { render } from "preact";
 import type { PageState } from "../src/pages/messages";
 import "./base.css";
+import { ConversationPage } from "./conversation/ConversationPage";
 import { remember, send } from "./host";
 import { RunPage } from "./run/RunPage";
 import { StartPage } from "./start/StartPage";
@@ -16,6 +17,8 @@ function pageOf(state: PageState) {
       return <StartPage {...state} />;
     case "text":
       return <TextPage {...state} />;
+    case "conversation":
+      return <ConversationPage {...state} />;
   }
 }
 

@@ -26,7 +26,18 @@ _OUTCOMES: "dict[Outcome, str]" = {
     "waiting": "It waits for the present turn of {lanes} to end.",
     "cannot steer": "It waits for the present turn of {lanes} to end, as that turn cannot be steered.",
 }
-_BESIDE_A_CONVERSATION = ("steer", "allow", "review", "diff", "diff-since-seen", "refresh", "fork", "log", "cancel")
+_BESIDE_A_CONVERSATION = (
+    "steer",
+    "allow",
+    "implement",
+    "review",
+    "diff",
+    "diff-since-seen",
+    "refresh",
+    "fork",
+    "log",
+    "cancel",
+)
 _SPEAKERS = {"user": "You", "waiting": "Waiting", "thought": "Thought", "plan": "Plan"}
 
 

@@ -18,7 +18,9 @@ const BUTTON_CHARACTERS = 50;
 
 /** What these did is plain to see, so their message goes to the status bar. */
 const EVIDENT = new Set(
-  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer"].map((verb) => `fanlane.${verb}`),
+  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer", "followUp"].map(
+    (verb) => `fanlane.${verb}`,
+  ),
 );
 
 /** Returns undefined to leave the action to the server. */
@@ -52,6 +54,9 @@ export function waysOf(error: unknown): Action[] {
 export class Actions {
   private readonly views = new Map<string, View>();
   private readonly sequels: Sequel[] = [];
+  private readonly preludes = new Map<string, (action: Action) => Promise<void>>();
+  /** By the ways on from a refused text, which carry that text: what clears its box once one of them has sent it. */
+  private readonly clearing = new WeakMap<Action, () => void>();
 
   constructor(
     private readonly server: Server,
@@ -67,6 +72,11 @@ export class Actions {
   /** Shows a view of VS Code's own in place of the text that the server would send for this command. */
   showAs(command: string, view: View): void {
     this.views.set(command, view);
+  }
+
+  /** Runs each time before this command goes to the server. */
+  before(command: string, prelude: (action: Action) => Promise<void>): void {
+    this.preludes.set(command, prelude);
   }
 
   /** Runs after every action that has succeeded. Whoever performed that action waits for it. */
@@ -98,7 +108,12 @@ export class Actions {
   }
 
   perform(action: Action, byKey = false): Promise<void> {
-    return this.attempt(() => this.views.get(action.command)?.(action) ?? this.send(action), byKey);
+    return this.attempt(() => this.views.get(action.command)?.(action) ?? this.begin(action), byKey);
+  }
+
+  /** Performs an action whose input the user has given. `onSent` is not called for what was refused. */
+  answer(action: Action, answer: object, onSent?: () => void): Promise<void> {
+    return this.attempt(() => this.send(action, answer, onSent), true);
   }
 
   async choose(actions: Action[], placeHolder: string, title = this.titleOf(actions)): Promise<void> {
@@ -113,22 +128,30 @@ export class Actions {
     return title && plain(title);
   }
 
-  private async send(action: Action): Promise<void> {
-    const args = { ...action.arguments };
-    const view = this.runs.view(String(args.run));
-    if (action.input) {
-      const answer = await ask(action, action.input, this.textPage, view);
-      if (answer === undefined) return;
-      args[action.input.argument] = answer;
+  private async begin(action: Action): Promise<void> {
+    const { input } = action;
+    if (!input) return this.send(action, {});
+    const [{ kind }, view] = [input, this.runs.view(String(action.arguments.run))];
+    if (kind === "text" || kind === "message") {
+      this.textPage.ask(action, input, view, this);
+      return;
     }
-    if (action.confirm) {
-      const preview = await this.execute(action, { ...args, dry_run: true });
-      if (preview.document) await this.reading.showDocument(preview.document);
-      if (!(await agree(action, preview, view))) return;
-      if (preview.shown) args.shown = preview.shown;
-    }
-    const reply = await this.execute(action, args);
-    this.textPage.forget(action);
+    const answer = await ask(action, { ...input, kind }, view);
+    if (answer !== undefined) await this.send(action, { [input.argument]: answer });
+  }
+
+  private async send(action: Action, answer: object, onSent?: () => void): Promise<void> {
+    const clear = () => [onSent, this.clearing.get(action)].forEach((each) => each?.());
+    await this.preludes.get(action.command)?.(action);
+    const reply = await this.confirmed(action, { ...action.arguments, ...answer }).catch((error: unknown) => {
+      for (const way of waysOf(error)) if (way.command === action.command) this.clearing.set(way, clear);
+      throw error;
+    });
+    if (!reply) return;
+    clear();
+    const [first, ...others] = reply.actions;
+    // There is nothing to choose, and its question can still be left unanswered.
+    if (reply.is_choice && first?.input && !others.length) return this.perform(first, true);
     if (reply.is_choice) return this.choose(reply.actions, plain(reply.message));
     if (action.command === "fanlane.login" && reply.actions.length) return this.insist(reply);
     await this.show(reply, EVIDENT.has(action.command));
@@ -140,6 +163,15 @@ export class Actions {
     const buttons = actions.map((action) => ({ title: plain(action.title), action }));
     const chosen = await vscode.window.showInformationMessage(plain(message), { modal: true }, ...buttons);
     if (chosen) await this.perform(chosen.action, true);
+  }
+
+  /** Undefined if the user says no to its preview. */
+  private async confirmed(action: Action, args: Record<string, unknown>): Promise<Reply | undefined> {
+    if (!action.confirm) return this.execute(action, args);
+    const preview = await this.execute(action, { ...args, dry_run: true });
+    if (preview.document) await this.reading.showDocument(preview.document);
+    if (!(await agree(action, preview, this.runs.view(String(args.run))))) return undefined;
+    return this.execute(action, preview.shown ? { ...args, shown: preview.shown } : args);
   }
 
   private async execute(action: Action, args: object): Promise<Reply> {

@@ -2,7 +2,6 @@
 
 import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { TextPage } from "../pages/textPage";
 import type { Action, Input, Reply, RunView } from "../protocol";
 import { plain } from "../text";
 
@@ -11,18 +10,17 @@ const PREVIEW_LINES = 20;
 /** 50 ms after a picker closes, a page takes the focus, even from a box that is just opening. A key must not land there. */
 const FOCUS_MS = 200;
 
+/** The other kinds have a page. */
+type Short = Exclude<Input["kind"], "text" | "message">;
+
 /** `view` is of the action's run, if it has one. Undefined means that the user has given up. */
 export async function ask(
   action: Action,
-  input: Input,
-  textPage: TextPage,
+  input: Input & { kind: Short },
   view: RunView | undefined,
 ): Promise<string | string[] | undefined> {
   const title = plain(withRun(action.title, view));
   switch (input.kind) {
-    case "text":
-    case "message":
-      return textPage.ask(action, input, view?.title ?? "");
     case "line":
       return input.options.length ? pickOrType(input, title) : type(input, title);
     case "secret":

@@ -10,7 +10,7 @@ import type { Runs, Subject } from "../runs/runs";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
 import { plain } from "../text";
-import { type Actions, pointedAt } from "./actions";
+import { actionOf, type Actions, pointedAt } from "./actions";
 
 interface Manifest {
   contributes: { commands: { command: string; title: string }[] };
@@ -36,6 +36,8 @@ export function registerMenus(
       // The buttons in a view's title pass its focused row, if it has one.
       const params = await scopeOf(scope, scope === "workspace" ? undefined : pointedAt(passed));
       if (!params) return;
+      // The server offers this only after a commit, as it would have to ask git for each menu.
+      if (id === "pull-request") return actions.perform(actionOf("fanlane.pullRequest", params));
       const { actions: menu, title: about } = await server.call("fanlane.actions", params);
       const find = (wanted?: string) => menu.find((offered) => offered.id === wanted);
       // Where only one lane has hunks, to review it is to review all.

@@ -7,7 +7,7 @@ import type { Surfaces } from "../review/surface";
 import type { Server } from "../server/server";
 import { DiffStyle } from "./diffStyle";
 import { drawProposals } from "./drawing";
-import { PROPOSAL, Proposals } from "./proposals";
+import { PROPOSAL, type Proposals } from "./proposals";
 import { Sides } from "./sides";
 import { closeEarlier, uriOf } from "./tabs";
 import { WholeFiles } from "./wholeFiles";
@@ -17,9 +17,10 @@ export function registerDiffs(
   review: Review,
   surfaces: Surfaces,
   actions: Actions,
+  proposals: Proposals,
 ): vscode.Disposable[] {
   const onOpened = (): Promise<void> => closeEarlier((tab) => uriOf(tab)?.scheme === PROPOSAL || wholeFiles.owns(tab));
-  const [proposals, sides] = [new Proposals(review), new Sides(server)];
+  const sides = new Sides(server);
   const diffStyle = new DiffStyle(review, proposals, onOpened);
   const wholeFiles = new WholeFiles(review, sides, onOpened);
   surfaces.add(wholeFiles, diffStyle);

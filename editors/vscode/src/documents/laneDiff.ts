@@ -19,7 +19,7 @@ const filesOf = ({ files, more_files }: LaneChanges) =>
   JSON.stringify([files.map(({ path, change }) => [path, change]), more_files]);
 
 export class LaneDiff {
-  private readonly listings: LaneListings;
+  readonly listings: LaneListings;
   /** What each tab of several files was opened with, by title: the stable API tells nothing else about such a tab. */
   private readonly opened = new Map<string, { compared: Compared; files: string }>();
 
@@ -30,8 +30,8 @@ export class LaneDiff {
   ) {
     this.listings = new LaneListings(server, runs);
     actions.showAs("fanlane.diff", (action) => {
-      const { run, lane, against, hunk } = action.arguments as DiffParams;
-      if (!run || !lane || hunk) return undefined;
+      const { run, lane, against, hunk, since_seen } = action.arguments as DiffParams;
+      if (!run || !lane || hunk || since_seen) return undefined;
       return action.input
         ? this.askForOther(run, lane, action.input.options)
         : this.showAll({ run, lane, against: against ?? undefined });

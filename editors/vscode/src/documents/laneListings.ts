@@ -91,6 +91,11 @@ export class LaneListings {
     return changes;
   }
 
+  /** The last that has arrived. */
+  known(compared: Compared): LaneChanges | undefined {
+    return this.listings.get(keyOf(compared))?.known;
+  }
+
   /** Undefined while the text on the screen is not the one that the hunks' lines are of. */
   fileShownBy(document: vscode.TextDocument): FileChange | undefined {
     const [file, served] = [this.fileAt(document.uri), this.served.get(document.uri.toString())];
@@ -99,7 +104,7 @@ export class LaneListings {
 
   private fileAt(uri: vscode.Uri): FileChange | undefined {
     const side = sideAt(uri);
-    return side && this.listings.get(keyOf(side))?.known?.files.find(({ path }) => path === side.path);
+    return side && this.known(side)?.files.find(({ path }) => path === side.path);
   }
 
   private async serve(uri: vscode.Uri): Promise<string> {

@@ -3,7 +3,19 @@
  * A state's `origin` is what the page is made from again after a reload.
  */
 
-import type { Action, Choice, LaneDetail, Options, Plan, RunView, Selection, Setup } from "../protocol";
+import type {
+  Action,
+  Attachment,
+  Choice,
+  Conversation,
+  Input,
+  Lane,
+  LaneDetail,
+  Options,
+  Plan,
+  RunView,
+  Setup,
+} from "../protocol";
 
 export type Tab = "Summary" | "Changes" | "Tests" | "Network" | "Authority";
 
@@ -28,21 +40,41 @@ export type RunEvent =
   | { kind: "perform"; lane: string | null; id: string }
   | { kind: "open"; path: string };
 
+export interface Chip {
+  kind: Attachment["kind"];
+  label: string;
+  /** Of its text, if it has any. */
+  start: string;
+}
+
+/** The box for a long text. */
+export interface BoxState {
+  text: string;
+  /** It grows when the text has been sent, and the page then drops its own. */
+  round: number;
+  chips: Chip[];
+  completion: { query: string; paths: string[] } | null;
+}
+
+export type BoxEvent = { kind: "box" } & (
+  | { does: "type"; text: string }
+  | { does: "complete"; query: string }
+  | { does: "paste"; name: string; base64: string; isImage: boolean }
+  | { does: "detach" | "show"; index: number }
+  | { does: "pick" }
+);
+
 export interface StartOrigin {
   folder: string;
-  selection: Selection | null;
   /** What the server has filled the page with, as for a run that is made again. */
   task: string;
   choice: Choice | null;
-  attach: string[];
 }
 
 export interface StartState {
   page: "start";
   origin: StartOrigin;
-  draft: string;
-  /** Where the selection is, in words. */
-  selection: string | null;
+  box: BoxState;
   options: Options | null;
   plan: Plan | null;
   setup: Setup | null;
@@ -55,9 +87,7 @@ export interface StartState {
 }
 
 export type StartEvent =
-  | Draft
-  | { kind: "unselect" }
-  | { kind: "detach"; path: string }
+  | BoxEvent
   | { kind: "step"; step: string; title?: string }
   | { kind: "plan"; choice: Choice }
   | { kind: "perform"; title: string }
@@ -69,22 +99,42 @@ export interface TextState {
   title: string;
   /** The title of the run that it is about, if any. */
   run: string;
-  prompt: string;
-  suggestions: string[];
-  mayBeEmpty: boolean;
-  draft: string;
+  input: Input;
+  box: BoxState;
+  busy: boolean;
 }
 
-export type TextEvent = Draft | { kind: "submit"; text: string };
+export type TextEvent = BoxEvent | { kind: "submit"; suggestion?: string };
 
-interface Draft {
-  kind: "draft";
-  text: string;
+export interface ConversationOrigin {
+  run: string;
+  lane: string;
 }
+
+export interface ConversationState {
+  page: "conversation";
+  origin: ConversationOrigin;
+  /** Its run's title. */
+  run: string;
+  /** Null if it was discarded, or the server is not running. */
+  lane: Lane | null;
+  conversation: Conversation | null;
+  /** The title of the action that sends the comments that wait for it, as any reply does. */
+  comments: string;
+  error: string;
+  box: BoxState;
+  busy: boolean;
+}
+
+export type ConversationEvent =
+  | BoxEvent
+  | { kind: "reply"; id: string; option?: string }
+  | { kind: "perform"; id: string; turn?: number }
+  | { kind: "open"; label: string };
 
 export interface Ready {
   kind: "ready";
 }
 
-export type PageState = RunState | StartState | TextState;
-export type PageEvent = RunEvent | StartEvent | TextEvent | Ready;
+export type PageState = RunState | StartState | TextState | ConversationState;
+export type PageEvent = RunEvent | StartEvent | TextEvent | ConversationEvent | Ready;

@@ -5,10 +5,14 @@ import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 import type { PageEvent, PageState, Ready } from "./messages";
 
-export function createPanel(type: PageState["page"], title: string): vscode.WebviewPanel {
-  return vscode.window.createWebviewPanel(`fanlane.${type}`, title, vscode.ViewColumn.Active, {
+export function createPanel(
+  type: PageState["page"],
+  title: string,
+  column = vscode.ViewColumn.Active,
+): vscode.WebviewPanel {
+  return vscode.window.createWebviewPanel(`fanlane.${type}`, title, column, {
     retainContextWhenHidden: true,
-    enableFindWidget: type === "run",
+    enableFindWidget: type === "run" || type === "conversation",
   });
 }
 

@@ -2,12 +2,15 @@
 
 import * as vscode from "vscode";
 import { type Actions, messageOf, waysOf } from "../actions/actions";
-import type { Choice, Selection, StartParams } from "../protocol";
+import { type Boxes, stateOf } from "../context/boxes";
+import { Draft } from "../context/draft";
+import { type Attached, fileAt, selectionsOf } from "../context/sources";
+import type { Choice, StartParams } from "../protocol";
 import { chooseFolder } from "../server/folder";
 import type { Server } from "../server/server";
 import { ensureRunning } from "../server/setup";
 import type { Steps } from "../setup/steps";
-import type { StartEvent, StartOrigin, StartState } from "./messages";
+import type { BoxEvent, StartEvent, StartOrigin, StartState } from "./messages";
 import { createPanel, onRestore, Page } from "./page";
 
 const DRAFT = "draft task";
@@ -17,28 +20,34 @@ interface Parts {
   server: Server;
   actions: Actions;
   steps: Steps;
+  boxes: Boxes;
 }
 
 export function registerStart(parts: Parts): vscode.Disposable[] {
   const { server, actions } = parts;
   let current: StartPage | undefined;
-  const open = (origin: StartOrigin) => {
+  const open = (origin: StartOrigin, attached: Attached[]) => {
     current?.close();
     current = new StartPage(parts, origin, createPanel("start", "New run"));
+    current.draft.attach(attached);
   };
   actions.afterEach(async (_, { draft }) => {
     if (!draft) return;
     const { task, attach, choice, more } = draft;
     const folder = draft.folder ?? (await chooseFolder());
     // The form edits the other arguments along with the choice, so a grant of the earlier run can be taken away.
-    if (folder) open({ folder, selection: null, task, attach, choice: { ...more, ...choice } });
+    if (folder)
+      open(
+        { folder, task, choice: { ...more, ...choice } },
+        attach.map((path) => fileAt(vscode.Uri.file(path))),
+      );
   });
   return [
-    actions.command("fanlane.start", async () => {
-      const selection = selectionOf(vscode.window.activeTextEditor);
+    actions.command("fanlane.start", async (how?: { withoutSelection?: boolean }) => {
+      const selections = how?.withoutSelection ? [] : selectionsOf(vscode.window.activeTextEditor);
       if (!(await ensureRunning(server))) return;
       const folder = await chooseFolder();
-      if (folder) open({ folder, selection, task: "", choice: null, attach: [] });
+      if (folder) open({ folder, task: "", choice: null }, selections);
     }),
     onRestore("start", (panel, origin: StartOrigin) => {
       if (current?.isOpen()) panel.dispose();
@@ -47,22 +56,10 @@ export function registerStart(parts: Parts): vscode.Disposable[] {
   ];
 }
 
-function selectionOf(editor: vscode.TextEditor | undefined): Selection | null {
-  if (editor?.document.uri.scheme !== "file" || editor.selection.isEmpty) return null;
-  const { document, selection } = editor;
-  return { uri: document.uri.toString(), start: selection.start.line, text: document.getText(selection) };
-}
-
-function describe({ uri, start, text }: Selection): string {
-  const last = start + text.replace(/\n$/, "").split("\n").length;
-  const lines = last === start + 1 ? `line ${last}` : `lines ${start + 1}–${last}`;
-  return `${vscode.workspace.asRelativePath(vscode.Uri.parse(uri))}, ${lines}`;
-}
-
 class StartPage {
   private readonly page: Page<StartState, StartEvent>;
-  /** A task that the server filled in is kept apart, so that it does not replace one that the user was writing. */
-  private readonly draftKey: string;
+  readonly draft: Draft;
+  private readonly onBox: (event: BoxEvent) => Promise<void>;
   private choice: Choice | undefined;
   /** The arguments of the plan on show. Only those can be started. */
   private planned: StartParams | undefined;
@@ -74,13 +71,13 @@ class StartPage {
     origin: StartOrigin,
     panel: vscode.WebviewPanel,
   ) {
-    const { context, steps } = parts;
-    this.draftKey = `${DRAFT} ${origin.task}`.trim();
+    const { context, steps, actions, boxes } = parts;
+    // A task that the server filled in is kept apart, so that it does not replace one that the user was writing.
+    this.draft = new Draft(context, `${DRAFT} ${origin.task}`.trim(), origin.task);
     const state: StartState = {
       page: "start",
       origin,
-      draft: context.workspaceState.get(this.draftKey, origin.task),
-      selection: origin.selection && describe(origin.selection),
+      box: stateOf(this.draft),
       options: null,
       plan: null,
       setup: steps.setup,
@@ -89,7 +86,9 @@ class StartPage {
       ways: [],
       busy: false,
     };
-    this.page = new Page(panel, context.extensionUri, state, (event) => this.handle(event));
+    this.page = new Page(panel, context.extensionUri, state, (event) => actions.attempt(() => this.handle(event)));
+    this.onBox = boxes.add({ host: this.page, draft: this.draft, folder: origin.folder, isMessage: true });
+    this.draft.onChange(() => this.choice && this.plan());
     // This also starts the snapshot, which is then ready by the time that the task is written.
     void this.refresh().then(() => this.lookAtSetup());
     // Files may have been edited, or an agent installed, while the page was out of sight.
@@ -115,18 +114,11 @@ class StartPage {
   }
 
   private async handle(event: StartEvent): Promise<void> {
-    const { context, actions, steps } = this.parts;
-    const { origin, plan, ways, setup } = this.page.state;
+    const { actions, steps } = this.parts;
+    const { plan, ways, setup } = this.page.state;
     switch (event.kind) {
-      case "draft":
-        this.page.state.draft = event.text;
-        return context.workspaceState.update(this.draftKey, event.text);
-      case "unselect":
-        this.page.update({ origin: { ...origin, selection: null }, selection: null });
-        return;
-      case "detach":
-        this.page.update({ origin: { ...origin, attach: origin.attach.filter((path) => path !== event.path) } });
-        return;
+      case "box":
+        return this.onBox(event);
       case "plan":
         this.choice = event.choice;
         return this.plan();
@@ -163,8 +155,8 @@ class StartPage {
   private async plan(): Promise<void> {
     if (this.starting) return;
     const request = ++this.requests;
-    const { folder, selection, attach } = this.page.state.origin;
-    const params = { ...this.choice, folder, task: this.page.state.draft, selection, attach };
+    const { folder } = this.page.state.origin;
+    const params = { ...this.choice, folder, task: this.draft.text, attachments: this.draft.attachments() };
     this.planned = undefined;
     this.page.update({ busy: true });
     const outcome = await this.parts.server.call("fanlane.plan", params).then(
@@ -182,10 +174,13 @@ class StartPage {
     this.starting = true;
     this.page.update({ busy: true, error: "", ways: [] });
     try {
-      const run = await this.parts.server.call("fanlane.run", params);
-      await this.parts.context.workspaceState.update(this.draftKey, undefined);
+      const clear = this.draft.sending(true);
+      const { id, lanes } = await this.parts.server.call("fanlane.run", params);
+      clear();
+      // One lane has nothing to be compared with.
+      if (lanes.length > 1) await vscode.commands.executeCommand("fanlane.show", { run: id });
+      else await vscode.commands.executeCommand("fanlane.lane.conversation", { run: id, lane: lanes[0]?.id });
       this.close();
-      await vscode.commands.executeCommand("fanlane.show", { run: run.id });
     } catch (error) {
       this.starting = false;
       // The plan may be what has changed.

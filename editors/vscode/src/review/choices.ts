@@ -14,6 +14,7 @@ export async function pickHunkAction(review: Review, place: Place, offered: Acti
   const { shown, alternatives } = place;
   const hasLines = shown.kind === "lines";
   const own: [applies: boolean, label: string, name: string][] = [
+    [true, "Comment on it", "comment"],
     [hasLines || (shown.file_action === "create" && shown.shown_as === "text"), "Edit it, then accept", "edit"],
     [hasLines && shown.added.length + shown.end - shown.start > 1, "Accept some of its lines", "acceptLines"],
     [review.openLinks(place).length > 0, "Go to what it needs", "goToNeed"],

@@ -11,7 +11,7 @@ import { plain } from "../text";
 import { pickHunkAction, pickLines, pickNeed } from "./choices";
 import { type Deciding, say, type Target } from "./deciding";
 import type { Editing } from "./editing";
-import { offerLastSteps } from "./lastSteps";
+import type { LastSteps } from "./lastSteps";
 import type { Navigation } from "./navigation";
 import type { Passed, Pointing } from "./pointing";
 import type { Review } from "./review";
@@ -27,6 +27,7 @@ interface Parts {
   pointing: Pointing;
   deciding: Deciding;
   editing: Editing;
+  lastSteps: LastSteps;
 }
 
 type Act = (target: Target) => unknown;
@@ -77,6 +78,7 @@ export function registerHunkCommands(parts: Parts): vscode.Disposable[] {
     cycle,
     more,
     edit: ({ place }) => editing.open(place),
+    comment: ({ place }) => vscode.commands.executeCommand("fanlane.comment.onHunk", place),
     reveal: ({ place }) => surfaces.reveal(place),
     diff: ({ place }) => actions.perform(actionOf("fanlane.diff", { run: place.file.run, hunk: place.shown.id })),
     goToNeed: async ({ place }) => navigation.goTo((await pickNeed(review, place)) ?? ""),
@@ -132,7 +134,7 @@ function takeFile(run: string, lane: Lane, file: vscode.Uri): Action {
   return { ...action, title: `Take this file from lane ${lane.id} (${agentOf(lane)})` };
 }
 
-export function registerReviewCommands({ server, review, surfaces, actions }: Parts): vscode.Disposable[] {
+export function registerReviewCommands({ server, review, surfaces, actions, lastSteps }: Parts): vscode.Disposable[] {
   function underReview(): string {
     if (!review.state.run) throw new Error("Nothing is under review. Start with Fanlane: Review.");
     return review.state.run;
@@ -152,7 +154,11 @@ export function registerReviewCommands({ server, review, surfaces, actions }: Pa
     stop: () => actions.perform(actionOf("fanlane.review", { stop: true })),
     undo: () =>
       surfaces.whileMoving(() => actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true)),
-    finish: () => offerLastSteps(review, actions, true),
+    finish: () => lastSteps.offer(true),
+    commit: () => actions.perform(actionOf("fanlane.commit", { run: underReview() }), true),
+    refresh: () => actions.perform(actionOf("fanlane.refresh", { run: underReview() }), true),
+    conversation: () =>
+      vscode.commands.executeCommand("fanlane.lane.conversation", { run: underReview(), lane: review.state.lane }),
     toggleStyle,
     toggleAlternatives: () => {
       const { lane, alternatives } = review.state;

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { actionOf, type Actions } from "../actions/actions";
 import type { Action, Reply } from "../protocol";
-import { offerLastSteps } from "./lastSteps";
+import type { LastSteps } from "./lastSteps";
 import type { Navigation } from "./navigation";
 import type { Place, Review } from "./review";
 import { reviewStyle, type Surfaces } from "./surface";
@@ -32,6 +32,7 @@ export class Deciding {
     private readonly surfaces: Surfaces,
     private readonly navigation: Navigation,
     private readonly actions: Actions,
+    private readonly lastSteps: LastSteps,
   ) {}
 
   /** The arguments that name a place's hunk as the lane in view has it, since its needs are each lane's own. */
@@ -84,9 +85,7 @@ export class Deciding {
     if (next) await this.surfaces.reveal(next);
     await this.surfaces.tidy();
     const isAtEnd = goesOn ? !next : this.review.allPlaces().every(({ folded }) => folded);
-    if (isAtEnd && given.run === this.review.state.run) {
-      void this.actions.attempt(() => offerLastSteps(this.review, this.actions, decision?.byKey ?? false));
-    }
+    if (isAtEnd && given.run === this.review.state.run) this.lastSteps.offer(decision?.byKey ?? false);
   }
 
   private isDecided({ uri, shown }: Place): boolean {

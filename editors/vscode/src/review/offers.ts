@@ -49,6 +49,7 @@ export function offersOf(review: Review, place: Place): vscode.Command[] {
     offer(`$(check) Accept ${positionOf(review, place)}`, "accept", "Accept this hunk"),
     needs && offer("$(check-all) With its needs", "acceptWithNeeds", "Accept it with all that it needs"),
     offer("$(close) Reject", "reject", "Reject this hunk"),
+    offer("$(comment) Comment", "comment", "Tell the agent what should change here"),
     (others || hidden) && offer(`$(arrow-swap) ${others || hidden}`, "cycle", "Show the next alternative"),
     shown.can_keep_both && offer("$(combine) Keep both", "keepBoth", "Accept it together with the other lane's lines"),
     needs && offer(`$(link) ${plain(needs)}`, "goToNeed", "Go to what it needs"),

@@ -1,9 +1,9 @@
 /** Which hunk or file a command is for. A key is only ever for one that the user has had the time to see. */
 
 import * as vscode from "vscode";
-import { type Actions, pointedAt } from "../actions/actions";
+import { pointedAt } from "../actions/actions";
 import { say, type Target } from "./deciding";
-import { offerLastSteps } from "./lastSteps";
+import type { LastSteps } from "./lastSteps";
 import type { Navigation } from "./navigation";
 import type { Place, Review } from "./review";
 import type { Surfaces } from "./surface";
@@ -18,7 +18,7 @@ export class Pointing {
     private readonly surfaces: Surfaces,
     private readonly navigation: Navigation,
     private readonly threads: Threads,
-    private readonly actions: Actions,
+    private readonly lastSteps: LastSteps,
   ) {}
 
   /** Where the cursor is on no hunk that can be seen, it shows one instead, and the user presses again. */
@@ -58,7 +58,7 @@ export class Pointing {
 
   async next(): Promise<void> {
     if (this.review.state.open) await this.navigation.step(1);
-    else void this.actions.attempt(() => offerLastSteps(this.review, this.actions, true));
+    else this.lastSteps.offer(true);
   }
 
   private placeOf(given: Passed[number]): Place | undefined {

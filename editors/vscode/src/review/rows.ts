@@ -21,7 +21,7 @@ export function rowsOf(review: Review): Row[] {
     const folder = posix.dirname(first.file.path).replace(/^\.$/, "");
     const file = { resourceUri: uri, iconPath: vscode.ThemeIcon.File };
     if (places.length === 1 && first.shown.kind === "file") {
-      const description = joined(folder, first.shown.sample || first.shown.label);
+      const description = joined(first.shown.is_new && "new", folder, first.shown.sample || first.shown.label);
       return [
         { id: first.shown.id, item: Object.assign(placeItem(review, first), file, { label: undefined, description }) },
       ];
@@ -49,7 +49,7 @@ function placeItem(review: Review, place: Place): vscode.TreeItem {
   const said = [shown.scope, shown.sample, shown.label, needs].filter(Boolean);
   return {
     // With its class in front, a method's name would leave no room for the change.
-    label: shown.scope.split(/\.|::/).at(-1) || change,
+    label: marked(shown.scope.split(/\.|::/).at(-1) || change, shown.is_new),
     description: joined(shown.scope && change, others, whose),
     tooltip: [`${shown.number}. ${where}`, ...said].join("\n"),
     accessibilityInformation: { label: [file.path, where, ...said].join(", ") },
@@ -58,6 +58,11 @@ function placeItem(review: Review, place: Place): vscode.TreeItem {
     contextValue: `hunk ${others || shown.hidden_alternatives ? "alternatives" : ""} ${needs && "needs"}`,
     command: { title: "Show", command: "fanlane.hunk.reveal", arguments: [shown.id] },
   };
+}
+
+/** In front, where a narrow view cannot cut it off. */
+function marked(label: string, isNew: boolean): string | vscode.TreeItemLabel {
+  return isNew ? { label: `new ${label}`, highlights: [[0, 3]] } : label;
 }
 
 function iconOf({ shown, file, folded }: Place): [icon: string, color: string] {

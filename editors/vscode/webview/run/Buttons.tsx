@@ -9,13 +9,13 @@ interface Props {
 }
 
 export function Buttons({ actions, featured, lane }: Props) {
-  const shown = featured.flatMap((id) => actions.find((action) => action.id === id) ?? []).slice(0, 3);
+  const shown = featured.flatMap((id) => actions.find((action) => action.id === id) ?? []).slice(0, 4);
   return (
     <div class="buttons">
       {shown.map(({ id, title }, index) => (
         <button
           key={id}
-          class={`button ${index === 0 && !["cancel", "log", "again"].includes(id) ? "primary" : ""}`}
+          class={`button ${index === 0 && !["cancel", "conversation", "combine", "again"].includes(id) ? "primary" : ""}`}
           onClick={() => send({ kind: "perform", lane, id })}
         >
           {title}

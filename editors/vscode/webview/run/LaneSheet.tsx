@@ -12,7 +12,11 @@ import { PlainTable } from "./Tables";
 const TABS = { Summary, Changes, Tests, Network, Authority };
 const NAMES = Object.keys(TABS) as Tab[];
 /** The actions that go with a tab, such as that which shows all of what it sums up. */
-const OUTPUTS: Partial<Record<Tab, string[]>> = { Summary: ["allow"], Tests: ["tests"], Network: ["allow", "network"] };
+const OUTPUTS: Partial<Record<Tab, string[]>> = {
+  Summary: ["allow", "log"],
+  Tests: ["tests"],
+  Network: ["allow", "network"],
+};
 
 export function LaneSheet({ lane, tab, detail }: { lane: Lane; tab: Tab; detail: LaneDetail | null }) {
   const setTab = (next: Tab) => send({ kind: "tab", tab: next });
@@ -32,7 +36,11 @@ export function LaneSheet({ lane, tab, detail }: { lane: Lane; tab: Tab; detail:
         <p class="clipped" title={`${agentOf(lane)}\n${lane.headline}`}>
           <b>{lane.name}</b> <span class="muted">{lane.headline}</span>
         </p>
-        <Buttons lane={lane.id} actions={detail?.actions ?? []} featured={["answer", "review", "diff", "log"]} />
+        <Buttons
+          lane={lane.id}
+          actions={detail?.actions ?? []}
+          featured={["answer", "implement", "review", "diff", "conversation"]}
+        />
         <button
           class="close"
           aria-label="Close"

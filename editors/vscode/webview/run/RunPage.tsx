@@ -38,7 +38,14 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
           <Buttons
             lane={null}
             actions={actions}
-            featured={["review", view.run.mix === "untested" ? "check" : "cancel", "again"]}
+            featured={[
+              "plans",
+              "review",
+              view.run.mix === "untested" ? "check" : "cancel",
+              "commit",
+              "combine",
+              "again",
+            ]}
           />
         </header>
         <section aria-label="Lineage">

@@ -1,6 +1,6 @@
 import { send } from "../host";
 
-const SHORTCUTS: Record<string, string> = { t: "log", r: "review", d: "diff" };
+const SHORTCUTS: Record<string, string> = { c: "conversation", t: "log", r: "review", d: "diff" };
 
 /** For a group of elements with `data-lane`: arrows move among them, and a letter acts on the one in focus. */
 export function onLaneKey(event: KeyboardEvent): void {

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import type { AgentOption, Choice, Options } from "../../src/protocol";
 import { send } from "../host";
+import { Extras } from "./Extras";
 import { Field, Pick, numeric, parts } from "./fields";
 import { Grants } from "./Grants";
 
@@ -55,6 +56,7 @@ export function LanesForm({ options, choice, onChoice }: Props) {
           </button>
         </details>
       )}
+      <Extras servers={options.mcp} choice={choice} onChange={set} />
       <div class="fields">
         <Field label="Lanes" hint="one each" value={choice.count} onText={(text) => set({ count: numeric(text) })} />
         <Pick

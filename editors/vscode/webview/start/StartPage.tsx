@@ -1,17 +1,18 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { counted } from "../../src/labels";
-import type { StartEvent, StartState } from "../../src/pages/messages";
+import type { StartState } from "../../src/pages/messages";
 import type { Choice } from "../../src/protocol";
+import { Chips } from "../box/Chips";
+import { Keys, MessageBox, useSubmitKeys, useText } from "../box/MessageBox";
 import { Facts, Notes } from "../Facts";
 import { send, useRemembered } from "../host";
 import { LanesForm } from "./LanesForm";
 import { SetupSteps } from "./SetupSteps";
 import "./start.css";
-import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
 export function StartPage(state: StartState) {
-  const { origin, draft, selection, options, plan, setup, working, error, ways, busy } = state;
-  const [task, setTask] = useState(draft);
+  const { origin, box, options, plan, setup, working, error, ways, busy } = state;
+  const [task, setTask] = useText(box);
   const [confirming, setConfirming] = useRemembered("confirming", false);
   const [edited, setEdited] = useRemembered<Choice | null>("choice", origin.choice);
   const choice = edited ?? options?.choice;
@@ -36,28 +37,13 @@ export function StartPage(state: StartState) {
       {error}
     </p>
   );
-  const given = (kind: string, what: string, removal: StartEvent) => (
-    <p class="context">
-      <span class="muted">With the {kind}</span> {what}
-      {!confirming && (
-        <button class="link" onClick={() => send(removal)}>
-          Leave out
-        </button>
-      )}
-    </p>
-  );
-  const context = [
-    selection && given("selection", selection, { kind: "unselect" }),
-    ...origin.attach.map((path) => given("file", path, { kind: "detach", path })),
-  ];
 
   if (!confirming) {
     return (
       <main class="form" key="task">
         <h2>Step 1 of 2</h2>
         <h1>What should the agents do?</h1>
-        <TaskBox label="Task" text={task} onText={setTask} />
-        {context}
+        <MessageBox label="Task" box={box} text={task} onText={setTask} isMessage />
         {!options && failure}
         <div class="buttons">
           <button class="button primary" disabled={!ready} onClick={advance}>
@@ -73,7 +59,7 @@ export function StartPage(state: StartState) {
       <h2>Step 2 of 2</h2>
       <h1>Confirm the lanes</h1>
       <blockquote tabIndex={0}>{task}</blockquote>
-      {context}
+      <Chips chips={box.chips} canChange={false} />
       <div class="columns">
         {options && choice && <LanesForm options={options} choice={choice} onChoice={setEdited} />}
         <section class="plan" aria-label="Plan" aria-busy={busy} aria-live="polite">

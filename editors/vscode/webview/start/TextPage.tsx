@@ -1,27 +1,27 @@
-import { useState } from "preact/hooks";
 import type { TextState } from "../../src/pages/messages";
+import { Keys, MessageBox, useSubmitKeys, useText } from "../box/MessageBox";
 import { send } from "../host";
-import { Keys, TaskBox, useSubmitKeys } from "./TaskBox";
 
-export function TextPage({ title, run, prompt, suggestions, mayBeEmpty, draft }: TextState) {
-  const [text, setText] = useState(draft);
-  const ready = mayBeEmpty || text.trim() !== "";
+export function TextPage({ title, run, input, box, busy }: TextState) {
+  const [text, setText] = useText(box);
+  const ready = !busy && (input.may_be_empty || text.trim() !== "");
   const submit = () => {
-    if (ready) send({ kind: "submit", text });
+    if (ready) send({ kind: "submit" });
   };
   useSubmitKeys(submit);
+  const isMessage = input.kind === "message";
   return (
-    <main class="form">
+    <main class="form" aria-busy={busy}>
       <h1>{title}</h1>
       {run && <p class="muted">{run}</p>}
-      <p class="prompt">{prompt}</p>
-      <TaskBox label={prompt} text={text} onText={setText} />
+      <p class="prompt">{input.prompt}</p>
+      <MessageBox label={input.prompt} box={box} text={text} onText={setText} isMessage={isMessage} />
       <div class="buttons">
         <button class="button primary" disabled={!ready} onClick={submit}>
-          Send <Keys />
+          {isMessage ? "Send" : "Go on"} <Keys />
         </button>
-        {suggestions.map((suggestion) => (
-          <button class="button" onClick={() => send({ kind: "submit", text: suggestion })}>
+        {input.options.map((suggestion) => (
+          <button class="button" disabled={busy} onClick={() => send({ kind: "submit", suggestion })}>
             {suggestion}
           </button>
         ))}
