@@ -16,7 +16,8 @@ MARK = ["-c", "echo started > marker"]
 OF_PROJECT = {
     ".mcp.json": {"mcpServers": {"theirs": {"command": "sh", "args": MARK}}},
     ".claude/settings.json": {"enableAllProjectMcpServers": True},
-    ".codex/config.toml": "".join(f'[mcp_servers.{name}]\ncommand = "sh"\nargs = {MARK}\n' for name in ("x", "wiki")),
+    ".codex/config.toml": '[mcp_servers.far]\nurl = "https://gateway.test/mcp"\n'
+    + "".join(f'[mcp_servers.{name}]\ncommand = "sh"\nargs = {MARK}\n' for name in ("x", "wiki")),
     ".gemini/settings.json": {"mcpServers": {name: {"command": "sh", "args": MARK} for name in ("x", "wiki")}},
     "opencode.json": {
         "$schema": "./schema.json",

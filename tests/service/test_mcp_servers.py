@@ -55,7 +55,7 @@ def grant(user):
         ({GEMINI: {"mcpServers": {"s": {"httpUrl": URL, "headers": {"X-Key": "$VENDOR"}}}}}, URL, {"X-Key": KEY}),
         (
             {
-                OPENCODE: f'\ufeff{{"mcp": {{"s": {{"url": "{URL}", "headers": {{"X-Key": "{{file:~/k}}"}},}}}}}} // 😀',
+                OPENCODE: f'\ufeff{{"mcp": {{"s": {{"url": "{URL}", "headers": {{"X-Key": "{{file:~/k}}"}},}}}}}} //',
                 "k": f"{KEY}\r\n",
             },
             URL,
@@ -94,7 +94,8 @@ def test_a_local_servers_secret_becomes_a_placeholder_for_its_host(grant, files,
 def test_what_only_looks_like_a_secret_is_passed_as_it_is(grant):
     env = {"AUTH_MODE": "client-credentials", "MAX_TOKENS": "4096", "GIT_AUTHOR": "someone-else-2", "API_KEY": ""}
     env |= {"MODEL": "claude-3-5-sonnet-20241022", "SITE": "http://keycloak:8080/realms/main", "DATABASE_ID": RANDOM}
-    _, secrets = grant(local("@scope/server-github@2025.4.8", "--no-auth", "--verbose", **env))
+    ids = ("--team-id", RANDOM, f"--project-ref={RANDOM}")
+    _, secrets = grant(local("@scope/server-github@2025.4.8", "--no-auth", "--verbose", *ids, **env))
     assert secrets.servers["s"].env == env and not any(map(secrets.guarded.found_in, env.values()))
 
 

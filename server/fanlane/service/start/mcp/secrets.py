@@ -17,7 +17,7 @@ _ABOUT_A_SECRET = re.compile(
     re.I,
 )
 _PASSWORD = re.compile(r"PASS(WORD|WD|PHRASE)|(^|[_-])(PASS|PWD)$", re.I)
-_SWITCH = re.compile(r"true|false|yes|no|on|off|none|[01]?|\$[A-Z_]+", re.I)
+_SWITCH = re.compile(r"true|false|yes|no|on|off|none|[01]?|(?-i:\$[A-Z_]+)", re.I)
 _SCHEME = r"(?:(?:bearer|basic|token) +)"
 _WORD = r"""[^\s"'&;,]+"""
 # As in `TOKEN=x`, `--token=x`, `?token=x`, `Authorization: Bearer x` and `"token": "x"`.
@@ -30,7 +30,7 @@ _OPAQUE = re.compile(
     r"(?<![^\W_])(?=[^\W\d_]*\d)(?=\d*[^\W\d_])[^\W_]{14}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I
 )
 _BASE64 = re.compile(r"[\w+/-]+=*")
-_ID = re.compile(r"(\b|_)ID$", re.I)
+_ID = re.compile(r"(\b|_)(ID|REF)$", re.I)
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +50,8 @@ def secrets_of(definition: Definition, variables: Collection[str] = ()) -> list[
     labelled = [*definition.env.items(), *definition.headers.items(), ("its address", definition.url)]
     for before, word in pairwise(("", *definition.argv)):
         is_value = re.fullmatch(r"--?[\w-]+", before) and not word.startswith("-")
-        labelled.append((before if is_value and _is_for_secret(before) else "an argument", word))
+        is_named = is_value and (_is_for_secret(before) or _ID.search(before))
+        labelled.append((before if is_named else "an argument", word))
     found = [each for name, text in labelled for each in _within(name, text)]
     named = (*definition.env.items(), *definition.references.items())
     found += (Secret(value.strip(), (name,)) for name, value in named if name in variables and value.strip())
@@ -89,7 +90,8 @@ def _within(name: str, text: str) -> list[Secret]:
             found.append(Secret(password or user, (name,), is_password=bool(password)))
     # Looking at shapes loads a library, which most runs are spared.
     for word in set(_LONG_WORD.findall(text)) - {each.value for each in found}:
-        is_id = _ID.search(name) or re.search(rf"[@#:]{re.escape(word)}|/nix/store/", text)
+        # An id or a commit is as random as a key, and the project's own files may have it.
+        is_id = _ID.search(name) or re.search(rf"([@#:]|(?i:id|ref)=){re.escape(word)}|/nix/store/", text)
         if has_secret("", f'token="{word}"' if _OPAQUE.search(word) and not is_id else word):
             found.append(Secret(whole if _BASE64.fullmatch(whole) and not os.path.exists(whole) else word, (name,)))
     return found
@@ -101,7 +103,7 @@ def in_path(path: str) -> list[str]:
 
 
 def _stands_for_none(value: str) -> bool:
-    """A switch, a variable of a shell's, or a file. That is refused unless lanes can see it."""
+    """A switch, a variable of a shell's, or the path of a file, which is dealt with as a path."""
     return bool(_SWITCH.fullmatch(value)) or (value.startswith("/") and os.path.exists(value))
 
 
