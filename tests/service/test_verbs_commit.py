@@ -197,3 +197,8 @@ async def test_an_editor_offers_a_draft_and_then_a_pull_request(user, open_edito
 )
 def test_a_message_is_drafted_from_the_summary(summary, subject, body):
     assert parted(summary, "Add retries. Use jitter.") == (subject, body)
+
+
+def test_a_colon_does_not_end_the_subject_that_a_task_gives():
+    assert parted("", "fix: an empty cart. It crashes.") == ("fix: an empty cart", "")
+    assert parted("", "Mend these:\r\n- the cart") == ("Mend these", "")

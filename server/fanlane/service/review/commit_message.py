@@ -11,6 +11,8 @@ from fanlane.service.context import Context
 _SUBJECT = 72
 _OPENING = re.compile(r"^(?:#+ *(?:summary\b)?|done\b[.!:]?|I(?:['’]ve| have)? (?=\w+ed\b)|\s)+", re.IGNORECASE)  # noqa: RUF001
 _SENTENCE = re.compile(r"(.+?)(?:[.!:](?:\s+|$)|\n\s*|$)")
+# A colon ends none of a task's, which may begin with `fix:` or a file's name.
+_ASKED = re.compile(r"(.+?)(?:[.!](?:\s|$)|:?\s*(?:\n|$))")
 
 
 def drafted_message(context: Context, run: Run, lanes: list[Lane], is_partial: bool) -> str:
@@ -33,7 +35,7 @@ def parted(summary: str, task: str) -> tuple[str, str]:
     first = _SENTENCE.match(summary)
     if first and len(first[1]) <= _SUBJECT and len(first[1].split()) >= 3:
         return first[1].replace("**", ""), summary[first.end() :]
-    asked = _SENTENCE.match(task.strip())
+    asked = _ASKED.match(task.strip())
     return one_line(asked[1] if asked else "Take a lane's work", _SUBJECT), summary
 
 
