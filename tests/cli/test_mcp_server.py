@@ -1,7 +1,9 @@
 """`fanlane mcp`, driven by the SDK's client and by the real Claude Code."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 from mcp import Client, StdioServerParameters
 
@@ -40,6 +42,9 @@ async def test_an_agent_stays_within_the_users_limits_and_can_grant_or_accept_no
         started = await client.call_tool("start_run", {"task": "t", "allow_hosts": ["elsewhere.test"]})
         assert [lane["agent"] for lane in json.loads(started.content[0].text)["lanes"]] == ["good", "bad"]
         user.status("--wait")
+        await client.call_tool("get_diff", {"lane": "A"})
+        with closing(sqlite3.connect(user.state / "state.db")) as database:  # The user has not looked at it.
+            assert not database.execute("SELECT * FROM lane_records").fetchall()
         assert "elsewhere.test" not in user.fanlane("authority", "last", "A")
         user.fanlane("discard", "last", "--yes")
         assert "1 run in 24 hours" in await refused("start_run", task="t")

@@ -45,7 +45,8 @@ class Tools:
 
     def get_diff(self, lane: str, run: str = "last", offset: int = 0) -> str:
         """A lane's changes as a unified diff. A long one comes in pages, from the character at `offset`."""
-        text = b"".join(lane_diff(self._context, self._find(run), lane, whole=False)).decode(errors="replace")
+        diff = lane_diff(self._context, self._find(run), lane, whole=False, is_for_user=False)
+        text = b"".join(diff).decode(errors="replace")
         end = max(offset, 0) + _PAGE
         return text[end - _PAGE : end] + (f"\n[There is more, from offset {end}.]" if text[end:] else "")
 

@@ -59,18 +59,25 @@ def changes_between(sides: Compared) -> list[Change]:
 
 
 def lane_diff(
-    context: Context, run: Run, lane: str, against: str | None = None, *, whole: bool, since_seen: bool = False
+    context: Context,
+    run: Run,
+    lane: str,
+    against: str | None = None,
+    *,
+    whole: bool,
+    since_seen: bool = False,
+    is_for_user: bool = True,
 ) -> Iterator[bytes]:
     """From the snapshot, from another lane's result, or from its own as the user last saw that.
 
-    Unless it is `whole`, binary and bulk output is only named.
+    Unless it is `whole`, binary and bulk output is only named. Only what `is_for_user` counts as their look.
     """
     if since_seen and against:
         raise UsageError("A diff is either against another lane, or since you last looked. Ask for one of them.")
     found = changes_between(sides := compared(context, run, lane, against))
     found = changes_since(context, run, run.lane(lane).id, found) if since_seen else found
     changes = {change.path: change for change in found}
-    if not sides.is_live:
+    if is_for_user and not sides.is_live:
         note_look(context, run, [run.lane(lane).id])
     for each in map(run.lane, filter(None, (lane, against))):
         if each.is_held or (each.is_at_work and is_away(context, run, each)):
