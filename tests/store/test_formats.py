@@ -76,6 +76,18 @@ def test_stored_lanes_are_refreshed_and_rewound(tmp_path):
     assert [it["path"] for it in user.fanlane("hunks", "1", "--json")["hunks"]] == ["old", "overlay.txt"]
 
 
+def test_stored_lanes_are_commented_on_combined_and_committed(tmp_path):
+    user = restored(tmp_path, "1-git")
+    user.sh("git config user.name u; git config user.email u@example.test")
+    user.fanlane("commit", "1", "-m", "One hunk")
+    assert user.sh("git show HEAD:f") == NUMBERS.replace("line 2\n", "overlay\n")
+    user.fanlane("fork", "2", "A", "echo b > b")
+    user.fanlane("combine", "2", "A", "B", 'git apply --include=b "$FANLANE_LANES/B.patch"')
+    assert "b" in [it["path"] for it in user.fanlane("hunks", "2", "C", "--json")["hunks"]]
+    user.fanlane("comment", "2", "A", "--file", "f", "--line", "3", "Why?")
+    assert "Why?" in user.fanlane("comments", "2")
+
+
 def test_stored_lanes_of_a_git_project_go_on(tmp_path):
     user = restored(tmp_path, "1-git")
     for run, method in (("1", "overlay"), ("2", "copy")):
