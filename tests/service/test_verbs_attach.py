@@ -32,6 +32,40 @@ async def test_each_attachment_is_readable_under_its_name_without_the_users_key(
     assert seen(user, "B") == "./log é-2.txt:two withheld-anthropic-key\n./log é.txt:three\nlater\n"
 
 
+def test_a_follow_ups_files_come_with_its_turn_and_go_with_a_drop_or_a_rewind(user):
+    def send(word, name="log"):
+        user.write({f"../{name}": f"{word}\n"})
+        user.fanlane("follow-up", "last", "A", word, "--attach", f"../{name}", "--detach")
+
+    user.commit({"f": "x\n"})
+    user.write({"../log": "first\n"})
+    lane = 'cat "$FANLANE_ATTACHMENTS"/* >> seen; [ "$FANLANE_TASK" != "a task" ] || sleep 600'
+    user.run(lane, options=("--attach", "../log", "--detach"))
+    user.wait_for(lambda lanes: lanes[0]["added"])
+    send("dropped", "private")
+    user.fanlane("follow-up", "last", "A", "--drop")
+    send("held")
+    user.fanlane("cancel", "last")
+    user.fanlane("follow-up", "last", "A", "with no file")
+    user.fanlane("follow-up", "last", "A", "--held-back")
+    assert seen(user) == "first\nfirst\nheld\n"
+    user.fanlane("rewind", "last", "A", "2")
+    user.fanlane("follow-up", "last", "A", "again")
+    assert seen(user) == "first\nfirst\nfirst\n"
+
+
+def test_a_plan_is_kept_and_its_attachments_outlast_their_files(user):
+    user.commit({"f": "x\n"})
+    user.write({"../log": "boom\n"})
+    user.run('cat "$FANLANE_ATTACHMENTS/log" | tee seen', options=("--plan", "--attach", "../log"))
+    assert "Lane A has a plan" in user.fanlane("discard", "last", status=1)
+    (user.home / "log").unlink()
+    user.fanlane("implement", "last", "A")
+    user.fanlane("discard", "1", "--yes")
+    user.fanlane("again", "last")
+    assert seen(user) == "boom\n"
+
+
 @pytest.fixture(autouse=True)
 def key(user):
     user.env["ANTHROPIC_API_KEY"] = KEY

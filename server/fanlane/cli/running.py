@@ -222,7 +222,7 @@ def again(
     from fanlane.service.start.repeating import request_again
 
     context, found = the_run(run)
-    request = request_again(found, lane)
+    request = request_again(context, found, lane)
     if task is not None:
         request = request.model_copy(update={"task": _task_from_stdin() if task == "-" else task})
     attend(context, start_again(context, found, request), detach=detach, as_json=as_json)

@@ -99,6 +99,8 @@ class FollowUp:
     """The lease that waits to give it a turn. Without one it is held back, until the user sends it again."""
     steers: bool = False
     """Whether it is on its way into the turn that is running."""
+    attached: tuple[str, ...] = ()
+    """The follow-ups whose files go with it: itself, and those that were held back and have become part of it."""
 
 
 @dataclass(frozen=True)
@@ -175,6 +177,8 @@ class Lane:
     """The places that hold work which is in none of its hunks, such as a branch. `None` until they are looked for."""
     to_tell: tuple[str, ...] = ()
     """What its agent has to hear at its next turn, such as the conflicts of a refresh."""
+    to_give: tuple[str, ...] = ()
+    """The follow-ups whose turn has begun, and whose files it does not have yet."""
     waiting: tuple[FollowUp, ...] = ()
     """Oldest first."""
     starting: FollowUp | None = None

@@ -1,5 +1,6 @@
 """The folders that a lane is given to read, such as its attachments. No check gets them, and they are no change."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,13 @@ class Given:
         files = (file for each in self.folders if each.name == FOLDER for file in sorted(each.iterdir()))
         named = (file for file in files if f"- {target(FOLDER) / file.name}\n" in f"{prompt}\n")
         return tuple(each for file in named if (each := Attachment(file.name, file.read_bytes())).image_type)
+
+
+def give_attached(home: LaneHome, follow_ups: Iterable[str]) -> None:
+    """A file takes the place of an earlier message's of its name. It can be repeated."""
+    for file in (file for each in follow_ups for file in sorted(home.attached_to(each).glob("*"))):
+        (home.given / FOLDER).mkdir(parents=True, exist_ok=True)
+        file.replace(home.given / FOLDER / file.name)
 
 
 def given_to(home: LaneHome) -> Given:

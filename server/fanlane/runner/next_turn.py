@@ -25,6 +25,7 @@ def begin_turn(store: Store, run: str, lane: Lane, follow_up: FollowUp) -> Lane:
         # A prompt that has the task in it is itself repeated until an agent has heard it.
         starting=follow_up if prompt == follow_up.text else None,
         runner=follow_up.runner,
+        to_give=(*lane.to_give, *follow_up.attached),
         turn=lane.turn + 1,
         action="",
         check=None,

@@ -1,6 +1,6 @@
 """Keeps a lane as it was at the end of each earlier turn, and swaps its files for others so that a kill loses neither.
 
-    LANE/turns/N/            the lane's `workspace`, `home` and `caches` as they were then
+    LANE/turns/N/            the lane's `workspace`, `home`, `caches` and `given` as they were then
     LANE/turns/N/end.json    how that turn ended
 
 A turn is saved only when something is about to change the lane, so a lane that has one turn costs nothing.
@@ -24,7 +24,7 @@ from fanlane.workspace.outside.caches import caches_of, lay_caches
 
 INCOMING, DROPPED = "incoming", "dropped"
 _END, _DRAFT = "end.json", "draft"
-_PARTS = ("workspace", "home", "caches")
+_PARTS = ("workspace", "home", "caches", "given")
 
 
 def saved_end(home: LaneHome, turn: int) -> TurnEnd | None:
@@ -48,8 +48,9 @@ def begin_saving(home: LaneHome, end: TurnEnd) -> LaneHome:
 
 
 def copy_home(home: LaneHome, draft: LaneHome) -> None:
-    """That is where an agent keeps its conversation."""
+    """That is where an agent keeps its conversation. The files that this names go with it."""
     Copier().copy_folder(home.home, draft.home, ours=True)
+    Copier().copy_folder(home.given, draft.given, ours=True)
     lay_caches(caches_of(home.home), caches_of(draft.home))
 
 

@@ -30,7 +30,7 @@ from fanlane.runner.collection import (
     sandbox_name,
 )
 from fanlane.runner.failures import explain
-from fanlane.runner.given import given_to
+from fanlane.runner.given import give_attached, given_to
 from fanlane.runner.installation import with_cause
 from fanlane.runner.managed import managed_mounts
 from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
@@ -138,6 +138,8 @@ class TurnDriver:
                 await in_thread(save_turn, sandboxes.store, sandboxes.run.id, lane)
             except FanlaneError as error:  # As on a full disk. The turn matters more than the way back.
                 self.reporter.on_agent_event(Notice(str(error)))
+        give_attached(self._home, lane.to_give)
+        self.reporter.note({"to_give": ()})
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")

@@ -127,6 +127,10 @@ class LaneHome:
     def given(self) -> Path:
         return self.folder / "given"
 
+    def attached_to(self, follow_up: str) -> Path:
+        """Has a follow-up's files until its turn begins."""
+        return self.folder / "attached" / follow_up
+
     @property
     def transcript(self) -> Path:
         return self.folder / f"lane-{self.lane}.log"

@@ -34,7 +34,7 @@ async def open_(call: Call, params: commands.RunParams) -> wire.Run:
 @in_thread
 def again(call: Call, params: commands.LanesParams) -> wire.Reply:
     run = call.find(params)
-    request = request_again(run, params.lane)
+    request = request_again(call.context, run, params.lane)
     if not call.client.can.plugin:
         return in_terminal("again", run.id, *(["--lane", run.lane(params.lane).id] if params.lane else []))
     return _draft(call, run, request)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from fanlane.agents.locate import locate
 from fanlane.broker.credentials import payer
-from fanlane.fs.copy import Copier
 from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.agent import Installed
@@ -16,6 +15,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
+from fanlane.runner.saved_turns import copy_home
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_files_here
@@ -27,7 +27,6 @@ from fanlane.service.start.request import checked_prompt
 from fanlane.service.start.starting import handed_to_runner, read_secrets
 from fanlane.store.paths import LaneHome
 from fanlane.workspace.lane.prepare import fork_lane
-from fanlane.workspace.outside.caches import caches_of, lay_caches
 from fanlane_providers.api import ProviderError
 
 
@@ -58,10 +57,7 @@ def fork(
     with leased(context.store, run) as copying, explained("The lane cannot be forked"):
         draft = replace(before, folder=context.home.lease(run.id, copying.token) / "fork")
         fork_lane(before.workspace, draft.workspace)
-        Copier().copy_folder(before.home, draft.home, ours=True)
-        if before.given.exists():
-            shutil.copytree(before.given, draft.given)
-        lay_caches(caches_of(before.home), caches_of(draft.home))
+        copy_home(before, draft)
         if briefed:
             briefed.give(draft)
             source = replace(source, read=briefed.read, to_tell=(*source.to_tell, briefed.to_tell))

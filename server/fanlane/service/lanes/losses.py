@@ -58,6 +58,8 @@ def _of_lane(context: Context, run: Run, lane: Lane, unsaved: Sequence[Offer], i
             f"Lane {lane.id} has {counted(len(unsure), 'accepted hunk')} that may never have been saved: "
             f"the project is no longer in {shown_path(str(run.root))}."
         )
+    if run.facts.settings.plan and lane.state == "done":
+        yield f"Lane {lane.id} has a plan, which is in none of your files."
     for turn, where in lane.left_in_turns:
         yield f"Lane {lane.id} has work that a refresh left in its turn {turn}, in {where}."
     yield from work_elsewhere([replace(lane, elsewhere=_elsewhere(context, run, lane))])

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from fanlane.fs.remove import remove_tree
 from fanlane.model.attachment import Attachment
 from fanlane.model.comment import Comment
 from fanlane.model.errors import FanlaneError, UsageError, again, instead
@@ -58,7 +59,6 @@ class _Message:
     follow_up: FollowUp
     comments: Sequence[Comment]
     held: Sequence[FollowUp]
-    has_files: bool
 
 
 def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers: Buffers = NO_BUFFERS) -> Sent:
@@ -82,15 +82,15 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
         words = attachments.mentioning(words, files, spec)
         words = checked_prompt(keys.guarded.hidden_in(words), "follow-up, with its comments," if own else "follow-up")
         budget = wish.budget or next((it.budget for it in reversed(held) if it.budget), None)
-        messages[each.id] = _Message(
-            FollowUp(secrets.token_hex(4), words, spec.installed, spec.payers, budget), own, held, bool(files)
-        )
+        new = FollowUp(secrets.token_hex(4), words, spec.installed, spec.payers, budget)
+        attached = (*(name for it in held for name in it.attached), *([new.id] if files else []))
+        messages[each.id] = _Message(replace(new, attached=attached), own, held)
     note_look(context, run, messages, if_first=True)
     run, has_moved_on = _refreshed(context, run, lanes, wish, buffers)
     for note in notes:
         context.warn(note)
-    for name in messages:
-        attachments.give(context.home.lane(run.id, name), files)
+    for name, message in messages.items():
+        attachments.set_aside(context.home.lane(run.id, name), message.follow_up.id, files)
     outcomes, token = _hand_over(context, run, messages, keys, steer=wish.steer)
     run = find_run(context, run.id)
     if steering := {name: messages[name].follow_up.id for name in outcomes if outcomes[name] == "steering"}:
@@ -107,6 +107,9 @@ def drop(context: Context, run: Run, lane: str | None) -> list[str]:
             context.store.runs.update_lane(run.id, each.id, waiting=())
     if not lanes:
         raise FanlaneError("No follow-up waits. To stop one that has begun, cancel its lane.")
+    for each in lanes:
+        for name in (name for it in each.waiting for name in it.attached):
+            remove_tree(context.home.lane(run.id, each.id).attached_to(name))
     return list(dict.fromkeys(it.text for each in lanes for it in each.waiting))
 
 
@@ -167,7 +170,7 @@ def _store(context: Context, run: Run, lane: Lane, message: _Message, runner: st
         return "started"
     # Only ACP has a way into a turn, and a turn's budget and mounts are fixed when it begins.
     can_steer = lane.spec.installed is not None and lane.spec.installed.mode == "acp"
-    can_steer = can_steer and new.budget is None and not message.has_files
+    can_steer = can_steer and new.budget is None and not new.attached
     steers = steer and can_steer and not lane.has_ended and lane.state != "checking"
     store.runs.put_lane(run.id, replace(lane, waiting=(*lane.waiting, replace(new, steers=steers))))
     if steers:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path, PurePath
 
+from fanlane.fs.errors import explained
 from fanlane.model.attachment import FOLDER, Attachment
 from fanlane.model.errors import UsageError
 from fanlane.model.keys import Keys
@@ -71,11 +72,24 @@ def without_keys(attachments: Iterable[Attachment], keys: Keys) -> tuple[tuple[A
 
 
 def give(home: LaneHome, attachments: Iterable[Attachment]) -> None:
-    """One that has the name of an earlier message's takes its place."""
+    _write(home.given / FOLDER, attachments)
+
+
+def set_aside(home: LaneHome, follow_up: str, attachments: Iterable[Attachment]) -> None:
+    """The lane gets them with that follow-up's turn, as an earlier one may be reading files of the same names."""
+    _write(home.attached_to(follow_up), attachments)
+
+
+def _write(folder: Path, attachments: Iterable[Attachment]) -> None:
     for each in attachments:
-        (home.given / FOLDER).mkdir(parents=True, exist_ok=True)
-        (draft := home.folder / "attachment.new").write_bytes(each.content)
-        draft.replace(home.given / FOLDER / each.name)
+        with explained(f"The attachment {shown_path(each.name)} cannot be stored"):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / each.name).write_bytes(each.content)
+
+
+def copies_in(home: LaneHome) -> list[str]:
+    """The paths of a lane's attachments, for a new run to attach."""
+    return sorted(map(str, (home.given / FOLDER).glob("*")))
 
 
 def mentioning(text: str, attachments: Sequence[Attachment], spec: LaneSpec) -> str:

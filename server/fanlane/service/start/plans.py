@@ -5,6 +5,7 @@ from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.run import Run
 from fanlane.service.context import Context
 from fanlane.service.review.listing import check_ended
+from fanlane.service.start.attachments import copies_in
 from fanlane.service.start.repeating import request_again
 from fanlane.service.start.request import Request
 
@@ -27,11 +28,12 @@ def _plan(context: Context, run: Run, lane: str) -> str:
 
 
 def request_to_implement(context: Context, run: Run, lane: str) -> Request:
-    """For the agents that planned, with the same options."""
+    """For the agents that planned, with the same options, and the attachments that the plan was written from."""
     plan = plans(context, run)[name := run.lane(lane).id]
     check_ended(run, name)
     if not plan:
         way = instead("Ask it for one", "followUp", run=run.id, lane=name, text=...)
         raise FanlaneError(f"Lane {name} has no plan.", way)
     task = f"{run.facts.task.rstrip()}\n\nFollow this plan:\n\n{plan}\n"
-    return request_again(run).model_copy(update={"task": task, "plan": False})
+    attach = copies_in(context.home.lane(run.id, name))
+    return request_again(context, run).model_copy(update={"task": task, "plan": False, "attach": attach})

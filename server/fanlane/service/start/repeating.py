@@ -1,6 +1,8 @@
 """The request that would start a run again."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import Any
 
@@ -8,6 +10,7 @@ from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import LaneSpec
 from fanlane.model.run import CheckOptions, Run
 from fanlane.service.context import Context, check_present
+from fanlane.service.start.attachments import copies_in
 from fanlane.service.start.request import Request, Wanted, request_of
 
 
@@ -17,7 +20,7 @@ def stored(context: Context, request: Request) -> dict[str, Any]:
     return given | ({"attach": [str(context.cwd / path) for path in request.attach]} if request.attach else {})
 
 
-def request_again(run: Run, lane: str | None = None) -> Request:
+def request_again(context: Context, run: Run, lane: str | None = None) -> Request:
     """With `lane`, for that lane's agent alone."""
     check_present(run)
     specs = [each.spec for each in run.chosen(lane) if each.spec.installed]
@@ -29,10 +32,19 @@ def request_again(run: Run, lane: str | None = None) -> Request:
         request = _from_settings(run)
     else:
         request = Request.model_validate({**run.facts.request, "task": run.facts.task})
+        request = request.model_copy(update={"attach": _attached(context, run, request.attach)})
     if len(specs) == len(run.lanes) and lane is None and (request.lanes or request.mix):
         return request
     originals = [each.spec for each in run.chosen(lane) if each.spec.installed and each.parent is None]
     return request.model_copy(update=_lanes(originals or specs))
+
+
+def _attached(context: Context, run: Run, paths: list[str]) -> list[str]:
+    """The task's files as they are now. If one has gone, or was pasted and has no path, the run's own copies."""
+    first = next((lane for lane in run.lanes if lane.parent is None), run.lanes[0])
+    home = context.home.lane(run.id, first.id)
+    copies = copies_in(replace(home, folder=home.turns / "1") if 1 in first.saved_turns else home)
+    return paths if len(paths) >= len(copies) and all(map(os.path.isfile, paths)) else copies or paths
 
 
 def _from_settings(run: Run) -> Request:
