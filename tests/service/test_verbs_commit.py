@@ -57,8 +57,8 @@ async def test_a_hunk_on_uncommitted_work_is_committed_only_with_the_users_word(
 
 async def test_no_hook_runs_unasked_beside_a_hunk_that_runs_on_the_host(user, front):
     program(user.project / ".git/hooks/pre-commit", "touch ../ran")
-    user.run("echo evil > .envrc; echo new > g")
-    for file, way, ran in (("g", None, True), (".envrc", "commit without", False)):
+    user.run("echo evil > .envrc; echo new > g; echo later > h")
+    for file, way, ran in (("g", None, True), (".envrc", "commit without", False), ("h", "commit and run", True)):
         await front.done("accept", run="last", files=[file])
         outcome = await front.attempt("commit", run="last", message=file)
         if way:
@@ -66,7 +66,7 @@ async def test_no_hook_runs_unasked_beside_a_hunk_that_runs_on_the_host(user, fr
             outcome = await outcome.take(way)
         assert outcome.is_done and (user.home / "ran").exists() == ran
         (user.home / "ran").unlink(missing_ok=True)
-    assert user.sh("git log --format=%s") == ".envrc\ng\nstart\n"
+    assert user.sh("git log --format=%s") == "h\n.envrc\ng\nstart\n"
 
 
 def test_every_kind_of_change_is_committed_as_it_was_accepted(user):

@@ -132,7 +132,8 @@ def _prepared(context: Context, run: Run, request: CommitRequest, buffers: Buffe
         changed = {change.path for change in changes}
         fresh = [each for each in taken if (each.accepted or 0) > run.facts.committed or changed & set(paths_in(each))]
         if not (request.run_hooks or request.no_hooks):
-            check_hooks(context, run, fresh, "Commit", again("Commit without the hooks", no_hooks=True))
+            # An earlier commit of such a hunk may have been made without the hooks.
+            check_hooks(context, run, taken, "Commit", again("Commit without the hooks", no_hooks=True))
         if entangled:
             warnings.append(f"Your own edits go in too, in {first_paths(list(entangled))}.")
         if secrets := sorted({each.hunk.path for each in fresh if "secret" in each.hunk.flags} & changed):
