@@ -82,3 +82,14 @@ def test_a_killed_runner_neither_loses_a_follow_up_nor_starts_it(numbers, victim
     assert (lane["turn"], lane["held_back"]) == (1, ["one", "two"])
     assert numbers.fanlane("follow-up", "last", "A", "--json")["lanes"][0]["held_back"] == []
     assert heard(numbers) == "one\n\ntwo\n"
+
+
+def test_a_comment_does_not_quote_a_secret_that_lanes_lack(user):
+    user.commit({".gitignore": ".env\n*.log\n"})
+    user.write({".env": "DB_PASSWORD=hunter2hunter2\n", "run.log": "boom\n"})
+    user.run('echo "$FANLANE_TASK" > heard')
+    assert "not quoted" in user.fanlane("comment", "last", "A", "--file", ".env", "--line", "1", "Rename it")
+    user.fanlane("comment", "last", "A", "--file", "run.log", "--line", "1", "Why?")
+    user.fanlane("follow-up", "last", "A")
+    heard = user.hunk("Rename it")["new_text"]
+    assert "boom" in heard and "hunter2" not in heard

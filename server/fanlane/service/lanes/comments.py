@@ -17,6 +17,7 @@ from fanlane.review.draft import Draft
 from fanlane.review.lines import split
 from fanlane.review.place import Placement
 from fanlane.review.quoting import followed, indented, outline, quoted, quoted_hunk
+from fanlane.screening.secret_files import is_untracked_secret
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.review.choosing import find_offer
@@ -24,6 +25,7 @@ from fanlane.service.review.seen import note_look
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
 from fanlane.service.start.guarded_keys import guarded_keys, keyless_text
 from fanlane.service.start.request import checked_prompt
+from fanlane.workspace.snapshot.store import SnapshotFiles
 
 _MOST_QUOTED = 60
 
@@ -135,6 +137,9 @@ def _on_lines(context: Context, run: Run, subject: Lines, draft: Draft, keys: Ke
         missing = start + 1 if start < 0 else end
         raise UsageError(f"{shown_path(path)} has no line {missing}: it has {counted(len(lines), 'line')}.")
     quote = "\n".join(quoted(lines[start:end], "", keys, _MOST_QUOTED))
+    if SnapshotFiles(run.facts.snapshot).entry(path) is None and is_untracked_secret(path, content):
+        context.warn(f"{shown_path(path)} seems to be a secret that lanes do not have, so its lines are not quoted.")
+        quote = "(not quoted, as the file seems to be a secret)"
     return Comment(None, path, start, min(end, len(lines)), outline(content), quote, "")
 
 
