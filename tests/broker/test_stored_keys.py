@@ -4,6 +4,7 @@ import base64
 from contextlib import ExitStack
 from dataclasses import replace
 
+import httpx
 import pytest
 
 from fanlane.broker.credentials import BUILT_IN, is_available, read_key
@@ -63,10 +64,25 @@ def test_what_is_no_api_key_is_refused_with_the_cause(pasted, cause):
         pasted_key(pasted)
 
 
-def test_one_vendors_key_is_not_sent_to_another():
-    with pytest.raises(UsageError, match="key for OpenRouter"):
-        check_vendor("sk-or-made-up", BUILT_IN["openai"])
-    check_vendor("sk-or-made-up", at("https", "gateway.test", 443))
+@pytest.mark.parametrize(
+    ("prefix", "owner"), [("sk-or-", "OpenRouter"), ("sk-ant-admin", "anthropic"), ("xai-", "xAI")]
+)
+def test_one_vendors_key_is_not_sent_to_another(prefix, owner):
+    with pytest.raises(UsageError, match=f"key for {owner}"):
+        check_vendor(f"{prefix}made-up", BUILT_IN["openai"])
+    check_vendor(f"{prefix}made-up", at("https", "gateway.test", 443))
+
+
+@pytest.mark.parametrize(("vendor", "path"), [("openai", "/api/v1"), ("anthropic", "/api")])
+def test_openrouter_is_asked_about_the_key_as_it_lists_its_models_to_anyone(monkeypatch, vendor, path):
+    def answer(_, request):
+        is_known = request.headers.get("authorization") == f"Bearer {KEY}"
+        return httpx.Response(200 if is_known or request.url.path != "/api/v1/key" else 401)
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
+    credential = at("https", "openrouter.ai", 443, path)
+    trials = [try_key(credential, vendor, credential.env, key, Upstream(), {}) for key in (KEY, "wrong")]
+    assert [each.outcome for each in trials] == ["accepted", "refused"]
 
 
 def test_a_stored_key_serves_only_the_address_that_it_was_entered_for(tmp_path):

@@ -27,6 +27,8 @@ from fanlane.model.text import one_line
 
 SECONDS = 15
 _PATHS = {"anthropic": "/v1/models", "openai": "/v1/models", "google": "/v1beta/models", "github": "/user"}
+# It lists its models to anyone, but describes a key only to its holder.
+_OPENROUTER, _OPENROUTER_KEY = "openrouter.ai", "/api/v1/key"
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,11 @@ def try_key(
         return Trial("untried", "fanlane knows no free request for it")
     url = _address(credential, host, _PATHS[vendor])
     common = {"user-agent": "fanlane", "anthropic-version": "2023-06-01", **credential.headers}
-    with_key = {**_key_header(vendor, variable, key), **common}
+    with_key = {**_key_header("openai" if host == _OPENROUTER else vendor, variable, key), **common}
     upstream = with_gateways(upstream, NetworkPolicy(credentials=(credential,)))
     try:
         status = _status(url, with_key, upstream, environ)
-        # OpenRouter, for one, lists its models to anyone.
+        # Some gateways list their models to anyone.
         if status == 200 and credential.gateway and _status(url, common, upstream, environ) == 200:
             return Trial("untried", "it answers just the same with no key")
     except httpx.HTTPError as error:
@@ -84,6 +86,8 @@ def try_server(server: RemoteServer, upstream: Upstream, environ: Mapping[str, s
 
 
 def _address(credential: Credential, host: str, path: str) -> httpx.URL:
+    if host == _OPENROUTER:
+        return httpx.URL(f"https://{host}{_OPENROUTER_KEY}")
     if not (gateway := credential.gateway):
         return httpx.URL(f"https://{host}{path}")
     # OpenAI's clients expect the API's version in a gateway's address, and others add it.

@@ -17,8 +17,9 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _LOGIN_TOKEN = re.compile(r'sk-ant-(?:oat|ort|sid)|\bya29\.|"(?:access|refresh)_?token"', re.IGNORECASE)
-_VENDORS = {"sk-ant-api": "anthropic", "sk-proj-": "openai", "sk-svcacct-": "openai", "AIza": "google"}
-_OTHER_PREFIXES = {"sk-or-": "OpenRouter", "ghp_": "github", "github_pat_": "github"}
+_VENDORS = {"sk-ant-": "anthropic", "sk-proj-": "openai", "sk-svcacct-": "openai", "AIza": "google"}
+_OTHER_PREFIXES = {"sk-or-": "OpenRouter", "gsk_": "Groq", "xai-": "xAI"}
+_OTHER_PREFIXES |= dict.fromkeys(("ghp_", "gho_", "github_pat_"), "github")
 
 NO_SUBSCRIPTIONS = "fanlane takes only API keys: the vendors' terms do not let it keep a subscription's login."
 

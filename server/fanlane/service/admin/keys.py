@@ -159,6 +159,8 @@ def enter(context: Context, account: Account, text: str, *, untried: bool = Fals
     trial = try_key(credential, vendor, variable, key, upstream_of(context), context.environ)
     if trial.outcome == "refused":
         fix = f"Copy it again, or make a new one at {account.console}" if account.console else "Copy it again."
+        if vendor == "openai":
+            fix = f"It also does that to a good key that is not permitted to list models. {fix}"
         entered = Entered(account, key, "it refused the key just now")
         raise NotKept(f"{account.address} refused the key ({trial.reason}). {fix}", entered, wants_file=False)
     if trial.outcome == "unreachable":
