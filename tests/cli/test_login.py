@@ -81,6 +81,11 @@ def test_a_key_in_the_keyring_pays_stays_out_of_lanes_and_can_be_forgotten(user,
     user.run("cat * >all")
     assert not holding(user.state, vendor.key)
 
+    bus = user.env["DBUS_SESSION_BUS_ADDRESS"]
+    user.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={user.root}/no-bus"
+    assert "did not give the stored key for 'anthropic'" in " ".join(user.run(":")["notes"])
+    user.env["DBUS_SESSION_BUS_ADDRESS"] = bus
+
     ask = f"{os.path.dirname(user.program)}/keyring get fanlane 'anthropic at https://api.anthropic.com' || true"
     assert user.sh(ask).strip() == vendor.key
     user.fanlane("login", "claude", "--forget")
@@ -105,7 +110,8 @@ def test_with_no_keyring_a_file_is_offered_and_its_key_goes_to_no_other_host(use
     assert user.hunk("200") and not holding(user.state, vendor.key)
 
     user.env["ANTHROPIC_BASE_URL"] = "https://gateway.test"
-    assert "has no key" in user.fanlane("run", "x", "--command", ASK, "--credential", "anthropic", status=2)
+    refusal = user.fanlane("run", "x", "--command", ASK, "--credential", "anthropic", status=2)
+    assert "Run `fanlane login`" in refusal and "entered for https://api.anthropic.com" in refusal
     assert "unused: its calls now go elsewhere" in user.fanlane("login", "--show")
     assert {request.host for request in vendor.requests} == {"api.anthropic.com"}
 

@@ -124,12 +124,12 @@ def stored_elsewhere(lacking: Iterable[Credential], environ: Mapping[str, str]) 
     return ""
 
 
-def no_key(credential: Credential) -> UsageError:
+def no_key(credential: Credential, environ: Mapping[str, str]) -> UsageError:
     also = credential.source.also if isinstance(credential.source, FromVariable) else ()
-    return UsageError(
-        f"The credential '{credential.name}' has no key. Set {' or '.join((credential.env, *also))}.",
-        *ways_to_a_key([credential]),
-    )
+    ways = ways_to_a_key([credential])
+    fix = f"{'Run `fanlane login`, or set' if ways else 'Set'} {' or '.join((credential.env, *also))}"
+    elsewhere = stored_elsewhere([credential], environ)
+    return UsageError(f"The credential '{credential.name}' has no key. {fix}.{elsewhere}", *ways)
 
 
 def subscriber(credential: Credential) -> str | None:
@@ -155,7 +155,7 @@ def read_key(credential: Credential, environ: Mapping[str, str]) -> str:
             elif stored := stored_for(credential, environ):
                 key = read_stored(stored)
             else:
-                raise no_key(credential)
+                raise no_key(credential, environ)
         case FromCommand(command):
             key = _from_command(credential.name, command, environ)
         case FromKeyring(service, user):

@@ -103,6 +103,11 @@ def stored_values(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
                 _unanswered.add(stored)
 
 
+def unreadable(environ: Mapping[str, str]) -> list[str]:
+    """The credentials whose keys `stored_values` has had to leave out."""
+    return [each.name for each in stored_keys(environ) if each in _unanswered and each not in _answers]
+
+
 def store(credential: Credential, key: str, environ: Mapping[str, str], *, in_file: bool) -> StoredKey:
     folder, places = keys_folder(environ), origins(credential)
     record = folder / f"{hashlib.sha256(repr((credential.name, places)).encode()).hexdigest()[:16]}.json"

@@ -191,7 +191,7 @@ class AgentResolver:
             if name not in payers and credential.subscription:
                 raise paying.only_for_own_agent(credential)
             if not keys.is_available(credential, self._context.environ):
-                raise payment.refusal or keys.no_key(credential)
+                raise payment.refusal or keys.no_key(credential, self._context.environ)
 
     def granted(self, worker: Worker, workers: Sequence[Worker]) -> list[Credential]:
         """A credential that pays for one agent is not given to the others, but for plain commands."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fanlane.broker.credentials import BUILT_IN, read_key
-from fanlane.broker.stored_keys import stored_values
+from fanlane.broker.stored_keys import stored_values, unreadable
 from fanlane.model.errors import UsageError
 from fanlane.model.keys import Keys, known_keys
 from fanlane.model.lane import LaneSpec
@@ -63,6 +63,14 @@ def guarded_keys(context: Context, configured: Configuration, lanes: Iterable[La
             values.append((each.source.key, each.name))
         values += ((key, each.name) for key in keys_in_headers(each.headers))
     return known_keys(values)
+
+
+def unguarded_notes(context: Context) -> list[str]:
+    """A run that needs no stored key goes on with the keyring locked, but not in silence."""
+    return [
+        f"The keyring did not give the stored key for '{name}', so a file that holds it is not kept out of lanes."
+        for name in dict.fromkeys(unreadable(context.environ))
+    ]
 
 
 def granting_nothing(context: Context, configured: Configuration, run: Run) -> Secrets:

@@ -19,7 +19,7 @@ from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, within
 from fanlane.service.runs import find_run
 from fanlane.service.start import attachments
 from fanlane.service.start.detection import detect_check
-from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, without_keys
+from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, unguarded_notes, without_keys
 from fanlane.service.start.mcp.granting import check_reachable, read_servers
 from fanlane.service.start.own_dependencies import require_registries, with_install
 from fanlane.service.start.planning import RunPlan
@@ -75,7 +75,7 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
     keys = guarded_keys(context, plan.configuration, plan.lanes)
     plan, unsaved = without_keys(plan, keys), within(project.root, buffers)
     attached, notes = attachments.without_keys(plan.attachments, keys)
-    plan = replace(plan, attachments=attached, notes=(*plan.notes, *notes))
+    plan = replace(plan, attachments=attached, notes=(*plan.notes, *notes, *unguarded_notes(context)))
     finish_writes(context, project.root)
     context.home.make()
     try:
