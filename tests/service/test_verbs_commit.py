@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from fanlane.service.review.commit_message import parted
+from tests.support.editor import JsonRpcException
 from tests.support.user import NUMBERS, tree
 
 SPELL = "sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f"
@@ -176,7 +177,10 @@ async def test_an_editor_offers_a_draft_and_then_a_pull_request(user, open_edito
     here, new, _ = (await editor.do("commit"))["actions"]
     assert (here["title"], new["input"]["value"]) == ("Commit on main", "Spell the numbers\n")
     shown = (await editor.perform(new, message="Spell", dry_run=True))["shown"]
-    (propose,) = (await editor.perform(new, message="Spell", shown=shown))["actions"]
+    program(user.project / ".git/hooks/pre-commit", 'rm "$0"; exit 1')
+    with pytest.raises(JsonRpcException, match="Nothing was committed") as refusal:
+        await editor.perform(new, message="Spell", shown=shown)
+    (propose,) = (await editor.perform(*refusal.value.data["actions"]))["actions"]
     assert user.sh("git status --porcelain --branch") == "## spell-the-numbers\n"
     subprocess.run((await editor.perform(propose))["terminal"], env=user.env, cwd=user.project, check=True)
     assert user.read("../asked") == f"{user.project}: pr create --fill\n"

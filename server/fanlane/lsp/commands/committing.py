@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from fanlane.lsp.commands.call import Call, in_terminal, in_thread
+from fanlane.model.errors import FanlaneError, again
 from fanlane.protocol import commands, wire
 from fanlane.service.confirming import GoAhead
 from fanlane.service.review.working_copy import Buffers
@@ -28,7 +29,12 @@ def _commit(call: Call, params: commands.CommitParams, buffers: Buffers) -> wire
         return commits.choice(run.id, plan, None if params.branch else committing.free_branch(run, plan))
     if params.dry_run:
         return commits.preview(committing.plan_commit(call.context, run, request, buffers))
-    oid, plan = committing.commit(call.context, run, request, buffers, GoAhead(shown=params.shown))
+    try:
+        oid, plan = committing.commit(call.context, run, request, buffers, GoAhead(shown=params.shown))
+    except FanlaneError as error:
+        # An editor has no history from which to take the message again.
+        error.ways = error.ways or (again("Commit again with the same message", message=params.message),)
+        raise
     return commits.committed(run.id, oid, plan, can_propose=not obstacle(call.context, run))
 
 

@@ -81,13 +81,9 @@ def commit(
         entries = head.stored(made.changes(), made), index.stored(kept.changes(), kept)
         if head_of(user) != plan.head:
             raise FanlaneError("Nothing was committed: another commit was made meanwhile. Commit again.")
-        try:
-            oid = git_commit.make_commit(
-                head, user, *entries, plan.message, request.branch, context.environ, hooks=not request.no_hooks
-            )
-        except FanlaneError as error:
-            ways = [again("Commit again with the same message", message=request.message)] if request.message else []
-            raise FanlaneError(str(error), *ways) from None
+        oid = git_commit.make_commit(
+            head, user, *entries, plan.message, request.branch, context.environ, hooks=not request.no_hooks
+        )
     context.store.runs.update(run.id, committed=newest)
     return oid, plan
 
