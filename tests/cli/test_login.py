@@ -115,6 +115,9 @@ def test_with_no_keyring_a_file_is_offered_and_its_key_goes_to_no_other_host(use
     assert "unused: its calls now go elsewhere" in user.fanlane("login", "--show")
     assert {request.host for request in vendor.requests} == {"api.anthropic.com"}
 
+    user.configure('mounts = ["~/.local/share"]')
+    assert "holds the file with your key" in user.fanlane("run", "x", "--command", ":", status=2)
+
 
 def test_a_key_on_the_command_line_is_not_repeated(user, vendor):
     assert "only when fanlane asks" in piped(user, b"", vendor.key, status=2)

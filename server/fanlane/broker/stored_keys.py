@@ -15,6 +15,7 @@ from pathlib import Path
 from fanlane.ecosystems.places import keys_folder, read_json
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.network import Credential
+from fanlane.model.text import shown_path
 
 _SERVICE = "fanlane"
 
@@ -106,6 +107,16 @@ def stored_values(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 def unreadable(environ: Mapping[str, str]) -> list[str]:
     """The credentials whose keys `stored_values` has had to leave out."""
     return [each.name for each in stored_keys(environ) if each in _unanswered and each not in _answers]
+
+
+def check_not_shown(mount: Path, environ: Mapping[str, str]) -> None:
+    """A mount is searched for keys only near its top, which for a wide one does not reach a key's file."""
+    for stored in stored_keys(environ):
+        if stored.key and stored.record.resolve().is_relative_to(mount.resolve()):
+            raise UsageError(
+                f"`mounts` names {shown_path(str(mount))}, which holds the file with your key for '{stored.name}'. "
+                "Name only the folders in it that lanes need."
+            )
 
 
 def store(credential: Credential, key: str, environ: Mapping[str, str], *, in_file: bool) -> StoredKey:

@@ -11,6 +11,7 @@ from fanlane.broker.credentials import payer
 from fanlane.broker.presets import grants
 from fanlane.broker.proxy import with_proxy
 from fanlane.broker.registries import cargo_sources
+from fanlane.broker.stored_keys import check_not_shown
 from fanlane.model.attachment import Attachment
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
@@ -140,6 +141,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
     for path in files.mounts:
         if not path.exists():
             raise UsageError(f"`mounts` names {shown_path(str(path))}, which does not exist. Correct the config.")
+        check_not_shown(path, context.environ)
     for option, command in (("test", request.check or None), ("setup", request.setup)):
         if command is not None and (not command.strip() or "\0" in command):
             raise UsageError(f"The {option} command is empty, or is not text. Give one, or leave the option out.")
