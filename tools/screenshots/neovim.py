@@ -1,8 +1,9 @@
 """Takes pictures of every view of the Neovim plugin, light and dark, from the cells of Neovim's own screen.
 
-usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER [runs] [setup] [review]
+usage: ./dev isolated .venv/bin/python -m tools.screenshots.neovim FOLDER [runs] [setup] [review] [talk]
 """
 
+import contextlib
 import html
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.editors.neovim.neovim import Neovim
 from tests.support.user import User
-from tools.screenshots import neovim_review
+from tools.screenshots import neovim_review, neovim_talk
 from tools.screenshots.neovim_scene import CHECK, CONFIG, FILES, SCRIPTS, TASK
 
 SETTINGS = [
@@ -53,7 +54,7 @@ def page_of(screen):
 def views(editor):
     """Goes through the plugin as a user would, and yields each view's name."""
     editor.type("5GV9G:Fanlane run<CR>")
-    editor.sees("Task, with")
+    editor.sees("1 attached")
     editor.type(f"{TASK}<Esc>")
     yield "task"
     editor.type("<CR>")
@@ -118,9 +119,10 @@ def prepare_newcomer(user):
 
 
 def pages_of(project, files, size, prepare, views):
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as root, contextlib.ExitStack() as services:
         user = User(Path(root), project)
-        prepare(user)
+        if service := prepare(user):
+            services.enter_context(service)
         editor = Neovim("0.12", user, *files, size=size, settings=SETTINGS)
         try:
             for name in views(editor):
@@ -137,6 +139,7 @@ SCENES = {
     "runs": ("ports", ["port.c"], (96, 28), prepare, views),
     "setup": ("ports", ["port.c"], (96, 28), prepare_newcomer, setup_views),
     "review": ("requests", [], (112, 34), neovim_review.prepare, neovim_review.views),
+    "talk": ("requests", ["requests/adapters.py"], (112, 34), neovim_talk.prepare, neovim_talk.views),
 }
 
 

@@ -25,11 +25,12 @@ local function plug(mode, name, keys)
 end
 
 local PLAIN = 'dashboard run runs review actions quickfix next prev cycle preview '
-  .. 'about alternatives edit finish lines menu needs take undo-decision versus'
+  .. 'about alternatives edit finish lines menu needs take undo-decision versus '
+  .. 'attach comment comments uncomment send conversation follow-up refresh commit'
 for name in PLAIN:gmatch('%S+') do
   plug('n', name, ('<Cmd>Fanlane %s<CR>'):format(name))
 end
-for _, name in ipairs({ 'run', 'accept', 'reject', 'lines' }) do
+for _, name in ipairs({ 'run', 'accept', 'reject', 'lines', 'attach', 'comment', 'follow-up' }) do
   plug('x', name, (':Fanlane %s<CR>'):format(name))
 end
 for _, command in ipairs({ 'accept', 'reject', 'accept file', 'reject file', 'accept with-needs', 'keep-both' }) do

@@ -32,13 +32,13 @@ def test_the_whole_flow(neovim, user):
     editor.type("ounsaved thought<Esc>:silent edit a.txt<CR>")
 
     editor.type("2GVj:Fanlane run<CR>")
-    editor.sees("Task, with a.txt:2-3")
+    editor.sees(r"\+ a.txt:2-3")
     editor.type("Shout a little.<CR>Keep 100% of the rest.<Esc><CR>")
     editor.sees("Cannot start yet")
     add_lane(editor, "upper")
     editor.sees(r"Start 1 lane\?")
     editor.type("e")
-    editor.sees(r"Task, with(?s:.*)Shout a little\.(?s:.*)Keep 100% of the rest\.")
+    editor.sees(r"Task · 1 attached(?s:.*)Shout a little\.(?s:.*)Keep 100% of the rest\.")
     editor.command("wq")
     add_lane(editor, "digits")
     editor.sees(r"Start 2 lanes\?(?s:.*)bubblewrap(?s:.*)notes")
@@ -225,6 +225,7 @@ def test_every_kind_of_input(neovim):
     def ask(kind, **more):
         action = {
             "id": "x",
+            "command": "fanlane.x",
             "arguments": {"run": "1"},
             "input": {"argument": "it", "prompt": kind, "kind": kind, **more},
         }

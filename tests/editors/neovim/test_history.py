@@ -30,6 +30,7 @@ def test_an_old_run_is_found_read_and_run_again(neovim, user):
     editor.command("mksession! ../session.vim")
     editor.quit()
     editor = neovim("-S", "../session.vim", size=(120, 70))
+    editor.type("<C-w>=")
     editor.sees(r"Run 1: Add retries…Billing(?s:.*)★ A (?s:.*)😀 FAILED")
     editor.type("<Tab><CR>")
     editor.is_at("a.txt", 2)

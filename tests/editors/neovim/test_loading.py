@@ -15,7 +15,7 @@ def test_costs_nothing_until_used(neovim, user):
     editor = neovim("a.txt")
     assert editor.lua(LOADED) == []
     assert editor.lua("return require('fanlane').statusline()") == ""
-    assert editor.eval("getcompletion('Fanlane re', 'cmdline')") == ["reject", "restart", "restore", "review"]
+    assert editor.eval("getcompletion('Fanlane res', 'cmdline')") == ["restart", "restore"]
     assert psutil.Process(editor.process.pid).children() == []
 
     editor.command("Fanlane")

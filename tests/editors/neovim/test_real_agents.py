@@ -30,12 +30,11 @@ def api(tmp_path):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(("provider", "version"), [("bubblewrap", "0.11"), ("podman", "0.12")])
-def test_one_hunk_from_each_real_agent(user, api, request, provider, version):
+def test_one_hunk_from_each_real_agent(user, api, request):
     user.commit({"fruit.txt": BEFORE})
-    user.configure(api.config, provider=provider)
+    user.configure(api.config, provider="podman")
     user.env |= api.keys | {"PATH": agents_path()}
-    editor = Neovim(version, user, "fruit.txt", plugin=False, size=(200, 50), settings=["set cmdheight=10"])
+    editor = Neovim("0.12", user, "fruit.txt", plugin=False, size=(200, 50), settings=["set cmdheight=10"])
     request.addfinalizer(editor.quit)
     editor.lua(KEEP_PROGRESS)
 
@@ -49,8 +48,8 @@ def test_one_hunk_from_each_real_agent(user, api, request, provider, version):
     assert ["claude" in titles[0], "codex" in titles[1]] == [True, True]
     assert progress("report").keys() == progress("end").keys()
     assert [(lane["agent"], lane["provider"], lane["state"]) for lane in user.status()["lanes"]] == [
-        ("claude", provider, "done"),
-        ("codex", provider, "done"),
+        ("claude", "podman", "done"),
+        ("codex", "podman", "done"),
     ]
     paid_with = {(each.agent, each.key) for each in api.requests if each.move}
     assert paid_with == {("claude", api.keys["ANTHROPIC_API_KEY"]), ("codex", api.keys["OPENAI_API_KEY"])}

@@ -6,10 +6,19 @@ local dialog = require('fanlane.ui.dialog')
 local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
 local onward = require('fanlane.review.onward')
+local saving = require('fanlane.buffers.saving')
 local state = require('fanlane.state')
 local viewer = require('fanlane.ui.viewer')
 
 local M = {}
+
+--- What follows once a way forward from a refusal has succeeded, however the user gets to it.
+---@type table<fanlane.Action, fanlane.Sequel>
+local sequels = setmetatable({}, { __mode = 'k' })
+
+---@class fanlane.Sequel
+---@field after? fun(arguments: table)
+---@field keeps_text? boolean Whether the user's words wait in a draft until then.
 
 ---@param reply fanlane.Reply
 ---@param last string? A further paragraph.
@@ -68,7 +77,9 @@ end
 ---@param unsaved string[] The hidden buffers that it has edited.
 ---@param origin fanlane.Origin?
 local function show(reply, unsaved, origin)
-  if reply.is_choice then
+  if reply.is_choice and #reply.actions == 1 and reply.actions[1].input then
+    return M.perform(reply.actions[1]) -- Its question can still be declined.
+  elseif reply.is_choice then
     return M.choose(reply.actions, reply.message)
   end
   local offered = reply.actions or {}
@@ -82,7 +93,9 @@ local function show(reply, unsaved, origin)
   end
   local hidden = ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', '))
   local words = notify.with_offer(words_of(reply, #unsaved > 0 and hidden or nil), offered)
-  if words ~= '' and reply.go_to and reply.go_to == state.visited and #unsaved == 0 and #offered > 0 then
+  if origin and origin.command == 'fanlane.commit' and #offered > 0 and vim.fn.mode() == 'n' then
+    dialog.open('Committed', words_of(reply), M.as_keys(offered), true)
+  elseif words ~= '' and reply.go_to and reply.go_to == state.visited and #unsaved == 0 and #offered > 0 then
     notify.brief(words) -- It lists what is needed, as the hunks' headings do.
   elseif words ~= '' then
     notify.info(words)
@@ -112,22 +125,38 @@ function M.conclude(reply, decision, origin)
 end
 
 ---@param failure fanlane.Failure
----@param after? function Called once a way forward has succeeded.
-function M.refused(failure, after)
+---@param command? fanlane.Command
+---@param sequel? fanlane.Sequel Goes over to the ways forward that are the same command in another form.
+function M.refused(failure, command, sequel)
   local ways = type(failure.data) == 'table' and failure.data.actions or {}
+  local message = failure.message .. (sequel and sequel.keeps_text and '\nWhat you wrote is kept.' or '')
   state.offered = ways
+  for _, way in ipairs(ways) do
+    sequels[way] = way.command == command and sequel or nil
+  end
   -- A dialog would take the keys of someone who has gone on typing.
   if #ways > 0 and vim.api.nvim_get_mode().mode == 'n' then
-    dialog.open('Not done', failure.message, M.as_keys(ways, after), true)
+    dialog.open('Not done', message, M.as_keys(ways), true)
   else
-    notify.error(notify.with_offer(failure.message, ways))
+    notify.error(notify.with_offer(message, ways))
   end
+end
+
+--- A commit takes what is in the files.
+local function is_prepared(command)
+  return command ~= 'fanlane.commit' or saving.save_accepted()
 end
 
 ---@param command fanlane.Command
 ---@param arguments table
 ---@param after? fun(arguments: table) Called once it has succeeded, or a way forward from its refusal has.
-function M.run(command, arguments, after)
+---@param keeps_text? boolean
+function M.run(command, arguments, after, keeps_text)
+  if not is_prepared(command) then
+    return
+  elseif command == 'fanlane.refresh' or arguments.refresh == 'first' then
+    notify.info('Refreshing…')
+  end
   local decision, before = onward.sent(command, arguments), state.review
   client.execute(command, arguments, function(reply)
     onward.answered(decision)
@@ -142,66 +171,79 @@ function M.run(command, arguments, after)
   end, function(failure)
     onward.answered(decision)
     require('fanlane.review').close_stale()
-    M.refused(failure, command == 'fanlane.adjust' and after or nil)
+    M.refused(failure, command, { after = after, keeps_text = keeps_text })
   end)
 end
 
-local function confirm(action, arguments, callback)
+---@param sequel fanlane.Sequel
+local function confirm(action, arguments, sequel, callback)
   client.execute(action.command, vim.tbl_extend('force', arguments, { dry_run = true }), function(reply)
     local words = words_of(reply, reply.document and reply.document.text)
     arguments.shown = reply.shown
     dialog.confirm(action.title .. '?', words, callback)
-  end, M.refused)
+  end, function(failure)
+    M.refused(failure, action.command, sequel)
+  end)
 end
 
 ---@class fanlane.Performing
 ---@field answer? string Stands in for asking.
 ---@field after? function
 ---@field send? fun(arguments: table) Runs the command and shows its reply, in place of the usual way.
+---@field attached? fanlane.Attached For a message.
+---@field other? fanlane.Action Steers with the same message.
+---@field at? fanlane.Spot Where to ask for a text.
 
 ---@param action fanlane.Action
 ---@param options? fanlane.Performing
 function M.perform(action, options)
   if action.command == 'fanlane.setup' then
     return require('fanlane.setup').open(options and options.after) -- Its result is a page, and no reply.
+  elseif action.command == 'fanlane.conversation' then
+    return require('fanlane.conversation').open(action.arguments.run, action.arguments.lane)
   end
   options = options or {}
-  local arguments = vim.deepcopy(action.arguments)
-  state.focus = arguments.run or state.focus
+  state.focus = action.arguments.run or state.focus
 
-  local function go_on(accepted)
+  ---@param composed fanlane.Composed?
+  local function go_on(arguments, composed)
+    local earlier = sequels[action] or {}
+    local callbacks = { composed and composed.accepted, earlier.after, options.after }
+    local sequel = { keeps_text = composed ~= nil or earlier.keeps_text }
+    function sequel.after(taken)
+      for _, callback in pairs(callbacks) do
+        callback(taken)
+      end
+    end
     local function run()
       if options.send then
         return options.send(arguments)
       end
-      M.run(action.command, arguments, function()
-        for _, callback in pairs({ accepted, options.after }) do
-          callback(arguments)
-        end
-      end)
+      M.run(action.command, arguments, sequel.after, sequel.keeps_text)
     end
-    if action.confirm then
-      confirm(action, arguments, run)
-    else
+    if not action.confirm then
       run()
+    elseif is_prepared(action.command) then
+      confirm(action, arguments, sequel, run)
     end
   end
 
-  local function answered(answer, accepted)
+  ---@param composed fanlane.Composed?
+  local function answered(answer, composed)
     if answer and (answer ~= '' or action.input.may_be_empty) then
+      local arguments = vim.deepcopy((composed and composed.action or action).arguments)
       arguments[action.input.argument] = ask.argument(action.input, answer)
-      go_on(accepted)
+      arguments.attachments = composed and composed.attachments or arguments.attachments
+      go_on(arguments, composed)
     end
   end
 
   if options.answer and not action.input then
     notify.error(('"%s" asks nothing, so leave out "%s".'):format(action.title, options.answer))
-  elseif not action.input then
-    go_on()
-  elseif options.answer then
-    answered(options.answer)
+  elseif action.input then
+    ask.ask(action, options, answered)
   else
-    ask.ask(action, answered)
+    go_on(vim.deepcopy(action.arguments))
   end
 end
 

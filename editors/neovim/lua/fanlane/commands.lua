@@ -1,17 +1,20 @@
 -- Reads the arguments of :Fanlane, and hands them on.
 local actions = require('fanlane.actions')
+local attaching = require('fanlane.message.attaching')
 local client = require('fanlane.client')
 local dashboard = require('fanlane.dashboard')
 local deciding = require('fanlane.review.deciding')
 local dialog = require('fanlane.ui.dialog')
 local finish = require('fanlane.review.finish')
 local hunk_menu = require('fanlane.review.hunk_menu')
+local loop = require('fanlane.loop')
 local menu = require('fanlane.menu')
 local notify = require('fanlane.ui.notify')
 local program = require('fanlane.program')
 local review = require('fanlane.review')
 local runs = require('fanlane.runs')
 local setup = require('fanlane.setup')
+local sources = require('fanlane.message.sources')
 local start = require('fanlane.start')
 local state = require('fanlane.state')
 local subcommands = require('fanlane.subcommands')
@@ -27,6 +30,7 @@ local NO_RUN = 'This workspace has no run yet. Start one with :Fanlane run'
 ---@field names_run boolean?
 ---@field rest string? What is left after the run and the lane.
 ---@field range fanlane.Range?
+---@field attached fanlane.Attached? The lines of the range, for a message.
 ---@field mods table
 ---@field count integer
 
@@ -123,7 +127,11 @@ local own = {
   end,
 }
 
-local TAKES_TEXT = { answer = true, ['follow-up'] = true, fork = true }
+own = vim.tbl_extend('error', own, loop)
+
+local TAKES_TEXT = { answer = true, ['follow-up'] = true, fork = true, steer = true }
+local TAKES_LINES = { run = true, ['follow-up'] = true, steer = true }
+local READS_THE_REST = { review = true, runs = true, comment = true, rewind = true, combine = true }
 
 local function take(text, pattern)
   local word, rest = text:match('^%s*(%S+)%s*(.*)')
@@ -162,21 +170,21 @@ end
 ---@param call fanlane.Call
 local function hand_on(call)
   local takes = subcommands[call.name]
-  if own[call.name] and call.rest and takes ~= 'hunks' and call.name ~= 'review' and call.name ~= 'runs' then
+  if own[call.name] and call.rest and takes ~= 'hunks' and not READS_THE_REST[call.name] then
     notify.error((':Fanlane %s does not take "%s". See :help :Fanlane-%s'):format(call.name, call.rest, call.name))
   elseif own[call.name] then
     own[call.name](call)
-  elseif takes == 'lane' then
-    menu.perform_on_lane(call.name, call.scope, call.rest)
+  elseif takes == 'lane' or call.name == 'follow-up' and #state.lanes(call.scope.run) == 1 then
+    menu.perform_on_lane(call.name, call.scope, call.rest, call.attached)
   else
-    menu.perform(call.name, call.scope, call.rest)
+    menu.perform(call.name, call.scope, call.rest, call.attached)
   end
 end
 
 ---@param call fanlane.Call
 local function dispatch(call)
   local takes = subcommands[call.name]
-  local problem = takes ~= 'none' and takes ~= 'workspace' and read_scope(call, takes)
+  local problem = takes ~= 'none' and takes ~= 'workspace' and takes ~= 'task' and read_scope(call, takes)
   if problem then
     notify.error(problem)
   elseif call.scope.run then
@@ -200,16 +208,21 @@ function M.run(command)
     mods = command.smods,
     count = vim.v.count1,
   }
+  if call.range and TAKES_LINES[call.name] then
+    call.attached = sources.lines(vim.api.nvim_get_current_buf(), call.range)
+  end
   if not subcommands[call.name] then
     notify.error(('There is no subcommand "%s". Press <Tab> after :Fanlane for a list.'):format(name))
   elseif call.name == 'login' and call.rest then
     vim.fn.histdel(':', -1)
     notify.error('Use :Fanlane login alone. It asks for the key, and keeps it out of the history.')
+  elseif call.name == 'attach' then
+    attaching.attach(call.rest, call.range)
   elseif call.name == 'setup' or call.name ~= 'run' and not program.command() and program.can_install() then
     setup.open()
   elseif call.name == 'run' then
     -- Writing the task need not wait for the server.
-    start.begin(call.rest, call.range)
+    start.begin(call.rest, call.attached)
   else
     client.connect(function()
       dispatch(call)

@@ -5,7 +5,7 @@ local subcommands = require('fanlane.subcommands')
 local M = {}
 
 local PATIENCE_MS = 3000
-local WORDS = { accept = { 'file', 'with-needs' }, reject = { 'file' }, review = { 'all' } }
+local WORDS = { accept = { 'file', 'with-needs' }, reject = { 'file' }, review = { 'all' }, send = { 'all' } }
 
 local function connect()
   local ready = false
@@ -31,6 +31,8 @@ local function candidates(words, lead)
     return vim.fn.sort(vim.tbl_keys(subcommands))
   elseif words[1] == 'import' then
     return vim.fn.getcompletion(lead, 'file')
+  elseif words[1] == 'attach' then
+    return vim.list_extend({ 'diagnostics', 'image', 'quickfix', 'terminal' }, vim.fn.getcompletion(lead, 'file'))
   elseif not vim.list_contains({ 'run', 'lane', 'either', 'hunks' }, takes) then
     return {}
   end
@@ -40,7 +42,9 @@ local function candidates(words, lead)
     local run = takes == 'hunks' and state.review.run or state.current_run()
     return vim.list_extend(vim.list_extend(found, takes ~= 'run' and lane_ids(run) or {}), state.overview.runs)
   end
-  if words[1] == 'versus' and words[2]:match('^%u') then
+  if words[1] == 'combine' then
+    return lane_ids(state.runs[words[2]] and words[2] or state.current_run())
+  elseif words[1] == 'versus' and words[2]:match('^%u') then
     return #words == 2 and lane_ids(state.review.run or state.current_run()) or {}
   end
   return #words == 2 and takes ~= 'run' and lane_ids(words[2] == 'last' and state.overview.runs[1] or words[2]) or {}

@@ -22,6 +22,8 @@ local defaults = {
     lines = 'dp',
     edit = 'dr',
     menu = 'dm',
+    comment = 'gC',
+    send = 'gS',
   },
 }
 

@@ -1,5 +1,7 @@
 -- What happens when the server speaks: the state changes, and what shows it is drawn again.
 local actions = require('fanlane.actions')
+local comments = require('fanlane.comments.draw')
+local conversation = require('fanlane.conversation')
 local dashboard = require('fanlane.dashboard')
 local edits = require('fanlane.buffers.edits')
 local notify = require('fanlane.ui.notify')
@@ -13,15 +15,11 @@ local written = require('fanlane.buffers.written')
 local M = { methods = {}, commands = {} }
 local on = M.methods
 
-local function status_changed()
-  vim.api.nvim_exec_autocmds('User', { pattern = 'FanlaneStatus', modeline = false })
-  vim.cmd.redrawstatus({ bang = true })
-end
-
 ---@param view fanlane.RunView
 on['fanlane/run'] = function(view)
   state.runs[view.run.id] = view
   viewer.refresh(view.run)
+  conversation.refresh()
   dashboard.refresh()
 end
 
@@ -36,7 +34,7 @@ on['fanlane/overview'] = function(overview)
   end
   dashboard.refresh()
   if before.status ~= overview.status or before.level ~= overview.level then
-    status_changed()
+    state.status_changed()
   end
 end
 
@@ -57,12 +55,28 @@ on['fanlane/review'] = function(now)
     files[path] = state.files[path]
   end
   local before = { require('fanlane').status() }
+  local is_other_run = state.review.run ~= now.run
   state.review, state.files = now, files
   review.refresh()
+  if is_other_run then
+    comments.refresh() -- They name their run and their keys.
+  end
   if vim.deep_equal(before, { require('fanlane').status() }) then
     vim.cmd.redrawstatus({ bang = true }) -- For the windows' bars.
   else
-    status_changed()
+    state.status_changed()
+  end
+end
+
+---@param view fanlane.Comments
+on['fanlane/comments'] = function(view)
+  local before = state.comments_waiting()
+  state.comments[view.run] = #view.comments > 0 and view or nil
+  comments.refresh()
+  require('fanlane.review.reader').refresh()
+  if state.comments_waiting() ~= before then
+    dashboard.refresh()
+    state.status_changed()
   end
 end
 
@@ -120,8 +134,9 @@ end
 function M.disconnected()
   state.reset()
   review.refresh()
+  comments.refresh()
   dashboard.refresh()
-  status_changed()
+  state.status_changed()
 end
 
 return M

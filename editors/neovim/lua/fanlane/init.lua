@@ -19,6 +19,9 @@ function M.status()
     #review.lacks > 0 and ('lacks %d hunk%s'):format(#review.lacks, #review.lacks > 1 and 's' or '') or nil
   )
   vim.list_extend(parts, review.notes)
+  local comments, attached = state.comments_waiting(), #require('fanlane.message.attachments').of(nil)
+  table.insert(parts, comments and comments .. ' to send' or nil)
+  table.insert(parts, attached > 0 and attached .. ' attached' or nil)
   if #review.lacks > 0 or review.mix and review.mix.tone == 'bad' then
     level = 'blocked'
   elseif level == 'idle' and #parts > 0 then

@@ -51,7 +51,8 @@ end
 ---@param id string
 ---@param scope fanlane.Scope
 ---@param answer? string
-function M.perform(id, scope, answer)
+---@param attached? fanlane.Attached
+function M.perform(id, scope, answer, attached)
   gather({ scope }, function(offered, title)
     local matching = vim.tbl_filter(function(action)
       return action.id == id
@@ -59,7 +60,10 @@ function M.perform(id, scope, answer)
     if #matching == 0 then
       notify.error(('Just now, %s has no "%s". :Fanlane actions lists what it has.'):format(describe(scope), id))
     elseif #matching == 1 then
-      actions.perform(matching[1], { answer = answer })
+      local steer = id == 'follow-up' and vim.iter(offered):find(function(action)
+        return action.id == 'steer'
+      end)
+      actions.perform(matching[1], { answer = answer, attached = attached, other = steer or nil })
     else
       M.choose(matching, title)
     end
@@ -67,12 +71,12 @@ function M.perform(id, scope, answer)
 end
 
 --- The same for an action of lanes, which first asks for the lane if the scope has none.
-function M.perform_on_lane(id, scope, answer)
+function M.perform_on_lane(id, scope, answer, attached)
   if scope.lane then
-    return M.perform(id, scope, answer)
+    return M.perform(id, scope, answer, attached)
   end
   M.pick_lane(scope.run, function(lane)
-    M.perform(id, { run = scope.run, lane = lane }, answer)
+    M.perform(id, { run = scope.run, lane = lane }, answer, attached)
   end)
 end
 

@@ -6,7 +6,15 @@ local windows = require('fanlane.ui.windows')
 local M = {}
 
 --- Asking again changes nothing.
-local READS = { 'fanlane.diff', 'fanlane.log', 'fanlane.authority', 'fanlane.compare', 'fanlane.stats' }
+local READS = {
+  'fanlane.authority',
+  'fanlane.compare',
+  'fanlane.conversation',
+  'fanlane.diff',
+  'fanlane.log',
+  'fanlane.plans',
+  'fanlane.stats',
+}
 
 ---@class fanlane.Origin With no command, it is the dashboard.
 ---@field run string?
@@ -57,6 +65,10 @@ local function fill(buf, origin)
     if not origin.command then
       return in_its_window(function()
         require('fanlane.dashboard').open(origin.run)
+      end)
+    elseif origin.command == 'fanlane.conversation' then
+      return in_its_window(function()
+        require('fanlane.conversation').open(origin.run, origin.arguments.lane)
       end)
     end
     client.execute(origin.command, origin.arguments, function(reply)

@@ -1,6 +1,6 @@
 -- The subcommands of :Fanlane, and what each takes.
 
---- none: no argument. run: [RUN]. lane: [RUN] LANE, asked for if left out. either: [RUN] [LANE].
+--- none: no argument. task: any text. run: [RUN]. lane: [RUN] LANE, asked for if left out. either: [RUN] [LANE].
 --- hunks: the same, but of the run under review, and nothing means the hunk at the cursor. workspace: no run.
 --- Words after those answer the action's question.
 ---@type table<string, "none"|"task"|"run"|"lane"|"either"|"hunks"|"workspace">
@@ -36,6 +36,19 @@ return {
   ['undo-decision'] = 'none',
   versus = 'hunks',
 
+  attach = 'task',
+  comment = 'task',
+  comments = 'none',
+  uncomment = 'none',
+  send = 'hunks',
+  conversation = 'lane',
+  refresh = 'either',
+  rewind = 'lane',
+  combine = 'lane',
+  plans = 'run',
+  commit = 'run',
+  ['pull-request'] = 'run',
+
   -- The rest are the server's action ids.
   allow = 'lane',
   answer = 'lane',
@@ -43,13 +56,17 @@ return {
   branch = 'lane',
   diff = 'lane',
   ['diff-against'] = 'lane',
+  ['diff-since-seen'] = 'lane',
+  ['drop-waiting'] = 'lane',
   export = 'lane',
   fork = 'lane',
+  implement = 'lane',
   log = 'lane',
   network = 'lane',
   patch = 'lane',
   restore = 'lane',
   shell = 'lane',
+  steer = 'lane',
   tests = 'lane',
   worktree = 'lane',
 

@@ -1,5 +1,6 @@
 -- Applies the server's edits. Neovim's own handler checks only the first document, and never at version 0. It reports
 -- an edit that it skipped as applied, joins two edits into one undo step, and saves a buffer in order to rename it.
+local saving = require('fanlane.buffers.saving')
 local workspace = require('fanlane.workspace')
 local written = require('fanlane.buffers.written')
 
@@ -47,6 +48,7 @@ local function edit_text(change, client)
   vim.lsp.util.apply_text_edits(change.edits, buf, client.offset_encoding)
   end_undo_step(buf)
   written.keep_ending(buf)
+  saving.note_accept(buf)
   edited[buf] = true
 end
 
@@ -67,6 +69,7 @@ local function rename(change)
   local ok, problem = pcall(written.reload, buf)
   if unsaved then
     vim.api.nvim_buf_set_lines(buf, 0, -1, true, unsaved)
+    saving.note_accept(buf)
     edited[buf] = true
   end
   assert(ok, problem)

@@ -3,6 +3,7 @@ local Page = require('fanlane.ui.page')
 local client = require('fanlane.client')
 local dialog = require('fanlane.ui.dialog')
 local follow = require('fanlane.dashboard.follow')
+local next_steps = require('fanlane.dashboard.next_steps')
 local notify = require('fanlane.ui.notify')
 local pages = require('fanlane.pages')
 local render = require('fanlane.dashboard.render')
@@ -38,7 +39,8 @@ local function draw()
     return card.detail
   end, board.cards)
   local info = vim.fn.getwininfo(win)[1]
-  local page = render.page(state.runs[board.run], details, info.width - info.textoff - 1)
+  -- A new server sends its runs before their order, which the keys need.
+  local page = render.page(state.is_loaded and state.runs[board.run] or nil, details, info.width - info.textoff - 1)
   local row, column = unpack(vim.api.nvim_win_get_cursor(win))
   local followed = follow.row(row, board.lanes, page.lanes)
   page:write(board.buf)
@@ -76,6 +78,9 @@ function M.refresh()
   end
   if state.is_loaded and (vim.b[board.buf].fanlane_origin or { run = false }).run ~= board.run then
     pages.remember(board.buf, { run = board.run })
+  end
+  if state.is_loaded and state.runs[board.run] then
+    next_steps.update(state.runs[board.run].run, draw)
   end
   update_cards()
   draw()
@@ -143,8 +148,10 @@ local function accept_lane()
   here('accept')()
 end
 
-local function run_again()
-  vim.cmd('Fanlane again ' .. (board.run or ''))
+local function on_run(subcommand)
+  return function()
+    vim.cmd(('Fanlane %s %s'):format(subcommand, board.run or ''))
+  end
 end
 
 local function cancel()
@@ -178,7 +185,8 @@ end
 keys = {
   { key = '<CR>', run = toggle_card, hint = 'card', says = "Show or hide what the lane did, and could reach" },
   { key = 'r', run = here('review'), hint = 'review', says = "Review the lane, or the run's pick" },
-  { key = 'R', run = bind(vim.cmd, 'Fanlane review all'), hint = 'review all', says = 'Review all lanes together' },
+  { key = 'R', run = bind(vim.cmd, 'Fanlane review all'), hint = 'all', says = 'Review all lanes together' },
+  { key = 'c', run = here('conversation'), hint = 'talk', says = "Show the lane's conversation, and reply" },
   { key = 't', run = here('log'), hint = 'transcript', says = "Follow the lane's transcript" },
   { key = 'd', run = here('diff'), hint = 'diff', says = "Show the lane's diff" },
   { key = 'a', run = here('actions'), hint = 'actions', says = 'Choose among all actions of the lane, or the run' },
@@ -187,10 +195,16 @@ keys = {
   { key = '+', run = here('allow'), says = 'Allow a host that the lane was denied' },
   { key = 'T', run = here('tests'), says = "Show the output of the lane's tests" },
   { key = 'F', run = here('follow-up'), says = 'Send a follow-up to the lane, or the run' },
+  { key = 's', run = here('send'), says = 'Send the comments that wait' },
+  { key = 'U', run = here('refresh'), says = 'Refresh the lane, or the run, onto your newer work' },
+  { key = 'W', run = here('rewind'), says = 'Rewind the lane to an earlier turn' },
+  { key = 'M', run = on_run('combine'), says = 'Combine lanes in a new one' },
+  { key = 'P', run = on_run('plans'), says = "Read the lanes' plans, and fan one out" },
+  { key = 'K', run = on_run('commit'), says = 'Commit what you accepted' },
   { key = 'C', run = cancel, says = 'Cancel the lane, or the run' },
   { key = 'X', run = here('discard'), says = 'Discard the lane, or the run' },
   { key = 'N', run = bind(vim.cmd, 'Fanlane run'), says = 'Start a new run' },
-  { key = 'E', run = run_again, says = 'Edit the task, and run it again' },
+  { key = 'E', run = on_run('again'), says = 'Edit the task, and run it again' },
   { key = 'o', run = bind(vim.cmd, 'Fanlane runs'), hint = 'runs', says = 'List and search all runs' },
   { key = 'S', run = bind(vim.cmd, 'Fanlane setup'), says = 'Set up a sandbox, an agent or a key' },
   { key = '<Tab>', run = bind(step_lane, 1), says = 'Go to the next lane' },

@@ -43,6 +43,12 @@ local function add_lane(page, lane, label, detail)
   if #lane.denied_hosts > 0 then
     remark('denied ' .. table.concat(lane.denied_hosts, ', ') .. '  (+ allows)', 'FanlaneBlocked')
   end
+  for _, words in ipairs(lane.waiting) do
+    remark('next: ' .. words, 'FanlaneMuted')
+  end
+  for _, words in ipairs(lane.held_back) do
+    remark(('held back: %s  (c shows it)'):format(words), 'FanlaneBlocked')
+  end
   if lane.state == 'failed' and text.width_of(headline) > room and not detail then
     remark(lane.reason, 'FanlaneFailed')
   end

@@ -1,6 +1,7 @@
 -- Lays a run out as the dashboard's page.
 local Page = require('fanlane.ui.page')
 local lineage = require('fanlane.dashboard.lineage')
+local next_steps = require('fanlane.dashboard.next_steps')
 local state = require('fanlane.state')
 local tabulate = require('fanlane.dashboard.tabulate')
 local text = require('fanlane.ui.text')
@@ -8,6 +9,7 @@ local text = require('fanlane.ui.text')
 local M = {}
 
 local MARGIN = { ' ' }
+local SUMMARY_LINES = 3
 
 ---@param page fanlane.Page
 local function heading(page, title)
@@ -31,7 +33,33 @@ local function title(page, view)
   local room = page.width - 1 - text.width(summary .. position)
   local words = text.pad(text.cut(text.one_line(view.title), room - 2), room)
   page:line({ MARGIN, { words, 'FanlaneTitle' }, { summary }, { position, 'FanlaneMuted' } })
+  next_steps.add(page, view.run.id)
   notes(page, view.run.notes)
+end
+
+--- The ranking has more room for the summaries than a column has.
+---@param content fanlane.Table
+local function without_summaries(content)
+  local columns = vim.tbl_filter(function(name)
+    return name ~= 'Summary'
+  end, content.columns)
+  local rows = vim.tbl_map(function(row)
+    return vim.tbl_extend('force', row, { cells = vim.list_slice(row.cells, 1, #columns) })
+  end, content.rows)
+  return { columns = columns, rows = rows }
+end
+
+---@param page fanlane.Page
+---@param verdict fanlane.Verdict
+local function last_words(page, verdict, indent)
+  local room, lines = page.width - indent - 2, {}
+  for paragraph in verdict.summary:gmatch('%S[^\n]*') do
+    vim.list_extend(lines, #lines <= SUMMARY_LINES and text.wrap(text.one_line(paragraph), room) or {})
+  end
+  for index, line in ipairs(vim.list_slice(lines, 1, SUMMARY_LINES)) do
+    line = index == SUMMARY_LINES and lines[index + 1] and text.cut(line .. ' …', room) or line
+    page:line({ { (' '):rep(indent) .. '│ ', 'FanlaneGraph' }, { line, 'FanlaneMuted' } }, verdict.lane)
+  end
 end
 
 ---@param page fanlane.Page
@@ -39,7 +67,7 @@ end
 ---@param has_results boolean
 local function compare(page, comparison, has_results)
   heading(page, 'Comparison')
-  tabulate.add(page, comparison.table, MARGIN)
+  tabulate.add(page, without_summaries(comparison.table), MARGIN)
   if comparison.grid then
     heading(page, "Each lane's new tests, on each result")
     tabulate.add(page, comparison.grid, MARGIN)
@@ -54,6 +82,7 @@ local function compare(page, comparison, has_results)
     local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
     local lane = { text.pad(verdict.lane, 3), 'FanlaneTitle' }
     page:hang({ MARGIN, number, lane }, { verdict.reason }, { lane = verdict.lane })
+    last_words(page, verdict, digits + 6)
   end
   page:line()
   for _, note in ipairs(comparison.notes) do

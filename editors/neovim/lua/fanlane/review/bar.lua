@@ -8,16 +8,17 @@ local M = {}
 
 local EXPRESSION = "%{%v:lua.require'fanlane.review.bar'.text()%}"
 
-local places_left = 0
+local places_left, places_new = 0, 0
 
 --- Alternatives count as one, and not at all once one of them is accepted.
 function M.refresh()
-  places_left = 0
+  places_left, places_new = 0, 0
   for _, file in pairs(state.files) do
     local counted
     for _, hunk in ipairs(file.hunks) do
       if not hunk.has_lost and hunk.place ~= counted then
         places_left, counted = places_left + 1, hunk.place
+        places_new = places_new + (hunk.is_new and 1 or 0)
       end
     end
   end
@@ -52,6 +53,12 @@ function M.text()
   local review = state.review
   local none = review.open == 0 and 'all decided' or 'only alternatives left'
   local left = places_left == 0 and none or ('%d left'):format(places_left)
+  if places_new > 0 then
+    left = ('%d new · %s'):format(places_new, left)
+  end
+  if state.comments[review.run] then
+    left = ('%s · %s'):format(state.comments_waiting(review.run), left)
+  end
   local below = vim.b.fanlane_hunk and vim.fn.line('$') - vim.fn.line('w$') or 0
   if below > 0 then
     left = ('%d more below · %s'):format(below, left)

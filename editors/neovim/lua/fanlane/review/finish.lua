@@ -3,8 +3,8 @@ local Page = require('fanlane.ui.page')
 local actions = require('fanlane.actions')
 local dialog = require('fanlane.ui.dialog')
 local inline = require('fanlane.review.inline')
-local notify = require('fanlane.ui.notify')
 local onward = require('fanlane.review.onward')
+local saving = require('fanlane.buffers.saving')
 local state = require('fanlane.state')
 local windows = require('fanlane.ui.windows')
 local workspace = require('fanlane.workspace')
@@ -25,20 +25,6 @@ local function unsaved()
   return found
 end
 
----@return boolean is_saved
-local function save()
-  for _, buf in ipairs(unsaved()) do
-    local problem = vim.api.nvim_buf_call(buf, function()
-      return select(2, pcall(vim.cmd, 'silent update'))
-    end)
-    if vim.bo[buf].modified then
-      notify.error(('%s was not saved. %s'):format(name_of(buf), tostring(problem):match('E%d+:.*') or ''))
-      return false
-    end
-  end
-  return true
-end
-
 ---@param words string? What has just happened.
 function M.offer(words)
   local review, page, buffers = state.review, Page.new(windows.float_width()), unsaved()
@@ -53,6 +39,19 @@ function M.offer(words)
     return lack.action
   end, vim.list_slice(review.lacks, 1, 3))
   local keys = actions.as_keys(vim.list_extend(steps, review.last_steps))
+  local function command(key, label, line, listed)
+    local function run()
+      vim.cmd(line:format(review.run, review.lane or ''))
+    end
+    return { key = key, label = label, run = run, listed = listed }
+  end
+  local comments = state.comments_waiting(review.run)
+  if comments then
+    table.insert(keys, 1, command('s', 'Send ' .. comments, 'Fanlane send %s', true))
+  end
+  table.insert(keys, command('F', 'follow up', 'Fanlane follow-up %s %s'))
+  table.insert(keys, command('U', 'refresh', 'Fanlane refresh %s'))
+  table.insert(keys, #state.lanes(review.run) > 1 and command('M', 'combine', 'Fanlane combine %s') or nil)
   if #buffers > 0 then
     local files = #buffers == 1 and name_of(buffers[1]) or #buffers .. ' files'
     table.insert(keys, 1, {
@@ -60,7 +59,7 @@ function M.offer(words)
       label = 'Save ' .. files,
       listed = true,
       run = function()
-        return save() and M.offer(('Saved %s.'):format(files))
+        return saving.save(unsaved()) and M.offer(('Saved %s.'):format(files))
       end,
     })
   end

@@ -21,6 +21,7 @@ function M.is_notable(place)
   local hunk = place.hunk
   return hunk.kind == 'file'
     or hunk.state == 'conflict'
+    or hunk.is_new
     or #hunk.flags > 0
     or #place.hunks > 1
     or not vim.list_contains(hunk.lanes, state.review.lane)
@@ -83,7 +84,7 @@ end
 ---@return fanlane.Chunk
 local function label(hunk)
   local needs_care = not hunk.has_lost and (hunk.state == 'conflict' or #hunk.flags > 0)
-  return { text.one_line(hunk.label), needs_care and 'FanlaneBlocked' or 'FanlaneMuted' }
+  return { text.one_line(hunk.label), needs_care and 'FanlaneBlocked' or hunk.is_new and 'FanlaneNew' or 'FanlaneMuted' }
 end
 
 --- For a hunk that the cursor is not on. Most have none.
@@ -112,6 +113,7 @@ function M.current(place, layout, keys, options)
   hint(not options.is_folded and #place.hunks > 1, 'cycle', 'cycle')
   hint(hunk.can_keep_both and (#place.hunks > 1 or hunk.has_lost), 'both', 'keep both')
   vim.list_extend(hints, options.hints or {})
+  hint(#hints <= 2 and hunk.state ~= 'conflict', 'comment', 'comment')
   hint(true, 'menu', 'more')
   local rows = flow({
     { (' %s '):format(M.position(hunk)), 'FanlaneCurrent' },

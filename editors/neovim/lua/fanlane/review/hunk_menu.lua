@@ -23,6 +23,8 @@ local function own(hunk)
   local function add(is_wanted, title, subcommand, key)
     table.insert(items, is_wanted and { title = title, subcommand = subcommand, key = key } or nil)
   end
+  add(true, 'Comment on it', 'comment', 'comment')
+  add(state.comments[state.review.run], 'Send the comments', 'send', 'send')
   add(hunk.kind == 'lines', 'Pick lines to accept', 'lines', 'lines')
   add(
     hunk.kind == 'lines' or hunk.file_action == 'create' and hunk.shown_as == 'text',
@@ -38,6 +40,7 @@ local function own(hunk)
   )
   add(has_others, 'See this file in two lanes, side by side', 'versus')
   add(#state.review.about > 0, "Show the lane's summary, tests and rank", 'about')
+  add(true, 'Show the conversation', 'conversation')
   add(true, 'List the open hunks', 'quickfix')
   add(true, 'Undo the last decision', 'undo-decision', 'undo')
   return items

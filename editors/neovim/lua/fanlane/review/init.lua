@@ -48,7 +48,7 @@ function M.refresh()
   reader.refresh()
 end
 
---- Goes to the first hunk of a review that has just started, in the current file if that has one.
+--- Goes to the first hunk of a review that has just started: a new one, or else one in the current file.
 ---@param before fanlane.ReviewState If only the alternatives were turned on or off since, the cursor stays.
 ---@param words string What the server said.
 function M.begin(before, words)
@@ -66,7 +66,10 @@ function M.begin(before, words)
   local in_file = vim.iter(open):find(function(stop)
     return stop.path == path
   end)
-  cursor.go_to(is_same and cursor.find(state.visited) or in_file or open[1] or stops[1])
+  local new = vim.iter(open):find(function(stop)
+    return stop.place.hunk.is_new
+  end)
+  cursor.go_to(is_same and cursor.find(state.visited) or new or in_file or open[1] or stops[1])
   notify.info(words, not is_same and bar.about() or nil)
 end
 

@@ -125,6 +125,8 @@ local function draw_place(buf, place, working, kept)
   for _, side in ipairs({ { first, above, true }, { last, below, false } }) do
     if #side[2] > 0 then
       local options = { virt_lines = side[2], virt_lines_above = side[3], virt_lines_leftcol = layout.gutter > 0 }
+      -- On an empty line, only this puts the hunk's lines before those of a comment.
+      options.right_gravity = side[3] or vim.api.nvim_buf_get_lines(buf, side[1], side[1] + 1, true)[1] ~= ''
       vim.api.nvim_buf_set_extmark(buf, namespace, side[1], 0, options)
     end
   end

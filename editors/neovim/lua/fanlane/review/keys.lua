@@ -14,25 +14,38 @@ function M.is_taken(keys)
   return next(found) ~= nil and not vim.startswith(found.rhs or '', '<Plug>(fanlane-')
 end
 
----@return table<string, string> keys Those that work in the buffer, by what they do.
-function M.add(buf)
+--- Those that work in the buffer, by what they do.
+---@return table<string, string>
+function M.working(buf)
   local working = {}
   vim.api.nvim_buf_call(buf, function()
     for name, keys in pairs(config.options.keys) do
-      local found = keys and vim.fn.maparg(keys, 'n')
-      if found == '' then
-        vim.keymap.set('n', keys, plug(name), { buffer = buf, desc = 'fanlane: ' .. name })
-      end
-      working[name] = (found == '' or found == plug(name)) and keys or nil
+      working[name] = keys and vim.fn.maparg(keys, 'n') == plug(name) and keys or nil
     end
   end)
   return working
 end
 
+---@return table<string, string> working
+function M.add(buf)
+  vim.api.nvim_buf_call(buf, function()
+    for name, keys in pairs(config.options.keys) do
+      for _, mode in ipairs({ 'n', name == 'comment' and 'x' or nil }) do
+        if keys and vim.fn.maparg(keys, mode) == '' then
+          vim.keymap.set(mode, keys, plug(name), { buffer = buf, desc = 'fanlane: ' .. name })
+        end
+      end
+    end
+  end)
+  return M.working(buf)
+end
+
 function M.remove(buf)
-  for _, each in ipairs(vim.api.nvim_buf_get_keymap(buf, 'n')) do
-    if vim.startswith(each.desc or '', 'fanlane: ') then
-      vim.keymap.del('n', each.lhs, { buffer = buf })
+  for _, mode in ipairs({ 'n', 'x' }) do
+    for _, each in ipairs(vim.api.nvim_buf_get_keymap(buf, mode)) do
+      if vim.startswith(each.desc or '', 'fanlane: ') then
+        vim.keymap.del(mode, each.lhs, { buffer = buf })
+      end
     end
   end
 end

@@ -1,6 +1,7 @@
 -- Shows a hunk in a buffer of its own: a whole file, or lines that are too many for the window or are to be picked.
 local bar = require('fanlane.review.bar')
 local code = require('fanlane.ui.code')
+local comments = require('fanlane.comments.draw')
 local heading = require('fanlane.review.heading')
 local keys = require('fanlane.review.keys')
 local lines = require('fanlane.review.lines')
@@ -102,6 +103,9 @@ local function draw(buf)
   end
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   local above = heading.current(place, layout, keys.add(buf), { hints = hints_of(buf) })
+  for _, waiting in ipairs(comments.waiting()) do
+    vim.list_extend(above, waiting.comment.hunk == place.hunk.id and comments.rows(buf, waiting, layout) or {})
+  end
   vim.list_extend(vim.list_extend(above, lines.remarks(reading.remarks or {}, layout)), context(reading.before))
   mark(0, { virt_lines = above, virt_lines_above = true, virt_lines_leftcol = true })
   mark(last, { virt_lines = context(reading.after), virt_lines_leftcol = true })

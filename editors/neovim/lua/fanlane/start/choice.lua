@@ -75,6 +75,43 @@ function M.change_lanes(choice, options, done)
   choose('Agents', entries, done)
 end
 
+---@param choice fanlane.Choice
+---@param done function
+function M.toggle_plan(choice, done)
+  choice.plan = not choice.plan
+  done()
+end
+
+--- Gives the lanes one of the user's MCP servers, or takes one away.
+---@param choice fanlane.Choice
+---@param options fanlane.Options
+---@param done function
+function M.change_servers(choice, options, done)
+  local entries = {}
+  for index, name in ipairs(choice.mcp) do
+    table.insert(entries, {
+      label = 'Remove ' .. name,
+      run = function()
+        table.remove(choice.mcp, index)
+        done()
+      end,
+    })
+  end
+  for _, server in ipairs(options.mcp) do
+    local function add()
+      if server.usable then
+        table.insert(choice.mcp, server.name)
+      else
+        notify.error(('Lanes cannot have %s. %s'):format(server.name, server.detail))
+      end
+      done()
+    end
+    local label = (server.usable and 'Add %s (%s)' or 'Cannot add %s (%s)'):format(server.name, server.detail)
+    table.insert(entries, not vim.list_contains(choice.mcp, server.name) and { label = label, run = add } or nil)
+  end
+  choose('Your MCP servers', entries, done)
+end
+
 --- `among` names the options' list of values. `kind` is text unless it says otherwise.
 local fields = {
   { name = 'count', label = 'Number of lanes', kind = 'number' },

@@ -1,16 +1,17 @@
 -- Starts a run in two steps: write the task, then confirm the lanes.
 local Page = require('fanlane.ui.page')
 local actions = require('fanlane.actions')
+local attachments = require('fanlane.message.attachments')
 local choice = require('fanlane.start.choice')
 local client = require('fanlane.client')
 local compose = require('fanlane.ui.compose')
 local dashboard = require('fanlane.dashboard')
 local dialog = require('fanlane.ui.dialog')
 local notify = require('fanlane.ui.notify')
+local sources = require('fanlane.message.sources')
 local state = require('fanlane.state')
 local text = require('fanlane.ui.text')
 local windows = require('fanlane.ui.windows')
-local workspace = require('fanlane.workspace')
 
 local M = {}
 
@@ -18,10 +19,8 @@ local TASK_LINES = 4
 
 ---@class fanlane.Start
 ---@field draft string The name of the task's draft.
----@field selection fanlane.Selection?
----@field context string? The selection, in a few words.
 ---@field options fanlane.Options? Nil until the server has answered.
----@field choice table? All of the run's arguments but its task and selection.
+---@field choice table? All of the run's arguments but its task and attachments.
 
 local write, plan
 
@@ -33,7 +32,8 @@ end
 
 ---@param start fanlane.Start
 local function arguments_of(start)
-  return vim.tbl_extend('force', start.choice, { task = compose.text(start.draft), selection = start.selection })
+  local message = { task = compose.text(start.draft), attachments = attachments.to_send(start.draft) }
+  return vim.tbl_extend('force', start.choice, message)
 end
 
 ---@param start fanlane.Start
@@ -46,8 +46,8 @@ local function describe(start, outcome)
   if #task > TASK_LINES then
     page:line({ { '…', 'FanlaneMuted' } })
   end
-  if start.context then
-    page:line({ { 'with ' .. start.context, 'FanlaneMuted' } })
+  for _, attached in ipairs(attachments.of(start.draft)) do
+    page:hang({ { '+ ', 'FanlaneKey' } }, { attached.label, 'FanlaneLink' })
   end
   page:line()
   if outcome.plan then
@@ -83,8 +83,9 @@ local function confirm(start, outcome)
   local function launch()
     local close = wait('Starting the lanes…')
     local arguments = vim.tbl_extend('force', arguments_of(start), { shown = outcome.plan.shown })
+    local attached = attachments.of(start.draft)
     client.execute('fanlane.run', arguments, function(run)
-      compose.forget(start.draft)
+      compose.sent(start.draft, arguments.task, attached)
       state.focus = run.id
       if close() then
         dashboard.open(run.id)
@@ -112,6 +113,11 @@ local function confirm(start, outcome)
   end
   if start.options then
     table.insert(keys, key('a', 'agents', choice.change_lanes, start.choice, start.options, again))
+    if #start.options.mcp + #start.choice.mcp > 0 then
+      table.insert(keys, key('m', 'MCP', choice.change_servers, start.choice, start.options, again))
+    end
+    local planning = start.choice.plan and 'no plan' or 'plan first'
+    table.insert(keys, key('p', planning, choice.toggle_plan, start.choice, again))
     table.insert(keys, key('o', 'options', choice.change_options, start.choice, start.options, again))
   end
   table.insert(keys, key('e', 'edit task', write, start))
@@ -152,31 +158,20 @@ end
 ---@param start fanlane.Start
 function write(start)
   with_options(start, function() end, function() end) -- The next step shows a failure.
-  local title = start.context and 'Task, with ' .. start.context or 'Task'
-  compose.open({ draft = start.draft, title = title, verb = 'go on' }, function()
+  compose.open({ draft = start.draft, title = 'Task', verb = 'go on', is_message = true }, function()
     plan(start)
   end)
 end
 
 ---@param task? string Skips the first step, unless there is a draft, to which it is added.
----@param range? { first: integer, last: integer }
-function M.begin(task, range)
+---@param attached? fanlane.Attached
+function M.begin(task, attached)
   local start = { draft = 'task' }
-  if range then
-    if not workspace.path_of(0) then
-      return notify.error('Only lines of a file can be context. Leave the range out, and paste them into the task.')
-    end
-    local lines = vim.api.nvim_buf_get_lines(0, range.first - 1, range.last, true)
-    start.selection = { uri = vim.uri_from_bufnr(0), start = range.first - 1, text = table.concat(lines, '\n') .. '\n' }
-    start.context = ('%s:%d-%d'):format(vim.fn.expand('%:~:.'), range.first, range.last)
-  end
-  local draft = compose.text(start.draft)
-  if task and task ~= draft then
-    compose.append(start.draft, task)
-  end
+  attachments.take(start.draft)
+  attachments.add(start.draft, attached)
   -- The workspace is chosen from the current buffer, which is about to be a floating one.
   client.connect(function() end, function() end)
-  if compose.text(start.draft) == task then
+  if compose.is_all_of(start.draft, task) then
     plan(start)
   else
     write(start)
@@ -186,8 +181,11 @@ end
 --- Opens the task of a run that the server has drafted.
 ---@param draft fanlane.Draft
 function M.from_draft(draft)
-  local chosen = vim.tbl_extend('force', draft.choice, draft.more, { attach = draft.attach, folder = draft.folder })
-  write({ draft = compose.starting_with('task', draft.task), choice = chosen })
+  local name = compose.starting_with('task', draft.task)
+  for _, path in ipairs(draft.attach) do
+    attachments.add(name, sources.path(path)) -- If it is gone, the next step says so.
+  end
+  write({ draft = name, choice = vim.tbl_extend('force', draft.choice, draft.more, { folder = draft.folder }) })
 end
 
 return M

@@ -6,6 +6,8 @@ local links = {
   FanlaneDeleteSign = 'Removed',
   FanlaneChangeSign = 'Changed',
   FanlaneLink = 'Identifier',
+  FanlaneNew = 'DiagnosticInfo',
+  FanlaneCommentSign = 'DiagnosticWarn',
   FanlanePath = 'Underlined',
   FanlaneBlocked = 'DiagnosticWarn',
   FanlaneDone = 'DiagnosticOk',
@@ -43,6 +45,7 @@ local function set()
   local paper = colour('Normal', 'bg') or (dark and 0x000000 or 0xffffff)
   local groups = {
     FanlaneHunk = { bg = blend(0x808890, paper, 0.18), ctermbg = dark and 236 or 254 },
+    FanlaneComment = { bg = blend(0xd29922, paper, 0.16), ctermbg = dark and 58 or 230 },
     FanlaneCurrent = { fg = 0xffffff, bg = 0x1f6feb, bold = true, ctermfg = 15, ctermbg = 26 },
     FanlaneStruck = { fg = colour('Normal', 'fg'), strikethrough = true },
   }

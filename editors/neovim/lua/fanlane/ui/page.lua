@@ -68,6 +68,16 @@ function Page:widest()
   return vim.iter(self.lines):map(text.width_of):fold(1, math.max)
 end
 
+---@return string[]
+function Page:texts()
+  return vim.tbl_map(function(chunks)
+    local line = vim.iter(chunks):fold('', function(so_far, chunk)
+      return so_far .. chunk[1]
+    end)
+    return (line:gsub('\n', ' '))
+  end, self.lines)
+end
+
 --- Rewrites only the lines that differ, so that the cursor and a selection stay where they are.
 function Page:write(buf)
   local old, new, marks = vim.api.nvim_buf_get_lines(buf, 0, -1, true), {}, {}

@@ -1,6 +1,8 @@
 -- Shows a document, a growing file or a terminal in a split.
 local client = require('fanlane.client')
+local lane_bar = require('fanlane.ui.lane_bar')
 local links = require('fanlane.ui.links')
+local notify = require('fanlane.ui.notify')
 local pages = require('fanlane.pages')
 local state = require('fanlane.state')
 local windows = require('fanlane.ui.windows')
@@ -9,8 +11,13 @@ local M = {}
 
 local POLL_MS = 200
 local MOST_BYTES = 4 * 1024 * 1024
+local DIFF_KEYS = {
+  { key = 'c', label = 'conversation', subcommand = 'conversation' },
+  { key = 'r', label = 'review', subcommand = 'review' },
+  { key = 'a', subcommand = 'actions' },
+}
 
-local function split(buf)
+function M.split(buf)
   local win = vim.fn.bufwinid(buf)
   if win ~= -1 then
     return vim.api.nvim_set_current_win(win)
@@ -22,58 +29,98 @@ local function split(buf)
   end
 end
 
-local function show(buf, filetype)
-  split(buf)
+function M.show(buf, filetype)
+  notify.dismiss()
+  M.split(buf)
   vim.bo[buf].filetype = filetype
   vim.wo[0][0].conceallevel = 0
   windows.map(buf, 'q', 'Close', windows.close)
 end
 
----@type table<integer, fanlane.Document> By buffer, those on display that can go out of date.
+---@class fanlane.Changing A document on display that can go out of date.
+---@field document fanlane.Document
+---@field actions fanlane.Action[] Those of its reply.
+---@field revision integer
+---@field states string? Those of the run's lanes, which decide whether a diff is live.
+---@field is_loading boolean?
+
+---@type table<integer, fanlane.Changing> By buffer.
 local changing = {}
 
 ---@param document fanlane.Document
 local function fill(buf, document)
-  if document.text ~= (changing[buf] or {}).text then
-    windows.set_lines(buf, 0, vim.split(document.text:gsub('\n$', ''), '\n'))
+  windows.update_lines(buf, vim.split(document.text:gsub('\n$', ''), '\n'))
+  vim.b[buf].fanlane_live = document.live or nil
+end
+
+local function states_of(run)
+  return table.concat(vim.tbl_map(function(lane)
+    return lane.state
+  end, state.lanes(run)))
+end
+
+--- One request at a time, however fast a lane writes.
+local function update(buf)
+  local shown = changing[buf]
+  local view, action = state.runs[shown.document.run], shown.document.source.action
+  local states = states_of(shown.document.run)
+  if shown.is_loading or not view or view.run.revision <= shown.revision and states == shown.states then
+    return
   end
-  changing[buf] = document.source and document or nil
+  shown.revision, shown.states, shown.is_loading = view.run.revision, states, true
+  local function show_again(document)
+    shown.is_loading = false
+    if vim.api.nvim_buf_is_loaded(buf) then
+      fill(buf, document)
+      vim.cmd.redrawstatus({ bang = true })
+      update(buf)
+    end
+  end
+  client.execute(action.command, action.arguments, function(reply)
+    shown.actions = reply.actions
+    show_again(reply.document)
+  end, function(failure)
+    shown.states = state.is_loaded and shown.states or nil
+    show_again({ text = failure.message })
+  end)
 end
 
 --- Fetches again the documents that were made before the run last changed.
 ---@param run fanlane.Run
 function M.refresh(run)
-  for buf, document in pairs(changing) do
-    local source = document.source
-    local function show_again(now)
-      local shown = vim.api.nvim_buf_is_loaded(buf) and changing[buf]
-      if shown and shown.source.revision <= now.source.revision then
-        fill(buf, now)
-      end
-    end
+  for buf, shown in pairs(changing) do
     if not vim.api.nvim_buf_is_loaded(buf) then
       changing[buf] = nil
-    elseif document.run == run.id and source.revision < run.revision then
-      source.revision = run.revision
-      client.execute(source.action.command, source.action.arguments, function(reply)
-        show_again(reply.document)
-      end, function(failure)
-        show_again(vim.tbl_extend('force', document, { text = failure.message }))
-      end)
+    elseif shown.document.run == run.id then
+      update(buf)
     end
   end
 end
 
 ---@param document fanlane.Document
-function M.document(document)
-  local buf = windows.scratch(document.title)
-  fill(buf, document)
-  show(buf, document.language)
+---@param offered? fanlane.Action[]
+function M.document(document, offered)
+  local buf, source = windows.scratch(document.title), document.source
+  windows.set_lines(buf, 0, vim.split(document.text:gsub('\n$', ''), '\n'))
+  vim.b[buf].fanlane_live = document.live or nil
+  M.show(buf, document.language)
   links.add(buf, document.links or {})
-  if state.runs[document.run] then
-    M.refresh(state.runs[document.run].run)
-  end
   vim.wo[0][0].wrap = not (document.language == 'markdown' and document.text:find('\n| ')) -- It would break a table.
+  if not source then
+    return
+  end
+  local shown = { document = document, actions = offered or {}, revision = source.revision }
+  changing[buf], shown.states = shown, states_of(document.run)
+  if document.language == 'diff' then
+    lane_bar.add(buf, document.run, source.action.arguments.lane, DIFF_KEYS)
+  elseif source.action.id == 'plans' then
+    vim.wo[0][0].linebreak, vim.wo[0][0].breakindent = true, true
+    vim.wo[0][0].winbar = ' %#FanlaneKey#<CR> %#FanlaneMuted#choose a plan, to edit it and fan it out'
+    windows.map(buf, '<CR>', 'Choose a plan', function()
+      require('fanlane.actions').choose(shown.actions, document.title)
+    end)
+  end
+  update(buf)
 end
 
 --- Windows whose cursor is on the last line stay at the end.
@@ -91,7 +138,7 @@ end
 --- Shows a file as `tail -f` would. It is not opened as a file, so nothing in it is read as a modeline.
 function M.follow(path)
   local buf = windows.scratch(path:match('/(runs/.*)') or path)
-  show(buf, 'fanlane-log')
+  M.show(buf, 'fanlane-log')
   local offset, timer = 0, assert(vim.uv.new_timer())
 
   local function read()
@@ -128,7 +175,7 @@ function M.terminal(argv, after)
       after()
     end
   end
-  split(buf)
+  M.split(buf)
   vim.fn.jobstart(argv, { term = true, on_exit = vim.schedule_wrap(exited) })
   vim.cmd.startinsert()
 end
@@ -138,7 +185,7 @@ end
 ---@param origin fanlane.Origin?
 function M.reply(reply, origin)
   if reply.document then
-    M.document(reply.document)
+    M.document(reply.document, reply.actions)
   elseif reply.file then
     M.follow(vim.uri_to_fname(reply.file))
   end

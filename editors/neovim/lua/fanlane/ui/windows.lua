@@ -34,6 +34,21 @@ function M.set_lines(buf, first, lines)
   vim.bo[buf].modifiable = false
 end
 
+--- Changes only what differs, so that the cursor and the view stay with their text.
+---@param lines string[]
+function M.update_lines(buf, lines)
+  local diff, old = vim.text.diff or vim.diff, vim.api.nvim_buf_get_lines(buf, 0, -1, true)
+  local before, after = table.concat(old, '\n') .. '\n', table.concat(lines, '\n') .. '\n'
+  local changes = diff(before, after, { result_type = 'indices' })
+  vim.bo[buf].modifiable = true
+  for change in vim.iter(changes):rev() do
+    local from, removed, to, added = unpack(change)
+    from = removed > 0 and from - 1 or from
+    vim.api.nvim_buf_set_lines(buf, from, from + removed, true, vim.list_slice(lines, to, to + added - 1))
+  end
+  vim.bo[buf].modifiable = false
+end
+
 --- Ends a buffer and keeps its windows, which go to another file.
 function M.wipe(buf)
   local function is_other_file(other)
@@ -90,7 +105,10 @@ function M.key_hints(keys)
   return chunks
 end
 
+---@alias fanlane.Spot { row: integer, col: integer, width: integer, height: integer } On the screen, from 0.
+
 ---@class fanlane.Float
+---@field at? fanlane.Spot
 ---@field title string
 ---@field width integer Of its text.
 ---@field height integer
@@ -105,10 +123,15 @@ function M.float(buf, options)
   local width, height = math.min(wanted, M.float_width()) + 2, math.max(math.min(options.height, vim.o.lines - 6), 1)
   local room = vim.o.lines - vim.o.cmdheight - height - 3
   local is_cursor_high = vim.fn.win_screenpos(0)[1] + vim.fn.winline() < vim.o.lines * 0.6
+  local row = not options.aside and math.floor(room * 0.45) or is_cursor_high and room or 0
+  local col = math.floor((vim.o.columns - width - 2) / 2)
+  if options.at then
+    row, col, width = math.min(options.at.row, room + 1), options.at.col, math.max(options.at.width, 20) + 2
+  end
   local win = vim.api.nvim_open_win(buf, true, {
     relative = 'editor',
-    row = not options.aside and math.floor(room * 0.45) or is_cursor_high and room or 0,
-    col = math.floor((vim.o.columns - width - 2) / 2),
+    row = row,
+    col = col,
     width = width,
     height = height,
     style = 'minimal',
