@@ -39,7 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const textPage = new TextPage(context, boxes);
   const actions = new Actions(server, runs, reading, textPage);
   const steps = new Steps(context, server, runs, actions);
-  const laneDiff = new LaneDiff(server, runs, actions);
+  const laneDiff = new LaneDiff(server, runs, actions, context.workspaceState);
   const runPage = new RunPage(context.extensionUri, server, runs, actions, laneDiff);
 
   for (const command of ["fanlane.compare", "fanlane.authority"]) {
@@ -64,7 +64,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerMenus(context.extension, server, runs, actions),
     ...showRunsTree(runs),
     ...showStatus(server, runs),
-    ...registerDiffs(server, review, surfaces, actions, proposals),
+    ...registerDiffs(server, review, surfaces, actions, proposals, context.workspaceState),
     ...registerReview(context, { server, runs, review, surfaces, actions, reading, waiting }),
     ...registerComments(context, {
       server,

@@ -24,6 +24,11 @@ class DiffEditor:
         """One that is drawn in red between those of the right side."""
         return self._right.locator(".line-delete .view-line").filter(has_text=spaced(text))
 
+    def red_lines(self):
+        """The numbers of the user's lines on the screen that are marked as going."""
+        rows = self.root.locator(".editor.original .margin-view-overlays > div:has(.gutter-delete) .line-numbers")
+        return {int(number) for number in rows.all_text_contents() if number.strip()}
+
     def lens(self, text):
         return self.lenses.locator("a, > span").filter(has_text=spaced(text))
 

@@ -79,8 +79,23 @@ def test_the_diff_follows_typing_and_decisions_and_takes_selected_lines(window, 
     expect(window.tabs).to_have_count(2)
 
 
-def notebook(*cells):
-    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}, indent=1)
+def notebook(*cells, **metadata):
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": metadata, "cells": cells}, indent=1)
+
+
+def test_a_notebooks_metadata_is_shown_and_as_text_it_is_no_notebook(window, user):
+    cell = {"cell_type": "code", "metadata": {}, "source": "plot()", "execution_count": None, "outputs": []}
+    user.write({"meta/a.ipynb": notebook(cell, kernelspec={"name": "mine"}), "meta/b.ipynb": notebook(cell)})
+    tagged = notebook(cell | {"metadata": {"tags": ["skip"]}}, kernelspec={"name": "theirs"})
+    window.review(user.run(writes("meta/a.ipynb", tagged) + writes("meta/b.ipynb", notebook(cell).replace(" ", "  "))))
+
+    cells = window.page.locator(".notebook-text-diff-editor")
+    for text in ('kernelspec.name: "mine"', 'kernelspec.name: "theirs"', 'cell 1 metadata.tags: ["skip"]'):
+        expect(cells).to_contain_text(spaced(text))
+    window.on_hunk(1, "Alt+y")
+    window.expect_hunk(2)
+    expect(DiffEditor(window).line('"nbformat"')).to_be_visible()
+    assert user.read("meta/a.ipynb") == tagged
 
 
 def test_whole_files_are_shown_as_themselves_and_a_notebook_does_not_act(window, user):

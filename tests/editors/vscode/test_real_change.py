@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from tests.editors.release import commit_older, sources
 from tests.editors.vscode.code_server import VSIX
 from tests.editors.vscode.diff_editor import DiffEditor
+from tests.support.user import eventually
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
@@ -53,9 +55,21 @@ def test_a_real_release(window, user):
     window.on_hunk(1, "Alt+n")
     window.on_hunk(2, "Alt+u")
     window.expect_hunk(1)
-    for number in range(2, call + 1):
+    diff = DiffEditor(window)
+
+    def is_marked_exactly(hunk):
+        around = range(hunk["start"], hunk["end"] + 2)
+        return diff.red_lines() & set(around) == set(around[1:-1])
+
+    for number, hunk in hunks.items():
+        window.expect_hunk(number)
+        eventually(partial(is_marked_exactly, hunk), f"the red of hunk {number} is what it replaces", 15)
         window.press("Alt+j")
-        expect(window.review_status).to_contain_text(f" {number} of ")
+    first = next(number for number, hunk in hunks.items() if hunk["path"] == hunks[call]["path"])
+    for number in range(1, call):
+        if number <= first:  # Within a file, quick presses each count, though its text changes under them.
+            window.expect_hunk(number)
+        window.press("Alt+j")
     window.on_hunk(call, "Alt+a")
     taken = {hunks[call]["id"]}
     for _ in hunks:

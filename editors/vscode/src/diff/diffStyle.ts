@@ -7,7 +7,7 @@ import type { Place, Review } from "../review/review";
 import { type Cursor, reviewStyle, type Surface } from "../review/surface";
 import { fileOf, PROPOSAL, type Proposals } from "./proposals";
 import { holds, lineInFile, type Lines, type Span } from "./splice";
-import { activeTab, allTabs, close, uriOf } from "./tabs";
+import { activeTab, allTabs, close, openTextDiff, uriOf } from "./tabs";
 
 const CONTEXT_LINES = 3;
 const PATIENCE_MS = 15_000;
@@ -26,8 +26,9 @@ export class DiffStyle implements Surface {
     return reviewStyle() === "diff" && shown.kind === "lines" && file.exists;
   }
 
-  async reveal({ uri, shown }: Place): Promise<void> {
-    await this.proposals.open(uri, async (document) => {
+  async reveal(wanted: Place): Promise<void> {
+    const { uri, shown } = wanted;
+    await this.proposals.open(wanted, async (document) => {
       const patience = new vscode.CancellationTokenSource();
       const timer = setTimeout(() => patience.cancel(), PATIENCE_MS);
       const spans = await this.proposals.settled(document, patience.token);
@@ -40,7 +41,7 @@ export class DiffStyle implements Surface {
       // Given a selection, the editor would scroll even to a hunk that is in sight.
       const selection = editorOf(document.uri) ? undefined : new vscode.Range(at, at);
       const title = `${posix.basename(uri.path)} (review)`;
-      await vscode.commands.executeCommand("vscode.diff", uri, document.uri, title, { selection, preview: true });
+      await openTextDiff(uri, document.uri, title, { selection, preview: true });
       const editor = await editorOnceKnown(document.uri);
       if (!editor) return;
       editor.selection = new vscode.Selection(at, at);
@@ -58,7 +59,7 @@ export class DiffStyle implements Surface {
     const active = vscode.window.activeTextEditor;
     const editor = active?.document.uri.toString() === file.toString() ? active : right;
     const linesOf = (span: Span): Lines => (editor === right ? span : span.old);
-    const spans = this.proposals.spans(right.document) ?? [];
+    const spans = (this.proposals.spans(right.document) ?? []).filter(({ isCrowdedOut }) => !isCrowdedOut);
     const { selection, document } = editor;
     const at = (line: number) => spans.filter((span) => holds(linesOf(span), line, document.lineCount));
     const selected = selectedLines(editor);

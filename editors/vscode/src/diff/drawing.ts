@@ -40,8 +40,25 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
 
   function lensesIn(document: vscode.TextDocument, spans: Span[]): vscode.CodeLens[] {
     const current = Math.max(0, spans.findIndex(isCurrent));
+    const near = spans.slice(Math.max(0, current - NEAREST), current + NEAREST + 1);
+    const reveal = ({ place, start }: Span) =>
+      new vscode.CodeLens(lineOf(document, start), {
+        title: `$(unfold)\u00a0Show hunk ${place.shown.number}`,
+        tooltip: "It is too close to another hunk for both to be marked exactly",
+        command: "fanlane.hunk.reveal",
+        arguments: [place],
+      });
+    return [
+      ...commandsOf(
+        document,
+        near.filter(({ isCrowdedOut }) => !isCrowdedOut),
+      ),
+      ...near.filter(({ isCrowdedOut }) => isCrowdedOut).map(reveal),
+    ];
+  }
+
+  function commandsOf(document: vscode.TextDocument, spans: Span[]): vscode.CodeLens[] {
     return spans.flatMap((span, index) => {
-      if (Math.abs(index - current) > NEAREST) return [];
       const { start, end, place } = span;
       const [before, after] = [spans[index - 1]?.end ?? -Infinity, spans[index + 1]?.start ?? Infinity];
       const hasRoom = Math.max(start - before, after - end) >= ROOM_LINES;
@@ -60,7 +77,7 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
       const spans = proposals.spans(editor.document);
       if (!spans) continue;
       const [lines, gaps, badges] = [[], [], []] as [vscode.Range[], vscode.Range[], vscode.DecorationOptions[]];
-      for (const span of spans.filter(isCurrent)) {
+      for (const span of spans.filter((each) => isCurrent(each) && !each.isCrowdedOut)) {
         const { start, end } = span;
         const first = editor.document.lineAt(Math.min(start, editor.document.lineCount - 1)).range;
         (start === end ? gaps : lines).push(first.with({ end: new vscode.Position(Math.max(start, end - 1), 0) }));
@@ -94,7 +111,6 @@ export function drawProposals(review: Review, surfaces: Surfaces, proposals: Pro
   return [bar, rule, badge, lenses, proposals.onChange(draw), surfaces.onCurrent(draw)];
 }
 
-/** It names the old lines, because the editor finds the red ones itself, and can part close hunks at another line. */
 function badgeOf(review: Review, { start, end, old, place }: Span): string {
   const parts = [
     (start === end && !place.folded ? "↑ " : "") + positionOf(review, place),

@@ -1,7 +1,8 @@
 /** The right side of the diff style: a read-only copy of the user's file with its open hunks spliced in. */
 
 import * as vscode from "vscode";
-import type { Review } from "../review/review";
+import { serveAsFiles } from "../documents/readOnlyFiles";
+import type { Place, Review } from "../review/review";
 import { keepTwinLanguages, useTwinLanguage } from "./languages";
 import { type Span, splice, type Spliced } from "./splice";
 
@@ -19,19 +20,23 @@ export class Proposals {
   /** `spans` may now give another answer. */
   readonly onChange = this.changed.event;
   private readonly opening = new Set<vscode.TextDocument>();
+  /** By the key of a place, when it was last asked for. */
+  private readonly asked = new Map<string, number>();
+  private clock = 0;
 
   constructor(private readonly review: Review) {}
 
   register(): vscode.Disposable[] {
     const refresh = () => this.refresh();
     return [
-      vscode.workspace.registerTextDocumentContentProvider(PROPOSAL, {
-        onDidChange: this.outdated.event,
-        provideTextDocumentContent: async (uri) => {
+      serveAsFiles(
+        PROPOSAL,
+        async (uri) => {
           const known = this.current.get(uri.toString());
           return (known ?? this.spliced(await vscode.workspace.openTextDocument(fileOf(uri)))).text;
         },
-      }),
+        this.outdated.event,
+      ),
       keepTwinLanguages(PROPOSAL, () => true),
       this.review.onChange(refresh),
       vscode.window.onDidChangeVisibleTextEditors(refresh),
@@ -62,8 +67,9 @@ export class Proposals {
     });
   }
 
-  /** Keeps a file's proposal up to date while `show` brings it into sight. */
-  async open(file: vscode.Uri, show: (document: vscode.TextDocument) => Promise<void>): Promise<void> {
+  /** Draws a place in its file's proposal, and keeps that up to date while `show` brings it into sight. */
+  async open({ uri: file, key }: Place, show: (document: vscode.TextDocument) => Promise<void>): Promise<void> {
+    this.asked.set(key, ++this.clock);
     await vscode.workspace.openTextDocument(file);
     const document = await vscode.workspace.openTextDocument(proposalOf(file));
     await useTwinLanguage(document);
@@ -78,7 +84,7 @@ export class Proposals {
   }
 
   private spliced(file: vscode.TextDocument): Spliced {
-    return splice(file.getText(), this.review.places(file.uri));
+    return splice(file.getText(), this.review.places(file.uri), ({ key }) => this.asked.get(key) ?? 0);
   }
 
   private refresh(): void {

@@ -18,11 +18,12 @@ export function registerDiffs(
   surfaces: Surfaces,
   actions: Actions,
   proposals: Proposals,
+  state: vscode.Memento,
 ): vscode.Disposable[] {
   const onOpened = (): Promise<void> => closeEarlier((tab) => uriOf(tab)?.scheme === PROPOSAL || wholeFiles.owns(tab));
   const sides = new Sides(server);
   const diffStyle = new DiffStyle(review, proposals, onOpened);
-  const wholeFiles = new WholeFiles(review, sides, onOpened);
+  const wholeFiles = new WholeFiles(review, sides, onOpened, state);
   surfaces.add(wholeFiles, diffStyle);
   actions.afterEach(({ command }) => ["fanlane.review", "fanlane.discard"].includes(command) && surfaces.tidy());
 

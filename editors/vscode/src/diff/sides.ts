@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { messageOf } from "../actions/actions";
+import { serveAsFiles } from "../documents/readOnlyFiles";
 import type { Place } from "../review/review";
 import type { Server } from "../server/server";
 import { keepTwinLanguages } from "./languages";
@@ -59,6 +60,7 @@ export class Sides {
   constructor(private readonly server: Server) {}
 
   register(): vscode.Disposable[] {
+    const never = new vscode.EventEmitter<never>();
     const refuse = (uri: vscode.Uri) => {
       throw vscode.FileSystemError.NoPermissions(uri);
     };
@@ -68,7 +70,7 @@ export class Sides {
       return bytes;
     };
     const files: vscode.FileSystemProvider = {
-      onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+      onDidChangeFile: never.event,
       watch: () => vscode.Disposable.from(),
       stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
       readFile,
@@ -80,9 +82,7 @@ export class Sides {
     };
     return [
       vscode.workspace.registerFileSystemProvider(PREVIEW, files, { isReadonly: true, isCaseSensitive: true }),
-      vscode.workspace.registerTextDocumentContentProvider(TEXT, {
-        provideTextDocumentContent: (uri) => this.text(JSON.parse(uri.query) as Address).catch(messageOf),
-      }),
+      serveAsFiles(TEXT, (uri) => this.text(JSON.parse(uri.query) as Address).catch(messageOf), never.event),
       keepTwinLanguages(TEXT, (uri) => addressOf(uri)?.isCompared === true),
     ];
   }

@@ -2,6 +2,16 @@
 
 import * as vscode from "vscode";
 
+/** A diff as text. Left to itself, VS Code would give a lane's notebook to the editor that runs its scripts. */
+export async function openTextDiff(
+  left: vscode.Uri,
+  right: vscode.Uri,
+  title: string,
+  options: vscode.TextDocumentShowOptions = {},
+): Promise<void> {
+  await vscode.commands.executeCommand("vscode.diff", left, right, title, { ...options, override: true });
+}
+
 export function activeTab(): vscode.Tab | undefined {
   return vscode.window.tabGroups.activeTabGroup.activeTab;
 }

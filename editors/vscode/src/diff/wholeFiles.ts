@@ -8,7 +8,9 @@ import type { Cursor, Surface } from "../review/surface";
 import { lineOf, note } from "./drawing";
 import { useTwinLanguage } from "./languages";
 import { type Address, addressOf, fileAt, PREVIEW, sideOf, type Sides, TEXT } from "./sides";
-import { activeTab, allTabs, close, uriOf } from "./tabs";
+import { activeTab, allTabs, close, openTextDiff, uriOf } from "./tabs";
+
+const KEPT = "comparedPreviews";
 
 /** None for what only a patch or its label can tell, such as a rename. */
 function sidesOf(place: Place, scheme: string): vscode.Uri[] {
@@ -23,13 +25,16 @@ function sidesOf(place: Place, scheme: string): vscode.Uri[] {
 
 export class WholeFiles implements Surface {
   /** By title, the right sides of the diffs of images: the stable API tells nothing else about such a tab. */
-  private readonly titled = new Map<string, vscode.Uri>();
+  private readonly titled: Map<string, string>;
 
   constructor(
     private readonly review: Review,
     private readonly sides: Sides,
     private readonly onOpened: () => Promise<void>,
-  ) {}
+    private readonly state: vscode.Memento,
+  ) {
+    this.titled = new Map(state.get<[string, string][]>(KEPT, []));
+  }
 
   register(): vscode.Disposable[] {
     const gone = vscode.window.createTextEditorDecorationType({
@@ -44,8 +49,10 @@ export class WholeFiles implements Surface {
         editor.setDecorations(gone, [new vscode.Range(0, 0, editor.document.lineCount, 0)]);
       }
     };
+    void setContext();
     return [
       gone,
+      this.review.onChange(draw),
       vscode.window.onDidChangeVisibleTextEditors(draw),
       vscode.window.tabGroups.onDidChangeTabs(setContext),
       vscode.window.tabGroups.onDidChangeTabGroups(setContext),
@@ -64,7 +71,10 @@ export class WholeFiles implements Surface {
     const isDrawn = ["image", "notebook"].includes(place.shown.shown_as);
     const uris = isDrawn ? sidesOf(place, PREVIEW) : [];
     const contents = await Promise.all(uris.map((uri) => this.sides.preview(uri).catch(() => undefined)));
-    await (uris.length && contents.every(Boolean) ? this.open(place, uris) : this.revealAsText(place));
+    // Two notebooks can differ in nothing but how their JSON is written.
+    const [old, fresh] = contents;
+    const isSame = place.shown.shown_as === "notebook" && old && fresh && !Buffer.compare(old, fresh);
+    await (uris.length && contents.every(Boolean) && !isSame ? this.open(place, uris) : this.revealAsText(place));
   }
 
   async revealAsText(place: Place): Promise<void> {
@@ -94,8 +104,12 @@ export class WholeFiles implements Surface {
     const [first, second] = uris;
     const title = `${posix.basename(place.uri.path)} (${positionOf(this.review, place)}, ${place.shown.label})`;
     const options = { preview: true };
-    if (second) {
-      this.titled.set(title, second);
+    if (first && second?.scheme === TEXT) await openTextDiff(first, second, title, options);
+    else if (second) {
+      const labels = new Set(allTabs().map(({ label }) => label));
+      for (const earlier of this.titled.keys()) if (!labels.has(earlier)) this.titled.delete(earlier);
+      this.titled.set(title, second.toString());
+      void this.state.update(KEPT, [...this.titled]);
       await vscode.commands.executeCommand("vscode.diff", first, second, title, options);
     } else if (first?.scheme === TEXT) {
       // `vscode.open` would let another extension's editor draw it.
@@ -105,7 +119,8 @@ export class WholeFiles implements Surface {
   }
 
   private uriOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
-    const uri = uriOf(tab) ?? this.titled.get(tab?.label ?? "");
+    const titled = this.titled.get(tab?.label ?? "");
+    const uri = uriOf(tab) ?? (titled ? vscode.Uri.parse(titled) : undefined);
     return addressOf(uri) && uri;
   }
 

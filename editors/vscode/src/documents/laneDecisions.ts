@@ -7,6 +7,7 @@ import { lineOf, note } from "../diff/drawing";
 import { holds, type Lines } from "../diff/splice";
 import type { HunkInLane } from "../protocol";
 import { type Compared, isLanesVersion, LANE, type LaneListings, sideAt } from "./laneListings";
+import { NOT_YET } from "./laneLive";
 
 /** What a lens passes. */
 interface Decision extends Compared {
@@ -63,6 +64,8 @@ export function decideInLaneDiffs(listings: LaneListings, actions: Actions): vsc
 
   function atCursor() {
     const editor = vscode.window.activeTextEditor;
+    const side = editor && sideAt(editor.document.uri);
+    if (side && listings.known(side)?.live) throw new Error(NOT_YET);
     const shown = editor && shownIn(editor.document);
     if (!editor || !shown) throw new Error("Put the cursor in the lane's version of a file first.");
     return { editor, ...shown };
@@ -94,15 +97,17 @@ export function decideInLaneDiffs(listings: LaneListings, actions: Actions): vsc
     await decide({ verb, run, lane, hunks: open });
   }
 
+  // In a tab of several files, `resourceScheme` is not that of the file with the cursor.
+  const setContext = (editor?: vscode.TextEditor) =>
+    vscode.commands.executeCommand("setContext", "fanlane.inLaneDiff", editor?.document.uri.scheme === LANE);
+  void setContext(vscode.window.activeTextEditor);
+
   return [
     vscode.languages.registerCodeLensProvider(
       { scheme: LANE },
       { onDidChangeCodeLenses: listings.onChange, provideCodeLenses: lenses },
     ),
-    // In a tab of several files, `resourceScheme` is not that of the file with the cursor.
-    vscode.window.onDidChangeActiveTextEditor((editor) =>
-      vscode.commands.executeCommand("setContext", "fanlane.inLaneDiff", editor?.document.uri.scheme === LANE),
-    ),
+    vscode.window.onDidChangeActiveTextEditor(setContext),
     actions.command("fanlane.laneDiff.decide", decide),
     actions.command("fanlane.laneDiff.accept", () => onHunk("accept")),
     actions.command("fanlane.laneDiff.reject", () => onHunk("reject")),

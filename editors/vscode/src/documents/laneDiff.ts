@@ -1,9 +1,10 @@
 /** All that one lane changed, or all in which two lanes differ, in the multi-file diff editor. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Actions } from "../actions/actions";
 import { useTwinLanguage } from "../diff/languages";
-import { allTabs, close, uriOf } from "../diff/tabs";
+import { activeTab, allTabs, close, openTextDiff, uriOf } from "../diff/tabs";
 import { counted } from "../labels";
 import type { ChangedFile, DiffParams, LaneChanges } from "../protocol";
 import type { Runs } from "../runs/runs";
@@ -11,23 +12,35 @@ import type { Server } from "../server/server";
 import { plain } from "../text";
 import { decideInLaneDiffs } from "./laneDecisions";
 import { type Compared, isLanesVersion, LaneListings, sideAt, sideUri } from "./laneListings";
+import { type InSight, showLiveStatus } from "./laneLive";
 
 /** More than fit on a screen. */
 const FIRST_FILES = 20;
+const KEPT = "laneDiffs";
 
-const filesOf = ({ files, more_files }: LaneChanges) =>
-  JSON.stringify([files.map(({ path, change }) => [path, change]), more_files]);
+/** What a tab of several files was opened with. */
+interface Opened {
+  compared: Compared;
+  files: string;
+}
+
+/** All that is fixed when a tab opens. */
+const filesOf = ({ files, more_files, live }: LaneChanges) =>
+  JSON.stringify([files.map(({ path, change }) => [path, change]), more_files, live]);
 
 export class LaneDiff {
   readonly listings: LaneListings;
-  /** What each tab of several files was opened with, by title: the stable API tells nothing else about such a tab. */
-  private readonly opened = new Map<string, { compared: Compared; files: string }>();
+  /** By title: the stable API tells nothing else about a tab of several files. */
+  private readonly opened: Map<string, Opened>;
+  private opening = Promise.resolve();
 
   constructor(
     server: Server,
     private readonly runs: Runs,
     private readonly actions: Actions,
+    private readonly state: vscode.Memento,
   ) {
+    this.opened = new Map(state.get<[string, Opened][]>(KEPT, []));
     this.listings = new LaneListings(server, runs);
     actions.showAs("fanlane.diff", (action) => {
       const { run, lane, against, hunk, since_seen } = action.arguments as DiffParams;
@@ -43,6 +56,8 @@ export class LaneDiff {
     return [
       ...this.listings.register(),
       ...decideInLaneDiffs(this.listings, this.actions),
+      ...showLiveStatus(this.listings, () => this.inSight()),
+      vscode.window.tabGroups.onDidChangeTabGroups(() => this.refresh(false)),
       this.runs.onChange(() => this.refresh(false)),
       vscode.window.tabGroups.onDidChangeTabs(() => {
         const before = inSight;
@@ -55,7 +70,7 @@ export class LaneDiff {
   async showFile(run: string, lane: string, file: ChangedFile): Promise<void> {
     const [left, right] = [sideUri({ run, lane }, file, true), sideUri({ run, lane }, file, false)];
     await useTwinLanguage(await vscode.workspace.openTextDocument(right));
-    await vscode.commands.executeCommand("vscode.diff", left, right, `${file.path} · ${this.title({ run, lane })}`);
+    await openTextDiff(left, right, `${file.path} · ${this.title({ run, lane })}`);
   }
 
   private async askForOther(run: string, lane: string, others: string[]): Promise<void> {
@@ -76,7 +91,14 @@ export class LaneDiff {
     void vscode.window.showInformationMessage(`Lanes ${compared.against} and ${compared.lane} made the same change.`);
   }
 
-  private async open(compared: Compared, changes: LaneChanges): Promise<void> {
+  /** One at a time, so that each finds the tab of the last. */
+  private open(compared: Compared, changes: LaneChanges, isWanted = () => true): Promise<void> {
+    const done = this.opening.then(() => this.replaceTab(compared, changes, isWanted));
+    this.opening = done.catch(() => undefined);
+    return done;
+  }
+
+  private async replaceTab(compared: Compared, changes: LaneChanges, isWanted: () => boolean): Promise<void> {
     // A deleted file has an empty right side, to hold its commands.
     const resources = changes.files.map((file) => ({
       file: vscode.Uri.parse(file.uri),
@@ -85,34 +107,49 @@ export class LaneDiff {
     }));
     const title = this.title(compared);
     const rest = changes.more_files ? `, without ${counted(changes.more_files, "more file")}` : "";
-    this.opened.set(title, { compared, files: filesOf(changes) });
     // The editor reads a file's settings once, as it comes into sight.
     const first = resources.slice(0, FIRST_FILES).filter(({ right }) => isLanesVersion(right));
     await Promise.all(first.map(async ({ right }) => useTwinLanguage(await vscode.workspace.openTextDocument(right))));
-    await close(allTabs().filter((tab) => isTitled(tab, title)));
+    if (!isWanted()) return;
+    const tabs = allTabs();
+    for (const each of this.opened.keys()) if (!tabs.some((tab) => isTitled(tab, each))) this.opened.delete(each);
+    this.opened.set(title, { compared, files: filesOf(changes) });
+    void this.state.update(KEPT, [...this.opened]);
     const rows = resources.map(({ file, left, right }) => [file, left, right]);
-    await vscode.commands.executeCommand("vscode.changes", title + rest, rows);
+    await vscode.commands.executeCommand("vscode.changes", title + (changes.live ? ", live" : "") + rest, rows);
+    // The command does not wait for its tab, and a group closes with its last one.
+    for (let tries = 0; tries < 250 && allTabs().every((tab) => tabs.includes(tab)); tries++) await sleep(20);
+    await close(tabs.filter((tab) => isTitled(tab, title)));
   }
 
-  private refresh(again: boolean): void {
+  private inSight(): (InSight & { title?: string })[] {
     const tabs = vscode.window.tabGroups.all.flatMap(({ activeTab }) => activeTab ?? []);
+    const whole = [...this.opened]
+      .filter(([title]) => tabs.some((tab) => isTitled(tab, title)))
+      .map(([title, { compared, files }]) => {
+        const known = this.listings.known(compared);
+        return { compared, title, isBehind: !isTitled(activeTab(), title) && !!known && filesOf(known) !== files };
+      });
     const uris = [
       ...tabs.flatMap((tab) => uriOf(tab) ?? []),
       ...vscode.window.visibleTextEditors.map((each) => each.document.uri),
     ];
-    for (const [title, tab] of this.opened) {
-      if (!tabs.some((each) => isTitled(each, title))) continue;
-      // A tab's list of files cannot be changed, so the tab is opened again.
-      this.listings.get(tab.compared, again).then(
-        (changes) =>
-          this.opened.get(title) === tab && filesOf(changes) !== tab.files
-            ? this.open(tab.compared, changes)
-            : undefined,
-        () => undefined,
-      );
+    return [...whole, ...uris.flatMap((uri) => sideAt(uri) ?? []).map((compared) => ({ compared, isBehind: false }))];
+  }
+
+  private refresh(again: boolean): void {
+    for (const { compared, title } of this.inSight()) {
+      const listed = this.listings.get(compared, again && title !== undefined);
+      if (title !== undefined) listed.then(() => this.renew(compared, title)).catch(() => undefined);
     }
-    // A single file's diff, or a tab from before a reload.
-    for (const side of uris.flatMap((uri) => sideAt(uri) ?? [])) void this.listings.get(side);
+  }
+
+  /** A tab's files and title cannot be changed, so it is opened again. That takes the focus, so it waits to be active. */
+  private async renew(compared: Compared, title: string): Promise<void> {
+    const changes = this.listings.known(compared);
+    if (!changes) return;
+    const isWanted = () => isTitled(activeTab(), title) && this.opened.get(title)?.files !== filesOf(changes);
+    if (isWanted()) await this.open(compared, changes, isWanted);
   }
 
   private title({ run, lane, against }: Compared): string {
@@ -127,6 +164,6 @@ export class LaneDiff {
 }
 
 /** The editor adds the number of files to a title. */
-function isTitled({ label }: vscode.Tab, title: string): boolean {
-  return [" (", ", without "].some((next) => label.startsWith(title + next)) || label === title;
+function isTitled(tab: vscode.Tab | undefined, title: string): boolean {
+  return [" (", ", live", ", without "].some((next) => tab?.label.startsWith(title + next)) || tab?.label === title;
 }

@@ -7,6 +7,7 @@ import { shows } from "../diff/proposals";
 import type { ChangedFile, FileChange, LaneChanges } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
+import { serveAsFiles } from "./readOnlyFiles";
 
 export const LANE = "fanlane-lane";
 
@@ -23,10 +24,12 @@ interface Side extends Compared {
 }
 
 interface Listing {
-  revision: number;
+  /** How the run stood when it was asked for. */
+  stamp: string;
   changes: Promise<LaneChanges>;
   /** The last that has arrived. */
   known?: LaneChanges;
+  hasArrived?: true;
 }
 
 const keyOf = ({ run, lane, against }: Compared) => [run, lane, against].join(" ");
@@ -34,7 +37,9 @@ const keyOf = ({ run, lane, against }: Compared) => [run, lane, against].join(" 
 /** Both sides have the real file's path, or the editor would call the change a rename. */
 export function sideUri({ run, lane, against }: Compared, { uri, path }: ChangedFile, base: boolean): vscode.Uri {
   const side: Side = { run, lane, against, path, base };
-  return vscode.Uri.parse(uri).with({ scheme: LANE, query: JSON.stringify(side) });
+  const file = vscode.Uri.parse(uri);
+  // "Open File" would give a lane's notebook to the editor that runs its scripts.
+  return file.with({ scheme: LANE, path: file.path.replace(/\.ipynb$/i, "$&.txt"), query: JSON.stringify(side) });
 }
 
 export function sideAt(uri: vscode.Uri): Side | undefined {
@@ -45,6 +50,12 @@ export function sideAt(uri: vscode.Uri): Side | undefined {
 export function isLanesVersion(uri: vscode.Uri): boolean {
   const side = sideAt(uri);
   return side !== undefined && !side.base && !side.against;
+}
+
+/** A live file can be read at another moment than it was listed, so each is read again when the lane ends. */
+function versionIn(changes: LaneChanges | undefined, { path }: Side): string | undefined {
+  const version = changes?.files.find((file) => file.path === path)?.version;
+  return changes?.live ? `live ${version ?? ""}` : version;
 }
 
 export class LaneListings {
@@ -62,10 +73,7 @@ export class LaneListings {
 
   register(): vscode.Disposable[] {
     return [
-      vscode.workspace.registerTextDocumentContentProvider(LANE, {
-        onDidChange: this.outdated.event,
-        provideTextDocumentContent: (uri) => this.serve(uri),
-      }),
+      serveAsFiles(LANE, (uri) => this.serve(uri), this.outdated.event),
       keepTwinLanguages(LANE, isLanesVersion),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.scheme === LANE) this.changed.fire();
@@ -76,22 +84,26 @@ export class LaneListings {
   /** Asks the server again if the run has moved on, or if told to: the user's own edits change a hunk's state too. */
   get(compared: Compared, again = false): Promise<LaneChanges> {
     const { run, lane, against } = compared;
-    const [before, revision] = [this.listings.get(keyOf(compared)), this.runs.view(run)?.run.revision ?? 0];
-    if (before && before.revision >= revision && !again) return before.changes;
+    const [before, stamp] = [this.listings.get(keyOf(compared)), this.runs.stamp(run)];
+    if (before?.stamp === stamp && !again) return before.changes;
+    // After a reload, the server sends an older run's news only if it is asked to.
+    if (!before) this.runs.open(run).catch(() => undefined);
     const changes = this.server.call("fanlane.changes", { run, lane, against });
-    const listing: Listing = { revision, changes, known: before?.known };
+    const listing: Listing = { stamp, changes, known: before?.known };
     this.listings.set(keyOf(compared), listing);
+    const take = (known?: LaneChanges) => {
+      // A lane can change its files faster than they are listed.
+      const latest = this.listings.get(keyOf(compared));
+      if (latest && !latest.hasArrived) latest.known = known;
+      listing.hasArrived = true;
+      this.renewSides();
+    };
     // A lane that cannot be listed is gone, and each of its files then says so.
-    void changes
-      .catch(() => undefined)
-      .then((known) => {
-        listing.known = known;
-        this.renewSides();
-      });
+    changes.then(take, () => take());
     return changes;
   }
 
-  /** The last that has arrived. */
+  /** The last that has arrived. It is set before a caller of `get` goes on. */
   known(compared: Compared): LaneChanges | undefined {
     return this.listings.get(keyOf(compared))?.known;
   }
@@ -99,7 +111,7 @@ export class LaneListings {
   /** Undefined while the text on the screen is not the one that the hunks' lines are of. */
   fileShownBy(document: vscode.TextDocument): FileChange | undefined {
     const [file, served] = [this.fileAt(document.uri), this.served.get(document.uri.toString())];
-    return served && served.version === file?.version && shows(document, served) ? file : undefined;
+    return served && served.version === this.versionAt(document.uri) && shows(document, served) ? file : undefined;
   }
 
   private fileAt(uri: vscode.Uri): FileChange | undefined {
@@ -107,13 +119,21 @@ export class LaneListings {
     return side && this.known(side)?.files.find(({ path }) => path === side.path);
   }
 
+  private versionAt(uri: vscode.Uri): string | undefined {
+    const side = sideAt(uri);
+    return side && versionIn(this.known(side), side);
+  }
+
   private async serve(uri: vscode.Uri): Promise<string> {
     const side = JSON.parse(uri.query) as Side;
     const listing = await this.get(side).catch(() => undefined);
-    const version = listing?.files.find(({ path }) => path === side.path)?.version;
+    const version = versionIn(listing, side);
     // On a failure the editor would keep the earlier text, though the lane may have taken that change back.
     const content = this.server.call("fanlane.content", { ...side, for_display: true });
-    const text = await content.then(({ text }) => text, messageOf);
+    const text = await content.then(
+      ({ text }) => text,
+      (error: unknown) => (listing?.live ? "" : messageOf(error)),
+    );
     this.served.set(uri.toString(), { text, version });
     this.changed.fire();
     return text;
@@ -122,7 +142,7 @@ export class LaneListings {
   private renewSides(): void {
     for (const { uri } of vscode.workspace.textDocuments) {
       const served = this.served.get(uri.toString());
-      if (served && served.version !== this.fileAt(uri)?.version) this.outdated.fire(uri);
+      if (served && served.version !== this.versionAt(uri)) this.outdated.fire(uri);
     }
     this.changed.fire();
   }

@@ -8,6 +8,7 @@ import { allTabs, uriOf } from "../diff/tabs";
 import type { Document, Reply, TextLink } from "../protocol";
 import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
+import { NOT_YET } from "./laneLive";
 import { serveAsFiles } from "./readOnlyFiles";
 
 const TEXTS = "fanlane-text";
@@ -19,6 +20,8 @@ const SUFFIXES: Record<Document["language"], string> = { diff: ".diff", markdown
 
 export class Reading {
   private readonly texts: Map<string, Document>;
+  /** By path, how its run stood when a text was last asked for. */
+  private readonly stamps = new Map<string, string>();
   private readonly watched = new Set<string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   private readonly grown = new vscode.EventEmitter<vscode.Uri>();
@@ -34,11 +37,7 @@ export class Reading {
   register(): vscode.Disposable[] {
     return [
       this.runs.onChange(() => this.refresh()),
-      serveAsFiles(
-        TEXTS,
-        (uri) => this.texts.get(uri.path)?.text ?? "This text is no longer kept.",
-        this.changed.event,
-      ),
+      serveAsFiles(TEXTS, (uri) => textOf(this.texts.get(uri.path)), this.changed.event),
       serveAsFiles(GROWING, (uri) => this.readGrowing(uri), this.grown.event),
       vscode.languages.registerDocumentLinkProvider(
         { scheme: TEXTS },
@@ -63,6 +62,7 @@ export class Reading {
     const { title, language } = document;
     const uri = vscode.Uri.from({ scheme: TEXTS, path: `/${title.replaceAll("/", "\u2215")}${SUFFIXES[language]}` });
     this.texts.set(uri.path, document);
+    this.stamps.set(uri.path, this.runs.stamp(document.run ?? ""));
     this.changed.fire(uri);
     // Markdown is shown as source: a preview would fetch any image that a lane named.
     await vscode.window.showTextDocument(uri);
@@ -85,15 +85,21 @@ export class Reading {
     for (const { uri } of vscode.workspace.textDocuments) {
       const shown = uri.scheme === TEXTS ? this.texts.get(uri.path) : undefined;
       const revision = this.runs.view(shown?.run ?? "")?.run.revision ?? 0;
-      if (!shown?.source || shown.source.revision >= revision) continue;
+      const stamp = this.runs.stamp(shown?.run ?? "");
+      if (!shown?.source || !this.runs.view(shown.run ?? "")) continue;
+      if (shown.source.revision >= revision && this.stamps.get(uri.path) === stamp) continue;
+      this.stamps.set(uri.path, stamp);
       const asked = { ...shown, source: { ...shown.source, revision } };
       this.texts.set(uri.path, asked);
       void this.server
         .execute(shown.source.action.command, shown.source.action.arguments)
-        .then((reply) => (reply as Reply).document?.text ?? "", messageOf)
-        .then((text) => {
+        .then(
+          (reply) => (reply as Reply).document ?? { text: "", live: false },
+          (error: unknown) => ({ text: messageOf(error), live: false }),
+        )
+        .then(({ text, live }) => {
           if (this.texts.get(uri.path) !== asked) return;
-          asked.text = text;
+          Object.assign(asked, { text, live });
           this.changed.fire(uri);
         });
     }
@@ -111,6 +117,11 @@ export class Reading {
     this.watched.add(uri.fsPath);
     return tail(uri.fsPath);
   }
+}
+
+function textOf(document: Document | undefined): string {
+  if (!document) return "This text is no longer kept.";
+  return (document.live ? `# ${NOT_YET}\n\n` : "") + document.text;
 }
 
 function linksIn(document: vscode.TextDocument, links: TextLink[]): vscode.DocumentLink[] {

@@ -41,6 +41,12 @@ export class Runs {
     return this.view(run)?.run.lanes.find((lane) => lane.id === id);
   }
 
+  /** Changes when a diff of the run may have: also as a lane starts or stops, which makes its diff live or not. */
+  stamp(run: string): string {
+    const { revision, lanes } = this.view(run)?.run ?? {};
+    return [revision, ...(lanes ?? []).map(({ state }) => state)].join(" ");
+  }
+
   search(query: string): Promise<RunList> {
     return this.server.call("fanlane.runs", { query });
   }
