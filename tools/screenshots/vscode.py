@@ -1,6 +1,6 @@
 """Takes the pictures of docs/vscode.md in real VS Code. `./dev screenshots` runs it.
 
-usage: python -m tools.screenshots.vscode FOLDER [--all] [--only setup|lanes|review]
+usage: python -m tools.screenshots.vscode FOLDER [--all] [--only setup|lanes|review|loop]
 
 With --all it takes every view, dark and light, for looking over a change to the design.
 """
@@ -16,13 +16,14 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import CodeServer, chromium
 from tests.support.user import FANLANE, User
-from tools.screenshots import vscode_review
+from tools.screenshots import vscode_loop, vscode_review
 from tools.screenshots import vscode_scene as scene
 
 IN_THE_DOCS = {
     "setup": {"walkthrough": "light"},
     "lanes": {"start": "light", "lineage": "dark", "lane": "light"},
     "review": {"review": "dark", "inline": "light"},
+    "loop": {"conversation": "dark"},
 }
 FONTS = """<fontconfig>
   <dir>{fonts}</dir><dir>/usr/share/fonts</dir><cachedir>{cache}</cachedir>
@@ -146,15 +147,17 @@ SCENES = {
     "setup": ("downloader", lambda user: user.commit({"fetch.py": scene.FETCH}), setup_views),
     "lanes": ("downloader", prepare_lanes, views),
     "review": ("requests", vscode_review.prepare, vscode_review.views),
+    "loop": ("requests", vscode_loop.prepare, vscode_loop.views),
 }
 
 
 def take(name, folder, everything):
     project, prepare, views_of = SCENES[name]
     left = dict(IN_THE_DOCS[name])
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as root, contextlib.ExitStack() as leaving:
         user = User(Path(root), project=project)
-        prepare(user)
+        if needed := prepare(user):
+            leaving.enter_context(needed)
         with open_window(user) as window:
             try:
                 for view in views_of(window, user):

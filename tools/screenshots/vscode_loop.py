@@ -1,5 +1,7 @@
 """Context, comments and a conversation, on the real change of vscode_review.py. Claude Code's model is scripted."""
 
+import contextlib
+
 from playwright.sync_api import expect
 
 from tests.editors.release import commit_older
@@ -17,7 +19,8 @@ SUMMARY = """Each request now gets a connection pool for **its own TLS settings*
 `get_connection` is kept for subclasses, and now warns."""
 
 
-def prepare(user, leaving):
+@contextlib.contextmanager
+def prepare(user):
     _, _, newer = commit_older(user)
     # The model finds its script in the agent's instructions, so the task reads as a user's.
     script = f"""
@@ -25,12 +28,13 @@ def prepare(user, leaving):
         <<run cp "$RELEASE"/*.py requests/>> <<say {SUMMARY}>>"""
     user.commit({".gitignore": "__pycache__/\n", "CLAUDE.md": script})
     write_settings(user.home, {".claude.json": {"mcpServers": {"notes": {"command": "cat"}}}})
-    api = leaving.enter_context(ModelApi(user.root))
-    user.env |= api.keys | {"PATH": agents_path()}
-    user.configure(
-        f'lanes = ["claude"]\ncheck = "{CHECK}"\nmounts = ["{newer}"]\n{api.config}'
-        f'[agents.claude.env]\nCLAUDE_CODE_ENABLE_TODO_TOOLS = "1"\nRELEASE = "{newer}"\n'
-    )
+    with ModelApi(user.root) as api:
+        user.env |= api.keys | {"PATH": agents_path()}
+        user.configure(
+            f'lanes = ["claude"]\ncheck = "{CHECK}"\nmounts = ["{newer}"]\n{api.config}'
+            f'[agents.claude.env]\nCLAUDE_CODE_ENABLE_TODO_TOOLS = "1"\nRELEASE = "{newer}"\n'
+        )
+        yield
 
 
 def views(window, user):

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 PASTE = """(box, [name, encoded]) => {
     const clipboardData = new DataTransfer();
-    clipboardData.items.add(new File([Uint8Array.from(atob(encoded), c => c.charCodeAt(0))], name, {type: "image/png"}));
+    const bytes = Uint8Array.from(atob(encoded), each => each.charCodeAt(0));
+    clipboardData.items.add(new File([bytes], name, {type: "image/png"}));
     box.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true}));
 }"""
 

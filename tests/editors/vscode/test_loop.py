@@ -99,6 +99,7 @@ def test_the_whole_loop_with_claude_code_and_codex(own_window, user, api):
     comments.write("Say elderberry")
     window.press("Alt+j")
     window.on_hunk(3, "Alt+n")
+    window.expect_hunk(1)
     expect(comments.count).to_contain_text("2 comments")
 
     user.write({"fruit.txt": f"# Fruit\n\n{FRUIT}"})
@@ -169,8 +170,8 @@ def test_one_lane_is_commented_on_replied_to_and_rewound_and_no_word_is_lost(win
     comments, page = Comments(window), window.webview()
     user.write({"talk/a.txt": NUMBERS, "talk/b.json": "{\n  broken\n}\n"})
     user.run(
-        "printf '%s\\n' \"$FANLANE_TASK\" >> talk/heard.txt; sed -i 's/^line 2$/two\\nand more/' talk/a.txt; echo Spelled"
-        '; case "$FANLANE_TASK" in Slowly*) sleep 600; esac'
+        "printf '%s\\n' \"$FANLANE_TASK\" >> talk/heard.txt; sed -i 's/^line 2$/two\\nand more/' talk/a.txt"
+        '; echo Spelled; case "$FANLANE_TASK" in Slowly*) sleep 600; esac'
     )
     expect(window.row("Lane A")).to_contain_text("done")
     window.clear_notifications()

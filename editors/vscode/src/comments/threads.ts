@@ -15,6 +15,8 @@ export interface Note extends vscode.Comment {
   quote: string;
 }
 
+type Where = Pick<vscode.CommentThread, "uri" | "range">;
+
 const { Editing, Preview } = vscode.CommentMode;
 
 /** A hunk that is taller than this has its comment at its top, which is where the user arrives. */
@@ -36,7 +38,7 @@ function takesThreads({ uri }: vscode.TextDocument): boolean {
 
 export class CommentThreads {
   private readonly controller = vscode.comments.createCommentController("fanlane.comments", "Fanlane comments");
-  private readonly drawn = new Map<string, Note>();
+  private readonly drawn = new Map<string, { thread: vscode.CommentThread; at: string }>();
   /** They stay, whatever the server pushes, until they are saved or cancelled. */
   private readonly writing = new Set<Note>();
 
@@ -68,7 +70,7 @@ export class CommentThreads {
   }
 
   /** VS Code focuses a box only as it is made, and closes it as its button is pressed, so each try has a new thread. */
-  reopen(where: Pick<vscode.CommentThread, "uri" | "range">, params: CommentParams, quote: string, text: string): void {
+  reopen(where: Where, params: CommentParams, quote: string, text: string): void {
     const about = params.hunk ? (quote ? "these lines of the hunk" : "this hunk") : linesNamed(params);
     const label = params.comment ? "Edit the comment" : `Comment on ${about}`;
     this.writing.add(this.create(where, { params, quote, body: text, mode: Editing }, label));
@@ -82,7 +84,7 @@ export class CommentThreads {
   }
 
   private create(
-    { uri, range }: Pick<vscode.CommentThread, "uri" | "range">,
+    { uri, range }: Where,
     fields: Omit<Note, "thread" | "author">,
     label: string,
   ): Note {
@@ -101,12 +103,19 @@ export class CommentThreads {
     const comments = this.waiting.all().filter(({ run, id }) => !edited.includes(`${run} ${id}`));
     const wanted = new Set<string>();
     for (const document of vscode.workspace.textDocuments.filter(takesThreads)) {
+      const { uri, version } = document;
       for (const comment of comments) {
-        const key = JSON.stringify([document.uri.toString(), comment.run, comment.id, comment.lane, comment.text]);
+        const key = JSON.stringify([uri.toString(), comment.run, comment.id, comment.lane, comment.text]);
         const isSettled = this.anchors.isSettled(document);
         const lines = isSettled && this.anchors.linesOf(document, comment);
         if (lines || !isSettled) wanted.add(key);
-        if (lines) this.drawComment(key, document.uri, rangeOf(document, lines), comment);
+        if (!lines) continue;
+        // A thread that is given a new range as its text changes ends up moved twice, so it is made anew instead.
+        const range = rangeOf(document, lines);
+        const at = `${range.end.line} ${uri.scheme === "file" ? "" : version}`;
+        if (this.drawn.get(key)?.at === at) continue;
+        this.drawn.get(key)?.thread.dispose();
+        this.drawn.set(key, { at, thread: this.show(comment, { uri, range }) });
       }
     }
     for (const [key, { thread }] of this.drawn) {
@@ -116,15 +125,10 @@ export class CommentThreads {
     }
   }
 
-  private drawComment(key: string, uri: vscode.Uri, range: vscode.Range, { run, id, lane, text }: Kept): void {
-    const before = this.drawn.get(key);
-    if (before) {
-      before.thread.range = range;
-      return;
-    }
+  private show({ run, id, lane, text }: Kept, where: Where): vscode.CommentThread {
     // A string is shown as it is, and not as Markdown.
     const fields = { params: { run, comment: id }, quote: "", body: text, mode: Preview };
-    this.drawn.set(key, this.create({ uri, range }, fields, `For ${addresseeOf(lane)} of run ${run} · not sent yet`));
+    return this.create(where, fields, `For ${addresseeOf(lane)} of run ${run} · not sent yet`).thread;
   }
 
   /** The server moves a comment with its lines only once it has it. */
