@@ -70,6 +70,9 @@ def test_the_whole_loop_with_claude_code_and_codex(own_window, user, api):
         """All that the model had been sent when it was first sent this."""
         return api.wait_for(lambda it: it.agent == agent and has_tools(it) and text in it.text).text
 
+    def hunk(saying):
+        return window.row(re.compile(f"^fruit.txt, Line.*{saying}"))
+
     window.set_style("diff")
     window.open("trace.txt")
     window.palette("Fanlane: Attach File to Message")
@@ -118,8 +121,8 @@ def test_the_whole_loop_with_claude_code_and_codex(own_window, user, api):
     assert re.search(r"(?i)rejected.{0,300}KIWI", sent)
     heard("claude", "# Fruit")
     expect(comments.count).to_be_hidden()
-    expect(window.row(re.compile("elderberry.*· new"))).to_be_visible(timeout=AGENT_MS)
-    expect(window.row("APPLE")).not_to_have_attribute("aria-label", re.compile("· new"))
+    expect(hunk("elderberry.*· new")).to_be_visible(timeout=AGENT_MS)
+    expect(hunk("APPLE")).not_to_have_attribute("aria-label", re.compile("· new"))
     assert not any("Say elderberry" in request.text for request in api.requests if request.agent == "codex")
     window.tidy()
 
@@ -149,7 +152,7 @@ def test_the_whole_loop_with_claude_code_and_codex(own_window, user, api):
     window.pick("C ")
     window.expect_hunk(saying="C")
     for saying in ("APPLE", "elderberry", "mangosteen"):
-        window.click_on_row(window.row(saying), "Accept Hunk")
+        window.click_on_row(hunk(saying), "Accept Hunk")
     assert "APPLE" not in user.read("fruit.txt")
     window.press("Escape")
     window.palette("Fanlane: Commit What You Accepted…")
