@@ -52,7 +52,7 @@ def setup_views(window, _):
     expect(page.get_by_label("Set-up")).to_be_visible()
     yield "steps"
     page.get_by_role("button", name="Choose lanes").click()
-    expect(page.get_by_label("Plan").get_by_label("Set-up")).to_be_visible()
+    expect(page.get_by_label("Plan", exact=True).get_by_label("Set-up")).to_be_visible()
     yield "steps-in-plan"
     page.get_by_role("button", name="Give a key for").first.click()
     window.picker.locator("input[type=password]").fill("made-up-for-the-picture")

@@ -54,7 +54,7 @@ def views(window, user):
     expect(page.get_by_role("button", name="Start 1 lane")).to_be_enabled()
     yield "extras"
     page.get_by_role("button", name="Start 1 lane").click()
-    expect(window.toast("finished")).to_be_visible()
+    expect(window.row("Lane A")).to_contain_text("done")
     window.tidy()
 
     window.palette("Fanlane: Show Lane's Diff")
@@ -64,8 +64,7 @@ def views(window, user):
     window.palette("Fanlane: Review Lane")
     window.expect_hunk()
     window.press("Alt+j")
-    window.press("Alt+j")
-    window.on_hunk(3, "Alt+c")
+    window.on_hunk(2, "Alt+c")
     expect(comments.box).to_be_visible()
     yield "comment"
     comments.write("Leave the release number to me.")

@@ -50,7 +50,7 @@ def test_the_server_an_agent_and_a_key_are_each_one_action_and_the_agents_hunk_i
         page = window.webview()
         page.get_by_label("Task").fill("<<edit first.txt old new>>")
         page.get_by_role("button", name="Choose lanes").click()
-        plan = page.get_by_label("Plan")
+        plan = page.get_by_label("Plan", exact=True)
         plan.get_by_role("button", name="Install Gemini CLI").click()
         expect(plan.get_by_label("Install an agent, done")).to_be_visible(timeout=INSTALL_MS)
         expect(page.get_by_role("alert")).to_have_count(0)

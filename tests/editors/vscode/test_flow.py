@@ -113,7 +113,7 @@ def test_lanes_see_unsaved_work_in_a_file_of_no_known_type_and_the_task_outlives
     expect(page.get_by_label("Task")).to_have_value("Copy the notes")
     window.press("Control+Enter")
     window.only_lane("cp notes.odd copy.odd")
-    expect(page.get_by_label("Plan")).to_contain_text("unsaved")
+    expect(page.get_by_label("Plan", exact=True)).to_contain_text("unsaved")
     page.get_by_role("button", name="Start 1 lane").click()
 
     expect(window.row("Lane A")).to_contain_text("done")

@@ -12,7 +12,7 @@ from tests.editors.vscode.diff_editor import DiffEditor
 from tests.editors.vscode.talking import Comments, chips, paste_image
 from tests.support.agents import agents_path
 from tests.support.model_api import ModelApi
-from tests.support.user import NUMBERS
+from tests.support.user import NUMBERS, write_settings
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
@@ -253,3 +253,31 @@ def test_one_lane_is_commented_on_replied_to_and_rewound_and_no_word_is_lost(win
     page.locator(".entry", has_text="Turn 1").get_by_role("button", name="Rewind to here").click()
     expect(window.toast("back at the end of turn 1")).to_be_visible()
     assert user.hunk("a task")["new_text"] == "a task\n"
+
+
+def test_a_plan_is_made_from_a_terminals_text_with_one_mcp_server_and_then_fanned_out(window, user, request):
+    servers = {name: {"command": "cat"} for name in ("notes", "tickets")}
+    write_settings(user.home, {".claude.json": {"mcpServers": servers}})
+    request.addfinalizer((user.home / ".claude.json").unlink)
+    window.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    window.palette("Terminal: Create New Terminal")
+    terminal, page = window.page.locator(".terminal.xterm"), window.webview()
+    expect(terminal).to_contain_text(re.compile(r"[$#]\s*$"), use_inner_text=True)
+    window.page.keyboard.type("echo $((6 * 7)) failed\n")
+    expect(terminal).to_contain_text("42 failed")
+    window.palette("Terminal: Select All")
+    window.palette("Fanlane: Attach Terminal Selection to Message")
+    expect(chips(page)).to_have_text([re.compile("of the terminal")])
+    window.palette("Terminal: Kill All Terminals")
+
+    page.get_by_label("Task").fill("Mend it")
+    page.get_by_role("button", name="Choose lanes").click()
+    window.only_lane('echo "First look at $(echo "$FANLANE_TASK" | grep -o "42 failed")"')
+    page.get_by_label("Plan first").check()
+    page.get_by_label("notes").check()
+    expect(page.get_by_label("Plan", exact=True)).to_contain_text(re.compile("MCP server.*notes.*left out: tickets"))
+    page.get_by_role("button", name="Start 1 lane").click()
+
+    page.get_by_role("button", name="Use this plan").click()
+    expect(window.tab).to_contain_text("New run")
+    expect(page.get_by_label("Task")).to_have_value(re.compile("Mend it.*First look at 42 failed", re.S))

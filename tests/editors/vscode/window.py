@@ -234,7 +234,7 @@ class Window:
         if not page.get_by_label("Shell command 1").is_visible():
             page.get_by_text("More", exact=True).click()
         page.get_by_label("Shell command 1").fill(command)
-        expect(page.get_by_label("Plan")).to_contain_text(command)
+        expect(page.get_by_label("Plan", exact=True)).to_contain_text(command)
 
     def save(self):
         """A file that was edited while it had no tab gets one a moment later, and only tabs are saved."""

@@ -52,6 +52,8 @@ export function waysOf(error: unknown): Action[] {
 }
 
 export class Actions {
+  /** Whether a page in sight shows this already, so that a notification would only cover it. */
+  isInSight: (news: Attention) => boolean = () => false;
   private readonly views = new Map<string, View>();
   private readonly sequels: Sequel[] = [];
   private readonly preludes = new Map<string, (action: Action) => Promise<void>>();
@@ -64,7 +66,9 @@ export class Actions {
     private readonly reading: Reading,
     private readonly textPage: TextPage,
   ) {
-    server.on("fanlane/attention", ({ level, message, actions }) => this.notify(level, message, actions));
+    server.on("fanlane/attention", (news) => {
+      if (!this.isInSight(news)) this.notify(news.level, news.message, news.actions);
+    });
     server.onCommand(({ command, argument }) => this.perform(actionOf(command, argument ?? {})));
     this.showAs("fanlane.confirm", (asking) => this.perform({ ...(asking.arguments.action as Action), confirm: true }));
   }

@@ -38,6 +38,7 @@ export function stateOf({ text, round, attached }: Draft, completion: BoxState["
 export class Boxes {
   /** Those of open pages. The last is the one that the user was in last. */
   private open: Box[] = [];
+  private lastQuery = "";
   /** A page has no editor, so this is the one that the user came from. */
   private editor = vscode.window.activeTextEditor;
 
@@ -75,10 +76,10 @@ export class Boxes {
         host.state.box.text = event.text;
         return;
       case "complete": {
-        const { query } = event;
+        const query = (this.lastQuery = event.query);
         const { paths } = await this.server.call("fanlane.paths", { folder, query, limit: COMPLETIONS });
         // The answer to an earlier query can come after that to a later one.
-        if (draft.text.includes(`@${query}`)) host.update({ box: stateOf(draft, { query, paths }) });
+        if (query === this.lastQuery) host.update({ box: stateOf(draft, { query, paths }) });
         return;
       }
       case "paste":

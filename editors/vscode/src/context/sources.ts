@@ -40,9 +40,10 @@ export function selectionsOf(editor: vscode.TextEditor | undefined): Attached[] 
 }
 
 export function fileAt(uri: vscode.Uri): Attached {
-  if (uri.scheme === "file") return attached(pathOf(uri), "file", { uri: uri.toString() });
-  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
   const name = uri.path.split("/").at(-1) ?? "";
+  const label = vscode.workspace.getWorkspaceFolder(uri) ? pathOf(uri) : name;
+  if (uri.scheme === "file") return attached(label, "file", { uri: uri.toString() });
+  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
   if (!document) throw new Error(`${name} is not a file of this machine. Save it, and attach that.`);
   return attached(name, "file", { name, text: document.getText() });
 }

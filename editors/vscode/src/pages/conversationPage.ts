@@ -44,6 +44,12 @@ export function registerConversations(parts: Parts): vscode.Disposable[] {
     await page.connect();
   }
 
+  // A notification would lie on the box to reply in. These are a lane's question, and the end of a run's only lane.
+  actions.isInSight = ({ run, lane, level, actions: offered }) => {
+    const [only, ...others] = runs.view(run)?.run.lanes ?? [];
+    const isShown = lane ? offered.some(({ id }) => id === "answer") : level === "info" && !others.length;
+    return isShown && pages.get(`${run} ${lane ?? only?.id}`)?.isVisible() === true;
+  };
   const follow = () => pages.forEach((page) => void page.follow());
   actions.showAs("fanlane.conversation", (action) => show(action.arguments as unknown as ConversationOrigin));
   return [
@@ -91,6 +97,10 @@ class ConversationPage {
       },
     });
     panel.onDidChangeViewState(() => this.follow());
+  }
+
+  isVisible(): boolean {
+    return this.page.panel.visible;
   }
 
   reveal(): void {

@@ -76,7 +76,7 @@ function drawnToken(token: MarkedToken, links: FileLink[]): ComponentChildren {
         </code>
       );
     case "list": {
-      const items = token.items.map((item) => <li>{drawn(item.tokens, links)}</li>);
+      const items = token.items.map((item) => <li class={item.task ? "task" : ""}>{drawn(item.tokens, links)}</li>);
       return token.ordered ? <ol start={token.start || 1}>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":

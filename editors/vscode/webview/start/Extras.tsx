@@ -43,6 +43,7 @@ export function Extras({ servers, choice: { plan = false, mcp = [] }, onChange }
   const toggled = (name: string) => (mcp.includes(name) ? mcp.filter((each) => each !== name) : [...mcp, name]);
   return (
     <div class="extras">
+      <h2>Approach</h2>
       <Tick
         name="Plan first"
         detail="Lanes change nothing. You pick or edit one plan, and fan that out."
