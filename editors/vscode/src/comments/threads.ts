@@ -83,11 +83,7 @@ export class CommentThreads {
     this.draw();
   }
 
-  private create(
-    { uri, range }: Where,
-    fields: Omit<Note, "thread" | "author">,
-    label: string,
-  ): Note {
+  private create({ uri, range }: Where, fields: Omit<Note, "thread" | "author">, label: string): Note {
     const thread = this.controller.createCommentThread(uri, range as vscode.Range, []);
     const author = { name: "You", iconPath: vscode.Uri.joinPath(this.extension, "media/comment.svg") };
     // The word by which package.json picks the buttons.
