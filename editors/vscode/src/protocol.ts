@@ -416,6 +416,7 @@ export interface Comparison {
   table: Table;
   /** A row for each lane's new tests, and a column for each result that they were run on. */
   grid: Table | null;
+  question: OpenQuestion | null;
   notes: string[];
 }
 
@@ -519,6 +520,18 @@ export interface Node {
   label: string;
   detail: string;
   lane: string | null;
+}
+
+/** A test on which the best lanes contradict each other. Only the user can say which side is right. */
+export interface OpenQuestion {
+  id: string;
+  text: string;
+  place: string;
+  /** The test's file and line, and its code. Both are empty if it cannot be found. */
+  source: string;
+  /** The lanes that pass it, then those that fail it, with what the runner said. */
+  sides: Row[];
+  answers: Action[];
 }
 
 export interface Overview {
@@ -1073,6 +1086,20 @@ export interface RewindParams {
   turn?: number | null;
 }
 
+export interface QuestionParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Whether the test expects the right thing. Without one, the reply shows the question. */
+  answer?: "yes" | "no" | "neither" | "skip" | null;
+  /** The question's id. If the question is another by now, the answer is refused. */
+  about?: string | null;
+  /** Take the last answer back. */
+  undo?: boolean;
+}
+
 export interface CombineParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -1339,6 +1366,7 @@ export interface Commands {
   "fanlane.conversation": { params: LaneParams; result: Conversation };
   "fanlane.refresh": { params: LanesParams; result: Reply };
   "fanlane.rewind": { params: RewindParams; result: Reply };
+  "fanlane.question": { params: QuestionParams; result: Reply };
   "fanlane.combine": { params: CombineParams; result: Reply };
   "fanlane.commit": { params: CommitParams; result: Reply };
   "fanlane.pullRequest": { params: RunParams; result: Reply };

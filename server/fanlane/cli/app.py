@@ -20,6 +20,7 @@ from fanlane.cli import (
     login,
     machine,
     plans,
+    questions,
     running,
     showing,
     talking,
@@ -50,7 +51,14 @@ _PANELS = {
         lanes.cancel,
     ),
     "Look": (showing.hunks, showing.diff, talking.conversation, showing.log, showing.authority, lanes.shell),
-    "Compare": (comparing.compare, comparing.check, comparing.import_, comparing.rank, comparing.stats),
+    "Compare": (
+        comparing.compare,
+        questions.question,
+        comparing.check,
+        comparing.import_,
+        comparing.rank,
+        comparing.stats,
+    ),
     "Keep": (
         deciding.accept,
         adjusting.adjust,

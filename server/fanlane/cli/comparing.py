@@ -21,6 +21,7 @@ from fanlane.cli.arguments import (
 )
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
+from fanlane.cli.questions import say_question
 from fanlane.model.errors import UsageError
 from fanlane.model.text import one_line, shown_path
 
@@ -48,6 +49,9 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
         say_json({**compared.model_dump(), "evidence": run.facts.evidence and asdict(run.facts.evidence)})
     else:
         say_comparison(compared)
+        if compared.question:
+            say()
+            say_question(run.id, compared.question)
         for line in advice([remedy(run.facts.trouble, run.id)] if run.facts.trouble else []):
             say(line, "yellow")
 

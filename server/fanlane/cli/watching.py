@@ -140,6 +140,8 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
         say(headline(run, ranked), "bold")
         if not ranked.is_complete:
             say(f"Next: fanlane check {run.id} --lanes", "dim")
+        if ranked.question:
+            say(f"The best lanes contradict each other. To say which is right: fanlane question {run.id}", "yellow")
     say()
     for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run, pick))):
         say(line, "dim")

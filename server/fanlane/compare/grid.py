@@ -14,8 +14,10 @@ from fanlane.compare.roles import role
 from fanlane.compare.scope import Tests, in_question
 from fanlane.model.check import Cell, CheckState
 from fanlane.model.files import Blobs
+from fanlane.model.text import one_line
 
 _MOST_TRIES = 3
+_MOST_MESSAGES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,10 @@ class _Result:
         if self.dropped and any_of(self.dropped).search(name):
             return None
         return self.outcomes[-1].verdict(name, suite)
+
+    def message(self, name: str) -> str:
+        cases = (case for outcome in self.outcomes if (case := outcome.report.cases.get(name)))
+        return one_line(next((case.message for case in cases), ""), 200)
 
 
 def added_tests(author: Parts, own: Outcome, base: Outcome) -> Tests:
@@ -203,4 +209,5 @@ def _cell(author: str, target: str | None, tests: Tests, result: _Result) -> Cel
         return Cell(author, target, "error", unloaded=unloaded)
     failing = tuple(name for name, verdict in verdicts.items() if verdict in ("failed", "skipped"))
     state: CheckState = "failed" if failing else "passed"
-    return Cell(author, target, state, len(tests) - len(failing) - len(unloaded), len(failing), failing, unloaded)
+    passed, messages = len(tests) - len(failing) - len(unloaded), tuple(map(result.message, failing[:_MOST_MESSAGES]))
+    return Cell(author, target, state, passed, len(failing), failing, unloaded, messages)

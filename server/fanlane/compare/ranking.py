@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from fanlane.compare.agreement import groups, lane_footprint, support
+from fanlane.compare.behaviour import Behaviour, behaviours
+from fanlane.compare.questions import Question, question
 from fanlane.compare.reasons import reason
 from fanlane.compare.score import Contender, LaneScore
 from fanlane.compare.votes import Votes, count
 from fanlane.compare.wording import listed
-from fanlane.model.check import Evidence, LaneEvidence
+from fanlane.model.check import Evidence, LaneEvidence, Ruling
 from fanlane.model.files import Blobs
 
 __all__ = ["Contender", "Ranked", "rank"]
@@ -23,11 +25,13 @@ class Ranked:
     """Whether the evidence favours it. At most the first is."""
     doubt: str = ""
     """For a first lane that is not the pick, a sentence that says why there is none."""
-    is_level: bool = False
-    """For a first lane, whether the tests leave it level with a different change, or the two contradict each other."""
+    question: Question | None = None
+    """For a first lane, what the user could say to part it from its rivals."""
 
 
-def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) -> list[Ranked]:
+def rank(
+    lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs, rulings: Sequence[Ruling] = ()
+) -> list[Ranked]:
     """Best first. Lanes that nothing tells apart keep their order."""
     results = {lane.id: lane.changes for lane in lanes if lane.changes}
     twins = {lane: [each for each in group if each != lane] for group in groups(results) for lane in group}
@@ -35,7 +39,14 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
     changed = [lane for lane in lanes if lane.changes]
     overlaps = support(list(footprints.values()), lambda own, other: _speaks_for(changed[other], changed[own]))
     supports = dict(zip(results, overlaps, strict=True))
-    votes = count(evidence, twins, {lane.id: lane.read for lane in lanes}) if evidence else {}
+    votes = count(evidence, twins, {lane.id: lane.read for lane in lanes}, rulings) if evidence else {}
+    sound = [
+        name
+        for name, found in (evidence.lanes if evidence else {}).items()
+        if not (found.original or found.check).regressed
+    ]
+    witnesses = [lane.id for lane in changed if lane.id in sound and not lane.read and not votes[lane.id].overruled]
+    in_tests = behaviours(votes, witnesses)
     scores = [
         LaneScore(
             lane,
@@ -46,6 +57,7 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
             footprints.get(lane.id, frozenset()),
             supports.get(lane.id, Fraction(0)),
             sum(each.id in twins.get(lane.id, ()) and _speaks_for(each, lane) for each in changed),
+            in_tests.get(lane.id, Behaviour()),
         )
         for lane in lanes
     ]
@@ -60,8 +72,9 @@ def rank(lanes: Sequence[Contender], evidence: Evidence | None, blobs: Blobs) ->
         else:
             doubt = _unfit(first, bool(evidence and evidence.base.ran_nothing)) or _unfavoured(first, rivals)
         ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No pick: {doubt}.")
-        level = (each for each in rivals if each.by_tests == first.by_tests and each.footprint != first.footprint)
-        ranked[0] = replace(ranked[0], is_level=not _unfit(first, False) and any(level))
+        if evidence and first.lane.changes and first.lane.state == "done" and not first.harm:
+            answered = {(each.author, each.test) for each in rulings}
+            ranked[0] = replace(ranked[0], question=question(scores, evidence, answered))
     return ranked
 
 
@@ -88,6 +101,8 @@ def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:
     is_detail = bool(failing) and failing < set(found.changed_behaviour)
     if first.harm or check.regressed or (found.check.regressed and not is_detail):
         return f"{name} does not pass all that passes on the base"
+    if first.votes.overruled:
+        return f"{name} goes against your answer"
     if (first.fails_its_own and not is_detail) or (check.state != "passed" and not check.failures):
         return f"{name} fails its check"
     if base_ran_nothing and check.state != "passed":
@@ -105,6 +120,10 @@ def _unfavoured(first: LaneScore, rivals: Sequence[LaneScore]) -> str:
         return f"{name} keeps the behaviour that most lanes change"
     if not shown and first.votes.missed_proofs:
         return f"{name} fails a new test, as the base does, and no test shows that it fixes anything"
+    # Numbers rank lanes, but many that miss a case are no reason to pass over one that handles it.
+    peers = (each for each in rivals if each.by_facts == first.by_facts and not each.fails_its_own)
+    if better := [each.lane.id for each in peers if each.votes.proofs.keys() > first.votes.proofs.keys()]:
+        return f"{name} passes only some of the new tests that pass with {listed(better, 4)}"
     level = [each for each in rivals if each.by_tests == first.by_tests]
     if not shown and first.check.state != "passed" and len(level) == len(rivals):
         return f"{name} fixes none of the tests that fail on the base"

@@ -38,7 +38,13 @@ def reason(score: LaneScore) -> str:
         notes += _about_tests(found)
     else:
         notes.append("not tested")
+    if score.votes.overruled:
+        notes.append(f"goes against your answer on {listed(score.votes.overruled, 1)}")
+    elif score.votes.agrees:
+        notes.append(f"agrees with your answer on {listed(score.votes.agrees, 1)}")
     notes += _about_others(score)
+    if alike := [each for each in score.in_tests.alike if each not in score.twins]:
+        notes.append(f"passes and fails the same new tests as {listed(alike, 4)}")
     if score.twins:
         notes.append(f"same result as {listed(score.twins, 4)}")
     elif score.support >= Fraction(1, 100):

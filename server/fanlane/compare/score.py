@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 from fanlane.compare.agreement import Footprint
+from fanlane.compare.behaviour import Behaviour
 from fanlane.compare.votes import Votes
 from fanlane.model.check import Check, LaneEvidence
 from fanlane.model.files import Change
@@ -46,6 +47,7 @@ class LaneScore:
     support: Fraction
     copies: int = 0
     """How many of `twins` came to that result independently."""
+    in_tests: Behaviour = field(default_factory=Behaviour)
 
     @property
     def check(self) -> Check | None:
@@ -77,8 +79,9 @@ class LaneScore:
         return not self.evidence.check.regressed
 
     @cached_property
-    def by_tests(self) -> Key:
-        found, check = self.evidence, self.check
+    def by_facts(self) -> Key:
+        """What the base's tests and the user say. No lane wrote either."""
+        check = self.check
         fixed, unloaded, still_failing = 0, math.inf, math.inf
         if check and not check.unbuilt and (check.state == "passed" or check.failures):
             # A lane must not gain by turning many failures into one file that does not load.
@@ -92,6 +95,18 @@ class LaneScore:
             -fixed,
             unloaded,
             still_failing,
+            len(self.votes.overruled),
+        )
+
+    @cached_property
+    def by_tests(self) -> Key:
+        found = self.evidence
+        return (
+            *self.by_facts,
+            bool(self.votes.missed_proofs),
+            bool(self.votes.missed_proofs or self.votes.missed_guards),
+            -self.in_tests.score,
+            -self.in_tests.belief,
             self.votes.missed_proofs,
             self.votes.missed_guards,
             self.fails_its_own and not (found and found.changed_behaviour),

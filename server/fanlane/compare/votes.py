@@ -9,7 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from fanlane.model.check import Cell, Evidence
+from fanlane.model.check import Cell, Evidence, Ruling
+
+type Test = tuple[str, str]
+"""A new test's author, and its name."""
 
 _WHOLE = frozenset([""])
 """Stands for the tests of a cell that names none."""
@@ -19,10 +22,18 @@ _WHOLE = frozenset([""])
 class Votes:
     """One lane's results. Each author has one vote, however many tests it wrote."""
 
-    shown: set[tuple[str, str]] = field(default_factory=set)
+    shown: set[Test] = field(default_factory=set)
     """What it passes and the base does not, as (author, test). The author of an old test is empty."""
     wrote_a_proof: bool = False
     """Whether it passes a proof of its own, other than one about its private names."""
+    proofs: dict[Test, Fraction] = field(default_factory=dict)
+    """The new proofs that it passes, each with its share of its author's vote."""
+    passes: set[Test] = field(default_factory=set)
+    fails: set[Test] = field(default_factory=set)
+    """Of the new tests that the base or some lane does not pass. One that cannot run is in neither."""
+    agrees: list[str] = field(default_factory=list)
+    overruled: list[str] = field(default_factory=list)
+    """The tests on which it does as the user said, and those on which it does not."""
     missed_proofs: Fraction = Fraction(0)
     missed_guards: Fraction = Fraction(0)
     passed: list[Cell] = field(default_factory=list)
@@ -33,7 +44,10 @@ class Votes:
 
 
 def count(
-    evidence: Evidence, twins: Mapping[str, Sequence[str]], read: Mapping[str, Sequence[str]] | None = None
+    evidence: Evidence,
+    twins: Mapping[str, Sequence[str]],
+    read: Mapping[str, Sequence[str]] | None = None,
+    rulings: Sequence[Ruling] = (),
 ) -> dict[str, Votes]:
     """The tests that a combined lane took from the lanes that it has `read` count once, as theirs."""
     votes: dict[str, Votes] = defaultdict(Votes)
@@ -42,7 +56,10 @@ def count(
         if evidence.base.state == "failed" and (found.original or found.check).state == "passed":
             votes[lane].shown.add(("", ""))
     rows = _rows(evidence.grid, twins)
-    proofs = {author: _unmet(row[None]) if None in row else _WHOLE for author, row in rows.items()}
+    for ruling in rulings:
+        _apply(ruling, rows.get(ruling.author, {}), votes)
+    wrong = {author: _wrong(author, row, rulings, votes) for author, row in rows.items()}
+    proofs = {author: (_unmet(row[None]) if None in row else _WHOLE) - wrong[author] for author, row in rows.items()}
     for author, row in rows.items():
         for target, cell in row.items():
             if target:
@@ -58,15 +75,20 @@ def count(
         )
         taken = frozenset(test for each in sources for test in each.new_tests)
         rewrites = author in evidence.lanes and evidence.lanes[author].reach == "rewrites"
+        ignored = private | taken | wrong[author]
+        tests, counted = frozenset().union(*map(_unmet, row.values())) - ignored, proofs[author] - ignored
         for target, cell in cells.items():
-            own, unmet = votes[target], _unmet(cell) - private
-            unmet -= taken
+            own, unmet = votes[target], _unmet(cell) - ignored
+            passes = tests - unmet if unmet != _WHOLE else frozenset()
+            own.passes |= {(author, test) for test in passes}
+            own.fails |= {(author, test) for test in unmet - _unloaded(cell)}
+            own.proofs |= {(author, test): Fraction(1, len(counted)) for test in counted - unmet if unmet != _WHOLE}
             missed, guards = unmet & proofs[author], unmet - proofs[author]
             if not (target in same or votes[author].shown or (rewrites and not own.shown)):
                 # The author fixes nothing, so its guard counts only if another lane makes the same fix within it.
                 peers = [_unmet(cells[lane]) for lane in cells if own.shown and own.shown <= votes[lane].shown]
                 guards = frozenset(test for test in guards if any(test not in peer for peer in peers))
-            own.missed_proofs += _share(missed, len(proofs[author] - private - taken))
+            own.missed_proofs += _share(missed, len(counted))
             own.missed_guards += _share(guards, (cell.passed or 0) + len(_unmet(cell)))
             if target in same:
                 own.wrote_a_proof = bool(proofs[author] - private - unmet)
@@ -75,9 +97,37 @@ def count(
                 (own.failed if cell.state == "failed" else own.unable).append(cell)
             elif unmet:
                 own.unpinned.append(cell)
-            elif cell.state == "passed":
+            elif cell.state == "passed" and not wrong[author]:
                 own.passed.append(cell)
     return votes
+
+
+def message_of(cell: Cell, test: str) -> str:
+    return dict(zip(cell.failing, cell.messages, strict=False)).get(test, "")
+
+
+def _apply(ruling: Ruling, row: Mapping[str | None, Cell], votes: Mapping[str, Votes]) -> None:
+    for target, cell in row.items():
+        if not target or ruling.answer == "skip" or not _unloaded(cell).isdisjoint((ruling.test, "")):
+            continue
+        fails, own = ruling.test in cell.failing, votes[target]
+        if ruling.answer != "neither":
+            (own.overruled if fails == (ruling.answer == "yes") else own.agrees).append(ruling.test)
+        elif not fails or message_of(cell, ruling.test) in ruling.messages:
+            own.overruled.append(ruling.test)
+
+
+def _wrong(
+    author: str, row: Mapping[str | None, Cell], rulings: Sequence[Ruling], votes: Mapping[str, Votes]
+) -> frozenset[str]:
+    """The tests that the user called wrong, and those that only lanes pass which the user called wrong."""
+    said = {each.test: each.answer for each in rulings if each.author == author and each.answer != "skip"}
+    wrong = {test for test, answer in said.items() if answer != "yes"}
+    cells = [(_unmet(cell), bool(votes[target].overruled)) for target, cell in row.items() if target]
+    if standing := [unmet for unmet, is_overruled in cells if not is_overruled]:
+        failed = frozenset.intersection(*standing).difference(said)
+        wrong |= {test for test in failed if any(test not in unmet for unmet, _ in cells)}
+    return frozenset(wrong)
 
 
 def _rows(grid: Sequence[Cell], twins: Mapping[str, Sequence[str]]) -> dict[str, dict[str | None, Cell]]:

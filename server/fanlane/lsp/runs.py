@@ -167,7 +167,7 @@ def _view(
     context: Context, run: Run, title: str, tallies: Mapping[str, Tally], ranked: _Ranked | None
 ) -> tuple[wire.RunView, _Ranked]:
     lanes = [(it.id, it.turn, it.rewound_to, it.state, it.check, it.is_held, it.conflicts) for it in run.lanes]
-    basis = run.facts.evidence, run.facts.snapshot.id, run.is_running, lanes
+    basis = run.facts.evidence, run.facts.rulings, run.facts.snapshot.id, run.is_running, lanes
     if ranked is None or ranked[0] != basis:
         ranked = basis, ranking(context, run)
     shown, compared = run_view(run, context.home, tallies, ranked[1].pick), comparison(run, ranked[1], tallies)

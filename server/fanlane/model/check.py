@@ -6,6 +6,8 @@ from typing import Literal
 type CheckState = Literal["passed", "failed", "error"]
 type TamperKind = Literal["deleted", "skipped", "weakened", "config", "dependencies"]
 type Reach = Literal["tests", "comments", "adds", "rewrites"]
+type Answer = Literal["yes", "no", "neither", "skip"]
+"""Whether a test expects the right thing. With `no` the lanes that fail it are right, and with `neither` none is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +100,8 @@ class Cell:
     failing: tuple[str, ...] = ()
     unloaded: tuple[str, ...] = ()
     """The tests that cannot run on that code, as when they use a name that it lacks. Neither count has them."""
+    messages: tuple[str, ...] = ()
+    """What the runner said of the first of `failing`, in their order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,5 +116,16 @@ class Evidence:
     """The old tests whose expectations most lanes change. Their files, if the runner names no tests."""
     notes: tuple[str, ...] = ()
     """Sentences to show with the ranking: that the base is no evidence, or that the lanes change behaviour."""
-    referees: tuple[str, ...] = ()
-    """The authors of rows of `grid` that have no code of their own, and so no column."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """The user's answer to a question about one new test."""
+
+    author: str
+    test: str
+    answer: Answer
+    source: str = ""
+    """The test as the user saw it. The answer does not hold for another version."""
+    messages: tuple[str, ...] = ()
+    """With `neither`, the failures that the user saw. A lane that fails in another way may be right."""

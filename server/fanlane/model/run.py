@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from fanlane.model.check import Check, Evidence
+from fanlane.model.check import Check, Evidence, Ruling
 from fanlane.model.errors import UsageError
 from fanlane.model.files import Change
 from fanlane.model.hunk import Adjustment
@@ -174,6 +174,8 @@ class RunFacts:
     """What the user asked for besides the task, for running it again."""
     committed: int = 0
     """The number of the project's newest accept at the time of the run's last commit."""
+    rulings: tuple[Ruling, ...] = ()
+    """The user's answers to the questions that part the lanes, oldest first."""
 
 
 @dataclass(frozen=True)

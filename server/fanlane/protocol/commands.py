@@ -170,6 +170,15 @@ class RewindParams(LaneParams):
     """Without one, the reply is a choice of the lane's saved turns."""
 
 
+class QuestionParams(RunParams):
+    answer: Literal["yes", "no", "neither", "skip"] | None = None
+    """Whether the test expects the right thing. Without one, the reply shows the question."""
+    about: str | None = None
+    """The question's id. If the question is another by now, the answer is refused."""
+    undo: bool = False
+    """Take the last answer back."""
+
+
 class CombineParams(RunParams):
     lanes: list[str] = []
     """The one to fork, then the others."""
@@ -337,6 +346,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.conversation": (LaneParams, wire.Conversation),
     "fanlane.refresh": (LanesParams, wire.Reply),
     "fanlane.rewind": (RewindParams, wire.Reply),
+    "fanlane.question": (QuestionParams, wire.Reply),
     "fanlane.combine": (CombineParams, wire.Reply),
     "fanlane.commit": (CommitParams, wire.Reply),
     "fanlane.pullRequest": (RunParams, wire.Reply),

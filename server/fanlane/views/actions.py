@@ -122,7 +122,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     yield on_lane("discard", "Discard {lane}", "discard", confirm=True)
 
 
-def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
+def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> Iterator[Action]:
     ended, proposing = all(lane.has_ended for lane in run.lanes), [lane for lane in run.lanes if lane.files]
 
     def on_run(
@@ -138,6 +138,10 @@ def run_actions(run: Run, *, under_review: bool) -> Iterator[Action]:
     if len(run.tallies) > 1:
         yield on_run("review-all", "Review all lanes", "review")
     yield on_run("compare", "Compare the lanes", "compare")
+    if has_question:
+        yield on_run("question", "Say which lanes are right", "question")
+    if run.facts.rulings:
+        yield on_run("question-undo", "Take back your last answer", "question", undo=True)
     if ended and len(proposing) > 1:
         yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
     if run.facts.decisions:

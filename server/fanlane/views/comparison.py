@@ -10,7 +10,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import one_line
 from fanlane.protocol import tones, wire
-from fanlane.views import words
+from fanlane.views import questions, words
 from fanlane.views.base_failure import in_run
 from fanlane.views.titles import agent_names
 
@@ -39,7 +39,8 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
         same=[list(group) for group in ranking.same],
         table=wire.Table(columns=_COLUMNS, rows=rows),
         grid=_grid(evidence) if evidence and evidence.grid else None,
-        notes=list(filter(None, _notes(run))),
+        question=questions.question(run, ranking),
+        notes=[*map(questions.recalled, ranking.rulings), *filter(None, _notes(run))],
     )
 
 

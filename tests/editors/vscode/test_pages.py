@@ -6,6 +6,8 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.contradiction import contradict
+
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 TEST = """import unittest
@@ -147,3 +149,15 @@ def test_a_picker_names_its_run_and_stays_when_a_page_takes_the_focus(window, us
         expect(lane).to_be_focused()
         window.pick(choice)
     window.expect_hunks(1)
+
+
+def test_the_question_is_answered_on_the_runs_page(window, user):
+    contradict(user, folder="asked")
+    window.clear_notifications()
+    expect(window.row("Lane B").locator(".codicon-warning")).to_be_visible()
+    page = show(window)
+    question = page.get_by_role("region", name="Question")
+    expect(question).to_contain_text(re.compile(r"size\(-2\), -2\).*2 != -2", re.S))
+    question.get_by_role("button", name="No: side with lane B").click()
+    expect(page.locator(".pick")).to_contain_text("Pick: lane B")
+    expect(question).to_have_count(0)

@@ -282,6 +282,7 @@
 ---@field same string[][] Groups of lanes with the same result.
 ---@field table fanlane.Table
 ---@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
+---@field question fanlane.OpenQuestion|nil
 ---@field notes string[]
 
 ---@class fanlane.Content
@@ -356,6 +357,15 @@
 ---@field label string
 ---@field detail string
 ---@field lane string|nil
+
+--- A test on which the best lanes contradict each other. Only the user can say which side is right.
+---@class fanlane.OpenQuestion
+---@field id string
+---@field text string
+---@field place string
+---@field source string The test's file and line, and its code. Both are empty if it cannot be found.
+---@field sides fanlane.Row[] The lanes that pass it, then those that fail it, with what the runner said.
+---@field answers fanlane.Action[]
 
 ---@class fanlane.Overview
 ---@field runs string[] The workspace's latest runs, and those opened with `fanlane.open`, newest first. Forget any other.
@@ -735,6 +745,14 @@
 ---@field lane string
 ---@field turn? integer|nil Without one, the reply is a choice of the lane's saved turns.
 
+---@class fanlane.QuestionParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field answer? "yes"|"no"|"neither"|"skip"|nil Whether the test expects the right thing. Without one, the reply shows the question.
+---@field about? string|nil The question's id. If the question is another by now, the answer is refused.
+---@field undo? boolean Take the last answer back.
+
 ---@class fanlane.CombineParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -920,6 +938,7 @@
 ---| "fanlane.conversation" # fanlane.LaneParams -> fanlane.Conversation
 ---| "fanlane.refresh" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.rewind" # fanlane.RewindParams -> fanlane.Reply
+---| "fanlane.question" # fanlane.QuestionParams -> fanlane.Reply
 ---| "fanlane.combine" # fanlane.CombineParams -> fanlane.Reply
 ---| "fanlane.commit" # fanlane.CommitParams -> fanlane.Reply
 ---| "fanlane.pullRequest" # fanlane.RunParams -> fanlane.Reply

@@ -79,6 +79,8 @@ return {
   check = 'run',
   ['check-lanes'] = 'run',
   compare = 'run',
+  question = 'run',
+  ['question-undo'] = 'run',
 
   agents = 'workspace',
   doctor = 'workspace',

@@ -82,7 +82,8 @@ export class RunPage {
         return;
       case "perform": {
         const menu = event.lane ? await this.server.call("fanlane.actions", { run, lane: event.lane }) : { actions };
-        const action = menu.actions.find(({ id }) => id === event.id);
+        const answers = this.runs.view(run)?.comparison.question?.answers ?? [];
+        const action = [...menu.actions, ...answers].find(({ id }) => id === event.id);
         if (action) return this.actions.perform(action);
         return vscode.commands.executeCommand(`fanlane.${event.lane ? "lane" : "run"}.more`, { run, lane: event.lane });
       }

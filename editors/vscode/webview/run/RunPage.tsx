@@ -5,6 +5,7 @@ import { send } from "../host";
 import { Buttons } from "./Buttons";
 import { Graph } from "./Graph";
 import { LaneSheet } from "./LaneSheet";
+import { Question } from "./Question";
 import "./run.css";
 import { PlainTable, Ranking } from "./Tables";
 
@@ -60,6 +61,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
           <Ranking view={view} selected={selected} />
           <Notes notes={comparison.notes} />
         </section>
+        {comparison.question && <Question question={comparison.question} />}
         {comparison.grid && (
           <section>
             <h2>Each lane's new tests, run on every result</h2>

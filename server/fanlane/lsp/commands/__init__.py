@@ -14,6 +14,7 @@ from fanlane.lsp.commands import (
     keys,
     lanes,
     machine,
+    questions,
     reviewing,
     starting,
     talking,
@@ -76,5 +77,6 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.log": inspecting.log,
     "fanlane.authority": inspecting.authority,
     "fanlane.compare": inspecting.compare,
+    "fanlane.question": questions.question,
     "fanlane.stats": inspecting.stats,
 }

@@ -18,7 +18,7 @@ from fanlane.service.review.comparing import ranking
 from fanlane.service.review.contents import Side, hunk_sides, lane_sides
 from fanlane.service.review.opening import introduction
 from fanlane.service.runs import find_run
-from fanlane.views import cards, display, markdown, words
+from fanlane.views import cards, display, markdown, questions, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
 from fanlane.views.changes import changed_file, listed
 from fanlane.views.comparison import comparison
@@ -49,7 +49,8 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
         lane = run.lane(params.lane)
         title = words.joined(f"Lane {lane.id} ({agent_names(run)[lane.id]})", call.run_list.title(run))
         return wire.Menu(actions=_lane_actions(call, run, lane.id), title=title)
-    offered = run_actions(run, under_review=call.review.state.is_of(run))
+    has_question = bool(run.facts.evidence and run.facts.evidence.grid and ranking(call.context, run).question)
+    offered = run_actions(run, under_review=call.review.state.is_of(run), has_question=has_question)
     return wire.Menu(actions=list(offered), title=call.run_list.title(run))
 
 
@@ -182,9 +183,11 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
                 for place, each in enumerate(compared.verdicts, 1)
             ],
             markdown.wire_table(compared.grid) if compared.grid else [],
+            *(questions.in_markdown(compared.question) if compared.question else []),
             [f"- {markdown.escaped(note)}" for note in compared.notes],
             run=run.id,
-        )
+        ),
+        actions=compared.question.answers if compared.question else [],
     )
 
 

@@ -124,6 +124,19 @@ class Verdict(Wire):
     """The lane's own last words."""
 
 
+class OpenQuestion(Wire):
+    """A test on which the best lanes contradict each other. Only the user can say which side is right."""
+
+    id: str
+    text: str
+    place: str
+    source: str
+    """The test's file and line, and its code. Both are empty if it cannot be found."""
+    sides: list[Row]
+    """The lanes that pass it, then those that fail it, with what the runner said."""
+    answers: list[Action]
+
+
 class Comparison(Wire):
     order: list[str]
     """Lane ids, best first."""
@@ -140,6 +153,7 @@ class Comparison(Wire):
     table: Table
     grid: Table | None
     """A row for each lane's new tests, and a column for each result that they were run on."""
+    question: OpenQuestion | None
     notes: list[str]
 
 

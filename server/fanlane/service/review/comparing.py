@@ -1,11 +1,13 @@
 """Ranks a run's lanes, and checks the mix that the user took from them."""
 
 import asyncio
+import hashlib
 from dataclasses import dataclass, replace
 
 from fanlane.compare.agreement import groups
+from fanlane.compare.questions import Question, Source, source_of
 from fanlane.compare.ranking import Contender, Ranked, rank
-from fanlane.model.check import Check
+from fanlane.model.check import Check, Ruling
 from fanlane.model.errors import FanlaneError, again
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
@@ -29,6 +31,16 @@ class Ranking:
     same: tuple[tuple[str, ...], ...]
     is_complete: bool
     """Whether every check that the run calls for has been run."""
+    question: Question | None = None
+    source: Source | None = None
+    """Of the question's test."""
+    rulings: tuple[Ruling, ...] = ()
+    """Those of the user's answers that still hold."""
+
+    @property
+    def question_id(self) -> str:
+        """Changes with what the user is shown of the question."""
+        return hashlib.sha256(ascii((self.question, self.source)).encode()).hexdigest()[:8]
 
     @property
     def pick(self) -> str | None:
@@ -52,10 +64,21 @@ def ranking(context: Context, run: Run) -> Ranking:
         )
         for each in run.lanes
     ]
-    order = rank(lanes, run.facts.evidence, context.home.objects(run.id))
+    blobs, evidence = context.home.objects(run.id), run.facts.evidence
+
+    def holds(ruling: Ruling) -> bool:
+        found = evidence.lanes.get(ruling.author) if evidence else None
+        source = source_of(ruling.test, results.get(ruling.author, ()), blobs)
+        return bool(found and ruling.test in found.new_tests and ruling.source == (source.text if source else ""))
+
+    rulings = tuple(filter(holds, run.facts.rulings))
+    order = rank(lanes, evidence, blobs, rulings)
+    asked = order[0].question if order and _is_complete(run) else None
+    source = source_of(asked.test, results.get(asked.author, ()), blobs) if asked else None
     order = [replace(each, reason=_unranked(run, run.lane(each.id)) or each.reason) for each in order]
     same = groups({lane: changes for lane, changes in results.items() if changes})
-    return Ranking(tuple(order), tuple(group for group in same if len(group) > 1), _is_complete(run))
+    twins = tuple(group for group in same if len(group) > 1)
+    return Ranking(tuple(order), twins, _is_complete(run), asked, source, rulings)
 
 
 def _unranked(run: Run, lane: Lane) -> str:

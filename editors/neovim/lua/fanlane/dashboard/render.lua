@@ -84,6 +84,11 @@ local function compare(page, comparison, has_results)
     page:hang({ MARGIN, number, lane }, { verdict.reason }, { lane = verdict.lane })
     last_words(page, verdict, digits + 6)
   end
+  if comparison.question then
+    page:line()
+    page:hang({ MARGIN }, { comparison.question.text .. ' To answer, :Fanlane question' })
+    page:rows(comparison.question.sides, MARGIN)
+  end
   page:line()
   for _, note in ipairs(comparison.notes) do
     page:hang({ MARGIN }, { note, 'FanlaneMuted' })

@@ -1,0 +1,31 @@
+"""The question that parts lanes which contradict each other."""
+
+from tests.support.contradiction import contradict
+
+
+async def test_an_answer_ranks_the_lanes_becomes_a_test_and_can_be_taken_back(user, front):
+    contradict(user)
+    compared = user.fanlane("compare", "last", "--json")
+    assert (compared["order"], compared["pick"]) == (["A", "B"], None)
+    shown = (await front.done("question", run="last")).text
+    assert all(part in shown for part in ("test_shop.py:6", "size(-2), -2)", "failed: AssertionError: 2 != -2"))
+
+    assert "has changed" in (await front.refused("question", run="last", answer="no", about="other")).text
+    answered = await front.done("question", run="last", answer="no", about=compared["question"]["id"])
+    assert "Pick: lane B" in answered.text
+    assert "has no question" in (await front.refused("question", run="last", answer="yes")).text
+    assert (await answered.take("Accept lane B's test")).is_done
+    assert "size(-2), 2)" in (user.project / "test_shop.py").read_text()
+    assert "return 0" in (user.project / "shop.py").read_text()
+
+    assert "No pick" in (await answered.take("Take the answer back")).text
+    assert user.fanlane("compare", "last", "--json")["question"] == compared["question"]
+    await front.refused("question", run="last", undo=True)
+
+
+def test_an_answer_lapses_when_its_test_is_rewritten(user):
+    contradict(user)
+    assert user.fanlane("question", "last", "--answer", "yes", "--json")["pick"] == "A"
+    user.fanlane("follow-up", "last", "A", "sed -i 's/-2/-3/g' test_shop.py")
+    compared = user.fanlane("compare", "last", "--json")
+    assert compared["pick"] is None and "size(-3)" in compared["question"]["source"]

@@ -1,0 +1,19 @@
+"""A run whose two lanes each fail the other's test."""
+
+TESTS = (
+    "import unittest, shop\n\nclass T(unittest.TestCase):\n    def test_zero(self):\n        assert not shop.size(0)\n"
+)
+
+
+def contradict(user, folder="."):
+    """For -2, A returns -2 and B returns 2. Each follow-up is a shell command."""
+
+    def lane(body, result):
+        test = f"    def test_negative(self):\\n        self.assertEqual(shop.size(-2), {result})\\n"
+        edit = f"sed -i 's/0/{body}/' shop.py; printf '{test}' >> test_shop.py"
+        return f'cd {folder}; if [ "$FANLANE_TASK" = "a task" ]; then {edit}; else eval "$FANLANE_TASK"; fi'
+
+    user.write({f"{folder}/shop.py": "def size(n):\n    return 0\n", f"{folder}/test_shop.py": TESTS})
+    return user.run(
+        lane("n", -2), lane("abs(n)", 2), options=("--check", f"python3 -B -m unittest discover -s {folder}")
+    )
