@@ -30,3 +30,19 @@ def test_other_data_is_refused(tmp_path):
     done = benchmark(tmp_path / "data")
     assert done.returncode == 1
     assert "is not in the form" in done.stderr
+
+
+def test_the_ranking_of_lanes_is_measured_in_a_sandbox(tmp_path):
+    def lane(body, result):
+        asserts = [f"assert size(-2) == {result}", "assert size(1) == 1"]
+        return {"body": f"    return {body}\n", "asserts": asserts, "correct": result == 2}
+
+    lanes = [lane("n", -2), lane("+n", -2), lane("abs(n)", 2)]
+    (tmp_path / "data").write_text(json.dumps({"task": "t", "prompt": "def size(n):\n", "lanes": lanes}))
+    command = [sys.executable, "-m", "benchmarks.behaviour", tmp_path / "data"]
+    quick, real = (
+        subprocess.check_output([*command, *more], cwd=BENCHMARK.parents[1], text=True) for more in ([], ["--unittest"])
+    )
+    rows = {line[:32].strip(): line[32:].split()[:1] for line in quick.splitlines()}
+    assert [rows[name] for name in ("fanlane", "after one question", "at random")] == [["0.0%"], ["100.0%"], ["33.3%"]]
+    assert quick == real

@@ -1,0 +1,1 @@
+"""Measures how often the ranking of lanes puts a correct one first."""
