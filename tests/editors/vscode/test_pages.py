@@ -154,7 +154,7 @@ def test_a_picker_names_its_run_and_stays_when_a_page_takes_the_focus(window, us
 def test_the_question_is_answered_on_the_runs_page(window, user):
     contradict(user, folder="asked")
     window.clear_notifications()
-    expect(window.row("Lane B").locator(".codicon-warning")).to_be_visible()
+    expect(window.row("Lane B")).to_contain_text("fails new tests of A")
     page = show(window)
     question = page.get_by_role("region", name="Question")
     expect(question).to_contain_text(re.compile(r"size\(-2\), -2\).*2 != -2", re.S))
