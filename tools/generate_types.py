@@ -89,6 +89,9 @@ def typescript() -> Iterator[str]:
     for model in models():
         yield ""
         yield from [f"/** {model.__doc__} */"] if model.__doc__ else []
+        if not model.model_fields:
+            yield f"export type {model.__name__} = Record<string, never>;"
+            continue
         yield f"export interface {model.__name__} {{"
         for name, shape, description in fields(model):
             yield from [f"  /** {description} */"] if description else []

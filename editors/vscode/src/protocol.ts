@@ -678,8 +678,7 @@ export interface Setup {
 }
 
 /** A key was stored or forgotten, or something was installed. Ask again for the set-up and a form's options. */
-export interface SetupChanged {
-}
+export type SetupChanged = Record<string, never>;
 
 export interface SetupStep {
   id: "sandbox" | "node" | "agent" | "key" | "demo";

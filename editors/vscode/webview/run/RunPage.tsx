@@ -20,6 +20,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
     return <p class="gone muted">This run is not available. It was discarded, or the server is not running.</p>;
 
   const { comparison } = view;
+  const isOver = view.run.state !== "running";
   const lane = view.run.lanes.find(({ id }) => id === selected);
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== "Escape" || !lane) return;
@@ -45,7 +46,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
               view.run.mix === "untested" ? "check" : "cancel",
               "commit",
               "combine",
-              "again",
+              isOver ? "again" : "",
             ]}
           />
         </header>

@@ -9,7 +9,7 @@ function Cell({ text, tone = "plain" }: { text: string; tone: Phrase["tone"] | u
   if (tone !== "size") return <td class={COLOURS[tone] ?? ""}>{text}</td>;
   const [added, removed] = text.split(" ");
   return (
-    <td>
+    <td class="size">
       <span class="up">{added}</span> <span class="down">{removed}</span>
     </td>
   );
