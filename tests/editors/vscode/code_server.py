@@ -27,6 +27,8 @@ SETTINGS = {
     "workbench.tips.enabled": False,
     "chat.disableAIFeatures": True,
     "terminal.integrated.gpuAcceleration": "off",
+    # The tests' account has no login shell.
+    "terminal.integrated.defaultProfile.linux": "bash",
     "git.enabled": False,
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},

@@ -263,7 +263,7 @@ def test_a_plan_is_made_from_a_terminals_text_with_one_mcp_server_and_then_fanne
     window.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     window.palette("Terminal: Create New Terminal")
     terminal, page = window.page.locator(".terminal.xterm"), window.webview()
-    expect(terminal).to_contain_text(re.compile(r"[$#]\s*$"), use_inner_text=True)
+    expect(terminal).to_contain_text("$")
     window.page.keyboard.type("echo $((6 * 7)) failed\n")
     expect(terminal).to_contain_text("42 failed")
     window.palette("Terminal: Select All")
@@ -273,7 +273,8 @@ def test_a_plan_is_made_from_a_terminals_text_with_one_mcp_server_and_then_fanne
 
     page.get_by_label("Task").fill("Mend it")
     page.get_by_role("button", name="Choose lanes").click()
-    window.only_lane('echo "First look at $(echo "$FANLANE_TASK" | grep -o "42 failed")"')
+    window.only_lane('echo "$FANLANE_TASK" | sed -n "s/^42/Look at 42/p"')
+    page.get_by_label("Shell command 2").fill("")
     page.get_by_label("Plan first").check()
     page.get_by_label("notes").check()
     expect(page.get_by_label("Plan", exact=True)).to_contain_text(re.compile("MCP server.*notes.*left out: tickets"))
@@ -281,4 +282,4 @@ def test_a_plan_is_made_from_a_terminals_text_with_one_mcp_server_and_then_fanne
 
     page.get_by_role("button", name="Use this plan").click()
     expect(window.tab).to_contain_text("New run")
-    expect(page.get_by_label("Task")).to_have_value(re.compile("Mend it.*First look at 42 failed", re.S))
+    expect(page.get_by_label("Task")).to_have_value(re.compile("Mend it.*Look at 42 failed", re.S))
