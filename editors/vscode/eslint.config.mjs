@@ -11,8 +11,6 @@ export default defineConfig({ ignores: ["dist"] }, js.configs.recommended, {
     "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     // VS Code's API is declared with classes, and takes any object of the same shape.
     "@typescript-eslint/no-unsafe-class-instance-assignment": "off",
-    // A notification of the protocol can have no fields.
-    "@typescript-eslint/no-empty-object-type": ["error", { allowInterfaces: "always" }],
     "no-restricted-syntax": [
       "error",
       {

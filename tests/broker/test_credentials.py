@@ -20,7 +20,7 @@ def test_key_from_a_variable_names_its_payer():
     assert (read_key(openai, environ), payer(openai, environ)) == ("second", "openai, from $CODEX_API_KEY")
     assert read_key(openai, environ | {"OPENAI_API_KEY": "first"}) == "first"
     assert (is_available(openai, environ), is_available(openai, {})) == (True, False)
-    with pytest.raises(UsageError, match="Set OPENAI_API_KEY or CODEX_API_KEY"):
+    with pytest.raises(UsageError, match="fanlane login`, or set OPENAI_API_KEY or CODEX_API_KEY"):
         read_key(openai, {})
 
 
