@@ -34,7 +34,7 @@ def refused(user, *arguments, status=2):
         (("run", "a task", "--template", "nightly"), "[templates.NAME]"),
         ((*RUN, "--provider", "docker"), "Choose from: auto, podman, bubblewrap"),
         ((*RUN, "--credential", "vendor"), "[credentials.NAME]"),
-        ((*RUN, "--credential", "anthropic"), "Set ANTHROPIC_API_KEY"),
+        ((*RUN, "--credential", "anthropic"), "fanlane login anthropic"),
         ((*RUN, "-n", "0"), "Give 1 to 200"),
         ((*RUN, "--time-limit", "soon"), "like 90s, 30m"),
         ((*RUN, "--memory", "4"), "like 512M or 4G"),

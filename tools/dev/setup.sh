@@ -244,7 +244,7 @@ need_test_tools() {
   need_conda code-server code-server=4.114
   once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents
   once "$tools/releases/.installed" "$(cat tools/dev/releases.txt)" download_releases
-  once "$tools/wheels/.installed" "$(sed -n '/^dependencies/,/^]/p' pyproject.toml)" download_wheels
+  once "$tools/wheels/.installed" "$(sed -n '/^dependencies/,/^]/p' pyproject.toml; cat constraints.txt)" download_wheels
   if ! id "$(test_user)" >/dev/null 2>&1; then
     say "adding the user $(test_user), so that the tests run without root"
     useradd --no-create-home --shell /usr/sbin/nologin "$(test_user)"

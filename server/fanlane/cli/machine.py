@@ -137,7 +137,9 @@ def trust(
 def mcp() -> None:
     """Speak MCP on stdin and stdout, so that your own agent can start runs and read them. It cannot accept.
 
-    Example: claude mcp add fanlane -- fanlane mcp
+    For Claude Code, add it with `claude mcp add fanlane -- fanlane mcp`.
+
+    Example: fanlane mcp
     """
     from fanlane.mcp_server.server import serve
 
