@@ -96,7 +96,7 @@ async def test_every_action_that_is_offered_can_be_carried_out(user, open_editor
     await editor.do("reject", hunks=[user.hunk("nine")["id"]])
     patch = user.home / "outside.patch"
     patch.write_text(user.fanlane("diff", "last", "A"))
-    answers = {"name": "kept", "text": "more", "patch": str(patch)}
+    answers = {"name": "kept", "text": "more", "patch": str(patch), "lanes": ["A", "B"]}
 
     async def menu(scope):
         return {action["id"]: action for action in (await editor.do("actions", **scope))["actions"]}

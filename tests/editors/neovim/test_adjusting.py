@@ -12,7 +12,7 @@ def test_some_lines_and_edited_text_of_a_crlf_file(neovim, user):
 
     editor.type("jV:Fanlane lines<CR>")
     editor.has_lines(["top", "one", "2", "middle", "kept", "more", "last"])
-    editor.sees(r"the rest.*\n- one\n\+ 1\n  2")
+    editor.sees(r"^▸.*the rest.*\n- one\n\+ 1\n  2")
     editor.type("dx")
     editor.sees(r"^▸ +2 of 3")
 

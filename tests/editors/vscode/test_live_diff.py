@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.diff_editor import DiffEditor
+from tests.editors.vscode.diff_editor import DiffEditor, spaced
 from tests.support.user import NUMBERS, eventually
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
@@ -91,7 +91,9 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
     expect(window.line("new")).to_be_visible()
     expect(window.lens("Accept 3 of 3")).to_be_visible()
     window.tabs.filter(has_text="Lane A").click()
-    diff.click("Reject")
+    # The files load in any order. The first hunk of a.txt alone has the file's lenses beside its own.
+    first = diff.lenses.filter(has_text=spaced("Reject file"))
+    first.locator("a").filter(has_text="Reject").first.click()
     expect(diff.lens("Rejected")).to_be_visible()
     window.tabs.filter(has_text="(review)").click()
     diff.line("two").click()
