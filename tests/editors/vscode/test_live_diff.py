@@ -91,9 +91,9 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
     expect(window.line("new")).to_be_visible()
     expect(window.lens("Accept 3 of 3")).to_be_visible()
     window.tabs.filter(has_text="Lane A").click()
-    # The files load in any order. The first hunk of a.txt alone has the file's lenses beside its own.
+    # The files load in any order. Only the first hunk of a.txt has a row with both lenses.
     first = diff.lenses.filter(has_text=spaced("Reject file"))
-    first.locator("a").filter(has_text="Reject").first.click()
+    first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click()
     expect(diff.lens("Rejected")).to_be_visible()
     window.tabs.filter(has_text="(review)").click()
     diff.line("two").click()
