@@ -17,6 +17,8 @@ def reviewing(neovim, *files, settings=(), advance=False, **options):
     editor = neovim(*files, settings=settings if advance else [*settings, STAYING], **options)
     editor.command("Fanlane review all")
     editor.sees("do accept")
+    # The reply takes the cursor to the first hunk, and can come after the hunks are drawn.
+    editor.until(lambda: "Reviewing run" in "".join(editor.messages), "the reply")
     return editor
 
 
