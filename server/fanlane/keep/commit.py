@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from fanlane.fs.paths import enclosing
+from fanlane.fs.paths import ancestors, enclosing
 from fanlane.git import GITLINK, Git, Staged, terminated
 from fanlane.keep.branch import check_branch_name
 from fanlane.keep.storing import store_files
@@ -68,7 +68,7 @@ def uncommittable(user: Git, head: Version, paths: Collection[str]) -> dict[str,
     """Why each of these paths that no commit of this repository should hold stays out."""
     known = head.entries | user.entries()
     inner = {path for path, entry in known.items() if entry.mode == GITLINK}
-    folders = {path.rsplit("/", depth)[0] for path in paths for depth in range(1, path.count("/") + 1)}
+    folders = {folder for path in paths for folder in ancestors(path)}
     inner |= {folder for folder in folders if os.path.lexists(user.folder / folder / ".git")}
     why = {path: f"{shown_path(at)} is a repository of its own" for path in paths if (at := enclosing(path, inner))}
     untracked = [f"./{path}" for path in paths if path not in known and path not in why]
