@@ -230,6 +230,7 @@ need_test_tools() {
   once .venv/.installed-dev "$(cat pyproject.toml constraints.txt)" install_python_packages --group dev
   need_system bwrap:bubblewrap podman:podman runc:runc newuidmap:uidmap catatonit:catatonit socat:socat ip:iproute2 \
     curl:curl openssl:openssl git-lfs:git-lfs mkfs.xfs:xfsprogs mkfs.ext4:e2fsprogs rg:ripgrep cc:gcc chromium:chromium
+  need_system Xtigervnc:tigervnc-standalone-server certutil:libnss3-tools
   need_system gnome-keyring-daemon:gnome-keyring dbus-daemon:dbus-daemon dbus-send:dbus-bin
   need_conda node nodejs=22
   need_sshd

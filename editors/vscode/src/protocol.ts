@@ -331,6 +331,13 @@ export interface Menu {
   title: string;
 }
 
+/** One of fanlane's own pages, to be shown in a panel or in the user's browser. */
+export interface Page {
+  title: string;
+  /** On this machine's loopback. It holds a token, so keep it out of logs. */
+  url: string;
+}
+
 /** The `data` of a failed command's error. */
 export interface Refusal {
   /** The ways forward, such as taking the lane's side of a conflict. */
@@ -360,6 +367,7 @@ export interface Reply {
   folder: string | null;
   /** Open the form for a new run with this in it. */
   draft: Draft | null;
+  page: Page | null;
 }
 
 export interface Source {
@@ -774,6 +782,20 @@ export interface Choice {
   ask: boolean | null;
   /** The user's MCP servers that lanes get. */
   mcp: string[];
+  /** Lanes start in turn, the cheapest first, until one has real evidence. */
+  until_pass: boolean;
+  /** A lane that breaks tests gets its failures back, for one more turn. */
+  retry: boolean | null;
+  /** For all of the run's lanes together. */
+  total_budget: number | null;
+  /** With one, a referee starts by itself when the best lanes are level. */
+  referee_budget: number | null;
+  browser: boolean;
+  /** The command that serves the app. Without one the configuration's counts, and an empty one takes no pictures. */
+  preview: string | null;
+  /** The paths of the app that are photographed. */
+  pages: string[];
+  gpu: boolean;
 }
 
 export interface Params {
@@ -819,6 +841,20 @@ export interface StartParams {
   ask?: boolean | null;
   /** The user's MCP servers that lanes get. */
   mcp?: string[];
+  /** Lanes start in turn, the cheapest first, until one has real evidence. */
+  until_pass?: boolean;
+  /** A lane that breaks tests gets its failures back, for one more turn. */
+  retry?: boolean | null;
+  /** For all of the run's lanes together. */
+  total_budget?: number | null;
+  /** With one, a referee starts by itself when the best lanes are level. */
+  referee_budget?: number | null;
+  browser?: boolean;
+  /** The command that serves the app. Without one the configuration's counts, and an empty one takes no pictures. */
+  preview?: string | null;
+  /** The paths of the app that are photographed. */
+  pages?: string[];
+  gpu?: boolean;
   task: string;
   /** How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first. */
   order?: ("agent" | "command")[];

@@ -85,7 +85,19 @@ def run(
     plan: Annotated[
         bool, _option("--plan", help="Lanes write a plan, and edit nothing. Then fan out the best.", panel="Lanes")
     ] = False,
+    until_pass: Annotated[
+        bool,
+        _option("--until-pass", help="Start lanes in turn, cheapest first, until one has evidence.", panel="Lanes"),
+    ] = False,
+    retry: Annotated[
+        bool | None,
+        _option("--retry/--no-retry", help="Give a lane that breaks tests its failures, once.", panel="Lanes"),
+    ] = None,
     attach: Attach = None,
+    browser: Annotated[
+        bool, _option("--browser", help="Give lanes a browser that you can watch.", panel="Authority")
+    ] = False,
+    gpu: Annotated[bool, _option("--gpu", help="Give lanes this machine's GPU.", panel="Authority")] = False,
     network: Annotated[
         str | None,
         _option(
@@ -135,6 +147,21 @@ def run(
         typer.Option(min=1, metavar="N", help="Lanes at once. By default, as memory allows.", rich_help_panel="Limits"),
     ] = None,
     budget: Budget = None,
+    total_budget: Annotated[
+        float | None, _option("--total-budget", metavar="USD", help="For all lanes together.", panel="Limits")
+    ] = None,
+    referee_budget: Annotated[
+        float | None,
+        _option("--referee-budget", metavar="USD", help="Start a referee if the best lanes are level.", panel="Limits"),
+    ] = None,
+    preview: Annotated[
+        str | None,
+        _option("--preview", metavar="SHELL", help="Serves the app, for pictures of each lane's.", panel="Previews"),
+    ] = None,
+    page: Annotated[
+        list[str] | None,
+        _option("--page", metavar="PATH", help="A page to photograph. By default, `/`.", panel="Previews"),
+    ] = None,
     provider: Providers = None,
     image: Annotated[
         list[str] | None, typer.Option(metavar="OCI", help="An image in place of this machine's toolchain.")
@@ -196,6 +223,14 @@ def run(
         ask=ask or None,
         plan=plan,
         attach=attach or [],
+        until_pass=until_pass,
+        retry=retry,
+        total_budget=total_budget,
+        referee_budget=referee_budget,
+        browser=browser,
+        preview=preview,
+        pages=page or [],
+        gpu=gpu,
     )
     context = replace(here(), spawned=invocation.obj)
     begun = started(context, request)

@@ -64,6 +64,8 @@ class Settings:
     """How to build each of the lanes' images that fanlane makes itself."""
     plan: bool = False
     """Lanes are asked for a plan, and nothing that they edit is offered."""
+    browser: bool = False
+    """Each turn has a desktop with a browser, and what could change something elsewhere waits for the user."""
 
 
 @dataclass(frozen=True)

@@ -227,6 +227,11 @@
 ---@field actions fanlane.Action[]
 ---@field title string Names the run or the lane, for the picker.
 
+--- One of fanlane's own pages, to be shown in a panel or in the user's browser.
+---@class fanlane.Page
+---@field title string
+---@field url string On this machine's loopback. It holds a token, so keep it out of logs.
+
 --- The `data` of a failed command's error.
 ---@class fanlane.Refusal
 ---@field actions fanlane.Action[] The ways forward, such as taking the lane's side of a conflict.
@@ -244,6 +249,7 @@
 ---@field go_to string|nil The hunk to show next, such as one that is now needed, or open again.
 ---@field folder string|nil The URI of another project, to be opened. The demo's is one.
 ---@field draft fanlane.Draft|nil Open the form for a new run with this in it.
+---@field page fanlane.Page|nil
 
 ---@class fanlane.Source
 ---@field revision integer That of the run when the document was made.
@@ -546,6 +552,14 @@
 ---@field budget number|nil
 ---@field ask boolean|nil
 ---@field mcp string[] The user's MCP servers that lanes get.
+---@field until_pass boolean Lanes start in turn, the cheapest first, until one has real evidence.
+---@field retry boolean|nil A lane that breaks tests gets its failures back, for one more turn.
+---@field total_budget number|nil For all of the run's lanes together.
+---@field referee_budget number|nil With one, a referee starts by itself when the best lanes are level.
+---@field browser boolean
+---@field preview string|nil The command that serves the app. Without one the configuration's counts, and an empty one takes no pictures.
+---@field pages string[] The paths of the app that are photographed.
+---@field gpu boolean
 
 ---@class fanlane.Params
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
@@ -577,6 +591,14 @@
 ---@field budget? number|nil
 ---@field ask? boolean|nil
 ---@field mcp? string[] The user's MCP servers that lanes get.
+---@field until_pass? boolean Lanes start in turn, the cheapest first, until one has real evidence.
+---@field retry? boolean|nil A lane that breaks tests gets its failures back, for one more turn.
+---@field total_budget? number|nil For all of the run's lanes together.
+---@field referee_budget? number|nil With one, a referee starts by itself when the best lanes are level.
+---@field browser? boolean
+---@field preview? string|nil The command that serves the app. Without one the configuration's counts, and an empty one takes no pictures.
+---@field pages? string[] The paths of the app that are photographed.
+---@field gpu? boolean
 ---@field task string
 ---@field order? ("agent"|"command")[] How `agents` and `commands` take turns, as lanes are lettered in that order. By default agents come first.
 ---@field images? string[]

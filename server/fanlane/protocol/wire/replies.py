@@ -77,6 +77,14 @@ class Draft(Wire):
     """The URI to give as `folder`."""
 
 
+class Page(Wire):
+    """One of fanlane's own pages, to be shown in a panel or in the user's browser."""
+
+    title: str
+    url: str
+    """On this machine's loopback. It holds a token, so keep it out of logs."""
+
+
 class Reply(Wire):
     """What came of a command. An editor shows each part that is there."""
 
@@ -101,6 +109,7 @@ class Reply(Wire):
     """The URI of another project, to be opened. The demo's is one."""
     draft: Draft | None = None
     """Open the form for a new run with this in it."""
+    page: Page | None = None
 
 
 class Refusal(Wire):

@@ -173,6 +173,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         linked=configured.consent.linked,
         check=None if request.plan else (config.check if request.check is None else request.check) or None,
         plan=request.plan,
+        browser=request.browser,
         setup=None if request.direct else request.setup or config.setup,
         ask=config.ask if request.ask is None else request.ask,
         direct=request.direct,

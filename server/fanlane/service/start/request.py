@@ -46,6 +46,20 @@ class Choice(BaseModel):
     ask: bool | None = None
     mcp: list[str] = []
     """The user's MCP servers that lanes get."""
+    until_pass: bool = False
+    """Lanes start in turn, the cheapest first, until one has real evidence."""
+    retry: bool | None = None
+    """A lane that breaks tests gets its failures back, for one more turn."""
+    total_budget: float | None = None
+    """For all of the run's lanes together."""
+    referee_budget: float | None = None
+    """With one, a referee starts by itself when the best lanes are level."""
+    browser: bool = False
+    preview: str | None = None
+    """The command that serves the app. Without one the configuration's counts, and an empty one takes no pictures."""
+    pages: list[str] = []
+    """The paths of the app that are photographed."""
+    gpu: bool = False
 
 
 class Request(Choice):
