@@ -197,7 +197,9 @@ class Lane:
     absorbed: int = 0
     """How many of its accepted hunks refreshes have made part of the base."""
     read: tuple[str, ...] = ()
-    """For a combined lane, those whose work it has seen."""
+    """For a combined lane or a referee, those whose work it has seen."""
+    is_referee: bool = False
+    """Whether it only writes tests that tell the lanes of `read` apart. It is no attempt at the task."""
     previous: TurnEnd | None = None
     """How it stood before its latest turn, until that is saved."""
     saved_turns: tuple[int, ...] = ()

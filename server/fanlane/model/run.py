@@ -197,6 +197,11 @@ class Run:
         return self.facts.snapshot.project.root
 
     @property
+    def attempts(self) -> tuple[Lane, ...]:
+        """The lanes that work on the task, which a referee does not."""
+        return tuple(lane for lane in self.lanes if not lane.is_referee)
+
+    @property
     def diff_revision(self) -> int:
         """Grows when a lane's diff may have changed, a live one included."""
         return self.review_revision + sum(lane.edits for lane in self.lanes)
