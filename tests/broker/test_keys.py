@@ -11,7 +11,7 @@ import brotli
 import pytest
 from aiohttp import web
 
-from fanlane.broker.child.gate import may_carry
+from fanlane.broker.child.rules import may_carry
 from fanlane.broker.credentials import BUILT_IN
 from fanlane.model.errors import UsageError
 from fanlane.model.network import FromCommand, VendorRecovered, VendorRefused

@@ -116,10 +116,10 @@ async def test_child_that_hangs_does_not_hold_up_the_end_of_a_lane(rig, lane, mo
 
 # Each step raises for the one lane that is named after it.
 FAULTS = """
-from fanlane.broker.child import connection, dial, exchange, gate, scrub
+from fanlane.broker.child import connection, dial, exchange, rules, scrub
 from fanlane.broker.child.lane import LANE
 for owner, name in [
-    (exchange.Exchange, "connect"), (gate, "check_names"), (gate, "put_key"), (dial, "resolve"),
+    (exchange.Exchange, "connect"), (rules, "check_names"), (rules, "put_key"), (dial, "resolve"),
     (connection._Tls, "tls_start_server"), (exchange.Exchange, "response_headers"), (scrub.KeyFilter, "__call__"),
     (exchange.Exchange, "message"),
 ]:

@@ -165,6 +165,17 @@ class Broker:
         if widened.served_by:
             await widened.served_by.carry_out(channel.AllowHost(lane, host))
 
+    async def hold_lane(self, lane: str, held: bool) -> None:
+        """Pauses the lane's model calls and remote MCP calls, or lets them go on. In force when this returns.
+
+        Its other requests pass, as the user may be at its browser. A lane that is not open has nothing to pause.
+        """
+        paused = self._lanes.get(lane)
+        if paused and paused.listeners:
+            paused.order = replace(paused.order, is_paused=held)
+            if paused.served_by:
+                await paused.served_by.carry_out(channel.Pause(lane, held))
+
     def _await_connection(self, lane: _Lane) -> None:
         self._loop.add_reader(lane.proxy, self._serve, lane)
 

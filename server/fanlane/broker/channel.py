@@ -35,6 +35,13 @@ class Open:
     placeholders: Mapping[str, str]
     spent: Usage
     servers: tuple[RemoteServer, ...]
+    is_paused: bool = False
+
+
+@dataclass(frozen=True)
+class Pause:
+    lane: str
+    is_paused: bool
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,7 @@ class Logged:
     entry: LogEntry
 
 
-type Order = Start | Open | AllowHost | Close | KeyRead | Echo
+type Order = Start | Open | Pause | AllowHost | Close | KeyRead | Echo
 type Report = Event | Logged | KeyWanted | Echo
 
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from mitmproxy import connection, http
 from mitmproxy.websocket import WebSocketMessage
 
-from fanlane.broker.child import dial, gate, managed_settings, meter, vendor_web
+from fanlane.broker.child import dial, managed_settings, meter, rules, vendor_web
 from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
 from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
@@ -48,7 +48,7 @@ class Exchange:
     def connect(self) -> None:
         """Checks a tunnel's host. That allows nothing yet: each request inside the tunnel is checked again."""
         try:
-            gate.check_target(self._lane, self._flow.request)
+            rules.check_target(self._lane, self._flow.request)
         except Denied as refusal:
             self._flow.response = self._refuse(refusal)
             self.finish()
@@ -61,11 +61,11 @@ class Exchange:
 
     async def _send(self) -> None:
         lane, request = self._lane, self._flow.request
-        name, port = gate.check_target(lane, request)
-        gate.check_names(lane, self._flow, name, port)
+        name, port = rules.check_target(lane, request)
+        rules.check_names(lane, self._flow, name, port)
         if any((each.name, each.port) == (name, port) and each.lane_name != name for each in lane.gateways):
             request.host = name
-        credential = gate.choose_credential(lane, request, name, port)
+        credential = rules.choose_credential(lane, request, name, port)
         self._guarded = bool(lane.credentials_for(name, port))
         upgrading = request.headers.get("upgrade", "").lower() == "websocket"
         for field in ("proxy-authorization", "proxy-connection", *(() if upgrading else ("upgrade", "http2-settings"))):
@@ -81,12 +81,13 @@ class Exchange:
                 lane.budget.check()
         elif request.method == "POST" and meter.is_unmetered(self._path, paid=credential is not None):
             lane.budget.admit_unmetered()
+            await lane.unpaused()
         if self._guarded or self._calls:
             request.headers["accept-encoding"] = "identity"
         self._flow.server_conn = connection.Server(address=(name, port), via=proxy_for(lane.upstream, name, port))
         if credential:
             self._credential, self._key = credential, lane.keys[credential.name]
-            gate.put_key(request, lane.placeholders[credential.name], self._key)
+            rules.put_key(request, lane.placeholders[credential.name], self._key)
             request.headers.update(credential.headers)
 
     async def _admit(self, format_: meter.Format, model: str, body: bytes, paid: bool) -> None:
@@ -99,6 +100,7 @@ class Exchange:
             call = meter.ModelCall(
                 format_, model, fields, len(body), self._flow.request.host, self._lane.upstream.prices
             )
+            await self._lane.unpaused()
             await self._lane.budget.admit(call)
             self._calls.append(call)
 
@@ -107,6 +109,8 @@ class Exchange:
         assert response
         if self._outcome == "denied":
             return
+        if self._calls:
+            await lane.unpaused()  # The agent would act on it.
         if self._credential and response.status_code != HTTPStatus.UNAUTHORIZED:
             lane.keys.accepted(self._credential.name, self._key)
         elif self._credential and await lane.keys.renew(lane.name, self._credential, self._key):
@@ -134,7 +138,7 @@ class Exchange:
         self._filters.append(KeyFilter(secrets))
         has_fields = response.headers.get("content-type", "").lower().startswith(_TOKEN_TYPES)
         # A model may well write about an access_token.
-        if not self._calls and (has_fields or gate.is_login(self._path)):
+        if not self._calls and (has_fields or rules.is_login(self._path)):
             self._filters.append(TokenFilter())
         if self._credential:
             response.headers.pop("set-cookie", None)  # A session is as good as the key that opened it.

@@ -1,5 +1,6 @@
 """What the child knows of one lane."""
 
+import asyncio
 import time
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -41,6 +42,17 @@ class BrokeredLane:
     servers: dict[str, RemoteServer] = field(default_factory=dict)
     """Its remote MCP servers, by the path at which it finds each."""
     _refusing: dict[str, int] = field(default_factory=dict)
+    _going: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def pause(self, is_paused: bool) -> None:
+        if is_paused:
+            self._going.clear()
+        else:
+            self._going.set()
+
+    async def unpaused(self) -> None:
+        while not self._going.is_set():
+            await self._going.wait()
 
     def allow(self, host: str) -> None:
         self.policy = replace(self.policy, hosts=(*self.policy.hosts, host))

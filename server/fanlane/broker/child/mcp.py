@@ -44,6 +44,7 @@ class McpExchange(Exchange):
         if server is None or request.method not in _METHODS:
             # Agents look for a login's pages, and take this status for there being none.
             raise Denied("This lane has no MCP server at that address.", HTTPStatus.NOT_FOUND)
+        await self._lane.unpaused()
         (name, port), url = server.address, urlsplit(server.url)
         self._host, self._path, self._guarded = shown_host(name, port), server.shown_path, True
         request.headers.fields = tuple(

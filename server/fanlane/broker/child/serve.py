@@ -51,7 +51,7 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
     lanes: dict[str, tuple[BrokeredLane, asyncio.Task[None]]] = {}
     async for order in incoming:
         match order:
-            case channel.Open(name, policy, placeholders, spent, servers):
+            case channel.Open(name, policy, placeholders, spent, servers, is_paused):
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
                 budget = SpendingLimit(name, policy.budget, spent, parent.send)
@@ -60,7 +60,10 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
                 upstream = with_own_routes(with_gateways(start.upstream, policy), (each.address for each in servers))
                 lane = BrokeredLane(name, policy, placeholders, upstream, keys, budget, parent.send)
                 lane.servers.update({f"/{each.name}": each for each in servers})
+                lane.pause(is_paused)
                 lanes[name] = lane, asyncio.create_task(_serve_lane(engine, lane, listener))
+            case channel.Pause(name, is_paused):
+                lanes[name][0].pause(is_paused)
             case channel.AllowHost(name, host):
                 lanes[name][0].allow(host)
             case channel.Close(name) if name in lanes:
