@@ -43,23 +43,31 @@ def install(name: str, adapters: Path, environ: Mapping[str, str], report: Repor
     packages, folders = packages_for(name, adapters, environ), search_folders(environ, adapters)
     if not packages:
         return f"{name} is already installed, at {find_program(name, folders)}, and needs no adapter."
-    node, npm = find_npm(max(package.node for package in packages), name, folders)
     wanted = list(map(str, local)) or [f"{package.name}@{package.version}" for package in packages]
-    options = ("--save-exact", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=http")
-    env = {**environ, "PATH": os.pathsep.join([os.path.dirname(node), *folders])}
-    try:
-        adapters.mkdir(parents=True, exist_ok=True)
-        with locked(adapters):
-            _run_npm([npm, "install", "--prefix", str(adapters), *options, *wanted], adapters, env, name, report)
-    except OSError as error:
-        raise FanlaneError(f"Could not install {name} into {adapters}: {error.strerror}. Check that folder.") from error
+    npm_install(wanted, max(package.node for package in packages), name, TITLES[name], adapters, environ, report)
     if local and not any((adapters / "node_modules/.bin" / package.program).exists() for package in packages):
         names = " or ".join(package.name for package in packages)
         raise UsageError(f"{shown_path(str(local[0]))} does not bring {name}. Give a package of {names}.")
     return f"Installed {TITLES[name]}."
 
 
-def _run_npm(argv: list[str], folder: Path, env: Mapping[str, str], name: str, report: Report) -> None:
+def npm_install(
+    wanted: Sequence[str], oldest: int, name: str, title: str, folder: Path, environ: Mapping[str, str], report: Report
+) -> None:
+    """`oldest` is the Node that they need. Errors call them `name`, and progress calls them `title`."""
+    folders = search_folders(environ, folder)
+    node, npm = find_npm(oldest, name, folders)
+    options = ("--save-exact", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=http")
+    env = {**environ, "PATH": os.pathsep.join([os.path.dirname(node), *folders])}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            _run_npm([npm, "install", "--prefix", str(folder), *options, *wanted], folder, env, name, title, report)
+    except OSError as error:
+        raise FanlaneError(f"Could not install {name} into {folder}: {error.strerror}. Check that folder.") from error
+
+
+def _run_npm(argv: list[str], folder: Path, env: Mapping[str, str], name: str, title: str, report: Report) -> None:
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as npm,
@@ -67,7 +75,7 @@ def _run_npm(argv: list[str], folder: Path, env: Mapping[str, str], name: str, r
         try:
             while npm.returncode is None:
                 fetched = Path(log.name).read_bytes().count(b".tgz ")
-                report(f"Installing {TITLES[name]}" + f": {counted(fetched, 'package')} so far" * bool(fetched), None)
+                report(f"Installing {title}" + f": {counted(fetched, 'package')} so far" * bool(fetched), None)
                 with suppress(subprocess.TimeoutExpired):
                     npm.wait(_REPORT_SECONDS)
         finally:

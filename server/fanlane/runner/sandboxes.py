@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from fanlane.broker.access import TRUST_TARGET, proxy_exemptions
 from fanlane.broker.broker import Broker
@@ -33,6 +33,9 @@ from fanlane.workspace.outside.mocked_hosts import mocked_hosts
 from fanlane.workspace.outside.mounts import COPIES, laid_over, mounted
 from fanlane.workspace.outside.toolchains import Toolchains, find_toolchains
 from fanlane_providers.api import Bind, Image, Limits, Mount, Probe, Provider, Sandbox, SandboxSpec
+
+if TYPE_CHECKING:
+    from fanlane.browser.parts import Parts
 
 _PASSED_ON = ("LANG", "LC_ALL", "TZ")
 _IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -124,13 +127,19 @@ class Sandboxes:
     def servers(self, spec: LaneSpec) -> list[McpServer]:
         return [self._secrets.servers[each.name] for each in spec.mcp]
 
-    async def _tools(self, spec: LaneSpec, servers: Sequence[McpServer]) -> Toolchains:
+    async def browser_parts(self, spec: LaneSpec) -> "Parts":
+        from fanlane.browser.parts import find_parts, parts_of_an_image
+
+        folder = self.store.home.browser
+        return parts_of_an_image(folder) if spec.image else await in_thread(find_parts, self.environ, folder)
+
+    async def _tools(self, spec: LaneSpec, servers: Sequence[McpServer], more: tuple[str, ...]) -> Toolchains:
         if image := await self.image(spec):
             env = {name: image.env[name] for name in TOOL_VARIABLES if name in image.env}
             return Toolchains((), image.env.get("PATH") or _IMAGE_PATH, env)
         local = [each for each in servers if isinstance(each, LocalServer)]
         programs = spec.installed.programs if spec.installed else ()
-        programs += tuple(program for each in local for program in each.programs)
+        programs += tuple(program for each in local for program in each.programs) + more
         key = (spec.image is None, programs)
         if key not in self._toolchains:
             # An image brings its own toolchain, and gets only the agent from the host.
@@ -188,13 +197,16 @@ class Sandboxes:
         more: Sequence[Mount] = (),
         *,
         warms: bool = False,
+        browser: "Parts | None" = None,
     ) -> AsyncIterator[OpenSandbox]:
         """On leaving, every process in it has ended, and the host's side of its files holds their changes.
 
         With `warms`, what it builds is added to the project's build caches. That is for the base's check alone.
+        With `browser`, a desktop can be opened in it.
         """
         provider, probe = await self._provider(spec.provider)
-        tools, outside, settings = await self._tools(spec, connection.servers), await self._outside(spec), self.settings
+        tools = await self._tools(spec, connection.servers, browser.programs if browser else ())
+        outside, settings = await self._outside(spec), self.settings
         async with AsyncExitStack() as stack:
             scratch = await stack.enter_async_context(self.temporary_folder())
             self._listeners[connection.name] = connection.listen
@@ -213,6 +225,7 @@ class Sandboxes:
                 *laid_over(read_only, await in_thread(views.enter_context, shown)),
                 *(workspace.mounts if probe.overlay else without_overlays(workspace.mounts)),
                 Bind(access.trust, TRUST_TARGET),
+                *(browser.mounts if browser else ()),
                 *more,
             )
             await in_thread(self._prepare_home, home, mounts)

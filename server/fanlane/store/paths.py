@@ -46,6 +46,11 @@ class Paths:
         return self.cache / "agents"
 
     @property
+    def browser(self) -> Path:
+        """Has the npm packages of a browser lane and of previews."""
+        return self.cache / "browser"
+
+    @property
     def undo(self) -> Path:
         return self.state / "undo"
 
