@@ -336,6 +336,8 @@ export interface Page {
   title: string;
   /** On this machine's loopback. It holds a token, so keep it out of logs. */
   url: string;
+  /** Leads there once, within two minutes. Start a browser with this, as others can read its command line. */
+  launch_url: string;
 }
 
 /** The `data` of a failed command's error. */

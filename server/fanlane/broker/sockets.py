@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from fanlane.fs.own_ports import is_own
 from fanlane.model.network import LogEntry
 from fanlane_providers.common.forwarding import short_address
 
@@ -47,6 +48,9 @@ async def accept(listener: socket.socket) -> socket.socket:
 
 async def _join(lane: socket.socket, port: int, log: Callable[[LogEntry], None]) -> None:
     with lane:
+        if is_own(port):
+            log(LogEntry(time.time(), "denied", "TCP", f"localhost:{port}", reason="That is a page of fanlane's own."))
+            return
         service = await _connect(port)
         if service is None:
             log(LogEntry(time.time(), "failed", "TCP", f"localhost:{port}", reason="Nothing listens on that port."))

@@ -73,6 +73,14 @@ local function open_project(uri)
   vim.cmd('Fanlane')
 end
 
+--- The address is shown too, for a browser that does not come up or is on another machine.
+---@param reply fanlane.Reply
+local function open_page(reply)
+  local _, failure = vim.ui.open(reply.page.launch_url)
+  reply.message = reply.message ~= '' and reply.message or reply.page.title
+  vim.list_extend(reply.lines, { failure and 'No browser could be started. Open:' or 'In your browser:', reply.page.url })
+end
+
 ---@param reply fanlane.Reply
 ---@param unsaved string[] The hidden buffers that it has edited.
 ---@param origin fanlane.Origin?
@@ -90,6 +98,9 @@ local function show(reply, unsaved, origin)
   end
   if reply.folder then
     open_project(reply.folder)
+  end
+  if reply.page then
+    open_page(reply)
   end
   local hidden = ('Unsaved in hidden buffers: %s. :wall saves them.'):format(table.concat(unsaved, ', '))
   local words = notify.with_offer(words_of(reply, #unsaved > 0 and hidden or nil), offered)

@@ -231,6 +231,7 @@
 ---@class fanlane.Page
 ---@field title string
 ---@field url string On this machine's loopback. It holds a token, so keep it out of logs.
+---@field launch_url string Leads there once, within two minutes. Start a browser with this, as others can read its command line.
 
 --- The `data` of a failed command's error.
 ---@class fanlane.Refusal

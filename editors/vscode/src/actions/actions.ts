@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import type { Reading } from "../documents/reading";
+import { showServedPage } from "../pages/servedPage";
 import type { TextPage } from "../pages/textPage";
 import type { Action, Attention, Refusal, Reply } from "../protocol";
 import type { Runs } from "../runs/runs";
@@ -186,7 +187,8 @@ export class Actions {
   }
 
   private async show(reply: Reply, quiet: boolean): Promise<void> {
-    const { message, lines, document, file, folder, terminal, actions, go_to } = reply;
+    const { message, lines, document, file, folder, terminal, page, actions, go_to } = reply;
+    if (page) await showServedPage(page);
     if (document) await this.reading.showDocument(document);
     if (file) await this.reading.follow(vscode.Uri.parse(file));
     if (folder)

@@ -83,6 +83,8 @@ class Page(Wire):
     title: str
     url: str
     """On this machine's loopback. It holds a token, so keep it out of logs."""
+    launch_url: str
+    """Leads there once, within two minutes. Start a browser with this, as others can read its command line."""
 
 
 class Reply(Wire):
