@@ -1137,6 +1137,23 @@ export interface QuestionParams {
   undo?: boolean;
 }
 
+export interface BudgetParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** The new total in USD, as the user typed it. */
+  amount: string;
+}
+
+export interface StatsParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  /** Reply with a draft of a run with the agents that have earned their place. */
+  draft?: boolean;
+}
+
 export interface CombineParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -1417,7 +1434,9 @@ export interface Commands {
   "fanlane.compare": { params: RunParams; result: Reply };
   "fanlane.check": { params: CheckParams; result: Reply };
   "fanlane.import": { params: ImportParams; result: Reply };
-  "fanlane.stats": { params: Params; result: Reply };
+  "fanlane.stats": { params: StatsParams; result: Reply };
+  "fanlane.start": { params: LanesParams; result: Reply };
+  "fanlane.budget": { params: BudgetParams; result: Reply };
   "fanlane.gc": { params: DryRunParams; result: Reply };
   "fanlane.trust": { params: ConsentParams; result: Reply };
   "fanlane.agents": { params: Params; result: Reply };

@@ -23,6 +23,7 @@ from fanlane.cli import (
     questions,
     running,
     showing,
+    spending,
     talking,
 )
 from fanlane.cli.arguments import Command, Group
@@ -48,6 +49,8 @@ _PANELS = {
         keeping_up.rewind,
         lanes.fork,
         keeping_up.combine,
+        spending.start,
+        spending.budget,
         lanes.cancel,
     ),
     "Look": (showing.hunks, showing.diff, talking.conversation, showing.log, showing.authority, lanes.shell),

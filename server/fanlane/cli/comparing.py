@@ -1,5 +1,6 @@
 """`compare`, `check`, `import`, `rank` and `stats`."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -196,13 +197,18 @@ def stats(as_json: AsJson = False) -> None:
 
     Example: fanlane stats
     """
-    from fanlane.service.admin.statistics import statistics
+    from fanlane.service.admin.statistics import earned, statistics
     from fanlane.views.cards import statistics_table
+    from fanlane.views.spending import suggestion
 
     records = statistics(here())
+    best = [each.label for each in earned(records)]
     if as_json:
-        say_json({"agents": [asdict(record) for record in records]})
+        say_json({"agents": [asdict(record) for record in records], "suggested": best})
     elif records:
         say_wire_table(statistics_table(records))
+        say(suggestion(records))
+        if best:
+            say(f"Next: fanlane run TASK {' '.join(f'--agent {shlex.quote(each)}' for each in best)}", "dim")
     else:
         say("No lane has run yet.")

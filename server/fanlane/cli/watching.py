@@ -13,7 +13,8 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
-from fanlane.views import words
+from fanlane.service.start.estimate import estimate
+from fanlane.views import spending, words
 from fanlane.views.base_failure import in_run, remedy
 from fanlane.views.runs import run_view
 
@@ -34,13 +35,17 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
             note(f"Key and code go to: {'; '.join(places)}.")
         for server in run.lanes[0].spec.mcp:
             note(f"MCP server {words.mcp_server(server)}.")
+        specs, facts = [lane.spec for lane in run.lanes if not lane.is_referee], run.facts
+        for row in spending.planned(specs, facts.spending, estimate(context, specs, facts.settings, facts.spending)):
+            note(f"{': '.join(row)}.")
     if not detach:
         run = watch(context, run, quietly=as_json)
     show(context, run, as_json=as_json)
     own = [lane for lane in run.lanes if lanes is None or lane.id in lanes]
     if not detach and not any(lane.state == "done" for lane in own):
         complain(
-            "No lane ended done. " + " ".join(f"{lane.id}: {words.state(lane)}, {lane.reason}." for lane in own[:3])
+            "No lane ended done. "
+            + " ".join(f"{lane.id}: {words.state(lane)}, {words.latest(lane)}." for lane in own[:3])
         )
         raise typer.Exit(1)
 
@@ -106,6 +111,8 @@ def _table(run: Run, *, cut: bool) -> "Table":
 def _needs(run: Run) -> Iterator[str]:
     if run.facts.trouble:
         yield "\n".join([in_run(run.facts.trouble, run.id), *advice([remedy(run.facts.trouble, run.id)])])
+    if run.has_spent_its_total:
+        yield f"The total budget is spent. To raise it: fanlane budget {run.id} USD"
     for lane in run.lanes:
         if lane.question:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
@@ -143,7 +150,11 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
         if ranked.question:
             say(f"The best lanes contradict each other. To say which is right: fanlane question {run.id}", "yellow")
     say()
-    for line in filter(None, (_authority(run), words.footprint(run), words.mix(run), _next(run, pick))):
+    if unstarted := [lane.id for lane in run.lanes if lane.unstarted and lane.has_ended]:
+        say(f"To start {words.lanes_named(unstarted)} after all: fanlane start {run.id} [LANE]", "dim")
+    for line in filter(
+        None, (_authority(run), spending.total(run), words.footprint(run), words.mix(run), _next(run, pick))
+    ):
         say(line, "dim")
 
 

@@ -62,7 +62,9 @@ class Judge:
         """The verdict on the snapshot with these changes. With none, on the base."""
         return (await self._lane(work)).check
 
-    async def evidence(self, works: Mapping[str, Work], combined: Collection[str] = ()) -> Evidence:
+    async def evidence(
+        self, works: Mapping[str, Work], combined: Collection[str] = (), *, always_cross: bool = False
+    ) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones.
 
         The lanes that are `combined` from others have no say in what most lanes do.
@@ -74,7 +76,7 @@ class Judge:
             lane.new_tests = await asyncio.to_thread(grid.added_tests, lane.parts, lane.own, base)
         budget = ExecutionBudget(self._most, [BASE, *(lane.parts.whole for lane in lanes.values())])
         left_out = await self._recheck(lanes, base, budget)
-        cells, uncrossed = await self._cross(lanes, base, budget) if self._cross_tests else ([], [])
+        cells, uncrossed = await self._cross(lanes, base, budget) if self._cross_tests or always_cross else ([], [])
 
         # A lane that fails tests which it left alone says nothing about what they should expect.
         voters = [name for name, lane in lanes.items() if lane.work.changes and (lane.changed or _is_sound(lane.check))]

@@ -13,8 +13,8 @@ PROJECT_FILE = "fanlane.toml"
 
 # These run in a sandbox with no key, so they grant nothing.
 _HARMLESS = {"check", "setup", "cross_tests"}
-_LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "parallel"}
-_HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check"}
+_LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "total_budget", "parallel"}
+_HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check", "until_pass"}
 _USERS_OWN = {"routes", "ca_file", "proxy"}
 
 type Key = tuple[str, ...]
@@ -78,8 +78,8 @@ def _widens(key: Key, value: Any, user: Config) -> bool:
         return False
     if key[0] in _LIMITS:
         return (own := getattr(user, key[0])) is not None and value > own
-    if key == ("check_mixes",):
-        return bool(value) and not user.check_mixes
+    if key in (("check_mixes",), ("retry",)):
+        return bool(value) and not getattr(user, key[0])
     if key == ("network", "web_search"):
         return bool(value) and not user.network.web_search
     if key == ("ask",):

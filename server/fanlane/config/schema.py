@@ -144,6 +144,9 @@ class TemplateTable(ConfigTable):
     time_limit: Seconds | None = None
     memory: Size | None = None
     budget: Dollars | None = None
+    total_budget: Dollars | None = None
+    until_pass: bool = False
+    retry: bool | None = None
 
 
 class DelegateTable(ConfigTable):
@@ -171,6 +174,8 @@ class Config(ConfigTable):
     processes: Count = 2048
     cpus: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     budget: Dollars | None = None
+    total_budget: Dollars | None = None
+    retry: bool = False
     parallel: Count | None = None
     ask: bool = False
     direct: bool = False

@@ -207,6 +207,10 @@ class Lane:
     swap: Swap | None = None
     left_in_turns: tuple[tuple[int, str], ...] = ()
     """Work that a refresh could not bring along, such as a stash, each with the saved turn that has it."""
+    unstarted: bool = False
+    """Whether it waits to be started in turn, or has ended without being needed."""
+    retried: bool = False
+    """Whether it has had its one turn for the tests that it broke."""
 
     @property
     def at_turn(self) -> int:
@@ -276,6 +280,12 @@ class Lane:
         return replace(
             lane, state=state, reason=reason, question=None, ending=None if state == "queued" else self.ending
         )
+
+    def waiting_its_turn(self) -> Self:
+        return replace(self, state="queued", reason="waits its turn", unstarted=True)
+
+    def passed_over(self, why: str) -> Self:
+        return self.entering("cancelled", f"not started: {why}")
 
     def without_sandbox(self) -> Self:
         return replace(self, is_held=False, published=())

@@ -134,6 +134,8 @@ class NetworkPolicy:
     """In USD."""
     web_search: bool = False
     """Whether a model's vendor may search and fetch the web for the lane."""
+    shared_budget: Path | None = None
+    """The folder of a budget that also binds other lanes."""
 
     @property
     def allowed(self) -> tuple[str, ...]:

@@ -38,6 +38,13 @@ def dollars(amount: float) -> float:
     return amount
 
 
+def typed_dollars(text: str) -> float:
+    """`10`, `$2.50`, `2.50 USD`."""
+    if not (found := re.fullmatch(rf"\$? *{_NUMBER} *(?:\$|usd)?", text.strip().lower())):
+        raise UsageError(f"'{one_line(text, 40)}' is not a budget. Give an amount of US dollars above 0, like 2.50.")
+    return dollars(float(found[1]))
+
+
 def shares(text: str) -> dict[str, float]:
     """`frontier=50,fast=50`. The numbers are weights, so they need not add up to 100."""
     found = [re.fullmatch(rf"\s*([^=\s]+)\s*=\s*{_NUMBER}\s*%?\s*", part) for part in text.split(",")]

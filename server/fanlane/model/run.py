@@ -13,6 +13,7 @@ from fanlane.model.images import Install, Recipe
 from fanlane.model.lane import Lane
 from fanlane.model.network import NetworkPolicy, Upstream
 from fanlane.model.snapshot import Snapshot
+from fanlane.model.spending import Spending
 from fanlane.model.text import one_line
 
 DIRECT_LABEL = "writes directly to original"
@@ -178,6 +179,7 @@ class RunFacts:
     """The number of the project's newest accept at the time of the run's last commit."""
     rulings: tuple[Ruling, ...] = ()
     """The user's answers to the questions that part the lanes, oldest first."""
+    spending: Spending = Spending()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -205,6 +207,15 @@ class Run:
     def diff_revision(self) -> int:
         """Grows when a lane's diff may have changed, a live one included."""
         return self.review_revision + sum(lane.edits for lane in self.lanes)
+
+    @property
+    def spent(self) -> float:
+        """In USD, as far as prices are known."""
+        return self.facts.spending.discarded + sum(lane.usage.cost or 0 for lane in self.lanes)
+
+    @property
+    def has_spent_its_total(self) -> bool:
+        return (total := self.facts.spending.total_budget) is not None and self.spent >= total
 
     @property
     def is_running(self) -> bool:
@@ -266,3 +277,6 @@ class LaneStats:
     kept: int
     seconds: float
     cost: float | None
+    run: str = ""
+    is_typical: bool = True
+    """Whether it took a task from its start to its end, so that its cost says what another would cost."""

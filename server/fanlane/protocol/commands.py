@@ -179,6 +179,16 @@ class QuestionParams(RunParams):
     """Take the last answer back."""
 
 
+class BudgetParams(RunParams):
+    amount: str
+    """The new total in USD, as the user typed it."""
+
+
+class StatsParams(Params):
+    draft: bool = False
+    """Reply with a draft of a run with the agents that have earned their place."""
+
+
 class CombineParams(RunParams):
     lanes: list[str] = []
     """The one to fork, then the others."""
@@ -360,7 +370,9 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.compare": (RunParams, wire.Reply),
     "fanlane.check": (CheckParams, wire.Reply),
     "fanlane.import": (ImportParams, wire.Reply),
-    "fanlane.stats": (Params, wire.Reply),
+    "fanlane.stats": (StatsParams, wire.Reply),
+    "fanlane.start": (LanesParams, wire.Reply),
+    "fanlane.budget": (BudgetParams, wire.Reply),
     "fanlane.gc": (DryRunParams, wire.Reply),
     "fanlane.trust": (ConsentParams, wire.Reply),
     "fanlane.agents": (Params, wire.Reply),

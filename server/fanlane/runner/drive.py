@@ -17,13 +17,16 @@ from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import RunFacts
 from fanlane.runner.checks.comparing import check_base, compare
 from fanlane.runner.checks.jobs import Checks
+from fanlane.runner.in_turn import InTurn
 from fanlane.runner.launch import Handover
 from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.liveness.watchdog import Watchdog
 from fanlane.runner.next_turn import Queue
 from fanlane.runner.restoring import RestoringPaths
+from fanlane.runner.retry import begin_retry
 from fanlane.runner.sandboxes import Sandboxes
+from fanlane.runner.total_budget import within_total
 from fanlane.runner.turn import TurnDriver
 from fanlane.store.codec import decode, prepare
 from fanlane.store.store import Store
@@ -73,12 +76,18 @@ class _Driver:
     def __init__(self, sandboxes: Sandboxes) -> None:
         self._sandboxes, self._checks = sandboxes, Checks(sandboxes, sandboxes.store.home.objects(sandboxes.run.id))
         self._slots = asyncio.Semaphore(sandboxes.settings.parallel)
-        own = (lane for lane in sandboxes.run.lanes if lane.runner == sandboxes.lease.token)
-        self._turns = {lane.id: TurnDriver(sandboxes, lane, self._checks, self._slots) for lane in own}
+        own = [lane for lane in sandboxes.run.lanes if lane.runner == sandboxes.lease.token]
+        self._turns = {lane.id: self._turn_of(lane) for lane in own}
+        self._in_turn = InTurn(sandboxes, self._checks, own)
         self._stopped = asyncio.Event()
+
+    def _turn_of(self, lane: Lane) -> TurnDriver:
+        sandboxes = self._sandboxes
+        return TurnDriver(sandboxes, within_total(sandboxes.store.home, sandboxes.run, lane), self._checks, self._slots)
 
     def interrupt(self) -> None:
         self._stopped.set()
+        self._in_turn.stop("its runner was told to stop")
         for turn in self._turns.values():
             turn.stop("interrupted", "its runner was told to stop")
 
@@ -86,7 +95,9 @@ class _Driver:
         listening = asyncio.create_task(self._listen())
         listening.add_done_callback(lambda _: self.interrupt())  # Lanes must not go on where no cancel reaches them.
         base = asyncio.create_task(check_base(self._sandboxes, self._checks))
-        driving = [asyncio.create_task(turn.drive()) for turn in self._turns.values()]
+        driving = [asyncio.create_task(self._drive_lane(lane)) for lane in self._turns if lane not in self._in_turn]
+        for _ in range(min(self._sandboxes.run.facts.spending.at_once or 0, len(self._turns))):
+            driving.append(asyncio.create_task(self._in_turn.work(self._drive_and_judge)))
         await self._unless_stopped(self._drive_waiting(driving))
         for failure in await asyncio.gather(*driving, return_exceptions=True):
             if failure:
@@ -103,13 +114,23 @@ class _Driver:
             await asyncio.gather(*held)
         listening.cancel()
 
+    async def _drive_lane(self, lane: str) -> None:
+        await self._turns[lane].drive()
+        if not self._turns[lane].is_stopped and (again := begin_retry(self._sandboxes, lane)):
+            self._turns[lane] = self._turn_of(again)
+            await self._turns[lane].drive()
+
+    async def _drive_and_judge(self, lane: str) -> None:
+        await self._drive_lane(lane)
+        await self._unless_stopped(self._in_turn.judge(lane))
+
     async def _drive_waiting(self, driving: list[asyncio.Task[None]]) -> None:
         """Adds to `driving` the turn of each follow-up that waits under this lease, as its lane comes free."""
         queue = Queue(self._sandboxes.store, self._sandboxes.lease)
         while lanes := await queue.next_lanes():
             for lane in lanes:
-                self._turns[lane.id] = turn = TurnDriver(self._sandboxes, lane, self._checks, self._slots)
-                driving.append(asyncio.create_task(turn.drive()))
+                self._turns[lane.id] = self._turn_of(lane)
+                driving.append(asyncio.create_task(self._drive_lane(lane.id)))
 
     async def _unless_stopped(self, work: Coroutine[None, None, None]) -> None:
         if self._stopped.is_set():
@@ -135,6 +156,9 @@ class _Driver:
                 for lane, order in store.runs.take_orders(self._sandboxes.lease.token):
                     if lane is None and isinstance(order, Cancel):
                         self._stopped.set()
+                    elif lane and lane in self._in_turn and isinstance(order, Cancel):
+                        with contextlib.suppress(FanlaneError):  # It is recorded again at the end.
+                            self._in_turn.cancel(lane)
                     elif lane in self._turns:
                         with contextlib.suppress(FanlaneError):  # The later orders have left the store, and must run.
                             await self._turns[lane].handle_order(order)

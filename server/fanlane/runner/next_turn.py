@@ -31,6 +31,7 @@ def begin_turn(store: Store, run: str, lane: Lane, follow_up: FollowUp) -> Lane:
         check=None,
         denied=(),
         summary="",
+        unstarted=False,
     )
     store.runs.put_lane(run, lane)
     store.lane_records.begin_turn(run, lane.id)

@@ -62,6 +62,10 @@ class TurnDriver:
         if not self._stop.done():
             self._stop.set_result((state, reason))
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stop.done()
+
     async def handle_order(self, order: Order) -> None:
         match order:
             case Cancel():

@@ -90,6 +90,10 @@ class Paths:
         """What the check command gave on the run's lanes."""
         return self.run(run) / "results"
 
+    def budget(self, run: str) -> Path:
+        """The brokers' record of the run's total budget."""
+        return self.run(run) / "budget"
+
     def absorbed(self, run: str, refresh: int) -> Path:
         return self.run(run) / f"accepted-{refresh}.json"
 

@@ -48,3 +48,17 @@ class Store:
     def lane_stats(self) -> list[LaneStats]:
         """Those of the lanes that have been discarded."""
         return [decode(LaneStats, body) for (body,) in self.database.rows("SELECT body FROM outturns")]
+
+    def past_costs(self, agent: str, model: str | None, most: int) -> list[float]:
+        """Of the latest typical lanes, discarded or not. It reads no run whole, since a run's start waits for it."""
+        query = """SELECT cost FROM (
+                SELECT run, json_extract(body, '$.usage.cost') AS cost FROM lanes JOIN runs ON runs.id = run
+                WHERE json_extract(body, '$.spec.agent') = ?1 AND json_extract(body, '$.spec.model') IS ?2
+                AND json_extract(body, '$.state') = 'done' AND json_extract(body, '$.parent') IS NULL
+                AND json_extract(body, '$.is_referee') IS NOT 1 AND json_extract(facts, '$.settings.plan') IS NOT 1
+                UNION ALL
+                SELECT CAST(json_extract(body, '$.run') AS INTEGER), json_extract(body, '$.cost') FROM outturns
+                WHERE json_extract(body, '$.agent') = ?1 AND json_extract(body, '$.model') IS ?2
+                AND json_extract(body, '$.is_typical') IS NOT 0
+            ) WHERE cost > 0 ORDER BY run DESC LIMIT ?3"""
+        return [cost for (cost,) in self.database.rows(query, agent, model, most)]

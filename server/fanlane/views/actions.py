@@ -75,6 +75,10 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
             {"argument": "text", "prompt": question.text, "kind": kind, "options": question.options}
         )
         yield on_lane("answer", "Answer {lane}", "answer", ask, question=question.id)
+    if lane.unstarted and not lane.is_busy:
+        yield on_lane("start-lane", "Start {lane}", "start")
+    if lane.state == "failed" and run.has_spent_its_total:
+        yield _budget(run)
     if lane.denied:
         ask = Input(argument="host", prompt=f"Let lane {lane.id} reach", kind="choice", options=list(lane.denied))
         yield on_lane("allow", "Allow a host for {lane}", "allow", ask)
@@ -140,6 +144,10 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
     yield on_run("compare", "Compare the lanes", "compare")
     if has_question:
         yield on_run("question", "Say which lanes are right", "question")
+    if any(lane.unstarted and not lane.is_busy for lane in run.lanes):
+        yield on_run("start-lane", "Start the remaining lanes in turn", "start")
+    if run.facts.spending.total_budget:
+        yield _budget(run)
     if run.facts.rulings:
         yield on_run("question-undo", "Take back your last answer", "question", undo=True)
     if ended and len(proposing) > 1:
@@ -185,6 +193,12 @@ def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) ->
 def _check(run: Run) -> Action:
     ask = None if run.facts.settings.check else Input(argument="check", prompt="The test command", kind="line")
     return action("check", "Test the project with the accepted hunks", "check", ask, run=run.id)
+
+
+def _budget(run: Run) -> Action:
+    prompt = f"Run {run.id}: its new total budget in USD. It is {words.money(run.facts.spending.total_budget)}"
+    title = f"{'Raise' if run.has_spent_its_total else 'Change'} the total budget"
+    return action("budget", title, "budget", Input(argument="amount", prompt=prompt, kind="line"), run=run.id)
 
 
 def _commit(run: Run) -> Action:

@@ -48,7 +48,7 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
             by_reason[words.state(lane), words.latest(lane)].append(lane)
     for (state, reason), lanes in by_reason.items():
         names = words.lanes_named(lane.id for lane in lanes)
-        yield about(lanes[0], "error", f"L{names[1:]} of run {run.id} {state}: {reason}", "log")
+        yield about(lanes[0], "error", f"L{names[1:]} of run {run.id} {state}: {reason}", "budget", "log")
 
     done = [lane for lane in ended if lane.state == "done" and lane.files]
     if is_news and not run.is_running and (before.is_running if before else True):

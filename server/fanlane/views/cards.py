@@ -13,11 +13,12 @@ from fanlane.model.run import DIRECT_LABEL
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
 from fanlane.protocol import wire
-from fanlane.views import words
+from fanlane.views import spending, words
 
 if TYPE_CHECKING:
     from fanlane.service.admin.garbage_collection import Survey
     from fanlane.service.admin.statistics import AgentStats
+    from fanlane.service.start.estimate import Estimate
     from fanlane.service.start.planning import RunPlan
 
 _TOPICS = ("Files", "Network", "Credentials", "Isolation")
@@ -102,7 +103,7 @@ def network_table(entries: Sequence[LogEntry]) -> wire.Table:
     return table
 
 
-def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
+def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") -> list[wire.Row]:
     lanes, settings = plan.lanes, plan.settings
     agents = Counter(
         one_line(lane.installed.argv[-1], 60) if lane.installed and lane.agent == "command" else lane.label
@@ -123,6 +124,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot) -> list[wire.Row]:
             ("Sandbox", ", ".join(dict.fromkeys(words.joined(lane.provider, lane.image) for lane in lanes))),
             ("Network", words.listed([*hosts, *ports]) or "none"),
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
+            *spending.planned(lanes, plan.spending, estimate),
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
             ("Attached", words.listed(each.name for each in plan.attachments)),
             ("Key and code go to", "; ".join(words.destinations(lanes))),

@@ -17,6 +17,7 @@ from fanlane.views.titles import agent_names
 if TYPE_CHECKING:
     from fanlane.service.review.comparing import Ranking
 
+_STOPPED = ("cancelled", "interrupted", "timed_out")
 _COLUMNS = ["Lane", "Agent", "Provider", "State", "Tests", "Diff", "Time", "Cost", "Decision", "Summary"]
 
 
@@ -104,7 +105,7 @@ def _notes(run: Run) -> Iterator[str]:
     command, evidence = run.facts.settings.check, run.facts.evidence
     if run.facts.trouble:
         yield in_run(run.facts.trouble, run.id)
-    if stopped := [lane.id for lane in run.lanes if lane.state in ("cancelled", "interrupted", "timed_out")]:
+    if stopped := [lane.id for lane in run.lanes if lane.state in _STOPPED and not lane.unstarted]:
         yield f"The comparison lacks the finished work of {words.lanes_named(stopped)}, which stopped early."
     if command is None:
         yield "No check was run, so the order rests on agreement and size. Set one as `check` in fanlane.toml."

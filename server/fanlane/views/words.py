@@ -44,7 +44,7 @@ def place(lane: Lane) -> str:
 
 
 def state(lane: Lane) -> str:
-    return lane.state.replace("_", " ")
+    return "not started" if lane.unstarted and lane.has_ended else lane.state.replace("_", " ")
 
 
 def size(lane: Lane) -> str:
@@ -107,7 +107,7 @@ def latest(lane: Lane) -> str:
     """What matters most about it now."""
     if lane.question:
         return f"asks: {one_line(lane.question.text)}"
-    return one_line(lane.reason or lane.action, 600)
+    return one_line(lane.reason.removeprefix("not started: " * lane.unstarted) or lane.action, 600)
 
 
 def failed_cross_tests(run: Run, lane: Lane) -> list[str]:
@@ -157,6 +157,7 @@ def summary(run: Run) -> str:
     return joined(
         states,
         missing and f"{missing} not collected",
+        run.facts.spending.total_budget and f"{money(run.spent)} of {money(run.facts.spending.total_budget)}",
         run.facts.activity,
         DIRECT_LABEL if run.facts.settings.direct else "",
     )

@@ -776,6 +776,16 @@
 ---@field about? string|nil The question's id. If the question is another by now, the answer is refused.
 ---@field undo? boolean Take the last answer back.
 
+---@class fanlane.BudgetParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field amount string The new total in USD, as the user typed it.
+
+---@class fanlane.StatsParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field draft? boolean Reply with a draft of a run with the agents that have earned their place.
+
 ---@class fanlane.CombineParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string
@@ -975,7 +985,9 @@
 ---| "fanlane.compare" # fanlane.RunParams -> fanlane.Reply
 ---| "fanlane.check" # fanlane.CheckParams -> fanlane.Reply
 ---| "fanlane.import" # fanlane.ImportParams -> fanlane.Reply
----| "fanlane.stats" # fanlane.Params -> fanlane.Reply
+---| "fanlane.stats" # fanlane.StatsParams -> fanlane.Reply
+---| "fanlane.start" # fanlane.LanesParams -> fanlane.Reply
+---| "fanlane.budget" # fanlane.BudgetParams -> fanlane.Reply
 ---| "fanlane.gc" # fanlane.DryRunParams -> fanlane.Reply
 ---| "fanlane.trust" # fanlane.ConsentParams -> fanlane.Reply
 ---| "fanlane.agents" # fanlane.Params -> fanlane.Reply

@@ -73,9 +73,11 @@ return {
   cancel = 'either',
   discard = 'either',
   ['follow-up'] = 'either',
+  ['start-lane'] = 'either',
 
   again = 'run',
   agreed = 'run',
+  budget = 'run',
   check = 'run',
   ['check-lanes'] = 'run',
   compare = 'run',

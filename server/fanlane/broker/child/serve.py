@@ -54,7 +54,7 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
             case channel.Open(name, policy, placeholders, spent, servers, is_paused):
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
-                budget = SpendingLimit(name, policy.budget, spent, parent.send)
+                budget = SpendingLimit(name, policy, spent, parent.send)
                 for credential in policy.credentials:
                     keys.guard(credential.headers)
                 upstream = with_own_routes(with_gateways(start.upstream, policy), (each.address for each in servers))
@@ -67,9 +67,10 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
             case channel.AllowHost(name, host):
                 lanes[name][0].allow(host)
             case channel.Close(name) if name in lanes:
-                _, serving = lanes.pop(name)
+                lane, serving = lanes.pop(name)
                 serving.cancel()
                 await asyncio.wait([serving])
+                lane.budget.close()
             case channel.KeyRead(credential, key):
                 keys.replace(credential, key)
             case channel.Echo():

@@ -16,6 +16,7 @@ from fanlane.lsp.commands import (
     machine,
     questions,
     reviewing,
+    spending,
     starting,
     talking,
 )
@@ -78,5 +79,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.authority": inspecting.authority,
     "fanlane.compare": inspecting.compare,
     "fanlane.question": questions.question,
-    "fanlane.stats": inspecting.stats,
+    "fanlane.stats": spending.stats,
+    "fanlane.start": spending.start,
+    "fanlane.budget": spending.budget,
 }

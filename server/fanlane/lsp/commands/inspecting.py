@@ -9,7 +9,6 @@ from fanlane.model.errors import FanlaneError, UsageError
 from fanlane.model.run import Run, Tally
 from fanlane.model.text import byte_size
 from fanlane.protocol import commands, wire
-from fanlane.service.admin.statistics import statistics
 from fanlane.service.lanes import reading
 from fanlane.service.lanes.crashes import last_output
 from fanlane.service.lanes.live import is_live
@@ -189,10 +188,3 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
         ),
         actions=compared.question.answers if compared.question else [],
     )
-
-
-@in_thread
-def stats(call: Call, _: commands.Params) -> wire.Reply:
-    table = cards.statistics_table(statistics(call.context))
-    body = markdown.wire_table(table) if table.rows else ["No lane has run yet."]
-    return wire.Reply(document=markdown.page("Where your kept hunks came from", body))

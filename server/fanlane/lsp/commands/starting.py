@@ -16,6 +16,7 @@ from fanlane.service import configuration
 from fanlane.service.admin import trusting
 from fanlane.service.confirming import GoAhead
 from fanlane.service.start.agents import AgentResolver
+from fanlane.service.start.estimate import estimate
 from fanlane.service.start.importing import import_patches
 from fanlane.service.start.mcp.granting import availability
 from fanlane.service.start.paths import matching_paths
@@ -98,7 +99,9 @@ def plan(call: Call, params: commands.StartParams) -> wire.Plan:
         is_known = early and early.is_for(snapshot, planned.settings)
         return wire.Plan(
             lanes=len(planned.lanes),
-            rows=plan_rows(planned, snapshot),
+            rows=plan_rows(
+                planned, snapshot, estimate(call.context, planned.lanes, planned.settings, planned.spending)
+            ),
             notes=[*(early.notes if early and is_known else ()), *planned.notes, *words.inclusions(snapshot)],
             actions=asks if planned.configuration.is_waiting else [],
             shown=planned.fingerprint(snapshot),

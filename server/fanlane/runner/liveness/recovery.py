@@ -56,10 +56,12 @@ async def _recover_lane(store: Store, run: Run, lane: Lane, last_heard: float, i
     found = Collection(())
     if lane.swap:
         finish_swap(store, run.id, lane.id, lane.swap)
-    if lane.spec.installed and (lane.state != "checking" or lane.is_held):
+    if lane.spec.installed and (lane.is_held or not (lane.state == "checking" or lane.unstarted)):
         found = await collect(store, run, lane, last_heard)
 
     def ended(now: Lane) -> Lane:
+        if now.unstarted and not now.has_ended:
+            return now.passed_over("you cancelled it" if is_cancelled else "its runner died")
         if not now.has_ended:
             cause = "you cancelled it, and its runner did not answer" if is_cancelled else "its runner died"
             reason = cause + "; its work so far is kept" * (found.changes is not None)

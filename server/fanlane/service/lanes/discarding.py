@@ -12,7 +12,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
 from fanlane.runner.results import prune_contents
-from fanlane.service.admin.statistics import stats_of
+from fanlane.service.admin.statistics import is_counted, stats_of
 from fanlane.service.admin.unrecorded import collect_unrecorded_turns, owns_folder, unrecorded_lanes
 from fanlane.service.confirming import NOT_ASKED, GoAhead, fingerprint
 from fanlane.service.context import Context
@@ -134,11 +134,16 @@ def _forget(context: Context, approved: Run, lane: str | None) -> Path | None:
             else:
                 discard_mark(folder).touch()
         for each in chosen:
-            if each.spec.installed:
+            if is_counted(each):
                 store.add_lane_stats(stats_of(run, each))
             if not whole:
                 store.hunks.withdraw(run.id, each.id)
                 store.runs.delete_lane(run.id, each.id)
+                if each.usage.cost:
+                    spending = (store.runs.get(run.id) or run).facts.spending
+                    store.runs.update(
+                        run.id, spending=replace(spending, discarded=spending.discarded + each.usage.cost)
+                    )
                 store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, chosen[0].id)))
         if whole:
             store.runs.delete(run.id)

@@ -11,11 +11,12 @@ from fanlane.broker.credentials import payer
 from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
 from fanlane.model.agent import Installed
-from fanlane.model.errors import FanlaneError
+from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
 from fanlane.runner.saved_turns import copy_home
+from fanlane.runner.total_budget import is_total_spent
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_files_here
@@ -117,6 +118,11 @@ def current_specs(
 ) -> tuple[list[LaneSpec], Secrets, str]:
     """Finds lanes' agents and keys again, as both may have changed. Also returns the text without keys."""
     _refuse_direct(run)
+    if any(lane.spec.policy.credentials for lane in lanes) and is_total_spent(context.home, run):
+        raise FanlaneError(
+            f"Nothing was started: the total budget of run {run.id} is spent.",
+            instead("Raise it, in USD", "budget", run=run.id, amount=...),
+        )
     configured = configuration(context, run.root)
     for lane in lanes:
         if lane.spec.installed:

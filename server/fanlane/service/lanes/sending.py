@@ -65,9 +65,9 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     """A refusal sends nothing to any lane, and leaves the comments waiting."""
     text = checked_prompt(wish.text, "follow-up") if wish.text.strip() else ""
     waiting = comments.waiting(context, run, buffers)
-    has_news = {
-        each.id for each in run.chosen(lane) if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)
-    }
+    # Words to every lane do not start those that the run did without.
+    chosen = [each for each in run.chosen(lane) if not each.unstarted] or run.chosen(lane)
+    has_news = {each.id for each in chosen if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)}
     resumes = wish.held_back or not has_news
     lanes = [each for each in run.chosen(lane) if each.id in has_news or (resumes and each.held_back)]
     if not lanes:

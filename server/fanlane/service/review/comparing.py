@@ -82,6 +82,8 @@ def ranking(context: Context, run: Run) -> Ranking:
 
 
 def _unranked(run: Run, lane: Lane) -> str:
+    if lane.unstarted:
+        return lane.reason
     if run.facts.settings.plan and lane.state == "done":
         return "has planned"
     return f"still {lane.state}" if not lane.has_ended else "not collected" if lane.uncollected else ""

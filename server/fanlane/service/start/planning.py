@@ -19,6 +19,7 @@ from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Up
 from fanlane.model.quantities import dollars, size
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Project, Snapshot
+from fanlane.model.spending import Spending
 from fanlane.model.text import shown_path
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.confirming import fingerprint
@@ -28,6 +29,7 @@ from fanlane.service.start.attachments import gathered
 from fanlane.service.start.mcp.granting import with_servers
 from fanlane.service.start.providers import backends, sandbox_choices, settings_on
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
+from fanlane.service.start.spending import spending_of
 from fanlane.workspace.outside.variables import shared_variables
 from fanlane.workspace.project import find_project
 
@@ -46,6 +48,7 @@ class RunPlan:
     settings: Settings
     notes: tuple[str, ...]
     attachments: tuple[Attachment, ...] = ()
+    spending: Spending = Spending()  # noqa: RUF009
 
     @property
     def include(self) -> tuple[str, ...]:
@@ -57,7 +60,9 @@ class RunPlan:
 
     def fingerprint(self, snapshot: Snapshot) -> str:
         """Who works, who pays, and what they get and may reach. Lanes get the files as they are at the start."""
-        return fingerprint(self.project.root, self.lanes, self.settings, snapshot.included, self.attachments)
+        return fingerprint(
+            self.project.root, self.lanes, self.settings, snapshot.included, self.attachments, self.spending
+        )
 
 
 def plan_run(context: Context, request: Request, attached: Sequence[Attachment] = ()) -> RunPlan:
@@ -104,8 +109,11 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
             "Name one agent, and no commit, setup command or kept sandbox.",
             again("Work on copies", direct=None),
         )
+    spending = spending_of(configured, request, lanes)
     lanes, of_servers = with_servers(context, configured, request.mcp, lanes, settings)
-    return RunPlan(request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments)
+    return RunPlan(
+        request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments, spending
+    )
 
 
 def _policy(

@@ -176,5 +176,8 @@ def with_template(request: Request, config: "Config") -> Request:
             "time_limit": request.time_limit or _time_limit(template.time_limit),
             "memory": request.memory or _size(template.memory),
             "budget": request.budget or template.budget,
+            "total_budget": template.total_budget if request.total_budget is None else request.total_budget,
+            "until_pass": request.until_pass or template.until_pass,
+            "retry": template.retry if request.retry is None else request.retry,
         }
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from fanlane.broker.shared_budget import SharedBudget
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import CheckOptions, Lease, Run, RunFacts
 from fanlane.model.snapshot import Snapshot
@@ -25,6 +26,7 @@ from fanlane.service.start.own_dependencies import require_registries, with_inst
 from fanlane.service.start.planning import RunPlan
 from fanlane.service.start.repeating import stored
 from fanlane.service.start.request import unknown
+from fanlane.service.start.spending import without_check
 from fanlane.workspace.lane.direct import check_direct
 from fanlane.workspace.snapshot.store import prune_snapshots, release_snapshot
 from fanlane.workspace.snapshot.take import take_snapshot
@@ -39,11 +41,14 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
         )
-        facts = replace(facts, request=stored(context, plan.request))
+        facts = replace(facts, request=stored(context, plan.request), spending=plan.spending)
         with handed_to_runner(context, facts, secrets) as lease:
+            if plan.spending.total_budget:
+                SharedBudget(context.home.budget(lease.run)).set_limit(plan.spending.total_budget)
             for spec in plan.lanes:
                 prompt = attachments.mentioning(plan.request.task, plan.attachments, spec)
-                lane = context.store.runs.add_lane(lease.run, Lane("", spec, prompt, lease.token))
+                lane = Lane("", spec, prompt, lease.token)
+                lane = context.store.runs.add_lane(lease.run, lane.waiting_its_turn() if plan.spending.order else lane)
                 attachments.give(context.home.lane(lease.run, lane.id), plan.attachments)
     forget_snapshots(context)  # A preview that was never started has left one.
     return find_run(context, lease.run)
@@ -97,6 +102,8 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
             if plan.detects_check:
                 check = detect_check(snapshot, context.environ, plan.settings.install)
                 plan = replace(plan, settings=replace(plan.settings, check=check))
+            if not plan.settings.check:
+                plan = replace(plan, spending=without_check(plan.spending, plan.request))
             yield snapshot, plan
         finally:
             release_snapshot(snapshot)
