@@ -646,6 +646,8 @@ export interface Options {
   networks: string[];
   /** The user's own MCP servers, for `Choice.mcp`. */
   mcp: McpOption[];
+  /** A command that seems to serve the project's app. Offer it for `Choice.preview`, and never fill it in unasked. */
+  preview: string | null;
 }
 
 export interface Paths {

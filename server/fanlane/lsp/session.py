@@ -258,7 +258,8 @@ def _parse(command: str, arguments: Sequence[Any]) -> Params:
     except ValidationError as error:
         first = error.errors()[0]
         place, known = one_line(".".join(map(str, first["loc"]))), ", ".join(model.model_fields)
-        raise UsageError(f"{command}: `{place}`: {first['msg']}. Its fields are: {known}.") from None
+        fields = f" Its fields are: {known}." * (first["type"] in ("extra_forbidden", "missing"))
+        raise UsageError(f"{command}: `{place}`: {first['msg']}.{fields}") from None
 
 
 def _texts(value: object) -> Iterator[str]:

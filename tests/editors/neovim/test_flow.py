@@ -87,6 +87,27 @@ def test_the_whole_flow(neovim, user):
     editor.type("<C-u>3<CR>")
     editor.sees(r"Start 3 lanes\?")
 
+    def choose(*entries):
+        editor.sees("o options")
+        editor.type("o")
+        for entry in entries:
+            editor.choose(entry)
+
+    choose("Spending", "Total budget")
+    editor.type("$2.50<CR>")
+    choose("Browser, GPU and previews", "Preview command", "No previews")
+    choose("Browser, GPU and previews", "Give lanes this machine's GPU: no")
+    editor.sees("Lanes get the GPU")
+    editor.type("x")
+    editor.sees_no("Lanes get the GPU")
+    editor.sees(r"Start 3 lanes\?")
+    editor.type("<CR>")
+    editor.sees("Run 2: Once more")
+    editor.command("Fanlane run And again")
+    choose("Spending", r"Total budget in USD: 2\.5")
+    editor.type("<CR>")
+    choose("Browser, GPU and previews", "Preview command: none")
+
 
 def test_watching_never_takes_a_key(neovim, user):
     user.commit({"a.txt": "a\n"})

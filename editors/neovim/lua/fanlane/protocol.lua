@@ -451,6 +451,7 @@
 ---@field providers string[]
 ---@field networks string[]
 ---@field mcp fanlane.McpOption[] The user's own MCP servers, for `Choice.mcp`.
+---@field preview string|nil A command that seems to serve the project's app. Offer it for `Choice.preview`, and never fill it in unasked.
 
 ---@class fanlane.Paths
 ---@field paths string[] From the project's root, the best match first.

@@ -1,7 +1,8 @@
-/** Planning first, and which of the user's MCP servers the lanes get. */
+/** How the lanes go about the task, and which of the user's MCP servers the lanes get. */
 
 import { useState } from "preact/hooks";
 import type { McpOption, StartParams } from "../../src/protocol";
+import { Tick } from "./fields";
 
 interface Props {
   servers: McpOption[];
@@ -9,33 +10,7 @@ interface Props {
   onChange: (change: Partial<StartParams>) => void;
 }
 
-interface TickProps {
-  name: string;
-  detail: string;
-  isTicked: boolean;
-  isUsable?: boolean;
-  onTick: () => void;
-}
-
-function Tick({ name, detail, isTicked, isUsable = true, onTick }: TickProps) {
-  return (
-    <div class="agent">
-      <label>
-        <input
-          type="checkbox"
-          aria-label={name}
-          checked={isTicked}
-          disabled={!isUsable && !isTicked}
-          onChange={onTick}
-        />
-        <b class={isUsable ? "" : "muted"}>{name}</b>
-        <span class="muted">{detail}</span>
-      </label>
-    </div>
-  );
-}
-
-export function Extras({ servers, choice: { plan = false, mcp = [] }, onChange }: Props) {
+export function Extras({ servers, choice: { plan = false, until_pass = false, mcp = [] }, onChange }: Props) {
   // One that was chosen last time stays in sight even if it is gone, so that it can be unticked.
   const [first] = useState(mcp);
   const gone = first.filter((name) => !servers.some((server) => server.name === name));
@@ -49,6 +24,12 @@ export function Extras({ servers, choice: { plan = false, mcp = [] }, onChange }
         detail="Lanes change nothing. You pick or edit one plan, and fan that out."
         isTicked={plan}
         onTick={() => onChange({ plan: !plan })}
+      />
+      <Tick
+        name="Until one passes"
+        detail="Lanes start in turn, the cheapest first, until the tests bear one out."
+        isTicked={until_pass}
+        onTick={() => onChange({ until_pass: !until_pass })}
       />
       {all.length > 0 && <h2>Your MCP servers</h2>}
       {all.map(({ name, usable, detail }) => (

@@ -3,9 +3,12 @@
 import { useState } from "preact/hooks";
 import type { AgentOption, Choice, Options } from "../../src/protocol";
 import { send } from "../host";
+import { Devices } from "./Devices";
 import { Extras } from "./Extras";
-import { Field, Pick, numeric, parts } from "./fields";
+import { Field, Pick, Tick, YesOrNo, numeric, parts } from "./fields";
 import { Grants } from "./Grants";
+import { Previews } from "./Previews";
+import { Spending } from "./Spending";
 
 interface Props {
   options: Options;
@@ -38,7 +41,7 @@ export function LanesForm({ options, choice, onChoice }: Props) {
     .map((name) => ({ name, usable: false, detail: "no longer configured", models: [] }));
   const ready = [...options.agents, ...gone].filter(({ name, usable }) => usable || remembered.has(name));
   const unready = options.agents.filter((option) => !ready.includes(option));
-  const extras = choice.commands.length > 0 || choice.mix !== null || choice.budget !== null || choice.ask !== null;
+  const extras = choice.commands.length > 0 || choice.mix !== null || choice.ask !== null;
   const [unfolded] = useState(extras);
   return (
     <section aria-label="Lanes">
@@ -74,16 +77,13 @@ export function LanesForm({ options, choice, onChoice }: Props) {
         <Field label="Time limit" value={choice.time_limit} onText={(text) => set({ time_limit: text || null })} />
         <Field label="Test command" wide value={choice.check} onText={(text) => set({ check: text || null })} />
       </div>
+      <Devices choice={choice} onChange={set} />
+      <Previews suggested={options.preview} choice={choice} onChange={set} />
+      <Spending choice={choice} onChange={set} />
       <details open={unfolded}>
         <summary>More</summary>
         <div class="fields">
-          <Field label="Budget, USD" value={choice.budget} onText={(text) => set({ budget: numeric(text) })} />
-          <Pick
-            label="Ask me for permissions"
-            values={["yes", "no"]}
-            value={choice.ask === null ? null : choice.ask ? "yes" : "no"}
-            onPick={(value) => set({ ask: value ? value === "yes" : null })}
-          />
+          <YesOrNo label="Ask me for permissions" value={choice.ask} onPick={(ask) => set({ ask })} />
           <Field
             label="Mix of tiers"
             hint={options.tiers.map((tier) => `${tier}=…`).join(",")}
@@ -118,18 +118,13 @@ function Agent({
   const lanesOf = (typed: string) => (typed.trim() ? parts(typed, ",").map((model) => `${name}:${model}`) : [name]);
   const chosen = lanes.length > 0;
   return (
-    <div class="agent">
-      <label>
-        <input
-          type="checkbox"
-          aria-label={name}
-          checked={chosen}
-          disabled={!usable && !chosen}
-          onChange={() => onLanes(chosen ? [] : lanesOf(text))}
-        />
-        <b class={usable ? "" : "muted"}>{name}</b>
-        <span class="muted">{detail}</span>
-      </label>
+    <Tick
+      name={name}
+      detail={detail}
+      isTicked={chosen}
+      isUsable={usable}
+      onTick={() => onLanes(chosen ? [] : lanesOf(text))}
+    >
       {chosen && models.length > 0 && (
         <>
           <input
@@ -150,7 +145,7 @@ function Agent({
           </datalist>
         </>
       )}
-    </div>
+    </Tick>
   );
 }
 

@@ -6,6 +6,7 @@ import { Chips } from "../box/Chips";
 import { Keys, MessageBox, useSubmitKeys, useText } from "../box/MessageBox";
 import { Facts, Notes } from "../Facts";
 import { send, useRemembered } from "../host";
+import { grantedBy } from "./Devices";
 import { LanesForm } from "./LanesForm";
 import { SetupSteps } from "./SetupSteps";
 import "./start.css";
@@ -67,6 +68,7 @@ export function StartPage(state: StartState) {
           {plan ? <Facts rows={plan.rows} /> : !error && <p class="muted">Planning…</p>}
           {plan && <Notes notes={plan.notes} />}
           {!steps && failure}
+          {choice && grantedBy(choice) && <p class="granted">Lanes get {grantedBy(choice)}.</p>}
           <div class="buttons">
             <button class="button primary" disabled={!ready} onClick={advance}>
               {plan ? `Start ${counted(plan.lanes, "lane")}` : "Start"} <Keys />

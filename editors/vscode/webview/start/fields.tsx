@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
 export const parts = (text: string, separator: string) => text.split(separator).flatMap((part) => part.trim() || []);
@@ -48,5 +49,52 @@ export function Pick({ label, values, value, onPick }: PickProps) {
         ))}
       </select>
     </label>
+  );
+}
+
+interface YesOrNoProps {
+  label: string;
+  /** Null leaves it to the configuration. */
+  value: boolean | null;
+  onPick: (value: boolean | null) => void;
+}
+
+export function YesOrNo({ label, value, onPick }: YesOrNoProps) {
+  return (
+    <Pick
+      label={label}
+      values={["yes", "no"]}
+      value={value === null ? null : value ? "yes" : "no"}
+      onPick={(picked) => onPick(picked ? picked === "yes" : null)}
+    />
+  );
+}
+
+interface TickProps {
+  name: string;
+  detail: string;
+  isTicked: boolean;
+  isUsable?: boolean;
+  onTick: () => void;
+  /** Controls that stand beside it. */
+  children?: ComponentChildren;
+}
+
+export function Tick({ name, detail, isTicked, isUsable = true, onTick, children }: TickProps) {
+  return (
+    <div class="tick">
+      <label>
+        <input
+          type="checkbox"
+          aria-label={name}
+          checked={isTicked}
+          disabled={!isUsable && !isTicked}
+          onChange={onTick}
+        />
+        <b class={isUsable ? "" : "muted"}>{name}</b>
+        <span class="muted">{detail}</span>
+      </label>
+      {children}
+    </div>
   );
 }

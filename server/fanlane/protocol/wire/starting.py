@@ -61,6 +61,8 @@ class Options(Wire):
     networks: list[str]
     mcp: list[McpOption] = []
     """The user's own MCP servers, for `Choice.mcp`."""
+    preview: str | None = None
+    """A command that seems to serve the project's app. Offer it for `Choice.preview`, and never fill it in unasked."""
 
 
 class Plan(Wire):

@@ -1,32 +1,10 @@
 -- The menus that change what a task is fanned out to. The server checks the result when it plans.
 local notify = require('fanlane.ui.notify')
+local prompts = require('fanlane.start.prompts')
+
+local ask, choose = prompts.ask, prompts.choose
 
 local M = {}
-
----@alias fanlane.Entry { label: string, run: function }
-
----@param entries fanlane.Entry[]
-local function choose(prompt, entries, on_cancel)
-  vim.ui.select(entries, {
-    prompt = prompt,
-    kind = 'fanlane',
-    format_item = function(entry)
-      return entry.label
-    end,
-  }, function(entry)
-    (entry and entry.run or on_cancel)()
-  end)
-end
-
---- Calls `set` unless the user cancels, and then `done`. An empty answer is nil.
-local function ask(prompt, default, set, done)
-  vim.ui.input({ prompt = prompt .. ': ', default = default }, function(answer)
-    if answer then
-      set(vim.trim(answer) ~= '' and vim.trim(answer) or nil)
-    end
-    done()
-  end)
-end
 
 ---@param choice fanlane.Choice
 ---@param options fanlane.Options
@@ -112,105 +90,19 @@ function M.change_servers(choice, options, done)
   choose('Your MCP servers', entries, done)
 end
 
---- `among` names the options' list of values. `kind` is text unless it says otherwise.
-local fields = {
-  { name = 'count', label = 'Number of lanes', kind = 'number' },
-  { name = 'providers', label = 'Sandbox', among = 'providers', list = true },
-  { name = 'network', label = 'Network', among = 'networks' },
-  { name = 'check', label = 'Check command' },
-  { name = 'time_limit', label = 'Time limit' },
-  { name = 'budget', label = 'Budget in USD', kind = 'number' },
-  { name = 'ask', label = 'Ask me for permissions', kind = 'switch' },
-  { name = 'template', label = 'Template', among = 'templates' },
-  { name = 'mix', label = 'Mix of tiers' },
-  { name = 'memory', label = 'Memory limit' },
-  { name = 'disk', label = 'Disk limit' },
-  { name = 'setup', label = 'Set-up command' },
-  { name = 'allow_hosts', label = 'Allowed hosts', list = true },
-  { name = 'allow_ports', label = 'Allowed host ports', kind = 'number', list = true },
-  { name = 'credentials', label = 'Credentials', list = true },
-  { name = 'include', label = 'Ignored files to include', list = true },
-  { name = 'images', label = 'Images', list = true },
-  { name = 'revision', label = 'Start from revision' },
-  { name = 'publish', label = 'Published ports', kind = 'number', list = true },
-  { name = 'keep_sandbox', label = 'Keep the sandboxes', kind = 'switch' },
-  { name = 'direct', label = 'Write straight to the project', kind = 'switch' },
-}
-
-local function shown(value)
-  if type(value) == 'table' then
-    return #value > 0 and table.concat(value, ', ') or nil
-  elseif type(value) == 'boolean' then
-    return value and 'yes' or 'no'
-  end
-  return value and tostring(value)
-end
-
-local function parse(field, answer)
-  local values = field.list and vim.split(answer, '%s*,%s*', { trimempty = true }) or { answer }
-  for index, value in ipairs(field.kind == 'number' and values or {}) do
-    local number = tonumber(value)
-    if not (number and math.abs(number) < 2 ^ 31) then
-      return nil, ('"%s" is not a number that fits here, so nothing was changed.'):format(value)
-    end
-    values[index] = number
-  end
-  return field.list and values or values[1]
-end
-
-local function change(field, choice, options, done)
-  local name, label = field.name, field.label
-  local function set(answer)
-    local value, problem
-    if answer then
-      value, problem = parse(field, answer)
-    end
-    if problem then
-      return notify.warn(problem)
-    end
-    choice[name] = value
-    if value and (name == 'mix' or name == 'template') then
-      choice.agents, choice.commands = {}, {}
-    end
-  end
-  local function type_it()
-    ask(label .. (field.list and ', with commas between' or ''), shown(choice[name]), set, done)
-  end
-
-  if field.kind == 'switch' then
-    choice[name] = not choice[name]
-    return done()
-  elseif not field.among then
-    return type_it()
-  end
-  local entries = {}
-  for index, value in ipairs({ false, unpack(options[field.among]) }) do
-    entries[index] = {
-      label = value or 'As configured',
-      run = function()
-        set(value)
-        done()
-      end,
-    }
-  end
-  table.insert(entries, field.list and { label = 'Several…', run = type_it } or nil)
-  choose(label, entries, done)
+--- The grants that are remembered from one run to the next, in words. Nil if there is none.
+---@param choice fanlane.Choice
+function M.granted(choice)
+  local words = { choice.browser and 'a browser' or nil }
+  table.insert(words, choice.gpu and 'the GPU' or nil)
+  return words[1] and table.concat(words, ' and ')
 end
 
 ---@param choice fanlane.Choice
----@param options fanlane.Options
 ---@param done function
-function M.change_options(choice, options, done)
-  local entries = vim.tbl_map(function(field)
-    local value = shown(choice[field.name])
-    return {
-      label = field.label .. (value and ': ' .. value or ''),
-      run = function()
-        change(field, choice, options, done)
-      end,
-    }
-  end, fields)
-  choose('Options', entries, done)
+function M.take_back_grants(choice, done)
+  choice.browser, choice.gpu = false, false
+  done()
 end
 
 return M

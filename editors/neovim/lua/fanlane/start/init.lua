@@ -8,6 +8,7 @@ local compose = require('fanlane.ui.compose')
 local dashboard = require('fanlane.dashboard')
 local dialog = require('fanlane.ui.dialog')
 local notify = require('fanlane.ui.notify')
+local run_options = require('fanlane.start.options')
 local sources = require('fanlane.message.sources')
 local state = require('fanlane.state')
 local text = require('fanlane.ui.text')
@@ -48,6 +49,10 @@ local function describe(start, outcome)
   end
   for _, attached in ipairs(attachments.of(start.draft)) do
     page:hang({ { '+ ', 'FanlaneKey' } }, { attached.label, 'FanlaneLink' })
+  end
+  local granted = start.choice and choice.granted(start.choice)
+  if granted then
+    page:hang({ { '! ', 'FanlaneBlocked' } }, { ('Lanes get %s.'):format(granted), 'FanlaneBlocked' })
   end
   page:line()
   if outcome.plan then
@@ -118,7 +123,10 @@ local function confirm(start, outcome)
     end
     local planning = start.choice.plan and 'no plan' or 'plan first'
     table.insert(keys, key('p', planning, choice.toggle_plan, start.choice, again))
-    table.insert(keys, key('o', 'options', choice.change_options, start.choice, start.options, again))
+    if choice.granted(start.choice) then
+      table.insert(keys, key('x', 'no browser or GPU', choice.take_back_grants, start.choice, again))
+    end
+    table.insert(keys, key('o', 'options', run_options.change, start.choice, start.options, again))
   end
   table.insert(keys, key('e', 'edit task', write, start))
   local lanes = outcome.plan and outcome.plan.lanes
