@@ -48,12 +48,15 @@ def _refuse_call(number: int, first_argument: int) -> list[_Step]:
 
 
 def narrowed(profile: dict[str, Any]) -> dict[str, Any]:
-    """A container engine's list of allowed calls, less the same ones."""
+    """A container engine's list of allowed calls, less the same ones, and with chroot."""
     rules = [
         {**rule, "names": names}
         for rule in profile["syscalls"]
-        if (names := [name for name in rule["names"] if name not in (*_REFUSED, "socket", "socketcall")])
+        if (names := [name for name in rule["names"] if name not in (*_REFUSED, "socket", "socketcall", "chroot")])
     ]
     # The kernel reads only the low half of the argument, so "not vsock" would let a vsock with high bits through.
     families = [{"index": 0, "value": _AF_VSOCK, "op": "SCMP_CMP_LT"}]
-    return {**profile, "syscalls": [*rules, {"names": ["socket"], "action": "SCMP_ACT_ALLOW", "args": families}]}
+    rules.append({"names": ["socket"], "action": "SCMP_ACT_ALLOW", "args": families})
+    # Chromium's sandbox needs it. The kernel still allows it only in a user namespace, where pivot_root works already.
+    rules.append({"names": ["chroot"], "action": "SCMP_ACT_ALLOW"})
+    return {**profile, "syscalls": rules}
