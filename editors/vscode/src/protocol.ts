@@ -1342,7 +1342,7 @@ export interface ImportParams {
 export interface InstallParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
-  /** Or "node", or "sandbox". Without one, the reply is a choice of agents. */
+  /** Or "node", "sandbox" or "browser". Without one, the reply is a choice of agents. */
   agent?: string | null;
   /** The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions. */
   package?: string | null;

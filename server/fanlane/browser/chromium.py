@@ -39,8 +39,10 @@ PREFERENCES = {
     "browser": {"enable_spellchecking": False},
     "spellcheck": {"dictionaries": [], "dictionary": ""},
     "translate": {"enabled": False},
-    # Without a search engine, a new tab is a page of Chromium's own, and a slip in the address bar goes nowhere.
-    "default_search_provider": {"enabled": False},
+    # A real search engine would serve each new tab, and get each slip in the address bar.
+    "default_search_provider_data": {
+        "template_url_data": {"short_name": "nowhere", "keyword": "nowhere", "url": f"{_NOWHERE}/?q={{searchTerms}}"}
+    },
 }
 """What a new profile starts with. Each of these would otherwise ask Google about a page, a form or a keystroke."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fanlane.agents.process import Tail, ended, pieces, texts
 from fanlane.broker.access import CA_NAME, TRUST_TARGET
 from fanlane.browser import chromium
-from fanlane.browser.parts import Parts
+from fanlane.browser.parts import MODULES, Parts
 from fanlane.model.errors import FanlaneError
 from fanlane_providers.api import ProviderError, Sandbox
 
@@ -51,7 +51,7 @@ class Desktop:
     @property
     def env(self) -> dict[str, str]:
         """What leads a program in the sandbox to this browser."""
-        return {"DISPLAY": _DISPLAY, "FANLANE_BROWSER_CDP": self.cdp}
+        return {"DISPLAY": _DISPLAY, "FANLANE_BROWSER_CDP": self.cdp, "FANLANE_BROWSER_MODULES": str(MODULES)}
 
     async def connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         """RFB with no password, until the writer is closed. What is read comes from the lane, and may be anything."""

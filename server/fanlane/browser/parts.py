@@ -16,6 +16,7 @@ PACKAGES = {"@novnc/novnc": "1.7.0", "@playwright/mcp": "0.0.88", "pixelmatch": 
 OLDEST_NODE = 20
 MODULES = Path("/run/fanlane-browser/node_modules")
 """Where a sandbox sees the packages."""
+APP_SERVER = Bind(Path(__file__).with_name("app_server.cjs"), MODULES.with_name("app_server.cjs"))
 
 _TITLE = "the browser's packages"
 # The programs themselves. The launchers on the PATH read files in /etc that a sandbox does not have.
@@ -27,7 +28,7 @@ _CHROMIUMS = (
 )
 _LAUNCHERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _SNAP = Path("/snap/bin/chromium")
-_ON_DEBIAN = {"Chromium": "chromium", "Xvnc": "tigervnc-standalone-server", "certutil": "libnss3-tools"}
+ON_DEBIAN = {"Chromium": "chromium", "Xvnc": "tigervnc-standalone-server", "certutil": "libnss3-tools"}
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,18 @@ class Parts:
     def mounts(self) -> tuple[Bind, ...]:
         folder = Path(self.chromium).parent
         is_apart = folder.is_absolute() and folder.parts[1] not in ("usr", "nix")
-        return Bind(self.modules, MODULES), *([Bind(folder, folder)] if is_apart else [])
+        return Bind(self.modules, MODULES), APP_SERVER, *([Bind(folder, folder)] if is_apart else [])
 
 
 def find_parts(environ: Mapping[str, str], folder: Path) -> Parts:
     """`folder` is where the packages are installed. Raises `FanlaneError`, with the fix, if a part is missing."""
     chromium, xvnc, certutil = find_programs(environ, folder)
-    node = find_node(OLDEST_NODE, "The browser", search_folders(environ, folder))
-    return Parts(chromium, xvnc, certutil, node, find_modules(folder))
+    modules = find_modules(folder)  # Before Node, as installing these installs that too.
+    return Parts(chromium, xvnc, certutil, find_browsers_node(environ, folder), modules)
+
+
+def find_browsers_node(environ: Mapping[str, str], folder: Path) -> str:
+    return find_node(OLDEST_NODE, "The browser", search_folders(environ, folder))
 
 
 def parts_of_an_image(folder: Path) -> Parts:
@@ -71,13 +76,13 @@ def find_programs(environ: Mapping[str, str], folder: Path) -> tuple[str, str, s
     xvnc = find_program("Xtigervnc", folders) or find_program("Xvnc", folders)
     if chromium and xvnc and certutil:
         return chromium, xvnc, certutil
-    missing = [name for name, found in zip(_ON_DEBIAN, (chromium, xvnc, certutil), strict=True) if not found]
+    missing = [name for name, found in zip(ON_DEBIAN, (chromium, xvnc, certutil), strict=True) if not found]
     said = [f"The browser needs {' and '.join(missing)}."]
     if not chromium and (_SNAP.exists() or _is_ubuntu()):
         missing.remove("Chromium")
         said.append("Ubuntu's Chromium is a snap, which cannot run in a lane. Install Google Chrome's .deb instead.")
     if missing:
-        packages = " ".join(_ON_DEBIAN[name] for name in missing)
+        packages = " ".join(ON_DEBIAN[name] for name in missing)
         said.append(f"Install with your package manager, such as: sudo apt install {packages}")
     raise FanlaneError(" ".join(said))
 

@@ -30,6 +30,7 @@ def doctor(
     Example: fanlane doctor --provider podman --verify
     """
     from fanlane.service.admin import machine
+    from fanlane.service.admin.browser import browser_state
     from fanlane.views import machine as views
     from fanlane_providers.registry import AUTO
 
@@ -39,14 +40,17 @@ def doctor(
 
     context = here()
     examined = machine.examine_providers(context, provider or (), report if verify else None)
+    browser = browser_state(context)
     if as_json:
-        say_json({"providers": list(map(views.provider_view, examined))})
+        state = {"usable": browser.usable, "detail": browser.detail, "fixes": advice(browser.ways)}
+        say_json({"providers": list(map(views.provider_view, examined)), "browser": state})
     else:
         say_wire_table(views.providers_table(examined))
         say("\n" + "\n".join(machine.advice(examined, suggest=not provider)))
         if not provider:
             say()
             agents()
+            say("\n".join(["", views.browser_line(browser), *advice(browser.ways)]))
         say(f"\nConfiguration: {context.config_file}\nState: {context.home.state}", "dim")
     if failed := [each.name for each in examined if each.probe.usable and not each.is_sound]:
         raise FanlaneError(
@@ -83,7 +87,7 @@ def agents(
     ] = None,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME...", help="claude, codex, opencode or gemini. Or node, or sandbox."),
+        typer.Argument(metavar="NAME...", help="claude, codex, opencode or gemini. Or node, sandbox or browser."),
     ] = None,
     package: Annotated[
         list[Path] | None,
@@ -102,6 +106,8 @@ def agents(
         raise UsageError("To list the agents: fanlane agents. To install one: fanlane agents install NAME")
     for name in names or ():
         install(context, name, package or ())
+    if names == ["browser"] and not as_json:
+        return
     found = machine.agents(context)
     if as_json:
         say_json({"agents": [asdict(each) for each in found]})

@@ -141,6 +141,7 @@ class TemplateTable(ConfigTable):
     network: Preset | None = None
     allow_hosts: list[Host] = []
     credentials: list[Name] = []
+    browser: bool = False
     time_limit: Seconds | None = None
     memory: Size | None = None
     budget: Dollars | None = None

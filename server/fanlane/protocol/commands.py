@@ -285,7 +285,7 @@ class ImportParams(Params):
 
 class InstallParams(Params):
     agent: str | None = None
-    """Or "node", or "sandbox". Without one, the reply is a choice of agents."""
+    """Or "node", "sandbox" or "browser". Without one, the reply is a choice of agents."""
     package: str | None = None
     """The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions."""
 

@@ -193,9 +193,10 @@ class TurnDriver:
         connection = BrokerUse(lane.id, spec.policy, log, reporter.on_broker_event, lane.usage, servers=servers)
         given = given_to(self._home)
         launch = replace(launch, env={**launch.env, **given.env})
+        parts = await sandboxes.browser_parts(spec) if sandboxes.settings.browser else None
         async with AsyncExitStack() as stack:
             mounts = [*given.mounts, *managed_mounts(launch, self._home)]
-            sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, mounts)
+            sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, mounts, browser=parts)
             opened = await stack.enter_async_context(sandbox)
             if probe.needs_image:
                 mark_remote(self._home, sandbox_name(sandboxes.lease, opened.scratch))
@@ -206,9 +207,18 @@ class TurnDriver:
                 sandboxes.run, workspace, opened.sandbox.authority, launch.inner_sandbox, proof, sandboxes.lane_home
             )
             facts += tuple(given.facts)
+            browser = None
+            if parts:
+                from fanlane.runner.browsing import browsing
+
+                opening = browsing(opened, parts, spec, probe, sandboxes.run.root, workspace.workdir)
+                browser = await stack.enter_async_context(opening)
+                facts, servers = (*facts, *browser.facts), [*servers, *browser.servers]
+                launch = replace(launch, env={**launch.env, **browser.env})
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             launch = await with_servers(launch, spec.installed.definition.kind, servers, opened.sandbox, opened.env)
             prompt = await reporter.prompt(sandboxes.run, sandboxes.keys)
+            prompt += f"\n\n{browser.told}" if browser and browser.told else ""
             reporter.enter("running")
             async with self._watched(opened, probe, workspace):
                 outcome = await converse(

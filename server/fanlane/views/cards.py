@@ -129,6 +129,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Attached", words.listed(each.name for each in plan.attachments)),
             ("Key and code go to", "; ".join(words.destinations(lanes))),
             *(("MCP server", words.mcp_server(each)) for each in lanes[0].mcp),
+            ("Browser", "Chromium in each lane, logged in nowhere" if settings.browser else ""),
             ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),

@@ -45,6 +45,8 @@ def install_choices(agents: Sequence["Availability"], folder: str | None) -> wir
         for each in sorted(agents, key=lambda each: not each.is_absent)
         if (title := TITLES.get(each.name))
     ]
+    title = "Install the browser's packages"
+    actions.append(action("install", title, "install", None, confirm=False, agent="browser", **where))
     return wire.Reply(message="Install an agent", actions=actions, is_choice=True)
 
 

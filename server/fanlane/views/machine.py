@@ -8,6 +8,7 @@ from fanlane.model.text import one_line
 from fanlane.protocol import wire
 
 if TYPE_CHECKING:
+    from fanlane.service.admin.browser import BrowserState
     from fanlane.service.admin.machine import Examined
 
 
@@ -32,3 +33,8 @@ def providers_table(examined: Sequence["Examined"]) -> wire.Table:
         )
 
     return wire.Table(columns=["Provider", "Usable", "Checks", "Detail"], rows=list(map(row, examined)))
+
+
+def browser_line(found: "BrowserState") -> str:
+    state = "ready" if found.usable else "not set up, and no other run needs them"
+    return one_line(f"Browser lanes and previews: {state}. {found.detail}", 1000)

@@ -910,7 +910,7 @@
 
 ---@class fanlane.InstallParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
----@field agent? string|nil Or "node", or "sandbox". Without one, the reply is a choice of agents.
+---@field agent? string|nil Or "node", "sandbox" or "browser". Without one, the reply is a choice of agents.
 ---@field package? string|nil The path of a .tgz from `npm pack`, or of a folder of them, to install in place of the pinned versions.
 
 ---@class fanlane.LoginParams

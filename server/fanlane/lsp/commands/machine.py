@@ -13,7 +13,7 @@ from fanlane.service.admin.first_run import first_run
 from fanlane.service.start.demo import start_demo
 from fanlane.views import markdown
 from fanlane.views.first_run import install_choices, setup_view
-from fanlane.views.machine import providers_table
+from fanlane.views.machine import browser_line, providers_table
 from fanlane.views.next_steps import as_actions
 
 
@@ -62,6 +62,9 @@ def agents(call: Call, _: commands.Params) -> wire.Reply:
 
 @in_thread
 def doctor(call: Call, params: commands.DoctorParams) -> wire.Reply:
+    from fanlane.service.admin.browser import browser_state
+
+    browser = browser_state(call.context)
     examined = machine.examine_providers(call.context, params.providers, (lambda *_: None) if params.verify else None)
     checks = [(each.name, result.name, result.outcome, result.detail) for each in examined for result in each.results]
     return wire.Reply(
@@ -70,7 +73,9 @@ def doctor(call: Call, params: commands.DoctorParams) -> wire.Reply:
             markdown.wire_table(providers_table(examined)),
             [f"- {markdown.escaped(line)}" for line in machine.advice(examined, suggest=not params.providers)],
             markdown.table(("Provider", "Check", "Result", "Detail"), checks) if checks else [],
-        )
+            [markdown.escaped(browser_line(browser))],
+        ),
+        actions=as_actions(browser.ways, "", {"folder": params.folder}),
     )
 
 

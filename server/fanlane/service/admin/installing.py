@@ -1,4 +1,4 @@
-"""Installs what a first run needs: Node, an agent, or a sandbox."""
+"""Installs what a first run needs: Node, an agent, or a sandbox. And the browser's packages."""
 
 import shutil
 import sys
@@ -19,10 +19,12 @@ _START_MACHINE = "{ podman machine inspect >/dev/null || podman machine init --m
 
 
 def install(context: Context, name: str, report: Report, local: Sequence[Path] = ()) -> str:
-    """`name` is "node" or an agent, for which Node is installed too if need be. Returns what to tell the user."""
+    """`name` is "node", "browser" or an agent. Node is installed too if need be. Returns what to tell the user."""
     try:
         if name == "node":
             return _install_node(context, report)
+        if name == "browser":
+            return _install_browser(context, report, local)
         adapters, environ, said = context.home.adapters, context.environ, []
         archives = [each for path in local for each in _archives(context.cwd / path.expanduser())]
         if packages := npm.packages_for(name, adapters, environ):
@@ -55,6 +57,24 @@ def _archives(path: Path) -> Iterator[Path]:
     if not found:
         raise UsageError(f"{shown_path(str(path))} is no package. Give a .tgz from `npm pack`, or a folder of them.")
     yield from found
+
+
+def _install_browser(context: Context, report: Report, local: Sequence[Path]) -> str:
+    from fanlane.browser import parts
+
+    if local:
+        raise UsageError("The browser's packages come only from npm's registry. Leave the local package out.")
+    environ, folder, said = context.environ, context.home.browser, []
+    try:
+        npm.find_npm(parts.OLDEST_NODE, "the browser", search_folders(environ, folder))
+    except FanlaneError:
+        said.append(_install_node(context, report))
+    said.append(parts.install_packages(environ, folder, report))
+    try:
+        parts.find_programs(environ, folder)
+    except FanlaneError as error:
+        said.append(str(error))
+    return " ".join(said)
 
 
 def _install_node(context: Context, report: Report) -> str:

@@ -34,7 +34,7 @@ from fanlane.workspace.outside.variables import shared_variables
 from fanlane.workspace.project import find_project
 
 PRESETS: tuple[str, ...] = get_args(Preset.__value__)
-_AGENT_MEMORY, _COMMAND_MEMORY = 700 << 20, 200 << 20
+_AGENT_MEMORY, _COMMAND_MEMORY, _BROWSER_MEMORY = 700 << 20, 200 << 20, 600 << 20
 """About what one lane takes, for sizing the queue."""
 _WITH_NETWORK = again("Let lanes reach their model", network="model")
 
@@ -110,6 +110,10 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
             again("Work on copies", direct=None),
         )
     spending = spending_of(configured, request, lanes)
+    if settings.browser:
+        from fanlane.service.start.browser import check_browser
+
+        check_browser(context, lanes, settings)
     lanes, of_servers = with_servers(context, configured, request.mcp, lanes, settings)
     return RunPlan(
         request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments, spending
@@ -160,6 +164,8 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
     upstream = Upstream({**granted.routes, **config.network.routes}, files.ca_file, config.network.proxy, (), prices)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     fitting = max(4, memory // _AGENT_MEMORY) if has_agents else max(16, memory // _COMMAND_MEMORY)
+    if request.browser:
+        fitting = max(2, memory // (_AGENT_MEMORY + _BROWSER_MEMORY))
     return Settings(
         time_limit=given.time_limit or config.time_limit,
         memory=given.memory or config.memory,

@@ -173,6 +173,7 @@ def with_template(request: Request, config: "Config") -> Request:
             "network": request.network or template.network,
             "allow_hosts": [*template.allow_hosts, *request.allow_hosts],
             "credentials": [*template.credentials, *request.credentials],
+            "browser": request.browser or template.browser,
             "time_limit": request.time_limit or _time_limit(template.time_limit),
             "memory": request.memory or _size(template.memory),
             "budget": request.budget or template.budget,
