@@ -32,7 +32,7 @@ async def test_agents_wait_out_an_overloaded_vendor(bench):
 
 
 async def test_a_lane_that_waited_until_its_time_limit_says_for_what():
-    reporter = Reporter(None, "1", Lane("A", LaneSpec("claude", None, "bubblewrap"), "a task"), stop=None)
+    reporter = Reporter(None, "1", Lane("A", LaneSpec("claude", None, "bubblewrap"), "a task"), None, None)
     reporter.on_broker_event(VendorRefused("A", "api.anthropic.com", 529, "overloaded"))
     assert reporter.end(("timed_out", "out of time"), has_changes=True) == ("timed_out", "out of time; overloaded")
     reporter.on_broker_event(VendorRecovered("A", "api.anthropic.com"))

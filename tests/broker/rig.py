@@ -143,12 +143,12 @@ class Rig:
         broker = Broker(self.folder / folder, upstream, keys or {"vendor": KEY}, self.events.append, environ or {})
         self.broker = await self.stack.enter_async_context(broker)
 
-    async def lane(self, name="A", spent=None, exempt=None, servers=(), **policy):
+    async def lane(self, name="A", spent=None, exempt=None, servers=(), gating=None, **policy):
         """`exempt` are arguments for `proxy_exemptions`."""
         self.lanes += 1
         log = self.folder / f"lane-{self.lanes}" / "network.jsonl"
         policy = NetworkPolicy(**{"hosts": ("other.test",), "credentials": (VENDOR,), **policy})
-        access = await self.broker.open_lane(name, policy, log, spent or Usage(), servers)
+        access = await self.broker.open_lane(name, policy, log, spent or Usage(), servers, gating)
         inner_port, path = next(iter(access.sockets.items()))
 
         async def bridge(*client):

@@ -553,9 +553,12 @@ export interface Overview {
 }
 
 export interface Question {
+  id: string;
   text: string;
   options: string[];
   free_text: boolean;
+  /** If it is the gate that asks, the first lines of what would be sent. */
+  request: string[] | null;
 }
 
 export interface Run {
@@ -1215,7 +1218,8 @@ export interface AnswerParams {
   /** Set in an `Action`. If its lanes have moved on since, it is refused. */
   offered_for?: string | null;
   lane: string;
-  text: string;
+  /** Without one, the reply shows the request that waits at the gate, and offers the answers. */
+  text?: string | null;
   /** The id of the question that this answers. If the lane has moved on to another, it is refused. */
   question?: string | null;
 }

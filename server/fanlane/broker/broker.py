@@ -24,9 +24,12 @@ from fanlane.model.network import (
     BudgetReached,
     Credential,
     Event,
+    Gating,
     HostDenied,
     LogEntry,
     NetworkPolicy,
+    RequestHeld,
+    RequestSettled,
     Upstream,
     Usage,
     UsageUpdated,
@@ -47,6 +50,8 @@ class _Lane:
     listeners: dict[int, socket.socket]
     relays: list[asyncio.Task[None]] = field(default_factory=list)
     served_by: Process | None = None
+    held: str | None = None
+    """The request about which its gate is asking."""
     told: dict[type, set[Event]] = field(default_factory=dict)
 
     @property
@@ -108,7 +113,13 @@ class Broker:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     async def open_lane(
-        self, lane: str, policy: NetworkPolicy, log: Path, spent: Usage, servers: Sequence[RemoteServer] = ()
+        self,
+        lane: str,
+        policy: NetworkPolicy,
+        log: Path,
+        spent: Usage,
+        servers: Sequence[RemoteServer] = (),
+        gating: Gating | None = None,
     ) -> access.LaneAccess:
         """`spent` is what the lane's earlier turns used. It counts against the budget."""
         if lane in self._lanes:
@@ -116,6 +127,8 @@ class Broker:
         for credential in policy.credentials:
             if credential.name not in self._keys:
                 raise UsageError(f"The credential '{credential.name}' has no key. Set {credential.env}.")
+        if gating:
+            policy = replace(policy, ports=())  # What is sent to a port is not read.
         placeholders = access.make_placeholders(policy)
         try:
             with contextlib.ExitStack() as on_failure:
@@ -126,7 +139,7 @@ class Broker:
                 on_failure.pop_all()
         except OSError as error:
             raise self._cannot_write(error) from None
-        order = channel.Open(lane, policy, placeholders, spent, tuple(servers))
+        order = channel.Open(lane, policy, placeholders, spent, tuple(servers), gating)
         opened = self._lanes[lane] = _Lane(order, log, folder, listeners)
         for port in set(policy.ports):
             opened.relays.append(asyncio.create_task(sockets.relay(listeners[port], port, partial(self._log, opened))))
@@ -148,6 +161,7 @@ class Broker:
             if closing.served_by:
                 await closing.served_by.carry_out(channel.Close(lane))
         finally:
+            self._withdraw(closing)
             for listener in listeners.values():
                 listener.close()
             shutil.rmtree(closing.folder, ignore_errors=True)
@@ -176,6 +190,15 @@ class Broker:
             if paused.served_by:
                 await paused.served_by.carry_out(channel.Pause(lane, held))
 
+    def decide(self, lane: str, request: str, is_approved: bool) -> None:
+        """Answers a `RequestHeld`. A `RequestSettled` tells what became of it."""
+        if (asking := self._lanes.get(lane)) and asking.served_by:
+            asking.served_by.send(channel.Decide(lane, request, is_approved))
+
+    def _withdraw(self, lane: _Lane) -> None:
+        if lane.held:
+            self._take(RequestSettled(lane.order.lane, lane.held, "withdrawn"))
+
     def _await_connection(self, lane: _Lane) -> None:
         self._loop.add_reader(lane.proxy, self._serve, lane)
 
@@ -199,6 +222,7 @@ class Broker:
         self._process = None
         for lane in self._lanes.values():
             lane.served_by = None
+            self._withdraw(lane)
             if lane.listeners:
                 self._await_connection(lane)
         if not self._leaving:
@@ -218,6 +242,9 @@ class Broker:
                 _keep(self._readings, self._read_again(lane, credential))
             case UsageUpdated(usage=usage):
                 lane.order = replace(lane.order, spent=usage)
+                self._tell(report)
+            case RequestHeld() | RequestSettled():
+                lane.held = report.request.id if isinstance(report, RequestHeld) else None
                 self._tell(report)
             case HostDenied() | BudgetReached() | BrokerTrouble():
                 self._tell_once(lane, report)

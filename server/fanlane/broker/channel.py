@@ -12,7 +12,7 @@ from typing import cast
 
 from fanlane.broker.certificates import CertificateAuthority
 from fanlane.model.mcp import RemoteServer
-from fanlane.model.network import Event, LogEntry, NetworkPolicy, Upstream, Usage
+from fanlane.model.network import Event, Gating, LogEntry, NetworkPolicy, Upstream, Usage
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,15 @@ class Open:
     placeholders: Mapping[str, str]
     spent: Usage
     servers: tuple[RemoteServer, ...]
+    gating: Gating | None
     is_paused: bool = False
+
+
+@dataclass(frozen=True)
+class Decide:
+    lane: str
+    request: str
+    is_approved: bool
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,7 @@ class Logged:
     entry: LogEntry
 
 
-type Order = Start | Open | Pause | AllowHost | Close | KeyRead | Echo
+type Order = Start | Open | Decide | Pause | AllowHost | Close | KeyRead | Echo
 type Report = Event | Logged | KeyWanted | Echo
 
 

@@ -110,6 +110,10 @@ def vendor_at(credential: Credential) -> str:
     return next((each.name for each in alike), credential.name)
 
 
+def is_for_models(credential: Credential) -> bool:
+    return credential.gateway is not None or vendor_at(credential) in BUILT_IN.keys() - {"github"}
+
+
 def ways_to_a_key(lacking: Iterable[Credential]) -> list[NextStep]:
     hosts = {each.name: each.hosts[0] for each in lacking if each.hosts and not each.subscription}
     return [instead(f"Give a key for {host}", "login", name=name) for name, host in hosts.items()]

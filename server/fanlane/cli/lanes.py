@@ -14,16 +14,26 @@ Text = Annotated[str, typer.Argument(metavar="TEXT", show_default=False)]
 def answer(
     run: RunName,
     lane: LaneName,
-    text: Text,
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", show_default=False)] = None,
     question: Annotated[str | None, typer.Option(metavar="ID", help="Refuse if it now asks another.")] = None,
 ) -> None:
     """Answer a blocked lane: with an option, its number, or your own words.
+
+    Without TEXT, show all of a request that waits for your approval.
 
     Example: fanlane answer last A 1
     """
     from fanlane.service.lanes import steering
 
-    say(f"Answered: {steering.answer(*the_run(run), lane, text, question)}")
+    context, found = the_run(run)
+    if text is not None:
+        say(f"Answered: {steering.answer(context, found, lane, text, question)}")
+        return
+    from fanlane.views import gate
+
+    chosen = found.lane(lane)
+    asked, whole = steering.held_request(found, chosen, question)
+    say("\n".join((gate.document(found, chosen, whole), *gate.commands(found, chosen, asked))))
 
 
 def allow(run: RunName, lane: LaneName, host: Annotated[str, typer.Argument(metavar="HOST")]) -> None:

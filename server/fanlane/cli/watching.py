@@ -14,7 +14,7 @@ from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
 from fanlane.service.start.estimate import estimate
-from fanlane.views import spending, words
+from fanlane.views import gate, spending, words
 from fanlane.views.base_failure import in_run, remedy
 from fanlane.views.runs import run_view
 
@@ -114,7 +114,9 @@ def _needs(run: Run) -> Iterator[str]:
     if run.has_spent_its_total:
         yield f"The total budget is spent. To raise it: fanlane budget {run.id} USD"
     for lane in run.lanes:
-        if lane.question:
+        if lane.question and lane.question.request:
+            yield "\n".join(gate.in_a_terminal(run, lane, lane.question))
+        elif lane.question:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
             reply = f"fanlane answer {run.id} {lane.id} ANSWER --question {lane.question.id}"
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"

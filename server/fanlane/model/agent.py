@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from fanlane.model.errors import UsageError
+from fanlane.model.network import HeldRequest
 from fanlane.model.text import one_line
+
+DENY = "Deny"
 
 type AgentKind = Literal["claude", "codex", "opencode", "gemini", "acp", "command"]
 
@@ -47,19 +50,32 @@ class Installed:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that an agent waits for. Its text is the lane's, made printable."""
+    """Something that a lane waits for. Its text is the lane's, made printable."""
 
     id: str
     text: str
     options: tuple[str, ...]
     free_text: bool = False
     """Whether an answer that is none of the options will do."""
+    request: HeldRequest | None = None
+    """Given if it is the gate that asks, and not the agent."""
+
+    @classmethod
+    def about(cls, request: HeldRequest) -> Self:
+        return cls(request.id, request.line, (DENY, f"Approve {request.id}"), request=request)
+
+    @property
+    def approval(self) -> str:
+        """The one answer that lets a held request pass. It names the request, so that it fits no other."""
+        return f"Approve {self.id}"
 
     def choose(self, answer: str) -> str:
         """The answer that the user means: an option by its text or its number from 1, or else their own words."""
         wanted = answer.strip()
         by_number = {str(number): option for number, option in enumerate(self.options, 1)}
         by_text = {option.casefold(): option for option in self.options}
+        if self.request:
+            by_text |= {"no": DENY, "yes": self.approval, "approve": self.approval}
         if wanted in self.options:
             return wanted
         if chosen := by_text.get(wanted.casefold()) or by_number.get(wanted):

@@ -144,6 +144,16 @@ class NetworkPolicy:
 
 
 @dataclass(frozen=True)
+class Gating:
+    """With this, what could send, buy, delete or publish does not leave a sandbox without the user's approval."""
+
+    asks: bool
+    """Otherwise there is nobody to ask, and it is refused."""
+    model_credentials: frozenset[str] = frozenset()
+    """Only a request with one of their keys can be a model call, which passes."""
+
+
+@dataclass(frozen=True)
 class Price:
     """USD per million tokens. Without a price of their own, reading and writing the cache cost as other input."""
 
@@ -237,7 +247,45 @@ class BrokerTrouble:
     """Whether the broker has given up, so that no lane has a network for the rest of the run."""
 
 
-type Event = HostDenied | UsageUpdated | BudgetReached | VendorRefused | VendorRecovered | BrokerTrouble
+@dataclass(frozen=True)
+class HeldRequest:
+    """A request that waits at the gate. Its text is printable, and has no key."""
+
+    id: str
+    host: str
+    line: str
+    opening: tuple[str, ...]
+    """As much as fits on a screen."""
+    file: Path
+    """Has all of it, for as long as it waits."""
+
+
+@dataclass(frozen=True)
+class RequestHeld:
+    lane: str
+    request: HeldRequest
+
+
+type Settlement = Literal["approved", "denied", "unanswered", "withdrawn"]
+
+
+@dataclass(frozen=True)
+class RequestSettled:
+    lane: str
+    request: str
+    settlement: Settlement
+
+
+type Event = (
+    HostDenied
+    | UsageUpdated
+    | BudgetReached
+    | VendorRefused
+    | VendorRecovered
+    | BrokerTrouble
+    | RequestHeld
+    | RequestSettled
+)
 
 
 @dataclass(frozen=True)

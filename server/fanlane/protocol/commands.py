@@ -215,7 +215,9 @@ class ForkParams(LaneTextParams):
     budget: float | None = None
 
 
-class AnswerParams(LaneTextParams):
+class AnswerParams(LaneParams):
+    text: str | None = None
+    """Without one, the reply shows the request that waits at the gate, and offers the answers."""
     question: str | None = None
     """The id of the question that this answers. If the lane has moved on to another, it is refused."""
 

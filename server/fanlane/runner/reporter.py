@@ -1,6 +1,5 @@
 """Writes the events of one lane's agent and of the broker to the store and the transcript."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,8 @@ from fanlane.model.keys import Keys
 from fanlane.model.lane import Lane, LaneState
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
+from fanlane.runner.asking import Asking
+from fanlane.runner.gating import FOR_THE_AGENT
 from fanlane.runner.shielding import in_thread
 from fanlane.runner.steerer import Steerer
 from fanlane.store.store import Store
@@ -32,11 +33,19 @@ _PLAN_ONLY = (
 
 
 class Reporter:
-    def __init__(self, store: Store, run: str, lane: Lane, stop: Callable[[LaneState, str], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        run: str,
+        lane: Lane,
+        stop: Callable[[LaneState, str], None],
+        decide: Callable[[str, bool], None],
+    ) -> None:
+        """`decide` tells the broker whether a held request is approved."""
         self._store, self._run, self._lane, self._stop = store, run, lane, stop
         self._pending: dict[str, Any] = {}
         self._transcript: Transcript | None = None
-        self._awaited: tuple[str, asyncio.Future[str]] | None = None
+        self.asking = Asking(self.report, lambda text: self.on_agent_event(agent.Notice(text)), decide)
         self._denied = dict.fromkeys(lane.denied)
         self._refusals: dict[str, network.VendorRefused] = {}
         self._trouble = ""
@@ -56,7 +65,7 @@ class Reporter:
         self._pending = {}
 
     def enter(self, state: LaneState, reason: str = "") -> None:
-        self.report(lambda lane: lane.entering(state, reason))
+        self.report(lambda lane: self.asking.shown_in(lane.entering(state, reason)))
 
     def begin(self) -> None:
         home = self._store.home.lane(self._run, self._lane.id)
@@ -78,6 +87,7 @@ class Reporter:
             for line in self._unheard.headlines:
                 self.on_agent_event(agent.Notice(f"It is also told: {line}"))
         told = self._unheard.parts if self._unheard else ()
+        told = (*told, FOR_THE_AGENT * run.facts.settings.browser)
         # The user's words come first, as they may be one of the agent's own commands.
         return "\n\n".join(filter(None, (lane.prompt, *told, _PLAN_ONLY * run.facts.settings.plan)))
 
@@ -118,19 +128,6 @@ class Reporter:
                 self._transcript.tell(event)
             self.note({"action": self._transcript.last_action, "transcript_size": self._transcript.size})
 
-    async def ask(self, question: agent.Question) -> str:
-        answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._awaited = question.id, answer
-        self.report(lambda lane: replace(lane.entering("blocked"), question=question))
-        try:
-            return await answer
-        finally:
-            self.enter("running")
-
-    def answer(self, question: str, text: str) -> None:
-        if self._awaited and self._awaited[0] == question and not self._awaited[1].done():
-            self._awaited[1].set_result(text)
-
     def allowed(self, host: str) -> None:
         self._denied.pop(host, None)
         self.on_agent_event(agent.Notice(f"You allowed {host}."))
@@ -144,6 +141,10 @@ class Reporter:
                 self._denied[host] = None
                 self._pending["denied"] = tuple(self._denied)
                 self.on_agent_event(agent.Notice(f"Denied {host}. You can allow it for this lane."))
+            case network.RequestHeld(request=request):
+                self.asking.hold(request)
+            case network.RequestSettled(request=name, settlement=settlement):
+                self.asking.settle(name, settlement)
             case network.BudgetReached(reason=reason):
                 self._stop("failed", reason)
             case network.VendorRefused(host=host, reason=reason):

@@ -20,6 +20,7 @@ from fanlane.model.mcp import LocalServer, McpServer, RemoteServer
 from fanlane.model.network import Event, NetworkPolicy, Usage
 from fanlane.model.run import Lease, Run
 from fanlane.runner.disk_guard import DiskGuard
+from fanlane.runner.gating import gating
 from fanlane.runner.images import TOOL_VARIABLES, Images
 from fanlane.runner.launch import Secrets
 from fanlane.runner.providers import load_provider
@@ -52,6 +53,8 @@ class BrokerUse:
     spent: Usage = Usage()  # noqa: RUF009
     is_check: bool = False
     servers: Sequence[McpServer] = ()
+    asks: bool = False
+    """Whether `listen` puts a held request to the user. Otherwise a gate refuses it."""
 
 
 @dataclass(frozen=True)
@@ -213,7 +216,10 @@ class Sandboxes:
             stack.callback(self._listeners.pop, connection.name)
             policy = self._with_sources(connection.policy, connection.servers)
             remote = [each for each in connection.servers if isinstance(each, RemoteServer)]
-            access = await self.broker.open_lane(connection.name, policy, connection.log, connection.spent, remote)
+            gate = gating(spec, asks=connection.asks) if settings.browser else None
+            access = await self.broker.open_lane(
+                connection.name, policy, connection.log, connection.spent, remote, gate
+            )
             stack.push_async_callback(lambda: uninterrupted(self.broker.close_lane(connection.name)))
             views = ExitStack()
             stack.push_async_exit(lambda *failure: in_thread(views.__exit__, *failure))

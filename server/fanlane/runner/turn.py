@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from fanlane.agents.conversation import converse
@@ -30,6 +31,7 @@ from fanlane.runner.collection import (
     sandbox_name,
 )
 from fanlane.runner.failures import explain
+from fanlane.runner.gating import ON_THE_CARD
 from fanlane.runner.given import give_attached, given_to
 from fanlane.runner.installation import with_cause
 from fanlane.runner.managed import managed_mounts
@@ -49,7 +51,8 @@ class TurnDriver:
     def __init__(self, sandboxes: Sandboxes, lane: Lane, checks: Checks, slots: asyncio.Semaphore) -> None:
         self._sandboxes, self._lane, self._checks, self._slots = sandboxes, lane, checks, slots
         self._home = sandboxes.store.home.lane(sandboxes.run.id, lane.id)
-        self.reporter = Reporter(sandboxes.store, sandboxes.run.id, lane, self.stop)
+        decide = partial(sandboxes.broker.decide, lane.id)
+        self.reporter = Reporter(sandboxes.store, sandboxes.run.id, lane, self.stop, decide)
         self._stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._allowed: list[str] = []
         self._ended = asyncio.Event()
@@ -71,7 +74,7 @@ class TurnDriver:
             case Cancel():
                 self.stop("cancelled", "you cancelled it")
             case Answer(question, text):
-                self.reporter.answer(question, text)
+                self.reporter.asking.answer(question, text)
             case Steer(follow_up):
                 self.reporter.steerer.pass_on(follow_up)
             case Allow(host):
@@ -190,7 +193,9 @@ class TurnDriver:
         sandboxes, lane, spec, reporter = self._sandboxes, self._lane, self._lane.spec, self.reporter
         assert spec.installed
         servers, log = sandboxes.servers(spec), self._home.network_log
-        connection = BrokerUse(lane.id, spec.policy, log, reporter.on_broker_event, lane.usage, servers=servers)
+        connection = BrokerUse(
+            lane.id, spec.policy, log, reporter.on_broker_event, lane.usage, servers=servers, asks=True
+        )
         given = given_to(self._home)
         launch = replace(launch, env={**launch.env, **given.env})
         parts = await sandboxes.browser_parts(spec) if sandboxes.settings.browser else None
@@ -213,7 +218,7 @@ class TurnDriver:
 
                 opening = browsing(opened, parts, spec, probe, sandboxes.run.root, workspace.workdir)
                 browser = await stack.enter_async_context(opening)
-                facts, servers = (*facts, *browser.facts), [*servers, *browser.servers]
+                facts, servers = (*facts, ON_THE_CARD, *browser.facts), [*servers, *browser.servers]
                 launch = replace(launch, env={**launch.env, **browser.env})
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             launch = await with_servers(launch, spec.installed.definition.kind, servers, opened.sandbox, opened.env)
@@ -230,7 +235,7 @@ class TurnDriver:
                     session=lane.session,
                     lane_env=opened.env,
                     tell=reporter.on_agent_event,
-                    ask=reporter.ask,
+                    ask=reporter.asking.ask,
                     on_prompted=reporter.steerer.open,
                     unattended=not sandboxes.settings.ask,
                 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fanlane.model.agent import DENY
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.protocol.wire import Action, Input
@@ -69,7 +70,10 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         return action(id, title.format(lane=f"lane {lane.id}"), verb, _naming(run, ask), confirm=confirm, **named)
 
     has_agent = lane.spec.installed is not None and not run.facts.settings.direct
-    if question := lane.question:
+    if (question := lane.question) and question.request:
+        yield on_lane("answer", "Read the request of {lane}", "answer", question=question.id)
+        yield on_lane("deny", "Deny it", "answer", text=DENY, question=question.id)
+    elif question:
         kind = "line" if question.free_text or not question.options else "choice"
         ask = Input.model_validate(
             {"argument": "text", "prompt": question.text, "kind": kind, "options": question.options}

@@ -33,7 +33,8 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
     for lane in run.lanes:
         was, name = earlier.get(lane.id), f"Lane {lane.id} ({words.agent(lane)}) of run {run.id}"
         if lane.question and not (was and was.question == lane.question):
-            yield about(lane, "warning", f"{name} {words.latest(lane)}", "answer", "log")
+            other = "deny" if lane.question.request else "log"
+            yield about(lane, "warning", f"{name} {words.latest(lane)}", "answer", other)
         known = was.denied if was and was.turn == lane.turn else ()
         for host in lane.denied if is_news or not lane.has_ended else ():
             if host not in known:

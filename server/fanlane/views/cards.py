@@ -131,6 +131,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             *(("MCP server", words.mcp_server(each)) for each in lanes[0].mcp),
             ("Browser", "Chromium in each lane, logged in nowhere" if settings.browser else ""),
             ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
+            ("Gate", "what could send, buy, delete or publish waits for you" if settings.browser else ""),
             ("Included", words.snapshot(snapshot)),
             ("Unsaved", words.listed(snapshot.unsaved)),
             ("Dependencies", words.listed(snapshot.dependencies)),

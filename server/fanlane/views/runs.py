@@ -92,7 +92,13 @@ def _lane_view(run: Run, lane: Lane, home: Paths, now: float, name: str, pick: s
         turn=lane.turn,
         parent=lane.parent,
         question=question
-        and wire.Question(text=question.text, options=list(question.options), free_text=question.free_text),
+        and wire.Question(
+            id=question.id,
+            text=question.text,
+            options=list(question.options),
+            free_text=question.free_text,
+            request=list(question.request.opening) if question.request else None,
+        ),
         denied_hosts=list(lane.denied),
         workspace=made and wire.Footprint(method=made.method, seconds=made.seconds, bytes_allocated=made.allocated),
         cpus=lane.load and round(lane.load.cpus, 2),

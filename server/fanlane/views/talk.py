@@ -104,6 +104,11 @@ def conversation_view(
         shown.append(wire.Entry(turn=turn, kind="waiting", text=printable(each.text), actions=actions))
     offered = {each.id: each for each in lane_actions(run, lane, tally)}
     reply = offered.get("answer")
+    if reply and lane.question and lane.question.request:
+        # Not as the reply's buttons, where a second click could approve the next request.
+        text = "\n".join(("It waits to send this:", *lane.question.request.opening))
+        shown.append(wire.Entry(turn=lane.turn, kind="notice", text=text, actions=[reply, offered["deny"]]))
+        reply = None
     if reply is None and "follow-up" in offered:
         # A reply may take long to write, and is meant whichever turn the lane has got to by then.
         reply = follow_up_action("follow-up", offered["follow-up"].title, f"Reply to lane {lane.id}", run, lane)

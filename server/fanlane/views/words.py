@@ -105,6 +105,8 @@ def verdict(check: Check) -> str:
 
 def latest(lane: Lane) -> str:
     """What matters most about it now."""
+    if lane.question and lane.question.request:
+        return f"waits to send: {lane.question.text}"
     if lane.question:
         return f"asks: {one_line(lane.question.text)}"
     return one_line(lane.reason.removeprefix("not started: " * lane.unstarted) or lane.action, 600)

@@ -380,9 +380,11 @@
 ---@field level "idle"|"working"|"blocked"|"ready"
 
 ---@class fanlane.Question
+---@field id string
 ---@field text string
 ---@field options string[]
 ---@field free_text boolean
+---@field request string[]|nil If it is the gate that asks, the first lines of what would be sent.
 
 ---@class fanlane.Run
 ---@field id string
@@ -826,7 +828,7 @@
 ---@field run? string
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
----@field text string
+---@field text? string|nil Without one, the reply shows the request that waits at the gate, and offers the answers.
 ---@field question? string|nil The id of the question that this answers. If the lane has moved on to another, it is refused.
 
 ---@class fanlane.AllowParams

@@ -15,7 +15,8 @@ from cryptography import x509
 from mitmproxy import certs, connection, http, master, options, tls
 from mitmproxy.addons import next_layer, proxyserver, tlsconfig
 from mitmproxy.proxy import commands, context, events, layer, mode_specs, server
-from mitmproxy.proxy.layers import modes, websocket
+from mitmproxy.proxy.layers import DNSLayer, modes, websocket
+from mitmproxy.proxy.layers.http._events import RequestProtocolError
 
 from fanlane.broker.certificates import system_roots
 from fanlane.broker.channel import Start
@@ -97,6 +98,8 @@ class Connection(server.ConnectionHandler):
         self._lane = lane
         self._exchanges: dict[str, Exchange] = {}
         self._hooks: set[asyncio.Task[Any]] = set()
+        self._deciding: dict[str, commands.StartHook] = {}
+        """By flow."""
         self._undecided = 0
         self._is_cut = False
 
@@ -126,6 +129,16 @@ class Connection(server.ConnectionHandler):
             self.client.state = connection.ConnectionState.CLOSED
         else:
             await super().server_event(event)
+            self._notice_hang_ups()
+
+    def _notice_hang_ups(self) -> None:
+        """mitmproxy tells of one only when the hook has returned. Until then, it queues up at the hook's layer."""
+        for flow, hook in self._deciding.items():
+            if isinstance(hook.blocking, layer.Layer) and (exchange := self._exchanges.get(flow)):
+                is_reset = any(isinstance(each, RequestProtocolError) for each in hook.blocking._paused_event_queue)
+                is_closed = not self.client.state & connection.ConnectionState.CAN_READ
+                if (is_reset or is_closed) and not exchange.abandoned.done():
+                    exchange.abandoned.set_result(None)
 
     async def hook_task(self, hook: commands.StartHook) -> None:
         task = asyncio.current_task()
@@ -155,6 +168,8 @@ class Connection(server.ConnectionHandler):
             match hook.name, *hook.args():
                 case "next_layer", layer.NextLayer() as undecided:
                     self._engine.layers.next_layer(undecided)
+                    if self._lane.gate and isinstance(undecided.layer, DNSLayer):  # It would pass unread.
+                        self._cut()
                 case "tls_start_client", tls.TlsData() as handshake:
                     self._engine.tls.tls_start_client(handshake)
                 case "tls_start_server", tls.TlsData() as handshake:
@@ -162,7 +177,11 @@ class Connection(server.ConnectionHandler):
                 case "tls_failed_client", tls.TlsData() as handshake:
                     self._tell_distrust(handshake)
                 case name, http.HTTPFlow() as flow:
-                    await self._handle_flow(name, flow)
+                    self._deciding[flow.id] = hook
+                    try:
+                        await self._handle_flow(name, flow)
+                    finally:
+                        self._deciding.pop(flow.id, None)
 
     async def _handle_flow(self, hook: str, flow: http.HTTPFlow) -> None:
         match hook:
@@ -173,6 +192,7 @@ class Connection(server.ConnectionHandler):
             case "request":
                 self._undecided = 0
                 self._exchanges[flow.id] = exchange_for(self._lane, flow)
+                self._notice_hang_ups()
                 await self._exchanges[flow.id].request()
             case "responseheaders":
                 await self._exchanges[flow.id].response_headers()
@@ -183,6 +203,7 @@ class Connection(server.ConnectionHandler):
             case "websocket_message":
                 assert flow.websocket
                 self._undecided = 0
+                self._notice_hang_ups()
                 if not await self._exchanges[flow.id].message(flow.websocket.messages.pop()):
                     self._cut()
             case "websocket_end":

@@ -1,5 +1,6 @@
 """One request and its reply, or one WebSocket, from the decision to the line in the log."""
 
+import asyncio
 import json
 import time
 from collections import deque
@@ -10,13 +11,15 @@ from urllib.parse import unquote
 from mitmproxy import connection, http
 from mitmproxy.websocket import WebSocketMessage
 
-from fanlane.broker.child import dial, managed_settings, meter, rules, vendor_web
+from fanlane.broker.child import dial, harmless, managed_settings, meter, rules, vendor_web
+from fanlane.broker.child.gate import REASONS
 from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
 from fanlane.broker.child.scrub import KeyFilter, TokenFilter, hide
+from fanlane.broker.child.showing import Outgoing
 from fanlane.broker.child.unpack import Filter, unpacking
 from fanlane.broker.routing import proxy_for
-from fanlane.model.network import Credential, LogEntry, shown_host
+from fanlane.model.network import SCHEME_PORTS, Credential, LogEntry, join_host, shown_host
 
 _TOKEN_TYPES = ("application/json", "application/x-www-form-urlencoded")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
@@ -44,6 +47,11 @@ class Exchange:
         self._received = 0
         self._outcome: Literal["allowed", "denied", "failed"] = "allowed"
         self._reason = ""
+        self._url = ""
+        self._is_with_model = False
+        """Whether it has the key of a model's vendor."""
+        self.abandoned: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Done if the lane has hung up."""
 
     def connect(self) -> None:
         """Checks a tunnel's host. That allows nothing yet: each request inside the tunnel is checked again."""
@@ -72,6 +80,12 @@ class Exchange:
             request.headers.pop(field, None)
         if credential and vendor_web.is_search(self._path) and not lane.policy.web_search:
             raise vendor_web.refusal()
+        if lane.gate:
+            self._url = f"{request.scheme}://{join_host(name, None if port == SCHEME_PORTS[request.scheme] else port)}"
+            self._url += self._target
+            self._is_with_model = credential is not None and credential.name in lane.gate.gating.model_credentials
+            if not (harmless.only_reads(request, name) or (self._is_with_model and harmless.is_model_call(request))):
+                await self._hold(request.method, request.raw_content or b"", credential)
         if known := meter.format_of(self._path):
             format_, model = known
             if request.method == "POST":
@@ -89,6 +103,18 @@ class Exchange:
             self._credential, self._key = credential, lane.keys[credential.name]
             rules.put_key(request, lane.placeholders[credential.name], self._key)
             request.headers.update(credential.headers)
+
+    async def _hold(self, method: str, body: bytes, credential: Credential | None, additions: str = "") -> None:
+        """Returns once the user has approved it."""
+        lane, request = self._lane, self._flow.request
+        assert lane.gate
+        headers = http.Headers([*request.headers.fields, *(request.trailers.fields if request.trailers else ())])
+        additions = f"your key '{credential.name}'" if credential else additions
+        # This stands if the connection is cut meanwhile.
+        self._outcome, self._reason = "denied", REASONS["withdrawn"]
+        outgoing = Outgoing(self._host, method, self._url, headers, body, additions, lane.keys.secrets)
+        await lane.gate.hold(outgoing, self.abandoned)
+        self._outcome, self._reason = "allowed", REASONS["approved"]
 
     async def _admit(self, format_: meter.Format, model: str, body: bytes, paid: bool) -> None:
         fields = meter.as_object(meter.parse(body))
@@ -178,9 +204,11 @@ class Exchange:
                 self._see(meter.as_object(meter.parse(message.content)))
             return True
         self._sent += len(message.content)
-        if not self._model_socket or meter.as_object(meter.parse(message.content)).get("type") != "response.create":
-            return True
         try:
+            if self._lane.gate and not (self._model_socket and self._is_with_model):
+                await self._hold("WebSocket message", message.content, self._credential)
+            if not self._model_socket or meter.as_object(meter.parse(message.content)).get("type") != "response.create":
+                return True
             if self._calls and self._lane.budget.is_fully_reserved:
                 # Waiting here would hold up the very reply that is waited for.
                 raise Denied("So near the budget, a socket's calls must come one at a time.")

@@ -9,6 +9,7 @@ from http import HTTPStatus
 
 from fanlane.broker.channel import Logged, Report
 from fanlane.broker.child.budget import SpendingLimit
+from fanlane.broker.child.gate import Gate
 from fanlane.broker.child.keys import RealKeys
 from fanlane.model.mcp import RemoteServer
 from fanlane.model.network import (
@@ -41,6 +42,7 @@ class BrokeredLane:
     report: Callable[[Report], None]
     servers: dict[str, RemoteServer] = field(default_factory=dict)
     """Its remote MCP servers, by the path at which it finds each."""
+    gate: Gate | None = None
     _refusing: dict[str, int] = field(default_factory=dict)
     _going: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 from mitmproxy import connection, http
 
+from fanlane.broker.child import harmless
 from fanlane.broker.child.exchange import Exchange
 from fanlane.broker.child.lane import BrokeredLane
 from fanlane.broker.child.refusal import Denied
@@ -51,6 +52,11 @@ class McpExchange(Exchange):
             each for each in request.headers.fields if _PASSED.fullmatch(each[0].decode(errors="replace"))
         )
         request.trailers = None
+        if self._lane.gate:
+            self._url = f"{url.scheme}://{self._host}{self._path}"
+            if not harmless.calls_no_tool(request):
+                login = f"your login to the MCP server '{server.name}'" if server.secrets else ""
+                await self._hold(request.method, request.raw_content or b"", None, login)
         request.scheme, request.host, request.port = url.scheme, name, port
         request.path = url.path + (f"?{url.query}" if url.query else "")
         request.host_header = url.netloc

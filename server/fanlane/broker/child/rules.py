@@ -24,6 +24,7 @@ from fanlane.model.network import (
 
 _LOGIN_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
+_METHOD = re.compile(rb"[A-Za-z-]{1,20}")
 _LOGIN_PATH = re.compile(r"/(oauth2?|login|signin|logout|refresh|revoke|(access_)?tokens?|api[_-]?keys?)([/.]|$)", re.I)
 # A server may read these as another path than the one that was checked.
 _AMBIGUOUS_PATH = re.compile(r"/\.\.?(/|$)|//|[\\;#%?\x00-\x1f]")
@@ -65,6 +66,8 @@ def check_names(lane: BrokeredLane, flow: http.HTTPFlow, name: str, port: int) -
         agree = False
     if not agree or not request.path.startswith("/"):
         raise Denied(f"The request names another host than {name}, to which it was sent.")
+    if lane.gate and not _METHOD.fullmatch(request.data.method):
+        raise Denied("That is not a method.")  # It is shown among fanlane's own words.
 
 
 def choose_credential(lane: BrokeredLane, request: http.Request, name: str, port: int) -> Credential | None:

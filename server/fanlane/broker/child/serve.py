@@ -11,6 +11,7 @@ from fanlane.broker import channel
 from fanlane.broker.child.budget import SpendingLimit
 from fanlane.broker.child.connection import Connection, Engine
 from fanlane.broker.child.dial import GuardedLoop
+from fanlane.broker.child.gate import Gate
 from fanlane.broker.child.keys import RealKeys
 from fanlane.broker.child.lane import LANE, BrokeredLane
 from fanlane.broker.routing import with_gateways, with_own_routes
@@ -51,7 +52,7 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
     lanes: dict[str, tuple[BrokeredLane, asyncio.Task[None]]] = {}
     async for order in incoming:
         match order:
-            case channel.Open(name, policy, placeholders, spent, servers, is_paused):
+            case channel.Open(name, policy, placeholders, spent, servers, gating, is_paused):
                 listener = socket.socket(fileno=socket.recv_fds(listeners, 1, 1)[1][0])
                 listener.setblocking(False)
                 budget = SpendingLimit(name, policy, spent, parent.send)
@@ -60,8 +61,11 @@ async def _serve(orders: socket.socket, listeners: socket.socket) -> None:
                 upstream = with_own_routes(with_gateways(start.upstream, policy), (each.address for each in servers))
                 lane = BrokeredLane(name, policy, placeholders, upstream, keys, budget, parent.send)
                 lane.servers.update({f"/{each.name}": each for each in servers})
+                lane.gate = Gate(name, gating, start.folder, parent.send) if gating else None
                 lane.pause(is_paused)
                 lanes[name] = lane, asyncio.create_task(_serve_lane(engine, lane, listener))
+            case channel.Decide(name, request, is_approved) if name in lanes and (gate := lanes[name][0].gate):
+                gate.decide(request, is_approved)
             case channel.Pause(name, is_paused):
                 lanes[name][0].pause(is_paused)
             case channel.AllowHost(name, host):

@@ -10,7 +10,7 @@ from fanlane.protocol import commands, wire
 from fanlane.service.admin import garbage_collection
 from fanlane.service.confirming import GoAhead
 from fanlane.service.lanes import discarding, follow_ups, keeping, steering
-from fanlane.views import cards, replies, words
+from fanlane.views import cards, gate, replies, words
 
 
 @in_thread
@@ -39,6 +39,10 @@ def gc(call: Call, params: commands.DryRunParams) -> wire.Reply:
 
 @in_thread
 def answer(call: Call, params: commands.AnswerParams) -> wire.Reply:
+    if params.text is None:
+        run = call.find(params)
+        lane = run.lane(params.lane)
+        return gate.whole(run, lane, *steering.held_request(run, lane, params.question))
     sent = steering.answer(call.context, call.find(params), params.lane, params.text, params.question)
     return wire.Reply(message=f"Answered: {sent}")
 

@@ -19,9 +19,12 @@ class Check(Wire):
 
 
 class Question(Wire):
+    id: str
     text: str
     options: list[str]
     free_text: bool
+    request: list[str] | None
+    """If it is the gate that asks, the first lines of what would be sent."""
 
 
 class Footprint(Wire):

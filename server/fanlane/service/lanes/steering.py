@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Collection
 
-from fanlane.model.errors import FanlaneError, instead
+from fanlane.model.agent import Question
+from fanlane.model.errors import FanlaneError, NextStep, instead
 from fanlane.model.lane import Allow, Answer, Cancel, Lane
 from fanlane.model.network import check_host
 from fanlane.model.run import Run
@@ -92,6 +93,38 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
     from fanlane.service.start.guarded_keys import guarded_keys, keyless_text
 
     lane = run.lane(lane_name)
+    asked = _asked(run, lane, question)
+    keys = guarded_keys(context, configuration(context, run.root), [lane.spec])
+    chosen = asked.choose(keyless_text(context, keys, text))
+    if asked.request and chosen == asked.approval and question is None and asked.id not in text.lower():
+        raise FanlaneError(
+            "Nothing was sent: an approval has to name its request, as another may have taken its place. "
+            f"Lane {lane.id} now waits to send request {asked.id}: {asked.text}",
+            instead("Read it", "answer", run=run.id, lane=lane.id),
+            instead("Approve it", "answer", run=run.id, lane=lane.id, text="approve", question=asked.id),
+        )
+    _order(context, run, lane, Answer(asked.id, chosen), lambda now: now.lane(lane.id).question != asked)
+    return chosen
+
+
+def held_request(run: Run, lane: Lane, question: str | None = None) -> tuple[Question, str]:
+    """The gate's question, and the whole of the request that it is about."""
+    asked = _asked(run, lane, question)
+    if asked.request is None:
+        raise FanlaneError(f"Lane {lane.id} asks: {asked.text}", _answering(run, lane, asked))
+    try:
+        return asked, asked.request.file.read_text(encoding="utf-8")
+    except FileNotFoundError:
+        raise FanlaneError(f"That request of lane {lane.id} no longer waits. Its transcript says why.") from None
+
+
+def _answering(run: Run, lane: Lane, asked: Question) -> NextStep:
+    if asked.request:
+        return instead("Read that", "answer", run=run.id, lane=lane.id, question=asked.id)
+    return instead("Answer that", "answer", run=run.id, lane=lane.id, text=..., question=asked.id)
+
+
+def _asked(run: Run, lane: Lane, question: str | None) -> Question:
     if lane.question is None:
         raise FanlaneError(
             f"Lane {lane.id} is {lane.state}, and is not asking anything.",
@@ -100,13 +133,9 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
     if question not in (None, lane.question.id):
         raise FanlaneError(
             f"Nothing was sent: lane {lane.id} has moved on from that question. It now asks: {lane.question.text}",
-            instead("Answer that", "answer", run=run.id, lane=lane.id, text=..., question=lane.question.id),
+            _answering(run, lane, lane.question),
         )
-    keys = guarded_keys(context, configuration(context, run.root), [lane.spec])
-    chosen = lane.question.choose(keyless_text(context, keys, text))
-    order = Answer(lane.question.id, chosen)
-    _order(context, run, lane, order, lambda now: now.lane(lane.id).question != lane.question)
-    return chosen
+    return lane.question
 
 
 def allow(context: Context, run: Run, lane_name: str, host: str) -> Lane:

@@ -26,6 +26,7 @@ from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
 from fanlane.service.start.attachments import gathered
+from fanlane.service.start.gating import without_ports
 from fanlane.service.start.mcp.granting import with_servers
 from fanlane.service.start.providers import backends, sandbox_choices, settings_on
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
@@ -84,6 +85,8 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
     settings = settings_on(
         matrix, settings, sizes_queue=has_agents and not (request.parallel or configured.config.parallel)
     )
+    settings, of_ports = without_ports(settings, request)
+    notes = [*notes, *of_ports]
     budget = configured.config.budget if request.budget is None else dollars(request.budget)
     resolver.check_named(workers)
     policies = [_policy(resolver, worker, workers, settings, budget) for worker in workers]

@@ -1,0 +1,42 @@
+"""The gate of a run with a browser, from the command line."""
+
+from tests.support.browser import give_browser
+from tests.support.shop import shop
+
+ORDER = "curl -s http://shop.test/order -d item="
+
+
+def test_the_user_approves_one_request_and_no_other_is_sent(user):
+    def asked(item):
+        run = user.wait_for(lambda lanes: f"  │ item = {item}" in (lanes[0]["question"] or {}).get("request", ()))
+        assert run["lanes"][0]["state"] == "blocked"
+        return run["lanes"][0]["question"]
+
+    user.commit({"a.txt": "a\n"})
+    give_browser(user)
+    with shop() as (config, received):
+        user.configure(config + "ports = [5432]\n")
+        refused = user.fanlane("run", "a task", "--command", "true", "--browser", "--allow-port", 80, status=2)
+        assert "cannot read what is sent to a port" in refused
+        options = ["--browser", "--setup", f"{ORDER}setup", "--check", f"{ORDER}check", "--detach"]
+        user.run(f"{ORDER}tea; {ORDER}cake > denied.txt; {ORDER}pie & sleep 600", options=options)
+        tea = asked("tea")
+        assert tea["options"] == ["Deny", f"Approve {tea['id']}"]
+        status = user.fanlane("status", "last")
+        assert "│ http://shop.test/order" in status and f"approve --question {tea['id']}" in status
+        assert "│ User-Agent: curl" in user.fanlane("answer", "last", "A")
+        assert "has to name its request" in user.fanlane("answer", "last", "A", "2", status=1)
+        assert not received
+        user.fanlane("answer", "last", "A", "approve", "--question", tea["id"])
+
+        asked("cake")
+        assert "moved on" in user.fanlane("answer", "last", "A", "approve", "--question", tea["id"], status=1)
+        assert "does not answer" in user.fanlane("answer", "last", "A", tea["options"][1], status=2)
+        user.fanlane("answer", "last", "A", "no")
+        asked("pie")
+        user.fanlane("cancel", "last")
+        assert "only an agent's turn can ask" in user.fanlane("check", "last", "--json")["output"]
+    assert received == ["item=tea"]
+    assert "The user denied this request" in user.hunks()[0]["new_text"]
+    assert "You approved: POST to shop.test" in user.fanlane("log", "last", "A")
+    assert "1 approved, 1 denied, 1 withdrawn" in user.fanlane("authority", "last", "A")
