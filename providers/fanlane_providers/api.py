@@ -73,6 +73,8 @@ class SandboxSpec:
     limits: Limits = Limits()
     image: str | None = None
     """An OCI image. Without one the root is the host's /usr, read-only."""
+    gpu: bool = False
+    """Whether it gets this machine's GPUs. Only a provider that is `GivingGpu` can honour that."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Authority:
     limits: Mapping[str, str]
     """For each limit that was asked for: its value and what enforces it, or that nothing does."""
     mounts: tuple[Mount, ...]
+    gpu: str = ""
+    """The GPUs that its programs can open, and what that exposes."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,8 @@ class Probe:
     """Whether its VMs run on an emulated processor, which is no security boundary."""
     memory: int | None = None
     """The bytes that all its sandboxes share, if they are on another machine and that is known."""
+    modules_only: bool = False
+    """Whether its programs are WASI modules, so that it has no shell, no system and no network."""
 
 
 @dataclass(frozen=True)
@@ -232,6 +238,12 @@ class Provider(Protocol):
 
         One on another machine is removed only once its changes are back. Until then each call tries again, and raises.
         """
+
+
+@runtime_checkable
+class GivingGpu(Protocol):
+    def gpu(self, image: bool) -> str:
+        """What `Authority.gpu` would say. Raises ProviderError if a sandbox could not use a GPU."""
 
 
 @runtime_checkable

@@ -47,9 +47,18 @@ class Bubblewrap(LinuxProvider):
 
     async def _launch(self, launch: Launch) -> Child:
         def command(*mounts: str) -> list[str]:
-            devices = (word for device in self.devices for word in ("--dev-bind", device, device))
+            devices = [word for device in self.devices for word in ("--dev-bind", device, device)]
+            devices += (str(word) for at, own in launch.gpu.devices.items() for word in ("--dev-bind", own, at))
             dev = ("--dev", "/dev", *devices, "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
-            return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, "--proc", "/proc", *dev, *INIT]
+            sys = (
+                "--tmpfs",
+                "/sys",
+                *(word for each in launch.gpu.sys for word in _options(each)),
+                "--remount-ro",
+                "/sys",
+            )
+            kernel = ("--proc", "/proc", *dev, *(sys if launch.gpu.sys else ()))
+            return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, *kernel, *INIT]
 
         mounts = launch.layout.mounts
         version = tuple(map(int, re.findall(r"\d+", await self.version())))

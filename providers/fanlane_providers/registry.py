@@ -19,6 +19,7 @@ BUILT_IN = {
     "incus": "fanlane_providers.backends.incus.provider:Incus",
     "quicksand": "fanlane_providers.backends.vm.quicksand:Quicksand",
     "microsandbox": "fanlane_providers.backends.vm.microsandbox:Microsandbox",
+    "wasmtime": "fanlane_providers.backends.wasi.provider:Wasmtime",
 }
 _ON_THIS_KERNEL = ("podman", "bubblewrap", "gvisor", "quicksand", "microsandbox")
 

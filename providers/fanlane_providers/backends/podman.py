@@ -26,6 +26,7 @@ from fanlane_providers.guest.usage import process_ceiling
 from fanlane_providers.linux import identity, probing
 from fanlane_providers.linux.bootstrap import BOOTSTRAP
 from fanlane_providers.linux.cgroups import delegated_controllers
+from fanlane_providers.linux.gpu import Gpu, find_gpu
 from fanlane_providers.linux.host_files import PROGRAM_FOLDERS, SETUID_PROGRAMS
 from fanlane_providers.linux.layout import HOSTNAME
 from fanlane_providers.linux.processes import Child, Handle
@@ -35,6 +36,7 @@ from fanlane_providers.linux.scripts import script
 _CONTAINER = "sandbox"
 _DEFAULT_MOUNTS = "home/.config/containers/mounts.conf"
 _SHARING_THE_KERNEL = ("runc", "crun", "youki")
+_KEEP_GROUPS = "Podman keeps it only with the runtime crun. Install that, or choose bubblewrap."
 _ON_THE_CHANNEL = ("/bin/sh", "-c", 'exec "$@" <&3 >&3 3<&-', "sh")
 _ISOLATION = (
     *("--network=none", "--ipc=private", "--cap-drop=all", "--security-opt=no-new-privileges"),
@@ -86,9 +88,17 @@ class Podman(LinuxProvider):
         # Podman takes only short, plain paths, which the caller's folders need not have.
         return f"/tmp/fanlane-{secrets.token_hex(8)}"
 
-    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Runtime:
+    def _gpu(self, image: bool) -> Gpu:
+        runtime = Path(self._runtime()).name
+        if runtime not in _SHARING_THE_KERNEL:
+            raise ProviderError(f"{runtime} has a kernel of its own, with no GPU. Choose bubblewrap or podman.")
+        return find_gpu(image=image, without_groups=None if runtime == "crun" else _KEEP_GROUPS)
+
+    async def _boot(
+        self, spec: SandboxSpec, image: Path | None, gpu: Gpu, record: Record, undo: AsyncExitStack
+    ) -> Runtime:
         if Path(self._runtime()).name in _SHARING_THE_KERNEL:
-            return await super()._boot(spec, image, record, undo)
+            return await super()._boot(spec, image, gpu, record, undo)
         from fanlane_providers.backends.oci import runtime as oci
 
         assert record.engine
@@ -124,6 +134,8 @@ class Podman(LinuxProvider):
             *_podman(engine),
             *("run", f"--name={_CONTAINER}", f"--cidfile={engine}/run/id", *_ISOLATION, *options),
             *_identity_options(engine),
+            *(f"--device={own}:{at}:rw" for at, own in launch.gpu.devices.items()),
+            *(["--group-add=keep-groups"] if launch.gpu.needs_groups else []),
             *_seccomp_options(engine),
             *_limit_options(launch.spec.limits),
             *("--rootfs", str(engine / "root"), *init),

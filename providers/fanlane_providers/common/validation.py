@@ -48,7 +48,9 @@ def _check_text(text: str, what: str) -> None:
         raise ProviderError(f"{what} is longer than Linux allows, {longest >> 10} KiB. Pass it in a file.")
 
 
-def check_spec(spec: SandboxSpec) -> None:
+def check_spec(spec: SandboxSpec, *, gives_gpu: bool = False) -> None:
+    if spec.gpu and not gives_gpu:
+        raise ProviderError("this provider cannot give a sandbox a GPU. Choose bubblewrap or podman.")
     check_name(spec.name)
     check_env(spec.env)
     on_host = [path for mount in spec.mounts for path in sources(mount)]

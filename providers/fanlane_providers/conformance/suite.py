@@ -13,7 +13,7 @@ import psutil
 
 from fanlane_providers.api import ChangesLost, Provider, ProviderError
 from fanlane_providers.common.records import remove_tree
-from fanlane_providers.conformance import capabilities, containment, function, network, robustness
+from fanlane_providers.conformance import capabilities, containment, function, network, robustness, wasi
 from fanlane_providers.conformance.results import Result, remember
 from fanlane_providers.conformance.trial import CANARY, Failed, Subject, Trial, Unsupported
 
@@ -89,8 +89,9 @@ async def _run_all(
         try:
             async with asyncio.timeout(_FIRST_START_SECONDS):
                 began = time.monotonic()
-                common = await first.furnished()
-                await first.sh(common.sandbox, ":")
+                common = None if subject.probe.modules_only else await first.furnished()
+                if common:
+                    await first.sh(common.sandbox, ":")
         except (Failed, TimeoutError) as error:
             why = _line(str(error)) or "it did not answer"
             raise ProviderError(f"{subject.provider.name} cannot run a shell: {why}") from None
@@ -112,7 +113,7 @@ async def _run_all(
 async def _run(check: ConformanceCheck, trial: Trial) -> Result:
     try:
         async with trial, asyncio.timeout(trial.subject.patience):
-            await check.run(trial)
+            await (wasi.in_place_of(check.run, trial) if trial.subject.probe.modules_only else check.run(trial))
     except Unsupported as lack:
         return Result(check.name, "unsupported", _line(str(lack)))
     except TimeoutError:

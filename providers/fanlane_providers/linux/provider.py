@@ -16,9 +16,11 @@ from fanlane_providers.common import authority
 from fanlane_providers.common.options import check_options
 from fanlane_providers.common.records import Record, Records
 from fanlane_providers.common.sandbox import ManagedSandbox, Runtime
+from fanlane_providers.common.text import last_line
 from fanlane_providers.common.validation import check_name, check_spec
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.bootstrap import channel, greeter
+from fanlane_providers.linux.gpu import Gpu, find_gpu
 from fanlane_providers.linux.layout import Layout
 from fanlane_providers.linux.limits import Watch
 from fanlane_providers.linux.namespaces import NamespaceRuntime
@@ -41,6 +43,7 @@ class Launch:
     """To be descriptor 3 of `INIT`."""
     undo: AsyncExitStack
     """Unwound when the sandbox ends, or fails to start."""
+    gpu: Gpu = Gpu()  # noqa: RUF009
 
 
 class LinuxProvider(ABC):
@@ -80,8 +83,16 @@ class LinuxProvider(ABC):
         """Removes what `_name_engine` named, from any process."""
         return
 
+    def _gpu(self, image: bool) -> Gpu:
+        return find_gpu(image=image, without_groups=None)
+
+    def gpu(self, image: bool) -> str:
+        return self._gpu(image).description
+
     async def create(self, spec: SandboxSpec) -> Sandbox:
-        check_spec(spec)
+        check_spec(spec, gives_gpu=True)
+        gpu = self._gpu(spec.image is not None) if spec.gpu else Gpu()
+        spec = replace(spec, env=gpu.environment(spec.env))
         allow_many_descriptors()
         try:
             async with AsyncExitStack() as failure:
@@ -93,14 +104,16 @@ class LinuxProvider(ABC):
                 self._records.add(spec.name, record)
                 failure.push_async_callback(forget := partial(self._records.remove_with_leftovers, spec.name, record))
                 folder.mkdir(mode=0o700, parents=True)
-                sandbox = ManagedSandbox(spec, partial(self._boot, spec, image, record), forget)
+                sandbox = ManagedSandbox(spec, partial(self._boot, spec, image, gpu, record), forget)
                 await sandbox.start()
                 failure.pop_all()
         except OSError as error:
             raise ProviderError(f"{self.name} cannot start a sandbox: {error}") from error
         return sandbox
 
-    async def _boot(self, spec: SandboxSpec, image: Path | None, record: Record, undo: AsyncExitStack) -> Runtime:
+    async def _boot(
+        self, spec: SandboxSpec, image: Path | None, gpu: Gpu, record: Record, undo: AsyncExitStack
+    ) -> Runtime:
         backend, folder = await self.version(), spec.scratch / spec.name
         # First in, so that it runs when all else has ended.
         last = await undo.enter_async_context(AsyncExitStack())
@@ -111,8 +124,8 @@ class LinuxProvider(ABC):
         lifeline, theirs = channel()
         undo.push_async_callback(_cut, lifeline)
         with theirs:
-            layout = checked_layout(spec, image)
-            launch = Launch(spec, layout, folder, record.engine, theirs.fileno(), undo)
+            layout = checked_layout(replace(spec, mounts=(*gpu.mounts, *spec.mounts)), image)
+            launch = Launch(spec, layout, folder, record.engine, theirs.fileno(), undo, gpu)
             launcher = await self._launch(launch)
         init = await greeter(lifeline, launcher)
         if not init:
@@ -126,9 +139,11 @@ class LinuxProvider(ABC):
         watch = Watch(init, spec.limits)
         undo.callback(watch.stop)
         hardening = (*self.hardening, *authority.restrictions(Path(f"/proc/{init.pid}/status").read_bytes()))
-        enforced = authority_of(spec, backend, hardening, watch.enforced)
+        enforced = replace(authority_of(spec, backend, hardening, watch.enforced), gpu=gpu.description)
         runtime = NamespaceRuntime(enforced, spec.workdir, init, watch, partial(self._enter, launch, init))
         last.push_async_callback(runtime.close)
+        if gpu.devices:
+            await _check_opens(runtime, gpu)
         return runtime
 
     async def _ready(self, launcher: Child) -> None:
@@ -148,6 +163,16 @@ class LinuxProvider(ABC):
         if record and record.engine:
             await self._remove_engine(record.engine)
         await self._records.remove_with_leftovers(name, record)
+
+
+async def _check_opens(runtime: Runtime, gpu: Gpu) -> None:
+    """A cgroup, a security module or a lost group can close a device that the host's modes leave open."""
+    script = 'for device; do test -c "$device" && true <> "$device" || exit; done'
+    process = await runtime.exec(["/bin/sh", "-c", script, "sh", *map(str, gpu.devices)], {})
+    _, errors = await process.communicate()
+    if process.returncode:
+        why = last_line(errors) or "a device is missing"
+        raise ProviderError(f"the sandbox cannot open the GPU: {why}. See that it works outside, or try bubblewrap.")
 
 
 async def _cut(lifeline: socket.socket) -> None:

@@ -6,7 +6,9 @@ from typing import Literal, Self
 
 from fanlane.model.agent import Installed, Question
 from fanlane.model.check import Check
+from fanlane.model.errors import FanlaneError
 from fanlane.model.mcp import McpGrant
+from fanlane.model.module import WasiModule
 from fanlane.model.network import NetworkPolicy, Usage
 
 type LaneState = Literal[
@@ -46,6 +48,16 @@ class LaneSpec:
     payers: tuple[str, ...] = ()
     policy: NetworkPolicy = NetworkPolicy()  # noqa: RUF009
     mcp: tuple[McpGrant, ...] = ()
+    module: WasiModule | None = None
+
+    @property
+    def for_shell(self) -> "LaneSpec":
+        """Where the lane's shell commands run. A module's own provider has no shell."""
+        if self.module is None:
+            return self
+        if self.module.shell_provider is None:
+            raise FanlaneError(f"{self.provider} has no shell, and no other sandbox worked when the run started.")
+        return replace(self, provider=self.module.shell_provider, image=self.module.shell_image, module=None)
 
     @property
     def hosts(self) -> tuple[str, ...]:

@@ -65,6 +65,8 @@ class Settings:
     """How to build each of the lanes' images that fanlane makes itself."""
     plan: bool = False
     """Lanes are asked for a plan, and nothing that they edit is offered."""
+    gpu: str = ""
+    """With one, every sandbox gets this machine's GPUs. It says which they were when the user agreed."""
     browser: bool = False
     """Each turn has a desktop with a browser, and what could change something elsewhere waits for the user."""
 

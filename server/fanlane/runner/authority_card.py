@@ -54,7 +54,8 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
         yield "original", "protected: read-only" if shown else "protected: not visible"
         made = f"made in {workspace.seconds * 1000:,.0f} ms, {byte_size(workspace.allocated)} allocated"
         yield "workspace", f"its own {workspace.method} of the snapshot, {made}"
-    yield "home", "its own; yours is not visible"
+    has_home = any(mount.target == home for mount in mounts)
+    yield "home", "its own; yours is not visible" if has_home else "none"
     overlays = [mount.target for mount in mounts if isinstance(mount, Overlay) and mount.target.name != ".git"]
     inside = (path.relative_to(root) for path in overlays if root in path.parents)
     if caches := _listed(inside) or _listed(snapshot.dependencies if workspace.method != "direct" else ()):
@@ -68,7 +69,7 @@ def _files(run: Run, workspace: Workspace, authority: Authority, home: Path) -> 
     for kind, (label, how) in _OUTSIDE.items():
         if paths := [shortened(mount.target, home) for mount in outside if kind_of(mount) == kind]:
             yield label, _listed(dict.fromkeys(paths)) + how
-    if run.facts.settings.variables and not authority.root.startswith("the image"):
+    if run.facts.settings.variables and has_home and not authority.root.startswith("the image"):
         yield "variables", ", ".join(run.facts.settings.variables)
 
 
@@ -80,6 +81,8 @@ def _isolation(run: Run, authority: Authority, inner: str, proof: str) -> Iterat
     yield "user", authority.user
     yield "hardening", ", ".join(authority.hardening) or "none"
     yield "inner sandbox", inner
+    if authority.gpu:
+        yield "GPU", authority.gpu
     yield from ((f"{name} limit", value) for name, value in authority.limits.items())
     yield "disk limit", f"{byte_size(run.facts.settings.disk)} of this machine's, polled, so not exact"
     yield "time limit", f"{duration(run.facts.settings.time_limit)} a turn"

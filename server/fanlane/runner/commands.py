@@ -49,7 +49,7 @@ async def run_command(
         if isinstance(event, HostDenied):
             denied.append(f"\nfanlane: {event.host} was denied. To allow it, add it to network.allow.\n")
 
-    overlay = (await sandboxes.probe(spec.provider)).overlay
+    overlay = (await sandboxes.probe(spec.for_shell.provider)).overlay
     workspace = await in_thread(prepare_lane, sandboxes.snapshot, folder / "workspace", overlay, setup)
     log = folder / "network.jsonl"
     connection = BrokerUse(

@@ -39,6 +39,10 @@ if TYPE_CHECKING:
     from fanlane.browser.parts import Parts
 
 _PASSED_ON = ("LANG", "LC_ALL", "TZ")
+_CHOOSING_A_GPU = (
+    *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ZE_AFFINITY_MASK"),
+    *("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"),
+)
 _IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -207,6 +211,7 @@ class Sandboxes:
         With `warms`, what it builds is added to the project's build caches. That is for the base's check alone.
         With `browser`, a desktop can be opened in it.
         """
+        spec = spec.for_shell
         provider, probe = await self._provider(spec.provider)
         tools = await self._tools(spec, connection.servers, browser.programs if browser else ())
         outside, settings = await self._outside(spec), self.settings
@@ -247,6 +252,7 @@ class Sandboxes:
                 sockets=access.sockets,
                 limits=Limits(settings.memory, settings.processes, settings.cpus),
                 image=spec.image,
+                gpu=bool(settings.gpu),
             )
 
             async def create() -> Sandbox:
@@ -269,6 +275,7 @@ class Sandboxes:
         env = {
             "LANG": "C.UTF-8",
             **{name: self.environ[name] for name in _PASSED_ON if self.environ.get(name)},
+            **{name: self.environ[name] for name in _CHOOSING_A_GPU if self.settings.gpu and name in self.environ},
             **tools.env,
             **outside.env,
             **self.settings.env,

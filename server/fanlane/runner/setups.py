@@ -28,6 +28,7 @@ class Setups:
 
     async def of(self, spec: LaneSpec) -> Setup | None:
         """What the setup command or the install made of the snapshot."""
+        spec = spec if self._sandboxes.settings.setup is None else spec.for_shell
         if spec.image not in self._tasks:
             settings, plain = self._sandboxes.settings, replace(spec, installed=None)
             if settings.setup is not None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from fanlane.agents.conversation import converse
-from fanlane.agents.launch import AgentLaunch
+from fanlane.agents.launch import NOT_NESTED, AgentLaunch
 from fanlane.agents.mcp import with_servers
 from fanlane.agents.prepare import prepare
 from fanlane.fs.space import disk_used
@@ -35,6 +35,7 @@ from fanlane.runner.gating import ON_THE_CARD
 from fanlane.runner.given import give_attached, given_to
 from fanlane.runner.installation import with_cause
 from fanlane.runner.managed import managed_mounts
+from fanlane.runner.modules import module_launch, module_sandbox
 from fanlane.runner.monitors import wait_for_disk_limit, watch_load, watch_size
 from fanlane.runner.own_work import lane_snapshot
 from fanlane.runner.reporter import Ending, Reporter
@@ -173,6 +174,8 @@ class TurnDriver:
         sandboxes, spec = self._sandboxes, self._lane.spec
         assert spec.installed
         self._home.home.mkdir(mode=0o700, exist_ok=True)
+        if spec.module:
+            return module_launch(self._lane)
         launch = prepare(
             spec.installed,
             model=spec.model,
@@ -182,11 +185,13 @@ class TurnDriver:
             user_home=sandboxes.lane_home,
             environ=sandboxes.environ,
             project=sandboxes.run.root,
-            nested=probe.nested,
+            nested=probe.nested and not sandboxes.settings.gpu,
             views=views,
             keys=sandboxes.keys,
             web_search=spec.policy.web_search,
         )
+        if probe.nested and launch.inner_sandbox == NOT_NESTED:
+            launch = replace(launch, inner_sandbox="off: it would hide the GPU")
         return replace(launch, env={**launch.env, "FANLANE_LANE": self._lane.id})
 
     async def _converse(self, launch: AgentLaunch, workspace: Workspace, probe: Probe) -> Ending:
@@ -202,6 +207,8 @@ class TurnDriver:
         async with AsyncExitStack() as stack:
             mounts = [*given.mounts, *managed_mounts(launch, self._home)]
             sandbox = sandboxes.sandbox(spec, workspace, self._home.home, connection, mounts, browser=parts)
+            if spec.module:
+                sandbox = module_sandbox(sandboxes, spec, workspace, given.mounts)
             opened = await stack.enter_async_context(sandbox)
             if probe.needs_image:
                 mark_remote(self._home, sandbox_name(sandboxes.lease, opened.scratch))

@@ -43,6 +43,12 @@ def authority_card(lane: Lane) -> list[wire.Section]:
 def _grants(lane: Lane) -> Iterator[Fact]:
     policy, usage = lane.spec.policy, lane.usage
     hosts = (each if each in policy.allowed else f"{each} (for MCP)" for each in lane.spec.hosts)
+    if module := lane.spec.module:
+        yield Fact("Files", "module", f"{shown_path(str(module.file))}, read anew for each turn")
+        shell = words.joined(module.shell_provider, module.shell_image)
+        yield Fact("Isolation", "checks and shells", f"on {shell}" if shell else "none: no other sandbox worked")
+        yield Fact("Credentials", "in the lane", "none")
+        return
     yield Fact("Network", "allowed", ", ".join(hosts) or "nothing")
     yield Fact(
         "Network", "host ports", ", ".join(map(str, policy.ports)) or "none; grant one with `ports` under [network]"
@@ -122,6 +128,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Mode", DIRECT_LABEL if settings.direct else "plans only, with no edits" if settings.plan else ""),
             ("Lanes", ", ".join(name if count == 1 else f"{count} x {name}" for name, count in agents.items())),
             ("Sandbox", ", ".join(dict.fromkeys(words.joined(lane.provider, lane.image) for lane in lanes))),
+            ("GPU", settings.gpu and f"{settings.gpu}. Agents' own sandboxes are off, as they would hide it"),
             ("Network", words.listed([*hosts, *ports]) or "none"),
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
             *spending.planned(lanes, plan.spending, estimate),

@@ -164,6 +164,7 @@ class Checks:
         sandboxes, is_base = self._sandboxes, not job.changes and not job.packages
         warms = is_base and job.is_whole and job.attempt == 1
         try:
+            spec = spec.for_shell
             async with self._warming if warms else contextlib.nullcontext():
                 if not warms and self._compiles:
                     async with self._warming:

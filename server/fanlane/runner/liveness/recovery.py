@@ -35,7 +35,8 @@ def retry(store: Store, run: Run, lanes: Iterable[Lane]) -> None:
 
 
 async def destroy_sandboxes(store: Store, run: Run, lease: Lease, spared: Container[str | None] = ()) -> None:
-    for name in {lane.spec.provider for lane in run.lanes}:
+    for_shells = {lane.spec.module.shell_provider for lane in run.lanes if lane.spec.module}
+    for name in {lane.spec.provider for lane in run.lanes}.union(filter(None, for_shells)):
         with contextlib.suppress(ProviderError, TimeoutError):  # A broken provider runs no sandbox.
             async with asyncio.timeout(_MOST_SECONDS):
                 provider = load_provider(store.home, run.facts.settings.backends, name)

@@ -80,6 +80,8 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
     from fanlane.runner.foreground import leased, run_shell
 
     _refuse_direct(run)
+    if (spec := run.lane(lane_name).spec).module:
+        context.warn(f"{spec.provider} has no shell, so this one runs on {spec.for_shell.provider}.")
     secrets = granting_nothing(context, configuration(context, run.root), run)
     with leased(context.store, run) as lease:
         with context.store.database.transaction():

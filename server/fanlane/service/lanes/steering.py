@@ -141,6 +141,8 @@ def _asked(run: Run, lane: Lane, question: str | None) -> Question:
 def allow(context: Context, run: Run, lane_name: str, host: str) -> Lane:
     """In force when it returns, and in the lane's later turns. No key goes to the host."""
     lane, host = run.lane(lane_name), check_host(host)
+    if lane.spec.module:
+        raise FanlaneError(f"Lane {lane.id} is a WASI module, which has no network. Run it on another provider.")
     if not lane.has_ended:
 
         def is_allowed(now: Run) -> bool:

@@ -28,6 +28,7 @@ from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
 from fanlane.service.start.attachments import gathered
 from fanlane.service.start.gating import without_ports
 from fanlane.service.start.mcp.granting import with_servers
+from fanlane.service.start.modules import for_modules, with_module
 from fanlane.service.start.providers import backends, sandbox_choices, settings_on
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.service.start.spending import spending_of
@@ -74,7 +75,11 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
     project = find_project(context.cwd)
     configured = configuration(context, project.root)
     request = with_template(request, configured.config)
-    matrix = sandbox_choices(context, configured, request)
+    matrix = sandbox_choices(context, configured, request, modules=True)
+    are_modules = any(each.modules_only for each in matrix)
+    request, shell, of_modules = (
+        for_modules(context, configured, request, matrix) if are_modules else (request, None, [])
+    )
     resolver = AgentResolver(
         context, configured, request.credentials, frozenset.intersection(*(each.agents for each in matrix))
     )
@@ -104,6 +109,8 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
         for worker, policy in zip(workers, policies, strict=True)
         for choice in matrix
     )
+    if are_modules:
+        lanes, notes = tuple(with_module(context, lane, shell) for lane in lanes), [*notes, *of_modules]
     if len(lanes) > MOST_LANES:
         raise UsageError(f"That makes {len(lanes)} lanes, and a run has at most {MOST_LANES}. Ask for fewer.")
     if request.direct and (len(lanes) > 1 or request.revision or request.setup or request.keep_sandbox):

@@ -26,6 +26,8 @@ def expected_run(context: Context, request: Request, buffers: Buffers) -> Iterat
     configured = configuration(context, project.root)
     if knows_no_key_yet(configured):
         raise FanlaneError("No snapshot is taken before the keys that must stay out of it are known.")
+    if request.gpu:
+        raise FanlaneError("Nothing gets the GPU before the user has started a run.")
     request = with_template(request, configured.config)
     plan = RunPlan(
         request, project, configured, (), shared_settings(context, configured, request, has_agents=False), ()

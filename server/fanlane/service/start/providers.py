@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fanlane.agents.catalogue import BUILT_IN
@@ -16,7 +17,7 @@ from fanlane.service.context import Context
 from fanlane.service.start.lane_images import Base, base_for
 from fanlane.service.start.request import Request, unknown
 from fanlane_providers import registry
-from fanlane_providers.api import KeepingImages, Probe, ProviderError
+from fanlane_providers.api import GivingGpu, KeepingImages, Probe, ProviderError
 
 _ON_PODMAN = again("Use Podman", providers=["podman"])
 _LANE_MEMORY = 700 << 20
@@ -34,6 +35,10 @@ class SandboxChoice:
     is_foreign: bool = False
     """Whether its lanes install their own dependencies."""
     memory: int | None = None
+    is_remote: bool = False
+    modules_only: bool = False
+    gpu: str = ""
+    """What its lanes would get, if a GPU was asked for."""
 
     def for_agents(self, kinds: Iterable[str]) -> "SandboxChoice":
         if self.base is None:
@@ -50,6 +55,7 @@ def settings_on(matrix: Sequence[SandboxChoice], settings: Settings, *, sizes_qu
         install=Install() if any(each.is_foreign for each in matrix) else None,
         recipes={each.image: each.recipe for each in matrix if each.image and each.recipe},
         parallel=min([settings.parallel, *fitting]),
+        gpu=matrix[0].gpu,
     )
 
 
@@ -83,11 +89,23 @@ def choice_on(context: Context, configured: Configuration, name: str, probe: Pro
         return SandboxChoice(name, None, EVERY_AGENT, base, is_foreign=True, memory=probe.memory).for_agents(())
     image = image or (LANE_IMAGE if probe.needs_image else None)
     agents = agents_in(image, context.environ) if image else frozenset()
-    return SandboxChoice(name, image, agents, is_foreign=sys.platform == "darwin")
+    return SandboxChoice(
+        name,
+        image,
+        agents,
+        is_foreign=sys.platform == "darwin",
+        is_remote=probe.needs_image,
+        modules_only=probe.modules_only,
+    )
 
 
-def sandbox_choices(context: Context, configured: Configuration, request: Request) -> list[SandboxChoice]:
-    """The matrix: each provider with each image. A provider that cannot run an image is in it once, without."""
+def sandbox_choices(
+    context: Context, configured: Configuration, request: Request, *, modules: bool = False
+) -> list[SandboxChoice]:
+    """The matrix: each provider with each image. A provider that cannot run an image is in it once, without.
+
+    One that runs only WASI modules is refused, unless the caller takes `modules`.
+    """
     config, files = configured.config, configured.files
     try:
         check_providers(configured, request.providers or [config.provider])
@@ -96,25 +114,52 @@ def sandbox_choices(context: Context, configured: Configuration, request: Reques
         raise (error if request.providers else origin.error(("provider",), str(error))) from None
     context.home.make()
     wants_image = bool(request.images or config.image)
-    probes = asyncio.run(_probe(context, configured, request.providers or [config.provider], wants_image))
-    if wants_image and not any(probe.images for probe in probes.values()):
+    probes = asyncio.run(_probe(context, configured, request.providers or [config.provider], wants_image, request.gpu))
+    # The configuration's image is then for the checks.
+    is_for_checks = not request.images and any(probe.modules_only for probe in probes.values())
+    if wants_image and not is_for_checks and not any(probe.images for probe in probes.values()):
         raise UsageError(f"{next(iter(probes))} cannot run an image. Choose another sandbox, or no image.", _ON_PODMAN)
     found = []
     for name, probe in probes.items():
+        if probe.modules_only and not modules:
+            raise UsageError(f"{name} runs only WASI modules, and this needs a shell. Choose another sandbox.")
         _check_abilities(request, name, probe)
         images = request.images if probe.images and request.images else (named_image(configured, name, probe),)
-        found += [choice_on(context, configured, name, probe, image) for image in images]
+        for image in images:
+            gpu = _gpu(context, configured, name, image=image is not None) if request.gpu else ""
+            found.append(replace(choice_on(context, configured, name, probe, image), gpu=gpu))
     return list(dict.fromkeys(found))
 
 
+def _gpu(context: Context, configured: Configuration, name: str, *, image: bool) -> str:
+    provider, without = load_provider(context.home, backends(configured), name), again("Run without one", gpu=None)
+    if not isinstance(provider, GivingGpu):
+        raise UsageError(f"{name} cannot give lanes a GPU. Only bubblewrap and podman can, on Linux.", without)
+    try:
+        return provider.gpu(image)
+    except ProviderError as error:
+        raise UsageError(f"{name} cannot give lanes a GPU: {error}", without) from None
+
+
+async def _automatic(context: Context, configured: Configuration, wants_image: bool, wants_gpu: bool) -> str:
+    """Podman can lose the group to which a GPU opens, and bubblewrap keeps it."""
+    first = (await registry.choose(context.home.providers, wants_image))[0].name
+    for name in registry.AUTO[registry.AUTO.index(first) :] if wants_gpu and not wants_image else ():
+        with suppress(UsageError):
+            _gpu(context, configured, name, image=False)
+            if (await load_provider(context.home, backends(configured), name).probe()).usable:
+                return name
+    return first
+
+
 async def _probe(
-    context: Context, configured: Configuration, names: Sequence[str], wants_image: bool
+    context: Context, configured: Configuration, names: Sequence[str], wants_image: bool, wants_gpu: bool
 ) -> Mapping[str, Probe]:
     probes, known = {}, backends(configured)
     for name in names:
         try:
             if name == "auto":
-                name = (await registry.choose(context.home.providers, wants_image))[0].name
+                name = await _automatic(context, configured, wants_image, wants_gpu)
             provider = load_provider(context.home, known, name)
         except ProviderError as error:
             if name in known:
