@@ -5,11 +5,15 @@ import wasmtime
 
 from fanlane.model.errors import UsageError
 from fanlane.service.context import Context
+from fanlane.service.review.working_copy import NO_BUFFERS
 from fanlane.service.start.planning import plan_run
 from fanlane.service.start.request import Request
+from fanlane.service.start.starting import snapshot_for
 from fanlane.store.paths import Paths
 from fanlane.store.store import Store
+from fanlane.views.cards import plan_rows
 from fanlane_providers.conformance.wasi import module
+from fanlane_providers.linux import gpu
 from tests.support.user import FANLANE, in_a_shell
 
 ON_WASMTIME = ("--provider", "wasmtime")
@@ -75,8 +79,12 @@ def test_without_another_sandbox_a_module_gets_no_verdict(user):
 
 def planned(user, **asked):
     request = Request(**{"task": "t", "providers": ["wasmtime"], "commands": ["m.wat"], **asked})
+    return plan_run(context_of(user), request)
+
+
+def context_of(user):
     store, config = Store(Paths(user.state, user.home / ".cache")), user.home / ".config/fanlane/config.toml"
-    return plan_run(Context(store, config, user.env, user.project, print), request)
+    return Context(store, config, user.env, user.project, print)
 
 
 def test_a_lane_and_its_check_have_the_gpu_only_if_it_is_granted(user, api):
@@ -103,3 +111,23 @@ def test_a_lane_and_its_check_have_the_gpu_only_if_it_is_granted(user, api):
     (lane,) = user.run(command, options=check, status=None)["lanes"]
     assert lane["check"]["state"] != "passed" and user.hunks()[0]["new_text"] == "/dev/nvidia[0-9]\n"
     assert "GPU" not in card(user)
+
+
+def test_the_confirmation_names_the_gpu_and_no_file_grants_it(user, monkeypatch):
+    (user.root / "dev").mkdir()
+    (user.root / "dev/dxg").symlink_to("/dev/zero")
+    monkeypatch.setattr(gpu, "HOST", user.root)
+    # As for a device of one of the user's further groups, which Podman with runc would lose.
+    monkeypatch.setattr(gpu, "_opens_without_groups", lambda device: False)
+    user.configure('[providers.runc]\nkind = "podman"\nruntime = "runc"')
+    with pytest.raises(UsageError, match="only with the runtime crun"):
+        planned(user, providers=["runc"], gpu=True)
+
+    plan = planned(user, providers=["auto"], gpu=True)
+    with snapshot_for(context_of(user), plan, NO_BUFFERS) as (snapshot, plan):
+        rows = {row.label: row.value for row in plan_rows(plan, snapshot, None)}
+    assert "/dev/dxg" in rows["GPU"] and "own sandboxes are off" in rows["GPU"]
+
+    user.write({"fanlane.toml": "gpu = true"})
+    with pytest.raises(UsageError, match="gpu"):
+        planned(user, providers=["auto"])
