@@ -17,3 +17,8 @@ def contradict(user, folder="."):
     return user.run(
         lane("n", -2), lane("abs(n)", 2), options=("--check", f"python3 -B -m unittest discover -s {folder}")
     )
+
+
+def spare_test(size):
+    """A file for a referee to copy, which expects that size of -2."""
+    return TESTS.replace("zero", "sign").replace("assert not shop.size(0)", f"assert shop.size(-2) == {size}")

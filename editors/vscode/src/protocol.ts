@@ -411,7 +411,7 @@ export interface Check {
 }
 
 export interface Comparison {
-  /** Lane ids, best first. */
+  /** Lane ids, best first. No referee is among them. */
   order: string[];
   /** False while a lane or a check is under way. */
   settled: boolean;
@@ -427,6 +427,9 @@ export interface Comparison {
   /** A row for each lane's new tests, and a column for each result that they were run on. */
   grid: Table | null;
   question: OpenQuestion | null;
+  referees: Referee[];
+  /** Why a referee could help now, if it could. The run's action `referee` starts one. */
+  referee_offer: string;
   notes: string[];
 }
 
@@ -559,6 +562,17 @@ export interface Question {
   free_text: boolean;
   /** If it is the gate that asks, the first lines of what would be sent. */
   request: string[] | null;
+}
+
+/** A lane that wrote tests to tell the others apart. */
+export interface Referee {
+  lane: string;
+  title: string;
+  /** What its tests show, and whether they count. */
+  finding: string;
+  /** Its last words. Show them as an opinion: they rank nothing. */
+  opinion: string;
+  actions: Action[];
 }
 
 export interface Run {
@@ -1171,6 +1185,18 @@ export interface CombineParams {
   text?: string;
 }
 
+export interface RefereeParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** NAME or NAME:MODEL. With neither this nor `command`, the reply is a choice of them. */
+  agent?: string | null;
+  command?: string | null;
+  budget?: number | null;
+}
+
 export interface CommitParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -1427,6 +1453,7 @@ export interface Commands {
   "fanlane.refresh": { params: LanesParams; result: Reply };
   "fanlane.rewind": { params: RewindParams; result: Reply };
   "fanlane.question": { params: QuestionParams; result: Reply };
+  "fanlane.referee": { params: RefereeParams; result: Reply };
   "fanlane.combine": { params: CombineParams; result: Reply };
   "fanlane.commit": { params: CommitParams; result: Reply };
   "fanlane.pullRequest": { params: RunParams; result: Reply };

@@ -21,6 +21,7 @@ from fanlane.cli import (
     machine,
     plans,
     questions,
+    referee,
     running,
     showing,
     spending,
@@ -57,6 +58,7 @@ _PANELS = {
     "Compare": (
         comparing.compare,
         questions.question,
+        referee.referee,
         comparing.check,
         comparing.import_,
         comparing.rank,

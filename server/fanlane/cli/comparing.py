@@ -23,6 +23,7 @@ from fanlane.cli.arguments import (
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
 from fanlane.cli.questions import say_question
+from fanlane.cli.referee import say_referee
 from fanlane.model.errors import UsageError
 from fanlane.model.text import one_line, shown_path
 
@@ -53,6 +54,8 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
         if compared.question:
             say()
             say_question(run.id, compared.question)
+        if compared.referee_offer:
+            say(f"\n{compared.referee_offer} To start one: fanlane referee {run.id}", "yellow")
         for line in advice([remedy(run.facts.trouble, run.id)] if run.facts.trouble else []):
             say(line, "yellow")
 
@@ -81,6 +84,9 @@ def say_comparison(compared: "Comparison") -> None:
     if compared.grid:
         say()
         say_wire_table(compared.grid)
+    for each in compared.referees:
+        say()
+        say_referee(each)
     say()
     for line in compared.notes:
         say(line, "dim")

@@ -41,7 +41,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     placed, offers = placed_hunks(context, found, lane), context.store.hunks.offers(found.id)
     viewpoint = Viewpoint(
         lane and found.lane(lane).id,
-        taken=lane_taken(offers),
+        taken=lane_taken(offers, found.referees),
         links=links(context, found, offers),
         hunks={each.hunk.id: each.hunk for each in offers},
         new=new_hunks(context, found, offers, lane and found.lane(lane).id),

@@ -9,12 +9,13 @@ import typer
 
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
+from fanlane.cli.referee import say_referee
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.service.context import Context
 from fanlane.service.runs import follow, wait
 from fanlane.service.start.estimate import estimate
-from fanlane.views import gate, spending, words
+from fanlane.views import gate, referee, spending, words
 from fanlane.views.base_failure import in_run, remedy
 from fanlane.views.runs import run_view
 
@@ -38,10 +39,12 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
         specs, facts = [lane.spec for lane in run.lanes if not lane.is_referee], run.facts
         for row in spending.planned(specs, facts.spending, estimate(context, specs, facts.settings, facts.spending)):
             note(f"{': '.join(row)}.")
+        if facts.referee:
+            note(f"Referee: {referee.planned(facts.referee)}.")
     if not detach:
         run = watch(context, run, quietly=as_json)
     show(context, run, as_json=as_json)
-    own = [lane for lane in run.lanes if lanes is None or lane.id in lanes]
+    own = run.attempts if lanes is None else [lane for lane in run.lanes if lane.id in lanes]
     if not detach and not any(lane.state == "done" for lane in own):
         complain(
             "No lane ended done. "
@@ -151,6 +154,10 @@ def show(context: Context, run: Run, *, as_json: bool) -> None:
             say(f"Next: fanlane check {run.id} --lanes", "dim")
         if ranked.question:
             say(f"The best lanes contradict each other. To say which is right: fanlane question {run.id}", "yellow")
+        if offer := referee.offer(run, ranked):
+            say(f"{offer} To start one: fanlane referee {run.id}", "dim")
+        for each in referee.referees(run):
+            say_referee(each)
     say()
     if unstarted := [lane.id for lane in run.lanes if lane.unstarted and lane.has_ended]:
         say(f"To start {words.lanes_named(unstarted)} after all: fanlane start {run.id} [LANE]", "dim")
@@ -167,7 +174,7 @@ def _authority(run: Run) -> str:
 
 
 def _next(run: Run, pick: str | None) -> str:
-    proposing: list[Lane] = [lane for lane in run.lanes if lane.id in run.tallies and run.tallies[lane.id].open]
+    proposing: list[Lane] = [lane for lane in run.attempts if lane.id in run.tallies and run.tallies[lane.id].open]
     if run.is_running:
         return f"Next: fanlane status {run.id} --wait"
     if run.facts.settings.plan:

@@ -1,7 +1,7 @@
 """One row of the cross-test grid: an author's tests, on the base and on every lane."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from fanlane.compare.blocks import any_of
@@ -29,6 +29,9 @@ class Column:
     """How it does without any lane's tests."""
 
 
+type Columns = Mapping[str | None, Column]
+
+
 @dataclass(frozen=True, slots=True)
 class GridRow:
     author: str
@@ -51,12 +54,16 @@ class CrossTests:
 
 
 @dataclass(slots=True)
-class _Result:
+class Result:
     """What one cell's executions gave. Each after the first was rid of some tests that did not load."""
 
     outcomes: list[Outcome]
     lacking: Lack
     dropped: set[str] = field(default_factory=set)
+
+    @property
+    def fails_unnamed(self) -> bool:
+        return self.outcomes[0].state == "failed" and not self.outcomes[0].report.cases
 
     def verdict(self, name: str, suite: str) -> Verdict | None:
         for outcome in self.outcomes:
@@ -108,12 +115,12 @@ def to_ask(author: Parts, own: Outcome, base: Outcome, changed: Collection[str])
     return tests if tests or is_traced else None
 
 
-async def cross(executor: Executor, blobs: Blobs, row: GridRow, columns: Mapping[str | None, Column]) -> CrossTests:
+async def cross(executor: Executor, blobs: Blobs, row: GridRow, columns: Columns) -> CrossTests:
     base, own = columns[None].plain, row.own
 
-    async def results(asked: Tests | None) -> dict[str | None, _Result]:
-        found = await asyncio.gather(*(_run(executor, blobs, row, name, each, asked) for name, each in columns.items()))
-        return dict(zip(columns, found, strict=True))
+    async def results(asked: Tests | None) -> dict[str | None, Result]:
+        cells = (run_cell(executor.once, blobs, row, name, each, asked) for name, each in columns.items())
+        return dict(zip(columns, await asyncio.gather(*cells), strict=True))
 
     found = await results(row.asked)
     if row.asked and executor.can_narrow(row.asked):
@@ -130,23 +137,30 @@ async def cross(executor: Executor, blobs: Blobs, row: GridRow, columns: Mapping
     flaky = {*base.flaky, *own.flaky}
     steady = {name: case for name, case in tests.items() if name not in flaky}
     # Where no test can be named, the whole command may still tell the lanes apart.
-    unnamed = any(each.outcomes[0].state == "failed" and not each.outcomes[0].report.cases for each in found.values())
+    unnamed = any(each.fails_unnamed for each in found.values())
     if not steady and not (unnamed and own.state == "passed" and not own.report.complete):
         return CrossTests(tests, [], on_base)
-    return CrossTests(tests, [_cell(row.author, target, steady, each) for target, each in found.items()], on_base)
+    return CrossTests(tests, [cell(row.author, target, steady, each) for target, each in found.items()], on_base)
 
 
-async def _run(
-    executor: Executor, blobs: Blobs, row: GridRow, target: str | None, column: Column, asked: Tests | None
-) -> _Result:
+async def run_cell(
+    execute: Callable[[Variant, Tests | None], Awaitable[Outcome]],
+    blobs: Blobs,
+    row: GridRow,
+    target: str | None,
+    column: Column,
+    asked: Tests | None,
+    lacking: Lack | None = None,
+) -> Result:
+    """By default, what the target is `lacking` is what the author's code has."""
     tree, nothing = row.trees[target], Lack(frozenset(), frozenset())
     if tree == row.parts.whole:
-        return _Result([row.own], nothing)
+        return Result([row.own], nothing)
     if not column.plain.has_ended:
-        return _Result([column.plain], nothing)  # Code that hangs would hang again.
-    result = _Result([], await asyncio.to_thread(lack, row.parts, column.parts, blobs))
+        return Result([column.plain], nothing)  # Code that hangs would hang again.
+    result = Result([], lacking or await asyncio.to_thread(lack, row.parts, column.parts, blobs))
     while True:
-        result.outcomes.append(outcome := await executor.once(tree, asked))
+        result.outcomes.append(outcome := await execute(tree, asked))
         wanted = row.asked or added_tests(row.parts, row.own, column.plain)
         unanswered = {name: case for name, case in wanted.items() if not _has_run(name, result)}
         is_stopped = outcome.stopped("") and outcome.has_ended
@@ -171,11 +185,11 @@ async def _run(
             return result
 
 
-def _has_run(name: str, result: _Result) -> bool:
+def _has_run(name: str, result: Result) -> bool:
     return any(not outcome.report.cases.keys().isdisjoint((name, stem(name))) for outcome in result.outcomes)
 
 
-def _catching(row: GridRow, plain: Outcome, result: _Result) -> dict[str, Case]:
+def _catching(row: GridRow, plain: Outcome, result: Result) -> dict[str, Case]:
     """The tests that some code fails only once it is given the author's tests, and that the author passes.
 
     This finds an assertion that was added to an old test, and new tests where the runner names only failures.
@@ -188,18 +202,18 @@ def _catching(row: GridRow, plain: Outcome, result: _Result) -> dict[str, Case]:
         and not (case.unloaded or case.through_subtests)
         and plain.verdict(name, case.suite) != "failed"
         and row.own.verdict(name, case.suite) == "passed"
-        and (name in row.asked if row.asked else _may_have_changed(case.suite, row.parts))
+        and (name in row.asked if row.asked else may_have_changed(case.suite, row.parts))
     }
 
 
-def _may_have_changed(suite: str, author: Parts) -> bool:
+def may_have_changed(suite: str, author: Parts) -> bool:
     """A cell is run only once, so a chance failure in a file that the author left alone must not count."""
     return role(suite) != "test" or any(
         change.path.endswith(suite) or role(change.path) == "support" for change in author.tests
     )
 
 
-def _cell(author: str, target: str | None, tests: Tests, result: _Result) -> Cell:
+def cell(author: str, target: str | None, tests: Tests, result: Result) -> Cell:
     """If the runner names no tests, the cell has the verdict of the whole command."""
     if not tests:
         return Cell(author, target, result.outcomes[0].state)

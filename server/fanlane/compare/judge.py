@@ -3,10 +3,10 @@
 import asyncio
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
-from fanlane.compare import grid, originals, tampering
+from fanlane.compare import grid, originals, referee, tampering
 from fanlane.compare.budget import ExecutionBudget
 from fanlane.compare.execution import Execute, Work
 from fanlane.compare.executor import Executor
@@ -63,7 +63,12 @@ class Judge:
         return (await self._lane(work)).check
 
     async def evidence(
-        self, works: Mapping[str, Work], combined: Collection[str] = (), *, always_cross: bool = False
+        self,
+        works: Mapping[str, Work],
+        combined: Collection[str] = (),
+        referees: Mapping[str, Work] | None = None,
+        *,
+        always_cross: bool = False,
     ) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones.
 
@@ -85,7 +90,24 @@ class Judge:
         found = {name: await asyncio.to_thread(self._about, lane, base, set(behaviour)) for name, lane in lanes.items()}
         on_base = to_check(base, None, self._locator(BASE))
         notes = tuple(_notes(on_base, found, behaviour))
-        return Evidence(on_base, found, tuple(cells), (*left_out, *uncrossed), tuple(behaviour), notes)
+        evidence = Evidence(on_base, found, tuple(cells), (*left_out, *uncrossed), tuple(behaviour), notes)
+        for name, work in (referees or {}).items():
+            evidence = await self._with_referee(evidence, name, work, _columns(lanes, base))
+        return evidence
+
+    async def _with_referee(self, evidence: Evidence, name: str, work: Work, columns: grid.Columns) -> Evidence:
+        """The user has paid for its tests, so they have a bound of their own, and run even without cross-tests."""
+        executor, blobs = self._executor, self._blobs
+        parts = await asyncio.to_thread(referee.parts_of, work, blobs, self._command)
+        row, budget = await referee.row_of(name, parts, executor, blobs, columns), ExecutionBudget(self._most, ())
+        evidence = replace(evidence, referees={**evidence.referees, name: ()})
+        if row.asked == {}:
+            return evidence
+        if not budget.affords(row.trees.values(), is_narrowed=executor.can_narrow(row.asked)):
+            return replace(evidence, left_out=(*evidence.left_out, f"{name}'s tests were not run: {budget.excuse}."))
+        found = await referee.cross(executor, blobs, row, columns)
+        tests = {**evidence.referees, name: tuple(found.tests)}
+        return replace(evidence, grid=(*evidence.grid, *found.cells), referees=tests)
 
     async def _lane(self, work: Work) -> _Lane:
         tree = tree_of(work)
@@ -117,9 +139,7 @@ class Judge:
         self, lanes: Mapping[str, _Lane], base: Outcome, budget: ExecutionBudget
     ) -> tuple[list[Cell], list[str]]:
         """The grid, and what it leaves out."""
-        columns: dict[str | None, grid.Column] = {None: grid.Column(None, base)}
-        columns |= {name: grid.Column(lane.parts, lane.original or lane.own) for name, lane in lanes.items()}
-        rows, left_out = [], []
+        columns, rows, left_out = _columns(lanes, base), [], []
         for name, lane in sorted(lanes.items(), key=lambda item: item[1].own.state != "passed"):
             if not lane.parts.adds_to_tests or lane.own.state == "error":
                 continue
@@ -181,6 +201,11 @@ class Judge:
             return changed[path] if path in changed else self._read_base(path) is not None
 
         return cache(lambda file: next(filter(exists, _endings(file, self._folder)), None))
+
+
+def _columns(lanes: Mapping[str, _Lane], base: Outcome) -> grid.Columns:
+    columns: dict[str | None, grid.Column] = {None: grid.Column(None, base)}
+    return columns | {name: grid.Column(lane.parts, lane.original or lane.own) for name, lane in lanes.items()}
 
 
 def _is_sound(check: Check) -> bool:

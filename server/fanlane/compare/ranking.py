@@ -27,6 +27,8 @@ class Ranked:
     """For a first lane that is not the pick, a sentence that says why there is none."""
     question: Question | None = None
     """For a first lane, what the user could say to part it from its rivals."""
+    level: tuple[str, ...] = ()
+    """For a first lane, itself and the rivals that it is level with or contradicts. More tests could part them."""
 
 
 def rank(
@@ -62,7 +64,7 @@ def rank(
         for lane in lanes
     ]
     scores.sort(key=lambda each: each.key)
-    ranked = [Ranked(each.lane.id, reason(each)) for each in scores]
+    ranked = [Ranked(each.lane.id, reason(each, evidence.referees if evidence else ())) for each in scores]
     if ranked:
         first, rivals = scores[0], [each for each in scores[1:] if each.lane.changes]
         if not first.lane.changes and any(lane.reverts or lane.has_work_elsewhere for lane in lanes):
@@ -74,8 +76,21 @@ def rank(
         ranked[0] = replace(ranked[0], is_pick=not doubt, doubt=doubt and f"No pick: {doubt}.")
         if evidence and first.lane.changes and first.lane.state == "done" and not first.harm:
             answered = {(each.author, each.test) for each in rulings}
-            ranked[0] = replace(ranked[0], question=question(scores, evidence, answered))
+            asked = question(scores, evidence, answered)
+            ranked[0] = replace(ranked[0], question=asked, level=_level(first, rivals, asked))
     return ranked
+
+
+def _level(first: LaneScore, rivals: Sequence[LaneScore], asked: Question | None) -> tuple[str, ...]:
+    if not first.check or first.check.state == "error":
+        return ()
+    parted = (*asked.passing, *asked.failing) if asked else ()
+    level = [
+        each.lane.id
+        for each in rivals
+        if each.lane.id in parted or (each.by_tests == first.by_tests and each.footprint != first.footprint)
+    ]
+    return (first.lane.id, *level) if level else ()
 
 
 def _speaks_for(other: Contender, lane: Contender) -> bool:

@@ -1,7 +1,8 @@
 """Says in a line why a lane stands where it does."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from fanlane.compare.score import LaneScore
@@ -17,7 +18,7 @@ _UNFINISHED = {
 }
 
 
-def reason(score: LaneScore) -> str:
+def reason(score: LaneScore, referees: Collection[str] = ()) -> str:
     lane, found = score.lane, score.evidence
     notes = [] if lane.state == "done" else [_UNFINISHED.get(lane.state, "has not finished")]
     notes += [f"conflicts with your newer work in {first_paths(lane.conflicts)}"] if lane.conflicts else []
@@ -42,7 +43,7 @@ def reason(score: LaneScore) -> str:
         notes.append(f"goes against your answer on {listed(score.votes.overruled, 1)}")
     elif score.votes.agrees:
         notes.append(f"agrees with your answer on {listed(score.votes.agrees, 1)}")
-    notes += _about_others(score)
+    notes += _about_others(score, referees)
     if alike := [each for each in score.in_tests.alike if each not in score.twins]:
         notes.append(f"passes and fails the same new tests as {listed(alike, 4)}")
     if score.twins:
@@ -88,9 +89,12 @@ def _about_tests(found: LaneEvidence) -> list[str]:
     return notes
 
 
-def _about_others(score: LaneScore) -> list[str]:
+def _about_others(score: LaneScore, referees: Collection[str]) -> list[str]:
+    def named(cells: Sequence[Cell]) -> list[Cell]:
+        return [replace(cell, author=f"referee {cell.author}") if cell.author in referees else cell for cell in cells]
+
     votes = score.votes
-    failed, unable = votes.failed, votes.unable
+    failed, unable, passed, unpinned = map(named, (votes.failed, votes.unable, votes.passed, votes.unpinned))
     notes = []
     if len(failed) == 1 and failed[0].failed:
         cell = failed[0]
@@ -102,10 +106,10 @@ def _about_others(score: LaneScore) -> list[str]:
     if unable:
         which = "the" if all(cell.state == "error" for cell in unable) else "some"
         notes.append(f"cannot run {which} new tests of {listed([cell.author for cell in unable], 4)}")
-    if votes.passed and not notes:
-        notes.append(f"passes {_tests_of(votes.passed, 'the new tests')}")
-    if votes.unpinned:
-        authors = listed([cell.author for cell in votes.unpinned], 4)
+    if passed and not notes:
+        notes.append(f"passes {_tests_of(passed, 'the new tests')}")
+    if unpinned:
+        authors = listed([cell.author for cell in unpinned], 4)
         notes.append(f"fails new tests of {authors} that pass on the base, and may only pin the old behaviour")
     return notes
 

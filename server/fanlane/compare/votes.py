@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from fanlane.compare.belief import believed
 from fanlane.model.check import Cell, Evidence, Ruling
 
 type Test = tuple[str, str]
@@ -55,7 +56,7 @@ def count(
         votes[lane].shown |= {("", name) for name in (*(found.original or found.check).fixed, *found.changed_behaviour)}
         if evidence.base.state == "failed" and (found.original or found.check).state == "passed":
             votes[lane].shown.add(("", ""))
-    rows = _rows(evidence.grid, twins)
+    rows = _rows(believed(evidence), twins)
     for ruling in rulings:
         _apply(ruling, rows.get(ruling.author, {}), votes)
     wrong = {author: _wrong(author, row, rulings, votes) for author, row in rows.items()}
@@ -74,7 +75,10 @@ def count(
             evidence.lanes[each] for each in (read or {}).get(author, ()) if each in evidence.lanes and each in rows
         )
         taken = frozenset(test for each in sources for test in each.new_tests)
-        rewrites = author in evidence.lanes and evidence.lanes[author].reach == "rewrites"
+        # A referee's guard is believed only if a lane that changes code passes it, which stands in for its author.
+        rewrites = (
+            evidence.lanes[author].reach == "rewrites" if author in evidence.lanes else author in evidence.referees
+        )
         ignored = private | taken | wrong[author]
         tests, counted = frozenset().union(*map(_unmet, row.values())) - ignored, proofs[author] - ignored
         for target, cell in cells.items():

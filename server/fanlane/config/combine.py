@@ -11,8 +11,8 @@ from fanlane.model.text import printable
 
 PROJECT_FILE = "fanlane.toml"
 
-# These run in a sandbox with no key, so they grant nothing.
-_HARMLESS = {"check", "setup", "cross_tests"}
+# These run in a sandbox with no key, or are words such as a project's AGENTS.md may hold, so they grant nothing.
+_HARMLESS = {"check", "setup", "cross_tests", "preamble"}
 _LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "total_budget", "parallel"}
 _HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check", "until_pass"}
 _USERS_OWN = {"routes", "ca_file", "proxy"}
@@ -43,7 +43,7 @@ class Combined:
 def combine(user: ConfigFile, project: ConfigFile, *, trusted: bool, home: str) -> Combined:
     config, widening, ignored = user.config, dict[Key, Any](), list[str]()
     for key, value in _settings(project.config).items():
-        if key[0] == "delegate" or (key[0] == "network" and key[1] in _USERS_OWN):
+        if key[0] in ("delegate", "referee", "referee_budget") or (key[0] == "network" and key[1] in _USERS_OWN):
             ignored.append(f"{PROJECT_FILE} sets {'.'.join(key)}, which only your own config.toml can. It is ignored.")
         elif key != ("direct",):
             if _widens(key, value, user.config):

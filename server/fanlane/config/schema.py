@@ -166,6 +166,9 @@ class Config(ConfigTable):
     check: Text | Literal[False] | None = None
     cross_tests: bool = True
     check_mixes: bool = True
+    preamble: Text | bool = True
+    referee: Text | None = None
+    referee_budget: Dollars | None = None
     setup: Text | None = None
     include: list[Text] = []
     mounts: list[Text] = []

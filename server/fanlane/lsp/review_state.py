@@ -168,7 +168,11 @@ def _with_offers(
     for key, group in groups.items():
         for path in group.paths:
             keys[path].append(key)
-    was, viewpoint, files = state.viewpoint, replace(state.viewpoint, taken=lane_taken(offers)), state.files
+    was, viewpoint, files = (
+        state.viewpoint,
+        replace(state.viewpoint, taken=lane_taken(offers, run.referees)),
+        state.files,
+    )
     redrawn: Collection[str] = ()
     viewpoint = replace(viewpoint, new=new_hunks(context, run, offers, None if viewpoint.shows_all else viewpoint.lane))
     if _proposals(offers) != _proposals(state.offers) or viewpoint.new != was.new:

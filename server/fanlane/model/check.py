@@ -1,7 +1,7 @@
 """What running the project's tests showed, for one result and for a whole run."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 type CheckState = Literal["passed", "failed", "error"]
 type TamperKind = Literal["deleted", "skipped", "weakened", "config", "dependencies"]
@@ -116,6 +116,19 @@ class Evidence:
     """The old tests whose expectations most lanes change. Their files, if the runner names no tests."""
     notes: tuple[str, ...] = ()
     """Sentences to show with the ranking: that the base is no evidence, or that the lanes change behaviour."""
+    referees: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The new tests of each referee. It may have a row in the grid, and is not among `lanes`."""
+
+    def tests_of(self, author: str) -> tuple[str, ...]:
+        return self.lanes[author].new_tests if author in self.lanes else self.referees.get(author, ())
+
+    def without(self, lane: str) -> Self:
+        return replace(
+            self,
+            lanes={name: found for name, found in self.lanes.items() if name != lane},
+            grid=tuple(cell for cell in self.grid if lane not in (cell.author, cell.target)),
+            referees={name: tests for name, tests in self.referees.items() if name != lane},
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from fanlane.model.lane import Lane
+
 
 @dataclass(frozen=True)
 class Comment:
@@ -22,5 +24,6 @@ class Comment:
     """Those that have had a comment which is for all lanes."""
     id: int = 0
 
-    def waits_for(self, lane: str) -> bool:
-        return self.lane in (None, lane) and lane not in self.sent_to
+    def waits_for(self, lane: Lane) -> bool:
+        """One for all lanes is about the task, and so not for a referee."""
+        return (self.lane == lane.id if self.lane else not lane.is_referee) and lane.id not in self.sent_to

@@ -243,6 +243,11 @@ class Lane:
         return not (self.files or self.reverts or self.elsewhere or self.uncollected)
 
     @property
+    def has_tests_to_run(self) -> bool:
+        """Whether it is a referee whose tests belong in the grid. Those of one that was cut off may be half written."""
+        return self.is_referee and self.state == "done" and bool(self.files) and not self.conflicts
+
+    @property
     def has_ended(self) -> bool:
         return self.state in ENDED
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from fanlane.model.check import Check, Evidence, Ruling
 from fanlane.model.errors import UsageError
 from fanlane.model.files import Change
-from fanlane.model.hunk import Adjustment
+from fanlane.model.hunk import Adjustment, Offer
 from fanlane.model.images import Install, Recipe
-from fanlane.model.lane import Lane
+from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.network import NetworkPolicy, Upstream
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.spending import Spending
@@ -63,6 +64,8 @@ class Settings:
     """With one, lanes get none of this machine's dependencies, toolchains or caches."""
     recipes: Mapping[str, Recipe] = field(default_factory=dict)
     """How to build each of the lanes' images that fanlane makes itself."""
+    preamble: str = ""
+    """What agents are asked beside the task, where there is a check."""
     plan: bool = False
     """Lanes are asked for a plan, and nothing that they edit is offered."""
     gpu: str = ""
@@ -179,6 +182,8 @@ class RunFacts:
     """What the user asked for besides the task, for running it again."""
     committed: int = 0
     """The number of the project's newest accept at the time of the run's last commit."""
+    referee: LaneSpec | None = None
+    """The one that starts by itself if the best lanes are level, until the run has had a referee."""
     rulings: tuple[Ruling, ...] = ()
     """The user's answers to the questions that part the lanes, oldest first."""
     spending: Spending = Spending()  # noqa: RUF009
@@ -205,6 +210,10 @@ class Run:
         """The lanes that work on the task, which a referee does not."""
         return tuple(lane for lane in self.lanes if not lane.is_referee)
 
+    @cached_property
+    def referees(self) -> frozenset[str]:
+        return frozenset(lane.id for lane in self.lanes if lane.is_referee)
+
     @property
     def diff_revision(self) -> int:
         """Grows when a lane's diff may have changed, a live one included."""
@@ -218,6 +227,14 @@ class Run:
     @property
     def has_spent_its_total(self) -> bool:
         return (total := self.facts.spending.total_budget) is not None and self.spent >= total
+
+    @property
+    def has_unchecked_work(self) -> bool:
+        """Whether a finished lane lacks its verdict, or a referee's tests have yet to be run."""
+        evidence = self.facts.evidence
+        if evidence and any(lane.has_tests_to_run and lane.id not in evidence.referees for lane in self.lanes):
+            return True
+        return any(lane.state == "done" and not lane.check for lane in self.attempts)
 
     @property
     def is_running(self) -> bool:
@@ -247,6 +264,10 @@ class Run:
                 return lane
         known = ", ".join(lane.id for lane in self.lanes)
         raise UsageError(f"Run {self.id} has no lane '{one_line(name, 40)}'. Its lanes are: {known}.")
+
+    def is_a_referees(self, offer: Offer) -> bool:
+        """Whether it is only a referee's test, and so part of no lane's solution."""
+        return bool(offer.lanes) and self.referees.issuperset(offer.lanes)
 
     def chosen(self, name: str | None) -> tuple[Lane, ...]:
         """One lane, or all."""

@@ -196,6 +196,13 @@ class CombineParams(RunParams):
     """Without any, the reply's one action asks for it."""
 
 
+class RefereeParams(RunParams):
+    agent: str | None = None
+    """NAME or NAME:MODEL. With neither this nor `command`, the reply is a choice of them."""
+    command: str | None = None
+    budget: float | None = None
+
+
 class CommitParams(RunParams, DryRunParams):
     message: str | None = None
     """Without one, the reply is a choice of branches, each with a drafted message."""
@@ -359,6 +366,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.refresh": (LanesParams, wire.Reply),
     "fanlane.rewind": (RewindParams, wire.Reply),
     "fanlane.question": (QuestionParams, wire.Reply),
+    "fanlane.referee": (RefereeParams, wire.Reply),
     "fanlane.combine": (CombineParams, wire.Reply),
     "fanlane.commit": (CommitParams, wire.Reply),
     "fanlane.pullRequest": (RunParams, wire.Reply),

@@ -23,6 +23,7 @@ from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.liveness.watchdog import Watchdog
 from fanlane.runner.next_turn import Queue
+from fanlane.runner.referee import add_automatic
 from fanlane.runner.restoring import RestoringPaths
 from fanlane.runner.retry import begin_retry
 from fanlane.runner.sandboxes import Sandboxes
@@ -106,6 +107,8 @@ class _Driver:
         # A follow-up's runner compares, but checks no lane besides its own.
         if not (self._turns and run and any(lane.next_up for lane in run.lanes)):
             await self._unless_stopped(compare(self._sandboxes, self._checks, checks_lanes=not self._turns))
+            if self._turns and not self._stopped.is_set() and (referee := add_automatic(self._sandboxes)):
+                await self._drive_referee(referee)
         base.cancel()
         await asyncio.wait([base])
         await self._checks.close()
@@ -119,6 +122,16 @@ class _Driver:
         if not self._turns[lane].is_stopped and (again := begin_retry(self._sandboxes, lane)):
             self._turns[lane] = self._turn_of(again)
             await self._turns[lane].drive()
+
+    async def _drive_referee(self, lane: Lane) -> None:
+        self._turns[lane.id] = turn = self._turn_of(lane)
+        driving, stopped = asyncio.create_task(turn.drive()), asyncio.create_task(self._stopped.wait())
+        await asyncio.wait([driving, stopped], return_when=asyncio.FIRST_COMPLETED)
+        stopped.cancel()
+        if not driving.done():  # A cancel of the run may have been sent before there was such a lane to name.
+            turn.stop("cancelled", "you cancelled it")
+        await driving
+        await self._unless_stopped(compare(self._sandboxes, self._checks, checks_lanes=False))
 
     async def _drive_and_judge(self, lane: str) -> None:
         await self._drive_lane(lane)

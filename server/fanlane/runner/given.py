@@ -10,6 +10,9 @@ from fanlane.model.text import shown_path
 from fanlane.store.paths import LaneHome
 from fanlane_providers.api import Bind
 
+LANES = "lanes"
+"""The folder of other lanes' work."""
+
 
 def target(name: str) -> Path:
     """Where a lane finds the folder `LaneHome.given / name`."""

@@ -15,6 +15,7 @@ from fanlane.model.run import Run
 from fanlane.model.text import one_line
 from fanlane.runner.asking import Asking
 from fanlane.runner.gating import FOR_THE_AGENT
+from fanlane.runner.preamble import preamble
 from fanlane.runner.shielding import in_thread
 from fanlane.runner.steerer import Steerer
 from fanlane.store.store import Store
@@ -87,6 +88,10 @@ class Reporter:
             for line in self._unheard.headlines:
                 self.on_agent_event(agent.Notice(f"It is also told: {line}"))
         told = self._unheard.parts if self._unheard else ()
+        # A follow-up or a fork goes on with a conversation that has it already.
+        for paragraph in () if lane.session or lane.is_referee else preamble(run.facts.settings, lane.spec):
+            self.on_agent_event(agent.Notice(f"It is also told: {paragraph}"))
+            told = (*told, paragraph)
         told = (*told, FOR_THE_AGENT * run.facts.settings.browser)
         # The user's words come first, as they may be one of the agent's own commands.
         return "\n\n".join(filter(None, (lane.prompt, *told, _PLAN_ONLY * run.facts.settings.plan)))

@@ -54,10 +54,22 @@ def collect_lane(store: Store, run: Run, lane: str, ended_at: float | None = Non
         collected = collect(run.facts.snapshot, folder, store.home.objects(run.id))
     if run.facts.settings.direct and ended_at is not None:
         collected = _without_later_edits(run, collected, ended_at)
+    if lane in (now := store.runs.get(run.id) or run).referees:
+        collected = _of_a_referee(store, now, collected)
     offered = propose(store, run, lane, collected.changes, collected)
     if run.facts.settings.direct and collected.changes:
         _log_for_undo(store, run, collected.changes, offered)
     return offered.changes
+
+
+def _of_a_referee(store: Store, run: Run, collected: Collected) -> Collected:
+    from fanlane.compare.referee import only_tests
+
+    rivals = [change for lane in run.attempts for change in store.hunks.result(run.id, lane.id)]
+    tests = only_tests(collected.changes, rivals, store.home.objects(run.id), run.facts.settings.check or "")
+    edited = sorted(change.path for change in set(collected.changes).difference(tests))
+    notes = [listed("A referee only adds tests, so its other edits are left out, in", edited)] if edited else []
+    return replace(collected, changes=tuple(tests), notes=(*collected.notes, *notes))
 
 
 def propose(store: Store, run: Run, lane: str, changes: Sequence[Change], collected: Collected | None = None) -> Cut:
@@ -121,7 +133,9 @@ def record_result(store: Store, run: Run, name: str, result: Result, hunks: Sequ
     was_marked = any(lane.has_markers for lane in run.lanes if lane.id == name)
     if store.hunks.result(run.id, name) != offered.changes or is_marked != was_marked:
         store.runs.update_lane(run.id, name, check=None)
-        if run.facts.settings.check:
+        if name in run.referees:  # What is known of the other lanes still holds.
+            store.runs.change(run.id, lambda now: replace(now, evidence=now.evidence and now.evidence.without(name)))
+        elif run.facts.settings.check:
             store.runs.update(run.id, evidence=None)
     store.hunks.propose(run.id, name, offered.changes, hunks)
     sizes = {"added": offered.added, "removed": offered.removed, "files": len(offered.changes)}

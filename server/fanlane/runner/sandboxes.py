@@ -131,6 +131,9 @@ class Sandboxes:
         """The lane's, if its provider keeps images of its own. It is built if it is not there."""
         return await self._images.of(spec, (await self._provider(spec.provider))[0])
 
+    def has_keys_for(self, spec: LaneSpec) -> bool:
+        return all(each.name in self._secrets.keys for each in spec.policy.credentials)
+
     def servers(self, spec: LaneSpec) -> list[McpServer]:
         return [self._secrets.servers[each.name] for each in spec.mcp]
 

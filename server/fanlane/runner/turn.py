@@ -148,6 +148,10 @@ class TurnDriver:
                 self.reporter.on_agent_event(Notice(str(error)))
         give_attached(self._home, lane.to_give)
         self.reporter.note({"to_give": ()})
+        if lane.is_referee:
+            from fanlane.runner.referee_files import give_lanes
+
+            await in_thread(give_lanes, sandboxes.store, sandboxes.run.id, lane)
         setup = await self._checks.setups.of(lane.spec)
         async with self._slots:
             self.reporter.enter("preparing")

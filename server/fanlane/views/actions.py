@@ -152,6 +152,8 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("start-lane", "Start the remaining lanes in turn", "start")
     if run.facts.spending.total_budget:
         yield _budget(run)
+    if ended and run.facts.settings.check and sum(not lane.is_referee for lane in proposing) > 1:
+        yield on_run("referee", "Have a referee write tests that tell the lanes apart", "referee")
     if run.facts.rulings:
         yield on_run("question-undo", "Take back your last answer", "question", undo=True)
     if ended and len(proposing) > 1:
@@ -162,10 +164,10 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
     yield _check(run)
     if not run.is_running:
         yield on_run("check-lanes", "Check the lanes again", "check", _check(run).input, lanes=True)
-    if not run.facts.settings.direct and all(lane.spec.installed for lane in run.lanes):
+    if not run.facts.settings.direct and all(lane.spec.installed for lane in run.attempts):
         seen = _offered_for(run, None, "followUp") if ended else {}
         yield follow_up_action("follow-up", "Follow up with every lane", "What should they do next?", run, None, **seen)
-    if any(lane.spec.installed for lane in run.lanes):
+    if any(lane.spec.installed for lane in run.attempts):
         yield on_run("again", "Edit the task and run it again", "again")
     if not run.facts.settings.direct and not all(lane.is_busy for lane in run.lanes):
         yield on_run("refresh", "Refresh the lanes onto my newer work", "refresh")
@@ -187,7 +189,10 @@ def last_steps(run: Run, tallies: Mapping[str, Tally], only_lane: str | None) ->
         yield _check(run)
     if any(each.accepted for each in tallies.values()) or any(lane.absorbed for lane in run.lanes):
         yield _commit(run)
-    if only_lane and any(tally.open for lane, tally in tallies.items() if lane != only_lane):
+    others = [lane for lane, tally in tallies.items() if tally.open and lane != only_lane] if only_lane else []
+    for lane in (lane for lane in others if lane in run.referees):
+        yield action("review-referee", f"Review the tests of referee {lane}", "review", run=run.id, lane=lane)
+    if not run.referees.issuperset(others):
         title = "See what the other lanes did"
         yield action("alternatives", title, "review", run=run.id, lane=only_lane, alternatives=True)
     yield from _undo_decision(run, tallies)

@@ -13,7 +13,8 @@ from fanlane.model.run import DIRECT_LABEL
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.text import byte_size, counted, duration, one_line, shown_path
 from fanlane.protocol import wire
-from fanlane.views import spending, words
+from fanlane.runner.preamble import preamble
+from fanlane.views import referee, spending, words
 
 if TYPE_CHECKING:
     from fanlane.service.admin.garbage_collection import Survey
@@ -132,9 +133,10 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Network", words.listed([*hosts, *ports]) or "none"),
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
             *spending.planned(lanes, plan.spending, estimate),
+            ("Referee", referee.planned(plan.referee)),
             ("Paid by", "; ".join(dict.fromkeys(payer for lane in lanes for payer in lane.payers)) or "no key"),
             ("Attached", words.listed(each.name for each in plan.attachments)),
-            ("Key and code go to", "; ".join(words.destinations(lanes))),
+            ("Key and code go to", "; ".join(words.destinations(plan.specs))),
             *(("MCP server", words.mcp_server(each)) for each in lanes[0].mcp),
             ("Browser", "Chromium in each lane, logged in nowhere" if settings.browser else ""),
             ("Web search", "by the model's vendor, on any host" if lanes[0].policy.web_search else ""),
@@ -147,6 +149,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Setup", settings.setup or ""),
             ("Install", _install(settings.install)),
             ("Check", settings.check or "none"),
+            ("Preamble", next(filter(None, (" ".join(preamble(settings, lane)) for lane in lanes)), "")),
         ]
     )
 

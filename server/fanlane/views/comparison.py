@@ -10,7 +10,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import one_line
 from fanlane.protocol import tones, wire
-from fanlane.views import questions, words
+from fanlane.views import questions, referee, words
 from fanlane.views.base_failure import in_run
 from fanlane.views.titles import agent_names
 
@@ -25,7 +25,7 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
     run = replace(run, tallies=tallies)
     order, evidence, now = [each.id for each in ranking.order], run.facts.evidence, time.time()
     # Rows keep their places while lanes work, and are ranked once there is something to rank.
-    lanes = [run.lane(name) for name in order] if all(lane.has_ended for lane in run.lanes) else run.lanes
+    lanes = [run.lane(name) for name in order] if all(lane.has_ended for lane in run.attempts) else run.attempts
     names = agent_names(run)
     rows = [_row(lane.id, _cells(run, lane, names[lane.id], tallies.get(lane.id, Tally()), now)) for lane in lanes]
     return wire.Comparison(
@@ -41,6 +41,8 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
         table=wire.Table(columns=_COLUMNS, rows=rows),
         grid=_grid(evidence) if evidence and evidence.grid else None,
         question=questions.question(run, ranking),
+        referees=referee.referees(run),
+        referee_offer=referee.offer(run, ranking),
         notes=[*map(questions.recalled, ranking.rulings), *filter(None, _notes(run))],
     )
 
@@ -105,7 +107,7 @@ def _notes(run: Run) -> Iterator[str]:
     command, evidence = run.facts.settings.check, run.facts.evidence
     if run.facts.trouble:
         yield in_run(run.facts.trouble, run.id)
-    if stopped := [lane.id for lane in run.lanes if lane.state in _STOPPED and not lane.unstarted]:
+    if stopped := [lane.id for lane in run.attempts if lane.state in _STOPPED and not lane.unstarted]:
         yield f"The comparison lacks the finished work of {words.lanes_named(stopped)}, which stopped early."
     if command is None:
         yield "No check was run, so the order rests on agreement and size. Set one as `check` in fanlane.toml."

@@ -9,7 +9,7 @@ from fanlane.model.text import one_line, without_colour
 from fanlane.protocol import wire
 from fanlane.service.review.comparing import Ranking
 from fanlane.service.review.opening import Introduction, LaneChoice
-from fanlane.views import comparison, words
+from fanlane.views import comparison, referee, words
 from fanlane.views.actions import action
 
 
@@ -18,7 +18,9 @@ def choice_of_lanes(run: Run, choice: LaneChoice, tallies: Mapping[str, Tally], 
     for name in choice.lanes:
         lane, tally = run.lane(name), tallies[name]
         decided = words.decision(lane, tally) if tally.open < tally.offered else ""
-        lines.append(words.joined(_named(lane), one_line(reasons[name], 300), decided))
+        lines.append(
+            words.joined(_named(lane), one_line(reasons.get(name) or referee.found_by(run, lane), 300), decided)
+        )
     beside = {"alternatives": True} if alternatives else {}
     actions = [
         action("review-lane", line, "review", None, confirm=False, run=run.id, lane=name, **beside)
@@ -34,6 +36,8 @@ def choice_of_lanes(run: Run, choice: LaneChoice, tallies: Mapping[str, Tally], 
 
 def headline(run: Run, name: str, ranking: Ranking) -> str:
     lane = run.lane(name)
+    if lane.is_referee:
+        return words.joined(_named(lane), "tests to go with any lane")
     failed = [cell.author for cell in _on_others_tests(run, name) if cell.state == "failed"]
     return words.joined(
         _named(lane),
@@ -46,6 +50,9 @@ def headline(run: Run, name: str, ranking: Ranking) -> str:
 
 def about(run: Run, name: str, introduction: Introduction) -> list[wire.Row]:
     lane, ranking = run.lane(name), introduction.ranking
+    if lane.is_referee:
+        said = {"Its tests": referee.found_by(run, lane), "Opinion": introduction.summary}
+        return [wire.Row(label=label, value=value) for label, value in said.items() if value]
     rank = _rank(run, name, ranking)
     reason = next(each.reason for each in ranking.order if each.id == name)
     rows = {
@@ -75,9 +82,9 @@ def _named(lane: Lane) -> str:
 
 
 def _rank(run: Run, name: str, ranking: Ranking) -> str:
-    if len(run.lanes) < 2:
+    if len(run.attempts) < 2:
         return ""
-    place = f"ranked {[each.id for each in ranking.order].index(name) + 1} of {len(run.lanes)}"
+    place = f"ranked {[each.id for each in ranking.order].index(name) + 1} of {len(run.attempts)}"
     return f"the pick, {place}" if ranking.pick == name else place + " so far" * (not ranking.is_complete)
 
 

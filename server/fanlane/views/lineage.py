@@ -39,7 +39,7 @@ def lineage(run: Run) -> wire.Lineage:
             edges.append(wire.Edge(source="cache", target=name, label="shared cache"))
         if lane.spec.hosts:
             edges.append(wire.Edge(source="broker", target=name, label="brokered HTTPS"))
-        label = DIRECT_LABEL if run.facts.settings.direct else "proposed diff"
+        label = DIRECT_LABEL if run.facts.settings.direct else "proposed tests" if lane.is_referee else "proposed diff"
         edges.append(wire.Edge(source=name, target="review", label=label))
     detail = "Undo takes it back." if run.facts.settings.direct else review
     nodes.append(wire.Node(id="review", kind="review", label="Review", detail=detail, lane=None))

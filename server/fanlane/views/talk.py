@@ -83,7 +83,7 @@ def comments_view(run: Run, comments: Sequence[Comment], listeners: Sequence[Lan
 
 
 def _ways_to_send(run: Run, comments: Sequence[Comment], listeners: Sequence[Lane]) -> Iterator[wire.Action]:
-    counts = {lane.id: count for lane in listeners if (count := sum(each.waits_for(lane.id) for each in comments))}
+    counts = {lane.id: count for lane in listeners if (count := sum(each.waits_for(lane) for each in comments))}
     prompt = "Anything to add to the comments?"
     if len(counts) > 1:
         title = f"Send {counted(len(comments), 'comment')} to {words.lanes_named(counts)}"

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
+from fanlane.views.words import role
 
 _WORD = re.compile(r"[^\W_]{1,12}[\W_]*|[\W_]+")
 _LONGEST_READ = 20_000
@@ -28,7 +29,7 @@ def short_tasks(runs: Iterable[Run]) -> dict[str, str]:
 def agent_names(run: Run) -> dict[str, str]:
     """By lane."""
     short = _shortened(frozenset(lane.spec.label for lane in run.lanes), 60)
-    return {lane.id: short[lane.spec.label] for lane in run.lanes}
+    return {lane.id: short[lane.spec.label] + role(lane) for lane in run.lanes}
 
 
 @lru_cache(32)

@@ -36,7 +36,11 @@ def title(run: Run) -> str:
 def agent(lane: Lane) -> str:
     """Models' names differ at their ends."""
     label = one_line(lane.spec.label, 1000)
-    return label if len(label) <= 60 else f"{label[:19]}…{label[-40:]}"
+    return (label if len(label) <= 60 else f"{label[:19]}…{label[-40:]}") + role(lane)
+
+
+def role(lane: Lane) -> str:
+    return " as referee" * lane.is_referee
 
 
 def place(lane: Lane) -> str:

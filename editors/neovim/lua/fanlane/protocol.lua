@@ -281,7 +281,7 @@
 ---@field summary string One line for display.
 
 ---@class fanlane.Comparison
----@field order string[] Lane ids, best first.
+---@field order string[] Lane ids, best first. No referee is among them.
 ---@field settled boolean False while a lane or a check is under way.
 ---@field pick string|nil The lane that the evidence favours, if any does. Null until the comparison is complete.
 ---@field headline string The pick, or why there is none, as one line.
@@ -290,6 +290,8 @@
 ---@field table fanlane.Table
 ---@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
 ---@field question fanlane.OpenQuestion|nil
+---@field referees fanlane.Referee[]
+---@field referee_offer string Why a referee could help now, if it could. The run's action `referee` starts one.
 ---@field notes string[]
 
 ---@class fanlane.Content
@@ -385,6 +387,14 @@
 ---@field options string[]
 ---@field free_text boolean
 ---@field request string[]|nil If it is the gate that asks, the first lines of what would be sent.
+
+--- A lane that wrote tests to tell the others apart.
+---@class fanlane.Referee
+---@field lane string
+---@field title string
+---@field finding string What its tests show, and whether they count.
+---@field opinion string Its last words. Show them as an opinion: they rank nothing.
+---@field actions fanlane.Action[]
 
 ---@class fanlane.Run
 ---@field id string
@@ -796,6 +806,14 @@
 ---@field lanes? string[] The one to fork, then the others.
 ---@field text? string Without any, the reply's one action asks for it.
 
+---@class fanlane.RefereeParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field agent? string|nil NAME or NAME:MODEL. With neither this nor `command`, the reply is a choice of them.
+---@field command? string|nil
+---@field budget? number|nil
+
 ---@class fanlane.CommitParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
@@ -975,6 +993,7 @@
 ---| "fanlane.refresh" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.rewind" # fanlane.RewindParams -> fanlane.Reply
 ---| "fanlane.question" # fanlane.QuestionParams -> fanlane.Reply
+---| "fanlane.referee" # fanlane.RefereeParams -> fanlane.Reply
 ---| "fanlane.combine" # fanlane.CombineParams -> fanlane.Reply
 ---| "fanlane.commit" # fanlane.CommitParams -> fanlane.Reply
 ---| "fanlane.pullRequest" # fanlane.RunParams -> fanlane.Reply

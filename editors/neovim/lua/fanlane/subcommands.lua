@@ -83,6 +83,7 @@ return {
   compare = 'run',
   question = 'run',
   ['question-undo'] = 'run',
+  referee = 'run',
 
   agents = 'workspace',
   doctor = 'workspace',

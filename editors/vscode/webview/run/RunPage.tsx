@@ -6,6 +6,7 @@ import { Buttons } from "./Buttons";
 import { Graph } from "./Graph";
 import { LaneSheet } from "./LaneSheet";
 import { Question } from "./Question";
+import { Referee } from "./Referee";
 import "./run.css";
 import { PlainTable, Ranking } from "./Tables";
 
@@ -63,6 +64,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
           <Notes notes={comparison.notes} />
         </section>
         {comparison.question && <Question question={comparison.question} />}
+        <Referee comparison={comparison} />
         {comparison.grid && (
           <section>
             <h2>Each lane's new tests, run on every result</h2>

@@ -17,7 +17,7 @@ from fanlane.service.review.comparing import ranking
 from fanlane.service.review.contents import Side, hunk_sides, lane_sides
 from fanlane.service.review.opening import introduction
 from fanlane.service.runs import find_run
-from fanlane.views import cards, display, markdown, questions, words
+from fanlane.views import cards, display, markdown, questions, referee, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
 from fanlane.views.changes import changed_file, listed
 from fanlane.views.comparison import comparison
@@ -183,8 +183,13 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
             ],
             markdown.wire_table(compared.grid) if compared.grid else [],
             *(questions.in_markdown(compared.question) if compared.question else []),
+            *(block for each in compared.referees for block in referee.in_markdown(each)),
+            [markdown.escaped(compared.referee_offer)] if compared.referee_offer else [],
             [f"- {markdown.escaped(note)}" for note in compared.notes],
             run=run.id,
         ),
-        actions=compared.question.answers if compared.question else [],
+        actions=[
+            *(compared.question.answers if compared.question else []),
+            *(each for each in run_actions(run, under_review=False) if compared.referee_offer and each.id == "referee"),
+        ],
     )

@@ -140,9 +140,21 @@ class OpenQuestion(Wire):
     answers: list[Action]
 
 
+class Referee(Wire):
+    """A lane that wrote tests to tell the others apart."""
+
+    lane: str
+    title: str
+    finding: str
+    """What its tests show, and whether they count."""
+    opinion: str
+    """Its last words. Show them as an opinion: they rank nothing."""
+    actions: list[Action]
+
+
 class Comparison(Wire):
     order: list[str]
-    """Lane ids, best first."""
+    """Lane ids, best first. No referee is among them."""
     settled: bool
     """False while a lane or a check is under way."""
     pick: str | None
@@ -157,6 +169,9 @@ class Comparison(Wire):
     grid: Table | None
     """A row for each lane's new tests, and a column for each result that they were run on."""
     question: OpenQuestion | None
+    referees: list[Referee]
+    referee_offer: str
+    """Why a referee could help now, if it could. The run's action `referee` starts one."""
     notes: list[str]
 
 

@@ -59,7 +59,7 @@ async def check_lane(sandboxes: Sandboxes, checks: Checks, name: str, turn: int)
 
     while True:
         checks, (lane, changes) = checks.current(), state()
-        if lane is None:
+        if lane is None or lane.is_referee:  # Its tests are meant to fail on its own files.
             return
         if lane.has_markers:
             found = Check("error", f"it has conflict markers, in {first_paths(lane.conflicts)}")
@@ -75,7 +75,7 @@ async def check_lane(sandboxes: Sandboxes, checks: Checks, name: str, turn: int)
 
 
 async def _check_lanes(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
-    unchecked = (lane for lane in run.lanes if lane.has_ended and not lane.check and not lane.uncollected)
+    unchecked = (lane for lane in run.attempts if lane.has_ended and not lane.check and not lane.uncollected)
     due = (lane for lane in unchecked if lane.state == "done" or lane.files)
     async with asyncio.TaskGroup() as group:
         for lane in due:
@@ -87,9 +87,15 @@ async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
     if not checked:
         return
     works = {lane.id: await checks.work(lane.id, store.hunks.result(run.id, lane.id)) for lane in checked}
-    evidence = await checks.judge(checked[0].spec).evidence(works, {lane.id for lane in checked if lane.read})
+    results = {lane.id: store.hunks.result(run.id, lane.id) for lane in run.lanes if lane.has_tests_to_run}
+    referees = {name: await checks.work(name, changes) for name, changes in results.items()}
+    combined = {lane.id for lane in checked if lane.read}
+    evidence = await checks.judge(checked[0].spec).evidence(works, combined, referees)
     with store.database.transaction():
         now = store.runs.get(run.id)
         before = {lane.id: (lane.turn, lane.check) for lane in run.lanes}
         if now and checks.is_current and all(before.get(lane.id) == (lane.turn, lane.check) for lane in now.lanes):
+            # A referee has no verdict that would show that it has been changed or discarded meanwhile.
+            for name in (name for name in results if store.hunks.result(run.id, name) != results[name]):
+                evidence = evidence.without(name)
             store.runs.update(run.id, evidence=evidence)

@@ -81,7 +81,7 @@ def change(context: Context, run: Run, number: int, text: str) -> None:
 def waiting(context: Context, run: Run, buffers: Buffers = NO_BUFFERS) -> list[Comment]:
     """Each with its lines as they are now."""
     draft, lanes = _draft(context, run, buffers), listeners(run)
-    found = (each for each in context.store.comments.of(run.id) if any(each.waits_for(lane.id) for lane in lanes))
+    found = (each for each in context.store.comments.of(run.id) if any(each.waits_for(lane) for lane in lanes))
     return [_placed(each, draft) for each in found]
 
 
@@ -98,10 +98,10 @@ def take(context: Context, run: Run, sent: Mapping[str, Iterable[Comment]]) -> N
     for lane, comments in sent.items():
         for comment in comments:
             now = stored.get(comment.id)
-            if now is None or now.text != comment.text or not now.waits_for(lane):
+            if now is None or now.text != comment.text or not now.waits_for(run.lane(lane)):
                 raise FanlaneError("Nothing was sent: the comments have changed meanwhile. Look at them again.")
             stored[now.id] = now = replace(now, sent_to=(*now.sent_to, lane))
-            if any(now.waits_for(each.id) for each in listeners(run)):
+            if any(now.waits_for(each) for each in listeners(run)):
                 context.store.comments.put(run.id, now)
             else:
                 context.store.comments.remove(run.id, now.id)

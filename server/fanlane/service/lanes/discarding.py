@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fanlane.fs.errors import explained
 from fanlane.fs.remove import remove_tree
-from fanlane.model.check import Evidence
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
@@ -144,7 +143,10 @@ def _forget(context: Context, approved: Run, lane: str | None) -> Path | None:
                     store.runs.update(
                         run.id, spending=replace(spending, discarded=spending.discarded + each.usage.cost)
                     )
-                store.runs.change(run.id, lambda facts: replace(facts, evidence=_without(facts.evidence, chosen[0].id)))
+                store.runs.change(
+                    run.id,
+                    lambda facts: replace(facts, evidence=facts.evidence and facts.evidence.without(chosen[0].id)),
+                )
         if whole:
             store.runs.delete(run.id)
     return folder if has_files else None
@@ -187,12 +189,4 @@ def _check_free(run: Run, lane: str | None) -> None:
 def _in_use(run: Run) -> FanlaneError:
     return FanlaneError(
         f"Nothing was discarded: run {run.id} is in use, by a shell, a check or a follow-up. End that, then try again."
-    )
-
-
-def _without(evidence: Evidence | None, lane: str) -> Evidence | None:
-    return evidence and replace(
-        evidence,
-        lanes={name: found for name, found in evidence.lanes.items() if name != lane},
-        grid=tuple(cell for cell in evidence.grid if lane not in (cell.author, cell.target)),
     )

@@ -48,7 +48,6 @@ def held(context: Context, run: Run, name: str, lease: Lease) -> Iterator[tuple[
 def check_again(context: Context, run: Run, secrets: Secrets) -> None:
     """Starts a runner that checks the lanes which have no verdict."""
     run = latest(context, run)
-    is_due = run.facts.evidence is None or any(lane.state == "done" and not lane.check for lane in run.lanes)
-    if run.facts.settings.check and is_due:
+    if run.facts.settings.check and (run.facts.evidence is None or run.has_unchecked_work):
         with handed_to_runner(context, run.id, secrets):
             context.store.runs.update(run.id, activity="checking the lanes")

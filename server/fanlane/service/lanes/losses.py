@@ -36,7 +36,7 @@ def losses(context: Context, run: Run, lane: str | None) -> list[str]:
 def _unsent(context: Context, run: Run, lane: str | None) -> Iterator[str]:
     comments = context.store.comments.of(run.id)
     for each in run.chosen(lane):
-        if count := sum(comment.waits_for(each.id) for comment in comments):
+        if count := sum(comment.waits_for(each) for comment in comments):
             yield f"Lane {each.id} has not been sent {counted(count, 'comment')} of yours."
         if each.waiting:
             yield f"Lane {each.id} has not been sent {counted(len(each.waiting), 'follow-up')} of yours."

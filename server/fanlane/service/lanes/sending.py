@@ -65,9 +65,10 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     """A refusal sends nothing to any lane, and leaves the comments waiting."""
     text = checked_prompt(wish.text, "follow-up") if wish.text.strip() else ""
     waiting = comments.waiting(context, run, buffers)
-    # Words to every lane do not start those that the run did without.
-    chosen = [each for each in run.chosen(lane) if not each.unstarted] or run.chosen(lane)
-    has_news = {each.id for each in chosen if text or wish.attachments or any(it.waits_for(each.id) for it in waiting)}
+    # Words to every lane do not start those that the run did without, and are not for a referee.
+    chosen = [each for each in run.chosen(lane) if not (each.unstarted or each.is_referee)] or run.chosen(lane)
+    has_news = {each.id for each in chosen if text or wish.attachments or any(it.waits_for(each) for it in waiting)}
+    has_news |= {each.id for each in run.chosen(lane) if each.is_referee and any(it.waits_for(each) for it in waiting)}
     resumes = wish.held_back or not has_news
     lanes = [each for each in run.chosen(lane) if each.id in has_news or (resumes and each.held_back)]
     if not lanes:
@@ -77,7 +78,7 @@ def follow_up(context: Context, run: Run, lane: str | None, wish: Wish, buffers:
     messages = {}
     for each, spec in zip(lanes, specs, strict=True):
         _check_not_open(run, each)
-        own, held = [it for it in waiting if it.waits_for(each.id)], each.held_back if resumes else ()
+        own, held = [it for it in waiting if it.waits_for(each)], each.held_back if resumes else ()
         words = "\n\n".join(filter(None, (*(it.text for it in held), text, comments.worded(own, each.id))))
         words = attachments.mentioning(words, files, spec)
         words = checked_prompt(keys.guarded.hidden_in(words), "follow-up, with its comments," if own else "follow-up")

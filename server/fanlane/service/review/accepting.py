@@ -138,7 +138,7 @@ def _plan(context: Context, run: Run, asked: Accepting, buffers: Buffers, known:
         chosen=tuple(wanted),
         moves=_moves(taken_out.moves, steps),
         warnings=tuple(dict.fromkeys((*elsewhere, *selected.notes, *warnings_for(run, wanted, entry.changes)))),
-        is_mix=not _is_one_lane(offers, entry),
+        is_mix=not _is_one_lane(run, offers, entry),
         offers=offers,
         lane=selected.lane,
         passed=[each.id for each in selected.passed],
@@ -167,8 +167,11 @@ def _moves(back: Mapping[str, str], steps: Sequence[arithmetic.FileStep]) -> dic
     return {source: onward.pop(target, target) for source, target in back.items()} | onward
 
 
-def _is_one_lane(offers: Sequence[Offer], entry: Accept) -> bool:
-    """Whether the run's accepted hunks will be all of one lane's and no more, which its own check has tested."""
+def _is_one_lane(run: Run, offers: Sequence[Offer], entry: Accept) -> bool:
+    """Whether the run's accepted hunks will be all of one lane's and no more, which its own check has tested.
+
+    A referee's tests have been run on every lane, and so make no mix.
+    """
     now = set(entry.taken)
     before = [
         it for it in offers if it.accepted is not None and it.hunk.id not in now and it.hunk.id not in entry.displaced
@@ -176,6 +179,7 @@ def _is_one_lane(offers: Sequence[Offer], entry: Accept) -> bool:
     if any(each.adjustment for each in before):
         return False
     accepted = now.union(each.hunk.id for each in before)
+    accepted.difference_update(each.hunk.id for each in offers if run.is_a_referees(each))
     own = [each for each in offers if "reverts-yours" not in each.hunk.flags]
     lanes = next((each.lanes for each in own if each.hunk.id in accepted), ())
     return not accepted or any(accepted == {each.hunk.id for each in own if lane in each.lanes} for lane in lanes)

@@ -107,11 +107,13 @@ def check_one_solution(context: Context, run: Run, placed: Sequence[Placed]) -> 
     """`placed` are hunks that would go in together with no lane named.
 
     Lanes are rivals even where their lines do not meet: if A adds a tax on line 2 and B on line 4, both add it twice.
+    A referee's tests go with any lane.
     """
+    placed = [each for each in placed if not run.is_a_referees(each.offer)]
     open_ids = defaultdict(set)
     for each in placed:
         for lane in each.offer.lanes:
-            if each.is_open and not each.offer.is_rejected(lane):
+            if each.is_open and not each.offer.is_rejected(lane) and lane not in run.referees:
                 open_ids[lane].add(each.id)
     solutions = defaultdict(list)
     for lane in (each.id for each in run.lanes if each.id in open_ids):

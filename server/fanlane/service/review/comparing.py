@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from fanlane.compare.agreement import groups
 from fanlane.compare.questions import Question, Source, source_of
-from fanlane.compare.ranking import Contender, Ranked, rank
+from fanlane.compare.ranking import Ranked
 from fanlane.model.check import Check, Ruling
 from fanlane.model.errors import FanlaneError, again
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
+from fanlane.runner.ranked import ranked
 from fanlane.service.context import Context, check_present
 from fanlane.service.review.intents import finish_writes
 from fanlane.service.review.mix import current_mix
@@ -43,42 +44,24 @@ class Ranking:
         return hashlib.sha256(ascii((self.question, self.source)).encode()).hexdigest()[:8]
 
     @property
+    def level(self) -> tuple[str, ...]:
+        """The best lanes, if they are level or contradict each other."""
+        return self.order[0].level if self.order and self.is_complete else ()
+
+    @property
     def pick(self) -> str | None:
         return next((each.id for each in self.order if each.is_pick and self.is_complete), None)
 
 
 def ranking(context: Context, run: Run) -> Ranking:
-    results = {lane.id: context.store.hunks.result(run.id, lane.id) for lane in run.lanes}
-    lanes = [
-        Contender(
-            each.id,
-            each.state,
-            results[each.id],
-            each.added,
-            each.removed,
-            each.check,
-            reverts=bool(each.reverts),
-            has_work_elsewhere=bool(each.elsewhere),
-            conflicts=each.conflicts,
-            read=each.read,
-        )
-        for each in run.lanes
-    ]
-    blobs, evidence = context.home.objects(run.id), run.facts.evidence
-
-    def holds(ruling: Ruling) -> bool:
-        found = evidence.lanes.get(ruling.author) if evidence else None
-        source = source_of(ruling.test, results.get(ruling.author, ()), blobs)
-        return bool(found and ruling.test in found.new_tests and ruling.source == (source.text if source else ""))
-
-    rulings = tuple(filter(holds, run.facts.rulings))
-    order = rank(lanes, evidence, blobs, rulings)
+    standings, blobs = ranked(context.store, run), context.home.objects(run.id)
+    order, results = standings.order, standings.results
     asked = order[0].question if order and _is_complete(run) else None
     source = source_of(asked.test, results.get(asked.author, ()), blobs) if asked else None
     order = [replace(each, reason=_unranked(run, run.lane(each.id)) or each.reason) for each in order]
-    same = groups({lane: changes for lane, changes in results.items() if changes})
+    same = groups({lane: changes for lane, changes in results.items() if changes and lane not in run.referees})
     twins = tuple(group for group in same if len(group) > 1)
-    return Ranking(tuple(order), twins, _is_complete(run), asked, source, rulings)
+    return Ranking(tuple(order), twins, _is_complete(run), asked, source, standings.rulings)
 
 
 def _unranked(run: Run, lane: Lane) -> str:
@@ -95,8 +78,7 @@ def _is_complete(run: Run) -> bool:
     if not run.is_settled or not run.facts.settings.check:
         return run.is_settled
     images = {lane.spec.image for lane in run.lanes if lane.check and not lane.has_markers}
-    is_checked = all(lane.check for lane in run.lanes if lane.state == "done")
-    return is_checked and (run.facts.evidence is not None or len(images) != 1)
+    return not run.has_unchecked_work and (run.facts.evidence is not None or len(images) != 1)
 
 
 def check_mix(context: Context, run: Run, buffers: Buffers = NO_BUFFERS, command: str | None = None) -> Check:

@@ -147,9 +147,9 @@ def needing(
     return {hunk: list(dict.fromkeys(needs)) for hunk, needs in found.items() if needs}
 
 
-def lane_taken(offers: Sequence[Offer]) -> str | None:
+def lane_taken(offers: Sequence[Offer], referees: frozenset[str] = frozenset()) -> str | None:
     """The lane that the user has been taking, by the latest accepts. None while those fit several lanes."""
-    newest = _proposers(offers)
+    newest = [lanes for lanes in _proposers(offers) if not referees.issuperset(lanes)]
     lanes = _narrowed(newest[0], newest) if newest else ()
     return lanes[0] if len(lanes) == 1 else None
 

@@ -16,7 +16,7 @@ class LaneChoice:
     """Nothing says which lane the user wants to see."""
 
     lanes: Sequence[str]
-    """Those that have hunks, the best first."""
+    """Those that have hunks, the best first and referees last."""
     ranking: Ranking
 
 
@@ -26,13 +26,13 @@ def opening(context: Context, run: Run, tallies: Mapping[str, Tally]) -> str | L
     if len(proposing) < 2:
         return next(iter(proposing), None)
     ranked, offers = ranking(context, run), context.store.hunks.offers(run.id)
-    lanes, taken = [each.id for each in ranked.order if each.id in proposing], lane_taken(offers)
+    lanes, taken = [each.id for each in ranked.order if each.id in proposing], lane_taken(offers, run.referees)
     is_one_solution = any(set(lanes) <= set(group) for group in ranked.same)
     likeliest = [taken, ranked.pick] if _has_turned_to(taken, ranked.pick, offers) else [ranked.pick, taken]
     for lane in (*likeliest, lanes[0] if is_one_solution else None):
         if lane and lane in lanes and tallies[lane].open:
             return lane
-    return LaneChoice(lanes, ranked)
+    return LaneChoice([*lanes, *(lane for lane in proposing if lane in run.referees)], ranked)
 
 
 def _has_turned_to(taken: str | None, pick: str | None, offers: Sequence[Offer]) -> bool:

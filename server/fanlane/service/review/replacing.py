@@ -37,9 +37,9 @@ def _gives_way(offer: Offer, lane: str) -> bool:
 
 
 def _about(context: Context, run: Run, asked: Accepting, placement: Placement, lane: str) -> set[str]:
-    """The hunks of the named files, under whichever name a lane has them. With no file named, all."""
+    """The hunks of the named files, under whichever name a lane has them. With none, all but a referee's."""
     if not asked.selection.files:
-        return {offer.hunk.id for offer in placement.offers}
+        return {offer.hunk.id for offer in placement.offers if lane in offer.lanes or not run.is_a_referees(offer)}
     # A hunk that its lane has withdrawn is not placed, and may still be in the file.
     known = [Placed(each, "pending", each.hunk.path) for each in placement.offers]
     paths, named = [], set[str]()

@@ -25,7 +25,7 @@ def start_for_agent(context: Context, task: str, agents: Sequence[str], count: i
     config = configuration(context, find_project(context.cwd).root).config
     limits = config.delegate
     budget = min(filter(None, (config.budget, limits.budget)), default=None)
-    request = Request(task=task, agents=list(agents or limits.agents), count=count, budget=budget)
+    request = Request(task=task, agents=list(agents or limits.agents), count=count, budget=budget, referee_budget=0)
     plan = plan_run(context, request)
     if len(plan.lanes) > limits.lanes and not (agents or count):
         plan = plan_run(context, request.model_copy(update={"count": limits.lanes}))

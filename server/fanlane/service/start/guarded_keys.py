@@ -102,7 +102,7 @@ def without_keys(plan: RunPlan, keys: Keys) -> RunPlan:
     request, settings = plan.request, plan.settings
     for what, command in (("test", settings.check), ("setup", settings.setup)):
         refuse_command(keys, f"The {what} command", command or "")
-    for lane in plan.lanes:
+    for lane in plan.specs:
         refuse_command(keys, "A lane's command, or its agent's settings,", repr(lane))
     settings = replace(
         settings,

@@ -21,6 +21,7 @@ from fanlane.model.run import Settings
 from fanlane.model.snapshot import Project, Snapshot
 from fanlane.model.spending import Spending
 from fanlane.model.text import shown_path
+from fanlane.runner.preamble import REQUEST
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
@@ -30,6 +31,7 @@ from fanlane.service.start.gating import without_ports
 from fanlane.service.start.mcp.granting import with_servers
 from fanlane.service.start.modules import for_modules, with_module
 from fanlane.service.start.providers import backends, sandbox_choices, settings_on
+from fanlane.service.start.referee import with_referee
 from fanlane.service.start.request import Request, checked_prompt, unknown, with_template
 from fanlane.service.start.spending import spending_of
 from fanlane.workspace.outside.variables import shared_variables
@@ -51,6 +53,13 @@ class RunPlan:
     notes: tuple[str, ...]
     attachments: tuple[Attachment, ...] = ()
     spending: Spending = Spending()  # noqa: RUF009
+    referee: LaneSpec | None = None
+    """The one that may start by itself."""
+
+    @property
+    def specs(self) -> tuple[LaneSpec, ...]:
+        """Everyone whose key the runner needs."""
+        return (*self.lanes, self.referee) if self.referee else self.lanes
 
     @property
     def include(self) -> tuple[str, ...]:
@@ -63,7 +72,7 @@ class RunPlan:
     def fingerprint(self, snapshot: Snapshot) -> str:
         """Who works, who pays, and what they get and may reach. Lanes get the files as they are at the start."""
         return fingerprint(
-            self.project.root, self.lanes, self.settings, snapshot.included, self.attachments, self.spending
+            self.project.root, self.specs, self.settings, snapshot.included, self.attachments, self.spending
         )
 
 
@@ -125,9 +134,10 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
 
         check_browser(context, lanes, settings)
     lanes, of_servers = with_servers(context, configured, request.mcp, lanes, settings)
-    return RunPlan(
+    plan = RunPlan(
         request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments, spending
     )
+    return with_referee(context, plan)
 
 
 def _policy(
@@ -196,6 +206,7 @@ def shared_settings(context: Context, configured: Configuration, request: Reques
         siblings=configured.consent.siblings,
         linked=configured.consent.linked,
         check=None if request.plan else (config.check if request.check is None else request.check) or None,
+        preamble=REQUEST if config.preamble is True else (config.preamble or "").replace("\r\n", "\n").strip(),
         plan=request.plan,
         browser=request.browser,
         setup=None if request.direct else request.setup or config.setup,

@@ -23,6 +23,8 @@ def stored(context: Context, request: Request) -> dict[str, Any]:
 def request_again(context: Context, run: Run, lane: str | None = None) -> Request:
     """With `lane`, for that lane's agent alone."""
     check_present(run)
+    if run.referees and (lane is None or lane == "all"):
+        run = replace(run, lanes=run.attempts)
     specs = [each.spec for each in run.chosen(lane) if each.spec.installed]
     if not specs:
         raise FanlaneError(

@@ -24,6 +24,7 @@ from fanlane.service.start.guarded_keys import guarded_keys, key_for_start, ungu
 from fanlane.service.start.mcp.granting import check_reachable, read_servers
 from fanlane.service.start.own_dependencies import require_registries, with_install
 from fanlane.service.start.planning import RunPlan
+from fanlane.service.start.referee import without_referee
 from fanlane.service.start.repeating import stored
 from fanlane.service.start.request import unknown
 from fanlane.service.start.spending import without_check
@@ -33,7 +34,7 @@ from fanlane.workspace.snapshot.take import take_snapshot
 
 
 def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: GoAhead = NOT_ASKED) -> Run:
-    secrets = read_secrets(context, plan.configuration, plan.lanes)
+    secrets = read_secrets(context, plan.configuration, plan.specs)
     check_reachable(context, secrets.servers.values(), plan.settings)
     with snapshot_for(context, plan, buffers) as (snapshot, plan):
         require_registries(plan)
@@ -41,7 +42,7 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
         )
-        facts = replace(facts, request=stored(context, plan.request), spending=plan.spending)
+        facts = replace(facts, request=stored(context, plan.request), spending=plan.spending, referee=plan.referee)
         with handed_to_runner(context, facts, secrets) as lease:
             if plan.spending.total_budget:
                 SharedBudget(context.home.budget(lease.run)).set_limit(plan.spending.total_budget)
@@ -77,7 +78,7 @@ def read_secrets(context: Context, configured: Configuration, lanes: Sequence[La
 def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[tuple[Snapshot, RunPlan]]:
     """Also gives the plan with no key in it, and the check that the files call for. After a failure nothing is left."""
     project, revision = plan.project, plan.request.revision
-    keys = guarded_keys(context, plan.configuration, plan.lanes)
+    keys = guarded_keys(context, plan.configuration, plan.specs)
     plan, unsaved = without_keys(plan, keys), within(project.root, buffers)
     attached, notes = attachments.without_keys(plan.attachments, keys)
     plan = replace(plan, attachments=attached, notes=(*plan.notes, *notes, *unguarded_notes(context)))
@@ -103,7 +104,7 @@ def snapshot_for(context: Context, plan: RunPlan, buffers: Buffers) -> Iterator[
                 check = detect_check(snapshot, context.environ, plan.settings.install)
                 plan = replace(plan, settings=replace(plan.settings, check=check))
             if not plan.settings.check:
-                plan = replace(plan, spending=without_check(plan.spending, plan.request))
+                plan = without_referee(replace(plan, spending=without_check(plan.spending, plan.request)))
             yield snapshot, plan
         finally:
             release_snapshot(snapshot)

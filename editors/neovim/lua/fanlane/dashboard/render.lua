@@ -50,7 +50,7 @@ local function without_summaries(content)
 end
 
 ---@param page fanlane.Page
----@param verdict fanlane.Verdict
+---@param verdict { lane: string, summary: string }
 local function last_words(page, verdict, indent)
   local room, lines = page.width - indent - 2, {}
   for paragraph in verdict.summary:gmatch('%S[^\n]*') do
@@ -88,6 +88,18 @@ local function compare(page, comparison, has_results)
     page:line()
     page:hang({ MARGIN }, { comparison.question.text .. ' To answer, :Fanlane question' })
     page:rows(comparison.question.sides, MARGIN)
+  end
+  if comparison.referee_offer ~= '' then
+    page:line()
+    page:hang({ MARGIN }, { comparison.referee_offer .. ' To start one, :Fanlane referee' })
+  end
+  for _, referee in ipairs(comparison.referees) do
+    page:line()
+    page:hang({ MARGIN }, { referee.title .. ': ' .. referee.finding }, { lane = referee.lane })
+    if referee.opinion ~= '' then
+      page:line({ MARGIN, { 'Its opinion, which does not count:', 'FanlaneMuted' } }, referee.lane)
+      last_words(page, { lane = referee.lane, summary = referee.opinion }, 2)
+    end
   end
   page:line()
   for _, note in ipairs(comparison.notes) do

@@ -1,0 +1,48 @@
+"""A stored run's ranking, for the user and for a runner that has to decide on a referee."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fanlane.compare.questions import source_of
+from fanlane.compare.ranking import Contender, Ranked, rank
+from fanlane.model.check import Ruling
+from fanlane.model.files import Change
+from fanlane.model.run import Run
+from fanlane.store.store import Store
+
+
+@dataclass(frozen=True)
+class Standings:
+    order: Sequence[Ranked]
+    results: Mapping[str, Sequence[Change]]
+    """By lane, the referees' too."""
+    rulings: tuple[Ruling, ...]
+    """Those of the user's answers that still hold."""
+
+
+def ranked(store: Store, run: Run) -> Standings:
+    results = {lane.id: store.hunks.result(run.id, lane.id) for lane in run.lanes}
+    lanes = [
+        Contender(
+            each.id,
+            each.state,
+            results[each.id],
+            each.added,
+            each.removed,
+            each.check,
+            reverts=bool(each.reverts),
+            has_work_elsewhere=bool(each.elsewhere),
+            conflicts=each.conflicts,
+            read=each.read,
+        )
+        for each in run.attempts
+    ]
+    blobs, evidence = store.home.objects(run.id), run.facts.evidence
+
+    def holds(ruling: Ruling) -> bool:
+        source = source_of(ruling.test, results.get(ruling.author, ()), blobs)
+        is_there = evidence and ruling.test in evidence.tests_of(ruling.author)
+        return bool(is_there) and ruling.source == (source.text if source else "")
+
+    rulings = tuple(filter(holds, run.facts.rulings))
+    return Standings(rank(lanes, evidence, blobs, rulings), results, rulings)
