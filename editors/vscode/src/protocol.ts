@@ -96,6 +96,8 @@ export interface Hunk {
   scope: string;
   /** Its lane has made it since the user last looked. */
   is_new: boolean;
+  /** What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it. */
+  finding: "unneeded" | "needed" | "unclear" | "untried" | "kept" | null;
   /** The hunks that cannot be taken together with this one. */
   rivals: string[];
   old_text: string;
@@ -145,6 +147,8 @@ export interface HunkHeading {
   scope: string;
   /** Its lane has made it since the user last looked. */
   is_new: boolean;
+  /** What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it. */
+  finding: "unneeded" | "needed" | "unclear" | "untried" | "kept" | null;
 }
 
 /** A hunk as it is drawn in its file. */
@@ -172,6 +176,8 @@ export interface InlineHunk {
   scope: string;
   /** Its lane has made it since the user last looked. */
   is_new: boolean;
+  /** What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it. */
+  finding: "unneeded" | "needed" | "unclear" | "untried" | "kept" | null;
   /** Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file. */
   added: string[];
   /** To be shown below those: what they leave out, and what an eye would miss. */
@@ -430,6 +436,7 @@ export interface Comparison {
   referees: Referee[];
   /** Why a referee could help now, if it could. The run's action `referee` starts one. */
   referee_offer: string;
+  unneeded: Unneeded | null;
   notes: string[];
 }
 
@@ -627,6 +634,17 @@ export interface Snapshot {
   unsaved: string[];
   included: string[];
   left_out: string[];
+}
+
+/** The hunks of one lane that no test needs. */
+export interface Unneeded {
+  lane: string;
+  /** What was found, how far the search is, or what one would cost. */
+  text: string;
+  /** The lane passes its tests without all of these together. Null until it has been searched. */
+  hunks: string[] | null;
+  untried: string[];
+  actions: Action[];
 }
 
 export interface Verdict {
@@ -979,6 +997,34 @@ export interface HunksParams {
   files?: string[];
 }
 
+export interface RejectParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Without one, every lane. */
+  lane?: string | null;
+  hunks?: string[];
+  /** URIs, or paths from the project's root. */
+  files?: string[];
+  /** The lane's hunks that no test needs. */
+  unneeded?: boolean;
+}
+
+/** Without `lane`, it is about the pick. */
+export interface UnneededParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** Without one, every lane. */
+  lane?: string | null;
+  /** At most so many runs of the check. */
+  runs?: number;
+}
+
 export interface AcceptParams {
   /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
   folder?: string | null;
@@ -993,6 +1039,8 @@ export interface AcceptParams {
   hunks?: string[];
   /** URIs, or paths from the project's root. */
   files?: string[];
+  /** Take all of the lane but the hunks that no test needs. */
+  without_unneeded?: boolean;
   /** `hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken. */
   swept?: boolean;
   /** Take what most lanes agree on. */
@@ -1440,7 +1488,8 @@ export interface Commands {
   "fanlane.adjust": { params: AdjustParams; result: Reply };
   "fanlane.hunk": { params: HunkParams; result: Hunk };
   "fanlane.undoDecision": { params: RunParams; result: Reply };
-  "fanlane.reject": { params: HunksParams; result: Reply };
+  "fanlane.unneeded": { params: UnneededParams; result: Reply };
+  "fanlane.reject": { params: RejectParams; result: Reply };
   "fanlane.restore": { params: HunksParams; result: Reply };
   "fanlane.undo": { params: UndoParams; result: Reply };
   "fanlane.cancel": { params: LanesParams; result: Reply };

@@ -26,6 +26,7 @@ from fanlane.cli import (
     showing,
     spending,
     talking,
+    unneeded,
 )
 from fanlane.cli.arguments import Command, Group
 from fanlane.cli.next_steps import advice
@@ -59,6 +60,7 @@ _PANELS = {
         comparing.compare,
         questions.question,
         referee.referee,
+        unneeded.unneeded,
         comparing.check,
         comparing.import_,
         comparing.rank,

@@ -44,6 +44,8 @@ def compare(run: RunName, as_json: AsJson = False) -> None:
 
 
 def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
+    from fanlane.model.run import Tally
+    from fanlane.views import unneeded
     from fanlane.views.base_failure import remedy
 
     compared = comparison_of(context, run)
@@ -56,6 +58,10 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
             say_question(run.id, compared.question)
         if compared.referee_offer:
             say(f"\n{compared.referee_offer} To start one: fanlane referee {run.id}", "yellow")
+        if found := compared.unneeded:
+            ways = unneeded.ways(run, run.lane(found.lane), run.tallies.get(found.lane, Tally()))
+            for line in (*([found.text] if found.hunks is not None or run.search else []), *advice(ways)):
+                say(line, "dim")
         for line in advice([remedy(run.facts.trouble, run.id)] if run.facts.trouble else []):
             say(line, "yellow")
 

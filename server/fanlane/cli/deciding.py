@@ -40,6 +40,9 @@ def accept(
     agreed: Annotated[
         bool, typer.Option("--agreed", help="The hunks that most lanes propose, if they stand and pass the check.")
     ] = False,
+    without_unneeded: Annotated[
+        bool, typer.Option("--without-unneeded", help="The lane, less the hunks that `unneeded` has marked.")
+    ] = False,
     skip_check: Annotated[bool, typer.Option("--skip-check", help="With --agreed, do not run the check.")] = False,
     theirs: Annotated[bool, typer.Option("--theirs", help="In a conflict, take the lane's side.")] = False,
     ours: Annotated[bool, typer.Option("--ours", help="Reject the hunks in conflict, and take the others.")] = False,
@@ -59,7 +62,7 @@ def accept(
     from fanlane.views.hunks import hunk_views
 
     context, found = the_run(run)
-    selection = HunkSelection(lane, hunks or (), files or (), agreed)
+    selection = HunkSelection(lane, hunks or (), files or (), agreed, without_unneeded=without_unneeded)
     asked = Accepting(selection, theirs, allow_secrets, with_needs, instead, ours, skip_conflicts, skip_check)
     writing = accepting.accept(context, found, asked, dry_run=dry_run)
     if dry_run and not as_json:
@@ -132,7 +135,12 @@ def show(context: "Context", writing: "Writing", *, dry_run: bool, as_json: bool
 
 
 def reject(
-    run: RunName, lane: AnyLane = None, hunks: Hunks = None, files: Files = None, as_json: AsJson = False
+    run: RunName,
+    lane: AnyLane = None,
+    hunks: Hunks = None,
+    files: Files = None,
+    unneeded: Annotated[bool, typer.Option("--unneeded", help="The hunks that `unneeded` has marked.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Turn hunks down. Nothing is written, and `restore` offers them again.
 
@@ -142,7 +150,7 @@ def reject(
     from fanlane.service.review.choosing import HunkSelection
     from fanlane.views import needs, replies
 
-    done = listing.reject(*the_run(run), HunkSelection(lane, hunks or (), files or ()))
+    done = listing.reject(*the_run(run), HunkSelection(lane, hunks or (), files or (), unneeded=unneeded))
     reply = replies.rejected(done)
     if as_json:
         say_json({"rejected": done.count, "needed_by": [placed.id for placed, _ in done.needing]})

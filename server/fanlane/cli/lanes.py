@@ -76,7 +76,7 @@ def cancel(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     if as_json:
         say_json(run_view(find_run(context, found.id), context.home))
     else:
-        say(words.cancelled(stopped))
+        say(words.cancelled(found, stopped, lane))
 
 
 def shell(run: RunName, lane: LaneName) -> None:

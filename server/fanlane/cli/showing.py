@@ -34,6 +34,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     from fanlane.service.review.seen import new_hunks, note_look
     from fanlane.service.review.waiting import waiting_notes
     from fanlane.views.hunks import shown_hunks
+    from fanlane.views.unneeded import by_hunk
     from fanlane.views.viewpoint import Viewpoint
 
     context, found = the_run(run)
@@ -45,6 +46,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
         links=links(context, found, offers),
         hunks={each.hunk.id: each.hunk for each in offers},
         new=new_hunks(context, found, offers, lane and found.lane(lane).id),
+        findings=by_hunk(found, lane and found.lane(lane).id),
     )
     note_look(context, found, [each.id for each in found.chosen(lane)])
     shown = shown_hunks(found, placed, context.home.objects(found.id), viewpoint=viewpoint)

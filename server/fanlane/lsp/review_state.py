@@ -29,6 +29,7 @@ from fanlane.service.review.seen import new_hunks
 from fanlane.service.review.working_copy import WorkingCopy
 from fanlane.views.hunks import shown_hunks, tallies
 from fanlane.views.introduction import about, headline
+from fanlane.views.unneeded import by_hunk
 from fanlane.views.viewpoint import Viewpoint
 
 
@@ -122,7 +123,9 @@ def next_state(
     finish_writes(context, run.root)
     was = before.run and (before.run.id, len(before.run.lanes), before.lane, before.viewpoint.alternatives)
     is_same = was == (run.id, len(run.lanes), view.lane, view.alternatives)
-    state = before if is_same else ReviewState(viewpoint=Viewpoint(view.lane, view.alternatives))
+    findings = before.viewpoint.findings if is_same and run is before.run else by_hunk(run, view.lane)
+    is_same = is_same and findings == before.viewpoint.findings
+    state = before if is_same else ReviewState(viewpoint=Viewpoint(view.lane, view.alternatives, findings=findings))
     if run is not state.run:
         state = replace(state, run=run, heading=_heading(context, run, view.lane, state.heading))
     keys, stale = {key for path in paths or () for key in state.keys.get(path, ())}, set[Path]()

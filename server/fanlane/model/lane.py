@@ -10,6 +10,7 @@ from fanlane.model.errors import FanlaneError
 from fanlane.model.mcp import McpGrant
 from fanlane.model.module import WasiModule
 from fanlane.model.network import NetworkPolicy, Usage
+from fanlane.model.unneeded import Findings
 
 type LaneState = Literal[
     "queued", "preparing", "running", "blocked", "checking", "done", "failed", "cancelled", "timed_out", "interrupted"
@@ -208,6 +209,8 @@ class Lane:
     """Whether its own files hold conflict markers."""
     absorbed: int = 0
     """How many of its accepted hunks refreshes have made part of the base."""
+    findings: Findings | None = None
+    """Which of its hunks no test needs. They go with its verdict, which any change to it or its base takes away."""
     read: tuple[str, ...] = ()
     """For a combined lane or a referee, those whose work it has seen."""
     is_referee: bool = False
@@ -223,6 +226,10 @@ class Lane:
     """Whether it waits to be started in turn, or has ended without being needed."""
     retried: bool = False
     """Whether it has had its one turn for the tests that it broke."""
+
+    def __post_init__(self) -> None:
+        if self.check is None and self.findings:
+            object.__setattr__(self, "findings", None)
 
     @property
     def at_turn(self) -> int:

@@ -16,6 +16,7 @@ from fanlane.model.network import NetworkPolicy, Upstream
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.spending import Spending
 from fanlane.model.text import one_line
+from fanlane.model.unneeded import Search
 
 DIRECT_LABEL = "writes directly to original"
 
@@ -174,6 +175,8 @@ class RunFacts:
     trouble: BaseFailure | None = None
     checking: Checking | None = None
     """The latest that was started."""
+    search: Search | None = None
+    """Likewise."""
     earlier: tuple[Snapshot, ...] = ()
     """Its snapshots before each refresh, oldest first. Lanes' files and saved turns may still lie on them."""
     comments: int = 0
@@ -253,6 +256,16 @@ class Run:
     def unasked_check(self) -> str | None:
         """The lease of a check that began by itself. It stands in the way of nothing: a cancel ends it."""
         return self.checking.lease if self.checking and not self.checking.is_asked else None
+
+    @property
+    def search(self) -> Search | None:
+        latest = self.facts.search
+        return latest if latest and any(lease.token == latest.lease for lease in self.leases) else None
+
+    @property
+    def giving_way(self) -> set[str]:
+        """The leases that drive no lane, and that a cancel or a discard of the run ends."""
+        return set(filter(None, (self.unasked_check, self.search.lease if self.search else None)))
 
     @property
     def runner_pid(self) -> int | None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from fanlane.model.unneeded import MOST_RUNS
 from fanlane.protocol import wire
 from fanlane.service.start.request import Request
 
@@ -77,7 +78,21 @@ class HunksParams(LanesParams):
     """URIs, or paths from the project's root."""
 
 
+class RejectParams(HunksParams):
+    unneeded: bool = False
+    """The lane's hunks that no test needs."""
+
+
+class UnneededParams(LanesParams):
+    """Without `lane`, it is about the pick."""
+
+    runs: int = MOST_RUNS
+    """At most so many runs of the check."""
+
+
 class AcceptParams(HunksParams, DryRunParams):
+    without_unneeded: bool = False
+    """Take all of the lane but the hunks that no test needs."""
     swept: bool = False
     """`hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken."""
     agreed: bool = False
@@ -353,7 +368,8 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.adjust": (AdjustParams, wire.Reply),
     "fanlane.hunk": (HunkParams, wire.Hunk),
     "fanlane.undoDecision": (RunParams, wire.Reply),
-    "fanlane.reject": (HunksParams, wire.Reply),
+    "fanlane.unneeded": (UnneededParams, wire.Reply),
+    "fanlane.reject": (RejectParams, wire.Reply),
     "fanlane.restore": (HunksParams, wire.Reply),
     "fanlane.undo": (UndoParams, wire.Reply),
     "fanlane.cancel": (LanesParams, wire.Reply),

@@ -8,7 +8,8 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.protocol.wire import Action, Input
 from fanlane.service.confirming import stage
-from fanlane.views import words
+from fanlane.service.review.unneeded import obstacle
+from fanlane.views import unneeded, words
 
 
 def action(
@@ -97,6 +98,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     if lane.has_ended and tally.open:
         yield on_lane("accept", "Accept all of {lane}", "accept", confirm=True)
         yield on_lane("reject", "Reject all of {lane}", "reject")
+    yield from unneeded.actions(run, lane, tally)
     if tally.rejected:
         yield on_lane("restore", "Offer the rejected hunks of {lane} again", "restore")
     if lane.spec.installed:
@@ -156,6 +158,8 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("referee", "Have a referee write tests that tell the lanes apart", "referee")
     if run.facts.rulings:
         yield on_run("question-undo", "Take back your last answer", "question", undo=True)
+    if ended and not run.search and not all(obstacle(run, lane) for lane in run.attempts):
+        yield on_run("unneeded", "Find the pick's hunks that no test needs", "unneeded")
     if ended and len(proposing) > 1:
         yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
     if run.facts.decisions:
@@ -178,8 +182,8 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("combine", "Combine lanes", "combine", ask)
     if under_review:
         yield _stop_review()
-    if run.is_running:
-        yield on_run("cancel", f"Cancel run {run.id}", "cancel")
+    if run.is_running or run.search:
+        yield on_run("cancel", f"Cancel run {run.id}" if run.is_running else "Stop leaving hunks out", "cancel")
     yield on_run("discard", f"Discard run {run.id}", "discard", confirm=True)
 
 

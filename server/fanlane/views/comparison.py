@@ -10,7 +10,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run, Tally
 from fanlane.model.text import one_line
 from fanlane.protocol import tones, wire
-from fanlane.views import questions, referee, words
+from fanlane.views import questions, referee, unneeded, words
 from fanlane.views.base_failure import in_run
 from fanlane.views.titles import agent_names
 
@@ -43,6 +43,7 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
         question=questions.question(run, ranking),
         referees=referee.referees(run),
         referee_offer=referee.offer(run, ranking),
+        unneeded=unneeded.in_comparison(run, ranking.pick, tallies),
         notes=[*map(questions.recalled, ranking.rulings), *filter(None, _notes(run))],
     )
 

@@ -12,7 +12,7 @@ from fanlane.model.text import counted, encodable, one_line, shown_path
 from fanlane.protocol import wire
 from fanlane.review.place import Placed
 from fanlane.review.rivals import can_keep_both
-from fanlane.views import display, words
+from fanlane.views import display, unneeded, words
 from fanlane.views.drawing import Drawing, Rival, Standing
 from fanlane.views.viewpoint import Viewpoint, places
 
@@ -158,6 +158,8 @@ def _view(
         left_out = (
             f"It also puts back {counted(placed.left_out, 'line')} around these as they were, which are not shown"
         )
+    lane, finding = viewpoint.findings.get(hunk.id, ("", None))
+    found = finding and unneeded.remark(lane, finding, is_shared=len(placed.offer.lanes) > 1)
     return wire.Hunk(
         id=hunk.id,
         path=encodable(placed.path),
@@ -171,7 +173,8 @@ def _view(
         old_text=placed.old_text,
         crlf=crlf,
         left_out=left_out,
-        label=words.joined(_label(placed, agents), hunk.id in viewpoint.new and "new"),
+        label=words.joined(_label(placed, agents), hunk.id in viewpoint.new and "new", found),
+        finding=finding.state if finding else None,
         is_new=hunk.id in viewpoint.new,
         reason=placed.reason,
         has_lost=placed.has_lost,

@@ -9,7 +9,7 @@ from fanlane.model.text import one_line, without_colour
 from fanlane.protocol import wire
 from fanlane.service.review.comparing import Ranking
 from fanlane.service.review.opening import Introduction, LaneChoice
-from fanlane.views import comparison, referee, words
+from fanlane.views import comparison, referee, unneeded, words
 from fanlane.views.actions import action
 
 
@@ -60,6 +60,7 @@ def about(run: Run, name: str, introduction: Introduction) -> list[wire.Row]:
         "State": words.joined(words.state(lane), one_line(lane.reason, 600)) if lane.state != "done" else "",
         "Tests": one_line(words.verdict(lane.check), 600) if lane.check else "not tested",
         "Cross-tests": "; ".join(_cross_tests(run, name)),
+        "Hunks": unneeded.summary(name, lane.findings) if lane.findings else "",
         "Rank": rank and f"{rank}: {one_line(reason, 600)}",
         "Pick": comparison.headline(run, ranking) if rank and ranking.pick != name else "",
     }

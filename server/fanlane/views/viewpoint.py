@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from fanlane.model.hunk import Hunk, LinesHunk, Offer
 from fanlane.model.links import Links, Need
+from fanlane.model.unneeded import Finding
 from fanlane.review.place import Placed, origin
 
 
@@ -22,6 +23,8 @@ class Viewpoint:
     total: int = 0
     new: frozenset[str] = frozenset()
     """The hunks that lanes have made since the user last looked."""
+    findings: Mapping[str, tuple[str, Finding]] = field(default_factory=dict)
+    """By hunk, what came of leaving it out, after the lane that it was left out of."""
 
     @property
     def shows_all(self) -> bool:

@@ -254,9 +254,9 @@ def mix(run: Run) -> str:
     return "The accepted mix is untested." if any(tally.accepted for tally in run.tallies.values()) else ""
 
 
-def cancelled(lanes: Sequence[Lane]) -> str:
+def cancelled(before: Run, lanes: Sequence[Lane], named: str | None) -> str:
     if not lanes:
-        return "No lane was running."
+        return "Stopped leaving hunks out." if before.search and named in (None, "all") else "No lane was running."
     kept = " ".join(uncollected(lanes)) or "The work so far is kept."
     held = " Follow-ups that waited are held back." * any(lane.held_back for lane in lanes)
     return f"Stopped {lanes_named(lane.id for lane in lanes)}. {kept}{held}"

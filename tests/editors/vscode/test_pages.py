@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.contradiction import contradict
+from tests.support.unneeded import NEEDED, overdo
+from tests.support.user import eventually
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
@@ -161,3 +163,17 @@ def test_the_question_is_answered_on_the_runs_page(window, user):
     question.get_by_role("button", name="No: side with lane B").click()
     expect(page.locator(".pick")).to_contain_text("Pick: lane B")
     expect(question).to_have_count(0)
+
+
+def test_the_hunks_that_no_test_needs_are_found_on_the_runs_page_and_left_out(window, user):
+    overdo(user, folder="overdone")
+    expect(window.row("Lane A").first.locator(".codicon-star-full")).to_be_visible()
+    window.clear_notifications()
+    section = show(window).get_by_role("region", name="Hunks that no test needs")
+    section.get_by_role("button", name="Find the hunks").click()
+    expect(section).to_contain_text("No test needs 3 of the 7 hunks")
+    section.get_by_role("button", name="Accept lane A without").click()
+    window.confirm()
+    eventually(lambda: user.read("overdone/shop.py") == NEEDED)
+    window.palette("Fanlane: Review Lane")
+    expect(window.row(re.compile("no test needs it"))).to_have_count(3)

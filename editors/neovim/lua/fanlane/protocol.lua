@@ -68,6 +68,7 @@
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
 ---@field is_new boolean Its lane has made it since the user last looked.
+---@field finding "unneeded"|"needed"|"unclear"|"untried"|"kept"|nil What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it.
 ---@field rivals string[] The hunks that cannot be taken together with this one.
 ---@field old_text string
 ---@field new_text string|nil Null for the deletion of a file, and for content that is not text. Empty for a rename or a mode.
@@ -101,6 +102,7 @@
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
 ---@field is_new boolean Its lane has made it since the user last looked.
+---@field finding "unneeded"|"needed"|"unclear"|"untried"|"kept"|nil What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it.
 
 --- A hunk as it is drawn in its file.
 ---@class fanlane.InlineHunk
@@ -119,6 +121,7 @@
 ---@field needs string[] The hunks that define or import the names that it uses: those of the lane in view, or else of all its lanes.
 ---@field scope string The function or class that it is in, such as `Session.send`.
 ---@field is_new boolean Its lane has made it since the user last looked.
+---@field finding "unneeded"|"needed"|"unclear"|"untried"|"kept"|nil What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it.
 ---@field added string[] Its new lines, with invisible characters spelled out and any cut marked. Empty for a whole file.
 ---@field remarks string[] To be shown below those: what they leave out, and what an eye would miss.
 ---@field sample string Its change in a few words, such as `verify → verify_ssl`, for a list.
@@ -292,6 +295,7 @@
 ---@field question fanlane.OpenQuestion|nil
 ---@field referees fanlane.Referee[]
 ---@field referee_offer string Why a referee could help now, if it could. The run's action `referee` starts one.
+---@field unneeded fanlane.Unneeded|nil
 ---@field notes string[]
 
 ---@class fanlane.Content
@@ -437,6 +441,14 @@
 ---@field unsaved string[]
 ---@field included string[]
 ---@field left_out string[]
+
+--- The hunks of one lane that no test needs.
+---@class fanlane.Unneeded
+---@field lane string
+---@field text string What was found, how far the search is, or what one would cost.
+---@field hunks string[]|nil The lane passes its tests without all of these together. Null until it has been searched.
+---@field untried string[]
+---@field actions fanlane.Action[]
 
 ---@class fanlane.Verdict
 ---@field lane string
@@ -682,6 +694,23 @@
 ---@field hunks? string[]
 ---@field files? string[] URIs, or paths from the project's root.
 
+---@class fanlane.RejectParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane? string|nil Without one, every lane.
+---@field hunks? string[]
+---@field files? string[] URIs, or paths from the project's root.
+---@field unneeded? boolean The lane's hunks that no test needs.
+
+--- Without `lane`, it is about the pick.
+---@class fanlane.UnneededParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane? string|nil Without one, every lane.
+---@field runs? integer At most so many runs of the check.
+
 ---@class fanlane.AcceptParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field shown? string|nil From the preview that the user agreed to. If it would now do anything else, it is refused.
@@ -691,6 +720,7 @@
 ---@field lane? string|nil Without one, every lane.
 ---@field hunks? string[]
 ---@field files? string[] URIs, or paths from the project's root.
+---@field without_unneeded? boolean Take all of the lane but the hunks that no test needs.
 ---@field swept? boolean `hunks` are all those of a range of lines, and not each one's choice. Only one lane's are taken.
 ---@field agreed? boolean Take what most lanes agree on.
 ---@field theirs? boolean Take the lane's side of a conflict.
@@ -980,7 +1010,8 @@
 ---| "fanlane.adjust" # fanlane.AdjustParams -> fanlane.Reply
 ---| "fanlane.hunk" # fanlane.HunkParams -> fanlane.Hunk
 ---| "fanlane.undoDecision" # fanlane.RunParams -> fanlane.Reply
----| "fanlane.reject" # fanlane.HunksParams -> fanlane.Reply
+---| "fanlane.unneeded" # fanlane.UnneededParams -> fanlane.Reply
+---| "fanlane.reject" # fanlane.RejectParams -> fanlane.Reply
 ---| "fanlane.restore" # fanlane.HunksParams -> fanlane.Reply
 ---| "fanlane.undo" # fanlane.UndoParams -> fanlane.Reply
 ---| "fanlane.cancel" # fanlane.LanesParams -> fanlane.Reply

@@ -50,6 +50,7 @@ return {
   ['pull-request'] = 'run',
 
   -- The rest are the server's action ids.
+  ['accept-without-unneeded'] = 'lane',
   allow = 'lane',
   answer = 'lane',
   authority = 'lane',
@@ -64,6 +65,7 @@ return {
   log = 'lane',
   network = 'lane',
   patch = 'lane',
+  ['reject-unneeded'] = 'lane',
   restore = 'lane',
   shell = 'lane',
   steer = 'lane',
@@ -73,6 +75,7 @@ return {
   cancel = 'either',
   discard = 'either',
   ['follow-up'] = 'either',
+  unneeded = 'either',
   ['start-lane'] = 'either',
 
   again = 'run',

@@ -82,8 +82,9 @@ export class RunPage {
         return;
       case "perform": {
         const menu = event.lane ? await this.server.call("fanlane.actions", { run, lane: event.lane }) : { actions };
-        const answers = this.runs.view(run)?.comparison.question?.answers ?? [];
-        const action = [...menu.actions, ...answers].find(({ id }) => id === event.id);
+        const comparison = event.lane ? undefined : this.runs.view(run)?.comparison;
+        const onPage = [...(comparison?.question?.answers ?? []), ...(comparison?.unneeded?.actions ?? [])];
+        const action = [...onPage, ...menu.actions].find(({ id }) => id === event.id);
         if (action) return this.actions.perform(action);
         return vscode.commands.executeCommand(`fanlane.${event.lane ? "lane" : "run"}.more`, { run, lane: event.lane });
       }

@@ -21,7 +21,12 @@ export function rowsOf(review: Review): Row[] {
     const folder = posix.dirname(first.file.path).replace(/^\.$/, "");
     const file = { resourceUri: uri, iconPath: vscode.ThemeIcon.File };
     if (places.length === 1 && first.shown.kind === "file") {
-      const description = joined(first.shown.is_new && "new", folder, first.shown.sample || first.shown.label);
+      const description = joined(
+        first.shown.is_new && "new",
+        unneeded(first),
+        folder,
+        first.shown.sample || first.shown.label,
+      );
       return [
         { id: first.shown.id, item: Object.assign(placeItem(review, first), file, { label: undefined, description }) },
       ];
@@ -37,6 +42,8 @@ export function rowsOf(review: Review): Row[] {
 
 const joined = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
 
+const unneeded = ({ shown }: Place) => shown.finding === "unneeded" && "no test needs it";
+
 function placeItem(review: Review, place: Place): vscode.TreeItem {
   const { shown, alternatives, file } = place;
   const { lane } = review.state;
@@ -50,7 +57,7 @@ function placeItem(review: Review, place: Place): vscode.TreeItem {
   return {
     // With its class in front, a method's name would leave no room for the change.
     label: marked(shown.scope.split(/\.|::/).at(-1) || change, shown.is_new),
-    description: joined(shown.scope && change, others, whose),
+    description: joined(unneeded(place), shown.scope && change, others, whose),
     tooltip: [`${shown.number}. ${where}`, ...said].join("\n"),
     accessibilityInformation: { label: [file.path, where, ...said].join(", ") },
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
@@ -68,6 +75,7 @@ function marked(label: string, isNew: boolean): string | vscode.TreeItemLabel {
 function iconOf({ shown, file, folded }: Place): [icon: string, color: string] {
   if (folded) return ["fold", "descriptionForeground"];
   if (shown.state === "conflict" || shown.flags.length) return ["warning", "list.warningForeground"];
+  if (shown.finding === "unneeded") return ["circle-large-outline", "charts.yellow"];
   const inline = shown.kind === "lines";
   if (inline ? shown.start === shown.end : !file.exists) return ["diff-added", "charts.green"];
   if (inline && !shown.added.length) return ["diff-removed", "charts.red"];

@@ -9,6 +9,7 @@ import { Question } from "./Question";
 import { Referee } from "./Referee";
 import "./run.css";
 import { PlainTable, Ranking } from "./Tables";
+import { UnneededHunks } from "./UnneededHunks";
 
 export function RunPage({ origin: { lane: selected, tab }, view, actions, detail }: RunState) {
   useEffect(() => {
@@ -65,6 +66,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
         </section>
         {comparison.question && <Question question={comparison.question} />}
         <Referee comparison={comparison} />
+        {comparison.unneeded && <UnneededHunks unneeded={comparison.unneeded} />}
         {comparison.grid && (
           <section>
             <h2>Each lane's new tests, run on every result</h2>

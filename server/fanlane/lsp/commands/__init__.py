@@ -20,6 +20,7 @@ from fanlane.lsp.commands import (
     spending,
     starting,
     talking,
+    unneeded,
 )
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
@@ -43,6 +44,7 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.adjust": adjusting.adjust,
     "fanlane.hunk": adjusting.hunk,
     "fanlane.undoDecision": adjusting.undo_decision,
+    "fanlane.unneeded": unneeded.unneeded,
     "fanlane.reject": deciding.reject,
     "fanlane.restore": deciding.restore,
     "fanlane.undo": deciding.undo,

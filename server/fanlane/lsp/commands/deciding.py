@@ -33,7 +33,9 @@ def _selection(params: commands.HunksParams) -> HunkSelection:
 
 
 async def accept(call: Call, params: commands.AcceptParams) -> wire.Reply:
-    selection = replace(_selection(params), agreed=params.agreed, swept=params.swept)
+    selection = replace(
+        _selection(params), agreed=params.agreed, swept=params.swept, without_unneeded=params.without_unneeded
+    )
     how = {each.name: getattr(params, each.name) for each in fields(Accepting) if each.name != "selection"}
     asked, go, trial = Accepting(selection, **how), GoAhead(shown=params.shown), None
     if params.agreed and not params.dry_run:  # The window's other accepts do not wait for the check.
@@ -101,8 +103,9 @@ async def written(call: Call, editor: OpenBuffers, writing: Writing) -> wire.Rep
 
 
 @in_thread
-def reject(call: Call, params: commands.HunksParams) -> wire.Reply:
-    done = reviewing.reject(call.context, call.find(params), _selection(params), call.buffers())
+def reject(call: Call, params: commands.RejectParams) -> wire.Reply:
+    selection = replace(_selection(params), unneeded=params.unneeded)
+    done = reviewing.reject(call.context, call.find(params), selection, call.buffers())
     return replies.rejected(done)
 
 

@@ -185,6 +185,7 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
             *(questions.in_markdown(compared.question) if compared.question else []),
             *(block for each in compared.referees for block in referee.in_markdown(each)),
             [markdown.escaped(compared.referee_offer)] if compared.referee_offer else [],
+            [markdown.escaped(compared.unneeded.text)] if compared.unneeded else [],
             [f"- {markdown.escaped(note)}" for note in compared.notes],
             run=run.id,
         ),

@@ -15,7 +15,8 @@ from fanlane.views import cards, gate, replies, words
 
 @in_thread
 def cancel(call: Call, params: commands.LanesParams) -> wire.Reply:
-    return wire.Reply(message=words.cancelled(steering.cancel(call.context, call.find(params), params.lane)))
+    run = call.find(params)
+    return wire.Reply(message=words.cancelled(run, steering.cancel(call.context, run, params.lane), params.lane))
 
 
 @in_thread

@@ -53,6 +53,7 @@ from fanlane.protocol.wire.runs import (
     RunView,
     Snapshot,
     Standing,
+    Unneeded,
     Verdict,
 )
 from fanlane.protocol.wire.starting import (
@@ -137,6 +138,7 @@ __all__ = [
     "Table",
     "TableRow",
     "TextLink",
+    "Unneeded",
     "Verdict",
     "Wire",
     "WordEdit",

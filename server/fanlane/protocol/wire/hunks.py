@@ -3,6 +3,7 @@
 from typing import Literal
 
 from fanlane.model.hunk import HunkState
+from fanlane.model.unneeded import FindingState
 from fanlane.protocol.wire.base import Phrase, Row, Wire
 from fanlane.protocol.wire.replies import Action
 
@@ -33,6 +34,8 @@ class HunkHeading(Wire):
     """The function or class that it is in, such as `Session.send`."""
     is_new: bool = False
     """Its lane has made it since the user last looked."""
+    finding: FindingState | None = None
+    """What `fanlane.unneeded` found, in the lane in view or else the first that was searched. `label` words it."""
 
 
 class Hunk(HunkHeading):

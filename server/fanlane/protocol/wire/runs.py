@@ -152,6 +152,18 @@ class Referee(Wire):
     actions: list[Action]
 
 
+class Unneeded(Wire):
+    """The hunks of one lane that no test needs."""
+
+    lane: str
+    text: str
+    """What was found, how far the search is, or what one would cost."""
+    hunks: list[str] | None
+    """The lane passes its tests without all of these together. Null until it has been searched."""
+    untried: list[str]
+    actions: list[Action]
+
+
 class Comparison(Wire):
     order: list[str]
     """Lane ids, best first. No referee is among them."""
@@ -172,6 +184,7 @@ class Comparison(Wire):
     referees: list[Referee]
     referee_offer: str
     """Why a referee could help now, if it could. The run's action `referee` starts one."""
+    unneeded: Unneeded | None
     notes: list[str]
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from fanlane.compare import building
 from fanlane.compare.diagnosis import diagnose
-from fanlane.compare.execution import REPORTS, Execution, Job, Packages, Work
+from fanlane.compare.execution import REPORTS, Execute, Execution, Job, Packages, Work
 from fanlane.ecosystems.environments import python_environments
 from fanlane.fs.tree_reader import TreeReader
 from fanlane.model.errors import FanlaneError
@@ -104,13 +104,16 @@ class Checks:
             sandboxes = self._sandboxes
             self._judges[spec.image] = Judge(
                 self.command,
-                partial(self._execute, replace(spec, installed=None)),
+                self.execution_in(spec),
                 self._blobs,
                 SnapshotFiles(sandboxes.snapshot).read,
                 folder=sandboxes.snapshot.project.folder,
                 cross_tests=sandboxes.settings.cross_tests,
             )
         return self._judges[spec.image]
+
+    def execution_in(self, spec: LaneSpec) -> Execute:
+        return partial(self._execute, replace(spec, installed=None))
 
     async def work(self, lane: str, changes: tuple[Change, ...]) -> Work:
         """A lane's changes, and the packages that it installed. Its sandbox must have ended."""

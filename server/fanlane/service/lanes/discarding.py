@@ -181,7 +181,7 @@ def _is_whole(run: Run, lane: str | None) -> bool:
 
 def _check_free(run: Run, lane: str | None) -> None:
     """Cancelling ends the runners, and whatever holds a lane. It spares the user's own check, or a shell on a copy."""
-    holders = {run.unasked_check, *(each.runner for each in run.lanes if each.is_busy)}
+    holders = {*run.giving_way, *(each.runner for each in run.lanes if each.is_busy)}
     if _is_whole(run, lane) and any(not lease.drives and lease.token not in holders for lease in run.leases):
         raise _in_use(run)
 

@@ -22,7 +22,7 @@ def cancel(context: Context, run: Run, lane: str | None) -> list[Lane]:
         run = context.store.runs.get(run.id) or run  # A follow-up that waited may have begun since.
         active = {each.id: each for each in run.chosen(lane) if each.is_busy}
         runners = {lease.token for lease in run.leases if lease.drives} | {each.runner for each in active.values()}
-        runners = runners | set(filter(None, [run.unasked_check])) if lane in (None, "all") else set()
+        runners = runners | run.giving_way if lane in (None, "all") else set()
         involved = runners | {each.runner for each in active.values()}
         for each in run.chosen(lane):
             if each.next_up:

@@ -14,6 +14,7 @@ from fanlane.review.place import Placed, Placement, origin
 from fanlane.service.confirming import stage
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_collected
+from fanlane.service.review.unneeded import found_for
 
 _SHORTEST_ID = 4
 _MOST_OFFERED = 8
@@ -29,10 +30,18 @@ class HunkSelection:
     agreed: bool = False
     swept: bool = False
     """The hunks are those of a range of lines, of every lane. The user has not picked each."""
+    unneeded: bool = False
+    """The lane's hunks that no test needs."""
+    without_unneeded: bool = False
+    """All of the lane's hunks but those."""
+
+    def __post_init__(self) -> None:
+        if (self.unneeded or self.without_unneeded) and (self.hunks or self.files or self.agreed):
+            raise UsageError("The hunks that no test needs were tested together, in one lane. Name only that lane.")
 
     @property
     def is_everything(self) -> bool:
-        return not (self.hunks or self.files or self.agreed)
+        return not (self.hunks or self.files or self.agreed or self.unneeded)
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,8 @@ class Accepting:
         selection = self.selection
         if self.theirs + self.ours + self.skip_conflicts > 1:
             raise UsageError("A conflict is settled in one way: take the lane's side, keep yours, or skip it.")
-        if self.instead and (selection.lane is None or selection.hunks or selection.agreed):
+        names_hunks = selection.hunks or selection.agreed or selection.without_unneeded
+        if self.instead and (selection.lane is None or names_hunks):
             raise UsageError("To take files in place of what you accepted, name one lane, and files but no hunks.")
 
     @property
@@ -73,9 +83,13 @@ class Chosen:
     """Named by their own file, and not by a folder."""
     agreed: set[str]
     """Chosen only because most lanes propose them."""
+    left_out: Sequence[Placed] = ()
+    """The lane's other hunks, which no test needs."""
 
 
 def choose(context: Context, run: Run, selection: HunkSelection, placement: Placement) -> Chosen:
+    if selection.unneeded or selection.without_unneeded:
+        return _by_findings(context, run, selection, placement)
     offers = placement.offers
     lane = None if selection.lane is None else run.lane(selection.lane).id
     check_collected(run, lane)
@@ -93,6 +107,15 @@ def choose(context: Context, run: Run, selection: HunkSelection, placement: Plac
         by_file.update(each.id for each in found if path in _names(each))
     placed = [each for each in placed if selection.is_everything or each.id in wanted or each.id in agreed]
     return Chosen(lane, placed, by_id, by_file, agreed - wanted)
+
+
+def _by_findings(context: Context, run: Run, selection: HunkSelection, placement: Placement) -> Chosen:
+    lane, findings = found_for(context, run, selection.lane)
+    placed, marked = placement.place(lane), set(findings.having("unneeded"))
+    unneeded, others = [each for each in placed if each.id in marked], [it for it in placed if it.id not in marked]
+    if selection.unneeded:
+        return Chosen(lane, unneeded, set(), set(), set())
+    return Chosen(lane, others, set(), set(), set(), left_out=unneeded)
 
 
 def reverts_yours(placed: Placed) -> bool:

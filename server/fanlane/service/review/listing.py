@@ -69,7 +69,7 @@ def restore(context: Context, run: Run, selection: HunkSelection, buffers: Buffe
 
 
 def _chosen_now(context: Context, run: Run, selection: HunkSelection, buffers: Buffers) -> tuple[Placement, Chosen]:
-    if not (selection.hunks or selection.files):
+    if not (selection.hunks or selection.files or selection.unneeded):
         _check_stopped(run, selection.lane)
     finish_writes(context, run.root)
     draft = WorkingCopy(run.root, buffers).draft(context.home.objects(run.id))

@@ -1,6 +1,6 @@
 """Which hunks an accept takes: the chosen ones, with what they need, less what cannot go in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +36,8 @@ class Selected:
     """The conflicts that the user said to pass over."""
     notes: Sequence[str]
     """What comes along, what is left out, and why."""
+    unneeded: Collection[str] = ()
+    """The hunks that are left out because the lane passed its tests without them."""
 
     @property
     def blocked(self) -> list[Placed]:
@@ -50,7 +52,7 @@ class Selected:
 def select(context: Context, run: Run, asked: Accepting, placement: Placement) -> Selected:
     selection, taken_out = asked.selection, TakenOut()
     is_live_only = all(lane.is_at_work and lane.id not in run.tallies for lane in run.chosen(selection.lane))
-    if is_live_only or not (selection.hunks or selection.files):
+    if is_live_only or not (selection.hunks or selection.files or selection.without_unneeded):
         check_ended(run, selection.lane and run.lane(selection.lane).id)
     if asked.instead:
         placement, chosen, taken_out = make_way(context, run, asked, placement)
@@ -64,7 +66,10 @@ def select(context: Context, run: Run, asked: Accepting, placement: Placement) -
         wanted = needing.with_needs(wanted, passed, held) if asked.with_needs else needing.that_stand(wanted)
         notes += needing.notes
     notes += _passed_over(asked, passed, held)
-    return Selected(run.id, chosen.lane, placement, wanted, taken_out, passed, notes)
+    if left_open := [each for each in chosen.left_out if each.is_open]:
+        notes.append(f"Left open: {counted(len(left_open), 'hunk')} that no test needs, in {_paths(left_open)}.")
+    unneeded = {each.id for each in chosen.left_out}
+    return Selected(run.id, chosen.lane, placement, wanted, taken_out, passed, notes, unneeded)
 
 
 def _wanted(context: Context, run: Run, chosen: Chosen) -> tuple[list[Placed], list[Placed]]:

@@ -101,6 +101,14 @@ local function compare(page, comparison, has_results)
       last_words(page, { lane = referee.lane, summary = referee.opinion }, 2)
     end
   end
+  local unneeded = comparison.unneeded
+  if unneeded then
+    page:line()
+    page:hang({ MARGIN }, { unneeded.text, not unneeded.hunks and 'FanlaneMuted' or nil })
+    for _, action in ipairs(unneeded.actions) do
+      page:hang({ MARGIN }, { (':Fanlane %s %s'):format(action.id, unneeded.lane), 'FanlaneKey' })
+    end
+  end
   page:line()
   for _, note in ipairs(comparison.notes) do
     page:hang({ MARGIN }, { note, 'FanlaneMuted' })

@@ -22,6 +22,7 @@ function M.is_notable(place)
   return hunk.kind == 'file'
     or hunk.state == 'conflict'
     or hunk.is_new
+    or hunk.finding == 'unneeded'
     or #hunk.flags > 0
     or #place.hunks > 1
     or not vim.list_contains(hunk.lanes, state.review.lane)
@@ -84,7 +85,8 @@ end
 ---@return fanlane.Chunk
 local function label(hunk)
   local needs_care = not hunk.has_lost and (hunk.state == 'conflict' or #hunk.flags > 0)
-  return { text.one_line(hunk.label), needs_care and 'FanlaneBlocked' or hunk.is_new and 'FanlaneNew' or 'FanlaneMuted' }
+  local is_news = hunk.is_new or hunk.finding == 'unneeded'
+  return { text.one_line(hunk.label), needs_care and 'FanlaneBlocked' or is_news and 'FanlaneNew' or 'FanlaneMuted' }
 end
 
 --- For a hunk that the cursor is not on. Most have none.
