@@ -20,6 +20,7 @@ from statistics import fmean, quantiles
 
 from pydantic import TypeAdapter
 
+from benchmarks.behaviour import until_pass
 from benchmarks.behaviour.pools import Pool, pool, sandboxed
 from fanlane.compare.ranking import rank
 from fanlane.model.check import Evidence, Ruling
@@ -96,6 +97,7 @@ def score(sample: Sample, evidence: Evidence) -> dict[str, float | None]:
         "pools with a question": first.question is not None,
         "pools with a pick": first.is_pick,
         "correct, where it is a pick": correct[first.id] if first.is_pick else None,
+        **until_pass.figures(made, evidence, correct),
     }
 
 

@@ -45,4 +45,6 @@ def test_the_ranking_of_lanes_is_measured_in_a_sandbox(tmp_path):
     )
     rows = {line[:32].strip(): line[32:].split()[:1] for line in quick.splitlines()}
     assert [rows[name] for name in ("fanlane", "after one question", "at random")] == [["0.0%"], ["100.0%"], ["33.3%"]]
+    # Each lane passes its own tests, so the first that starts is the last.
+    assert [rows[f"until-pass: {name}"] for name in ("lanes saved", "correct")] == [["66.7%"], ["33.3%"]]
     assert quick == real

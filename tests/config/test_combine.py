@@ -5,7 +5,8 @@ import pytest
 from fanlane.config.combine import combine
 from fanlane.config.file import read_config
 
-USER = 'budget = 2\nask = true\n[network]\npreset = "github"\nallow = ["mine.test"]\n[templates.mine]\ncount = 2\n'
+USER = "budget = 2\ntotal_budget = 5\nask = true\n"
+USER += '[network]\npreset = "github"\nallow = ["mine.test"]\n[templates.mine]\ncount = 2\n'
 
 
 @pytest.fixture
@@ -28,6 +29,9 @@ def combined(tmp_path):
         'mounts = ["~/.ssh"]',
         'lanes = ["claude:opus"]',
         "budget = 3",
+        "total_budget = 6",
+        "retry = true",
+        "templates.new.retry = true",
         'time_limit = "2h"',
         "ask = false",
         'network.preset = "registries"',
@@ -56,6 +60,8 @@ def test_what_widens_is_named_and_waits_for_trust(combined, text):
         "cross_tests = false",
         "check_mixes = false",
         "budget = 1",
+        "total_budget = 4",
+        "templates.new.until_pass = true",
         'memory = "1G"',
         "cpus = 1",
         'network.preset = "none"',

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tests.support.editor import JsonRpcException
 
-POSITIONAL = ("task", "run", "accept", "lane", "turn", "name", "text")
+POSITIONAL = ("task", "run", "accept", "lane", "turn", "name", "text", "amount")
 SINGULAR = {"hunks": "hunk", "files": "file", "commands": "command", "agents": "agent", "credentials": "credential"}
 
 

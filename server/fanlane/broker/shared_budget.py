@@ -41,7 +41,11 @@ class SharedBudget:
 
     @property
     def spent(self) -> float:
-        return sum(map(float, (self._folder / "spent").read_bytes().split()))
+        return sum(self._charges)
+
+    @property
+    def _charges(self) -> list[float]:
+        return list(map(float, (self._folder / "spent").read_bytes().split()))
 
     @property
     def is_spent(self) -> bool:
@@ -57,6 +61,8 @@ class SharedBudget:
         """`None` if there is no room now. Of two that reserve at once, at least the later sees the other."""
         if not self.has_room():
             return None
+        # A lane's first request may only point to a history that the vendor keeps, and so look cheaper than it is.
+        most = max([most, *self._charges])
         name = secrets.token_hex(6)
         draft, path = self._folder / f"new-{name}", self._folder / f"call-{name}-{most:.10f}"
         reservation = Reservation(path, os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600))

@@ -32,7 +32,7 @@ class Progress:
         for run in runs:
             for lane in run.lanes:
                 token = f"fanlane/{run.id}/{lane.id}/{lane.turn}"
-                if not lane.has_ended:
+                if not (lane.has_ended or lane.unstarted):
                     ended.pop(token, None)
                     if token not in self._open:
                         self._open[token] = asyncio.Queue()

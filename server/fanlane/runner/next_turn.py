@@ -31,8 +31,9 @@ def begin_turn(store: Store, run: str, lane: Lane, follow_up: FollowUp) -> Lane:
         check=None,
         denied=(),
         summary="",
-        unstarted=False,
     )
+    if lane.unstarted:  # This is its first turn, so there is none to save.
+        lane = replace(lane, unstarted=False, turn=1, previous=None)
     store.runs.put_lane(run, lane)
     store.lane_records.begin_turn(run, lane.id)
     store.runs.update(run, evidence=None)

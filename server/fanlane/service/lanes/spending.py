@@ -31,9 +31,9 @@ def _startable(run: Run, name: str | None) -> list[Lane]:
     chosen = run.chosen(name)
     if lanes := [lane for lane in chosen if lane.unstarted and not lane.is_busy]:
         return lanes
+    if waiting := [lane.id for lane in chosen if lane.unstarted]:
+        raise FanlaneError(f"Lane {waiting[0]} waits its turn. To start it now, cancel it first.")
     who = f"Lane {chosen[0].id}" if len(chosen) == 1 else f"Every lane of run {run.id}"
-    if any(lane.unstarted for lane in chosen):
-        raise FanlaneError(f"{who} has started, or waits its turn. To start one that waits, cancel it first.")
     raise FanlaneError(
         f"{who} has started already.", instead("Give it more to do", "followUp", run=run.id, lane=name, text=...)
     )
