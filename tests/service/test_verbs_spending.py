@@ -48,8 +48,8 @@ async def test_cheap_lanes_go_first_and_one_that_was_not_needed_can_be_started(u
     assert compared["pick"] == "B" and "stopped early" not in str(compared["notes"])
 
     assert "start it" in (await front.refused("fork", run="1", lane="A", text="More")).ways
-    assert "has started already" in (await front.refused("start", run="1", lane="B")).text
-    assert "Lane A starts" in (await front.done("start", run="1", lane="A")).text
+    assert "has started already" in (await front.refused("startLane", run="1", lane="B")).text
+    assert "Lane A starts" in (await front.done("startLane", run="1", lane="A")).text
     lane = (await asyncio.to_thread(user.status, "--wait"))["lanes"][0]
     assert (lane["state"], lane["turn"], lane["check"]["state"]) == ("done", 1, "passed")
 

@@ -44,7 +44,7 @@ class Terminal(FrontEnd):
         self.user = user
 
     async def attempt(self, verb, **arguments):
-        words = ["follow-up" if verb == "followUp" else verb]
+        words = [{"followUp": "follow-up", "startLane": "start"}.get(verb, verb)]
         words += [str(arguments.pop(name)) for name in POSITIONAL if name in arguments]
         for name, value in arguments.items():
             flag = "--" + SINGULAR.get(name, name).replace("_", "-")

@@ -1517,7 +1517,7 @@ export interface Commands {
   "fanlane.check": { params: CheckParams; result: Reply };
   "fanlane.import": { params: ImportParams; result: Reply };
   "fanlane.stats": { params: StatsParams; result: Reply };
-  "fanlane.start": { params: LanesParams; result: Reply };
+  "fanlane.startLane": { params: LanesParams; result: Reply };
   "fanlane.budget": { params: BudgetParams; result: Reply };
   "fanlane.gc": { params: DryRunParams; result: Reply };
   "fanlane.trust": { params: ConsentParams; result: Reply };

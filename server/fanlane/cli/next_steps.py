@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fanlane.model.errors import NextStep
 
 _POSITIONAL = ("run", "accept", "lane", "turn", "host", "name", "text", "task", "agent", "amount")
-_COMMANDS = {"followUp": "follow-up", "install": "agents install", "review": "hunks"}
+_COMMANDS = {"startLane": "start", "followUp": "follow-up", "install": "agents install", "review": "hunks"}
 _FLAGS = {"revision": "--from"}
 _LISTS = ("hunks", "files", "agents", "commands", "providers", "images", "credentials", "allow_hosts", "allow_ports")
 

@@ -397,7 +397,7 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.check": (CheckParams, wire.Reply),
     "fanlane.import": (ImportParams, wire.Reply),
     "fanlane.stats": (StatsParams, wire.Reply),
-    "fanlane.start": (LanesParams, wire.Reply),
+    "fanlane.startLane": (LanesParams, wire.Reply),
     "fanlane.budget": (BudgetParams, wire.Reply),
     "fanlane.gc": (DryRunParams, wire.Reply),
     "fanlane.trust": (ConsentParams, wire.Reply),

@@ -81,7 +81,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         )
         yield on_lane("answer", "Answer {lane}", "answer", ask, question=question.id)
     if lane.unstarted and not lane.is_busy:
-        yield on_lane("start-lane", "Start {lane}", "start")
+        yield on_lane("start-lane", "Start {lane}", "startLane")
     if lane.state == "failed" and run.has_spent_its_total:
         yield _budget(run)
     if lane.denied:
@@ -151,7 +151,7 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
     if has_question:
         yield on_run("question", "Say which lanes are right", "question")
     if any(lane.unstarted and not lane.is_busy for lane in run.lanes):
-        yield on_run("start-lane", "Start the remaining lanes in turn", "start")
+        yield on_run("start-lane", "Start the remaining lanes in turn", "startLane")
     if run.facts.spending.total_budget:
         yield _budget(run)
     if ended and run.facts.settings.check and sum(not lane.is_referee for lane in proposing) > 1:

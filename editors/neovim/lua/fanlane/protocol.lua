@@ -1039,7 +1039,7 @@
 ---| "fanlane.check" # fanlane.CheckParams -> fanlane.Reply
 ---| "fanlane.import" # fanlane.ImportParams -> fanlane.Reply
 ---| "fanlane.stats" # fanlane.StatsParams -> fanlane.Reply
----| "fanlane.start" # fanlane.LanesParams -> fanlane.Reply
+---| "fanlane.startLane" # fanlane.LanesParams -> fanlane.Reply
 ---| "fanlane.budget" # fanlane.BudgetParams -> fanlane.Reply
 ---| "fanlane.gc" # fanlane.DryRunParams -> fanlane.Reply
 ---| "fanlane.trust" # fanlane.ConsentParams -> fanlane.Reply

@@ -84,6 +84,6 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.question": questions.question,
     "fanlane.referee": referee.referee,
     "fanlane.stats": spending.stats,
-    "fanlane.start": spending.start,
+    "fanlane.startLane": spending.start,
     "fanlane.budget": spending.budget,
 }

@@ -49,7 +49,7 @@ def fork(
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
     (spec,), secrets, text = current_specs(context, run, [source], budget, text)
     if source.unstarted:
-        way = instead("Start it", "start", run=run.id, lane=source.id)
+        way = instead("Start it", "startLane", run=run.id, lane=source.id)
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork.", way)
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
