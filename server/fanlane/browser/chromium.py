@@ -23,6 +23,7 @@ _FEATURES_OFF = (
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),
 )
 _UNATTENDED = (
+    "--test-type",  # No bar about missing API keys covers the page.
     *("--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen"),
     *("--hide-crash-restore-bubble", "--password-store=basic", "--disable-hang-monitor"),
     *("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows"),

@@ -18,6 +18,7 @@ FOLDER = "/tmp/fanlane-browser"
 """Has the profile and all else that the desktop writes. A sandbox's /tmp goes with it, and never comes back."""
 
 _DISPLAY = ":77"
+_CDP = f"http://127.0.0.1:{chromium.DEBUGGING_PORT}"
 _SCREEN = f"{FOLDER}/screen"
 _PROFILE = f"{FOLDER}/profile"
 _START_SECONDS = 300
@@ -37,6 +38,11 @@ exec "$@"
 _RELAY = f"""const screen = require("net").connect("{_SCREEN}");
 process.stdin.on("end", process.exit).pipe(screen).on("close", process.exit).pipe(process.stdout);
 """
+# DevTools listens before the first tab is there, and a quick client would then open a second window under it.
+_AWAIT_TAB = f"""const tabs = () => fetch("{_CDP}/json/list").then((reply) => reply.json());
+const look = async () => (await tabs()).some((tab) => tab.type == "page") ? console.log("open") : setTimeout(look, 50);
+look();
+"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Desktop:
     parts: Parts
     is_sandboxed: bool
     """Whether Chromium's own sandbox is on."""
-    cdp = f"http://127.0.0.1:{chromium.DEBUGGING_PORT}"
+    cdp = _CDP
     """Chromium's DevTools, for a program in the sandbox."""
 
     @property
@@ -84,7 +90,7 @@ async def open_desktop(
 
     screen = [parts.xvnc, _DISPLAY, "-geometry", f"{chromium.WIDTH}x{chromium.HEIGHT}", "-depth", "24"]
     screen += ["-rfbport", "-1", "-rfbunixpath", _SCREEN, "-SecurityTypes", "None", "-AlwaysShared", "-nolisten", "tcp"]
-    screen += ["-AcceptSetDesktopSize=0", "-SendCutText=0", "-desktop", "fanlane", "-displayfd", "2"]
+    screen += ["-AcceptSetDesktopSize=0", "-SendCutText=0", "-desktop", "fanlane", "-noreset", "-displayfd", "2"]
     prepare = ["sh", "-c", _PREPARE, "sh", parts.certutil, json.dumps(chromium.PREFERENCES)]
     browser = [parts.chromium, *chromium.switches(_PROFILE, lane_env), "--", url]
     try:
@@ -93,8 +99,9 @@ async def open_desktop(
             running = await start("Chromium", browser, "DevTools listening")
         except _Exited:
             # Its sandbox needs user namespaces, which a VM's chroot and some containers do not allow.
-            browser[1:1] = ["--no-sandbox", "--test-type"]
+            browser.insert(1, "--no-sandbox")
             running = await start("Chromium", browser, "DevTools listening")
+        await start("Chromium's window", [parts.node, "-e", _AWAIT_TAB], r"(?m)^open$")
         tasks.append(asyncio.create_task(reopen(running)))
         yield Desktop(sandbox, parts, is_sandboxed="--no-sandbox" not in browser)
     finally:
