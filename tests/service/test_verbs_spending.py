@@ -12,7 +12,9 @@ from tests.support.model_api import ModelApi
 from tests.support.spending import PAID, with_a_past
 
 GOOD = ("--check", "grep -q good f")
-BODY = json.dumps({"model": "claude-haiku-4-5", "max_tokens": 10, "messages": [{"role": "user", "content": "x" * 2000}]})
+BODY = json.dumps(
+    {"model": "claude-haiku-4-5", "max_tokens": 10, "messages": [{"role": "user", "content": "x" * 2000}]}
+)
 CALL = (
     """curl -fsS -H "x-api-key: $ANTHROPIC_API_KEY" -H 'content-type: application/json' """
     f"-d '{BODY}' https://api.anthropic.com/v1/messages"

@@ -101,7 +101,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     yield from unneeded.actions(run, lane, tally)
     if tally.rejected:
         yield on_lane("restore", "Offer the rejected hunks of {lane} again", "restore")
-    if lane.spec.installed:
+    if lane.spec.installed and not lane.unstarted:
         yield on_lane("conversation", "Show the conversation with {lane}", "conversation")
         yield on_lane("log", "Show the transcript of {lane}", "log")
         yield on_lane("network", "Show the network log of {lane}", "log", network=True)
@@ -175,7 +175,7 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("again", "Edit the task and run it again", "again")
     if not run.facts.settings.direct and not all(lane.is_busy for lane in run.lanes):
         yield on_run("refresh", "Refresh the lanes onto my newer work", "refresh")
-    finished = [lane for lane in run.lanes if lane.has_ended and not lane.uncollected]
+    finished = [lane for lane in run.lanes if lane.has_ended and not (lane.uncollected or lane.unstarted)]
     if finished[1:] and any(lane.spec.installed for lane in finished):
         prompt = "Which lanes? The first is forked, and reads the others"
         ask = Input(argument="lanes", prompt=prompt, kind="lanes", options=[lane.id for lane in finished])

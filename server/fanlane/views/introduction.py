@@ -57,7 +57,7 @@ def about(run: Run, name: str, introduction: Introduction) -> list[wire.Row]:
     reason = next(each.reason for each in ranking.order if each.id == name)
     rows = {
         "Summary": introduction.summary,
-        "State": words.joined(words.state(lane), one_line(lane.reason, 600)) if lane.state != "done" else "",
+        "State": words.joined(words.state(lane), words.reason(lane)) if lane.state != "done" else "",
         "Tests": one_line(words.verdict(lane.check), 600) if lane.check else "not tested",
         "Cross-tests": "; ".join(_cross_tests(run, name)),
         "Hunks": unneeded.summary(name, lane.findings) if lane.findings else "",

@@ -107,13 +107,18 @@ def verdict(check: Check) -> str:
     return check.state if check.reason == check.state else f"{check.state} ({check.reason})"
 
 
+def reason(lane: Lane) -> str:
+    """To go beside its `state`, which it does not repeat."""
+    return one_line(lane.reason.removeprefix("not started: ") if lane.unstarted else lane.reason, 600)
+
+
 def latest(lane: Lane) -> str:
     """What matters most about it now."""
     if lane.question and lane.question.request:
         return f"waits to send: {lane.question.text}"
     if lane.question:
         return f"asks: {one_line(lane.question.text)}"
-    return one_line(lane.reason.removeprefix("not started: " * lane.unstarted) or lane.action, 600)
+    return reason(lane) or one_line(lane.action, 600)
 
 
 def failed_cross_tests(run: Run, lane: Lane) -> list[str]:
