@@ -50,13 +50,9 @@ class Bubblewrap(LinuxProvider):
             devices = [word for device in self.devices for word in ("--dev-bind", device, device)]
             devices += (str(word) for at, own in launch.gpu.devices.items() for word in ("--dev-bind", own, at))
             dev = ("--dev", "/dev", *devices, "--tmpfs", "/dev/shm", "--remount-ro", "/dev")
-            sys = (
-                "--tmpfs",
-                "/sys",
-                *(word for each in launch.gpu.sys for word in _options(each)),
-                "--remount-ro",
-                "/sys",
-            )
+            shown = [word for each in launch.gpu.sys for word in _options(each)]
+            shown += (str(word) for each in launch.gpu.emptied for word in ("--tmpfs", each, "--remount-ro", each))
+            sys = ("--tmpfs", "/sys", *shown, "--remount-ro", "/sys")
             kernel = ("--proc", "/proc", *dev, *(sys if launch.gpu.sys else ()))
             return [_program(), *_ISOLATION, "--seccomp", "4", *mounts, *kernel, *INIT]
 

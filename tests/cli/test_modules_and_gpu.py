@@ -51,6 +51,8 @@ def test_a_module_is_a_lane_that_is_checked_on_the_default_provider(user):
         ({"agents": ["claude"]}, "An agent needs processes"),
         ({"commands": ["echo x > f"]}, "has no shell. The command's '>' needs one"),
         ({"commands": ['m.wat "$FANLANE_TASK"']}, r"'\$' needs one"),
+        ({"commands": ["m.wat ~/src"]}, "'~' needs one"),
+        ({"commands": ["m.wat -w # all of them"]}, "'#' needs one"),
         ({"commands": ["m.wat 'open"]}, "no end"),
         ({"commands": ["touch f"]}, "touch is not a file"),
         ({"commands": ["/bin/sh"]}, "is not WebAssembly"),
@@ -67,6 +69,27 @@ def test_what_no_module_can_do_is_refused(user, asked, words):
     user.write({"m.wat": "(module)", "m.cwasm": b"\x7fELF", "p2.wasm": b"\0asm\x0d\0\x01\0"})
     with pytest.raises(UsageError, match=words):
         planned(user, **asked)
+
+
+def test_a_module_and_its_arguments_are_those_that_a_shell_would_take(user):
+    user.write({"m.wat": "not this one", "deep/m.wat": "(module)", "deep/down/file": ""})
+    (user.project / "link").symlink_to("deep/down")
+    typed = r"""-w "\$1 \\ \` \d" '\$1' ''#a a~ \~ """ + "\\\n \"two\\\nlines\" a\\\nb 'c\\\nd'"
+    wanted = tuple(user.sh(f"printf '%s\\0' {typed}").split("\0")[:-1])
+    for text in (typed, typed.replace("\n", "\r\n")):
+        found = planned(user, commands=[f"link/../m.wat {text}"]).lanes[0].module
+        assert (found.file, found.arguments) == (user.project / "deep/m.wat", wanted)
+
+
+def test_the_confirmation_names_the_hosts_that_a_modules_check_can_reach(user):
+    user.write({"m.wat": "(module)"})
+    user.configure('[network]\nallow = ["example.test"]')
+    assert confirmed(user)["Network"] == "none for a module; example.test for the rest"
+
+
+def confirmed(user, **asked):
+    with snapshot_for(context_of(user), planned(user, **asked), NO_BUFFERS) as (snapshot, plan):
+        return {row.label: row.value for row in plan_rows(plan, snapshot, None)}
 
 
 def test_without_another_sandbox_a_module_gets_no_verdict(user):
@@ -102,10 +125,11 @@ def test_a_lane_and_its_check_have_the_gpu_only_if_it_is_granted(user, api):
 
     with_devices("nvidia0", "nvidiactl", "nvidia-uvm")
     user.env["CUDA_VISIBLE_DEVICES"] = "0"
-    command, check = "echo /dev/nvidia[0-9] $CUDA_VISIBLE_DEVICES > a.txt", ("--check", "test -c /dev/nvidia0")
+    command = "echo /dev/nvidia[0-9] $CUDA_VISIBLE_DEVICES $(cat found) > a.txt"
+    check = ("--check", "test -c /dev/nvidia0", "--setup", "ls /dev | grep nvidiactl > found; true")
     task = f"<<run {command}>>"
     (lane,) = user.run(options=("--agent", "claude", "--gpu", *check), task=task)["lanes"]
-    assert (lane["check"]["state"], user.hunks()[0]["new_text"]) == ("passed", "/dev/nvidia0 0\n")
+    assert (lane["check"]["state"], user.hunks()[0]["new_text"]) == ("passed", "/dev/nvidia0 0 nvidiactl\n")
     assert "GPU NVIDIA (/dev/nvidia0, " in card(user) and "inner sandbox off: it would hide the GPU" in card(user)
 
     (lane,) = user.run(command, options=check, status=None)["lanes"]
@@ -123,9 +147,7 @@ def test_the_confirmation_names_the_gpu_and_no_file_grants_it(user, monkeypatch)
     with pytest.raises(UsageError, match="only with the runtime crun"):
         planned(user, providers=["runc"], gpu=True)
 
-    plan = planned(user, providers=["auto"], gpu=True)
-    with snapshot_for(context_of(user), plan, NO_BUFFERS) as (snapshot, plan):
-        rows = {row.label: row.value for row in plan_rows(plan, snapshot, None)}
+    rows = confirmed(user, providers=["auto"], gpu=True)
     assert "/dev/dxg" in rows["GPU"] and "own sandboxes are off" in rows["GPU"]
 
     user.write({"fanlane.toml": "gpu = true"})

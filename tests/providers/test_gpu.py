@@ -94,6 +94,8 @@ async def test_the_devices_are_there_with_the_grant_and_not_without(bench, machi
     assert set((await bench.sh(granted, look)).split()) == shown
     use = "head -c 3 /dev/nvidia0; echo > /dev/dri/renderD128; cat /sys/dev/char/1:5/dev; test ! -w /sys/devices"
     assert await bench.sh(granted, use) == "\0\0\0001:5\n"
+    interfaces = await bench.sh(granted, "find /sys/class/net /sys/devices/virtual/net -mindepth 1 -maxdepth 1")
+    assert len(interfaces.split()) == (2 if bench.provider.name == "podman" else 0)  # Podman's are its own loopback.
     assert granted.authority.gpu == bench.provider.gpu(image=False)
     assert granted.authority.gpu.startswith("NVIDIA and render nodes (/dev/nvidia0, ")
 

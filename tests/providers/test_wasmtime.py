@@ -24,6 +24,7 @@ async def test_what_is_no_command_or_outgrows_its_memory_says_why(bench):
     cases = {
         greeting.encode(): (0, "ran"),
         bytes(wasmtime.Module(wasmtime.Engine(), greeting).serialize()): (126, "cannot be started"),
+        b"\npassword=private Caused by: private": (126, "expected `(` at line 2, column 1"),
         b"(module)": (126, "exports no _start"),
         b"(module (memory 1) (memory 1))": (126, "memory count too high"),
         b'(module (memory (export "memory") 1000) (func (export "_start") unreachable))': (134, "limit of 64 MiB"),
@@ -32,7 +33,8 @@ async def test_what_is_no_command_or_outgrows_its_memory_says_why(bench):
     for content, (status, words) in cases.items():
         (bench.project / "module").write_bytes(content)
         process = await sandbox.exec(["module"])
-        assert words in b"".join(await process.communicate()).decode().splitlines()[-1]
+        output = b"".join(await process.communicate()).decode()
+        assert words in output.splitlines()[-1] and "private" not in output
         assert process.returncode == status
 
 

@@ -13,7 +13,7 @@ import psutil
 
 from fanlane_providers.api import ChangesLost, Provider, ProviderError
 from fanlane_providers.common.records import remove_tree
-from fanlane_providers.conformance import capabilities, containment, function, network, robustness, wasi
+from fanlane_providers.conformance import capabilities, containment, function, network, robustness
 from fanlane_providers.conformance.results import Result, remember
 from fanlane_providers.conformance.trial import CANARY, Failed, Subject, Trial, Unsupported
 
@@ -113,7 +113,12 @@ async def _run_all(
 async def _run(check: ConformanceCheck, trial: Trial) -> Result:
     try:
         async with trial, asyncio.timeout(trial.subject.patience):
-            await (wasi.in_place_of(check.run, trial) if trial.subject.probe.modules_only else check.run(trial))
+            if trial.subject.probe.modules_only:
+                from fanlane_providers.conformance.wasi import in_place_of
+
+                await in_place_of(check.run, trial)
+            else:
+                await check.run(trial)
     except Unsupported as lack:
         return Result(check.name, "unsupported", _line(str(lack)))
     except TimeoutError:

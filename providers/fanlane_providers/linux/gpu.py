@@ -16,6 +16,8 @@ HOST = Path("/")
 _RENDER_NODES = "dev/dri/renderD*"
 # The drivers follow links between these, from a device's number to its place on the bus.
 _SYS = ("sys/bus", "sys/class", "sys/dev", "sys/devices", "sys/module/nvidia*", "sys/module/amdgpu")
+# Podman's own /sys has only the sandbox's interfaces. The host's would give away its addresses and its traffic.
+_INTERFACES = ("sys/class/net", "sys/class/ieee80211")
 _BESIDE_USR = ("opt/rocm*", "opt/amdgpu", "opt/cuda", "etc/OpenCL/vendors", "etc/vulkan/icd.d", "run/opengl-driver")
 _LIBCUDA = tuple(f"{each}/libcuda.so.1" for each in ("usr/lib/*-gnu", "usr/lib64", "usr/lib", "run/opengl-driver/lib"))
 _NVIDIA_LIBRARIES = ("libcuda.so*", "libcudadebugger.so*", "libnvcuvid.so*", "libnvidia-*.so*")
@@ -54,6 +56,8 @@ class Gpu:
     """Whether one of them opens only to a further group of the user's."""
     sys: tuple[Bind, ...] = ()
     """For a backend that mounts no /sys of its own."""
+    emptied: tuple[Path, ...] = ()
+    """The folders in `sys` that it is not to show."""
     mounts: tuple[Bind, ...] = ()
     search_paths: Mapping[str, Path] = field(default_factory=dict)
 
@@ -93,9 +97,17 @@ def find_gpu(*, image: bool, without_groups: str | None) -> Gpu:
         {_inside(device): device.resolve() for device in devices},
         not all(map(_opens_without_groups, devices)),
         _shown(*_SYS),
+        _folders_of_interfaces(),
         mounts,
         search_paths,
     )
+
+
+def _folders_of_interfaces() -> tuple[Path, ...]:
+    classes, top = _found(*_INTERFACES), (HOST / "sys").resolve()
+    owners = {link.resolve().parent for each in classes for link in each.iterdir() if link.is_dir()}
+    outermost = sorted(each for each in owners if owners.isdisjoint(each.parents))
+    return (*map(_inside, classes), *("/sys" / each.relative_to(top) for each in outermost))
 
 
 def _usable(kind: _Kind, without_groups: str | None) -> list[Path]:

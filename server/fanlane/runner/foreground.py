@@ -68,7 +68,9 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
         probe = await sandboxes.probe(lane.spec.provider)
         snapshot = lane_snapshot(store, run, lane.id)
         workspace = await in_thread(prepare_lane, snapshot, folder, probe.overlay, setup)
-        policy = replace(lane.spec.policy, credentials=(), budget=None)
+        policy = replace(
+            run.facts.settings.keyless if lane.spec.module else lane.spec.policy, credentials=(), budget=None
+        )
         connection = BrokerUse("shell", policy, home.network_log, lambda _: None)
         given = given_to(home)
         async with sandboxes.sandbox(

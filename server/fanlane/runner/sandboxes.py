@@ -112,6 +112,15 @@ class Sandboxes:
             if event.lane in (name, None):
                 listen(event)
 
+    @property
+    def _gpu_choice(self) -> dict[str, str]:
+        return {name: self.environ[name] for name in _CHOOSING_A_GPU if self.settings.gpu and name in self.environ}
+
+    @property
+    def gpu(self) -> str:
+        """Which GPUs a program would use, for the key of whatever is remembered of its work. Empty without any."""
+        return self.settings.gpu and f"{self.settings.gpu} {self._gpu_choice}"
+
     async def probe(self, provider: str) -> Probe:
         return (await self._provider(provider))[1]
 
@@ -278,7 +287,7 @@ class Sandboxes:
         env = {
             "LANG": "C.UTF-8",
             **{name: self.environ[name] for name in _PASSED_ON if self.environ.get(name)},
-            **{name: self.environ[name] for name in _CHOOSING_A_GPU if self.settings.gpu and name in self.environ},
+            **self._gpu_choice,
             **tools.env,
             **outside.env,
             **self.settings.env,

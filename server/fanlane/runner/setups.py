@@ -47,6 +47,7 @@ class Setups:
 
     async def _set_up(self, spec: LaneSpec, command: str) -> Setup:
         snapshot, key = self._sandboxes.snapshot, f"{command}\0{spec.image}"
+        key += self._sandboxes.gpu  # An installer picks its packages by the GPU that it finds.
         if found := find_setup(snapshot, key):
             return found
         async with self._after(spec, command, "the setup", "running the setup") as folder:

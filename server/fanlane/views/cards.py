@@ -118,6 +118,9 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
     )
     hosts = dict.fromkeys(host for lane in lanes for host in lane.hosts)
     ports = [f"host port {port}" for port in settings.keyless.ports]
+    network = words.listed([*hosts, *ports])
+    if lanes[0].module and (beside := words.listed([*hosts, *settings.keyless.hosts, *ports])):
+        network = f"none for a module; {beside} for the rest"
     budget = lanes[0].policy.budget
     limits = [
         duration(settings.time_limit),
@@ -130,7 +133,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Lanes", ", ".join(name if count == 1 else f"{count} x {name}" for name, count in agents.items())),
             ("Sandbox", ", ".join(dict.fromkeys(words.joined(lane.provider, lane.image) for lane in lanes))),
             ("GPU", settings.gpu and f"{settings.gpu}. Agents' own sandboxes are off, as they would hide it"),
-            ("Network", words.listed([*hosts, *ports]) or "none"),
+            ("Network", network or "none"),
             ("Limits", ", ".join(filter(None, limits)) + " for each lane"),
             *spending.planned(lanes, plan.spending, estimate),
             ("Referee", referee.planned(plan.referee)),

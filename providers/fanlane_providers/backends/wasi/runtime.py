@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import sys
 import threading
@@ -62,11 +63,13 @@ def _run(
     except OSError as error:
         return _MISSING, f"cannot read {error.filename}: {error.strerror}"
     except (wasmtime.Trap, wasmtime.WasmtimeError) as error:
-        if "\n" in str(error):  # A backtrace, or the place in the text.
-            print(error, file=sys.stderr)
-        cause = str(error).rpartition("Caused by:")[2].strip().partition("\n")[0].removeprefix("0: ")
+        cause = str(error).rpartition("\nCaused by:")[2].strip().partition("\n")[0].removeprefix("0: ")
         if exports is None:
-            return _CANNOT_RUN, f"{argv[0]} cannot be started: {cause}"
+            # The error quotes the line, and the path may have become a link to any file of the user's.
+            place = re.search(r"--> <anon>:(\d+):(\d+)", str(error))
+            where = f" at line {place[1]}, column {place[2]}" if place else ""
+            return _CANNOT_RUN, f"{argv[0]} cannot be started: {cause}{where}"
+        print(error, file=sys.stderr)  # The backtrace.
         own = exports.get("memory")
         if memory and isinstance(own, wasmtime.Memory) and own.data_len(store) > memory // 2:
             cause += f", with {size(own.data_len(store))} of its memory limit of {size(memory)}"

@@ -161,7 +161,8 @@ class Checks:
         folders += python_environments(sandboxes.run.root / sandboxes.snapshot.project.folder, sandboxes.environ)
         packages = packages_digest(dict.fromkeys((*folders, *settings.linked)))
         siblings = siblings_digest(sandboxes.store.home.run(sandboxes.run.id) / COPIES)
-        return digest(sandboxes.snapshot.id, settings, sandboxes.environ.get("PATH"), around.files, packages, siblings)
+        path = sandboxes.environ.get("PATH")
+        return digest(sandboxes.snapshot.id, settings, sandboxes.gpu, path, around.files, packages, siblings)
 
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
         sandboxes, is_base = self._sandboxes, not job.changes and not job.packages

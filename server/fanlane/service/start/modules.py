@@ -1,6 +1,5 @@
 """Resolves a request for a provider that runs only WASI modules. Each command is a module's path and its arguments."""
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -20,7 +19,7 @@ from fanlane.service.start.request import Request
 
 _ELSEWHERE = again("Run it in an ordinary sandbox", providers=None)
 _QUOTED = re.compile(r"""\\.|'[^']*'|"((?:\\.|[^"\\])*)\"""", re.DOTALL)
-_FOR_A_SHELL = re.compile(r"[|&;<>()$`*?\n]")
+_FOR_A_SHELL = re.compile(r"[|&;<>()$`*?\n]|(?<=\s)[#~]")
 _CORE, _COMPONENT = b"\0asm\x01\0\0\0", b"\0asm"
 
 
@@ -77,18 +76,26 @@ def _parsed(context: Context, command: str, provider: str) -> tuple[Path, tuple[
     def refusal(why: str) -> UsageError:
         return UsageError(f"{provider} runs only WASI modules, and has no shell. {why}", _ELSEWHERE)
 
+    command = _QUOTED.sub(lambda found: "" if found[0] == "\\\n" else found[0], command.replace("\r\n", "\n"))
     # Within double quotes, a shell would still expand these two.
-    bare = _QUOTED.sub(lambda found: re.sub(r"\\.|[^$`]", "", found[1] or ""), command)
+    bare = _QUOTED.sub(lambda found: "_" + re.sub(r"\\.|[^$`]", "", found[1] or ""), command)
     if special := _FOR_A_SHELL.search(bare):
         raise refusal(f"The command's {special[0]!r} needs one. If it is part of an argument, put that in '...'.")
     try:
-        first, *arguments = shlex.split(command)
+        first, *arguments = shlex.split(_QUOTED.sub(_for_shlex, command))
     except ValueError:
         raise refusal("The command has a quote or a backslash with no end. Close it.") from None
     path = Path(context.environ["HOME"], first[2:]) if command.startswith("~/") else context.cwd / first
     if problem := _why_no_module(path):
         raise refusal(f"{shown_path(first)} {problem}")
-    return Path(os.path.abspath(path)), tuple(arguments)
+    # A link stays one, as a build may point it elsewhere. But `..` after a link is not the folder that holds it.
+    return path.parent.resolve() / path.name if ".." in path.parts else path, tuple(arguments)
+
+
+def _for_shlex(quoted: re.Match[str]) -> str:
+    """Within double quotes, shlex keeps the backslash of these three, and a shell does not."""
+    escapes = {"\\$": "$", "\\`": "`", "\\\n": ""}
+    return re.sub(r"(?s)\\.", lambda found: escapes.get(found[0], found[0]), quoted[0]) if quoted[1] else quoted[0]
 
 
 def _why_no_module(path: Path) -> str:
