@@ -245,6 +245,7 @@ need_test_tools() {
   need_conda code-server code-server=4.114
   once "$tools/agents/.installed" "$(cat tools/agents/package.json)" install_node_packages tools/agents agents
   once "$tools/browser/.installed" "$(cat tools/browser/package.json)" install_node_packages tools/browser browser
+  once "$tools/vite/.installed" "$(cat tools/vite/package.json)" install_node_packages tools/vite vite
   once "$tools/releases/.installed" "$(cat tools/dev/releases.txt)" download_releases
   once "$tools/wheels/.installed" "$(sed -n '/^dependencies/,/^]/p' pyproject.toml; cat constraints.txt)" download_wheels
   if ! id "$(test_user)" >/dev/null 2>&1; then

@@ -1,6 +1,6 @@
 """Takes the pictures of docs/vscode.md in real VS Code. `./dev screenshots` runs it.
 
-usage: python -m tools.screenshots.vscode FOLDER [--all] [--only setup|lanes|review|loop]
+usage: python -m tools.screenshots.vscode FOLDER [--all] [--only setup|lanes|review|loop|previews]
 
 With --all it takes every view, dark and light, for looking over a change to the design.
 """
@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import CodeServer, chromium
 from tests.support.user import FANLANE, User
-from tools.screenshots import vscode_loop, vscode_review
+from tools.screenshots import vscode_loop, vscode_previews, vscode_review
 from tools.screenshots import vscode_scene as scene
 
 IN_THE_DOCS = {
@@ -24,6 +24,7 @@ IN_THE_DOCS = {
     "lanes": {"start": "light", "lineage": "dark", "lane": "light"},
     "review": {"review": "dark", "inline": "light"},
     "loop": {"conversation": "dark"},
+    "previews": {"previews": "dark"},
 }
 FONTS = """<fontconfig>
   <dir>{fonts}</dir><dir>/usr/share/fonts</dir><cachedir>{cache}</cachedir>
@@ -148,6 +149,7 @@ SCENES = {
     "lanes": ("downloader", prepare_lanes, views),
     "review": ("requests", vscode_review.prepare, vscode_review.views),
     "loop": ("requests", vscode_loop.prepare, vscode_loop.views),
+    "previews": ("plants", vscode_previews.prepare, vscode_previews.views),
 }
 
 

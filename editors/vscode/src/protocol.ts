@@ -274,6 +274,62 @@ export interface WordEdit {
   text: string;
 }
 
+export interface PageError {
+  kind: "exception" | "console" | "request";
+  /** The kind, in words. */
+  label: string;
+  text: string;
+  /** The path of the script that it came from, if that is known. */
+  place: string;
+  /** Whether the base's page has it too. */
+  on_base: boolean;
+}
+
+export interface PagePictures {
+  path: string;
+  /** The base's first. */
+  pictures: Picture[];
+}
+
+export interface Picture {
+  /** Null for the base. */
+  lane: string | null;
+  title: string;
+  /** It is `missing` if it was never taken or is outdated, and nothing is taking it. */
+  state: "waiting" | "missing" | "failed" | "taken";
+  /** How it differs from the base's, and its errors. Or else why there is no picture. */
+  summary: Phrase[];
+  /** The path of a PNG, which never changes. */
+  file: string | null;
+  width: number;
+  height: number;
+  /** Where it differs from the base's. */
+  regions: Region[];
+  /** Those that the base lacks come first. */
+  errors: PageError[];
+  notes: string[];
+  /** The end of what the app's command printed, if the page failed or has new errors. */
+  output: string;
+  /** Opens the page in a sandboxed browser. */
+  live: Action | null;
+}
+
+export interface Previews {
+  command: string;
+  /** False while pictures are being taken, or wait for lanes. */
+  settled: boolean;
+  pages: PagePictures[];
+  actions: Action[];
+}
+
+/** In the picture's pixels. */
+export interface Region {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
 /** Something that the user can do. An editor offers it without knowing what it means. */
 export interface Action {
   /** Stable, so that a key or a button can be bound to it. */
@@ -433,6 +489,7 @@ export interface Comparison {
   /** A row for each lane's new tests, and a column for each result that they were run on. */
   grid: Table | null;
   question: OpenQuestion | null;
+  previews: Previews | null;
   referees: Referee[];
   /** Why a referee could help now, if it could. The run's action `referee` starts one. */
   referee_offer: string;
@@ -949,6 +1006,34 @@ export interface LaneParams {
   /** Set in an `Action`. If its lanes have moved on since, it is refused. */
   offered_for?: string | null;
   lane: string;
+}
+
+export interface PreviewParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  /** The command that serves the app. Without one it is the run's, or else the configuration's. */
+  preview?: string | null;
+  /** In place of the run's. One text has blanks between them. */
+  pages?: string[] | string;
+  /** Also take those that are current. */
+  again?: boolean;
+  /** Reply with the page that has them. */
+  show?: boolean;
+}
+
+/** Its `lane` may be `base`. */
+export interface LiveParams {
+  /** The URI of a file or folder, which picks one of several workspace folders. The first is the default. */
+  folder?: string | null;
+  run?: string;
+  /** Set in an `Action`. If its lanes have moved on since, it is refused. */
+  offered_for?: string | null;
+  lane: string;
+  /** Which of the run's pages is opened, from 1. */
+  page?: number;
 }
 
 export interface ActionsParams {
@@ -1503,6 +1588,8 @@ export interface Commands {
   "fanlane.rewind": { params: RewindParams; result: Reply };
   "fanlane.question": { params: QuestionParams; result: Reply };
   "fanlane.referee": { params: RefereeParams; result: Reply };
+  "fanlane.preview": { params: PreviewParams; result: Reply };
+  "fanlane.live": { params: LiveParams; result: Reply };
   "fanlane.combine": { params: CombineParams; result: Reply };
   "fanlane.commit": { params: CommitParams; result: Reply };
   "fanlane.pullRequest": { params: RunParams; result: Reply };

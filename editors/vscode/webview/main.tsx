@@ -1,7 +1,7 @@
 /** The pages. All text goes through JSX, which never reads it as markup. */
 
 import { render } from "preact";
-import type { PageState } from "../src/pages/messages";
+import type { PageState, PictureMessage } from "../src/pages/messages";
 import "./base.css";
 import { ConversationPage } from "./conversation/ConversationPage";
 import { remember, send } from "./host";
@@ -22,7 +22,8 @@ function pageOf(state: PageState) {
   }
 }
 
-addEventListener("message", ({ data }: MessageEvent<PageState>) => {
+addEventListener("message", ({ data }: MessageEvent<PageState | PictureMessage>) => {
+  if ("picture" in data) return;
   remember("origin", data.origin);
   render(pageOf(data), document.body);
 });

@@ -20,6 +20,7 @@ from fanlane.cli import (
     login,
     machine,
     plans,
+    previews,
     questions,
     referee,
     running,
@@ -59,6 +60,7 @@ _PANELS = {
     "Compare": (
         comparing.compare,
         questions.question,
+        previews.preview,
         referee.referee,
         unneeded.unneeded,
         comparing.check,

@@ -22,6 +22,7 @@ from fanlane.cli.arguments import (
 )
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, grid, say, say_json, say_rows, say_table, say_wire_table
+from fanlane.cli.previews import say_previews
 from fanlane.cli.questions import say_question
 from fanlane.cli.referee import say_referee
 from fanlane.model.errors import UsageError
@@ -53,6 +54,7 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
         say_json({**compared.model_dump(), "evidence": run.facts.evidence and asdict(run.facts.evidence)})
     else:
         say_comparison(compared)
+        say_previews(compared.previews, run.id)
         if compared.question:
             say()
             say_question(run.id, compared.question)
@@ -67,12 +69,13 @@ def _show_comparison(context: "Context", run: "Run", *, as_json: bool) -> None:
 
 
 def comparison_of(context: "Context", run: "Run") -> "Comparison":
+    from fanlane.service.previews.gallery import gallery
     from fanlane.service.review.comparing import ranking
     from fanlane.service.review.listing import placed_hunks
     from fanlane.views.comparison import comparison
     from fanlane.views.hunks import tallies
 
-    return comparison(run, ranking(context, run), tallies(placed_hunks(context, run)))
+    return comparison(run, ranking(context, run), tallies(placed_hunks(context, run)), gallery(context, run))
 
 
 def say_comparison(compared: "Comparison") -> None:

@@ -8,7 +8,18 @@ from fanlane.model.errors import NextStep
 _POSITIONAL = ("run", "accept", "lane", "turn", "host", "name", "text", "task", "agent", "amount")
 _COMMANDS = {"startLane": "start", "followUp": "follow-up", "install": "agents install", "review": "hunks"}
 _FLAGS = {"revision": "--from"}
-_LISTS = ("hunks", "files", "agents", "commands", "providers", "images", "credentials", "allow_hosts", "allow_ports")
+_LISTS = (
+    "hunks",
+    "files",
+    "agents",
+    "commands",
+    "providers",
+    "images",
+    "credentials",
+    "allow_hosts",
+    "allow_ports",
+    "pages",
+)
 
 
 def advice(ways: Iterable[NextStep]) -> list[str]:

@@ -311,7 +311,7 @@ def status(
         context, found = the_run(run)
         for line in () if as_json else found.facts.notes:
             note(line)
-        show(context, watch(context, found, quietly=as_json) if wait else found, as_json=as_json)
+        show(context, watch(context, found, quietly=as_json) if wait else found, as_json=as_json, waits=wait)
         return
     context = here()
     listed = list_runs(context, everywhere=everywhere, query=search)

@@ -9,6 +9,7 @@ import typer
 
 from fanlane.cli.next_steps import advice
 from fanlane.cli.output import complain, console, grid, note, say, say_json, say_table
+from fanlane.cli.previews import previews_of, say_previews, wait_for_pictures
 from fanlane.cli.referee import say_referee
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
@@ -43,7 +44,7 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
             note(f"Referee: {referee.planned(facts.referee)}.")
     if not detach:
         run = watch(context, run, quietly=as_json)
-    show(context, run, as_json=as_json)
+    show(context, run, as_json=as_json, waits=not detach)
     own = run.attempts if lanes is None else [lane for lane in run.lanes if lane.id in lanes]
     if not detach and not any(lane.state == "done" for lane in own):
         complain(
@@ -134,10 +135,16 @@ def _needs(run: Run) -> Iterator[str]:
             yield f"Lane {lane.id} was denied {host}. To allow it: fanlane allow {run.id} {lane.id} {host}"
 
 
-def show(context: Context, run: Run, *, as_json: bool) -> None:
+def show(context: Context, run: Run, *, as_json: bool, waits: bool = False) -> None:
+    """With `waits`, its pictures are waited for. A reader has the verdicts meanwhile."""
     if as_json:
-        say_json(run_view(run, context.home))
+        say_json(run_view(wait_for_pictures(context, run) if waits else run, context.home))
         return
+    _say_run(context, run)
+    say_previews(previews_of(context, wait_for_pictures(context, run) if waits else run), run.id)
+
+
+def _say_run(context: Context, run: Run) -> None:
     from fanlane.service.review.comparing import ranking
     from fanlane.views.comparison import headline
 

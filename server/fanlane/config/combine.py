@@ -12,9 +12,9 @@ from fanlane.model.text import printable
 PROJECT_FILE = "fanlane.toml"
 
 # These run in a sandbox with no key, or are words such as a project's AGENTS.md may hold, so they grant nothing.
-_HARMLESS = {"check", "setup", "cross_tests", "preamble"}
+_HARMLESS = {"check", "setup", "cross_tests", "preview", "pages", "preamble"}
 _LIMITS = {"time_limit", "memory", "disk", "processes", "cpus", "budget", "total_budget", "parallel"}
-_HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check", "until_pass"}
+_HARMLESS_IN_TEMPLATE = {"agents", "commands", "count", "mix", "check", "preview", "pages", "until_pass"}
 _USERS_OWN = {"routes", "ca_file", "proxy"}
 
 type Key = tuple[str, ...]
@@ -105,7 +105,7 @@ def _with[T: ConfigTable](table: T, key: Key, value: Any) -> T:
         value = _with(own, key[1:], value)
     elif isinstance(own, dict):
         value = own | {key[1]: value}
-    elif isinstance(own, list) and key != ("lanes",):
+    elif isinstance(own, list) and key not in (("lanes",), ("pages",)):
         value = list(dict.fromkeys(own + value))
     return table.model_copy(update={key[0]: value})
 

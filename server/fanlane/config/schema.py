@@ -19,6 +19,7 @@ from pydantic import (
 from fanlane.model import network, quantities
 from fanlane.model.errors import UsageError
 from fanlane.model.network import Preset
+from fanlane.model.preview import MOST_PAGES, checked_page
 
 
 def _checked[T, R](check: Callable[[T], R]) -> Callable[[T], R]:
@@ -48,6 +49,7 @@ Text = Annotated[str, _matching(r"[^\0]*\S[^\0]*", "some text, with no NUL chara
 Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "a name of letters, digits, dots and dashes")]
 Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable, not its value")]
 Host = Annotated[str, AfterValidator(_checked(network.check_host))]
+Page = Annotated[str, AfterValidator(_checked(checked_page))]
 Port = Annotated[int, AfterValidator(_checked(network.check_port))]
 Seconds = Annotated[float, _from_text(quantities.seconds)]
 Size = Annotated[int, _from_text(quantities.size)]
@@ -136,6 +138,8 @@ class TemplateTable(ConfigTable):
     count: Count | None = None
     mix: Text | None = None
     check: Text | None = None
+    preview: Text | Literal[False] | None = None
+    pages: list[Page] = Field([], max_length=MOST_PAGES)
     providers: list[Name] = []
     images: list[Text] = []
     network: Preset | None = None
@@ -170,6 +174,8 @@ class Config(ConfigTable):
     referee: Text | None = None
     referee_budget: Dollars | None = None
     setup: Text | None = None
+    preview: Text | Literal[False] | None = None
+    pages: list[Page] = Field([], max_length=MOST_PAGES)
     include: list[Text] = []
     mounts: list[Text] = []
     time_limit: Seconds = 1800.0

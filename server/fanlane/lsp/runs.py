@@ -20,6 +20,7 @@ from fanlane.model.run import Run, Tally
 from fanlane.protocol import wire
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import collect_again, recover_runs
+from fanlane.service.previews.gallery import gallery
 from fanlane.service.review.comparing import Ranking, ranking
 from fanlane.service.runs import StallWatch, projects_in
 from fanlane.views import words
@@ -170,6 +171,7 @@ def _view(
     basis = run.facts.evidence, run.facts.rulings, run.facts.snapshot.id, run.is_running, lanes
     if ranked is None or ranked[0] != basis:
         ranked = basis, ranking(context, run)
-    shown, compared = run_view(run, context.home, tallies, ranked[1].pick), comparison(run, ranked[1], tallies)
+    shown = run_view(run, context.home, tallies, ranked[1].pick)
+    compared = comparison(run, ranked[1], tallies, gallery(context, run))
     compared = compared.model_copy(update={"notes": [note for note in compared.notes if note not in shown.notes]})
     return wire.RunView(run=shown, title=title, lineage=lineage(run), comparison=compared), ranked

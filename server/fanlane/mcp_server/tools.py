@@ -6,6 +6,7 @@ from typing import Any
 from fanlane.model.run import Run
 from fanlane.service.context import Context
 from fanlane.service.lanes.reading import lane_diff
+from fanlane.service.previews.gallery import gallery
 from fanlane.service.review.comparing import ranking
 from fanlane.service.review.listing import placed_hunks
 from fanlane.service.runs import find_run, list_runs, wait
@@ -67,7 +68,7 @@ class Tools:
 
     def _view(self, run: Run) -> dict[str, Any]:
         context = self._context
-        compared = comparison(run, ranking(context, run), tallies(placed_hunks(context, run)))
+        compared = comparison(run, ranking(context, run), tallies(placed_hunks(context, run)), gallery(context, run))
         return {
             "run": run.id,
             "lanes": [

@@ -13,6 +13,7 @@ from fanlane.model.hunk import Adjustment, Offer
 from fanlane.model.images import Install, Recipe
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.network import NetworkPolicy, Upstream
+from fanlane.model.preview import Previews
 from fanlane.model.snapshot import Snapshot
 from fanlane.model.spending import Spending
 from fanlane.model.text import one_line
@@ -189,6 +190,7 @@ class RunFacts:
     """The one that starts by itself if the best lanes are level, until the run has had a referee."""
     rulings: tuple[Ruling, ...] = ()
     """The user's answers to the questions that part the lanes, oldest first."""
+    previews: Previews | None = None
     spending: Spending = Spending()  # noqa: RUF009
 
 
@@ -265,7 +267,14 @@ class Run:
     @property
     def giving_way(self) -> set[str]:
         """The leases that drive no lane, and that a cancel or a discard of the run ends."""
-        return set(filter(None, (self.unasked_check, self.search.lease if self.search else None)))
+        previews = self.facts.previews.leases if self.facts.previews else ()
+        showing = (lease.token for lease in self.leases if lease.token in previews)
+        return set(filter(None, (self.unasked_check, self.search.lease if self.search else None, *showing)))
+
+    @property
+    def is_photographing(self) -> bool:
+        previews = self.facts.previews
+        return previews is not None and any(lease.token == previews.photographer for lease in self.leases)
 
     @property
     def runner_pid(self) -> int | None:

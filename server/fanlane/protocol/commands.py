@@ -53,6 +53,24 @@ class LaneParams(RunParams):
     lane: str
 
 
+class PreviewParams(RunParams):
+    preview: str | None = None
+    """The command that serves the app. Without one it is the run's, or else the configuration's."""
+    pages: list[str] | str = []
+    """In place of the run's. One text has blanks between them."""
+    again: bool = False
+    """Also take those that are current."""
+    show: bool = True
+    """Reply with the page that has them."""
+
+
+class LiveParams(LaneParams):
+    """Its `lane` may be `base`."""
+
+    page: int = 1
+    """Which of the run's pages is opened, from 1."""
+
+
 class ActionsParams(Params):
     run: str | None = None
     lane: str | None = None
@@ -383,6 +401,8 @@ COMMANDS: dict[str, tuple[type[Params], type[wire.Wire]]] = {
     "fanlane.rewind": (RewindParams, wire.Reply),
     "fanlane.question": (QuestionParams, wire.Reply),
     "fanlane.referee": (RefereeParams, wire.Reply),
+    "fanlane.preview": (PreviewParams, wire.Reply),
+    "fanlane.live": (LiveParams, wire.Reply),
     "fanlane.combine": (CombineParams, wire.Reply),
     "fanlane.commit": (CommitParams, wire.Reply),
     "fanlane.pullRequest": (RunParams, wire.Reply),

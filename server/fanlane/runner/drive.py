@@ -23,6 +23,7 @@ from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import HEARTBEAT_SECONDS, end_lease, lock_file
 from fanlane.runner.liveness.watchdog import Watchdog
 from fanlane.runner.next_turn import Queue
+from fanlane.runner.previews.leases import start_photographer
 from fanlane.runner.referee import add_automatic
 from fanlane.runner.restoring import RestoringPaths
 from fanlane.runner.retry import begin_retry
@@ -53,12 +54,20 @@ def main(text: str) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MOST_FILES)), hard))
     signal.signal(signal.SIGUSR1, signal.SIG_DFL)  # `revoke` relies on it, and a parent may have ignored it.
     store = Store(RestoringPaths(handover.home.state, handover.home.cache), durable=False)
-    asyncio.run(_drive(store, handover))
+    if handover.photographs:
+        from fanlane.runner.previews.photographer import photograph_run
+
+        asyncio.run(photograph_run(store, handover))
+    else:
+        asyncio.run(_drive(store, handover))
     end_lease(store, handover.lease)
 
 
 async def _drive(store: Store, handover: Handover) -> None:
     run, lease = store.runs.get(handover.lease.run), handover.lease
+    if run and run.facts.previews:
+        with contextlib.suppress(FanlaneError, OSError):  # The lanes matter more. Their pictures then show as missing.
+            start_photographer(store, run.id, handover.secrets)
     if run and handover.follows_up and not any(lane.runner == lease.token for lane in run.lanes):
         # The run is read again afterwards, as the wait may be long.
         with heartbeat(lock_file(store, lease)):

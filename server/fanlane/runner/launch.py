@@ -40,14 +40,23 @@ class Handover:
     secrets: Secrets
     follows_up: bool = False
     """Whether it is there for follow-ups, and so has nothing to do if they have been taken back."""
+    photographs: bool = False
+    """Whether it takes the run's pictures, in place of driving lanes."""
 
 
 def launch(
-    store: Store, lease: Lease, lock: int, secrets: Secrets, spawned: SpawnedRunner | None, *, follows_up: bool
+    store: Store,
+    lease: Lease,
+    lock: int,
+    secrets: Secrets,
+    spawned: SpawnedRunner | None,
+    *,
+    follows_up: bool,
+    photographs: bool = False,
 ) -> None:
     """The runner drives the lanes that name this lease. If it does not start, they are recovered like a dead one's."""
     pid = None
-    work = encode(Handover, Handover(store.home, lease, secrets, follows_up)).encode()
+    work = encode(Handover, Handover(store.home, lease, secrets, follows_up, photographs)).encode()
     with store.home.runner_log(lease.run).open("ab") as log, suppress(FileNotFoundError, ConnectionError):
         pid = (spawned or SpawnedRunner()).hand_over(work, lock, log.fileno())
     if pid is None:

@@ -9,7 +9,7 @@ from fanlane.model.run import Run, Tally
 from fanlane.protocol.wire import Action, Input
 from fanlane.service.confirming import stage
 from fanlane.service.review.unneeded import obstacle
-from fanlane.views import unneeded, words
+from fanlane.views import preview_actions, unneeded, words
 
 
 def action(
@@ -105,6 +105,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("conversation", "Show the conversation with {lane}", "conversation")
         yield on_lane("log", "Show the transcript of {lane}", "log")
         yield on_lane("network", "Show the network log of {lane}", "log", network=True)
+    yield from preview_actions.of_lane(run, lane)
     if lane.check:
         yield on_lane("tests", "Show the test output of {lane}", "log", check=True)
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
@@ -148,6 +149,7 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
     if len(run.tallies) > 1:
         yield on_run("review-all", "Review all lanes", "review")
     yield on_run("compare", "Compare the lanes", "compare")
+    yield from preview_actions.of_run(run)
     if has_question:
         yield on_run("question", "Say which lanes are right", "question")
     if any(lane.unstarted and not lane.is_busy for lane in run.lanes):

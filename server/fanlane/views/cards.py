@@ -152,6 +152,7 @@ def plan_rows(plan: "RunPlan", snapshot: Snapshot, estimate: "Estimate | None") 
             ("Setup", settings.setup or ""),
             ("Install", _install(settings.install)),
             ("Check", settings.check or "none"),
+            ("Pictures", f"of {words.listed(plan.app.pages)}, served by {plan.app.command}" if plan.app else ""),
             ("Preamble", next(filter(None, (" ".join(preamble(settings, lane)) for lane in lanes)), "")),
         ]
     )

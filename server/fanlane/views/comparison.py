@@ -12,16 +12,20 @@ from fanlane.model.text import one_line
 from fanlane.protocol import tones, wire
 from fanlane.views import questions, referee, unneeded, words
 from fanlane.views.base_failure import in_run
+from fanlane.views.previews import previews
 from fanlane.views.titles import agent_names
 
 if TYPE_CHECKING:
+    from fanlane.service.previews.gallery import Gallery
     from fanlane.service.review.comparing import Ranking
 
 _STOPPED = ("cancelled", "interrupted", "timed_out")
 _COLUMNS = ["Lane", "Agent", "Provider", "State", "Tests", "Diff", "Time", "Cost", "Decision", "Summary"]
 
 
-def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wire.Comparison:
+def comparison(
+    run: Run, ranking: "Ranking", tallies: Mapping[str, Tally], gallery: "Gallery | None"
+) -> wire.Comparison:
     run = replace(run, tallies=tallies)
     order, evidence, now = [each.id for each in ranking.order], run.facts.evidence, time.time()
     # Rows keep their places while lanes work, and are ranked once there is something to rank.
@@ -40,6 +44,7 @@ def comparison(run: Run, ranking: "Ranking", tallies: Mapping[str, Tally]) -> wi
         same=[list(group) for group in ranking.same],
         table=wire.Table(columns=_COLUMNS, rows=rows),
         grid=_grid(evidence) if evidence and evidence.grid else None,
+        previews=gallery and previews(run, gallery),
         question=questions.question(run, ranking),
         referees=referee.referees(run),
         referee_offer=referee.offer(run, ranking),

@@ -184,6 +184,44 @@
 ---@field end integer
 ---@field text string
 
+---@class fanlane.PageError
+---@field kind "exception"|"console"|"request"
+---@field label string The kind, in words.
+---@field text string
+---@field place string The path of the script that it came from, if that is known.
+---@field on_base boolean Whether the base's page has it too.
+
+---@class fanlane.PagePictures
+---@field path string
+---@field pictures fanlane.Picture[] The base's first.
+
+---@class fanlane.Picture
+---@field lane string|nil Null for the base.
+---@field title string
+---@field state "waiting"|"missing"|"failed"|"taken" It is `missing` if it was never taken or is outdated, and nothing is taking it.
+---@field summary fanlane.Phrase[] How it differs from the base's, and its errors. Or else why there is no picture.
+---@field file string|nil The path of a PNG, which never changes.
+---@field width integer
+---@field height integer
+---@field regions fanlane.Region[] Where it differs from the base's.
+---@field errors fanlane.PageError[] Those that the base lacks come first.
+---@field notes string[]
+---@field output string The end of what the app's command printed, if the page failed or has new errors.
+---@field live fanlane.Action|nil Opens the page in a sandboxed browser.
+
+---@class fanlane.Previews
+---@field command string
+---@field settled boolean False while pictures are being taken, or wait for lanes.
+---@field pages fanlane.PagePictures[]
+---@field actions fanlane.Action[]
+
+--- In the picture's pixels.
+---@class fanlane.Region
+---@field x integer
+---@field y integer
+---@field width integer
+---@field height integer
+
 --- Something that the user can do. An editor offers it without knowing what it means.
 ---@class fanlane.Action
 ---@field id string Stable, so that a key or a button can be bound to it.
@@ -293,6 +331,7 @@
 ---@field table fanlane.Table
 ---@field grid fanlane.Table|nil A row for each lane's new tests, and a column for each result that they were run on.
 ---@field question fanlane.OpenQuestion|nil
+---@field previews fanlane.Previews|nil
 ---@field referees fanlane.Referee[]
 ---@field referee_offer string Why a referee could help now, if it could. The run's action `referee` starts one.
 ---@field unneeded fanlane.Unneeded|nil
@@ -665,6 +704,23 @@
 ---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
 ---@field lane string
 
+---@class fanlane.PreviewParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field preview? string|nil The command that serves the app. Without one it is the run's, or else the configuration's.
+---@field pages? string[]|string In place of the run's. One text has blanks between them.
+---@field again? boolean Also take those that are current.
+---@field show? boolean Reply with the page that has them.
+
+--- Its `lane` may be `base`.
+---@class fanlane.LiveParams
+---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
+---@field run? string
+---@field offered_for? string|nil Set in an `Action`. If its lanes have moved on since, it is refused.
+---@field lane string
+---@field page? integer Which of the run's pages is opened, from 1.
+
 ---@class fanlane.ActionsParams
 ---@field folder? string|nil The URI of a file or folder, which picks one of several workspace folders. The first is the default.
 ---@field run? string|nil
@@ -1025,6 +1081,8 @@
 ---| "fanlane.rewind" # fanlane.RewindParams -> fanlane.Reply
 ---| "fanlane.question" # fanlane.QuestionParams -> fanlane.Reply
 ---| "fanlane.referee" # fanlane.RefereeParams -> fanlane.Reply
+---| "fanlane.preview" # fanlane.PreviewParams -> fanlane.Reply
+---| "fanlane.live" # fanlane.LiveParams -> fanlane.Reply
 ---| "fanlane.combine" # fanlane.CombineParams -> fanlane.Reply
 ---| "fanlane.commit" # fanlane.CommitParams -> fanlane.Reply
 ---| "fanlane.pullRequest" # fanlane.RunParams -> fanlane.Reply

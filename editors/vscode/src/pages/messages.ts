@@ -38,7 +38,16 @@ export type RunEvent =
   | { kind: "select"; lane: string | null }
   | { kind: "tab"; tab: Tab }
   | { kind: "perform"; lane: string | null; id: string }
-  | { kind: "open"; path: string };
+  | { kind: "open"; path: string }
+  | { kind: "picture"; file: string };
+
+/** The answer to a page that asks for one of its run's pictures. */
+export interface PictureMessage {
+  /** Its file. */
+  picture: string;
+  /** A `data:` address. */
+  source: string;
+}
 
 export interface Chip {
   kind: Attachment["kind"];

@@ -40,7 +40,7 @@ export class Page<State extends PageState, Event extends PageEvent> {
   ) {
     panel.iconPath = vscode.Uri.joinPath(extension, "media/fanlane.svg");
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
-    panel.webview.html = html(extension);
+    panel.webview.html = html(extension, state.page);
     panel.webview.onDidReceiveMessage((event: Event | Ready) =>
       event.kind === "ready" ? this.update({}) : onEvent(event),
     );
@@ -53,10 +53,12 @@ export class Page<State extends PageState, Event extends PageEvent> {
   }
 }
 
-function html(extension: vscode.Uri): string {
+function html(extension: vscode.Uri, page: PageState["page"]): string {
   const nonce = randomUUID();
   const source = (name: string) => readFileSync(vscode.Uri.joinPath(extension, "dist", name).fsPath, "utf8");
-  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
+  // A run's page is handed the pictures of its lanes' apps.
+  const pictures = page === "run" ? "img-src data:; " : "";
+  const policy = `default-src 'none'; ${pictures}base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
   return `<!doctype html>
 <html lang="en">
   <head>

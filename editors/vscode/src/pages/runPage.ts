@@ -1,12 +1,14 @@
 /** The page of one run: its live lineage, the comparison, and the detail of the chosen lane. */
 
+import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { type Actions, messageOf, pointedAt } from "../actions/actions";
 import type { LaneDiff } from "../documents/laneDiff";
+import type { Action, Picture } from "../protocol";
 import { NO_RUN, type Runs, type Subject } from "../runs/runs";
 import { searchRuns } from "../runs/search";
 import type { Server } from "../server/server";
-import type { RunEvent, RunOrigin, RunState, Tab } from "./messages";
+import type { PictureMessage, RunEvent, RunOrigin, RunState, Tab } from "./messages";
 import { createPanel, onRestore, Page } from "./page";
 
 export class RunPage {
@@ -84,14 +86,36 @@ export class RunPage {
         const menu = event.lane ? await this.server.call("fanlane.actions", { run, lane: event.lane }) : { actions };
         const comparison = event.lane ? undefined : this.runs.view(run)?.comparison;
         const onPage = [...(comparison?.question?.answers ?? []), ...(comparison?.unneeded?.actions ?? [])];
-        const action = [...onPage, ...menu.actions].find(({ id }) => id === event.id);
+        const action = [...onPage, ...this.previewActions(run), ...menu.actions].find(({ id }) => id === event.id);
         if (action) return this.actions.perform(action);
         return vscode.commands.executeCommand(`fanlane.${event.lane ? "lane" : "run"}.more`, { run, lane: event.lane });
       }
+      case "picture":
+        return this.sendPicture(this.page, event.file);
       case "open": {
         const file = detail?.files.find(({ path }) => path === event.path);
         if (lane && file) await this.laneDiff.showFile(run, lane, file);
       }
+    }
+  }
+
+  private pictures(run: string): Picture[] {
+    return this.runs.view(run)?.comparison.previews?.pages.flatMap(({ pictures }) => pictures) ?? [];
+  }
+
+  private previewActions(run: string): Action[] {
+    const ofAll = this.runs.view(run)?.comparison.previews?.actions ?? [];
+    return [...ofAll, ...this.pictures(run).flatMap(({ live }) => live ?? [])];
+  }
+
+  private async sendPicture(page: Page<RunState, RunEvent>, picture: string): Promise<void> {
+    if (!this.pictures(page.state.origin.run).some(({ file }) => file === picture)) return;
+    try {
+      const source = `data:image/png;base64,${await readFile(picture, "base64")}`;
+      await page.panel.webview.postMessage({ picture, source } satisfies PictureMessage);
+    } catch (error) {
+      // Its lane may have changed since it was pushed.
+      this.server.log.warn(messageOf(error));
     }
   }
 

@@ -5,6 +5,7 @@ import { send } from "../host";
 import { Buttons } from "./Buttons";
 import { Graph } from "./Graph";
 import { LaneSheet } from "./LaneSheet";
+import { Previews } from "./Previews";
 import { Question } from "./Question";
 import { Referee } from "./Referee";
 import "./run.css";
@@ -65,6 +66,7 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
           <Notes notes={comparison.notes} />
         </section>
         {comparison.question && <Question question={comparison.question} />}
+        {comparison.previews && <Previews previews={comparison.previews} lanes={view.run.lanes} />}
         <Referee comparison={comparison} />
         {comparison.unneeded && <UnneededHunks unneeded={comparison.unneeded} />}
         {comparison.grid && (

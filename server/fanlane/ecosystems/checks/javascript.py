@@ -56,7 +56,7 @@ class _Package:
 def javascript_suite(folder: Folder) -> Suite | None:
     if not folder.is_package(JAVASCRIPT):
         return None
-    root, tool = _Package(folder, folder.json("package.json")), _tool(folder)
+    root, tool = _Package(folder, folder.json("package.json")), package_manager(folder)
     members = {name: _Package(each := folder.below(name), each.json("package.json")) for name in _members(root)}
     test = _test_command(root, members, tool)
     if test is None:
@@ -77,7 +77,7 @@ def javascript_suite(folder: Folder) -> Suite | None:
     )
 
 
-def _tool(folder: Folder) -> str:
+def package_manager(folder: Folder) -> str:
     """npm can run any manager's scripts, if that one is not installed."""
     for above in folder.upwards():
         declared = str(setting(read_json(above / "package.json"), "packageManager")).partition("@")[0]

@@ -38,6 +38,8 @@ class Window:
     """For each project, the latest."""
     entered: dict[str, Entered] = field(default_factory=dict)
     """For each credential, a key that waits for the user's word, so that no action has to carry it."""
+    pictures: dict[str, asyncio.Future[str]] = field(default_factory=dict)
+    """For each run whose pictures it serves, the address of their page."""
 
 
 @dataclass(frozen=True)

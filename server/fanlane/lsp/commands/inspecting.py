@@ -13,11 +13,12 @@ from fanlane.service.lanes import reading
 from fanlane.service.lanes.crashes import last_output
 from fanlane.service.lanes.live import is_live
 from fanlane.service.lanes.readable import readable
+from fanlane.service.previews.gallery import gallery
 from fanlane.service.review.comparing import ranking
 from fanlane.service.review.contents import Side, hunk_sides, lane_sides
 from fanlane.service.review.opening import introduction
 from fanlane.service.runs import find_run
-from fanlane.views import cards, display, markdown, questions, referee, words
+from fanlane.views import cards, display, markdown, previews, questions, referee, words
 from fanlane.views.actions import action, lane_actions, run_actions, workspace_actions
 from fanlane.views.changes import changed_file, listed
 from fanlane.views.comparison import comparison
@@ -171,7 +172,9 @@ def authority(call: Call, params: commands.LaneParams) -> wire.Reply:
 @in_thread
 def compare(call: Call, params: commands.RunParams) -> wire.Reply:
     run = call.find(params)
-    compared = comparison(run, ranking(call.context, run), call.review.state.tallies_of(run))
+    compared = comparison(
+        run, ranking(call.context, run), call.review.state.tallies_of(run), gallery(call.context, run)
+    )
     return wire.Reply(
         document=markdown.page(
             words.title(run),
@@ -187,6 +190,7 @@ def compare(call: Call, params: commands.RunParams) -> wire.Reply:
             [markdown.escaped(compared.referee_offer)] if compared.referee_offer else [],
             [markdown.escaped(compared.unneeded.text)] if compared.unneeded else [],
             [f"- {markdown.escaped(note)}" for note in compared.notes],
+            *(previews.in_markdown(compared.previews) if compared.previews else []),
             run=run.id,
         ),
         actions=[

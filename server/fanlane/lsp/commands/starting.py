@@ -15,6 +15,7 @@ from fanlane.protocol import commands, wire
 from fanlane.service import configuration
 from fanlane.service.admin import trusting
 from fanlane.service.confirming import GoAhead
+from fanlane.service.previews.choosing import suggestion
 from fanlane.service.start.agents import AgentResolver
 from fanlane.service.start.estimate import estimate
 from fanlane.service.start.importing import import_patches
@@ -38,7 +39,7 @@ async def options(call: Call, _: commands.Params) -> wire.Options:
 
 
 def _options(call: Call) -> wire.Options:
-    root = find_project(call.context.cwd).root
+    root = (project := find_project(call.context.cwd)).root
     configured = configuration.configuration(call.context, root)
     roster, last = AgentResolver(call.context, configured), call.context.store.recall(root, "last-choice")
     tiered = [entry.partition(":") for entries in configured.tiers.values() for entry in entries]
@@ -66,6 +67,7 @@ def _options(call: Call) -> wire.Options:
         providers=provider_names(configured),
         networks=list(PRESETS),
         mcp=servers,
+        preview=None if configured.config.preview is not None else suggestion(call.context, project),
     )
 
 

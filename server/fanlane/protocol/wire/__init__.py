@@ -18,6 +18,7 @@ from fanlane.protocol.wire.hunks import (
     Splice,
     WordEdit,
 )
+from fanlane.protocol.wire.previews import PageError, PagePictures, Picture, Previews, Region
 from fanlane.protocol.wire.replies import (
     Action,
     Attention,
@@ -112,14 +113,19 @@ __all__ = [
     "Options",
     "Overview",
     "Page",
+    "PageError",
+    "PagePictures",
     "Paths",
     "Phrase",
+    "Picture",
     "Plan",
+    "Previews",
     "Provider",
     "ProviderCheck",
     "Question",
     "Referee",
     "Refusal",
+    "Region",
     "Reply",
     "ReviewState",
     "Row",

@@ -4,6 +4,7 @@ from typing import Literal
 
 from fanlane.model.lane import LaneState
 from fanlane.protocol.wire.base import Phrase, Row, Section, Table, Wire
+from fanlane.protocol.wire.previews import Previews
 from fanlane.protocol.wire.replies import Action
 
 Standing = Literal["pick", "passed", "failed", "unjudged", "unchanged"]
@@ -181,6 +182,7 @@ class Comparison(Wire):
     grid: Table | None
     """A row for each lane's new tests, and a column for each result that they were run on."""
     question: OpenQuestion | None
+    previews: Previews | None = None
     referees: list[Referee]
     referee_offer: str
     """Why a referee could help now, if it could. The run's action `referee` starts one."""

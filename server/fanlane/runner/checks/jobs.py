@@ -164,6 +164,22 @@ class Checks:
         path = sandboxes.environ.get("PATH")
         return digest(sandboxes.snapshot.id, settings, sandboxes.gpu, path, around.files, packages, siblings)
 
+    async def _conditions_of(self, spec: LaneSpec) -> tuple[str, Path]:
+        """Their digest, and where the base's builds under them are kept."""
+        sandboxes = self._sandboxes
+        await sandboxes.views(spec)  # This copies the siblings, which are among the conditions.
+        self._conditions = self._conditions or asyncio.create_task(in_thread(self._digest_conditions))
+        conditions = digest(await asyncio.shield(self._conditions), spec.provider, spec.image)
+        name = digest(conditions, self.command, sandboxes.run.facts.surroundings)
+        return conditions, sandboxes.snapshot.location / "builds" / name
+
+    async def lay_for(self, spec: LaneSpec, job: Job, folder: Path) -> tuple[Setup | None, str]:
+        """Lays a job's files in `folder` as a check has them, for a caller that runs its command. Gives that too."""
+        setup, (_, builds) = await self.setups.of(spec), await self._conditions_of(spec)
+        allowance = NO_COPIES if (await self._sandboxes.probe(spec.provider)).needs_image else FOR_A_CHECK
+        await in_thread(self._lay, job, folder, setup, builds, allowance)
+        return setup, self._with_own_environments(job)
+
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
         sandboxes, is_base = self._sandboxes, not job.changes and not job.packages
         warms = is_base and job.is_whole and job.attempt == 1
@@ -173,14 +189,7 @@ class Checks:
                 if not warms and self._compiles:
                     async with self._warming:
                         pass
-                await sandboxes.views(spec)  # This copies the siblings, which are among the conditions.
-                self._conditions = self._conditions or asyncio.create_task(in_thread(self._digest_conditions))
-                conditions = digest(await asyncio.shield(self._conditions), spec.provider, spec.image)
-                builds = (
-                    sandboxes.snapshot.location
-                    / "builds"
-                    / digest(conditions, self.command, sandboxes.run.facts.surroundings)
-                )
+                conditions, builds = await self._conditions_of(spec)
                 run = partial(self._run, spec, job, builds, warms=warms)
                 if not is_base and not self._remembers:
                     return await run()

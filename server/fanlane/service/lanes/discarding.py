@@ -10,6 +10,7 @@ from fanlane.fs.remove import remove_tree
 from fanlane.model.errors import FanlaneError
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
+from fanlane.runner.previews.files import prune_pictures
 from fanlane.runner.results import prune_contents
 from fanlane.service.admin.statistics import is_counted, stats_of
 from fanlane.service.admin.unrecorded import collect_unrecorded_turns, owns_folder, unrecorded_lanes
@@ -103,6 +104,7 @@ def remove(context: Context, run: Run, lane: str | None, approve: Callable[[Run]
         clear(folder)
     if not whole:
         prune_contents(store, run.id)
+        prune_pictures(store, run.id)
 
 
 def _latest(context: Context, run: Run) -> Run:

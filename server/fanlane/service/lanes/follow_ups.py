@@ -15,6 +15,7 @@ from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane, LaneSpec
 from fanlane.model.run import Run
 from fanlane.runner.launch import Secrets
+from fanlane.runner.previews.leases import start_photographer
 from fanlane.runner.saved_turns import copy_home
 from fanlane.runner.total_budget import is_total_spent
 from fanlane.service.configuration import configuration
@@ -105,6 +106,9 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
         if not after.check and (after.files or lane.check):
             with handed_to_runner(context, run.id, secrets):
                 context.warn(f"Lane {lane.id} is being checked again. For the result: fanlane status {run.id} --wait")
+            return status
+    if lane.runner == lease.token and run.facts.previews:
+        start_photographer(context.store, run.id, secrets)
     return status
 
 

@@ -7,6 +7,7 @@ from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane
 from fanlane.model.run import Lease, Run
 from fanlane.runner.launch import Secrets
+from fanlane.runner.previews.leases import start_photographer
 from fanlane.service.context import Context
 from fanlane.service.lanes.recovering import check_files_here
 from fanlane.service.start.starting import handed_to_runner
@@ -46,8 +47,10 @@ def held(context: Context, run: Run, name: str, lease: Lease) -> Iterator[tuple[
 
 
 def check_again(context: Context, run: Run, secrets: Secrets) -> None:
-    """Starts a runner that checks the lanes which have no verdict."""
+    """Starts a runner that checks the lanes which have no verdict. Pictures that are outdated are taken again."""
     run = latest(context, run)
     if run.facts.settings.check and (run.facts.evidence is None or run.has_unchecked_work):
         with handed_to_runner(context, run.id, secrets):
             context.store.runs.update(run.id, activity="checking the lanes")
+    elif run.facts.previews:
+        start_photographer(context.store, run.id, secrets)

@@ -102,6 +102,7 @@ def without_keys(plan: RunPlan, keys: Keys) -> RunPlan:
     request, settings = plan.request, plan.settings
     for what, command in (("test", settings.check), ("setup", settings.setup)):
         refuse_command(keys, f"The {what} command", command or "")
+    refuse_command(keys, "The preview's command, or a page,", repr(plan.app))
     for lane in plan.specs:
         refuse_command(keys, "A lane's command, or its agent's settings,", repr(lane))
     settings = replace(

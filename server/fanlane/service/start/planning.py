@@ -16,6 +16,7 @@ from fanlane.model.attachment import Attachment
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
 from fanlane.model.network import FromVariable, NetworkPolicy, Preset, Price, Upstream, check_host, check_port
+from fanlane.model.preview import App
 from fanlane.model.quantities import dollars, size
 from fanlane.model.run import Settings
 from fanlane.model.snapshot import Project, Snapshot
@@ -25,6 +26,7 @@ from fanlane.runner.preamble import REQUEST
 from fanlane.service.configuration import Configuration, configuration
 from fanlane.service.confirming import fingerprint
 from fanlane.service.context import Context
+from fanlane.service.previews.choosing import chosen_app
 from fanlane.service.start.agents import MOST_LANES, AgentResolver, Worker
 from fanlane.service.start.attachments import gathered
 from fanlane.service.start.gating import without_ports
@@ -53,6 +55,8 @@ class RunPlan:
     notes: tuple[str, ...]
     attachments: tuple[Attachment, ...] = ()
     spending: Spending = Spending()  # noqa: RUF009
+    app: App | None = None
+    """What is photographed."""
     referee: LaneSpec | None = None
     """The one that may start by itself."""
 
@@ -72,7 +76,7 @@ class RunPlan:
     def fingerprint(self, snapshot: Snapshot) -> str:
         """Who works, who pays, and what they get and may reach. Lanes get the files as they are at the start."""
         return fingerprint(
-            self.project.root, self.specs, self.settings, snapshot.included, self.attachments, self.spending
+            self.project.root, self.specs, self.settings, snapshot.included, self.attachments, self.app, self.spending
         )
 
 
@@ -133,9 +137,19 @@ def plan_run(context: Context, request: Request, attached: Sequence[Attachment] 
         from fanlane.service.start.browser import check_browser
 
         check_browser(context, lanes, settings)
+    app, of_app = chosen_app(context, project, configured, request, lanes, settings)
+    notes = [*notes, *of_app]
     lanes, of_servers = with_servers(context, configured, request.mcp, lanes, settings)
     plan = RunPlan(
-        request, project, configured, lanes, settings, (*configured.notes, *notes, *of_servers), attachments, spending
+        request,
+        project,
+        configured,
+        lanes,
+        settings,
+        (*configured.notes, *notes, *of_servers),
+        attachments,
+        spending,
+        app,
     )
     return with_referee(context, plan)
 

@@ -40,6 +40,7 @@ def resolved(
         network="none" if settings.preset == "none" else "model",
         credentials=given.credentials,
         budget=budget,
+        preview="",
         referee_budget=0,
     )
     plan = plan_run(context, request)

@@ -170,6 +170,10 @@ def with_template(request: Request, config: "Config") -> Request:
             "providers": request.providers or template.providers,
             "images": request.images or template.images,
             "check": template.check if request.check is None else request.check,
+            "preview": ("" if template.preview is False else template.preview)
+            if request.preview is None
+            else request.preview,
+            "pages": request.pages or template.pages,
             "network": request.network or template.network,
             "allow_hosts": [*template.allow_hosts, *request.allow_hosts],
             "credentials": [*template.credentials, *request.credentials],

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from fanlane.broker.shared_budget import SharedBudget
 from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.preview import Previews
 from fanlane.model.run import CheckOptions, Lease, Run, RunFacts
 from fanlane.model.snapshot import Snapshot
 from fanlane.runner.launch import Secrets, launch
@@ -42,7 +43,13 @@ def start(context: Context, plan: RunPlan, buffers: Buffers = NO_BUFFERS, go: Go
         facts = RunFacts(
             plan.request.task, time.time(), snapshot, plan.settings, plan.notes, options=check_options(plan)
         )
-        facts = replace(facts, request=stored(context, plan.request), spending=plan.spending, referee=plan.referee)
+        facts = replace(
+            facts,
+            request=stored(context, plan.request),
+            spending=plan.spending,
+            previews=Previews(plan.app) if plan.app else None,
+            referee=plan.referee,
+        )
         with handed_to_runner(context, facts, secrets) as lease:
             if plan.spending.total_budget:
                 SharedBudget(context.home.budget(lease.run)).set_limit(plan.spending.total_budget)

@@ -1,0 +1,58 @@
+"""What is photographed, and what its pictures depend on."""
+
+from dataclasses import dataclass, replace
+
+from fanlane.model.files import Change
+from fanlane.model.lane import Lane, LaneSpec
+from fanlane.model.preview import BASE
+from fanlane.model.run import Run
+from fanlane.runner.checks.cache import digest
+from fanlane.store.store import Store
+from fanlane.workspace.lane.saved_folders import find_saved
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The base, or a lane's result."""
+
+    id: str
+    spec: LaneSpec
+    changes: tuple[Change, ...]
+    key: str
+    """Subjects with the same key share their pictures."""
+    stamp: str
+    """Also changes with a lane's turn, which may have installed packages that the key does not know of yet."""
+    is_ready: bool
+
+
+def conditions(run: Run) -> str:
+    """All that a run's pictures have in common."""
+    facts, settings = run.facts, run.facts.settings
+    assert facts.previews
+    reach = settings.keyless.hosts, settings.keyless.ports
+    return digest(
+        facts.snapshot.id, facts.previews.app, facts.previews.round, facts.surroundings, settings.setup, reach
+    )
+
+
+def is_ready(run: Run, lane: Lane) -> bool:
+    """Whether its result is final for now. A kept sandbox changes nothing by itself."""
+    return lane.has_ended and not lane.uncollected and (not lane.is_held or run.facts.settings.keep_sandbox)
+
+
+def subjects(store: Store, run: Run) -> dict[str, Subject]:
+    """The base, and then each lane but those that stopped with nothing to show."""
+    shared, first = conditions(run), replace(run.lanes[0].spec, installed=None)
+
+    def key_of(spec: LaneSpec, changes: tuple[Change, ...], packages: str | None) -> str:
+        return digest(shared, (first.provider, first.image), (spec.provider, spec.image), changes, packages)
+
+    # By the time that a lane runs, its runner has made the setup and the image, which the base needs too.
+    is_set_up = any(lane.state not in ("queued", "preparing") for lane in run.lanes)
+    found = {BASE: Subject(BASE, first, (), key := key_of(first, (), None), key, is_set_up)}
+    for lane in run.attempts:
+        if lane.state == "done" or not lane.has_ended or lane.files or lane.uncollected:
+            changes, saved = store.hunks.result(run.id, lane.id), find_saved(store.home.lane(run.id, lane.id).packages)
+            key, spec = key_of(lane.spec, changes, saved.id if saved else None), replace(lane.spec, installed=None)
+            found[lane.id] = Subject(lane.id, spec, changes, key, f"{key}-{lane.turn}", is_ready(run, lane))
+    return found
