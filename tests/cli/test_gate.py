@@ -1,21 +1,16 @@
 """The gate of a run with a browser, from the command line."""
 
-from tests.support.browser import give_browser
-from tests.support.shop import shop
-
-ORDER = "curl -s http://shop.test/order -d item="
+from tests.support.shop import ORDER, shop
 
 
-def test_the_user_approves_one_request_and_no_other_is_sent(user):
+def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
     def asked(item):
         run = user.wait_for(lambda lanes: f"  │ item = {item}" in (lanes[0]["question"] or {}).get("request", ()))
         assert run["lanes"][0]["state"] == "blocked"
         return run["lanes"][0]["question"]
 
     user.commit({"a.txt": "a\n"})
-    give_browser(user)
-    with shop() as (config, received):
-        user.configure(config + "ports = [5432]\n")
+    with shop(user, tmp_path, "ports = [5432]") as received:
         refused = user.fanlane("run", "a task", "--command", "true", "--browser", "--allow-port", 80, status=2)
         assert "cannot read what is sent to a port" in refused
         options = ["--browser", "--setup", f"{ORDER}setup", "--check", f"{ORDER}check", "--detach"]
@@ -23,8 +18,8 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user):
         tea = asked("tea")
         assert tea["options"] == ["Deny", f"Approve {tea['id']}"]
         status = user.fanlane("status", "last")
-        assert "│ http://shop.test/order" in status and f"approve --question {tea['id']}" in status
-        assert "│ User-Agent: curl" in user.fanlane("answer", "last", "A")
+        assert "│ https://shop.test/order" in status and f"approve --question {tea['id']}" in status
+        assert "│ user-agent: curl" in user.fanlane("answer", "last", "A")
         assert "has to name its request" in user.fanlane("answer", "last", "A", "2", status=1)
         assert not received
         user.fanlane("answer", "last", "A", "approve", "--question", tea["id"])
@@ -36,7 +31,7 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user):
         asked("pie")
         user.fanlane("cancel", "last")
         assert "only an agent's turn can ask" in user.fanlane("check", "last", "--json")["output"]
-    assert received == ["item=tea"]
+    assert received == [("POST", "/order", "item=tea")]
     assert "The user denied this request" in user.hunks()[0]["new_text"]
     assert "You approved: POST to shop.test" in user.fanlane("log", "last", "A")
     assert "1 approved, 1 denied, 1 withdrawn" in user.fanlane("authority", "last", "A")

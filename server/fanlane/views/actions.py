@@ -73,7 +73,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     has_agent = lane.spec.installed is not None and not run.facts.settings.direct
     if (question := lane.question) and question.request:
         yield on_lane("answer", "Read the request of {lane}", "answer", question=question.id)
-        yield on_lane("deny", "Deny it", "answer", text=DENY, question=question.id)
+        yield on_lane("deny", "Deny the request of {lane}", "answer", text=DENY, question=question.id)
     elif question:
         kind = "line" if question.free_text or not question.options else "choice"
         ask = Input.model_validate(

@@ -87,6 +87,8 @@ end
 local function show(reply, unsaved, origin)
   if reply.is_choice and #reply.actions == 1 and reply.actions[1].input then
     return M.perform(reply.actions[1]) -- Its question can still be declined.
+  elseif reply.is_choice and reply.document then
+    return viewer.choice(reply)
   elseif reply.is_choice then
     return M.choose(reply.actions, reply.message)
   end

@@ -55,6 +55,7 @@ return {
   answer = 'lane',
   authority = 'lane',
   branch = 'lane',
+  deny = 'lane',
   diff = 'lane',
   ['diff-against'] = 'lane',
   ['diff-since-seen'] = 'lane',

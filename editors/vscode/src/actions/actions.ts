@@ -157,6 +157,7 @@ export class Actions {
     const [first, ...others] = reply.actions;
     // There is nothing to choose, and its question can still be left unanswered.
     if (reply.is_choice && first?.input && !others.length) return this.perform(first, true);
+    if (reply.is_choice && reply.document) await this.reading.showDocument(reply.document);
     if (reply.is_choice) return this.choose(reply.actions, plain(reply.message));
     if (action.command === "fanlane.login" && reply.actions.length) return this.insist(reply);
     await this.show(reply, EVIDENT.has(action.command));

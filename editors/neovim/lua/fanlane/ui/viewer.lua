@@ -123,6 +123,23 @@ function M.document(document, offered)
   update(buf)
 end
 
+--- A picker would keep the user from scrolling through what they decide on, so it waits for a key.
+---@param reply fanlane.Reply
+function M.choice(reply)
+  local actions = require('fanlane.actions')
+  M.document(assert(reply.document))
+  local buf = vim.api.nvim_get_current_buf()
+  vim.wo[0][0].winbar = ' %#FanlaneKey#<CR> %#FanlaneMuted#answer  %#FanlaneKey#q %#FanlaneMuted#close'
+  windows.map(buf, '<CR>', 'Answer', function()
+    actions.choose(reply.actions, reply.message, function(action)
+      if vim.api.nvim_get_current_buf() == buf then
+        windows.close()
+      end
+      actions.perform(action)
+    end)
+  end)
+end
+
 --- Windows whose cursor is on the last line stay at the end.
 local function append(buf, more)
   local count = vim.api.nvim_buf_line_count(buf)
