@@ -6,9 +6,9 @@ from fanlane.model.network import Gating
 
 FOR_THE_AGENT = (
     "A request that could send, buy, delete or publish, such as a form's, waits until the user approves it, unless it "
-    "is to localhost. That can take five minutes, during which the page or the command seems to hang. Keep waiting: "
-    "if you leave the page, submit again or end your turn, it is not sent. If they deny it, it gets status 403 with "
-    "the reason. Then do not try another way."
+    "is to localhost. That can take five minutes. Meanwhile a command hangs, and clicks and snapshots time out, which "
+    "is no failure: take snapshots until the page answers. If you leave the page, submit again or end your turn, the "
+    "request is not sent. If the user denies it, it gets status 403 with the reason. Then do not try another way."
 )
 ON_THE_CARD = Fact(
     "Network", "gate", "what could send, buy, delete or publish waits for you. Model calls and plain GETs pass unasked"

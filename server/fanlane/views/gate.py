@@ -18,7 +18,10 @@ def whole(run: Run, lane: Lane, question: Question, text: str) -> wire.Reply:
     return wire.Reply(
         message=f"{name} waits to send this to {host}",
         document=wire.Document(
-            title=f"Request {question.id} of lane {lane.id}", language="text", text=document(run, lane, text)
+            title=f"Request {question.id} of lane {lane.id}",
+            language="text",
+            text=document(run, lane, text),
+            run=run.id,
         ),
         actions=[
             action(id, title, "answer", run=run.id, lane=lane.id, text=answer, question=question.id)

@@ -21,7 +21,7 @@ def test_a_request_is_read_before_it_is_approved(window, user, tmp_path, monkeyp
         window.pick("Approve")
         expect(window.toast("POST to shop.test (22 B)")).to_be_visible()
         window.tidy()
-        window.palette("Fanlane: Show Conversation")
+        window.palette("Fanlane: Show Conversation with Lane")
         expect(window.webview().get_by_text("item = [cake](command:x)")).to_be_visible()
         window.page.screenshot(path="/tmp/gate-shots/3.png")
         window.webview().get_by_role("button", name="Deny the request").click()
