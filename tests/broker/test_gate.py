@@ -176,6 +176,7 @@ async def test_each_message_of_a_socket_and_each_call_of_a_tool_waits(rig):
         await chat.send_str("two")
         assert "│ two" in await visit.answer(False) and (await chat.receive()).type != WSMsgType.TEXT
     assert heard == ["to the model", "one"]
+    assert [(each.outcome, each.sent) for each in visit.lane.log if each.method == "MESSAGE"] == [("allowed", 3)]
 
     assert (await visit.send("http://mcp.fanlane.internal/wiki", json={"method": "tools/list"}))[0] == 200
     calling = visit.send("http://mcp.fanlane.internal/wiki", json={"method": "tools/call"})

@@ -18,6 +18,7 @@ def give_browser(user):
     """As if the user had installed the browser's packages, and had Node on the PATH."""
     cache = user.home / ".cache/fanlane"
     cache.mkdir(parents=True, exist_ok=True)
+    (cache / "browser").unlink(missing_ok=True)  # The tests of VS Code share one user.
     (cache / "browser").symlink_to(_tools() / "browser")
     user.env["PATH"] = f"{_tools() / 'node/bin'}:{user.env['PATH']}"
 

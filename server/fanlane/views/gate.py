@@ -14,7 +14,7 @@ def document(run: Run, lane: Lane, text: str) -> str:
 def whole(run: Run, lane: Lane, question: Question, text: str) -> wire.Reply:
     assert question.request
     host, name = question.request.host, f"Lane {lane.id} of run {run.id}"
-    ways = (("deny", "Deny", DENY), ("approve", f"Approve, and send it to {host}", question.approval))
+    ways = (("deny", "Deny", DENY), ("approve", "Approve", question.approval))
     return wire.Reply(
         message=f"{name} waits to send this to {host}",
         document=wire.Document(

@@ -107,7 +107,9 @@ def conversation_view(
     if reply and lane.question and lane.question.request:
         # Not as the reply's buttons, where a second click could approve the next request.
         text = "\n".join(("It waits to send this:", *lane.question.request.opening))
-        shown.append(wire.Entry(turn=lane.turn, kind="notice", text=text, actions=[reply, offered["deny"]]))
+        shown.append(wire.Entry(turn=lane.turn, kind="notice", text=text))
+        ways = [reply, offered["deny"]]
+        shown.append(wire.Entry(turn=lane.turn, kind="notice", text="No answer means no.", actions=ways))
         reply = None
     if reply is None and "follow-up" in offered:
         # A reply may take long to write, and is meant whichever turn the lane has got to by then.

@@ -14,7 +14,7 @@ def test_a_request_is_read_before_it_is_approved(neovim, user, tmp_path):
         editor.sees("│ item = tea")
         editor.type("<CR>")
         editor.sees("^1: Deny")
-        editor.choose("Approve, and send it to shop.test")
+        editor.choose("Approve")
         editor.sees(r"shop\.test \(9 B\)")
         editor.command("Fanlane conversation A")
         editor.sees("│ item = cake")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections import deque
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Literal
 from urllib.parse import unquote
@@ -207,6 +208,8 @@ class Exchange:
         try:
             if self._lane.gate and not (self._model_socket and self._is_with_model):
                 await self._hold("WebSocket message", message.content, self._credential)
+                passed = LogEntry(time.time(), "allowed", "MESSAGE", self._host, self._path, sent=len(message.content))
+                self._lane.log(replace(passed, reason=self._reason))
             if not self._model_socket or meter.as_object(meter.parse(message.content)).get("type") != "response.create":
                 return True
             if self._calls and self._lane.budget.is_fully_reserved:
