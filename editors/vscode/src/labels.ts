@@ -27,7 +27,12 @@ const TONES: Record<Lane["state"], Tone> = {
   interrupted: "stopped",
 };
 
+export function isPaused(lane: Lane): boolean {
+  return lane.state === "running" && (lane.control === "paused" || lane.control === "user");
+}
+
 export function tone(lane: Lane): Tone {
+  if (isPaused(lane)) return "waiting";
   if (lane.state !== "done") return TONES[lane.state];
   if (lane.standing === "pick") return "best";
   if (lane.standing === "unchanged") return "unchanged";

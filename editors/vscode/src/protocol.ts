@@ -548,6 +548,8 @@ export interface Lane {
   memory: number | null;
   /** For each published port of the lane's, the port of the host's loopback that leads to it. */
   published: Record<string, number>;
+  /** Who acts in a browser lane, while it can be watched. `user` has taken over. Its state stays as it was. */
+  control: "agent" | "paused" | "user" | null;
   sandbox_kept: boolean;
   /** Its changes could not be collected yet, so its size and its hunks say nothing of its work. */
   uncollected: boolean;
@@ -1595,6 +1597,10 @@ export interface Commands {
   "fanlane.pullRequest": { params: RunParams; result: Reply };
   "fanlane.fork": { params: ForkParams; result: Reply };
   "fanlane.shell": { params: LaneParams; result: Reply };
+  "fanlane.watch": { params: LaneParams; result: Reply };
+  "fanlane.pause": { params: LaneParams; result: Reply };
+  "fanlane.takeOver": { params: LaneParams; result: Reply };
+  "fanlane.handBack": { params: LaneParams; result: Reply };
   "fanlane.branch": { params: BranchParams; result: Reply };
   "fanlane.export": { params: ExportParams; result: Reply };
   "fanlane.diff": { params: DiffParams; result: Reply };

@@ -31,6 +31,7 @@ async def converse(
     unattended: bool,
     images: Sequence[Attachment] = (),
     on_prompted: Callable[[Steer], None] = lambda steer: None,
+    on_started: Callable[[asyncio.subprocess.Process], None] = lambda process: None,
 ) -> TurnResult:
     """Gives the agent a prompt and waits for the end of its turn. Whatever the agent does, the result is an outcome.
 
@@ -49,6 +50,7 @@ async def converse(
         process = await sandbox.exec(headless.command_line(launch, session), env)
     except (ProviderError, OSError) as error:
         return turn.failed(f"the agent did not start: {error}")
+    on_started(process)
     if launch.protocol == "command":
         return await _run_command(process, turn)
     try:

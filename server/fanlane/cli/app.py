@@ -9,6 +9,7 @@ import typer
 
 from fanlane.cli import (
     adjusting,
+    browser_lanes,
     committing,
     comparing,
     deciding,
@@ -57,6 +58,7 @@ _PANELS = {
         lanes.cancel,
     ),
     "Look": (showing.hunks, showing.diff, talking.conversation, showing.log, showing.authority, lanes.shell),
+    "Browser lanes": (browser_lanes.watch, browser_lanes.pause, browser_lanes.take_over, browser_lanes.hand_back),
     "Compare": (
         comparing.compare,
         questions.question,

@@ -124,6 +124,10 @@ def _needs(run: Run) -> Iterator[str]:
             options = "".join(f" [{number}] {option}" for number, option in enumerate(lane.question.options, 1))
             reply = f"fanlane answer {run.id} {lane.id} ANSWER --question {lane.question.id}"
             yield f"Lane {lane.id} {words.latest(lane)}{options}. Reply with: {reply}"
+        if lane.control == "agent":
+            yield f"Lane {lane.id} has a browser. To watch it: fanlane watch {run.id} {lane.id}"
+        elif lane.control:
+            yield f"Lane {lane.id} is paused. To let it go on: fanlane hand-back {run.id} {lane.id}"
         if lane.held_back:
             sending = f"fanlane follow-up {run.id} {lane.id} --held-back"
             yield f"Lane {lane.id}: {words.waiting(lane)}. To send that: {sending}. To remove it, use --drop."

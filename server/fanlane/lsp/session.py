@@ -216,6 +216,8 @@ class WindowSession:
         words = [reply.message, *reply.lines[:12]]
         if reply.terminal:
             words.append(f"In a terminal, run: {' '.join(reply.terminal[reply.terminal.index('fanlane') :])}")
+        if reply.page:  # Editors log their messages.
+            words.append(f"{reply.page.title}. Open this now, as it works only once: {reply.page.launch_url}")
         if any(words):
             self._client.say("\n".join(filter(None, words)))
         if reply.file and (path := real_path(reply.file)):

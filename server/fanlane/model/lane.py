@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from fanlane.model.agent import Installed, Question
 from fanlane.model.check import Check
+from fanlane.model.control import Control
 from fanlane.model.errors import FanlaneError
 from fanlane.model.mcp import McpGrant
 from fanlane.model.module import WasiModule
@@ -173,6 +174,8 @@ class Lane:
     load: Load | None = None
     published: tuple[tuple[int, int], ...] = ()
     """Each port of the lane's with the port of the host's loopback that leads to it."""
+    control: Control | None = None
+    """Who acts in it, while it has a desktop that can be watched."""
     is_held: bool = False
     """Whether a sandbox has its files between turns: one that the user asked to keep, or a shell's."""
     uncollected: bool = False
@@ -312,7 +315,7 @@ class Lane:
         return self.entering("cancelled", f"not started: {why}")
 
     def without_sandbox(self) -> Self:
-        return replace(self, is_held=False, published=())
+        return replace(self, is_held=False, published=(), control=None)
 
     def allowing(self, host: str) -> Self:
         policy = replace(self.spec.policy, hosts=tuple(dict.fromkeys((*self.spec.policy.hosts, host))))
@@ -352,7 +355,13 @@ class Steer:
     kind: Literal["steer"] = "steer"
 
 
-type Order = Cancel | Answer | Allow | Steer
+@dataclass(frozen=True)
+class Hand:
+    control: Control
+    kind: Literal["hand"] = "hand"
+
+
+type Order = Cancel | Answer | Allow | Steer | Hand
 """What a user tells a lane that is under way."""
 
 

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import get_args
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
@@ -20,8 +19,9 @@ from fanlane.pages.server import STATIC
 from fanlane_providers.api import ProviderError
 
 type Connect = Callable[[], Awaitable[tuple[asyncio.StreamReader, asyncio.StreamWriter]]]
-type Hand = Callable[[Control], Awaitable[None]]
+type Hand = Callable[[Control], None]
 
+_CONTROLS: dict[str, Control] = {"agent": "agent", "paused": "paused", "user": "user"}
 _LOOK_SECONDS = 0.2
 
 
@@ -33,6 +33,8 @@ class Status:
     """A viewer's keys and pointer reach the desktop only while this is `user`."""
     alert: str = ""
     """What waits for the user elsewhere."""
+    back: str = ""
+    """A relative link to the page that led here."""
 
 
 def stream(novnc: Path, connect: Connect, status: Callable[[], Status], hand: Hand | None = None) -> Router:
@@ -89,8 +91,8 @@ async def _tell(viewer: WebSocket, status: Callable[[], Status], *, has_buttons:
 
 
 async def _obey(viewer: WebSocket, hand: Hand | None) -> None:
-    while (control := (await viewer.receive()).get("text")) in get_args(Control.__value__) and hand:
-        await asyncio.shield(hand(control))  # type: ignore[arg-type]
+    while (control := _CONTROLS.get((await viewer.receive()).get("text", ""))) and hand:
+        hand(control)
 
 
 async def _until_one_ends(viewer: WebSocket, *work: Coroutine[None, None, None]) -> None:

@@ -22,7 +22,7 @@ _VERDICTS: dict[str, Tone] = {"passed": "good", "failed": "bad", "error": "warni
 
 
 def state(lane: Lane) -> Tone:
-    return _STATES.get(lane.state, "bad")
+    return "warning" if lane.control in ("paused", "user") else _STATES.get(lane.state, "bad")
 
 
 def size(lane: Lane) -> Tone:

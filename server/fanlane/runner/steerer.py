@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fanlane.agents.turn import Steer
-from fanlane.model.agent import Event, UserMessage
+from fanlane.model.agent import Event, Notice, UserMessage
 from fanlane.model.lane import Lane
 from fanlane.store.store import Store
 
@@ -23,6 +23,17 @@ class Steerer:
 
     def pass_on(self, follow_up: str) -> None:
         self._tasks.append(asyncio.create_task(self._pass_on(follow_up)))
+
+    async def remark(self, text: str, seconds: float) -> None:
+        """Offers words of fanlane's own, and waits that long for the agent to take them. They get no later turn."""
+
+        async def offer() -> None:
+            if await self._steer.result()(text):
+                self._tell(Notice(f"It is told: {text}"))
+
+        if self._steer.done():
+            self._tasks.append(task := asyncio.create_task(offer()))
+            await asyncio.wait([task], timeout=seconds)
 
     def close(self) -> None:
         for task in self._tasks:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from fanlane.fs.syscalls import sync_volume
 from fanlane.model.agent import Notice
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
-from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Lane, LaneState, Order, Steer
+from fanlane.model.lane import Allow, Answer, Cancel, Footprint, Hand, Lane, LaneState, Order, Steer
 from fanlane.model.text import byte_size, duration
 from fanlane.runner.authority_card import card, conformance
 from fanlane.runner.checks.comparing import NOT_CHECKED, check_lane
@@ -30,6 +30,7 @@ from fanlane.runner.collection import (
     remote_sandbox,
     sandbox_name,
 )
+from fanlane.runner.controls import Controls
 from fanlane.runner.failures import explain
 from fanlane.runner.gating import ON_THE_CARD
 from fanlane.runner.given import give_attached, given_to
@@ -42,6 +43,7 @@ from fanlane.runner.reporter import Ending, Reporter
 from fanlane.runner.sandboxes import BrokerUse, OpenSandbox, Sandboxes
 from fanlane.runner.saved_turns import save_turn
 from fanlane.runner.shielding import in_thread
+from fanlane.runner.time_limit import TimeLimit
 from fanlane.workspace.lane.copy_budget import FOR_A_LANE, NO_COPIES
 from fanlane.workspace.lane.prepare import Workspace, prepare_direct, prepare_lane
 from fanlane.workspace.outside.caches import caches_of, lay_caches
@@ -59,8 +61,16 @@ class TurnDriver:
         self._ended = asyncio.Event()
         self.holding: asyncio.Task[None] | None = None
         """Lasts as long as a sandbox that the user asked to keep."""
-        self.deadline: float | None = None
-        """When the lane's sandbox has to end, by the event loop's clock."""
+        self._held_until: float | None = None
+        reached = f"it reached its time limit of {duration(sandboxes.settings.time_limit)}"
+        self._limit = TimeLimit(sandboxes.settings.time_limit, partial(self.stop, "timed_out", reached))
+        hold_calls = partial(sandboxes.broker.hold_lane, lane.id)
+        self._controls = Controls(self.reporter, self._limit, hold_calls, is_command=lane.spec.is_command)
+
+    @property
+    def deadline(self) -> float | None:
+        """When the lane's sandbox has to end, by the event loop's clock. A paused lane has none."""
+        return self._limit.deadline or self._held_until
 
     def stop(self, state: LaneState, reason: str) -> None:
         if not self._stop.done():
@@ -78,6 +88,8 @@ class TurnDriver:
                 self.reporter.asking.answer(question, text)
             case Steer(follow_up):
                 self.reporter.steerer.pass_on(follow_up)
+            case Hand(control):
+                self._controls.hand(control)
             case Allow(host):
                 self._allowed.append(host)
                 with suppress(FanlaneError):  # Its sandbox has not started, or has ended.
@@ -224,19 +236,22 @@ class TurnDriver:
             )
             facts += tuple(given.facts)
             browser = None
+            page: AbstractAsyncContextManager[None] = nullcontext()
             if parts:
                 from fanlane.runner.browsing import browsing
+                from fanlane.runner.watching import watchable
 
                 opening = browsing(opened, parts, spec, probe, sandboxes.run.root, workspace.workdir)
                 browser = await stack.enter_async_context(opening)
                 facts, servers = (*facts, ON_THE_CARD, *browser.facts), [*servers, *browser.servers]
                 launch = replace(launch, env={**launch.env, **browser.env})
+                page = watchable(sandboxes, lane, browser.desktop, self._controls)
             reporter.note({"facts": facts, "published": await self._publish(opened.sandbox), "started": time.time()})
             launch = await with_servers(launch, spec.installed.definition.kind, servers, opened.sandbox, opened.env)
             prompt = await reporter.prompt(sandboxes.run, sandboxes.keys)
             prompt += f"\n\n{browser.told}" if browser and browser.told else ""
             reporter.enter("running")
-            async with self._watched(opened, probe, workspace):
+            async with self._watched(opened, probe, workspace), page:
                 outcome = await converse(
                     launch,
                     opened.sandbox,
@@ -245,9 +260,10 @@ class TurnDriver:
                     images=given.images_in(lane.prompt),
                     session=lane.session,
                     lane_env=opened.env,
-                    tell=reporter.on_agent_event,
+                    tell=self._controls.on_agent_event,
                     ask=reporter.asking.ask,
                     on_prompted=reporter.steerer.open,
+                    on_started=self._controls.on_started,
                     unattended=not sandboxes.settings.ask,
                 )
             if outcome.session:
@@ -269,9 +285,7 @@ class TurnDriver:
     @asynccontextmanager
     async def _watched(self, opened: OpenSandbox, probe: Probe, workspace: Workspace) -> AsyncIterator[None]:
         """Holds the turn to its limits of time and disk, and reports its size and load meanwhile."""
-        limit, loop = self._sandboxes.settings.time_limit, asyncio.get_running_loop()
-        timer = loop.call_later(limit, self.stop, "timed_out", f"it reached its time limit of {duration(limit)}")
-        self.deadline = timer.when()
+        self._limit.run()
         watchers = [asyncio.create_task(watch_size(self._sandboxes, self._lane, self.reporter.note))]
         watchers.append(asyncio.create_task(self._limit_disk(opened.scratch, workspace)))
         if "metrics" in probe.capabilities and isinstance(opened.sandbox, Measured):
@@ -279,8 +293,7 @@ class TurnDriver:
         try:
             yield
         finally:
-            timer.cancel()
-            self.deadline = None
+            self._limit.stop()
             for watcher in watchers:
                 watcher.cancel()
             await asyncio.wait(watchers)
@@ -295,11 +308,11 @@ class TurnDriver:
     async def _hold(self, sandbox: AsyncExitStack) -> None:
         """Keeps the sandbox until the user cancels the lane, or for one more time limit."""
         sandboxes = self._sandboxes
-        self.deadline = asyncio.get_running_loop().time() + sandboxes.settings.time_limit
+        self._held_until = asyncio.get_running_loop().time() + sandboxes.settings.time_limit
         with suppress(ProviderError):  # Collecting tries once more.
             async with sandbox:
                 await asyncio.wait([self._stop], timeout=sandboxes.settings.time_limit)
-                self.deadline = None
+                self._held_until = None
                 await self._ended.wait()
         found = await collect(sandboxes.store, sandboxes.run, self._lane)
         self.reporter.report(lambda lane: found.applied(lane).without_sandbox())

@@ -107,6 +107,10 @@ class Paths:
         """A folder for the lock and the passing files of one process."""
         return self.run(run) / "leases" / token
 
+    def page_address(self, run: str, lease: str, lane: str) -> Path:
+        """Has the address of a browser lane's page, token and all. It goes with the lease."""
+        return self.lease(run, lease) / f"page-{lane}"
+
     def lane(self, run: str, lane: str) -> "LaneHome":
         return LaneHome(self.run(run) / "lanes" / lane, lane)
 

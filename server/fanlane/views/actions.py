@@ -84,6 +84,14 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("start-lane", "Start {lane}", "startLane")
     if lane.state == "failed" and run.has_spent_its_total:
         yield _budget(run)
+    if lane.control:
+        yield on_lane("watch", "Watch {lane}", "watch")
+        if lane.control == "agent":
+            yield on_lane("pause", "Pause {lane}", "pause")
+        else:
+            yield on_lane("hand-back", "Hand {lane} back to its agent", "handBack")
+        if lane.control != "user":
+            yield on_lane("take-over", "Take over the browser of {lane}", "takeOver")
     if lane.denied:
         ask = Input(argument="host", prompt=f"Let lane {lane.id} reach", kind="choice", options=list(lane.denied))
         yield on_lane("allow", "Allow a host for {lane}", "allow", ask)

@@ -29,6 +29,10 @@ def attention(before: Run | None, run: Run, *, is_news: bool) -> Iterator[wire.A
         message, actions = in_run(trouble, run.id), as_actions([remedy(trouble, run.id)])
         yield wire.Attention(run=run.id, lane=None, level="warning", message=message, actions=actions)
 
+    watchable = next((lane for lane in run.lanes if lane.control), None)
+    if watchable and not any(lane.control for lane in earlier.values()):
+        yield about(watchable, "info", f"Lane {watchable.id} of run {run.id} has a browser.", "watch")
+
     ended, by_reason = [], defaultdict(list)
     for lane in run.lanes:
         was, name = earlier.get(lane.id), f"Lane {lane.id} ({words.agent(lane)}) of run {run.id}"

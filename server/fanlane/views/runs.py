@@ -104,6 +104,7 @@ def _lane_view(run: Run, lane: Lane, home: Paths, now: float, name: str, pick: s
         cpus=lane.load and round(lane.load.cpus, 2),
         memory=lane.load and lane.load.memory,
         published={str(inner): outer for inner, outer in lane.published},
+        control=lane.control,
         sandbox_kept=lane.is_held,
         uncollected=lane.uncollected,
         notes=list(lane.notes),

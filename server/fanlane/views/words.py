@@ -48,6 +48,8 @@ def place(lane: Lane) -> str:
 
 
 def state(lane: Lane) -> str:
+    if lane.state == "running" and lane.control in ("paused", "user"):
+        return "paused" if lane.control == "paused" else "taken over"
     return "not started" if lane.unstarted and lane.has_ended else lane.state.replace("_", " ")
 
 

@@ -376,6 +376,7 @@
 ---@field cpus number|nil
 ---@field memory integer|nil With `cpus`, what it uses now, where its provider can tell.
 ---@field published table<string, integer> For each published port of the lane's, the port of the host's loopback that leads to it.
+---@field control "agent"|"paused"|"user"|nil Who acts in a browser lane, while it can be watched. `user` has taken over. Its state stays as it was.
 ---@field sandbox_kept boolean
 ---@field uncollected boolean Its changes could not be collected yet, so its size and its hunks say nothing of its work.
 ---@field notes string[]
@@ -1088,6 +1089,10 @@
 ---| "fanlane.pullRequest" # fanlane.RunParams -> fanlane.Reply
 ---| "fanlane.fork" # fanlane.ForkParams -> fanlane.Reply
 ---| "fanlane.shell" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.watch" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.pause" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.takeOver" # fanlane.LaneParams -> fanlane.Reply
+---| "fanlane.handBack" # fanlane.LaneParams -> fanlane.Reply
 ---| "fanlane.branch" # fanlane.BranchParams -> fanlane.Reply
 ---| "fanlane.export" # fanlane.ExportParams -> fanlane.Reply
 ---| "fanlane.diff" # fanlane.DiffParams -> fanlane.Reply

@@ -19,7 +19,7 @@ const BUTTON_CHARACTERS = 50;
 
 /** What these did is plain to see, so their message goes to the status bar. */
 const EVIDENT = new Set(
-  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer", "followUp"].map(
+  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer", "followUp", "pause", "takeOver", "handBack"].map(
     (verb) => `fanlane.${verb}`,
   ),
 );

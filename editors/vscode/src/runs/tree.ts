@@ -5,7 +5,7 @@
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { agentOf, counted, isActive, STANDINGS, type Tone, tone } from "../labels";
+import { agentOf, counted, isActive, isPaused, STANDINGS, type Tone, tone } from "../labels";
 import type { Lane, RunView } from "../protocol";
 import { type Row, Rows } from "./rows";
 import type { Runs } from "./runs";
@@ -67,9 +67,10 @@ function runItem({ run, title }: RunView, newest: boolean): vscode.TreeItem {
 }
 
 function laneItem(lane: Lane, isWatched: boolean): vscode.TreeItem {
-  const [icon, color] = ICONS[tone(lane)];
+  const [icon, color] = isPaused(lane) ? ["debug-pause", "list.warningForeground"] : ICONS[tone(lane)];
   const name = `${lane.id} ${agentOf(lane)}`;
-  const description = tone(lane) === "working" ? "running" : isActive(lane) ? lane.state : lane.headline;
+  const state = isPaused(lane) ? lane.headline_parts[0]?.text : lane.state;
+  const description = tone(lane) === "working" ? "running" : isActive(lane) ? state : lane.headline;
   const standing = lane.standing && !isActive(lane) ? [STANDINGS[lane.standing]] : [];
   const more = isActive(lane) ? [] : [lane.headline, standing, lane.check?.summary ?? [], lane.notes].flat();
   return {
@@ -80,7 +81,7 @@ function laneItem(lane: Lane, isWatched: boolean): vscode.TreeItem {
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
     collapsibleState: isWatched ? Expanded : None,
     // The words by which package.json picks a row's menu.
-    contextValue: isActive(lane) ? `lane active ${lane.question ? "asking" : ""}` : `lane ended ${changed([lane])}`,
+    contextValue: isActive(lane) ? `lane active ${lane.question ? "asking" : ""} ${lane.control ? `browser-${lane.control}` : ""}` : `lane ended ${changed([lane])}`,
   };
 }
 

@@ -22,6 +22,7 @@ from fanlane.lsp.commands import (
     starting,
     talking,
     unneeded,
+    watching,
 )
 from fanlane.lsp.commands.call import Call
 from fanlane.protocol.wire import Wire
@@ -64,6 +65,10 @@ HANDLERS: dict[str, Callable[[Call, Any], Awaitable[Wire]]] = {
     "fanlane.combine": keeping_up.combine,
     "fanlane.fork": lanes.fork,
     "fanlane.shell": lanes.shell,
+    "fanlane.watch": watching.watch,
+    "fanlane.pause": watching.pause,
+    "fanlane.takeOver": watching.take_over,
+    "fanlane.handBack": watching.hand_back,
     "fanlane.branch": lanes.branch,
     "fanlane.commit": committing.commit,
     "fanlane.pullRequest": committing.pull_request,

@@ -40,6 +40,8 @@ function show(next) {
   document.title = `${status.alert ? "Waiting for you · " : ""}${status.title} · fanlane`;
   element("title").textContent = status.title;
   element("detail").textContent = status.detail;
+  element("back").href = status.back;
+  element("back").hidden = !status.back;
   element("question").textContent = status.alert;
   element("alert").hidden = !status.alert;
   if (screen) screen.viewOnly = status.control !== "user";

@@ -65,6 +65,8 @@ class Lane(Wire):
     """With `cpus`, what it uses now, where its provider can tell."""
     published: dict[str, int]
     """For each published port of the lane's, the port of the host's loopback that leads to it."""
+    control: Literal["agent", "paused", "user"] | None
+    """Who acts in a browser lane, while it can be watched. `user` has taken over. Its state stays as it was."""
     sandbox_kept: bool
     uncollected: bool
     """Its changes could not be collected yet, so its size and its hunks say nothing of its work."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from fanlane.model.agent import Question
 from fanlane.model.errors import FanlaneError, NextStep, instead
-from fanlane.model.lane import Allow, Answer, Cancel, Lane
+from fanlane.model.lane import Allow, Answer, Cancel, Lane, Order
 from fanlane.model.network import check_host
 from fanlane.model.run import Run
 from fanlane.model.text import duration
@@ -70,7 +70,7 @@ def _wait_for_cancel(
     return now
 
 
-def _order(context: Context, run: Run, lane: Lane, order: Answer | Allow, is_done: Callable[[Run], bool]) -> Run:
+def give_order(context: Context, run: Run, lane: Lane, order: Order, is_done: Callable[[Run], bool]) -> Run:
     context.store.runs.order(lane.runner, lane.id, order)
     started, has_spoken = time.monotonic(), False
     for now in follow(context, run, is_done):
@@ -103,7 +103,7 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
             instead("Read it", "answer", run=run.id, lane=lane.id),
             instead("Approve it", "answer", run=run.id, lane=lane.id, text="approve", question=asked.id),
         )
-    _order(context, run, lane, Answer(asked.id, chosen), lambda now: now.lane(lane.id).question != asked)
+    give_order(context, run, lane, Answer(asked.id, chosen), lambda now: now.lane(lane.id).question != asked)
     return chosen
 
 
@@ -148,6 +148,6 @@ def allow(context: Context, run: Run, lane_name: str, host: str) -> Lane:
         def is_allowed(now: Run) -> bool:
             return (it := now.lane(lane.id)).has_ended or host in it.spec.policy.hosts
 
-        run = _order(context, run, lane, Allow(host), is_allowed)
+        run = give_order(context, run, lane, Allow(host), is_allowed)
     context.store.runs.change_lane(run.id, lane.id, lambda now: now.allowing(host))
     return run.lane(lane.id)

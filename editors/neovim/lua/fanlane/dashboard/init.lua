@@ -192,6 +192,7 @@ keys = {
   { key = 'a', run = here('actions'), hint = 'actions', says = 'Choose among all actions of the lane, or the run' },
   { key = 'A', run = accept_lane, says = 'Accept the whole lane' },
   { key = 'i', run = here('answer'), says = "Answer the lane's question" },
+  { key = 'B', run = here('watch'), says = "Watch the lane's browser" },
   { key = '+', run = here('allow'), says = 'Allow a host that the lane was denied' },
   { key = 'T', run = here('tests'), says = "Show the output of the lane's tests" },
   { key = 'F', run = here('follow-up'), says = 'Send a follow-up to the lane, or the run' },

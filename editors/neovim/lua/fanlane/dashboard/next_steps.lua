@@ -14,13 +14,16 @@ local STEPS = {
   { id = 'commit', key = 'K', label = 'commit' },
 }
 
----@type { run: string?, basis: string?, ids: table<string, true> }
+---@type { run: string?, basis: string?, ids: table<string, true>, has_browser: boolean? }
 local offered = { ids = {} }
 
 --- Asks again when the run's lanes or decisions have changed.
 ---@param run fanlane.Run
 ---@param changed function
 function M.update(run, changed)
+  offered.has_browser = vim.iter(run.lanes):any(function(lane)
+    return lane.control ~= nil
+  end)
   local revision = run.state == 'finished' and run.revision or '' -- A live diff changes it every second.
   local basis = table.concat({ run.id, run.summary, run.mix or '', revision }, ' ')
   if offered.basis == basis then
@@ -46,6 +49,9 @@ function M.add(page, run)
   local steps = vim.tbl_filter(function(step)
     return offered.run == run and offered.ids[step.id]
   end, STEPS)
+  if offered.run == run and offered.has_browser then
+    table.insert(steps, 1, { key = 'B', label = "watch the lane's browser" })
+  end
   local comments = state.comments_waiting(run)
   if comments then
     table.insert(steps, 1, { key = 's', label = 'send ' .. comments })
