@@ -62,6 +62,12 @@ def test_it_counts_only_while_it_has_finished_and_is_run_again_on_later_work(use
     assert len(user.fanlane("again", "last", "--detach", "--json")["lanes"]) == 2
 
 
+def test_a_test_that_no_lane_passes_picks_none_and_is_named_when_it_is_accepted(user):
+    level_lanes(user)
+    assert "No pick" in user.fanlane("referee", "last", "--command", "sed s/2$/7/ spare > test_sign.py")
+    assert "No lane passes referee C's test_sign.T.test_sign." in user.fanlane("accept", "last", "C", "--dry-run")
+
+
 def test_it_starts_by_itself_once_and_only_on_the_users_word(user):
     agent = '[agents.judge]\ncommand = "cp spare test_sign.py"\n'
     user.configure(f'referee = "judge"\n{agent}')

@@ -6,7 +6,7 @@ TESTS = (
 
 
 def contradict(user, folder="."):
-    """For -2, A returns -2 and B returns 2. Each follow-up is a shell command."""
+    """For -2, A returns -2 and B returns 2. Each follow-up is a shell command. `spare` sides with A."""
 
     def lane(body, result):
         test = f"    def test_negative(self):\\n        self.assertEqual(shop.size(-2), {result})\\n"
@@ -14,6 +14,7 @@ def contradict(user, folder="."):
         return f'cd {folder}; if [ "$FANLANE_TASK" = "a task" ]; then {edit}; else eval "$FANLANE_TASK"; fi'
 
     user.write({f"{folder}/shop.py": "def size(n):\n    return 0\n", f"{folder}/test_shop.py": TESTS})
+    user.write({f"{folder}/spare": spare_test(-2)})
     return user.run(
         lane("n", -2), lane("abs(n)", 2), options=("--check", f"python3 -B -m unittest discover -s {folder}")
     )

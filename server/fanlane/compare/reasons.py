@@ -107,7 +107,9 @@ def _about_others(score: LaneScore, referees: Collection[str]) -> list[str]:
         which = "the" if all(cell.state == "error" for cell in unable) else "some"
         notes.append(f"cannot run {which} new tests of {listed([cell.author for cell in unable], 4)}")
     if passed and not notes:
-        notes.append(f"passes {_tests_of(passed, 'the new tests')}")
+        # Of a referee's tests, it may fail those that do not count.
+        which = "the deciding tests" if any(cell.author in referees for cell in votes.passed) else "the new tests"
+        notes.append(f"passes {_tests_of(passed, which)}")
     if unpinned:
         authors = listed([cell.author for cell in unpinned], 4)
         notes.append(f"fails new tests of {authors} that pass on the base, and may only pin the old behaviour")

@@ -85,7 +85,7 @@ def found_by(run: Run, lane: Lane) -> str:
     if lane.state != "done":
         return f"It did not finish ({words.latest(lane) or words.state(lane)}), so no test of its counts."
     if not lane.files:
-        return "It wrote no test."
+        return "Its tests are part of the base now." if lane.absorbed else "It wrote no test."
     if lane.conflicts:
         return "Its tests conflict with your newer work, so they do not count."
     if not evidence or lane.id not in evidence.referees:

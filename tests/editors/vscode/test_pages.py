@@ -153,11 +153,19 @@ def test_a_picker_names_its_run_and_stays_when_a_page_takes_the_focus(window, us
     window.expect_hunks(1)
 
 
-def test_the_question_is_answered_on_the_runs_page(window, user):
+def test_a_referee_is_started_and_the_question_answered_on_the_runs_page(window, user):
     contradict(user, folder="asked")
     window.clear_notifications()
     expect(window.row("Lane B")).to_contain_text("fails new tests of A")
     page = show(window)
+    referee = page.get_by_role("region", name="Referee")
+    referee.get_by_role("button", name="Start a referee").click()
+    expect(window.picker).to_contain_text("the shell command that referees")
+    window.picker.locator("input[type=text]").fill("cp asked/spare asked/test_sign.py; echo I like A")
+    window.press("Enter")
+    expect(page.locator(".pick")).to_contain_text("Pick: lane A")
+    expect(referee).to_contain_text(re.compile("The lanes differ on test_sign.*does not count:I like A.*Accept its"))
+    window.clear_notifications()
     question = page.get_by_role("region", name="Question")
     expect(question).to_contain_text(re.compile(r"size\(-2\), -2\).*2 != -2", re.S))
     question.get_by_role("button", name="No: side with lane B").click()

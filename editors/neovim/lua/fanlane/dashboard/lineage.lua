@@ -18,7 +18,10 @@ local function summarise(edges, nodes, lane_count)
       table.insert(labels, edge.label)
       lanes[edge.label] = {}
     end
-    table.insert(lanes[edge.label], nodes[edge.target].lane or nodes[edge.source].lane)
+    local lane = nodes[edge.target].lane or nodes[edge.source].lane
+    if not vim.list_contains(lanes[edge.label], lane) then
+      table.insert(lanes[edge.label], lane)
+    end
   end
   return vim.tbl_map(function(label)
     local is_some = #lanes[label] > 0 and #lanes[label] < lane_count
