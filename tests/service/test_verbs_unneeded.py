@@ -13,7 +13,7 @@ async def test_they_are_found_within_a_bound_marked_left_out_and_forgotten_when_
     bounded = await front.done("unneeded", run="last", runs=3)
     assert "none was found" in bounded.text and "left 4 hunks untried" in bounded.text
 
-    found = await bounded.take("Try the 4 untried hunks")
+    found = await bounded.take("Try")
     assert "No test needs 3 of the 7 hunks" in found.text and "useless" in found.text and "untried" not in found.text
     hunks = user.hunks()
     states = ["kept", "unneeded", "needed", "unneeded", "kept", "unneeded", "kept"]
@@ -23,10 +23,10 @@ async def test_they_are_found_within_a_bound_marked_left_out_and_forgotten_when_
     assert user.fanlane("compare", "last", "--json")["unneeded"]["hunks"] == marked
     assert user.read("shop.py") == SHOP
 
-    accepted = await found.take("Accept lane A without")
+    accepted = await found.take("Accept")
     assert "Left open: 3 hunks" in accepted.text and "untested" not in accepted.text
     assert user.read("shop.py") == NEEDED and user.read("test_shop.py").endswith(NEW_TEST)
-    assert (await found.take("Reject the 3 hunks")).is_done
+    assert (await found.take("Reject")).is_done
     assert [hunk["id"] for hunk in user.hunks() if hunk["state"] == "rejected"] == marked
 
     user.fanlane("follow-up", "last", "A", "sed -i s/Tax/VAT/ NEWS.md")

@@ -34,7 +34,7 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     from fanlane.service.review.seen import new_hunks, note_look
     from fanlane.service.review.waiting import waiting_notes
     from fanlane.views.hunks import shown_hunks
-    from fanlane.views.unneeded import by_hunk
+    from fanlane.views.unneeded import CAUTION, by_hunk
     from fanlane.views.viewpoint import Viewpoint
 
     context, found = the_run(run)
@@ -69,6 +69,8 @@ def hunks(run: RunName, lane: AnyLane = None, as_json: AsJson = False) -> None:
     still += f" Not collected, so not listed: {', '.join(uncollected)}." if uncollected else ""
     if first := next((hunk for hunk in views if hunk.state == "pending"), None):
         still += f" To take one: fanlane accept {found.id} --hunk {first.id}" + " --with-needs" * bool(first.needs)
+    if unneeded := sum(hunk.finding == "unneeded" for hunk in views):
+        say(f"No test needs {unneeded:,} of these. {CAUTION}", "dim")
     say(f"{counted(len(views), 'hunk')}.{still}", "dim")
 
 

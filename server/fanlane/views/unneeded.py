@@ -19,7 +19,7 @@ def summary(lane: str, findings: Findings) -> str:
     of_lane = f"the {counted(len(findings.hunks), 'hunk')} of lane {lane}"
     if unneeded:
         them = "it" if unneeded == 1 else "all of them"
-        said = [f"No test needs {unneeded:,} of {of_lane}: without {them}, it passes every test that it passed."]
+        said = [f"No test needs {unneeded:,} of {of_lane}: with {them} left out, the same tests pass."]
         said.append(CAUTION)
     else:
         said = [f"Of {of_lane}, none was found that the tests can do without."]

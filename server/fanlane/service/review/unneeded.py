@@ -1,6 +1,5 @@
 """Finds the hunks of a lane that no test needs. That costs many runs of the check, so it is done only on request."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -66,6 +65,8 @@ def find(
     context: Context, run: Run, name: str | None, most: int, on_run: Callable[[Search], None] = lambda _: None
 ) -> tuple[Run, Lane]:
     """Returns them with the lane's findings. It tries only what is untried, in at `most` so many runs of the check."""
+    import asyncio
+
     from fanlane.runner.checks.unneeded import find_unneeded
     from fanlane.runner.foreground import leased
     from fanlane.service.configuration import configuration
