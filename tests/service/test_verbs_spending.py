@@ -12,9 +12,10 @@ from tests.support.model_api import ModelApi
 from tests.support.spending import PAID, with_a_past
 
 GOOD = ("--check", "grep -q good f")
-BODY = json.dumps(
-    {"model": "claude-haiku-4-5", "max_tokens": 10, "messages": [{"role": "user", "content": "x" * 2000}]}
-)
+MESSAGE = {"role": "user", "content": "x" * 2000}
+BODY = json.dumps({"model": "claude-haiku-4-5", "max_tokens": 10, "messages": [MESSAGE]})
+PRICE = '[prices."claude-haiku-4-5"]\ninput = 1000\noutput = 0\n'
+"""Makes a call cost $1."""
 CALL = (
     """curl -fsS -H "x-api-key: $ANTHROPIC_API_KEY" -H 'content-type: application/json' """
     f"-d '{BODY}' https://api.anthropic.com/v1/messages"
@@ -84,7 +85,7 @@ def test_no_lane_is_paid_for_that_nothing_could_judge(user):
 
 
 def test_a_lane_that_breaks_tests_hears_of_it_once(user):
-    test = "import unittest\nclass T(unittest.TestCase):\n    def test_{0}(self):\n        assert '{0}' in open('f').read()\n"
+    test = "import unittest\nclass T(unittest.TestCase):\n def test_{0}(self):\n  assert '{0}' in open('f').read()\n"
     user.commit({"test_old.py": test.format("old"), "test_good.py": test.format("good")})
     learning = 'case "$FANLANE_TASK" in "a task"*break*test_old*) echo old >> f;; *) echo good > f;; esac'
     user.configure("retry = true\n")
@@ -101,7 +102,7 @@ def test_a_lane_that_breaks_tests_hears_of_it_once(user):
 
 async def test_the_total_budget_binds_every_runner_until_it_is_raised(user, api, open_front_end):
     front = await open_front_end()
-    user.configure(f'total_budget = 2.5\n[prices."claude-haiku-4-5"]\ninput = 1000\noutput = 0\n{api.config}')
+    user.configure(f"total_budget = 2.5\n{PRICE}{api.config}")
     spender = f'[ "$FANLANE_TASK" != spend ] || while {CALL}; do :; done'
     user.run(spender, options=("-n", 2, "--credential", "anthropic"))
     await asyncio.gather(*(front.attempt("followUp", run="1", lane=lane, text="spend") for lane in "AB"))
@@ -132,9 +133,7 @@ async def test_past_runs_give_an_estimate_and_suggest_agents(user, api, open_edi
     assert (await likely(agents=["keen", "idle"], until_pass=True)).startswith("about $3.00 if no further lane")
     assert (await likely(agents=["keen", "new"])).endswith("That leaves out new, with no past cost")
 
-    user.configure(
-        f'[prices."claude-haiku-4-5"]\ninput = 1000\noutput = 0\n[agents.new]\n{PAID}command = {json.dumps(CALL)}\n{api.config}'
-    )
+    user.configure(f"{PRICE}[agents.new]\n{PAID}command = {json.dumps(CALL)}\n{api.config}")
     user.run(options=("-a", "new"))
     for _ in ("while its run is there", "and once that is discarded"):
         assert await likely(agents=["new"]) == "about $1.00; a rough guess, from only 1 past lane of yours"
