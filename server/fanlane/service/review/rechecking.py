@@ -20,6 +20,7 @@ from fanlane.service.review.comparing import no_command
 from fanlane.service.review.working_copy import NO_BUFFERS
 from fanlane.service.runs import find_run, wait
 from fanlane.service.start.detection import detect_check
+from fanlane.service.start.gating import without_ports
 from fanlane.service.start.guarded_keys import granting_nothing
 from fanlane.service.start.planning import RunPlan, shared_settings
 from fanlane.service.start.request import Request, request_of
@@ -42,6 +43,7 @@ def check_lanes(context: Context, run: Run, given: Request) -> Run:
     request = request_of(options)
     install = run.facts.settings.install
     today = replace(shared_settings(context, configured, request, has_agents=False), install=install)
+    today, _ = without_ports(replace(today, browser=run.facts.settings.browser), given)
     plan = RunPlan(request.model_copy(update={"check": ""}), snapshot.project, configured, (), today, ())
     command = today.check or (
         detect_check(snapshot, context.environ, install) if configured.config.check is None else None

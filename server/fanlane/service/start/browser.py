@@ -23,8 +23,7 @@ def check_browser(context: Context, lanes: Sequence[LaneSpec], settings: Setting
     if sys.platform == "darwin":
         raise UsageError("Lanes on a Mac cannot have a browser, as their image has no desktop.", _WITHOUT)
     for name, image in dict.fromkeys((lane.provider, lane.image) for lane in lanes):
-        provider = load_provider(context.home, settings.backends, name)
-        if provider.name == "wasmtime" or isinstance(provider, KeepingImages):
+        if isinstance(load_provider(context.home, settings.backends, name), KeepingImages):
             raise UsageError(
                 f"Lanes on {name} cannot have a browser.", again("Use bubblewrap", providers=["bubblewrap"]), _WITHOUT
             )
