@@ -30,6 +30,7 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
         user.fanlane("answer", "last", "A", "no")
         asked("pie")
         user.fanlane("cancel", "last")
+        user.fanlane("check", "last", "--lanes")
         assert "only an agent's turn can ask" in user.fanlane("check", "last", "--json")["output"]
     assert received == [("POST", "/order", "item=tea")]
     assert "The user denied this request" in user.hunks()[0]["new_text"]

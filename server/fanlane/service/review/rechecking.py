@@ -89,8 +89,8 @@ def _merged(run: Run, given: CheckOptions, configured: str | bool | None) -> Che
 
 
 def _for_checks(before: Settings, today: Settings) -> Settings:
-    """What concerns only the lanes' own turns stays as it was."""
-    kept = ("disk", "parallel", "ask", "direct", "backends", "recipes", "publish", "keep_sandbox", "gpu")
+    """What concerns only the lanes' own turns stays as it was, and so does the gate of a run with a browser."""
+    kept = ("disk", "parallel", "ask", "direct", "backends", "recipes", "publish", "keep_sandbox", "gpu", "browser")
     return replace(today, **{name: getattr(before, name) for name in kept})
 
 
