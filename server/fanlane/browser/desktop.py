@@ -33,7 +33,8 @@ if [ -f {TRUST_TARGET / CA_NAME} ]; then
   "$certutil" -d "sql:$HOME/.pki/nssdb" -N --empty-password
   "$certutil" -d "sql:$HOME/.pki/nssdb" -A -n fanlane -t C,, -i {TRUST_TARGET / CA_NAME}
 fi
-exec "$@"
+# Xvnc closes the descriptor on which it reports. Were that 2, its log would go to the client that gets it next.
+exec "$@" 3>&2
 """
 _RELAY = f"""const screen = require("net").connect("{_SCREEN}");
 process.stdin.on("end", process.exit).pipe(screen).on("close", process.exit).pipe(process.stdout);
@@ -90,7 +91,7 @@ async def open_desktop(
 
     screen = [parts.xvnc, _DISPLAY, "-geometry", f"{chromium.WIDTH}x{chromium.HEIGHT}", "-depth", "24"]
     screen += ["-rfbport", "-1", "-rfbunixpath", _SCREEN, "-SecurityTypes", "None", "-AlwaysShared", "-nolisten", "tcp"]
-    screen += ["-AcceptSetDesktopSize=0", "-SendCutText=0", "-desktop", "fanlane", "-noreset", "-displayfd", "2"]
+    screen += ["-AcceptSetDesktopSize=0", "-SendCutText=0", "-desktop", "fanlane", "-noreset", "-displayfd", "3"]
     prepare = ["sh", "-c", _PREPARE, "sh", parts.certutil, json.dumps(chromium.PREFERENCES)]
     browser = [parts.chromium, *chromium.switches(_PROFILE, lane_env), "--", url]
     try:
