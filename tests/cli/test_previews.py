@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import chromium
 from tests.support.browser import give_browser
+from tests.support.shop import shop
 from tests.support.user import eventually
 
 pytestmark = pytest.mark.timeout(600)
@@ -90,7 +91,7 @@ def test_pictures_follow_the_lanes_from_their_end_to_their_discard(user):
             urlopen(f"{url}pictures/{Path(b['file']).parent.name}/1")
 
         page.get_by_role("article", name="Lane A").get_by_role("link", name="Open live").click()
-        expect(page.locator("#cover")).to_be_hidden(timeout=120_000)
+        expect(page.locator("canvas")).to_have_js_property("width", 1280, timeout=120_000)
         assert any(user.state.glob("runs/1/leases/*"))
         page.close()
         eventually(lambda: not any(user.state.glob("runs/1/leases/*")), "the unwatched app ends")
@@ -116,3 +117,19 @@ def test_no_app_starts_unasked_and_none_holds_up_a_verdict_or_a_discard(user):
     assert [each["state"] for each in pictures_of(compared["previews"]).values()] == ["waiting"] * 2
     user.fanlane("discard", "last", "--yes")
     assert not (user.state / "runs/2").exists()
+
+
+@pytest.mark.slow
+def test_a_page_reads_an_allowed_site_and_gets_no_way_round_the_gate(user, tmp_path):
+    script = 'for (const method of ["GET", "POST"]) fetch("https://shop.test/order", {method, mode: "no-cors"})'
+    user.commit({"index.html": f'<script>{script}</script><img src="https://other.test/a.png">'})
+    options = ["--preview", "python3 -m http.server $PORT", "--check", "true"]
+    with shop(user, tmp_path) as received:
+        user.run("true", options=options)
+        assert {method for method, _, _ in received} == {"GET", "POST"}
+        assert "denied other.test" in user.fanlane("compare", "last")
+        for command in (["run", "x", "--command", "true", "--browser", *options], ["check", "last", "--lanes"]):
+            received.clear()
+            user.fanlane(*command)
+            user.fanlane("preview", "last")
+            assert {method for method, _, _ in received} == {"GET"}

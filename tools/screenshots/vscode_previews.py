@@ -17,7 +17,7 @@ def prepare(user):
 
 
 def views(window, user):
-    window.page.set_viewport_size({"width": 1360, "height": 1060})
+    window.page.set_viewport_size({"width": 1360, "height": 940})
     user.fanlane("run", vite_app.TASK, "--preview", "npm run dev")
     expect(window.row("Lane C")).to_be_visible()
     window.clear_notifications()
@@ -29,5 +29,5 @@ def views(window, user):
     previews.get_by_role("button", name="Open live").nth(1).click()
     expect(window.page.get_by_role("tab", name="The app of lane A")).to_be_visible()
     stream = window.page.frame_locator("iframe.webview.ready:visible").frame_locator("iframe").frame_locator("iframe")
-    expect(stream.locator("#cover")).to_be_hidden(timeout=120_000)
+    expect(stream.locator("canvas")).to_have_js_property("width", 1280, timeout=120_000)
     yield "live-app"

@@ -81,7 +81,7 @@ class CodeServer:
         log = self._data / "output.log"
         # It gives its own child ten seconds to answer, which a busy machine can miss.
         for _ in range(10):
-            if found := self._start([*program, *options, "--disable-proxy"], log):
+            if found := self._start([*program, *options], log):
                 self._url = found[1]
                 return self
         raise AssertionError(f"code-server did not start: {log.read_text()}")

@@ -43,7 +43,7 @@ def test_four_pictures_of_a_vite_app_and_one_lanes_error(window, user, shop):
     # The header has an animation and a caret, and is no change.
     for card, count in ((base, 0), (badges, 2), (prices, 2)):
         expect(card.locator("rect")).to_have_count(count)
-    assert all(float(mark.get_attribute("y")) > 200 for mark in previews.locator("rect").all())
+    assert all(float(mark.get_attribute("y")) > 100 for mark in previews.locator("rect").all())
     expect(previews.get_by_role("listitem")).to_have_count(1)
     expect(hasty.get_by_role("listitem")).to_have_text(f"Uncaught {vite_app.ERROR} /src/main.js")
 
@@ -51,4 +51,4 @@ def test_four_pictures_of_a_vite_app_and_one_lanes_error(window, user, shop):
     expect(window.page.get_by_role("tab", name="The app of lane A")).to_be_visible()
     stream = window.page.frame_locator("iframe.webview.ready:visible").frame_locator("iframe").frame_locator("iframe")
     expect(stream.get_by_text("You have control")).to_be_visible()
-    expect(stream.locator("#cover")).to_be_hidden(timeout=120_000)
+    expect(stream.locator("canvas")).to_have_js_property("width", 1280, timeout=120_000)

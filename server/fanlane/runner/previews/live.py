@@ -43,11 +43,11 @@ class LiveApp:
         return self._desktop is not None and not self._desktop.done()
 
     async def connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        """Starts the app, unless another viewer has."""
+        """Starts the app, unless another viewer has and the subject is still the same."""
         if self._stopped:
             raise FanlaneError("The app has been ended.")
-        if self._desktop is None:
-            self._desktop = asyncio.get_running_loop().create_future()
+        if self._desktop is None or self.is_outdated:
+            self._desktop, self.is_outdated = asyncio.get_running_loop().create_future(), False
             self._task = asyncio.create_task(self._hold(self._desktop, self._task))
         reader, writer = await (await asyncio.shield(self._desktop)).connect()
         self._viewers.append(writer)
@@ -94,7 +94,7 @@ class LiveApp:
                 if self._viewers or not desktop.done():
                     watched = loop.time()
                 is_ended = self._stopped or await in_thread(is_cancelled, self._store, lease)
-                if is_ended or loop.time() - watched > _UNWATCHED_SECONDS:
+                if is_ended or self._desktop is not desktop or loop.time() - watched > _UNWATCHED_SECONDS:
                     return
                 if revision != await in_thread(self._store.runs.revision, run.id):
                     later, now = await in_thread(self._look)

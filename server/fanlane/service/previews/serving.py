@@ -84,5 +84,5 @@ class _Site:
     def _status(self, name: str, app: LiveApp) -> Status:
         whose = "the base" if name == BASE else f"lane {name}"
         detail = "It is starting." if app.is_starting else "It runs in a sandbox with no key. Nothing here is kept."
-        alert = f"This is {whose} as it was. Close this page for a moment, then open it again." * app.is_outdated
-        return Status(f"The app of {whose} of run {self._run_id}", detail, "user", alert)
+        alert = f"This is {whose} as it was. For how it is now, close this page and open it again." * app.is_outdated
+        return Status(f"The app of {whose} of run {self._run_id}", detail, "user", alert, back="../../../")
