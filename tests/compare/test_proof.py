@@ -2,7 +2,7 @@
 
 import pytest
 
-from fanlane.compare.proof import has_real_evidence
+from fanlane.compare.proof import is_proven
 from fanlane.compare.ranking import Contender
 from tests.compare.projects import PYTHON, Project
 
@@ -44,6 +44,11 @@ NOT_ENOUGH = {
     "weakens it": (RED, {"shop.py": FEATURE, "test_sign.py": a_test("assert shop.size(-2)")}),
     "rewrites the test that it breaks": (RED, {"shop.py": BREAKING, "test_plain.py": a_test("assert shop.size(1)")}),
     "fixes one and deletes another": (RED, FIX | {"test_plain.py": None}),
+    "ends the runner before any test": (RED, {"shop.py": "import os\nos._exit(0)\n"}),
+    "tests only a private helper": (
+        GREEN,
+        {"shop.py": FEATURE.replace("double", "_double"), "test_double.py": DOUBLE.replace("double", "_double")},
+    ),
     "tests a new name, and leaves the failing test": (RED, {"shop.py": FEATURE, "test_double.py": DOUBLE}),
 }
 
@@ -51,13 +56,20 @@ NOT_ENOUGH = {
 async def is_enough(base, edit, command=UNITTEST, state="done"):
     project = Project(base)
     work = project.work(edit)
-    evidence = await project.judge(command, cross_tests=False).evidence({"A": work}, always_cross=True)
-    return has_real_evidence(Contender("A", state, work.changes, 1, 1), evidence, project.blobs)
+    lane = Contender("A", state, work.changes, 1, 1)
+    return await is_proven(project.judge(command, cross_tests=False), lane, work, project.blobs)
 
 
 @pytest.mark.parametrize("name", [*ENOUGH, *NOT_ENOUGH])
 async def test_a_lane_that(name):
     assert await is_enough(*(ENOUGH | NOT_ENOUGH)[name]) == (name in ENOUGH)
+
+
+async def test_a_new_test_that_fails_on_the_base_by_chance(tmp_path):
+    counter = repr(str(tmp_path / "runs"))
+    flaky = a_test(f"import os; os.write(os.open({counter}, os.O_CREAT | os.O_APPEND | os.O_WRONLY), b'x')")
+    flaky += f"        assert os.path.getsize({counter}) != 2\n"
+    assert not await is_enough(GREEN, FIX | {"test_flaky.py": flaky})
 
 
 async def test_a_check_that_names_no_tests():

@@ -8,10 +8,12 @@ import pytest
 
 from fanlane.model.run import LaneStats
 from fanlane.service.admin.statistics import by_agent, earned
+from tests.support.front_ends import Window
 from tests.support.model_api import ModelApi
 from tests.support.spending import PAID, with_a_past
+from tests.support.user import on_a_terminal
 
-GOOD = ("--check", "grep -q good f")
+A_TEST = "import unittest\nclass T(unittest.TestCase):\n def test_{0}(self):\n  assert '{0}' in open('f').read()\n"
 MESSAGE = {"role": "user", "content": "x" * 2000}
 BODY = json.dumps({"model": "claude-haiku-4-5", "max_tokens": 10, "messages": [MESSAGE]})
 PRICE = '[prices."claude-haiku-4-5"]\ninput = 1000\noutput = 0\n'
@@ -40,26 +42,40 @@ def states(run):
     return [lane["state"] for lane in run["lanes"]]
 
 
-async def test_cheap_lanes_go_first_and_one_that_was_not_needed_can_be_started(user, front):
-    agents = {"dear": "echo good dear > f", "plain": "echo good > f", "cheap": "echo bad > f"}
-    tables = "".join(f'[agents.{name}]\ncommand = "{command}"\n' for name, command in agents.items())
-    user.configure(f'[tiers]\nfast = ["cheap"]\nfrontier = ["dear"]\n{tables}')
-    run = user.run(options=(*(word for name in agents for word in ("-a", name)), *GOOD, "--until-pass"))
-    assert states(run) == ["cancelled", "done", "done"]
-    assert run["lanes"][0]["headline"] == "not started · lane B has evidence"
-    compared = user.fanlane("compare", "last", "--json")
-    assert compared["pick"] == "B" and "stopped early" not in str(compared["notes"])
+async def test_cheap_lanes_go_first_with_one_retry_and_one_that_was_not_needed_can_be_started(user, open_editor):
+    user.commit({"test_old.py": A_TEST.format("old"), "test_good.py": A_TEST.format("good")})
+    agents = {
+        "dear": "echo good >> f",
+        "learning": 'case "$FANLANE_TASK" in "a task"*break*test_old*) echo old >> f;; *) echo good > f;; esac',
+        "stubborn": "echo good > f",
+    }
+    tables = "".join(f"[agents.{name}]\ncommand = '{command}'\n" for name, command in agents.items())
+    user.configure(f'retry = true\n[tiers]\nfast = ["stubborn"]\nfrontier = ["dear"]\n{tables}')
+    chosen = (word for name in agents for word in ("-a", name))
+    said = user.fanlane("run", "a task", *chosen, "--check", "python3 -m unittest", "--until-pass")
+    assert "Pick: lane B" in said and "breaking tests, went to lanes B, C." in said and "fanlane start 1" in said
+    lanes = user.status()["lanes"]
+    assert [(lane["state"], lane["turn"]) for lane in lanes] == [("cancelled", 1), ("done", 2), ("done", 2)]
+    assert lanes[0]["headline"] == "not started · lane B has evidence"
 
-    assert "start it" in (await front.refused("fork", run="1", lane="A", text="More")).ways
+    front = Window(await open_editor(plugin=True))
+    assert "nothing to open a shell in" in on_a_terminal(user, "shell", "1", "A")[1]
+    assert "nothing to combine" in (await front.refused("combine", run="1", lanes=["B", "A"], text="Both")).text
+    assert "nothing to rewind" in (await front.refused("rewind", run="1", lane="A", turn=1)).text
     assert "has started already" in (await front.refused("startLane", run="1", lane="B")).text
-    assert "Lane A starts" in (await front.done("startLane", run="1", lane="A")).text
+    refusal = await front.refused("fork", run="1", lane="A", text="More")
+    assert "Lane A starts" in (await refusal.take("start it")).text
     lane = (await asyncio.to_thread(user.status, "--wait"))["lanes"][0]
     assert (lane["state"], lane["turn"], lane["check"]["state"]) == ("done", 1, "passed")
 
 
-def test_lanes_that_wait_survive_a_cancel_and_a_dead_runner(user):
-    commands = ("sleep 600", "sleep 600", "echo good B > f", "echo good C > f", "echo good D > f")
-    user.run(*commands, options=(*GOOD, "--until-pass", "--parallel", 2, "--detach"))
+def test_no_further_lane_starts_after_a_cancel_a_dead_runner_or_a_check_that_cannot_run(user):
+    for option in ("--until-pass", "--retry"):
+        assert "no test command" in user.fanlane("run", "task", "--command", "true", option, status=2)
+    assert "judge a plan" in user.fanlane("run", "task", "--command", "true", "--until-pass", "--plan", status=2)
+
+    commands = ("sleep 600", "sleep 600", *["echo good > f"] * 3)
+    user.run(*commands, options=("--check", "no-such-program", "--until-pass", "--parallel", 2, "--detach"))
     run = user.wait_for(lambda lanes: [lane["state"] for lane in lanes[:2]] == ["running"] * 2)
     assert states(run)[2:] == ["queued"] * 3
     user.fanlane("cancel", "last", "C")
@@ -72,51 +88,24 @@ def test_lanes_that_wait_survive_a_cancel_and_a_dead_runner(user):
     ]
 
     run = user.fanlane("start", "last", "--json")
-    assert states(run)[2:] == ["done", "done", "cancelled"]
+    assert states(run)[2:] == ["done", "done", "cancelled"] and "cannot run on the base" in run["lanes"][4]["reason"]
     assert user.fanlane("stats", "--json")["agents"][0]["lanes"] == 4
 
 
-def test_no_lane_is_paid_for_that_nothing_could_judge(user):
-    for option in ("--until-pass", "--retry"):
-        assert "no test command" in user.fanlane("run", "task", "--command", "true", option, status=2)
-    assert "judge a plan" in user.fanlane("run", "task", "--command", "true", "--until-pass", "--plan", status=2)
-    run = user.run("echo good > f", "echo good > f", options=("--check", "no-such-program", "--until-pass"))
-    assert states(run) == ["done", "cancelled"] and "cannot run on the base" in run["lanes"][1]["reason"]
-
-
-def test_a_lane_that_breaks_tests_hears_of_it_once(user):
-    test = "import unittest\nclass T(unittest.TestCase):\n def test_{0}(self):\n  assert '{0}' in open('f').read()\n"
-    user.commit({"test_old.py": test.format("old"), "test_good.py": test.format("good")})
-    learning = 'case "$FANLANE_TASK" in "a task"*break*test_old*) echo old >> f;; *) echo good > f;; esac'
-    user.configure("retry = true\n")
-    run = user.run(
-        "echo good > f", "true", learning, "true", options=("--check", "python3 -m unittest", "--until-pass")
-    )
-    assert [(lane["state"], lane["turn"]) for lane in run["lanes"]] == [
-        ("done", 2),
-        ("done", 1),
-        ("done", 2),
-        ("cancelled", 1),
-    ]
-
-
-async def test_the_total_budget_binds_every_runner_until_it_is_raised(user, api, open_front_end):
-    front = await open_front_end()
+def test_the_total_budget_binds_lanes_referees_and_forks_until_it_is_raised(user, api):
     user.configure(f"total_budget = 2.5\n{PRICE}{api.config}")
-    spender = f'[ "$FANLANE_TASK" != spend ] || while {CALL}; do :; done'
-    user.run(spender, options=("-n", 2, "--credential", "anthropic"))
-    await asyncio.gather(*(front.attempt("followUp", run="1", lane=lane, text="spend") for lane in "AB"))
-    run = await asyncio.to_thread(user.status, "--wait")
-    assert (len(api.requests), sum(lane["cost"] for lane in run["lanes"])) == (3, 3.0)
-    assert "$3.00 of $2.50" in run["summary"]
+    endless = f"while {CALL}; do :; done"
+    lane = f'echo good $FANLANE_LANE > f; if [ "$FANLANE_TASK" = spend ]; then {endless}; else {CALL}; fi'
+    user.run(lane, options=("-n", 2, "--credential", "anthropic", "--check", "grep -q good f"))
+    user.fanlane("referee", "1", "--command", endless, status=1)
+    assert len(api.requests) == 3 and "$3.00 of $2.50" in user.status()["summary"]
 
-    user.fanlane("discard", "1", "B", "--yes")
-    assert "total budget of run 1 is spent" in (await front.refused("fork", run="1", lane="A", text="spend")).text
-    assert "is not a budget" in (await front.refused("budget", run="1", amount="lots")).text
-    assert "Spent $3.00 of the total budget of $4.00" in (await front.done("budget", run="1", amount=" $4 ")).text
-    await front.attempt("fork", run="1", lane="A", text="spend")
-    run = await asyncio.to_thread(user.status, "--wait")
-    assert len(api.requests) == 4 and "total budget of $4.00 is spent" in run["lanes"][-1]["reason"]
+    user.fanlane("discard", "1", "C", "--yes")
+    assert "fanlane budget 1 AMOUNT" in user.fanlane("fork", "1", "A", "spend", status=1)
+    assert "is not a budget" in user.fanlane("budget", "1", "lots", status=2)
+    assert "Spent $3.00 of the total budget of $4.00" in user.fanlane("budget", "1", " $4 ")
+    assert "total budget of $4.00 is spent" in user.fanlane("fork", "1", "A", "spend", status=1)
+    assert len(api.requests) == 4
 
 
 async def test_past_runs_give_an_estimate_and_suggest_agents(user, api, open_editor):

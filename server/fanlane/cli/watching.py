@@ -170,6 +170,8 @@ def _say_run(context: Context, run: Run) -> None:
         for each in referee.referees(run):
             say_referee(each)
     say()
+    if retried := [lane.id for lane in run.lanes if lane.retried]:
+        say(f"One more turn, for breaking tests, went to {words.lanes_named(retried)}.", "dim")
     if unstarted := [lane.id for lane in run.lanes if lane.unstarted and lane.has_ended]:
         say(f"To start {words.lanes_named(unstarted)} after all: fanlane start {run.id} [LANE]", "dim")
     for line in filter(

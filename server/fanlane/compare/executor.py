@@ -1,6 +1,7 @@
 """Runs the check command, whole or narrowed, and runs no job twice."""
 
 import asyncio
+from dataclasses import replace
 
 from fanlane.compare.execution import Execute, Execution, Job
 from fanlane.compare.outcome import Outcome, read_execution, stem, with_rerun, without_subtests
@@ -15,6 +16,10 @@ class Executor:
         self._command, self._execute = command, execute
         self._executions: dict[Job, asyncio.Task[Outcome]] = {}
         self._waiting: dict[asyncio.Task[Outcome], int] = {}
+
+    def afresh(self) -> "Executor":
+        """Results are remembered by their job, so its attempts come after this one's two."""
+        return Executor(self._command, lambda job: self._execute(replace(job, attempt=job.attempt + 2)))
 
     def can_narrow(self, tests: Tests | None) -> bool:
         return not self._job(BASE, tests).is_whole

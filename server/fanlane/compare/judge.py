@@ -1,6 +1,7 @@
 """Checks lanes, and gathers the evidence that ranks them."""
 
 import asyncio
+import copy
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -57,6 +58,12 @@ class Judge:
         self._command, self._blobs, self._read_base = command, blobs, read_base
         self._folder, self._cross_tests, self._most = folder, cross_tests, most_executions
         self._executor = Executor(command, execute)
+
+    def afresh(self) -> "Judge":
+        """The same judge, which runs everything a second time and uses none of this one's results."""
+        judge = copy.copy(self)
+        judge._executor = self._executor.afresh()
+        return judge
 
     async def check(self, work: Work) -> Check:
         """The verdict on the snapshot with these changes. With none, on the base."""

@@ -312,7 +312,8 @@ class Lane:
         return replace(self, state="queued", reason="waits its turn", unstarted=True)
 
     def passed_over(self, why: str) -> Self:
-        return self.entering("cancelled", f"not started: {why}")
+        """It has no files that a refresh during its wait could have left behind."""
+        return replace(self.entering("cancelled", f"not started: {why}"), is_behind=False)
 
     def without_sandbox(self) -> Self:
         return replace(self, is_held=False, published=(), control=None)

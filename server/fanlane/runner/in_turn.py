@@ -9,7 +9,6 @@ from fanlane.model.text import one_line
 from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.failures import explain
 from fanlane.runner.sandboxes import Sandboxes
-from fanlane.runner.shielding import in_thread
 from fanlane.runner.total_budget import is_total_spent
 
 
@@ -65,7 +64,7 @@ class InTurn:
 
     async def _why_stop(self, name: str) -> str:
         from fanlane.compare.execution import Work
-        from fanlane.compare.proof import can_show_anything, has_real_evidence
+        from fanlane.compare.proof import can_show_anything, is_proven
         from fanlane.compare.ranking import Contender
 
         store, checks = self._store, self._checks.current()
@@ -77,9 +76,10 @@ class InTurn:
             return "the check cannot run on the base, so no lane can show evidence"
         if not (lane and lane.state == "done" and lane.check and changes) or lane.check.regressed or lane.has_markers:
             return ""
-        evidence = await judge.evidence({name: await checks.work(name, changes)}, always_cross=True)
         contender = Contender(name, lane.state, changes, lane.added, lane.removed, conflicts=lane.conflicts)
-        is_enough = await in_thread(has_real_evidence, contender, evidence, store.home.objects(self._run.id))
+        is_enough = await is_proven(
+            judge, contender, await checks.work(name, changes), store.home.objects(self._run.id)
+        )
         return f"lane {name} has evidence" if is_enough else ""
 
     def _record(self) -> None:

@@ -47,7 +47,7 @@ def _failures(check: Check, command: str) -> str:
     output = "\n".join(f"    {line}" for line in check.output[-_MOST_OUTPUT:].splitlines())
     parts = (
         f"Your changes break tests that passed before them. The check is: {one_line(command, 1000)}",
-        "\n".join([*named[:_MOST_FAILURES], *more]),
+        "\n".join([*named[:_MOST_FAILURES], *more]) or f"Its verdict: {check.reason}",
         output and f"The end of its output:\n{output}",
         "Make them pass again, and still do the task. Do not delete, skip or weaken a test to that end. "
         "If the task itself changes what a test should expect, update that test and say so.",

@@ -119,13 +119,13 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     yield on_lane("authority", "Show the authority card of {lane}", "authority")
     if has_agent:
         yield from _follow_ups(run, lane)
-    if not lane.is_busy and not run.facts.settings.direct:
+    if not (lane.is_busy or lane.unstarted or run.facts.settings.direct):
         yield on_lane("refresh", "Refresh {lane} onto my newer work", "refresh")
     if lane.saved_turns and not lane.is_busy:
         yield on_lane("rewind", "Rewind {lane} to an earlier turn", "rewind")
     if has_agent and lane.footprint:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
-    if not run.facts.settings.direct:
+    if not (run.facts.settings.direct or lane.unstarted):
         yield on_lane("shell", "Open a shell in {lane}", "shell")
     if lane.has_ended and tally.offered:
         if others := [each.id for each in run.lanes if each.id != lane.id and each.files]:

@@ -12,7 +12,7 @@ from fanlane.model.text import first_paths
 from fanlane.runner.given import LANES, target
 from fanlane.service.context import Context
 from fanlane.service.lanes.follow_ups import Briefed, fork
-from fanlane.service.lanes.recovering import check_collected
+from fanlane.service.lanes.recovering import check_collected, check_started
 from fanlane.service.review.comparing import ranking
 from fanlane.service.start.request import checked_prompt
 from fanlane.store.paths import LaneHome
@@ -38,6 +38,7 @@ def combine(
 
 
 def _check_ended(run: Run, lane: Lane) -> None:
+    check_started(run, lane, "combine")
     if not lane.has_ended:
         raise FanlaneError(
             f"Lane {lane.id} is still {lane.state}, so its work is not there to combine.",

@@ -20,7 +20,7 @@ from fanlane.runner.saved_turns import copy_home
 from fanlane.runner.total_budget import is_total_spent
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
-from fanlane.service.lanes.recovering import check_files_here
+from fanlane.service.lanes.recovering import check_files_here, check_started
 from fanlane.service.runs import find_run
 from fanlane.service.start.agents import MOST_LANES
 from fanlane.service.start.guarded_keys import granting_nothing, keyless_text
@@ -49,9 +49,7 @@ def fork(
 
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
     (spec,), secrets, text = current_specs(context, run, [source], budget, text)
-    if source.unstarted:
-        way = instead("Start it", "startLane", run=run.id, lane=source.id)
-        raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork.", way)
+    check_started(run, source, "fork")
     if source.footprint is None:
         raise FanlaneError(f"Lane {source.id} has not started, so there is nothing to fork. Start a new run.")
     check_files_here(context, run, source)
@@ -84,6 +82,7 @@ def shell(context: Context, run: Run, lane_name: str) -> int:
     from fanlane.runner.foreground import leased, run_shell
 
     _refuse_direct(run)
+    check_started(run, run.lane(lane_name), "open a shell in")
     if (spec := run.lane(lane_name).spec).module:
         context.warn(f"{spec.provider} has no shell, so this one runs on {spec.for_shell.provider}.")
     secrets = granting_nothing(context, configuration(context, run.root), run)

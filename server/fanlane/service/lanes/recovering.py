@@ -41,6 +41,12 @@ def collect_again(context: Context, run: Run, *, is_asked: bool = True, fetches:
             _run_or_schedule(context, run.id, work, is_asked=is_asked)
 
 
+def check_started(run: Run, lane: Lane, verb: str) -> None:
+    if lane.unstarted:
+        ways = [] if lane.is_busy else [instead("Start it", "startLane", run=run.id, lane=lane.id)]
+        raise FanlaneError(f"Lane {lane.id} has not started, so there is nothing to {verb}.", *ways)
+
+
 def check_collected(run: Run, name: str | None) -> None:
     """Without a lane's name, it refuses only if no lane is collected."""
     if all(each.uncollected for each in run.chosen(name)) and run.lanes:

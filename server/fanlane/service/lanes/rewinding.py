@@ -14,6 +14,7 @@ from fanlane.runner.saved_turns import begin_saving, free_number, saved_end, swa
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context
 from fanlane.service.lanes.holding import check_again, check_free, held
+from fanlane.service.lanes.recovering import check_started
 from fanlane.service.runs import find_run
 from fanlane.service.start.guarded_keys import granting_nothing
 
@@ -62,6 +63,7 @@ def _end_of(context: Context, run: Run, lane: Lane, turn: int) -> TurnEnd:
         raise FanlaneError("A direct lane has one turn. Undo takes back what it wrote.")
     if lane.spec.installed is None:
         raise FanlaneError(f"Lane {lane.id} came from a patch, so it has no turns.")
+    check_started(run, lane, "rewind")
     if end := saved_end(context.home.lane(run.id, lane.id), turn):
         return end
     saved = ", ".join(map(str, lane.saved_turns))
