@@ -49,7 +49,7 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
     if not detach and not any(lane.state == "done" for lane in own):
         complain(
             "No lane ended done. "
-            + " ".join(f"{lane.id}: {words.state(lane)}, {words.latest(lane)}." for lane in own[:3])
+            + " ".join(f"{lane.id}: {words.state(lane)}, {words.latest(lane).rstrip('.')}." for lane in own[:3])
         )
         raise typer.Exit(1)
 
