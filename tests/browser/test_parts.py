@@ -29,14 +29,12 @@ def test_without_the_packages_a_run_is_refused_and_doctor_names_the_fix(user):
     assert not found["usable"] and fix in found["fixes"][0]
 
 
-@pytest.mark.slow
 def test_an_image_without_the_programs_is_refused(user):
     user.commit({"f": "f\n"})
     give_browser(user)
     options = ("--provider", "podman", "--image", image.build(env=user.env, more=["certutil"]))
     said = user.fanlane("run", "look", "--command", "true", "--browser", *options, status=1)
     assert "has no chromium, Xvnc, node," in " ".join(said.split())
-    subprocess.run(["podman", "rmi", "--all", "--force"], env=user.env, capture_output=True, check=True)
 
 
 def test_chrome_is_found_beside_its_launcher_and_a_snap_is_named(tmp_path, monkeypatch):
