@@ -7,7 +7,7 @@ from tests.support.browser import give_browser
 from tests.support.sites import site
 from tests.support.tls import make_certificates
 
-SHOP = """<h1>shop</h1><script>document.cookie = "visit=1; max-age=3600"</script>
+SHOP = """<title>The shop</title><h1>shop</h1><script>document.cookie = "visit=1; max-age=3600"</script>
 <form method="post"><input name="email"><input name="password" type="password"><button>Log in</button></form>"""
 
 
