@@ -32,3 +32,4 @@ def test_a_lane_is_watched_and_taken_over(window, user, monkeypatch):
     keys.with_name("finish").touch()
     expect(page.get_by_role("heading", name="The turn has ended")).to_be_visible()
     expect(window.tabs).to_have_count(1)
+    window.tab.get_by_role("button", name="Close").click()  # Keys that are pressed in the page stay there.
