@@ -21,7 +21,7 @@ def add_lane(editor, name):
 
 
 def test_the_whole_flow(neovim, user):
-    user.commit({"a.txt": NUMBERS, "notes": "saved\n"})
+    user.commit({"a.txt": NUMBERS, "notes": "saved\n", "index.html": "Hello\n"})
     user.configure(
         agents(
             upper='sed -i -e 3s/line/LINE/ -e 9s/line/both/ a.txt; cat notes; echo "$FANLANE_TASK"',
@@ -95,7 +95,8 @@ def test_the_whole_flow(neovim, user):
 
     choose("Spending", "Total budget")
     editor.type("$2.50<CR>")
-    choose("Browser, GPU and previews", "Preview command", "No previews")
+    choose("Browser, GPU and previews", "Preview command", "Use python3 -m http.server")
+    choose("Browser, GPU and previews", "Preview command: python3", "No previews")
     choose("Browser, GPU and previews", "Give lanes this machine's GPU: no")
     editor.sees("Lanes get the GPU")
     editor.type("x")

@@ -11,7 +11,7 @@ FAILING = "echo '😀😀😀😀 **bold** at history/app.txt:3: wrong'; exit 1"
 
 
 def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user):
-    user.write({"history/app.txt": "one\ntwo\nthree\n"})
+    user.write({"history/app.txt": "one\ntwo\nthree\n", "index.html": "Hello\n"})
     said = 'echo "asked: $FANLANE_TASK" | tee history/said.txt'
     options = ["--check", f"test ! -e history/said.txt || {{ {FAILING}; }}", "--time-limit", "7m"]
     first = user.run(said, "true", task="Rename the walrus", options=options)
@@ -71,6 +71,10 @@ def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user
     expect(page.get_by_label("Pages to photograph")).to_have_value("/, /cart")
     expect(page.get_by_label("Retry a lane")).to_have_value("no")
     page.get_by_label("GPU", exact=True).uncheck()
+    expect(page.get_by_label("Preview command")).to_have_value("")
+    page.get_by_role("button", name="Use python3 -m http.server").click()
+    expect(page.get_by_label("Preview command")).to_have_value("python3 -m http.server $PORT")
+    (user.project / "index.html").unlink()
     page.get_by_label("No previews").check()
     expect(page.get_by_label("Pages to photograph")).to_be_hidden()
     expect(page.get_by_label("Time limit")).to_have_value("8m")
