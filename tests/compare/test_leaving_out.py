@@ -1,17 +1,20 @@
 """Which hunks are marked as needed by no test, and which never are."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
 
-from fanlane.compare.execution import Work
+from fanlane.compare.execution import Execution, Work
 from fanlane.compare.executor import Executor
 from fanlane.compare.kept_hunks import DEPENDENCIES, TEST, WORDS, kept_hunks
 from fanlane.compare.leaving_out import LeavingOut
-from fanlane.compare.parts import part, tree_of
+from fanlane.compare.parts import Variant, part, tree_of
 from fanlane.compare.trials import Trials
 from fanlane.model.errors import FanlaneError
+from fanlane.model.hunk import Offer
 from fanlane.review.cut import cut
+from fanlane.review.reversals import goes_back, with_reversals
 from fanlane.review.without import without
 from tests.compare.projects import PYTHON, Project
 
@@ -51,8 +54,10 @@ async def search(base, edit, command=UNITTEST, needs=None, most=60):
 
 
 async def test_of_two_hunks_that_each_suffice_only_one_is_marked():
-    base = {"m.py": module(a=0, b=0), "test_m.py": suite(either="assert a or b")}
-    assert await search(base, {"m.py": module(a=1, b=1)}) == {"a": "unneeded", "b": "needed"}
+    assert await search({"m": module(a=0, b=0)}, {"m": module(a=1, b=1)}, "grep 1 m") == {
+        "a": "unneeded",
+        "b": "needed",
+    }
 
 
 async def test_what_the_quick_tests_miss_is_caught_by_the_whole_check():
@@ -88,6 +93,30 @@ async def test_a_check_that_is_flaky_on_the_whole_lane_is_refused(tmp_path):
     command = f"grep -q 0 m || {{ echo >> {tmp_path}/runs; test $(wc -l < {tmp_path}/runs) != 3; }}"
     with pytest.raises(FanlaneError, match="same result each time"):
         await search({"m": "a = 0\n"}, {"m": "a = 1\n"}, command)
+
+
+async def test_a_trial_that_does_not_end_is_ended_and_proves_nothing(monkeypatch):
+    monkeypatch.setattr("fanlane.compare.trials._LEAST_SECONDS", 0)
+
+    async def execute(job):
+        return await asyncio.Future() if job.packages else Execution(0, b"")
+
+    trials = Trials(Executor("test", execute), lambda out: Variant(packages=tuple(out)), lambda _: None)
+    await trials.begin(SimpleNamespace(state="passed", passed=None))
+    trial = await trials.run(frozenset("a"))
+    assert trial.state == "error" and "did not end" in trial.problem
+
+
+@pytest.mark.parametrize("accepted", ["a = 1\n", None], ids=["reversal", "revision"])
+def test_what_goes_back_on_an_accept_is_told_from_the_lanes_own_hunks(accepted):
+    project = Project({"m": "a = 0\n", "n": "b = 0\n"})
+    first, now, blobs = project.work({"m": accepted}), project.work({"n": "b = 1\n"}), project.blobs
+    entries = {change.path: change.old for change in (*first.changes, *now.changes)}
+    snapshot = SimpleNamespace(entry=entries.get, read=project.read)
+    earlier = [Offer(hunk, ("A",), accepted=1) for hunk in cut(first.changes, blobs).hunks]
+    hunks = with_reversals("A", cut(now.changes, blobs), earlier, snapshot, blobs)
+    assert {hunk.path: goes_back(hunk, blobs) for hunk in hunks} == {"m": True, "n": False}
+    assert without((), hunks, now.changes, snapshot, blobs) == list(now.changes)
 
 
 RUST = "fn f() -> u8 {{ {} }}\n\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn t() {{ assert!(f() > {}) }}\n}}\n"

@@ -17,6 +17,7 @@ from fanlane.model.unneeded import Finding
 TEST = Finding("kept", "it is part of the tests")
 WORDS = Finding("kept", "it is documentation, comments or blank lines")
 DEPENDENCIES = Finding("kept", "it lists dependencies, which a trial does not install again")
+GOES_BACK = Finding("kept", "it takes back or revises what you accepted")
 
 _PROSE = re.compile(
     r"\.(?:md|rst|adoc)$|(?:^|/)(?:README|CHANGE(?:S|LOG)|HISTORY|NEWS|AUTHORS|LICEN[CS]E|NOTICE)(?:\.txt)?$"

@@ -138,7 +138,7 @@ class TakenWatch:
 
 
 def _stage(run: Run | None) -> object:
-    return run and (run.id, run.review_revision, run.facts.decisions)
+    return run and (run.id, run.review_revision, run.facts.decisions, run.unneeded)
 
 
 def _look_at(context: Context, run: Run, documents: Mapping[Path, OpenDocument], before: _Look | None) -> _Look:
@@ -167,5 +167,6 @@ def _look_at(context: Context, run: Run, documents: Mapping[Path, OpenDocument],
         files[key] = file
     if before and is_same and all(file is known[key] for key, file in files.items()):
         return _Look(run, offers, files, before.mix, before.paths, waiting_elsewhere(context))
-    mix, all_paths = mix_of(offers, [each.taken for each in files.values()]), (each.paths for each in files.values())
+    mix = mix_of(offers, [each.taken for each in files.values()], run.unneeded)
+    all_paths = (each.paths for each in files.values())
     return _Look(run, offers, files, mix, frozenset[Path]().union(*all_paths), waiting_elsewhere(context))

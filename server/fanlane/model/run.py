@@ -260,6 +260,11 @@ class Run:
         return self.checking.lease if self.checking and not self.checking.is_asked else None
 
     @property
+    def unneeded(self) -> dict[str, set[str]]:
+        """By lane, the hunks without all of which it has passed its tests too."""
+        return {lane.id: set(lane.findings.having("unneeded")) for lane in self.lanes if lane.findings}
+
+    @property
     def search(self) -> Search | None:
         latest = self.facts.search
         return latest if latest and any(lease.token == latest.lease for lease in self.leases) else None

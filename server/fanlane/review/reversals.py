@@ -47,6 +47,13 @@ def with_reversals(lane: str, offered: Cut, earlier: Iterable[Offer], base: File
     return tuple(hunks.values())
 
 
+def goes_back(hunk: Hunk, blobs: Blobs) -> bool:
+    """Whether it starts from what the user accepted. Leaving it out of the snapshot says nothing about it."""
+    if isinstance(hunk, FileHunk):
+        return hunk.action == "revision"
+    return b"".join(split(blobs.read(hunk.base.oid))[hunk.start : hunk.end]) == hunk.text.encode()
+
+
 def _related(hunks: Sequence[Hunk]) -> list[tuple[set[str], list[Hunk]]]:
     """Groups the hunks that are about the same files, with those files."""
     groups: dict[str, tuple[set[str], list[Hunk]]] = {}

@@ -47,7 +47,9 @@ def rejected(done: "Rejected") -> Reply:
     actions = [
         Action(id=id, title=way.title, command=f"fanlane.{way.verb}", arguments=dict(way.arguments)) for id, way in ways
     ]
-    return Reply(message=f"Rejected {counted(done.count, 'hunk')}.", lines=needs.needed_by(done), actions=actions)
+    lines = [f"Lane {lane} has some of them too, and its tests may need them." for lane in done.also_from]
+    lines += needs.needed_by(done)
+    return Reply(message=f"Rejected {counted(done.count, 'hunk')}.", lines=lines, actions=actions)
 
 
 def restored(count: int) -> Reply:

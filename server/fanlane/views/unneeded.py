@@ -11,7 +11,7 @@ from fanlane.protocol import wire
 from fanlane.service.confirming import stage
 from fanlane.service.review.unneeded import obstacle
 
-CAUTION = "That does not make a hunk useless: it may handle an error, or do something that no test looks at."
+CAUTION = "That does not make a hunk useless: it may handle an error, or do what the lane's own tests do not look at."
 
 
 def summary(lane: str, findings: Findings) -> str:

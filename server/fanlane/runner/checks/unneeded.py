@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fanlane.compare.executor import Executor
-from fanlane.compare.kept_hunks import kept_hunks
+from fanlane.compare.kept_hunks import GOES_BACK, kept_hunks
 from fanlane.compare.leaving_out import LeavingOut
 from fanlane.compare.parts import Variant, part, tree_of
 from fanlane.compare.trials import Hunks, Trials
@@ -15,7 +15,8 @@ from fanlane.model.files import Change
 from fanlane.model.hunk import Hunk
 from fanlane.model.lane import Cancel, Lane
 from fanlane.model.run import Lease, Run
-from fanlane.model.unneeded import Findings
+from fanlane.model.unneeded import Finding, Findings
+from fanlane.review.reversals import goes_back
 from fanlane.review.without import without
 from fanlane.runner.checks.jobs import Checks
 from fanlane.runner.launch import Secrets
@@ -65,8 +66,12 @@ async def _search(sandboxes: Sandboxes, subject: Subject, most: int, on_run: Cal
     if await in_thread(less, frozenset[str]()) != tree_of(work):
         raise FanlaneError(f"Nothing was tried: the hunks of lane {lane.id} do not add up to the files that it tested.")
     earlier = lane.findings or Findings({}, 0, 0)
-    parts = await in_thread(part, work, blobs, checks.command)
-    known = earlier.hunks or await in_thread(kept_hunks, subject.hunks, parts, blobs)
+
+    def kept(command: str) -> dict[str, Finding]:
+        back = {hunk.id: GOES_BACK for hunk in subject.hunks if goes_back(hunk, blobs)}
+        return kept_hunks(subject.hunks, part(work, blobs, command), blobs) | back
+
+    known = earlier.hunks or await in_thread(kept, checks.command)
     trials = Trials(Executor(checks.command, checks.execution_in(lane.spec)), less, on_run)
     leaving_out = LeavingOut(trials, subject.needs, known, most)
     try:

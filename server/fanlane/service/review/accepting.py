@@ -140,7 +140,7 @@ def _plan(context: Context, run: Run, asked: Accepting, buffers: Buffers, known:
         chosen=tuple(wanted),
         moves=_moves(taken_out.moves, steps),
         warnings=tuple(dict.fromkeys((*elsewhere, *selected.notes, *warnings_for(run, wanted, entry.changes)))),
-        is_mix=not _is_one_lane(run, offers, entry, selected),
+        is_mix=not _is_one_lane(run, offers, entry),
         offers=offers,
         lane=selected.lane,
         passed=[each.id for each in selected.passed],
@@ -169,10 +169,10 @@ def _moves(back: Mapping[str, str], steps: Sequence[arithmetic.FileStep]) -> dic
     return {source: onward.pop(target, target) for source, target in back.items()} | onward
 
 
-def _is_one_lane(run: Run, offers: Sequence[Offer], entry: Accept, selected: Selected) -> bool:
+def _is_one_lane(run: Run, offers: Sequence[Offer], entry: Accept) -> bool:
     """Whether the run's accepted hunks will be all of one lane's and no more, which its own check has tested.
 
-    A referee's tests have been run on every lane, and so make no mix.
+    It may have been tested without its unneeded hunks too. A referee's tests have been run on every lane.
     """
     now = set(entry.taken)
     before = [
@@ -183,10 +183,9 @@ def _is_one_lane(run: Run, offers: Sequence[Offer], entry: Accept, selected: Sel
     accepted = now.union(each.hunk.id for each in before)
     accepted.difference_update(each.hunk.id for each in offers if run.is_a_referees(each))
     own = [each for each in offers if "reverts-yours" not in each.hunk.flags]
-    if selected.unneeded:  # The lane has been tested without those too.
-        return accepted == {each.hunk.id for each in own if selected.lane in each.lanes}.difference(selected.unneeded)
     lanes = next((each.lanes for each in own if each.hunk.id in accepted), ())
-    return not accepted or any(accepted == {each.hunk.id for each in own if lane in each.lanes} for lane in lanes)
+    whole, unneeded = {lane: {each.hunk.id for each in own if lane in each.lanes} for lane in lanes}, run.unneeded
+    return not accepted or any(accepted in (its, its - unneeded.get(lane, set())) for lane, its in whole.items())
 
 
 def warnings_for(run: Run, wanted: Sequence[Placed], changes: Sequence[Change]) -> Iterator[str]:

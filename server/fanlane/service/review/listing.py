@@ -24,6 +24,8 @@ class Rejected:
     count: int
     needing: Sequence[tuple[Placed, Sequence[Need]]] = ()
     """The accepted and the open hunks that need a rejected one, each with those needs."""
+    also_from: Sequence[str] = ()
+    """Of hunks that one lane's tests do not need, the other lanes that propose some. Their tests may."""
 
 
 def placed_hunks(context: Context, run: Run, lane: str | None = None, buffers: Buffers = NO_BUFFERS) -> list[Placed]:
@@ -45,7 +47,9 @@ def reject(context: Context, run: Run, selection: HunkSelection, buffers: Buffer
     gone = {each.id for each in rejected if lane is None or set(each.offer.lanes) <= {lane, *each.offer.rejected_lanes}}
     is_any_left = not selection.is_everything or any(each.accepted is not None for each in placement.offers)
     needing = _needing(context, run, placement, gone) if gone and is_any_left else []
-    return Rejected(run.id, len(rejected), [each for each in needing if not lane or needs.is_in_project(each[0])])
+    needing = [each for each in needing if not lane or needs.is_in_project(each[0])]
+    sharing = {name for each in rejected for name in each.offer.lanes} - {chosen.lane} if selection.unneeded else ()
+    return Rejected(run.id, len(rejected), needing, sorted(filter(None, sharing)))
 
 
 def _needing(

@@ -16,7 +16,7 @@ from fanlane.service.context import Context
 from fanlane.service.review.working_copy import NO_BUFFERS, Buffers, WorkingCopy
 
 type Kind = Literal["tested", "unfinished", "mixed"]
-"""Nothing, or one lane's whole work; part of a lane whose other hunks are still open; or anything else."""
+"""Nothing, or one lane as it was tested; part of a lane whose other hunks are still open; or anything else."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def taken_file(context: Context, run: Run, group: Sequence[Offer], buffers: Buff
     )
 
 
-def mix_of(offers: Sequence[Offer], files: Sequence[TakenFile]) -> Mix:
+def mix_of(offers: Sequence[Offer], files: Sequence[TakenFile], unneeded: Mapping[str, set[str]]) -> Mix:
     hunks = {name: form for each in files for name, form in each.hunks.items()}
     contents = {path: entry and entry.oid for each in files if each.hunks for path, entry in each.contents.items()}
     decided = hunks.keys() - {name for each in files for name in each.partly}
@@ -101,7 +101,8 @@ def mix_of(offers: Sequence[Offer], files: Sequence[TakenFile]) -> Mix:
                 left[lane].add(offer.hunk.id)
     sources = [lane for lane in own if hunks.keys() <= own[lane]]
     kind: Kind = "mixed"
-    if not hunks or (not any(hunks.values()) and any(hunks.keys() == own[lane] for lane in sources)):
+    is_one_lane = any(own[lane] - hunks.keys() in (set(), unneeded.get(lane)) for lane in sources)
+    if not hunks or (is_one_lane and not any(hunks.values())):
         kind = "tested"
     elif sources and all(left[lane] for lane in sources):
         kind = "unfinished"
@@ -110,7 +111,8 @@ def mix_of(offers: Sequence[Offer], files: Sequence[TakenFile]) -> Mix:
 
 def current_mix(context: Context, run: Run, buffers: Buffers) -> Mix:
     offers = context.store.hunks.offers(run.id)
-    return mix_of(offers, [taken_file(context, run, group, buffers) for group in taken_groups(offers).values()])
+    files = [taken_file(context, run, group, buffers) for group in taken_groups(offers).values()]
+    return mix_of(offers, files, run.unneeded)
 
 
 def _digest(values: Mapping[str, object]) -> str:

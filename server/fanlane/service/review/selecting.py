@@ -1,6 +1,6 @@
 """Which hunks an accept takes: the chosen ones, with what they need, less what cannot go in."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,8 +36,6 @@ class Selected:
     """The conflicts that the user said to pass over."""
     notes: Sequence[str]
     """What comes along, what is left out, and why."""
-    unneeded: Collection[str] = ()
-    """The hunks that are left out because the lane passed its tests without them."""
 
     @property
     def blocked(self) -> list[Placed]:
@@ -68,8 +66,9 @@ def select(context: Context, run: Run, asked: Accepting, placement: Placement) -
     notes += _passed_over(asked, passed, held)
     if left_open := [each for each in chosen.left_out if each.is_open]:
         notes.append(f"Left open: {counted(len(left_open), 'hunk')} that no test needs, in {_paths(left_open)}.")
-    unneeded = {each.id for each in chosen.left_out}
-    return Selected(run.id, chosen.lane, placement, wanted, taken_out, passed, notes, unneeded)
+    if taken := [each for each in chosen.left_out if each.state == "accepted"]:
+        notes.append(f"Accepted earlier, and still in: {counted(len(taken), 'hunk')} that no test needs.")
+    return Selected(run.id, chosen.lane, placement, wanted, taken_out, passed, notes)
 
 
 def _wanted(context: Context, run: Run, chosen: Chosen) -> tuple[list[Placed], list[Placed]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fanlane.model.errors import FanlaneError, UsageError, again, instead
-from fanlane.model.hunk import FileHunk, LinesHunk
+from fanlane.model.hunk import LinesHunk
 from fanlane.model.lane import Lane
 from fanlane.model.run import Run
 from fanlane.model.text import one_line
@@ -114,9 +114,8 @@ def _subject(context: Context, run: Run, lane: Lane) -> "Subject":
 
     with context.store.database.transaction(write=False):
         offers, result = context.store.hunks.offers(run.id), context.store.hunks.result(run.id, lane.id)
-    # Reverts of the user's work, and revisions of what they accepted, are offered beside the lane's result.
-    own = [each.hunk for each in offers if lane.id in each.lanes and "reverts-yours" not in each.hunk.flags]
-    hunks = [hunk for hunk in own if not (isinstance(hunk, FileHunk) and hunk.action == "revision")]
+    # Reverts of the user's work are offered beside the lane's result.
+    hunks = [each.hunk for each in offers if lane.id in each.lanes and "reverts-yours" not in each.hunk.flags]
     hunks.sort(key=lambda hunk: (hunk.path, hunk.start if isinstance(hunk, LinesHunk) else -1))
     linked, ids = links(context, run, offers), {hunk.id for hunk in hunks}
     needs = {hunk.id: [need.hunk for need in linked.of(hunk.id, lane.id) if need.hunk in ids] for hunk in hunks}
