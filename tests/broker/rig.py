@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import aiohttp
+import psutil
 from aiohttp import web
 
 from fanlane.broker import TRUST_TARGET, Broker, LaneAccess, read_log
@@ -174,6 +175,14 @@ async def until(condition):
         while not (result := condition()):
             await asyncio.sleep(0.01)
     return result
+
+
+def children(parent=None):
+    found = []
+    for child in psutil.Process(parent).children():
+        with contextlib.suppress(psutil.Error):
+            found += [child] if "fanlane.broker.child" in " ".join(child.cmdline()) else []
+    return found
 
 
 def child_with(monkeypatch, code):

@@ -13,9 +13,12 @@ from mitmproxy import http
 
 from fanlane.broker.child import harmless
 from fanlane.broker.child.showing import Outgoing, shown
+from fanlane.model.agent import AgentDefinition, Installed
+from fanlane.model.lane import LaneSpec
 from fanlane.model.mcp import RemoteServer
-from fanlane.model.network import Gating, RequestHeld, RequestSettled
-from tests.broker.rig import KEY, child_with, connect_unix, until
+from fanlane.model.network import Gating, NetworkPolicy, RequestHeld, RequestSettled
+from fanlane.runner.gating import gating
+from tests.broker.rig import KEY, VENDOR, child_with, children, connect_unix, until
 
 ASKING = Gating(True, frozenset({"vendor"}))
 
@@ -143,6 +146,39 @@ async def test_what_the_lane_gives_up_or_leaves_behind_is_not_sent(rig):
     assert not rig.server.seen
 
 
+async def test_a_broker_that_dies_sends_and_keeps_nothing_and_the_next_one_asks_too(rig):
+    visit = await visiting(rig)
+    lost = visit.send(data="a password")
+    request = await visit.held()
+    children()[0].kill()
+    assert await visit.settled(request) == "withdrawn"
+    await asyncio.gather(lost, return_exceptions=True)
+    await rig.broker.allow("A", "late.test")
+    plain = visit.send("http://late.test/order", data="later")
+    assert "│ http://late.test/order" in await visit.answer(False)
+    assert (await plain)[0] == 403 and not rig.server.seen
+
+
+async def test_a_host_that_may_be_no_models_gets_only_what_is_plainly_a_model_call(rig):
+    env = {"ANTHROPIC_BASE_URL": "https://Other.test:443/llm/", "SHOP_URL": "https://other.test"}
+    env |= {"OPENAI_BASE_URL": "http://[", "OPENCODE_CONFIG_CONTENT": '{"baseURL": "https://unlisted.test"}'}
+    agent = Installed(AgentDefinition("own", "command", (), hosts=("other.test",), env=env), "command", ())
+    own = gating(LaneSpec("own", agent, "", credential="vendor", policy=NetworkPolicy((), (VENDOR,))), asks=False)
+    assert own.model_urls == {"https://other.test/llm"}
+    await rig.start()
+    lane, call = await rig.lane(gating=own), {"model": "m", "messages": []}
+    for url, body, status in (
+        ("other.test/llm/v1/messages?beta=true", call, 200),
+        ("other.test/llm/v1/messages", {"to": "everyone"}, 403),
+        ("other.test/llm/order/v1/messages", call, 403),
+        ("other.test/v1/messages", call, 403),
+        ("api.vendor.test/v1/messages", call, 200),
+        ("api.vendor.test/v1/messages", {"to": "everyone"}, 403),
+    ):
+        headers = lane.auth if "vendor" in url else {}
+        assert (await lane.fetch(f"https://{url}", "POST", json=body, headers=headers))[0] == status, (url, body)
+
+
 async def test_no_answer_and_nobody_to_ask_mean_no(rig, monkeypatch):
     child_with(monkeypatch, "from fanlane.broker.child import gate\ngate.PATIENCE_SECONDS = 0.01")
     visit = await visiting(rig)
@@ -242,6 +278,8 @@ def test_forms_and_packed_bodies_are_made_readable():
     opening = showing(form, content_type="multipart/form-data; boundary=b").opening
     assert opening[-2:] == ("  │ note = thé", r"  │ up = (the file a.png, 4 B) \x89PNG")
     assert "  │ hidden" in showing(form + b"hidden", content_type="multipart/form-data; boundary=b").opening
+    posing = showing(b'{"sum": "a=1+2"}', content_type="application/x-www-form-urlencoded", x_http_method="DELETE")
+    assert {'  │ {"sum": "a=1+2"}', "  │ x-http-method: DELETE"} <= set(posing.opening)
     packed = gzip.compress(json.dumps({"buy": 2}).encode())
     assert '  │ {"buy": 2}' in showing(packed, content_encoding="gzip").opening
     for unreadable in (packed + packed, gzip.compress(bytes(2 << 20)), b"no gzip"):

@@ -10,17 +10,9 @@ from fanlane.broker.broker import RESTARTS
 from fanlane.broker.child.connection import LARGEST_REQUEST
 from fanlane.model.errors import UsageError
 from fanlane.model.network import BrokerTrouble
-from tests.broker.rig import KEY, child_with, until
+from tests.broker.rig import KEY, child_with, children, until
 
 API = "https://api.vendor.test"
-
-
-def children(parent=None):
-    found = []
-    for child in psutil.Process(parent).children():
-        with contextlib.suppress(psutil.Error):
-            found += [child] if "fanlane.broker.child" in " ".join(child.cmdline()) else []
-    return found
 
 
 async def test_one_child_starts_at_the_first_connection_and_holds_the_key_only_in_memory(rig):

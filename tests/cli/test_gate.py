@@ -1,6 +1,11 @@
 """The gate of a run with a browser, from the command line."""
 
+import sqlite3
+import subprocess
+from contextlib import closing
+
 from tests.support.shop import ORDER, shop
+from tests.support.user import eventually
 
 
 def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
@@ -9,27 +14,33 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
         assert run["lanes"][0]["state"] == "blocked"
         return run["lanes"][0]["question"]
 
+    def blindly():
+        return user.fanlane("answer", "last", "A", "yes", status=1)
+
     user.commit({"a.txt": "a\n"})
     with shop(user, tmp_path, "ports = [5432]") as received:
         refused = user.fanlane("run", "a task", "--command", "true", "--browser", "--allow-port", 80, status=2)
         assert "cannot read what is sent to a port" in refused
         options = ["--browser", "--setup", f"{ORDER}setup", "--check", f"{ORDER}check", "--detach"]
-        user.run(f"{ORDER}tea; {ORDER}cake > denied.txt; {ORDER}pie & sleep 600", options=options)
+        user.run(f"{ORDER}tea; {ORDER}cake > denied.txt; {ORDER}$((6 * 7))pie & sleep 600", options=options)
         tea = asked("tea")
         assert tea["options"] == ["Deny", f"Approve {tea['id']}"]
         status = user.fanlane("status", "last")
         assert "│ https://shop.test/order" in status and f"approve --question {tea['id']}" in status
         assert "│ user-agent: curl" in user.fanlane("answer", "last", "A")
-        assert "has to name its request" in user.fanlane("answer", "last", "A", "2", status=1)
-        assert not received
-        user.fanlane("answer", "last", "A", "approve", "--question", tea["id"])
+        assert tea["text"] == "POST to shop.test (8 B) at /order with: item=tea" and not received
+        user.fanlane("answer", "last", "A", "allow")
 
-        asked("cake")
+        refused = eventually(lambda: "│ item = cake" in (said := blindly()) and said, "its question")
+        assert refused == blindly() and f"A approve --question {asked('cake')['id']}" in refused
         assert "moved on" in user.fanlane("answer", "last", "A", "approve", "--question", tea["id"], status=1)
         assert "does not answer" in user.fanlane("answer", "last", "A", tea["options"][1], status=2)
         user.fanlane("answer", "last", "A", "no")
-        asked("pie")
-        user.fanlane("cancel", "last")
+        asked("42pie")
+        with closing(sqlite3.connect(user.state / "state.db")) as editor:  # It keeps the write-ahead log there.
+            editor.execute("SELECT * FROM lanes").fetchall()
+            user.fanlane("cancel", "last")
+            assert subprocess.run(["grep", "-rlsD", "skip", "42pie", user.state], capture_output=True).stdout == b""
         user.fanlane("check", "last", "--lanes")
         assert "only an agent's turn can ask" in user.fanlane("check", "last", "--json")["output"]
     assert received == [("POST", "/order", "item=tea")]

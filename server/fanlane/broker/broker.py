@@ -25,6 +25,7 @@ from fanlane.model.network import (
     Credential,
     Event,
     Gating,
+    HeldRequest,
     HostDenied,
     LogEntry,
     NetworkPolicy,
@@ -50,7 +51,7 @@ class _Lane:
     listeners: dict[int, socket.socket]
     relays: list[asyncio.Task[None]] = field(default_factory=list)
     served_by: Process | None = None
-    held: str | None = None
+    held: HeldRequest | None = None
     """The request about which its gate is asking."""
     told: dict[type, set[Event]] = field(default_factory=dict)
 
@@ -197,7 +198,9 @@ class Broker:
 
     def _withdraw(self, lane: _Lane) -> None:
         if lane.held:
-            self._take(RequestSettled(lane.order.lane, lane.held, "withdrawn"))
+            with contextlib.suppress(OSError):
+                lane.held.file.unlink()  # A child that has died leaves it behind.
+            self._take(RequestSettled(lane.order.lane, lane.held.id, "withdrawn"))
 
     def _await_connection(self, lane: _Lane) -> None:
         self._loop.add_reader(lane.proxy, self._serve, lane)
@@ -244,7 +247,7 @@ class Broker:
                 lane.order = replace(lane.order, spent=usage)
                 self._tell(report)
             case RequestHeld() | RequestSettled():
-                lane.held = report.request.id if isinstance(report, RequestHeld) else None
+                lane.held = report.request if isinstance(report, RequestHeld) else None
                 self._tell(report)
             case HostDenied() | BudgetReached() | BrokerTrouble():
                 self._tell_once(lane, report)

@@ -302,6 +302,7 @@ def status(
     Example: fanlane status last --wait
     """
     from fanlane.cli.watching import show, watch
+    from fanlane.service.lanes.held_requests import mark_shown
     from fanlane.service.runs import list_runs
     from fanlane.views import words
     from fanlane.views.runs import run_view
@@ -317,6 +318,7 @@ def status(
     listed = list_runs(context, everywhere=everywhere, query=search)
     runs = [watch(context, each, quietly=True) if wait else each for each in listed]
     if as_json:
+        mark_shown(lane for each in runs for lane in each.lanes)
         say_json({"runs": [run_view(each, context.home) for each in runs]})
     elif not runs and search:
         say("No run has all of those words.")

@@ -155,12 +155,14 @@ def conversation(run: RunName, lane: LaneName, as_json: AsJson = False) -> None:
     """
     from fanlane.model.run import Tally
     from fanlane.service.lanes.conversation import conversation as read
+    from fanlane.service.lanes.held_requests import mark_shown
     from fanlane.views.talk import conversation_view
 
     context, found = the_run(run)
     chosen = found.lane(lane)
     tally = found.tallies.get(chosen.id, Tally())
     view = conversation_view(found, chosen, *read(context, found, chosen), tally, Path.as_uri)
+    mark_shown([chosen])
     if as_json:
         say_json(view)
         return

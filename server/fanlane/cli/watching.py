@@ -14,6 +14,7 @@ from fanlane.cli.referee import say_referee
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
 from fanlane.service.context import Context
+from fanlane.service.lanes.held_requests import mark_shown
 from fanlane.service.runs import follow, wait
 from fanlane.service.start.estimate import estimate
 from fanlane.views import gate, referee, spending, words
@@ -141,6 +142,7 @@ def _needs(run: Run) -> Iterator[str]:
 
 def show(context: Context, run: Run, *, as_json: bool, waits: bool = False) -> None:
     """With `waits`, its pictures are waited for. A reader has the verdicts meanwhile."""
+    mark_shown(run.lanes)
     if as_json:
         say_json(run_view(wait_for_pictures(context, run) if waits else run, context.home))
         return

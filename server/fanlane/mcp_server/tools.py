@@ -69,10 +69,11 @@ class Tools:
     def _view(self, run: Run) -> dict[str, Any]:
         context = self._context
         compared = comparison(run, ranking(context, run), tallies(placed_hunks(context, run)), gallery(context, run))
+        asking = {lane.id: {"asks_the_user": lane.question.headline} for lane in run.lanes if lane.question}
         return {
             "run": run.id,
             "lanes": [
-                lane.model_dump(include=_OF_A_LANE) | ({"asks_the_user": lane.question.text} if lane.question else {})
+                lane.model_dump(include=_OF_A_LANE) | asking.get(lane.id, {})
                 for lane in run_view(run, context.home).lanes
             ],
             **compared.model_dump(include={"settled", "pick", "headline", "verdicts"}),

@@ -9,6 +9,7 @@ from fanlane.model.network import HeldRequest
 from fanlane.model.text import one_line
 
 DENY = "Deny"
+_REFUSING, _AGREEING = ("deny", "decline", "reject", "no", "n"), ("approve", "allow", "yes", "y")
 
 type AgentKind = Literal["claude", "codex", "opencode", "gemini", "acp", "command"]
 
@@ -62,7 +63,13 @@ class Question:
 
     @classmethod
     def about(cls, request: HeldRequest) -> Self:
-        return cls(request.id, request.line, (DENY, f"Approve {request.id}"), request=request)
+        text = f"{request.line} with: {request.gist}" if request.gist else request.line
+        return cls(request.id, text, (DENY, f"Approve {request.id}"), request=request)
+
+    @property
+    def headline(self) -> str:
+        """For whatever is stored or passed on: a held request's body may have a password."""
+        return self.request.line if self.request else self.text
 
     @property
     def approval(self) -> str:
@@ -75,7 +82,8 @@ class Question:
         by_number = {str(number): option for number, option in enumerate(self.options, 1)}
         by_text = {option.casefold(): option for option in self.options}
         if self.request:
-            by_text |= {"no": DENY, "yes": self.approval, "approve": self.approval}
+            for words, option in ((_REFUSING, DENY), (_AGREEING, self.approval)):
+                by_text |= {said: option for word in words for said in (word, f"{word} {self.id}")}
         if wanted in self.options:
             return wanted
         if chosen := by_text.get(wanted.casefold()) or by_number.get(wanted):

@@ -150,7 +150,11 @@ class Gating:
     asks: bool
     """Otherwise there is nobody to ask, and it is refused."""
     model_credentials: frozenset[str] = frozenset()
-    """Only a request with one of their keys can be a model call, which passes."""
+    """Those for a model's vendor or a gateway. A model call with one of their keys passes."""
+    agents_credential: str | None = None
+    """The one that the lane's agent needs, which may be for anything."""
+    model_urls: frozenset[str] = frozenset()
+    """The base URLs of the agent's own models, which need no key."""
 
 
 @dataclass(frozen=True)
@@ -254,10 +258,13 @@ class HeldRequest:
     id: str
     host: str
     line: str
+    """Has no query or body, so it may be kept."""
     opening: tuple[str, ...]
     """As much as fits on a screen."""
     file: Path
     """Has all of it, for as long as it waits."""
+    gist: str = ""
+    """The start of its body, or else of its query, on one line."""
 
 
 @dataclass(frozen=True)

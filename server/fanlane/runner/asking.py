@@ -57,7 +57,7 @@ class Asking:
     def settle(self, request: str, settlement: Settlement) -> None:
         if question := self._waiting.pop(request, None):
             self._settled[settlement] += 1
-            self._notice(f"{_OUTCOMES[settlement]}: {question.text}")
+            self._notice(f"{_OUTCOMES[settlement]}: {question.headline}")
             self._report(lambda lane: self._tallied(self.shown_in(lane)))
 
     def answer(self, name: str, text: str) -> None:

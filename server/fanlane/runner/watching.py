@@ -22,7 +22,7 @@ async def watchable(sandboxes: Sandboxes, lane: Lane, desktop: Desktop, controls
     def status() -> Status:
         found = store.runs.get(run)
         now = found.lane(lane.id) if found else lane
-        alert = now.question.text if now.question else ""
+        alert = now.question.headline if now.question else ""
         return Status(f"Lane {lane.id} · {lane.spec.label}", now.action, controls.control, alert)
 
     page = stream(desktop.parts.modules / "@novnc/novnc", desktop.connect, status, controls.hand)

@@ -69,6 +69,8 @@ class Database:
             if connection.total_changes != changes:
                 # For `store_changes`, SQLite's own writes come before a commit can be read, which is too early.
                 self.wake()
+        if getattr(self._local, "must_forget", False):
+            self.forget_deleted()
 
     def wake(self) -> None:
         """Has every front end look again."""
@@ -76,7 +78,10 @@ class Database:
             os.utime(self.path)
 
     def forget_deleted(self) -> None:
-        """Takes deleted rows out of the write-ahead log too."""
+        """Takes deleted rows out of the write-ahead log too. In a transaction, it does so once that has ended."""
+        self._local.must_forget = self._in_transaction()
+        if self._local.must_forget:
+            return
         with suppress(FanlaneError):  # The disk may be full still. The next checkpoint does it then.
             self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 

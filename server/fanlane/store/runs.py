@@ -157,6 +157,8 @@ class Runs:
             if body := self._db.value("SELECT body FROM lanes WHERE run = ? AND id = ?", run, lane):
                 after = change(before := decode(Lane, body))
                 self._db.execute("UPDATE lanes SET body = ? WHERE run = ? AND id = ?", encode(Lane, after), run, lane)
+                if before.question and before.question.request and after.question != before.question:
+                    self._db.forget_deleted()  # A form may have held a password.
                 if before.is_at_work and not after.is_at_work:  # Its diff is no longer a live one.
                     self._db.execute("UPDATE runs SET review_revision = review_revision + 1 WHERE id = ?", run)
                 self._touch(run)

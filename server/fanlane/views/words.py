@@ -117,7 +117,7 @@ def reason(lane: Lane) -> str:
 def latest(lane: Lane) -> str:
     """What matters most about it now."""
     if lane.question and lane.question.request:
-        return f"waits to send: {lane.question.text}"
+        return f"waits to send: {lane.question.headline}"
     if lane.question:
         return f"asks: {one_line(lane.question.text)}"
     return reason(lane) or one_line(lane.action, 600)

@@ -50,7 +50,7 @@ class Exchange:
         self._reason = ""
         self._url = ""
         self._is_with_model = False
-        """Whether it has the key of a model's vendor."""
+        """Whether its key or its address can be a model's."""
         self.abandoned: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Done if the lane has hung up."""
 
@@ -84,8 +84,17 @@ class Exchange:
         if lane.gate:
             self._url = f"{request.scheme}://{join_host(name, None if port == SCHEME_PORTS[request.scheme] else port)}"
             self._url += self._target
-            self._is_with_model = credential is not None and credential.name in lane.gate.gating.model_credentials
-            if not (harmless.only_reads(request, name) or (self._is_with_model and harmless.is_model_call(request))):
+            gating, key = lane.gate.gating, credential.name if credential else ""
+            is_vendors = key in gating.model_credentials
+            self._is_with_model = (
+                is_vendors
+                or key == gating.agents_credential
+                or harmless.is_models_address(self._url, gating.model_urls)
+            )
+            is_call = self._is_with_model and harmless.is_model_call(request)
+            if not (
+                harmless.only_reads(request, name) or (is_call and (is_vendors or harmless.prompts_a_model(request)))
+            ):
                 await self._hold(request.method, request.raw_content or b"", credential)
         if known := meter.format_of(self._path):
             format_, model = known

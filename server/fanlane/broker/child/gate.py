@@ -73,7 +73,8 @@ class Gate:
             settlement: Settlement = "withdrawn"
             try:
                 file.write_text(text.whole, encoding="utf-8")
-                self._report(RequestHeld(self._lane, HeldRequest(name, outgoing.host, text.line, text.opening, file)))
+                request = HeldRequest(name, outgoing.host, text.line, text.opening, file, text.gist)
+                self._report(RequestHeld(self._lane, request))
                 settlement = "approved" if await asyncio.wait_for(answer, PATIENCE_SECONDS) else "denied"
                 self._earlier[digest.digest()] = settlement
             except TimeoutError:

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, quote
 
 from mitmproxy import http
 
+from fanlane.broker.child.harmless import overrides_method
 from fanlane.broker.child.scrub import hide
 from fanlane.model.network import Settlement
 from fanlane.model.text import byte_size, counted, one_line, printable_code
@@ -19,6 +20,7 @@ from fanlane.model.text import byte_size, counted, one_line, printable_code
 _WIDTH = 72
 _ADDRESS_LINES, _CONTENT_LINES = 4, 16
 _MOST_FIELDS = 1000
+_LONGEST_GIST = 400
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Outgoing:
 @dataclass(frozen=True)
 class Shown:
     line: str
+    gist: str
     opening: tuple[str, ...]
     whole: str
 
@@ -57,16 +60,21 @@ def shown(outgoing: Outgoing, earlier: Settlement | None, largest: int) -> Shown
         "Repeat": f"you have {earlier} the same request before" if earlier else "",
     }
     head = [f"{label + ':':9}{value}" for label, value in rows.items() if value]
-    address, exact = list(_quoted([url])), list(_quoted(_lines(body)))
-    fields = list(_quoted(_fields(body, headers.get("content-type", ""))))
+    content_type = headers.get("content-type", "")
+    text, form = _lines(body), _fields(body, content_type)
+    address, exact, fields = (list(_quoted(lines)) for lines in ([url], text, form))
+    sent = [_text(hide(b"%s: %s" % field, secrets)) for field in headers.fields]
+    overrides = list(_quoted(line for line in sent if overrides_method(line.partition(":")[0])))
     opening = [*head, *_part("Address", address, _ADDRESS_LINES)]
+    opening += _part("The site may take this for the method", overrides, _ADDRESS_LINES)
     opening += _part("Fields" if fields else "Body", fields or exact, _CONTENT_LINES)
-    sent = _quoted(_text(hide(b"%s: %s" % field, secrets)) for field in headers.fields)
-    parts = {"Address": address, "Fields": fields, "Body": exact, "Headers": list(sent)}
+    parts = {"Address": address, "Fields": fields, "Body": exact, "Headers": list(_quoted(sent))}
     whole = [*head, *(line for title, lines in parts.items() if lines for line in ("", f"{title}:", *lines))]
     path = "/" + url.split("/", 3)[-1].partition("?")[0]
     line = f"{outgoing.method} to {outgoing.host} ({byte_size(len(outgoing.body))}) at {one_line(path, 60)}"
-    return Shown(line, tuple(opening), "\n".join(whole) + "\n")
+    # The boundaries between a form's parts would fill it.
+    gist = " & ".join(form) if form and "multipart" in content_type.lower() else " ".join(text)
+    return Shown(line, one_line(gist or url.partition("?")[2], _LONGEST_GIST), tuple(opening), "\n".join(whole) + "\n")
 
 
 def _part(title: str, lines: list[str], most: int) -> list[str]:
@@ -90,7 +98,9 @@ def _unpacked(body: bytes, coding: str, largest: int) -> tuple[bytes, str]:
 def _fields(body: bytes, content_type: str) -> list[str]:
     """None, unless it is a form."""
     kind = content_type.partition(";")[0].strip().lower()
-    if kind == "application/x-www-form-urlencoded" and b"=" in body and body.count(b"&") < _MOST_FIELDS:
+    # curl gives JSON this type too, and reading that as a form would change its text.
+    is_form = b"=" in body and not body.lstrip().startswith((b"{", b"[", b"<"))
+    if kind == "application/x-www-form-urlencoded" and is_form and body.count(b"&") < _MOST_FIELDS:
         pairs = parse_qsl(body.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
         return [f"{_text(name.encode('latin-1'))} = {_text(value.encode('latin-1'))}" for name, value in pairs]
     if kind == "multipart/form-data" and body.count(b"\n--") < _MOST_FIELDS:

@@ -11,6 +11,7 @@ from fanlane.model.run import Run
 from fanlane.model.text import duration
 from fanlane.runner.liveness.stalls import resume, revoke
 from fanlane.service.context import Context
+from fanlane.service.lanes.held_requests import mark_shown, was_shown
 from fanlane.service.runs import StallWatch, follow
 
 _QUIET_SECONDS, _ORDER_SECONDS, _ENDING_SECONDS = 4, 20, 120
@@ -96,11 +97,12 @@ def answer(context: Context, run: Run, lane_name: str, text: str, question: str 
     asked = _asked(run, lane, question)
     keys = guarded_keys(context, configuration(context, run.root), [lane.spec])
     chosen = asked.choose(keyless_text(context, keys, text))
-    if asked.request and chosen == asked.approval and question is None and asked.id not in text.lower():
+    is_named = question is not None or text.casefold().split()[1:] == [asked.id]
+    if asked.request and chosen == asked.approval and not (is_named or was_shown(asked.request)):
         raise FanlaneError(
-            "Nothing was sent: an approval has to name its request, as another may have taken its place. "
-            f"Lane {lane.id} now waits to send request {asked.id}: {asked.text}",
-            instead("Read it", "answer", run=run.id, lane=lane.id),
+            "Nothing was sent, as this may not be the request that you have read. "
+            + "\n  ".join((f"Lane {lane.id} now waits to send this:", *asked.request.opening)),
+            instead("Read all of it", "answer", run=run.id, lane=lane.id),
             instead("Approve it", "answer", run=run.id, lane=lane.id, text="approve", question=asked.id),
         )
     give_order(context, run, lane, Answer(asked.id, chosen), lambda now: now.lane(lane.id).question != asked)
@@ -113,9 +115,11 @@ def held_request(run: Run, lane: Lane, question: str | None = None) -> tuple[Que
     if asked.request is None:
         raise FanlaneError(f"Lane {lane.id} asks: {asked.text}", _answering(run, lane, asked))
     try:
-        return asked, asked.request.file.read_text(encoding="utf-8")
+        whole = asked.request.file.read_text(encoding="utf-8")
     except FileNotFoundError:
         raise FanlaneError(f"That request of lane {lane.id} no longer waits. Its transcript says why.") from None
+    mark_shown([lane])
+    return asked, whole
 
 
 def _answering(run: Run, lane: Lane, asked: Question) -> NextStep:
