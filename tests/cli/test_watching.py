@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.editors.neovim.neovim import VERSIONS, Neovim
@@ -136,9 +136,8 @@ def test_input_reaches_the_lane_only_after_taking_over(numbers):
 
         (lane,) = user.fanlane("cancel", "last", "--json")["lanes"]
         assert (lane["state"], lane["control"]) == ("cancelled", None)
-        with pytest.raises(ConnectionClosed):
-            while controls.recv():
-                pass
+        while json.loads(controls.recv()) is not None:  # The page is told of the end.
+            pass
     assert "has ended, and its browser with it" in user.fanlane("watch", "last", "A", status=1)
     user.run("true")
     assert "without --browser" in user.fanlane("pause", "last", "A", status=1)

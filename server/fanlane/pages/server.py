@@ -10,11 +10,14 @@ from pathlib import Path
 import uvicorn
 from starlette.routing import BaseRoute, Mount, Router
 from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
 
 from fanlane.fs.own_ports import marked_as_own
 from fanlane.pages.guard import Guard
 
 STATIC = Path(__file__).with_name("static")
+ENDING = "fanlane.ending"
+"""In each request's scope, an event that is set just before the server stops."""
 _LARGEST_MESSAGE = 1 << 20
 
 
@@ -33,8 +36,13 @@ async def serve(routes: Sequence[BaseRoute]) -> AsyncIterator[str]:
     """
     token = secrets.token_urlsafe(24)
     router = Router([Mount("/static", StaticFiles(directory=STATIC)), *routes], redirect_slashes=False)
+    ending = asyncio.Event()
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await router({**scope, ENDING: ending}, receive, send)
+
     config = uvicorn.Config(
-        Guard(router, token),
+        Guard(app, token),
         ws="wsproto",
         ws_max_size=_LARGEST_MESSAGE,
         ws_per_message_deflate=False,
@@ -53,5 +61,6 @@ async def serve(routes: Sequence[BaseRoute]) -> AsyncIterator[str]:
         try:
             yield f"http://127.0.0.1:{port}/{token}/"
         finally:
-            server.should_exit = True
+            ending.set()
+            asyncio.get_running_loop().call_soon(setattr, server, "should_exit", True)  # Once its waiters have run.
             await asyncio.shield(serving)

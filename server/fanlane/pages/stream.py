@@ -15,7 +15,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from fanlane.model.control import Control
 from fanlane.model.errors import FanlaneError
 from fanlane.pages.rfb import NotRfb, ViewerFilter
-from fanlane.pages.server import STATIC
+from fanlane.pages.server import ENDING, STATIC
 from fanlane_providers.api import ProviderError
 
 type Connect = Callable[[], Awaitable[tuple[asyncio.StreamReader, asyncio.StreamWriter]]]
@@ -55,7 +55,8 @@ def stream(novnc: Path, connect: Connect, status: Callable[[], Status], hand: Ha
 
     async def controls(viewer: WebSocket) -> None:
         await viewer.accept()
-        await _until_one_ends(viewer, _tell(viewer, status, has_buttons=hand is not None), _obey(viewer, hand))
+        telling = _tell(viewer, status, has_buttons=hand is not None)
+        await _until_one_ends(viewer, telling, _obey(viewer, hand), _tell_the_end(viewer))
 
     routes = [
         Route("/", page),
@@ -88,6 +89,12 @@ async def _tell(viewer: WebSocket, status: Callable[[], Status], *, has_buttons:
             await viewer.send_json({**asdict(now), "hasButtons": has_buttons})
             told = now
         await asyncio.sleep(_LOOK_SECONDS)
+
+
+async def _tell_the_end(viewer: WebSocket) -> None:
+    """The page could not otherwise tell it from a broken connection."""
+    await viewer.scope[ENDING].wait()
+    await viewer.send_json(None)
 
 
 async def _obey(viewer: WebSocket, hand: Hand | None) -> None:

@@ -13,7 +13,7 @@ _SAID = {
 
 
 def lane_page(run: Run, lane: Lane, url: str) -> wire.Page:
-    return page(f"Lane {lane.id}'s browser · {run.id}", url)
+    return page(f"Browser of lane {lane.id}, run {run.id}", url)
 
 
 def handed(lane: Lane) -> str:

@@ -78,7 +78,8 @@ end
 local function open_page(reply)
   local _, failure = vim.ui.open(reply.page.launch_url)
   reply.message = reply.message ~= '' and reply.message or reply.page.title
-  vim.list_extend(reply.lines, { failure and 'No browser could be started. Open:' or 'In your browser:', reply.page.url })
+  local lead = failure and 'No browser could be started. Open:' or 'In your browser:'
+  vim.list_extend(reply.lines, { lead, reply.page.url })
 end
 
 ---@param reply fanlane.Reply

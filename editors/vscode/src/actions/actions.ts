@@ -19,9 +19,19 @@ const BUTTON_CHARACTERS = 50;
 
 /** What these did is plain to see, so their message goes to the status bar. */
 const EVIDENT = new Set(
-  ["review", "accept", "adjust", "reject", "undoDecision", "cancel", "answer", "followUp", "pause", "takeOver", "handBack"].map(
-    (verb) => `fanlane.${verb}`,
-  ),
+  [
+    "review",
+    "accept",
+    "adjust",
+    "reject",
+    "undoDecision",
+    "cancel",
+    "answer",
+    "followUp",
+    "pause",
+    "takeOver",
+    "handBack",
+  ].map((verb) => `fanlane.${verb}`),
 );
 
 /** Returns undefined to leave the action to the server. */

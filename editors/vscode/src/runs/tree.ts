@@ -81,7 +81,9 @@ function laneItem(lane: Lane, isWatched: boolean): vscode.TreeItem {
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
     collapsibleState: isWatched ? Expanded : None,
     // The words by which package.json picks a row's menu.
-    contextValue: isActive(lane) ? `lane active ${lane.question ? "asking" : ""} ${lane.control ? `browser-${lane.control}` : ""}` : `lane ended ${changed([lane])}`,
+    contextValue: isActive(lane)
+      ? `lane active ${lane.question ? "asking" : ""} ${lane.control ? `browser-${lane.control}` : ""}`
+      : `lane ended ${changed([lane])}`,
   };
 }
 

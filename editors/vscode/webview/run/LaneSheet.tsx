@@ -39,7 +39,17 @@ export function LaneSheet({ lane, tab, detail }: { lane: Lane; tab: Tab; detail:
         <Buttons
           lane={lane.id}
           actions={detail?.actions ?? []}
-          featured={["answer", "hand-back", "watch", "start-lane", "budget", "implement", "review", "diff", "conversation"]}
+          featured={[
+            "answer",
+            "hand-back",
+            "watch",
+            "start-lane",
+            "budget",
+            "implement",
+            "review",
+            "diff",
+            "conversation",
+          ]}
         />
         <button
           class="close"

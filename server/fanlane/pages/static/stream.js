@@ -48,7 +48,8 @@ function show(next) {
   if (hasTakenOver) screen?.focus();
 }
 
-function end({ wasClean }) {
+function end(wasClean) {
+  if (hasEnded) return;
   hasEnded = true;
   draw("ended", wasClean ? "Ended" : "Disconnected", "", []);
   element("alert").hidden = true;
@@ -73,8 +74,8 @@ function view(socket) {
 }
 
 const controls = socketTo("controls");
-controls.onmessage = ({ data }) => show(JSON.parse(data));
-controls.onclose = end;
+controls.onmessage = ({ data }) => (data === "null" ? end(true) : show(JSON.parse(data)));
+controls.onclose = () => end(false);
 for (const button of buttons) button.onclick = () => controls.send(button.value);
 element("again").onclick = () => location.reload();
 
