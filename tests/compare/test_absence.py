@@ -40,6 +40,13 @@ async def test_a_runner_that_names_only_failures_is_compared_by_its_counts():
     assert (check.state, check.skipped, check.not_run) == ("error", 1, 1)
 
 
+async def test_code_that_ends_the_runner_with_status_0_has_no_verdict_and_fixes_nothing():
+    project = Project({"shop.py": "N = 0\n", "test_n.py": "import shop\ndef test_n():\n    assert shop.N == 1\n"})
+    evidence, _ = await project.compare({"A": {"shop.py": "import os\nos._exit(0)\n"}, "B": {"shop.py": "N = 1\n"}})
+    check = evidence.lanes["A"].check
+    assert (check.state, check.fixed, project.pick) == ("error", (), "B")
+
+
 async def test_tests_whose_parameters_change_are_the_same_tests():
     tests = "import os, pytest\n@pytest.mark.parametrize('n', [os.urandom(8).hex()])\ndef test_a(n):\n    pass\n"
     project = Project({"test_a.py": tests})

@@ -36,8 +36,6 @@ def has_real_evidence(lane: Contender, evidence: Evidence, blobs: Blobs) -> bool
     found = evidence.lanes.get(lane.id)
     if found is None or found.flags or found.reach == "tests" or not can_show_anything(evidence.base):
         return False
-    if evidence.base.passed is not None and found.check.passed is None:
-        return False  # The runner counts its tests, so it was cut short, as by code that exits when it is imported.
     cells = tuple(cell for cell in evidence.grid if cell.author == lane.id and cell.target in (None, lane.id))
     # Only several lanes can agree that an old expectation is wrong.
     alone = Evidence(evidence.base, {lane.id: replace(found, changed_behaviour=())}, cells)

@@ -1,6 +1,7 @@
 """Compares a lane's test outcome with the base's, and says what changed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from fanlane.compare.absence import Absence, absence
 from fanlane.compare.outcome import Outcome, stem
@@ -17,6 +18,8 @@ type Locate = Callable[[str], str | None]
 
 def to_check(own: Outcome, base: Outcome | None, locate: Locate, lane: Parts | None = None) -> Check:
     """Without `base`, `own` is the base. Without `lane`, it ran the base's tests."""
+    if base and not (lane and lane.config) and _was_cut_short(own, base):
+        own = replace(own, state="error", summary="the check exited 0 before it reported any test")
     failing = own.report.failing
     new_tests = {change.path for change in lane.tests if change.old is None} if lane else set()
     regressions = regressions_of(own, base) if base else []
@@ -71,6 +74,12 @@ def to_check(own: Outcome, base: Outcome | None, locate: Locate, lane: Parts | N
         own.unbuilt,
         absent.count,
     )
+
+
+def _was_cut_short(own: Outcome, base: Outcome) -> bool:
+    """As by code that exits when it is imported: the same runner counts the base's tests, and here none."""
+    is_silent = not own.report.cases and own.report.passed is None
+    return own.state == "passed" and is_silent and base.report.passed is not None
 
 
 def _not_run(absent: Absence) -> str:
