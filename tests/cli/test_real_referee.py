@@ -35,3 +35,8 @@ def test_a_real_agent_is_asked_for_a_test_and_another_referees_within_its_budget
     found = user.fanlane("compare", "last", "--json")
     assert (found["pick"], found["order"], found["referees"][0]["opinion"]) == ("B", ["B", "A"], "A is best.")
     assert "$3.00" in user.fanlane("authority", "last", "C")
+    for lane in "AC":
+        user.fanlane("accept", "last", lane)
+    user.sh("git config user.name u; git config user.email u@example.test")
+    user.fanlane("commit", "last")
+    assert user.sh("git log -1 --format=%B").strip() == "Give sizes"

@@ -37,7 +37,10 @@ async def test_its_tests_rank_the_lanes_and_go_in_beside_the_pick(user, front):
 
     assert "Take lane C" not in (await front.refused("accept", run="last")).text
     for lane in "CB":
-        assert "mix" not in (await front.done("accept", run="last", lane=lane)).text
+        said = (await front.done("accept", run="last", lane=lane)).text
+        assert "mix" not in said and "Not all" not in said
+        if lane == "C":
+            assert "Not all of referee C's tests pass with lane A" in user.fanlane("accept", "last", "A", "--dry-run")
     assert (user.read("test_sign.py"), user.read("shop.py")) == (spare_test(2), "def size(n):\n    return abs(n)\n")
 
 
@@ -50,6 +53,7 @@ def test_it_counts_only_while_it_has_finished_and_is_run_again_on_later_work(use
     found = compared(user)
     assert found["headline"] == "No pick: the tests do not tell B from A." and found["referee_offer"]
     assert "did not finish" in found["referees"][0]["finding"]
+    assert "C's tests have not been run" in user.fanlane("accept", "last", "C", "--dry-run")
 
     user.fanlane("referee", "last", "--command", FOLLOWS.format("cp spare test_sign.py"))
     after = user.fanlane("follow-up", "last", "all", "sed -i 's/abs(n)/n + 0/; s/ n$/ abs(n)/' shop.py", "--json")

@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fanlane.compare.belief import finding
-from fanlane.compare.wording import listed
 from fanlane.ecosystems.installing import installs_after
 from fanlane.ecosystems.table import ECOSYSTEMS
 from fanlane.fs.paths import basename
@@ -23,6 +21,7 @@ from fanlane.service.context import Context
 from fanlane.service.review import agreed, conflicts, still_needed
 from fanlane.service.review.applying import NO_EDITOR, Editor, apply
 from fanlane.service.review.choosing import Accepting, reverts_yours
+from fanlane.service.review.doubted import doubted_tests
 from fanlane.service.review.intents import Writing, finish_writes
 from fanlane.service.review.selecting import Selected, select
 from fanlane.service.review.working_copy import Buffers, WorkingCopy
@@ -197,16 +196,8 @@ def warnings_for(run: Run, wanted: Sequence[Placed], changes: Sequence[Change]) 
             yield f"This takes back uncommitted work of yours in {shown_path(each.path)}. Undo brings it back."
         if "runs-on-host" in each.offer.hunk.flags:
             yield f"{shown_path(each.path)} can run on your machine, outside any sandbox. Read it before it does."
-    yield from _doubted_tests(run, wanted)
+    yield from doubted_tests(run, wanted)
     yield from _to_install(run, changes)
-
-
-def _doubted_tests(run: Run, wanted: Sequence[Placed]) -> Iterator[str]:
-    if not (evidence := run.facts.evidence):
-        return
-    for referee in (name for name in evidence.referees if any(name in each.offer.lanes for each in wanted)):
-        if tests := finding(evidence, referee).passed_by_none:
-            yield f"No lane passes referee {referee}'s {listed([test or 'tests' for test in tests])}. It may be wrong."
 
 
 def _to_install(run: Run, changes: Sequence[Change]) -> Iterator[str]:

@@ -158,6 +158,6 @@ def free_branch(run: Run, plan: CommitPlan) -> str:
 
 def _drafted(context: Context, run: Run, taken: Sequence[Offer]) -> str:
     shares = Counter(lane for each in taken for lane in each.lanes or each.former_lanes)
-    lanes = sorted((lane for lane in run.lanes if shares[lane.id]), key=lambda lane: -shares[lane.id])
+    lanes = sorted((lane for lane in run.attempts if shares[lane.id]), key=lambda lane: -shares[lane.id])
     tally = run.tallies.get(lanes[0].id) if lanes else None
     return drafted_message(context, run, lanes, is_partial=bool(tally and tally.accepted < tally.offered))
