@@ -3,6 +3,7 @@
 import pytest
 
 from fanlane.compare.belief import finding
+from fanlane.compare.execution import Execution
 from fanlane.compare.ranking import Contender, rank
 from fanlane.compare.referee import only_tests
 from fanlane.model.agent import AgentDefinition, Installed
@@ -12,6 +13,8 @@ from fanlane.runner.anonymity import Anonymity
 from tests.compare.projects import PYTHON, TERSE, Project
 
 PASSED = Check("passed", "")
+HANGS = 99
+"""The exit code that stands for going over the time limit."""
 UNITTEST = f"{PYTHON} -B -m unittest"
 
 
@@ -61,6 +64,13 @@ def test_a_lane_that_changes_no_code_does_not_vouch_for_a_test():
 
 async def refereed(lanes, referee, command=UNITTEST):
     project = Project({"shop.py": "", "test_shop.py": suite(old="pass")})
+    execute = project.execute
+
+    async def with_a_limit(job):
+        ran = await execute(job)
+        return Execution(None, b"", problem="timed out", was_stopped=True) if ran.exit_code == HANGS else ran
+
+    project.execute = with_a_limit
     works = {name: project.work(edit) for name, edit in lanes.items()}
     evidence = await project.judge(command).evidence(works, referees={"R": project.work(referee)})
     project.ranking({name: work.changes for name, work in works.items()}, evidence)
@@ -77,6 +87,37 @@ async def test_its_tests_need_not_load_on_the_base(command):
     )
     found, pick = await refereed(SIZES, {"test_sign.py": tests, "want": "2"}, command)
     assert (found.parting, found.passed_by_none, pick) == (("test_sign.T.test_sign",), ("test_sign.T.test_wrong",), "B")
+
+
+SCRIPTS = f'for each in test_*.py; do {PYTHON} -B -c "import runpy; runpy.run_path(\'$each\')" || exit; done'
+"""It names no test."""
+
+
+@pytest.mark.parametrize("end", [f"os._exit({HANGS})", "os.kill(os.getpid(), 9)"], ids=["hang", "crash"])
+async def test_to_hang_or_crash_on_a_test_is_to_fail_it_and_no_other(end):
+    lanes = SIZES | {"A": {"shop.py": f"import os\ndef size(n):\n    return {end} if n < 0 else n\n"}}
+    tests = suite(negative="assert shop.size(-2) == 2", positive="assert shop.size(2) == 2")
+    found, pick = await refereed(lanes, {"test_sign.py": tests})
+    assert (found.parting, found.passed_by_all, pick) == (
+        ("test_sign.T.test_negative",),
+        ("test_sign.T.test_positive",),
+        "B",
+    )
+    assert (await refereed(lanes, {"test_sign.py": "import shop\nshop.size(-2)\n"}, SCRIPTS))[1] == "B"
+
+
+async def test_a_private_name_is_no_evidence_where_no_test_is_named():
+    lanes = SIZES | {"A": {"shop.py": SIZES["A"]["shop.py"] + "inner = 1\n"}}
+    found, pick = await refereed(lanes, {"test_inner.py": "from shop import inner\n"}, SCRIPTS)
+    assert (found.private, pick) == (("",), None)
+
+
+async def test_lanes_that_each_test_only_their_own_names_stay_level():
+    lanes = {
+        lane: {"shop.py": f"{code['shop.py']}of_{lane} = 1\n", "test_own.py": suite(own=f"shop.of_{lane}")}
+        for lane, code in SIZES.items()
+    }
+    assert (await refereed(lanes, {"test_sign.py": suite(sign="shop.size(2)")}))[1] is None
 
 
 async def test_neither_one_lanes_private_name_nor_a_copy_of_its_test_is_evidence():

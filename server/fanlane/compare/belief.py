@@ -18,6 +18,8 @@ class Finding:
     passed_by_none: tuple[str, ...]
     private: tuple[str, ...]
     """Those that run with one lane's code alone, as when they use a name that only it has."""
+    failing: tuple[str, ...]
+    """The lanes that do not pass one which another lane passes."""
 
 
 def finding(evidence: Evidence, referee: str) -> Finding:
@@ -32,6 +34,7 @@ def finding(evidence: Evidence, referee: str) -> Finding:
         tuple(test for test in tests if passes[test] == len(cells)),
         tuple(test for test in tests if not passes[test]),
         tuple(private),
+        tuple(cell.target for cell in cells if cell.target and not all(_passes(cell, test) for test in uneven)),
     )
 
 

@@ -52,6 +52,8 @@ class Execution:
     """Why there is no exit code: "timed out after 10m"."""
     unbuilt: tuple[str, ...] = ()
     """Changed source files whose package the command neither built nor tested."""
+    was_stopped: bool = False
+    """Whether it started, and went over a limit."""
 
 
 type Execute = Callable[[Job], Awaitable[Execution]]

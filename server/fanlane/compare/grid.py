@@ -17,6 +17,7 @@ from fanlane.model.files import Blobs
 from fanlane.model.text import one_line
 
 _MOST_TRIES = 3
+_MOST_ALONE = 8
 _MOST_MESSAGES = 20
 
 
@@ -30,6 +31,7 @@ class Column:
 
 
 type Columns = Mapping[str | None, Column]
+type _Execute = Callable[[Variant, Tests | None], Awaitable[Outcome]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +62,20 @@ class Result:
     outcomes: list[Outcome]
     lacking: Lack
     dropped: set[str] = field(default_factory=set)
+    deaths: dict[str, str] = field(default_factory=dict)
+    """How the code hung or crashed, by test. The empty name stands for all that have no verdict."""
 
     @property
     def fails_unnamed(self) -> bool:
-        return self.outcomes[0].state == "failed" and not self.outcomes[0].report.cases
+        return bool(self.deaths) or (self.outcomes[0].state == "failed" and not self.outcomes[0].report.cases)
+
+    @property
+    def state(self) -> CheckState:
+        """The whole command's."""
+        first = self.outcomes[0]
+        if first.state == "failed" and self.lacking.explains(first.output[-1000:]):
+            return "error"
+        return "failed" if self.deaths else first.state
 
     def verdict(self, name: str, suite: str) -> Verdict | None:
         for outcome in self.outcomes:
@@ -74,11 +86,14 @@ class Result:
             return self.verdict(stem(name), suite)
         if self.dropped and any_of(self.dropped).search(name):
             return None
-        return self.outcomes[-1].verdict(name, suite)
+        return "failed" if self._death(name) else self.outcomes[-1].verdict(name, suite)
 
     def message(self, name: str) -> str:
         cases = (case for outcome in self.outcomes if (case := outcome.report.cases.get(name)))
-        return one_line(next((case.message for case in cases), ""), 200)
+        return one_line(next((case.message for case in cases), self._death(name)), 200)
+
+    def _death(self, name: str) -> str:
+        return self.deaths.get(name) or self.deaths.get("", "")
 
 
 def added_tests(author: Parts, own: Outcome, base: Outcome) -> Tests:
@@ -144,7 +159,7 @@ async def cross(executor: Executor, blobs: Blobs, row: GridRow, columns: Columns
 
 
 async def run_cell(
-    execute: Callable[[Variant, Tests | None], Awaitable[Outcome]],
+    execute: _Execute,
     blobs: Blobs,
     row: GridRow,
     target: str | None,
@@ -163,6 +178,9 @@ async def run_cell(
         result.outcomes.append(outcome := await execute(tree, asked))
         wanted = row.asked or added_tests(row.parts, row.own, column.plain)
         unanswered = {name: case for name, case in wanted.items() if not _has_run(name, result)}
+        if outcome.death and (unanswered or not wanted):
+            await _blame(execute, tree, unanswered, result)
+            return result
         is_stopped = outcome.stopped("") and outcome.has_ended
         if len(result.outcomes) == _MOST_TRIES or (wanted and not unanswered):
             return result
@@ -183,6 +201,16 @@ async def run_cell(
         asked = left if asked else None
         if (wanted and not left) or (tree, asked) == tried:
             return result
+
+
+async def _blame(execute: _Execute, tree: Variant, suspects: Tests, result: Result) -> None:
+    """To hang or crash on a test is to fail it. A few are run one by one, so that it fails no other."""
+    if not 0 < len(suspects) <= _MOST_ALONE:
+        result.deaths[""] = f"{result.outcomes[-1].death}, on this test or another"
+        return
+    alone = await asyncio.gather(*(execute(tree, {name: case}) for name, case in suspects.items()))
+    result.outcomes += alone
+    result.deaths |= {name: each.death for name, each in zip(suspects, alone, strict=True) if each.death}
 
 
 def _has_run(name: str, result: Result) -> bool:
@@ -216,7 +244,7 @@ def may_have_changed(suite: str, author: Parts) -> bool:
 def cell(author: str, target: str | None, tests: Tests, result: Result) -> Cell:
     """If the runner names no tests, the cell has the verdict of the whole command."""
     if not tests:
-        return Cell(author, target, result.outcomes[0].state)
+        return Cell(author, target, result.state)
     verdicts = {name: result.verdict(name, case.suite) for name, case in tests.items()}
     unloaded = tuple(name for name, verdict in verdicts.items() if verdict is None)
     if len(unloaded) == len(tests):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from signal import SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGKILL, SIGSEGV
 
 from fanlane.compare.execution import Execution
 from fanlane.compare.reports.output import plain_lines
@@ -12,6 +13,9 @@ from fanlane.model.check import CheckState
 from fanlane.model.text import one_line, printable
 
 _TAIL = 16_000
+_FATAL = (SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV)
+_CRASH = re.compile(r"process didn't exit successfully: .*\(signal: \d|^fatal error: stack overflow", re.MULTILINE)
+"""cargo and Go outlive the program that holds the tests."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,8 @@ class Outcome:
     unbuilt: tuple[str, ...] = ()
     has_ended: bool = True
     """False if the command did not start, or was stopped."""
+    death: str = ""
+    """How the tests hung or crashed, if they did. The one that was running may then be in no report."""
 
     def verdict(self, name: str, suite: str = "") -> Verdict | None:
         """`None` if the test did not run, or if that cannot be known."""
@@ -71,6 +77,14 @@ def stem(name: str) -> str:
 
 
 def read_execution(execution: Execution) -> Outcome:
+    outcome, code = _read(execution), execution.exit_code
+    if execution.was_stopped:
+        return replace(outcome, death=outcome.summary)
+    has_crashed = code and (-code in _FATAL or code - 128 in _FATAL or _CRASH.search(outcome.output))
+    return replace(outcome, death="crashed") if has_crashed else outcome
+
+
+def _read(execution: Execution) -> Outcome:
     code = execution.exit_code
     tail = printable("\n".join(plain_lines(execution.output[-4 * _TAIL :])).strip("\n"))[-_TAIL:]
     last = one_line(tail.rpartition("\n")[2], 120)

@@ -125,6 +125,14 @@ def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:
     return ""
 
 
+def _shows_the_same(first: Votes, other: Votes) -> bool:
+    """Tests of their private names may differ, but are not enough: they say nothing of the other lane."""
+    differing = first.shown ^ other.shown
+    if differing and (first.missed_proofs or any(not author for author, _ in differing)):
+        return False
+    return not first.shown.isdisjoint(other.shown)
+
+
 def _unfavoured(first: LaneScore, rivals: Sequence[LaneScore]) -> str:
     """Why the evidence does not favour the first lane. A smaller diff ranks higher, but does not make a pick."""
     assert first.evidence and first.check
@@ -144,9 +152,7 @@ def _unfavoured(first: LaneScore, rivals: Sequence[LaneScore]) -> str:
         return f"{name} fixes none of the tests that fail on the base"
     unlike = [each for each in level if each.footprint != first.footprint]
     # Lanes that pass the same proofs are all right, as far as is known, and any of them will do.
-    if shown and not first.votes.missed_proofs:
-        return ""
-    unlike = [each for each in unlike if not shown or each.votes.shown != shown]
+    unlike = [each for each in unlike if not _shows_the_same(first.votes, each.votes)]
 
     def agreeing(one: LaneScore, others: Sequence[LaneScore]) -> int:
         alike = (each for each in others if each is not one and each.footprint == one.footprint)

@@ -10,7 +10,7 @@ from fanlane.keep.patch import patch
 from fanlane.model.files import Blobs, Change
 from fanlane.model.lane import LaneSpec
 
-_MAKERS = ("anthropic", "openai", "chatgpt")
+_MAKERS = ("anthropic", "openai", "chatgpt", "gpt", "opus", "sonnet", "haiku")
 _IN_ITS_PLACE = "anon"
 _PROSE = (".md", ".rst", ".adoc")
 

@@ -99,7 +99,7 @@ def found_by(run: Run, lane: Lane) -> str:
         "The ranking leaves that out.",
         found.private and f"Only one lane can run {_named(found.private)}, which does not count.",
     ]
-    return " ".join(each for each in sentences if each) or "It wrote no new test that the check runs."
+    return " ".join(each for each in sentences if each) or "The check names no new test of its, and none fails."
 
 
 def _named(tests: tuple[str, ...]) -> str:

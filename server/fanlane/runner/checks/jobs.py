@@ -225,9 +225,8 @@ class Checks:
                 with contextlib.suppress(FanlaneError):  # Without these builds, later checks only take longer.
                     await in_thread(save_builds, sandboxes.snapshot, folder / "workspace", builds)
             unbuilt = () if ran.read is None else building.unbuilt(sources, ran.read)
-            return Execution(
-                ran.status, ran.output, await in_thread(_reports, folder / "reports"), ran.problem, unbuilt
-            )
+            reports = await in_thread(_reports, folder / "reports")
+            return Execution(ran.status, ran.output, reports, ran.problem, unbuilt, was_stopped=bool(ran.problem))
 
     def _with_own_environments(self, job: Job) -> str:
         """The job's command, with any virtualenv that a lane made, and the user lacks, on its PYTHONPATH."""
