@@ -89,7 +89,7 @@ async def test_its_tests_need_not_load_on_the_base(command):
     assert (found.parting, found.passed_by_none, pick) == (("test_sign.T.test_sign",), ("test_sign.T.test_wrong",), "B")
 
 
-SCRIPTS = f'for each in test_*.py; do {PYTHON} -B -c "import runpy; runpy.run_path(\'$each\')" || exit; done'
+SCRIPTS = f"for each in test_*.py; do {PYTHON} -B -c \"import runpy; runpy.run_path('$each')\" || exit; done"
 """It names no test."""
 
 

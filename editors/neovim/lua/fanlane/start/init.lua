@@ -54,15 +54,13 @@ local function describe(start, outcome)
   if granted then
     page:hang({ { '! ', 'FanlaneBlocked' } }, { ('Lanes get %s.'):format(granted), 'FanlaneBlocked' })
   end
+  -- Above the rows, which may not all fit on the screen.
+  for _, note in ipairs(outcome.plan and outcome.plan.notes or {}) do
+    page:hang({ { '! ', 'FanlaneBlocked' } }, { note })
+  end
   page:line()
   if outcome.plan then
     page:rows(outcome.plan.rows, { '' })
-    for index, note in ipairs(outcome.plan.notes) do
-      if index == 1 then
-        page:line()
-      end
-      page:hang({ { '! ', 'FanlaneBlocked' } }, { note })
-    end
   else
     page:prose(outcome.failure.message, 'FanlaneFailed')
   end
