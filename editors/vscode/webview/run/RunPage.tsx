@@ -68,13 +68,13 @@ export function RunPage({ origin: { lane: selected, tab }, view, actions, detail
         {comparison.question && <Question question={comparison.question} />}
         {comparison.previews && <Previews previews={comparison.previews} lanes={view.run.lanes} />}
         <Referee comparison={comparison} />
-        {comparison.unneeded && <UnneededHunks unneeded={comparison.unneeded} />}
         {comparison.grid && (
           <section>
             <h2>Each lane's new tests, run on every result</h2>
             <PlainTable table={comparison.grid} label="Cross-tests" />
           </section>
         )}
+        {comparison.unneeded && <UnneededHunks unneeded={comparison.unneeded} />}
       </main>
       {lane && <LaneSheet lane={lane} tab={tab} detail={detail} />}
     </div>
