@@ -7,11 +7,14 @@ import tempfile
 from pathlib import Path
 
 import pynvim
+import pytest
 
 from tests.editors.neovim.screen import Screen
 from tests.support.user import FANLANE, eventually
 
 VERSIONS = ("0.11", "0.12")
+on_the_oldest = pytest.mark.parametrize("version", VERSIONS[:1])
+"""For a long story whose windows and keys other tests drive in every version."""
 PLUGIN = Path(__file__).parents[3] / "editors/neovim"
 
 STATUS = "set statusline=%f\\ %{v:lua.require'fanlane'.status()}"

@@ -4,6 +4,7 @@ import json
 
 import psutil
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.user import NUMBERS, User
 
 # A lane that goes on until it is cancelled.
@@ -148,6 +149,7 @@ def test_watching_never_takes_a_key(neovim, user):
     assert len(editor.messages) == count + 1
 
 
+@on_the_oldest
 def test_the_dashboards_cursor_stays_on_its_lane_and_a_whole_run_is_cancelled_only_on_request(neovim, user):
     user.commit({"a.txt": "a\n"})
     user.run("true", *["sleep 600"] * 3, options=["--detach"])
@@ -176,6 +178,7 @@ def test_the_dashboards_cursor_stays_on_its_lane_and_a_whole_run_is_cancelled_on
     editor.until(lambda: set(states().values()) == {"cancelled"}, "the run is cancelled")
 
 
+@on_the_oldest
 def test_every_kind_of_action(neovim, user):
     user.commit({"a.txt": "a\n"})
     user.run('echo "$FANLANE_TASK" >> a.txt', "echo other > b.txt", task="first")
@@ -213,6 +216,7 @@ def test_every_kind_of_action(neovim, user):
     editor.until(lambda: [lane["id"] for lane in user.status()["lanes"]] == ["A"])
 
 
+@on_the_oldest
 def test_editors_share_runs_and_spare_each_other(neovim, user):
     user.commit({"a.txt": "a\n"})
     namesake = User(user.root, f"elsewhere/{user.project.name}")

@@ -1,8 +1,10 @@
 """A request that waits at the gate."""
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.shop import ORDER, shop
 
 
+@on_the_oldest
 def test_a_request_is_read_before_it_is_approved(neovim, user, tmp_path):
     user.commit({"a.txt": "a\n"})
     with shop(user, tmp_path) as received:

@@ -2,11 +2,13 @@
 
 import psutil
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.history import LONG, copy_first_run
 
 CHECK = r"grep -q good a.txt || { printf '\033[31m😀 FAILED\033[0m *a.txt:2*\n'; exit 1; }"
 
 
+@on_the_oldest
 def test_an_old_run_is_found_read_and_run_again(neovim, user):
     user.commit({"a.txt": "a\nb\nc\n"})
     commands = [
@@ -50,6 +52,7 @@ def test_an_old_run_is_found_read_and_run_again(neovim, user):
     editor.sees("Run 23: Another way")
 
 
+@on_the_oldest
 def test_each_denied_host_can_be_allowed_after_the_run_has_finished(neovim, user):
     user.commit({"a.txt": "a\n"})
     editor = neovim("a.txt")

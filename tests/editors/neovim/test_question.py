@@ -1,8 +1,10 @@
 """The referee and the question, which part the best lanes."""
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.contradiction import contradict
 
 
+@on_the_oldest
 def test_a_referee_takes_a_side_and_the_answer_to_the_question_overrules_it(neovim, user):
     contradict(user)
     editor = neovim("shop.py", size=(140, 60))

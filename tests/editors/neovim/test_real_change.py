@@ -2,12 +2,13 @@
 
 import re
 
-from tests.editors.neovim.neovim import STATUS
+from tests.editors.neovim.neovim import STATUS, on_the_oldest
 from tests.editors.release import commit_older, sources
 
 CURRENT = r"^▸ +(\d+) of (\d+) "
 
 
+@on_the_oldest
 def test_a_real_release(neovim, user):
     older, newer, folder = commit_older(user)
     user.configure(f'mounts = ["{folder}"]')
@@ -62,6 +63,7 @@ def solution(total, helper, notes):
     )
 
 
+@on_the_oldest
 def test_mixing_three_rivals(neovim, user):
     user.commit({"shop.py": PRICES, "check.py": TEST, "notes.txt": "todo\n"})
     user.run(

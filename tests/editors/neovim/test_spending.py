@@ -1,8 +1,10 @@
 """Lanes in turn, the total budget and the agents that have earned a place."""
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.spending import with_a_past
 
 
+@on_the_oldest
 def test_a_lane_that_was_not_needed_is_started_and_the_budget_raised(neovim, user):
     user.commit({"f": "old\n"})
     with_a_past(user)

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.editors.neovim.neovim import STATUS
+from tests.editors.neovim.neovim import STATUS, on_the_oldest
 from tests.support.user import NUMBERS, eventually, write_settings
 
 ECHO = 'printf "%s\\n" "$FANLANE_TASK"; cat "$FANLANE_ATTACHMENTS"/* 2>/dev/null; true'
@@ -86,6 +86,7 @@ def test_context_goes_with_a_plan_and_comments_outlast_a_refusal(neovim, user):
     assert editor.lines == [""] and "+ a.txt" not in editor.screen.text
 
 
+@on_the_oldest
 def test_a_working_lane_is_followed_and_rewound(neovim, user):
     user.commit({"a.txt": "a\n"})
     step = 'until [ -e "go" ]; do sleep 0.1; done; rm go'

@@ -1,8 +1,10 @@
 """The hunks that no test needs."""
 
+from tests.editors.neovim.neovim import on_the_oldest
 from tests.support.unneeded import overdo
 
 
+@on_the_oldest
 def test_they_are_marked_in_a_review_that_is_under_way_and_rejected_together(neovim, user):
     overdo(user)
     editor = neovim("shop.py", size=(140, 50))
