@@ -146,7 +146,10 @@ class Sandbox(Protocol):
         """The limit that the sandbox was ended for passing, as a phrase for the user."""
 
     async def exec(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> asyncio.subprocess.Process:
-        """Starts a program with all three streams piped. `env` adds to the sandbox's. Several may run at once."""
+        """Starts a program with all three streams piped. `env` adds to the sandbox's. Several may run at once.
+
+        Its `pid` must be that of a process of the host, or 0: a pause stops that process and those below it.
+        """
 
     async def terminal(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> int:
         """Runs a program on a terminal of its own, relayed to this process's streams. Returns its exit status.

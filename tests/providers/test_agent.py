@@ -62,6 +62,7 @@ async def test_streams_arguments_and_statuses_arrive_exactly(runtime, tmp_path):
     program = await runtime.exec(["sh", "-c", script, "sh", "", "a\nb"], ENV | {"EMPTY": "", "ODD": "\udcff"})
     assert await program.communicate(noise) == (noise, b"|a\nb||\xff|%s|" % bytes(tmp_path))
     missing, sleeper = await runtime.exec(["no-such-program"], ENV), await runtime.exec(["cat"], ENV)
+    assert sleeper.pid == 0, "a pause would stop whichever process of the host has the guest's number"
     sleeper.send_signal(signal.SIGKILL)
     assert b"no-such-program" in (await missing.communicate())[1]
     assert [await each.wait() for each in (program, missing, sleeper)] == [3, 127, 137]
@@ -114,13 +115,14 @@ async def test_after_a_hang_up_as_for_a_snapshot_only_daemons_go_on_and_the_ways
         second_inside.close()
         runtime = AgentRuntime(Link(first, old), spec, None)
         await runtime.link.set_up(spec.limits)
-        program = await runtime.exec(["sh", "-c", "timeout 60 sh -c 'echo daemon > fifo' & echo; exec sleep 60"], ENV)
-        await program.stdout.readline()
+        script = "timeout 60 sh -c 'echo daemon > fifo' & echo $$; exec sleep 60"
+        program = await runtime.exec(["sh", "-c", script], ENV)
+        pid = int(await program.stdout.readline())
         await runtime.link.close()
 
         runtime.link = Link(second, new)
         await runtime.link.set_up(spec.limits)
-        script = f"while kill -0 {program.pid} 2>/dev/null; do sleep 0.01; done; cat fifo"
+        script = f"while kill -0 {pid} 2>/dev/null; do sleep 0.01; done; cat fifo"
         assert await (await runtime.exec(["sh", "-c", script], ENV)).communicate() == (b"daemon\n", b"")
         (await runtime.dial(*new)).close()
         with pytest.raises(OSError, match="refused"):

@@ -65,7 +65,8 @@ class AgentRuntime:
     ) -> None:
         words = (*size, self.spec.workdir, len(argv), *argv, *itertools.chain(*env.items()))
         try:
-            (program.pid,) = await self.link.figures(1, wire.RUN, *words, number=number)
+            # It answers with the pid that the program has there. On the host, that is some other process's.
+            await self.link.figures(1, wire.RUN, *words, number=number)
         except BaseException:
             program.kill()
             self.link.wire.drop(number)

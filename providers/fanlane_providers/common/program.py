@@ -10,6 +10,7 @@ class Program(asyncio.subprocess.Process):
     """Signals reach the program itself, and `wait` does not wait for whoever else holds its streams.
 
     A program that a signal ended has the status 128 plus its number, as in a shell.
+    `pid` is the host's, or 0 where the host does not see the program.
     """
 
     def __init__(self, status: asyncio.Future[int], send_signal: Callable[[int], None], pid: int = 0) -> None:
