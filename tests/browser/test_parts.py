@@ -5,12 +5,15 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from fanlane.browser import parts
 from fanlane.model.errors import FanlaneError
 from fanlane.runner.browsing import where_it_runs
+from fanlane.service.admin.browser import browser_state
+from fanlane.service.start.browser import check_browser
 from fanlane_providers.api import Authority, Bind, Overlay, Probe
 from tests.support import image
 from tests.support.browser import give_browser
@@ -24,6 +27,8 @@ def test_without_the_packages_a_run_is_refused_and_doctor_names_the_fix(user):
     user.commit({"f": "f\n"})
     fix = "fanlane agents install browser"
     assert fix in user.fanlane("run", "look", "--command", "true", "--browser", status=1)
+    published = user.fanlane("run", "look", "--command", "true", "--browser", "--publish", "19222", status=2)
+    assert "controls the lane's browser" in published
     assert not list(user.state.glob("runs/*"))
     found = user.fanlane("doctor", "--provider", "bubblewrap", "--json")["browser"]
     assert not found["usable"] and fix in found["fixes"][0]
@@ -35,6 +40,14 @@ def test_an_image_without_the_programs_is_refused(user):
     options = ("--provider", "podman", "--image", image.build(env=user.env, more=["certutil"]))
     said = user.fanlane("run", "look", "--command", "true", "--browser", *options, status=1)
     assert "has no chromium, Xvnc, node," in " ".join(said.split())
+
+
+def test_a_mac_is_refused_before_any_part_is_looked_for(monkeypatch):
+    for module in ("admin", "start"):
+        monkeypatch.setattr(f"fanlane.service.{module}.browser.sys", SimpleNamespace(platform="darwin"))
+    with pytest.raises(FanlaneError, match="on a Mac cannot have a browser"):
+        check_browser(None, (), None)
+    assert not browser_state(None).usable
 
 
 def test_chrome_is_found_beside_its_launcher_and_a_snap_is_named(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from fanlane.browser.chromium import DEBUGGING_PORT
 from fanlane.browser.parts import ON_DEBIAN, Parts, find_parts, parts_of_an_image
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
@@ -22,6 +23,12 @@ _LACKING = 'for name; do command -v "$name" > /dev/null || echo "$name"; done'
 def check_browser(context: Context, lanes: Sequence[LaneSpec], settings: Settings) -> None:
     if sys.platform == "darwin":
         raise UsageError("Lanes on a Mac cannot have a browser, as their image has no desktop.", _WITHOUT)
+    if settings.browser and DEBUGGING_PORT in settings.publish:
+        raise UsageError(
+            f"Port {DEBUGGING_PORT} controls the lane's browser, and a published port needs no token. "
+            "Watch the lane to see its browser, or serve your app on another port.",
+            again("Run without publishing", publish=None),
+        )
     for name, image in dict.fromkeys((lane.provider, lane.image) for lane in lanes):
         if isinstance(load_provider(context.home, settings.backends, name), KeepingImages):
             raise UsageError(
