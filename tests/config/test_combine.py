@@ -5,7 +5,7 @@ import pytest
 from fanlane.config.combine import combine
 from fanlane.config.file import read_config
 
-USER = "budget = 2\ntotal_budget = 5\nask = true\n"
+USER = "budget = 2\ntotal_budget = 5\nask = true\npreview = false\n"
 USER += '[network]\npreset = "github"\nallow = ["mine.test"]\n[templates.mine]\ncount = 2\n'
 
 
@@ -34,6 +34,7 @@ def combined(tmp_path):
         "templates.new.retry = true",
         'time_limit = "2h"',
         "ask = false",
+        'preview = "npm run dev"',
         'network.preset = "registries"',
         'network.allow = ["mine.test", "theirs.test"]',
         "network.ports = [5432]",

@@ -13,6 +13,7 @@ from fanlane.cli.previews import previews_of, say_previews, wait_for_pictures
 from fanlane.cli.referee import say_referee
 from fanlane.model.lane import Lane
 from fanlane.model.run import DIRECT_LABEL, Run
+from fanlane.model.text import one_line
 from fanlane.service.context import Context
 from fanlane.service.lanes.held_requests import mark_shown
 from fanlane.service.runs import follow, wait
@@ -41,6 +42,8 @@ def attend(context: Context, run: Run, *, detach: bool, as_json: bool, lanes: Co
         specs, facts = [lane.spec for lane in run.lanes if not lane.is_referee], run.facts
         for row in spending.planned(specs, facts.spending, estimate(context, specs, facts.settings, facts.spending)):
             note(f"{': '.join(row)}.")
+        if facts.previews:
+            note(f"For pictures, each app is started in a sandbox with: {one_line(facts.previews.app.command)}")
         if facts.referee:
             note(f"Referee: {referee.planned(facts.referee)}.")
     if not detach:

@@ -74,6 +74,8 @@ def _settings(config: Config) -> dict[Key, Any]:
 
 
 def _widens(key: Key, value: Any, user: Config) -> bool:
+    if key == ("preview",) and user.preview is False:
+        return bool(value)
     if key[0] in _HARMLESS:
         return False
     if key[0] in _LIMITS:
