@@ -90,10 +90,14 @@ def _serve(context: "Context", run: "Run", title: str, path: str) -> None:
 def wait_for_pictures(context: "Context", run: "Run") -> "Run":
     from fanlane.service.runs import wait
 
+    def is_over(now: "Run") -> bool:
+        # A runner that has only just been started has yet to start its photographer.
+        return not (now.is_photographing or (now.is_running and now.facts.previews))
+
     try:
-        if run.is_photographing and sys.stderr.isatty():
+        if not is_over(run) and sys.stderr.isatty():
             note("Taking pictures of the app. Ctrl-C leaves that going.")
-        return wait(context, run, lambda now: not now.is_photographing)
+        return wait(context, run, is_over)
     except KeyboardInterrupt:
         note(f"The pictures are still being taken. To see them: fanlane preview {run.id}")
         raise typer.Exit(130) from None

@@ -40,8 +40,13 @@ def is_ready(run: Run, lane: Lane) -> bool:
     return lane.has_ended and not lane.uncollected and (not lane.is_held or run.facts.settings.keep_sandbox)
 
 
+def has_app(lane: Lane) -> bool:
+    """False for one that stopped with nothing to show."""
+    return bool(lane.state == "done" or not lane.has_ended or lane.files or lane.uncollected)
+
+
 def subjects(store: Store, run: Run) -> dict[str, Subject]:
-    """The base, and then each lane but those that stopped with nothing to show."""
+    """The base, and then each lane that has an app."""
     shared, first = conditions(run), replace(run.lanes[0].spec, installed=None)
 
     def key_of(spec: LaneSpec, changes: tuple[Change, ...], packages: str | None) -> str:
@@ -51,7 +56,7 @@ def subjects(store: Store, run: Run) -> dict[str, Subject]:
     is_set_up = any(lane.state not in ("queued", "preparing") for lane in run.lanes)
     found = {BASE: Subject(BASE, first, (), key := key_of(first, (), None), key, is_set_up)}
     for lane in run.attempts:
-        if lane.state == "done" or not lane.has_ended or lane.files or lane.uncollected:
+        if has_app(lane):
             changes, saved = store.hunks.result(run.id, lane.id), find_saved(store.home.lane(run.id, lane.id).packages)
             key, spec = key_of(lane.spec, changes, saved.id if saved else None), replace(lane.spec, installed=None)
             found[lane.id] = Subject(lane.id, spec, changes, key, f"{key}-{lane.turn}", is_ready(run, lane))

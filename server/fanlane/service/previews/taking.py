@@ -7,10 +7,11 @@ from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.preview import BASE, App, Previews, checked_command, checked_pages
 from fanlane.model.run import Run
 from fanlane.runner.previews.leases import start_photographer
-from fanlane.runner.previews.subjects import is_ready
+from fanlane.runner.previews.subjects import has_app, is_ready
 from fanlane.service.configuration import configuration
 from fanlane.service.context import Context, check_present
 from fanlane.service.lanes.holding import latest
+from fanlane.service.lanes.recovering import check_started
 from fanlane.service.previews.choosing import no_command, require_parts
 from fanlane.service.previews.gallery import gallery
 from fanlane.service.start.guarded_keys import granting_nothing, refuse_command
@@ -53,6 +54,9 @@ def live_subject(run: Run, name: str) -> str:
     lane = run.lane(name)
     if lane.is_referee:
         raise FanlaneError(f"Lane {lane.id} is a referee, which has no app of its own.")
+    check_started(run, lane, "open")
+    if not has_app(lane):
+        raise FanlaneError(f"Lane {lane.id} stopped before it changed a file, so its app is the base's.")
     if not is_ready(run, lane):
         raise FanlaneError(
             f"Lane {lane.id} is still in use. Its app can be opened once it has ended.",

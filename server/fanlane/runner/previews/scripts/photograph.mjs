@@ -18,6 +18,7 @@ function plain(text) {
   const address = new RegExp(`(?:(?:https?|ws)://)?(?:localhost|127\\.0\\.0\\.1):${new URL(origin).port}\\b`, "g");
   return text
     .slice(0, 2000)
+    .toWellFormed()
     .replace(address, "")
     .replace(/[?&](?:[tv]=[0-9a-f]{8,}|_rsc=[\w-]+)\b/g, "");
 }
