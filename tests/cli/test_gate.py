@@ -43,6 +43,7 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
             assert subprocess.run(["grep", "-rlsD", "skip", "42pie", user.state], capture_output=True).stdout == b""
         user.fanlane("check", "last", "--lanes")
         assert "only an agent's turn can ask" in user.fanlane("check", "last", "--json")["output"]
+        assert "only an agent's turn can ask" in user.fanlane("preview", "last", "--preview", f"{ORDER}app; false")
     assert received == [("POST", "/order", "item=tea")]
     assert "The user denied this request" in user.hunks()[0]["new_text"]
     assert "You approved: POST to shop.test" in user.fanlane("log", "last", "A")

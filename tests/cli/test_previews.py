@@ -32,7 +32,13 @@ PAGE = """<!doctype html><body style="margin: 0">
 <script>document.write(Math.random()); console.error("old, at %s", location.href)</script>
 """
 MARKUP = "<img src=x onerror=alert(1)>"
-CHANGED = PAGE.replace("#fefefe", "#f5f5f5") + f'<script>fetch("/gone"); throw new Error("{MARKUP}")</script>'
+FETCHES = 'for (const url of ["/gone", "https://shop.test/", "https://other.test/"]) fetch(url, {mode: "no-cors"})'
+CHANGED = f"""{PAGE.replace("#fefefe", "#f5f5f5")}<script>
+onclick = () => (document.body.style.background = "black");
+{FETCHES}.catch(() => null);
+throw new Error("{MARKUP}")
+</script>"""
+RED_AT_FOOT = "canvas => canvas.getContext('2d').getImageData(600, 600, 1, 1).data[0]"
 
 
 def pictures_of(previews):
@@ -53,12 +59,17 @@ def local_page(user):
             serving.terminate()
 
 
-def test_pictures_follow_the_lanes_from_their_end_to_their_discard(user):
-    give_browser(user)
+@pytest.fixture
+def received(user, tmp_path):
+    with shop(user, tmp_path) as requests:
+        yield requests
+
+
+def test_pictures_follow_the_lanes_from_their_end_to_their_discard(user, received):
     user.env["ANTHROPIC_API_KEY"] = "sk-ant-made-up-for-the-previews"
     user.commit({"serve.py": SERVER, "index.html": PAGE, "fanlane.toml": 'preview = "python3 serve.py"\n'})
     change = f"printf %s {shlex.quote(CHANGED)} > index.html"
-    undo = f"printf %s {shlex.quote(PAGE + '<!-- unseen -->')} > index.html"
+    undo = f"printf %s {shlex.quote(PAGE)} > index.html"
     broken = f"echo 'raise SystemExit(\"{MARKUP}\")' > serve.py"
     run = user.run(f'if [ "$FANLANE_TASK" = undo ]; then {undo}; else {change}; fi', change, broken)
     assert [(lane["state"], lane["files"]) for lane in run["lanes"]] == [("done", 1)] * 3
@@ -66,11 +77,13 @@ def test_pictures_follow_the_lanes_from_their_end_to_their_discard(user):
     base, a, b, c = pictures_of(user.fanlane("compare", "last", "--json")["previews"]).values()
     assert Path(base["file"]).read_bytes().startswith(b"\x89PNG")
     assert a["regions"] == [{"x": 100, "y": 100, "width": 200, "height": 50}]
-    assert {(each["kind"], each["text"], each["on_base"]) for each in a["errors"]} == {
+    errors = (each for each in a["errors"] if "other.test" not in each["text"])
+    assert {(each["kind"], each["text"], each["on_base"]) for each in errors} == {
         ("exception", f"Error: {MARKUP}", False),
         ("request", "GET /gone: status 404", False),
         ("console", "old, at /", True),
     }
+    assert received == [("GET", "/", "")] and "denied other.test" in a["notes"][0]
     assert b["file"] == a["file"] != base["file"]
     assert (c["state"], c["output"]) == ("failed", MARKUP)
     assert said(c) == "The app did not start: its command exited with status 1"
@@ -82,19 +95,25 @@ def test_pictures_follow_the_lanes_from_their_end_to_their_discard(user):
         expect(page.get_by_role("img").last).to_have_js_property("naturalWidth", 1280)
         expect(page.get_by_text(MARKUP)).to_have_count(3)
 
+        live = browser.new_page()
+        live.goto(url)
+        live.get_by_role("article", name="Lane B").get_by_role("link", name="Open live").click()
+        canvas = live.locator("canvas")
+        expect(canvas).to_have_js_property("width", 1280, timeout=120_000)
+        eventually(lambda: len(received) > 1 and canvas.evaluate(RED_AT_FOOT) > 200, "the live page")
+        eventually(lambda: canvas.click() or canvas.evaluate(RED_AT_FOOT) < 20, "the click")
+        assert any(user.state.glob("runs/1/leases/*"))
+        live.close()
+
         user.fanlane("follow-up", "last", "A", "undo", "--detach")
         assert pictures_of(user.fanlane("compare", "last", "--json")["previews"])["A"]["file"] != a["file"]
-        expect(page.get_by_role("article").nth(1)).to_contain_text("It looks like the base", timeout=120_000)
+        assert pictures_of(user.fanlane("preview", "last", "--json"))["A"]["file"] == base["file"]
+        expect(page.get_by_role("article").nth(1)).to_contain_text("It changed no file", timeout=120_000)
+        eventually(lambda: not any(user.state.glob("runs/1/leases/*")), "the unwatched app ends")
         user.fanlane("discard", "last", "B", "--yes")
         assert not Path(b["file"]).exists()
         with pytest.raises(OSError, match="404"):
             urlopen(f"{url}pictures/{Path(b['file']).parent.name}/1")
-
-        page.get_by_role("article", name="Lane A").get_by_role("link", name="Open live").click()
-        expect(page.locator("canvas")).to_have_js_property("width", 1280, timeout=120_000)
-        assert any(user.state.glob("runs/1/leases/*"))
-        page.close()
-        eventually(lambda: not any(user.state.glob("runs/1/leases/*")), "the unwatched app ends")
     assert user.sh("git status --porcelain") == ""
     assert not any(user.state.rglob("written-by-the-app"))
 
@@ -103,13 +122,14 @@ def test_no_app_starts_unasked_and_none_holds_up_a_verdict_or_a_discard(user):
     user.commit({"index.html": PAGE})
     assert "agents install browser" in user.fanlane("run", "x", "--command", "true", "--preview", "true", status=1)
     user.configure('preview = "true"')
-    assert "preview is left out" in user.run("echo 1 > a", options=["--check", "true"])["notes"][0]
+    assert "preview is left out" in user.run("echo 1 > a", "false", options=["--no-check"])["notes"][0]
     user.configure("")
     give_browser(user)
     assert user.fanlane("compare", "last", "--json")["previews"] is None
     assert "add --preview 'python3 -m http.server $PORT'" in user.fanlane("preview", "last", status=2)
     failed = user.fanlane("preview", "last", "--preview", "echo no such app; exit 3")
     assert failed.count("exited with status 3") == failed.count("| no such app") == 2
+    assert "stopped before it changed a file" in user.fanlane("preview", "last", "B", status=1)
 
     user.write({"index.html": "newer"})
     user.run("echo 1 > a", options=["--check", "true", "--preview", "sleep 1000", "--detach"])
@@ -117,19 +137,3 @@ def test_no_app_starts_unasked_and_none_holds_up_a_verdict_or_a_discard(user):
     assert [each["state"] for each in pictures_of(compared["previews"]).values()] == ["waiting"] * 2
     user.fanlane("discard", "last", "--yes")
     assert not (user.state / "runs/2").exists()
-
-
-@pytest.mark.slow
-def test_a_page_reads_an_allowed_site_and_gets_no_way_round_the_gate(user, tmp_path):
-    script = 'for (const method of ["GET", "POST"]) fetch("https://shop.test/order", {method, mode: "no-cors"})'
-    user.commit({"index.html": f'<script>{script}</script><img src="https://other.test/a.png">'})
-    options = ["--preview", "python3 -m http.server $PORT", "--check", "true"]
-    with shop(user, tmp_path) as received:
-        user.run("true", options=options)
-        assert {method for method, _, _ in received} == {"GET", "POST"}
-        assert "denied other.test" in user.fanlane("compare", "last")
-        for command in (["run", "x", "--command", "true", "--browser", *options], ["check", "last", "--lanes"]):
-            received.clear()
-            user.fanlane(*command)
-            user.fanlane("preview", "last")
-            assert {method for method, _, _ in received} == {"GET"}
