@@ -67,6 +67,9 @@ end
 ---@param has_results boolean
 local function compare(page, comparison, has_results)
   heading(page, 'Comparison')
+  if has_results then
+    page:hang({ MARGIN }, { comparison.headline, comparison.pick and 'FanlaneDone' or 'FanlaneMuted' })
+  end
   tabulate.add(page, without_summaries(comparison.table), MARGIN)
   if comparison.grid then
     heading(page, "Each lane's new tests, on each result")
@@ -76,7 +79,6 @@ local function compare(page, comparison, has_results)
     return
   end
   heading(page, 'Ranking')
-  page:hang({ MARGIN }, { comparison.headline, comparison.pick and 'FanlaneDone' or 'FanlaneMuted' })
   local digits = #tostring(#comparison.verdicts)
   for rank, verdict in ipairs(comparison.verdicts) do
     local number = { text.pad(rank .. '.', digits + 2), 'FanlaneMuted' }
