@@ -87,7 +87,8 @@ def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user
     window.tabs.filter(has_text=f"Tests of lane A of run {first['id']}").click()
     link = window.line("**bold**").last.locator(".detected-link")
     expect(link).to_have_text("history/app.txt:3")
-    link.click(modifiers=["Control"])
+    # With the key down, the editor draws the link anew as the pointer comes, so the element that was found is gone.
+    link.click(modifiers=["Control"], force=True)
     window.expect_editor("history/app.txt")
     window.expect_line(3)
 
