@@ -254,8 +254,9 @@ class Window:
     def tidy(self):
         self.press("Escape")
         self.clear_notifications()
-        while self.unsaved.count():
-            self.unsaved.first.click()
+        # A handle stays good when a save that was under way takes the tab's mark off.
+        while unsaved := self.unsaved.element_handles():
+            unsaved[0].click()
             self.close_without_saving()
         self.do("workbench.action.closeAllEditors")
         expect(self.tabs).to_have_count(0)
