@@ -17,6 +17,7 @@ def shop(user, tools):
     links = {user.home / ".cache/fanlane/browser": "browser", user.home / ".local/share/fanlane/node": "node"}
     for link, name in links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)  # The tests share one user.
         link.symlink_to(tools / name)
     user.write({f"plants/{name}": text for name, text in vite_app.FILES.items()})
     vite_app.install_vite(user.project / "plants")
