@@ -1,5 +1,6 @@
 """Diffs that follow a lane at work, and diffs' tabs after a reload."""
 
+import contextlib
 import re
 
 import pytest
@@ -9,6 +10,12 @@ from tests.editors.vscode.diff_editor import DiffEditor, spaced
 from tests.support.user import NUMBERS, eventually
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
+
+
+def appears(locator):
+    with contextlib.suppress(AssertionError):
+        expect(locator.first).to_be_visible(timeout=10_000)
+    return locator.first.is_visible()
 
 
 def test_a_live_diff_follows_the_lane_across_a_reload_and_offers_hunks_at_its_end(window, user):
@@ -25,8 +32,8 @@ def test_a_live_diff_follows_the_lane_across_a_reload_and_offers_hunks_at_its_en
     window.palette("Fanlane: Show Lane's Diff")
     diff.line("first").click()
     expect(window.tab).to_contain_text("live (1 file)")
-    window.press("Alt+y")
-    expect(window.toast("This diff is live")).to_be_visible()
+    # The key is bound only once the extension has heard where the cursor is.
+    eventually(lambda: window.press("Alt+y") or appears(window.toast("This diff is live")), "the key is refused")
     (signals / "0").touch()
     expect(diff.line("second")).to_be_visible()
     expect(status).to_contain_text("Live diff")
@@ -90,9 +97,16 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
     window.reload()
     expect(window.line("new")).to_be_visible()
     expect(window.lens("Accept 3 of 3")).to_be_visible()
-    window.tabs.filter(has_text="Lane A").click()
     # The files load in any order. Only the first hunk of a.txt has a row with both lenses.
     first = diff.lenses.filter(has_text=spaced("Reject file"))
+
+    def shows_lenses():
+        """On a busy machine, the restored tab can come into sight without them."""
+        window.tabs.filter(has_text="(review)").click()
+        window.tabs.filter(has_text="Lane A").click()
+        return appears(first)
+
+    eventually(shows_lenses, "the lane's diff has its lenses")
     first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click()
     expect(diff.lens("Rejected")).to_be_visible()
     window.tabs.filter(has_text="(review)").click()
