@@ -2,6 +2,7 @@
 
 import random
 import tarfile
+from itertools import batched
 from pathlib import Path
 
 import pytest
@@ -37,12 +38,12 @@ def test_hunks_accepted_in_random_order_give_the_next_release(user, tools, name,
     assert len(ids) > 100
     random.Random(name).shuffle(ids)
 
-    # One at a time, and so in this process: a command for each would take minutes.
+    # A hundred singly and then ten at a time, and so in this process: a command for each would take minutes.
     monkeypatch.setenv("HOME", str(user.home))
     monkeypatch.chdir(user.project)
     context = Context.of_this_process(pytest.fail)
     run = find_run(context, "last")
-    for hunk in ids:
-        accept(context, run, Accepting(HunkSelection(hunks=[hunk]), allow_secrets=True))
+    for hunks in (*batched(ids[:100], 1), *batched(ids[100:], 10)):
+        accept(context, run, Accepting(HunkSelection(hunks=list(hunks)), allow_secrets=True))
     assert files(user.project) == files(newer) != before
     assert {hunk["state"] for hunk in user.hunks()} == {"accepted"}
