@@ -1,21 +1,15 @@
 """Diffs that follow a lane at work, and diffs' tabs after a reload."""
 
-import contextlib
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode.diff_editor import DiffEditor, spaced
+from tests.editors.vscode.window import appears
 from tests.support.user import NUMBERS, eventually
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
-
-
-def appears(locator):
-    with contextlib.suppress(AssertionError):
-        expect(locator.first).to_be_visible(timeout=10_000)
-    return locator.first.is_visible()
 
 
 def test_a_live_diff_follows_the_lane_across_a_reload_and_offers_hunks_at_its_end(window, user):
@@ -104,7 +98,7 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
         """On a busy machine, the restored tab can come into sight without them."""
         window.tabs.filter(has_text="(review)").click()
         window.tabs.filter(has_text="Lane A").click()
-        return appears(first)
+        return appears(first, seconds=10)
 
     eventually(shows_lenses, "the lane's diff has its lenses")
     first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click()

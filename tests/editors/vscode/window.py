@@ -31,6 +31,13 @@ def exactly(text):
     return re.compile(rf"^\s*{re.escape(text)}\s*$")
 
 
+def appears(locator, seconds=3):
+    """For what may have to be asked for again."""
+    with contextlib.suppress(PlaywrightTimeoutError):
+        locator.first.wait_for(timeout=seconds * 1000)
+    return locator.count()
+
+
 class Window:
     def __init__(self, page, folder, settings):
         self.page, self.folder, self._settings = page, folder, settings
@@ -201,9 +208,7 @@ class Window:
 
         def is_offered():
             self.press("Control+.")
-            with contextlib.suppress(PlaywrightTimeoutError):
-                first.wait_for(timeout=3000)
-            return first.count()
+            return appears(first)
 
         eventually(is_offered, "a quick fix is offered")
         expect(first).to_contain_text(title)
