@@ -93,6 +93,7 @@ def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user
     window.expect_line(3)
 
     window.tabs.filter(has_text="New run").click()
+    page.get_by_label("Total budget").fill("")  # The project's next run would have it too.
     page.get_by_role("button", name="Start 2 lanes").click()
     expect(window.row("Rename the seal").first).to_contain_text("2 done")
     assert [hunk["new_text"] for hunk in user.hunks()] == ["asked: Rename the seal\n"]
