@@ -78,12 +78,12 @@ async def test_the_address_for_a_command_line_works_once_and_not_for_long(url, c
     assert (await client.get(once(url))).status == 403
 
 
-async def test_a_granted_port_leads_to_the_users_server_but_not_to_a_page(url, tmp_path):
+async def test_a_granted_port_leads_to_the_users_server_but_not_to_a_page(url, short_path):
     async def through_relay(port):
         entries = asyncio.Queue()
-        with sockets.listen(tmp_path / str(port)) as listener:
+        with sockets.listen(short_path.with_name(str(port))) as listener:
             relay = asyncio.create_task(sockets.relay(listener, port, entries.put_nowait))
-            _, lane = await asyncio.open_unix_connection(tmp_path / str(port))
+            _, lane = await asyncio.open_unix_connection(short_path.with_name(str(port)))
             entry = await entries.get()
             lane.close()
             relay.cancel()
