@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.editor import Editor
+from tests.support.model_api import ModelApi
 from tests.support.user import User
 
 settings.register_profile(
@@ -47,6 +48,15 @@ def user(tmp_path):
     user = User(tmp_path)
     yield user
     user.leave()
+
+
+@pytest.fixture
+def api(user):
+    (user.root / "api").mkdir()
+    with ModelApi(user.root / "api") as api:
+        user.env |= api.keys
+        yield api
+        user.leave()
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import pytest
 from fanlane.model.run import LaneStats
 from fanlane.service.admin.statistics import by_agent, earned
 from tests.support.front_ends import Window
-from tests.support.model_api import ModelApi
 from tests.support.spending import PAID, with_a_past
 from tests.support.user import on_a_terminal
 
@@ -27,15 +26,6 @@ CALL = (
 @pytest.fixture(autouse=True)
 def project(user):
     user.commit({"f": "old\n"})
-
-
-@pytest.fixture
-def api(user):
-    (user.root / "api").mkdir()
-    with ModelApi(user.root / "api") as api:
-        user.env |= api.keys
-        yield api
-        user.leave()
 
 
 def states(run):

@@ -9,7 +9,6 @@ from tests.providers.remote import image
 from tests.providers.remote.incusd import Incusd, Network
 from tests.providers.remote.podman_service import PodmanService
 from tests.providers.remote.sshd import Sshd
-from tests.support.model_api import ModelApi
 
 
 @pytest.fixture(scope="session")
@@ -78,12 +77,3 @@ def far(kind, request):
     machine = request.getfixturevalue("incusd" if kind == "incus" else "sshd")
     yield machine
     assert machine.containers() == []
-
-
-@pytest.fixture
-def api(user):
-    (user.root / "api").mkdir()
-    with ModelApi(user.root / "api") as api:
-        user.env |= api.keys
-        yield api
-        user.leave()
