@@ -49,11 +49,13 @@ def user(code):
 def window(shared_window, code, user):
     yield shared_window
     print(code.logs())
-    shared_window.tidy()
-    shared_window.set_style("inline")
-    for run in user.fanlane("status", "--json")["runs"]:
-        user.fanlane("discard", run["id"], "--yes")
-    user.configure("")
+    try:
+        shared_window.tidy()
+        shared_window.set_style("inline")
+    finally:  # A run that stayed would fail the next test too.
+        for run in user.fanlane("status", "--json")["runs"]:
+            user.fanlane("discard", run["id"], "--yes")
+        user.configure("")
     expect(shared_window.sidebar.get_by_role("treeitem")).to_have_count(0)
 
 

@@ -5,8 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.user import eventually
-
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(900)]
 
 
@@ -127,4 +125,5 @@ def test_some_lines_of_a_hunk_are_taken_and_another_is_edited_first_without_losi
     window.on_hunk(2, "Alt+y")
     window.choose("Save 1 file")
     expect(scratch).to_have_count(0)
-    eventually(lambda: user.read("adjust.txt") == "top\r\nwanted\r\nold\r\nmiddle\r\nmy café\r\n", "it is saved")
+    expect(window.picker.get_by_placeholder("Saved.")).to_be_visible()
+    assert user.read("adjust.txt") == "top\r\nwanted\r\nold\r\nmiddle\r\nmy café\r\n"

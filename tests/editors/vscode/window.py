@@ -257,14 +257,17 @@ class Window:
         expect(self.tabs).to_have_count(count - 1)
 
     def tidy(self):
-        self.press("Escape")
-        self.clear_notifications()
-        # A handle stays good when a save that was under way takes the tab's mark off.
-        while unsaved := self.unsaved.element_handles():
-            unsaved[0].click()
-            self.close_without_saving()
-        self.do("workbench.action.closeAllEditors")
-        expect(self.tabs).to_have_count(0)
+        """By keys, and until nothing is left: a command that is still under way can open a list, a tab or a toast."""
+        left = self.tabs.or_(self.toasts).or_(self.dialog).or_(self.unsaved_badge).or_(self.picker.filter(visible=True))
+
+        def is_tidy():
+            self.press("Escape")
+            self.do("notifications.clearAll")
+            close = "revertAndCloseActiveEditor" if self.unsaved.count() else "closeAllEditors"
+            self.do(f"workbench.action.{close}")
+            return not left.count()
+
+        eventually(is_tidy, "the window is empty")
 
     def close(self):
         self.page.close(run_before_unload=False)
