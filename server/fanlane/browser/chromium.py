@@ -19,6 +19,8 @@ _QUIET = (
 _FEATURES_OFF = (
     *("AutofillServerCommunication", "NetworkTimeServiceQuerying", "OptimizationHints", "MediaRouter", "Translate"),
     *("AimEnabled", "AimServerEligibilityEnabled", "PreconnectToSearch", "LensOverlay"),
+    # Each would load a hidden page at the start, for the address bar's suggestions.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
     # An address that says http is asked for as that, and not first on a port that nobody allowed.
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),
 )
