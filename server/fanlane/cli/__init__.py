@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from fanlane import COLLECTION_THRESHOLD
+from fanlane import loading
 
 
 def main() -> None:
@@ -16,7 +16,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         # Stored paths must mean the same bytes in every locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fanlane", *sys.argv[1:]])
-    gc.set_threshold(COLLECTION_THRESHOLD)
+    loading.begin()
     if sys.argv[1:] in (["lsp"], ["lsp", "--stdio"]):
         # An editor is waiting, and needs none of the argument parser.
         from fanlane.lsp.server import serve

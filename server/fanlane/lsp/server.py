@@ -15,6 +15,7 @@ from lsprotocol import types
 from pygls.exceptions import FeatureNotificationError
 from pygls.lsp.server import LanguageServer
 
+from fanlane import loading
 from fanlane.lsp.client import Abilities, Client
 from fanlane.lsp.documents import Documents
 from fanlane.lsp.text_sync import SyncedText
@@ -61,8 +62,8 @@ class _Start:
             await asyncio.to_thread(importlib.import_module, "fanlane.lsp.session")
             from fanlane.lsp.session import WindowSession
 
-            gc.freeze()  # No later collection needs to look at the modules.
-            gc.set_threshold(_OBJECTS_PER_COLLECTION)
+            gc.collect()  # Loading the protocol's types leaves garbage, which would stay for good.
+            loading.end(_OBJECTS_PER_COLLECTION)
             assert self._can
             client = Client(self._server, self._can, self.documents)
             logging.getLogger("fanlane").addHandler(_Warnings(client))

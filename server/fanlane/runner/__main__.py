@@ -5,14 +5,17 @@ import gc
 import os
 import socket
 
-from fanlane import COLLECTION_THRESHOLD
+from fanlane import loading
+
+_OBJECTS_PER_COLLECTION = 50_000
+"""At Python's own 700, collecting takes a tenth of a run's time."""
 
 if __name__ == "__main__":
     # Some editors end a server's whole process tree, so the runner must not stay in it.
     if pid := os.fork():
         print(pid, flush=True)
         os._exit(0)
-    gc.set_threshold(COLLECTION_THRESHOLD)
+    loading.begin()
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(2, 1)
     os.dup2(2, 0)
@@ -20,6 +23,7 @@ if __name__ == "__main__":
         from fanlane.runner.drive import warm_up
 
         warm_up()
+    loading.end(_OBJECTS_PER_COLLECTION)
     with channel, channel.makefile("rb") as stream:
         descriptors = socket.recv_fds(channel, 1, 2)[1]
         work = stream.read()
