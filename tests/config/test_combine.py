@@ -35,6 +35,7 @@ def combined(tmp_path):
         'time_limit = "2h"',
         "ask = false",
         'preview = "npm run dev"',
+        'templates.look.preview = "npm run dev"',
         'network.preset = "registries"',
         'network.allow = ["mine.test", "theirs.test"]',
         "network.ports = [5432]",

@@ -90,7 +90,8 @@ def _widens(key: Key, value: Any, user: Config) -> bool:
         own = user.network.preset or "model"
         return value not in ("none", own) and (value != "model" or own == "none")
     if key[0] == "templates":
-        return key[1] in user.templates or not value.model_fields_set <= _HARMLESS_IN_TEMPLATE
+        is_harmless = value.model_fields_set <= _HARMLESS_IN_TEMPLATE and not _widens(("preview",), value.preview, user)
+        return key[1] in user.templates or not is_harmless
     own = _at(user, key)
     return not set(value) <= set(own) if isinstance(value, list) and key[0] != "tiers" else bool(value != own)
 
