@@ -51,4 +51,4 @@ async def test_what_it_cannot_enforce_is_refused(bench):
 async def test_without_the_extra_it_names_it(bench, monkeypatch):
     monkeypatch.setattr(metadata, "version", lambda name: metadata.distribution(f"no-{name}"))
     probe = await registry.probe_afresh("wasmtime", bench.state)
-    assert (probe.usable, "'fanlane[wasmtime]'" in probe.reason, "wasmtime" in registry.AUTO) == (False, True, False)
+    assert (probe.usable, "'.[wasmtime]'" in probe.reason, "wasmtime" in registry.AUTO) == (False, True, False)

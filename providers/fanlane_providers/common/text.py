@@ -1,4 +1,4 @@
-"""Makes the words of another program or machine fit for a message."""
+"""Words for a message: those of another program or machine, made fit for it, and advice that providers share."""
 
 
 def printable(text: object) -> str:
@@ -8,3 +8,8 @@ def printable(text: object) -> str:
 
 def last_line(errors: bytes) -> str:
     return printable(errors.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: "))
+
+
+def install_extra(name: str) -> str:
+    """fanlane is in no registry, where its name could be a stranger's."""
+    return f"In fanlane's checkout, run: uv tool install '.[{name}]'"

@@ -32,7 +32,7 @@ async def test_a_missing_extra_is_named(tmp_path, monkeypatch, kind):
     provider = pickle.loads(pickle.dumps(registry.load(kind, tmp_path)))
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     probe = await provider.probe()
-    assert not probe.usable and f"fanlane[{kind}]" in probe.reason
+    assert not probe.usable and f"'.[{kind}]'" in probe.reason
 
 
 def test_a_probe_imports_no_sdk(tmp_path):

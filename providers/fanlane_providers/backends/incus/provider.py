@@ -20,7 +20,7 @@ from fanlane_providers.backends.incus.terms import Terms, read_terms
 from fanlane_providers.common import images
 from fanlane_providers.common.options import check_options
 from fanlane_providers.common.sandbox import ManagedSandbox
-from fanlane_providers.common.text import printable
+from fanlane_providers.common.text import install_extra, printable
 from fanlane_providers.guest.paths import CACHE
 from fanlane_providers.guest.wire import PIECE
 from fanlane_providers.remote import provider
@@ -74,7 +74,7 @@ class _IncusBackend:
                 'no server is named. Add [providers.NAME] to your config, with kind = "incus" and a socket or url.'
             )
         if not (find_spec("websockets") and find_spec("httpx")):
-            raise ProviderError("its libraries are not installed. Install fanlane again with the extra [incus].")
+            raise ProviderError(f"its libraries are not installed. {install_extra('incus')}")
         terms = self.terms = await read_terms(self.api, self._pool)
         warnings = []
         if terms.pool["driver"] == "dir":

@@ -30,6 +30,7 @@ from fanlane_providers.bubblewrap import Bubblewrap
 from fanlane_providers.common import authority
 from fanlane_providers.common.records import Record, Records
 from fanlane_providers.common.sandbox import ManagedSandbox
+from fanlane_providers.common.text import install_extra
 from fanlane_providers.common.validation import check_name, check_spec
 from fanlane_providers.linux import identity
 from fanlane_providers.linux.layout import Layout
@@ -79,7 +80,7 @@ class VmProvider(ABC):
         with suppress(metadata.PackageNotFoundError):
             if (found := util.find_spec(module)) and found.origin:
                 return Path(found.origin).parents[1], metadata.version(distribution)
-        raise ProviderError(f"{distribution} is not installed. Install fanlane again as 'fanlane[{self.name}]'.")
+        raise ProviderError(f"{distribution} is not installed. {install_extra(self.name)}")
 
     async def _usable_monitor(self) -> Monitor:
         if sys.platform != "linux":

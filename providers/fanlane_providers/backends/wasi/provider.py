@@ -17,13 +17,13 @@ from fanlane_providers.common import authority
 from fanlane_providers.common.options import check_options
 from fanlane_providers.common.program import Program
 from fanlane_providers.common.records import Record, Records
-from fanlane_providers.common.text import last_line
+from fanlane_providers.common.text import install_extra, last_line
 from fanlane_providers.common.validation import check_argv, check_env, check_name, check_spec
 
 _POLL_SECONDS = 0.05
 _RUNTIME_MEMORY = 128 << 20
 """What the process may hold beside the module's memory: Python, the compiler and the compiled code."""
-_INSTALL = "Install fanlane again as 'fanlane[wasmtime]'."
+_INSTALL = install_extra("wasmtime")
 _MAIN = f"import sys; sys.path[:] = sys.argv[3:]; from {__package__}.runtime import main; main(int(sys.argv[2]))"
 
 
