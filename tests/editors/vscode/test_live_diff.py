@@ -93,14 +93,7 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
     expect(window.lens("Accept 3 of 3")).to_be_visible()
     # The files load in any order. Only the first hunk of a.txt has a row with both lenses.
     first = diff.lenses.filter(has_text=spaced("Reject file"))
-
-    def shows_lenses():
-        """On a busy machine, the restored tab can come into sight without them."""
-        window.tabs.filter(has_text="(review)").click()
-        window.tabs.filter(has_text="Lane A").click()
-        return appears(first, seconds=10)
-
-    eventually(shows_lenses, "the lane's diff has its lenses")
+    window.tabs.filter(has_text="Lane A").click()
     first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click()
     expect(diff.lens("Rejected")).to_be_visible()
     window.tabs.filter(has_text="(review)").click()

@@ -17,9 +17,11 @@ const SAME_AS: Record<string, string> = {
   properties: "ini",
 };
 
+export const hasTwinLanguage = ({ languageId }: vscode.TextDocument) => languageId.startsWith(PREFIX);
+
 export async function useTwinLanguage(document: vscode.TextDocument): Promise<void> {
+  if (hasTwinLanguage(document)) return;
   const { languageId } = document;
-  if (languageId.startsWith(PREFIX)) return;
   const twin = PREFIX + (isNotebook(document) ? "plaintext" : (SAME_AS[languageId] ?? languageId));
   const exists = (await vscode.languages.getLanguages()).includes(twin);
   await vscode.languages.setTextDocumentLanguage(document, exists ? twin : `${PREFIX}plaintext`);

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Actions } from "../actions/actions";
-import { useTwinLanguage } from "../diff/languages";
+import { hasTwinLanguage, useTwinLanguage } from "../diff/languages";
 import { activeTab, allTabs, close, openTextDiff, uriOf } from "../diff/tabs";
 import { counted } from "../labels";
 import type { ChangedFile, DiffParams, LaneChanges } from "../protocol";
@@ -11,7 +11,7 @@ import type { Runs } from "../runs/runs";
 import type { Server } from "../server/server";
 import { plain } from "../text";
 import { decideInLaneDiffs } from "./laneDecisions";
-import { type Compared, isLanesVersion, LaneListings, sideAt, sideUri } from "./laneListings";
+import { type Compared, isLanesVersion, keyOf, LaneListings, sideAt, sideUri } from "./laneListings";
 import { type InSight, showLiveStatus } from "./laneLive";
 
 /** More than fit on a screen. */
@@ -21,7 +21,8 @@ const KEPT = "laneDiffs";
 /** What a tab of several files was opened with. */
 interface Opened {
   compared: Compared;
-  files: string;
+  /** Undefined if it has to be opened again whatever its files are. */
+  files?: string;
 }
 
 /** All that is fixed when a tab opens. */
@@ -58,6 +59,7 @@ export class LaneDiff {
       ...decideInLaneDiffs(this.listings, this.actions),
       ...showLiveStatus(this.listings, () => this.inSight()),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.refresh(false)),
+      vscode.window.onDidChangeVisibleTextEditors((editors) => this.renewIfEarly(editors)),
       this.runs.onChange(() => this.refresh(false)),
       vscode.window.tabGroups.onDidChangeTabs(() => {
         const before = inSight;
@@ -150,6 +152,18 @@ export class LaneDiff {
     if (!changes) return;
     const isWanted = () => isTitled(activeTab(), title) && this.opened.get(title)?.files !== filesOf(changes);
     if (isWanted()) await this.open(compared, changes, isWanted);
+  }
+
+  /** After a reload, a file can be drawn before it has its twin language, and would stay without lenses. */
+  private renewIfEarly(editors: readonly vscode.TextEditor[]): void {
+    const early = editors.filter(({ document }) => isLanesVersion(document.uri) && !hasTwinLanguage(document));
+    const sides = early.flatMap(({ document }) => sideAt(document.uri) ?? []);
+    for (const { compared, title } of this.inSight()) {
+      if (title !== undefined && sides.some((side) => keyOf(side) === keyOf(compared))) {
+        this.opened.set(title, { compared });
+      }
+    }
+    if (sides.length) this.refresh(false);
   }
 
   private title({ run, lane, against }: Compared): string {

@@ -32,7 +32,7 @@ interface Listing {
   hasArrived?: true;
 }
 
-const keyOf = ({ run, lane, against }: Compared) => [run, lane, against].join(" ");
+export const keyOf = ({ run, lane, against }: Compared) => [run, lane, against].join(" ");
 
 /** Both sides have the real file's path, or the editor would call the change a rename. */
 export function sideUri({ run, lane, against }: Compared, { uri, path }: ChangedFile, base: boolean): vscode.Uri {
