@@ -47,7 +47,7 @@ def plan_branch(root: Path, name: str, work: LaneWork, message: str = "Keep the 
     base = head if head and user.ask("cat-file", "-e", f"{head}^{{tree}}") is not None else None
     warnings = []
     if base is None:
-        base = user.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+        base = head_of(user)
         if head:
             warnings.append(
                 f"The commit that the lane started from, {head[:12]}, is gone. The branch first restores the files as "
@@ -129,6 +129,10 @@ def described(changes: Iterable[Change]) -> list[str]:
 
 def abridged(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _LISTED else [*lines[:_LISTED], f"  and {len(lines) - _LISTED:,} more"]
+
+
+def head_of(user: Git) -> str | None:
+    return user.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
 
 def repository_at(root: Path, what: str) -> Git:

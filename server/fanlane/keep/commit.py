@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fanlane.fs.paths import ancestors, enclosing
 from fanlane.git import GITLINK, Git, Staged, terminated
-from fanlane.keep.branch import check_branch_name
+from fanlane.keep.branch import check_branch_name, head_of
 from fanlane.keep.storing import store_files
 from fanlane.keep.worktree import Worktree
 from fanlane.model.errors import FanlaneError
@@ -44,10 +44,6 @@ class Version:
         """What an index holds for each path once the changes are made."""
         gone = {change.path: _GONE for change in changes if not change.new}
         return gone | store_files(self._user, self.git, changes, blobs, self._folder)
-
-
-def head_of(user: Git) -> str | None:
-    return user.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
 
 def branch_of(user: Git) -> str | None:

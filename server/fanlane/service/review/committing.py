@@ -10,8 +10,8 @@ from pathlib import Path
 
 from fanlane.git import Git
 from fanlane.keep import commit as git_commit
-from fanlane.keep.branch import described, repository_at
-from fanlane.keep.commit import Version, branch_of, head_of
+from fanlane.keep.branch import described, head_of, repository_at
+from fanlane.keep.commit import Version, branch_of
 from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.files import Change
 from fanlane.model.hunk import Offer
