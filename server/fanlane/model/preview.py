@@ -12,6 +12,8 @@ BASE = "base"
 """Stands where a lane's id does."""
 MOST_PAGES = 10
 _OWN_ADDRESS = r"(?i)^(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::\d+)?(?=[/?#]|$)"
+# An address may have a comma, and a path a blank, but neither has one before another's start.
+_BETWEEN_PAGES = r"(?i),\s+|,$|[,\s]+(?=[\"'“<]?(?:/|https?://|localhost\b))"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Previews:
 
     app: App
     round: int = 0
-    """How often the user has had them taken again."""
+    """How often the user has asked for them since the run began."""
     taken: Mapping[str, str] = field(default_factory=dict)
     """For the base and each lane, the stamp that it had when it was photographed."""
     photographer: str = ""
@@ -94,7 +96,7 @@ def checked_page(text: str) -> str:
     path = re.sub(_OWN_ADDRESS, "", given)
     if not given or len(path) > 2000 or re.search("[\0-\x1f\x7f\ud800-\udfff]", path):
         raise UsageError(f"'{one_line(text, 60)}' is no page. Give one path of the app, such as /settings.")
-    if re.match(r"(?i)[a-z][a-z0-9+.-]*://|//", path):
+    if re.match(r"(?i)[a-z][a-z0-9+.-]*(://|:\d+(/|$))|//|[\d.]+:\d", path):
         raise UsageError(
             f"'{one_line(text, 60)}' is a page of another site. Give a path of the app, such as /settings."
         )
@@ -102,7 +104,14 @@ def checked_page(text: str) -> str:
 
 
 def checked_pages(texts: Iterable[str]) -> tuple[str, ...]:
-    pages = tuple(dict.fromkeys(map(checked_page, texts)))
+    """Each text may be a list, with commas or blanks between."""
+    listed = (each for text in texts for each in _listed(text))
+    pages = tuple(dict.fromkeys(map(checked_page, listed)))
     if len(pages) > MOST_PAGES:
         raise UsageError(f"That makes {len(pages)} pages, and at most {MOST_PAGES} are photographed. Name fewer.")
     return pages or ("/",)
+
+
+def _listed(text: str) -> list[str]:
+    parts = re.split(_BETWEEN_PAGES, text.replace("\ufeff", "").strip())
+    return [each for each in parts if each.strip()] or [text]

@@ -68,7 +68,7 @@ def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user
 
     window.reload()
     expect(page.get_by_label("Total budget")).to_have_value("2.5")
-    expect(page.get_by_label("Pages to photograph")).to_have_value("/, /cart")
+    expect(page.get_by_label("Pages to photograph")).to_have_value("/, /cart,")
     expect(page.get_by_label("Retry a lane")).to_have_value("no")
     page.get_by_label("GPU", exact=True).uncheck()
     expect(page.get_by_label("Preview command")).to_have_value("")

@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import type { Choice } from "../../src/protocol";
-import { Field, Tick, parts } from "./fields";
+import { Field, Tick } from "./fields";
 
 interface Props {
   suggested: string | null;
@@ -31,7 +31,7 @@ export function Previews({ suggested, choice: { preview, pages }, onChange }: Pr
             label="Pages to photograph"
             hint="default, or: /, /cart"
             value={pages.join(", ")}
-            onText={(text) => onChange({ pages: parts(text, ",") })}
+            onText={(text) => onChange({ pages: text.trim() ? [text.trim()] : [] })}
           />
         </div>
       )}

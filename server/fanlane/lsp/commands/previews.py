@@ -17,7 +17,7 @@ async def preview(call: Call, params: commands.PreviewParams) -> wire.Reply:
     context, run = call.context, await asyncio.to_thread(call.find, params)
     if params.preview is None and not await asyncio.to_thread(knows_app, context, run):
         return choice_of_commands(run, await asyncio.to_thread(suggestion, context, run.facts.snapshot.project))
-    pages = params.pages.replace(", ", " ").split() if isinstance(params.pages, str) else params.pages
+    pages = [params.pages] * bool(params.pages.strip()) if isinstance(params.pages, str) else params.pages
     run = await asyncio.to_thread(take_pictures, context, run, params.preview, pages, again=params.again)
     call.run_list.adopt(run)
     return await _showing(call, run, preview_page.title(run), "") if params.show else wire.Reply()

@@ -18,7 +18,7 @@ local seeing = {
   { name = 'browser', label = 'Give lanes a browser', kind = 'switch' },
   { name = 'gpu', label = "Give lanes this machine's GPU", kind = 'switch' },
   { name = 'preview', label = 'Preview command', kind = 'preview' },
-  { name = 'pages', label = 'Pages to photograph', list = true },
+  { name = 'pages', label = 'Pages to photograph', kind = 'pages', list = true },
 }
 
 --- `among` names the options' list of values. `kind` is text unless it says otherwise. `fields` make a menu of their own.
@@ -57,6 +57,9 @@ local function shown(value)
 end
 
 local function parse(field, answer)
+  if field.kind == 'pages' then -- The server splits them, as an address may have a comma.
+    return { answer }
+  end
   local values = field.list and vim.split(answer, '%s*,%s*', { trimempty = true }) or { answer }
   for index, value in ipairs(field.kind == 'number' and values or {}) do
     local number = tonumber((value:gsub('^%$', '')))
