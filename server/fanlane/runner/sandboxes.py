@@ -43,7 +43,9 @@ _CHOOSING_A_GPU = (
     *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ZE_AFFINITY_MASK"),
     *("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"),
 )
-_IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_BEHIND_A_GATE = {"npm_config_audit": "false"}
+"""npm's audit is a POST, which would have each install wait for the user."""
+IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,7 @@ class Sandboxes:
     async def _tools(self, spec: LaneSpec, servers: Sequence[McpServer], more: tuple[str, ...]) -> Toolchains:
         if image := await self.image(spec):
             env = {name: image.env[name] for name in TOOL_VARIABLES if name in image.env}
-            return Toolchains((), image.env.get("PATH") or _IMAGE_PATH, env)
+            return Toolchains((), image.env.get("PATH") or IMAGE_PATH, env)
         local = [each for each in servers if isinstance(each, LocalServer)]
         programs = spec.installed.programs if spec.installed else ()
         programs += tuple(program for each in local for program in each.programs) + more
@@ -166,7 +168,7 @@ class Sandboxes:
             self._toolchains[key] = asyncio.create_task(in_thread(find_toolchains, environ, self.run.root, programs))
         tools = await asyncio.shield(self._toolchains[key])
         # The agent's folders come last, so that its Node does not hide the project's.
-        folders = [*(_IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
+        folders = [*(IMAGE_PATH if spec.image else tools.path).split(":"), *map(os.path.dirname, programs)]
         files = (Path(file) for each in local for file in each.files)
         unseen = [each for each in files if not any(each.is_relative_to(shown.target) for shown in tools.mounts)]
         mounts = (*tools.mounts, *(Bind(each.resolve(), each) for each in unseen))
@@ -290,6 +292,7 @@ class Sandboxes:
             **self._gpu_choice,
             **tools.env,
             **outside.env,
+            **(_BEHIND_A_GATE if self.settings.browser else {}),
             **self.settings.env,
             "HOME": str(self.lane_home),
             "PATH": ":".join(dict.fromkeys([*outside.path, *tools.path.split(":")])),

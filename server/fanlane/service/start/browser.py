@@ -13,6 +13,7 @@ from fanlane.model.errors import FanlaneError, UsageError, again
 from fanlane.model.lane import LaneSpec
 from fanlane.model.run import Settings
 from fanlane.runner.providers import load_provider
+from fanlane.runner.sandboxes import IMAGE_PATH
 from fanlane.service.context import Context
 from fanlane_providers.api import KeepingImages, Provider, ProviderError, SandboxSpec
 
@@ -52,7 +53,7 @@ async def _lacking(podman: Provider, image: str, parts: Parts) -> list[str]:
     if not (await podman.probe()).usable:
         return []
     names, token = (parts.chromium, parts.xvnc, parts.certutil, parts.node), secrets.token_hex(4)
-    env = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+    env = {"PATH": IMAGE_PATH}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         spec = SandboxSpec(f"fanlane-parts-{token}", token, Path(scratch), (), Path("/"), env, image=image)
         try:
