@@ -137,3 +137,26 @@ def test_no_app_starts_unasked_and_none_holds_up_a_verdict_or_a_discard(user):
     assert [each["state"] for each in pictures_of(compared["previews"]).values()] == ["waiting"] * 2
     user.fanlane("discard", "last", "--yes")
     assert not (user.state / "runs/2").exists()
+
+
+def test_pictures_that_are_taken_again_have_todays_packages_and_hosts(user, tmp_path):
+    user.commit({".gitignore": "node_modules\n", "package.json": "{}"})
+    give_browser(user)
+    app = "cat node_modules/a/index.js && curl -s https://shop.test/said; exit 3"
+    user.run("true", options=["--check", "true", "--preview", "exit 2"])
+    assert "No such file" in user.fanlane("preview", "last", "--preview", app, "--page", "/, /cart")
+    user.write({"node_modules/a/index.js": "installed since\n"})
+    with shop(user, tmp_path) as requests:
+        assert "installed since" in user.fanlane("preview", "last", "--again")
+    assert requests == [("GET", "/said", "")]
+
+    user.fanlane("again", "last")
+    assert [each["path"] for each in user.fanlane("compare", "last", "--json")["previews"]["pages"]] == ["/", "/cart"]
+
+
+def test_a_setup_that_failed_is_not_run_again_for_pictures(user, received):
+    user.commit({"index.html": PAGE})
+    options = ["--setup", "curl -s https://shop.test/; exit 1", "--preview", "true"]
+    user.run("true", options=options, status=1)
+    assert len(received) == 1
+    assert "the setup exited with status 1" in user.fanlane("preview", "last").lower()

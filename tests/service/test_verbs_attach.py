@@ -58,6 +58,7 @@ def test_a_plan_is_kept_and_its_attachments_outlast_their_files(user):
     user.commit({"f": "x\n"})
     user.write({"../log": "boom\n"})
     user.run('cat "$FANLANE_ATTACHMENTS/log" | tee seen', options=("--plan", "--attach", "../log"))
+    assert "only planned" in user.fanlane("check", "last", "--lanes", "--check", "true", status=1)
     assert "Lane A has a plan" in user.fanlane("discard", "last", status=1)
     (user.home / "log").unlink()
     user.fanlane("implement", "last", "A")

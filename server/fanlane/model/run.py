@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -147,6 +148,14 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
+class Renewal:
+    """What a run would have got, had it been started at a later time."""
+
+    settings: Settings
+    surroundings: Surroundings
+
+
+@dataclass(frozen=True)
 class BaseFailure:
     """Why the check cannot judge anything, as the base shows it."""
 
@@ -191,6 +200,8 @@ class RunFacts:
     rulings: tuple[Ruling, ...] = ()
     """The user's answers to the questions that part the lanes, oldest first."""
     previews: Previews | None = None
+    for_apps: Renewal | None = None
+    """As of when pictures were last asked for. The checks keep their own, so that all lanes are judged alike."""
     spending: Spending = Spending()  # noqa: RUF009
 
 
@@ -209,6 +220,18 @@ class Run:
     @property
     def root(self) -> Path:
         return self.facts.snapshot.project.root
+
+    def kin_of(self, lane: Lane) -> tuple[str, ...]:
+        """The earlier lanes with changes that go back to the same first attempt as this one, through forks."""
+        first: dict[str | None, str] = {}
+        for each in self.lanes:
+            first[each.id] = first.get(each.parent, each.parent or each.id)
+        earlier = takewhile(lambda each: each.id != lane.id, self.lanes)
+        return tuple(each.id for each in earlier if each.files and first[each.id] == first[lane.id])
+
+    def works_alone(self, lane: Lane) -> bool:
+        """Whether it has a say in what most lanes do. A combined lane or a fork would repeat another's."""
+        return not (lane.read or self.kin_of(lane))
 
     @property
     def attempts(self) -> tuple[Lane, ...]:

@@ -72,6 +72,7 @@ def _on(facts: RunFacts, snapshot: Snapshot) -> RunFacts:
         evidence=None,
         mix=None,
         trouble=None,
+        for_apps=None,
     )
 
 

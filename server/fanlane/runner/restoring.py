@@ -77,6 +77,7 @@ def _uses(home: Paths, run_id: str, *_version: float) -> dict[str, list[_Use]]:
     if (run := store.runs.get(run_id)) is None:
         return {}
     others: list[Change] = list(run.facts.surroundings.files if run.facts.surroundings else ())
+    others += run.facts.for_apps.surroundings.files if run.facts.for_apps else ()
     lines = defaultdict(list)
     for offer in store.hunks.offers(run_id):
         if isinstance(hunk := offer.hunk, FileHunk):

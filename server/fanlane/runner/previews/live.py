@@ -17,7 +17,7 @@ from fanlane.runner.liveness.heartbeat import heartbeat
 from fanlane.runner.liveness.lease import end_lease, lock_file
 from fanlane.runner.previews.app import Heard, running_app
 from fanlane.runner.previews.leases import is_cancelled, take_preview_lease
-from fanlane.runner.previews.subjects import Subject, conditions, subjects
+from fanlane.runner.previews.subjects import Subject, as_apps_see, conditions, subjects
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.shielding import in_thread
 from fanlane.store.store import Store
@@ -118,7 +118,7 @@ class LiveApp:
     ) -> None:
         assert run.facts.previews
         app = run.facts.previews.app
-        async with Sandboxes(self._store, run, lease, await in_thread(self._secrets, run)) as sandboxes:
+        async with Sandboxes(self._store, as_apps_see(run), lease, await in_thread(self._secrets, run)) as sandboxes:
             checks = Checks(sandboxes, self._store.home.objects(run.id))
             try:
                 work = Work(()) if subject.id == BASE else await checks.work(subject.id, subject.changes)

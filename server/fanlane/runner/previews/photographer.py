@@ -18,7 +18,7 @@ from fanlane.runner.liveness.lease import abandoned, lock_file
 from fanlane.runner.previews import camera, files
 from fanlane.runner.previews.app import Heard, running_app
 from fanlane.runner.previews.leases import is_cancelled
-from fanlane.runner.previews.subjects import Subject, conditions, is_ready, subjects
+from fanlane.runner.previews.subjects import Subject, as_apps_see, conditions, is_ready, is_set_up, subjects
 from fanlane.runner.sandboxes import Sandboxes
 from fanlane.runner.shielding import in_thread
 from fanlane.store.store import Store
@@ -32,7 +32,7 @@ async def photograph_run(store: Store, handover: Handover) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, stopped.set)
         with heartbeat(lock_file(store, handover.lease)):
-            async with Sandboxes(store, run, handover.lease, handover.secrets) as sandboxes:
+            async with Sandboxes(store, as_apps_see(run), handover.lease, handover.secrets) as sandboxes:
                 await _Photographer(sandboxes).work(stopped)
         files.prune_pictures(store, run.id)
 
@@ -58,8 +58,8 @@ class _Photographer:
                 for name in finished:
                     self._tasks.pop(name).result()
                 lanes = [(lane.id, lane.turn, lane.state, is_ready(run, lane)) for lane in run.lanes]
-                if finished or seen != (run.review_revision, lanes):
-                    seen = run.review_revision, lanes
+                if finished or seen != (run.review_revision, lanes, is_set_up(run)):
+                    seen = run.review_revision, lanes, is_set_up(run)
                     self._begin_due(run)
                 if not self._tasks and not any(each.drives and self._is_alive(each) for each in run.leases):
                     return
@@ -84,6 +84,8 @@ class _Photographer:
 
     def _begin_due(self, run: Run) -> None:
         assert run.facts.previews
+        if not (is_set_up(run) or run.facts.previews.round):
+            return  # A setup that has failed is tried again only when the user asks.
         for name, subject in subjects(self._store, run).items():
             is_taken = run.facts.previews.taken.get(name) == subject.stamp and self._load(subject)
             if subject.is_ready and not is_taken and name not in self._tasks:

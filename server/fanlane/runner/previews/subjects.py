@@ -25,9 +25,16 @@ class Subject:
     is_ready: bool
 
 
+def as_apps_see(run: Run) -> Run:
+    if (today := run.facts.for_apps) is None:
+        return run
+    return replace(run, facts=replace(run.facts, settings=today.settings, surroundings=today.surroundings))
+
+
 def conditions(run: Run) -> str:
     """All that a run's pictures have in common."""
-    facts, settings = run.facts, run.facts.settings
+    facts = as_apps_see(run).facts
+    settings = facts.settings
     assert facts.previews
     reach = settings.keyless.hosts, settings.keyless.ports
     return digest(
@@ -38,6 +45,11 @@ def conditions(run: Run) -> str:
 def is_ready(run: Run, lane: Lane) -> bool:
     """Whether its result is final for now. A kept sandbox changes nothing by itself."""
     return lane.has_ended and not lane.uncollected and (not lane.is_held or run.facts.settings.keep_sandbox)
+
+
+def is_set_up(run: Run) -> bool:
+    """By the time that a lane has its files, its runner has made the setup and the image, which the base needs too."""
+    return any(lane.footprint or lane.state == "done" for lane in run.lanes)
 
 
 def has_app(lane: Lane) -> bool:
@@ -52,9 +64,8 @@ def subjects(store: Store, run: Run) -> dict[str, Subject]:
     def key_of(spec: LaneSpec, changes: tuple[Change, ...], packages: str | None) -> str:
         return digest(shared, (first.provider, first.image), (spec.provider, spec.image), changes, packages)
 
-    # By the time that a lane runs, its runner has made the setup and the image, which the base needs too.
-    is_set_up = any(lane.state not in ("queued", "preparing") for lane in run.lanes)
-    found = {BASE: Subject(BASE, first, (), key := key_of(first, (), None), key, is_set_up)}
+    is_base_ready = is_set_up(run) or all(lane.has_ended for lane in run.lanes)
+    found = {BASE: Subject(BASE, first, (), key := key_of(first, (), None), key, is_base_ready)}
     for lane in run.attempts:
         if has_app(lane):
             changes, saved = store.hunks.result(run.id, lane.id), find_saved(store.home.lane(run.id, lane.id).packages)

@@ -47,7 +47,7 @@ def chosen_app(
     config, is_asked = configured.config, bool(request.preview or request.pages)
     command = config.preview if request.preview is None else request.preview
     if request.plan and request.preview:
-        raise UsageError("Lanes that only plan change no app.", again("Take no pictures", preview=None, pages=None))
+        raise UsageError("Lanes that only plan change no app.", again("Take no pictures", preview="", pages=None))
     if request.pages and not command and request.preview is None and not request.plan:
         raise no_command(context, project)
     if request.plan or not command:
