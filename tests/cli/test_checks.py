@@ -144,6 +144,8 @@ def test_an_environment_made_after_the_run_is_used(shop):
     shop.sh("python3 -m venv --without-pip .venv")
     shop.fanlane("check", "last", "--lanes")
     assert states(shop.status()) == ["passed"]
+    shop.fanlane("check", "last", "--lanes", "--check", "grep N shop.py")
+    assert shop.fanlane("again", "last", "--json")["check_command"] == "grep N shop.py"
 
 
 def test_an_ignored_file_that_the_tests_need_is_named_and_given_in_one_step(shop):

@@ -68,7 +68,8 @@ def _given(run: Run) -> Request:
 
 def _budget(run: Run, configured: Configuration) -> float | None:
     given, config = _given(run), configured.config
-    return given.referee_budget or config.referee_budget or given.budget or config.budget
+    a_lanes = given.budget or run.lanes[0].spec.policy.budget or config.budget
+    return given.referee_budget or config.referee_budget or a_lanes
 
 
 def _default(context: Context, run: Run, configured: Configuration) -> str:

@@ -34,11 +34,17 @@ def request_again(context: Context, run: Run, lane: str | None = None) -> Reques
         request = _from_settings(run)
     else:
         request = Request.model_validate({**run.facts.request, "task": run.facts.task})
-        request = request.model_copy(update={"attach": _attached(context, run, request.attach)})
+        request = request.model_copy(update={"attach": _attached(context, run, request.attach), **_mended(run)})
     if len(specs) == len(run.lanes) and lane is None and (request.lanes or request.mix):
         return request
     originals = [each.spec for each in run.chosen(lane) if each.spec.installed and each.parent is None]
     return request.model_copy(update=_lanes(originals or specs))
+
+
+def _mended(run: Run) -> dict[str, Any]:
+    """What checking again may have put right. Hosts and files that were given to the checks are not the agents'."""
+    names = {"check", "setup", "cross_tests"}
+    return request_of(run.facts.options).model_dump(include=names) if run.facts.options else {}
 
 
 def _attached(context: Context, run: Run, paths: list[str]) -> list[str]:
