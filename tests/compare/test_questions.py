@@ -12,8 +12,8 @@ from tests.compare.projects import Project
 PASSED = Check("passed", "")
 
 
-def ranked(tests, *rulings, lanes="ABC", broken="", combined=""):
-    """`tests` maps a proof's name, which starts with its author, to the lanes that pass it."""
+def ranked(tests, *rulings, lanes="ABC", broken="", combined="", forks=""):
+    """`tests` maps a proof's name, which starts with its author, to the lanes that pass it. `forks` are of A."""
     project, grid = Project({}), []
     for author in dict.fromkeys(name[0] for name in tests):
         own = [name for name in tests if name[0] == author]
@@ -23,9 +23,8 @@ def ranked(tests, *rulings, lanes="ABC", broken="", combined=""):
             grid.append(Cell(author, target, state, len(own) - len(failing), len(failing), failing, messages=said))
     broke = replace(PASSED, state="failed", regressed=True, regressions=("old",))
     found = {lane: LaneEvidence(broke if lane in broken else PASSED) for lane in lanes}
-    contenders = [
-        Contender(lane, "done", project.changes({"f": lane}), 1, 0, read=("Z",) * (lane in combined)) for lane in lanes
-    ]
+    sources = {lane: {"read": ("Z",) * (lane in combined), "kin": ("A",) * (lane in forks)} for lane in lanes}
+    contenders = [Contender(lane, "done", project.changes({"f": lane}), 1, 0, **sources[lane]) for lane in lanes]
     return rank(contenders, Evidence(PASSED, found, tuple(grid)), project.blobs, rulings)
 
 
@@ -43,6 +42,12 @@ def test_lanes_that_behave_alike_support_each_other():
 def test_a_broken_or_combined_lane_supports_nobody(unfit):
     found = ranked({"A1": "A", "B1": "BC"}, **unfit)
     assert (order(found)[0], found[0].is_pick) == ("A", False)
+
+
+def test_a_fork_supports_others_only_where_it_parts_from_its_parent():
+    assert ranked({"A1": "AC", "B1": "B"})[0].is_pick
+    assert not ranked({"A1": "AC", "B1": "B"}, forks="C")[0].is_pick
+    assert order(ranked({"A1": "A", "B1": "BC"}, forks="C")) == "BCA"
 
 
 def test_one_lane_that_passes_everything_beats_many_that_miss_its_case():

@@ -29,3 +29,27 @@ def test_an_answer_lapses_when_its_test_is_rewritten(user):
     user.fanlane("follow-up", "last", "A", "sed -i 's/-2/-3/g' test_shop.py")
     compared = user.fanlane("compare", "last", "--json")
     assert compared["pick"] is None and "size(-3)" in compared["question"]["source"]
+    assert "answered no question" in user.fanlane("question", "last", "--undo", status=2)
+
+
+def test_a_fork_is_no_second_vote_and_an_answer_outlasts_the_lane_that_it_was_about(user):
+    contradict(user)
+    user.fanlane("fork", "last", "A", "sed -i 's/ n$/ n + 0/' shop.py")
+    compared = user.fanlane("compare", "last", "--json")
+    assert compared["pick"] is None and "size(-2), -2)" in compared["question"]["source"]
+
+    assert user.fanlane("question", "last", "--answer", "no", "--json")["pick"] == "B"
+    user.fanlane("discard", "last", "A", "--yes")
+    compared = user.fanlane("compare", "last", "--json")
+    assert compared["pick"] == "B" and "goes against your answer" in compared["verdicts"][1]["reason"]
+
+    user.fanlane("follow-up", "last", "C", "sed -i 's/n + 0/abs(n) + 0/; s/, -2)/, 2)/' shop.py test_shop.py")
+    assert "your answer" not in str(user.fanlane("compare", "last", "--json")["verdicts"])
+
+
+def test_a_fork_that_rewrites_its_parents_test_contradicts_it(user):
+    contradict(user)
+    user.fanlane("discard", "last", "B", "--yes")
+    user.fanlane("fork", "last", "A", "sed -i 's/ n$/ abs(n)/; s/, -2)/, 2)/' shop.py test_shop.py")
+    compared = user.fanlane("compare", "last", "--json")
+    assert compared["pick"] is None and compared["question"]

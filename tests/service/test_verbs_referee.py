@@ -35,6 +35,7 @@ async def test_its_tests_rank_the_lanes_and_go_in_beside_the_pick(user, front):
     assert found["referees"][0]["opinion"] == "a task\nFAILED (failures=1)\nOK\nA is best"
     assert "Its opinion, which does not count" in (await front.done("compare", run="last")).text
 
+    assert "follow up with it" in (await front.refused("fork", run="last", lane="C", text="more")).ways
     assert "Take lane C" not in (await front.refused("accept", run="last")).text
     for lane in "CB":
         said = (await front.done("accept", run="last", lane=lane)).text

@@ -79,7 +79,7 @@ class Judge:
     ) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones.
 
-        The lanes that are `combined` from others have no say in what most lanes do.
+        The lanes that are `combined` or forked from others have no say in what most lanes do.
         """
         lanes = dict(zip(works, await asyncio.gather(*map(self._lane, works.values())), strict=True))
         base = await self._executor.settled(BASE)

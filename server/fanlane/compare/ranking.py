@@ -1,6 +1,6 @@
 """Orders a run's lanes, and names the first as the pick if the evidence favours it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -41,14 +41,14 @@ def rank(
     changed = [lane for lane in lanes if lane.changes]
     overlaps = support(list(footprints.values()), lambda own, other: _speaks_for(changed[other], changed[own]))
     supports = dict(zip(results, overlaps, strict=True))
-    votes = count(evidence, twins, {lane.id: lane.read for lane in lanes}, rulings) if evidence else {}
+    sources = {lane.id: (*lane.read, *lane.kin) for lane in lanes}
+    votes = count(evidence, twins, sources, rulings) if evidence else {}
     sound = [
         name
         for name, found in (evidence.lanes if evidence else {}).items()
         if not (found.original or found.check).regressed
     ]
-    witnesses = [lane.id for lane in changed if lane.id in sound and not lane.read and not votes[lane.id].overruled]
-    in_tests = behaviours(votes, witnesses)
+    in_tests = behaviours(votes, _witnesses([lane for lane in changed if lane.id in sound], votes))
     scores = [
         LaneScore(
             lane,
@@ -81,6 +81,13 @@ def rank(
     return ranked
 
 
+def _witnesses(sound: Sequence[Contender], votes: Mapping[str, Votes]) -> list[str]:
+    """A fork is one only where it behaves as none of its kin does."""
+    fit = [lane for lane in sound if not lane.read and not votes[lane.id].overruled]
+    results = {lane.id: (votes[lane.id].passes, votes[lane.id].fails) for lane in fit}
+    return [lane.id for lane in fit if results[lane.id] not in map(results.get, lane.kin)]
+
+
 def _level(first: LaneScore, rivals: Sequence[LaneScore], asked: Question | None) -> tuple[str, ...]:
     if not first.check or first.check.state == "error":
         return ()
@@ -94,8 +101,8 @@ def _level(first: LaneScore, rivals: Sequence[LaneScore], asked: Question | None
 
 
 def _speaks_for(other: Contender, lane: Contender) -> bool:
-    """Whether it is evidence that the two agree. A combined lane only repeats what the lanes that it read say."""
-    return not other.read and other.id not in lane.read
+    """Whether it is evidence that the two agree. A combined lane or a fork repeats what its sources say."""
+    return not (other.read or other.kin) and other.id not in (*lane.read, *lane.kin)
 
 
 def _unfit(first: LaneScore, base_ran_nothing: bool) -> str:

@@ -33,6 +33,8 @@ class Contender:
     """The files in which it is in conflict with the user's newer work. With any, it counts as unfinished."""
     read: Sequence[str] = ()
     """The lanes whose work it has seen."""
+    kin: Sequence[str] = ()
+    """For a fork, the earlier lanes that have some of their work in common with it."""
 
 
 @dataclass(frozen=True)

@@ -47,10 +47,10 @@ class Votes:
 def count(
     evidence: Evidence,
     twins: Mapping[str, Sequence[str]],
-    read: Mapping[str, Sequence[str]] | None = None,
+    sources: Mapping[str, Sequence[str]] | None = None,
     rulings: Sequence[Ruling] = (),
 ) -> dict[str, Votes]:
-    """The tests that a combined lane took from the lanes that it has `read` count once, as theirs."""
+    """The tests that a combined lane or a fork took from its `sources` count once, as theirs."""
     votes: dict[str, Votes] = defaultdict(Votes)
     for lane, found in evidence.lanes.items():
         votes[lane].shown |= {("", name) for name in (*(found.original or found.check).fixed, *found.changed_behaviour)}
@@ -59,6 +59,8 @@ def count(
     rows = _rows(believed(evidence), twins)
     for ruling in rulings:
         _apply(ruling, rows.get(ruling.author, {}), votes)
+        for lane in () if ruling.test in evidence.tests_of(ruling.author) else ruling.against:
+            votes[lane].overruled.append(ruling.test)
     wrong = {author: _wrong(author, row, rulings, votes) for author, row in rows.items()}
     proofs = {author: (_unmet(row[None]) if None in row else _WHOLE) - wrong[author] for author, row in rows.items()}
     for author, row in rows.items():
@@ -71,10 +73,14 @@ def count(
         # A test that loads only with its author's code is about that lane's private names.
         others = [_unloaded(cell) for target, cell in cells.items() if target not in same]
         private = frozenset.intersection(*others) if others else frozenset()
-        sources = (
-            evidence.lanes[each] for each in (read or {}).get(author, ()) if each in evidence.lanes and each in rows
+        taken = frozenset(
+            test
+            for source in (sources or {}).get(author, ())
+            if source in evidence.lanes and source in rows
+            for test in evidence.lanes[source].new_tests
+            # It may have kept a test's name, and changed what the test expects.
+            if _not_passing(test, row) == _not_passing(test, rows[source])
         )
-        taken = frozenset(test for each in sources for test in each.new_tests)
         # A referee's guard is believed only if a lane that changes code passes it, which stands in for its author.
         rewrites = (
             evidence.lanes[author].reach == "rewrites" if author in evidence.lanes else author in evidence.referees
@@ -141,6 +147,10 @@ def _rows(grid: Sequence[Cell], twins: Mapping[str, Sequence[str]]) -> dict[str,
         if rows.keys().isdisjoint(twins.get(cell.author, ())):
             rows.setdefault(cell.author, {})[cell.target] = cell
     return rows
+
+
+def _not_passing(test: str, row: Mapping[str | None, Cell]) -> set[str | None]:
+    return {target for target, cell in row.items() if test in _unmet(cell)}
 
 
 def _unloaded(cell: Cell) -> frozenset[str]:

@@ -142,3 +142,5 @@ class Ruling:
     """The test as the user saw it. The answer does not hold for another version."""
     messages: tuple[str, ...] = ()
     """With `neither`, the failures that the user saw. A lane that fails in another way may be right."""
+    against: dict[str, int] = field(default_factory=dict)
+    """The lanes that went against it when it was given, each with its turn. They stand in for a discarded test."""

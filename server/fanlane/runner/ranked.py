@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from fanlane.compare.questions import source_of
 from fanlane.compare.ranking import Contender, Ranked, rank
 from fanlane.model.check import Ruling
 from fanlane.model.files import Change
 from fanlane.model.run import Run
+from fanlane.runner.rulings import holding
 from fanlane.store.store import Store
 
 
@@ -34,15 +34,9 @@ def ranked(store: Store, run: Run) -> Standings:
             has_work_elsewhere=bool(each.elsewhere),
             conflicts=each.conflicts,
             read=each.read,
+            kin=run.kin_of(each),
         )
         for each in run.attempts
     ]
-    blobs, evidence = store.home.objects(run.id), run.facts.evidence
-
-    def holds(ruling: Ruling) -> bool:
-        source = source_of(ruling.test, results.get(ruling.author, ()), blobs)
-        is_there = evidence and ruling.test in evidence.tests_of(ruling.author)
-        return bool(is_there) and ruling.source == (source.text if source else "")
-
-    rulings = tuple(filter(holds, run.facts.rulings))
-    return Standings(rank(lanes, evidence, blobs, rulings), results, rulings)
+    blobs, rulings = store.home.objects(run.id), holding(store, run)
+    return Standings(rank(lanes, run.facts.evidence, blobs, rulings), results, rulings)

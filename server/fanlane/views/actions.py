@@ -123,7 +123,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
         yield on_lane("refresh", "Refresh {lane} onto my newer work", "refresh")
     if lane.saved_turns and not lane.is_busy:
         yield on_lane("rewind", "Rewind {lane} to an earlier turn", "rewind")
-    if has_agent and lane.footprint:
+    if has_agent and lane.footprint and not lane.is_referee:
         yield on_lane("fork", "Fork {lane}", "fork", _text(f"What should the fork of lane {lane.id} do?"))
     if not (run.facts.settings.direct or lane.unstarted):
         yield on_lane("shell", "Open a shell in {lane}", "shell")
@@ -176,7 +176,7 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield _commit(run)
     yield from _undo_decision(run, run.tallies)
     yield _check(run)
-    if not run.is_running:
+    if not (run.is_running or run.facts.settings.plan):
         yield on_run("check-lanes", "Check the lanes again", "check", _check(run).input, lanes=True)
     if not run.facts.settings.direct and all(lane.spec.installed for lane in run.attempts):
         seen = _offered_for(run, None, "followUp") if ended else {}

@@ -83,13 +83,15 @@ async def _check_lanes(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
 
 
 async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
+    from fanlane.runner.rulings import without_lapsed
+
     store, checked = sandboxes.store, [lane for lane in run.lanes if lane.check and not lane.has_markers]
     if not checked:
         return
     works = {lane.id: await checks.work(lane.id, store.hunks.result(run.id, lane.id)) for lane in checked}
     results = {lane.id: store.hunks.result(run.id, lane.id) for lane in run.lanes if lane.has_tests_to_run}
     referees = {name: await checks.work(name, changes) for name, changes in results.items()}
-    combined = {lane.id for lane in checked if lane.read}
+    combined = {lane.id for lane in checked if not run.works_alone(lane)}
     evidence = await checks.judge(checked[0].spec).evidence(works, combined, referees)
     with store.database.transaction():
         now = store.runs.get(run.id)
@@ -98,4 +100,4 @@ async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
             # A referee has no verdict that would show that it has been changed or discarded meanwhile.
             for name in (name for name in results if store.hunks.result(run.id, name) != results[name]):
                 evidence = evidence.without(name)
-            store.runs.update(run.id, evidence=evidence)
+            store.runs.update(run.id, evidence=evidence, rulings=without_lapsed(store, now))

@@ -48,6 +48,11 @@ def fork(
     from fanlane.runner.foreground import leased
 
     text, source = checked_prompt(text, "fork's task"), run.lane(lane_name)
+    if source.is_referee:
+        raise FanlaneError(
+            f"Lane {source.id} is a referee, so a lane that goes on from it would be no attempt at the task.",
+            instead("Follow up with it", "followUp", run=run.id, lane=source.id, text=...),
+        )
     (spec,), secrets, text = current_specs(context, run, [source], budget, text)
     check_started(run, source, "fork")
     if source.footprint is None:

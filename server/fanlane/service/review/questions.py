@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fanlane.compare.questions import Question, source_of
+from fanlane.compare.votes import count
 from fanlane.model.check import Answer, Ruling
 from fanlane.model.errors import FanlaneError, UsageError, instead
 from fanlane.model.run import Run
@@ -45,10 +46,17 @@ def settle(context: Context, run: Run, answer: Answer, about: str | None = None)
             )
         said = tuple(sorted(set(asked.failing.values()))) if answer == "neither" else ()
         ruling = Ruling(asked.author, asked.test, answer, before.source.text if before.source else "", said)
+        ruling = replace(ruling, against=_against(run, ruling))
         context.store.runs.update(run.id, rulings=(*run.facts.rulings, ruling))
     run = find_run(context, run.id)
     test = {"yes": (asked.author, asked.test), "no": asked.opposite}.get(answer)
     return Answered(run, asked, answer, ranking(context, run), _upheld(context, run, *test) if test else None)
+
+
+def _against(run: Run, ruling: Ruling) -> dict[str, int]:
+    assert run.facts.evidence
+    votes = count(run.facts.evidence, {}, rulings=[ruling])
+    return {lane.id: lane.turn for lane in run.attempts if votes[lane.id].overruled}
 
 
 def take_back(context: Context, run: Run) -> tuple[Run, Ruling]:
