@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
+from fanlane.loading import OWN_VARIABLE
 from fanlane.model.errors import FanlaneError
 from fanlane.model.text import one_line, shown_path
 
@@ -92,6 +93,7 @@ class Git:
 
     def _started(self, arguments: tuple[str, ...], feed: Iterable[bytes], errors: int) -> subprocess.Popen[bytes]:
         inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_INHERITED)}
+        inherited.pop(OWN_VARIABLE, None)  # The user's hooks may want their plugins.
         options = [word for setting in (*_SETTINGS, *self.settings) for word in ("-c", setting)]
         with tempfile.TemporaryFile() as source:
             source.writelines(feed)

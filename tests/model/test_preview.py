@@ -47,7 +47,10 @@ def test_pages_are_few_and_each_is_taken_once():
 @pytest.mark.parametrize(
     ("typed", "pages"),
     [
-        *((typed, ("/", "/cart")) for typed in ("/ /cart", "/,/cart", " /, cart,", "/\r\n/cart\r\n", '"/", "/cart"')),
+        *(
+            (typed, ("/", "/cart"))
+            for typed in ("/ /cart", "/,/cart", "/,cart", " /, cart,", "/\r\n/cart\r\n", '"/", "/cart"')
+        ),
         ("http://localhost:5173 localhost:5173/cart", ("/", "/cart")),
         ("/search?tags=a,b /über uns", ("/search?tags=a,b", "/über uns")),
     ],

@@ -23,13 +23,15 @@ async def test_an_answer_ranks_the_lanes_becomes_a_test_and_can_be_taken_back(us
     await front.refused("question", run="last", undo=True)
 
 
-def test_an_answer_lapses_when_its_test_is_rewritten(user):
+def test_an_answer_lapses_while_its_test_is_rewritten(user):
     contradict(user)
     assert user.fanlane("question", "last", "--answer", "yes", "--json")["pick"] == "A"
     user.fanlane("follow-up", "last", "A", "sed -i 's/-2/-3/g' test_shop.py")
     compared = user.fanlane("compare", "last", "--json")
     assert compared["pick"] is None and "size(-3)" in compared["question"]["source"]
-    assert "answered no question" in user.fanlane("question", "last", "--undo", status=2)
+    user.fanlane("rewind", "last", "A", "1")
+    user.status("--wait")
+    assert user.fanlane("compare", "last", "--json")["pick"] == "A"
 
 
 def test_a_fork_is_no_second_vote_and_an_answer_outlasts_the_lane_that_it_was_about(user):
@@ -53,3 +55,11 @@ def test_a_fork_that_rewrites_its_parents_test_contradicts_it(user):
     user.fanlane("fork", "last", "A", "sed -i 's/ n$/ abs(n)/; s/, -2)/, 2)/' shop.py test_shop.py")
     compared = user.fanlane("compare", "last", "--json")
     assert compared["pick"] is None and compared["question"]
+
+
+def test_a_fork_has_a_say_where_its_parent_has_none(user):
+    user.write({"f": "old\n"})
+    user.run('echo new > f; [ "$FANLANE_TASK" = finish ]', "echo new > f")
+    user.fanlane("fork", "last", "A", "finish")
+    user.fanlane("accept", "last", "--agreed")
+    assert user.read("f") == "new\n"

@@ -72,14 +72,14 @@ class Judge:
     async def evidence(
         self,
         works: Mapping[str, Work],
-        combined: Collection[str] = (),
+        independent: Callable[[list[str]], list[str]] = list,
         referees: Mapping[str, Work] | None = None,
         *,
         always_cross: bool = False,
     ) -> Evidence:
         """Cross-tests the lanes, and checks those that changed the tests against the original ones.
 
-        The lanes that are `combined` or forked from others have no say in what most lanes do.
+        `independent` keeps those of some lanes that have a say in what most lanes do.
         """
         lanes = dict(zip(works, await asyncio.gather(*map(self._lane, works.values())), strict=True))
         base = await self._executor.settled(BASE)
@@ -92,8 +92,7 @@ class Judge:
 
         # A lane that fails tests which it left alone says nothing about what they should expect.
         voters = [name for name, lane in lanes.items() if lane.work.changes and (lane.changed or _is_sound(lane.check))]
-        voters = [name for name in voters if name not in combined]
-        behaviour = originals.agreed({name: lane.changed for name, lane in lanes.items()}, voters)
+        behaviour = originals.agreed({name: lane.changed for name, lane in lanes.items()}, independent(voters))
         found = {name: await asyncio.to_thread(self._about, lane, base, set(behaviour)) for name, lane in lanes.items()}
         on_base = to_check(base, None, self._locator(BASE))
         notes = tuple(_notes(on_base, found, behaviour))

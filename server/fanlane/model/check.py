@@ -144,3 +144,4 @@ class Ruling:
     """With `neither`, the failures that the user saw. A lane that fails in another way may be right."""
     against: dict[str, int] = field(default_factory=dict)
     """The lanes that went against it when it was given, each with its turn. They stand in for a discarded test."""
+    has_lapsed: bool = False

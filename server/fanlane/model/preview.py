@@ -12,7 +12,7 @@ BASE = "base"
 """Stands where a lane's id does."""
 MOST_PAGES = 10
 _OWN_ADDRESS = r"(?i)^(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::\d+)?(?=[/?#]|$)"
-# An address may have a comma, and a path a blank, but neither has one before another's start.
+# A path may have a blank, and a query a comma, but neither has one before another's start.
 _BETWEEN_PAGES = r"(?i),\s+|,$|[,\s]+(?=[\"'“<]?(?:/|https?://|localhost\b))"
 
 
@@ -114,4 +114,5 @@ def checked_pages(texts: Iterable[str]) -> tuple[str, ...]:
 
 def _listed(text: str) -> list[str]:
     parts = re.split(_BETWEEN_PAGES, text.replace("\ufeff", "").strip())
+    parts = [each for part in parts for each in ([part] if re.search("[?#]", part) else part.split(","))]
     return [each for each in parts if each.strip()] or [text]

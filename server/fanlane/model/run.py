@@ -1,7 +1,7 @@
 """A run: one task, one snapshot, and its lanes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -229,9 +229,22 @@ class Run:
         earlier = takewhile(lambda each: each.id != lane.id, self.lanes)
         return tuple(each.id for each in earlier if each.files and first[each.id] == first[lane.id])
 
-    def works_alone(self, lane: Lane) -> bool:
-        """Whether it has a say in what most lanes do. A combined lane or a fork would repeat another's."""
-        return not (lane.read or self.kin_of(lane))
+    def independent(self, voters: Collection[str]) -> list[str]:
+        """Those that have a say in what most lanes do. A combined lane repeats others, and a fork may."""
+        lanes = (lane for lane in self.lanes if lane.id in voters and not lane.read)
+        return [lane.id for lane in lanes if not any(each in voters for each in self.kin_of(lane))]
+
+    @property
+    def rulings_in_force(self) -> tuple[Ruling, ...]:
+        """Where a test's lane is discarded, its answer counts against those lanes that have had no turn since."""
+        evidence, turns, found = self.facts.evidence, {lane.id: lane.at_turn for lane in self.lanes}, []
+        for ruling in (each for each in self.facts.rulings if not each.has_lapsed):
+            if ruling.author not in turns:
+                if unchanged := {lane: turn for lane, turn in ruling.against.items() if turns.get(lane) == turn}:
+                    found.append(replace(ruling, against=unchanged))
+            elif evidence and ruling.test in evidence.tests_of(ruling.author):
+                found.append(ruling)
+        return tuple(found)
 
     @property
     def attempts(self) -> tuple[Lane, ...]:

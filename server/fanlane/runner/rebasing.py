@@ -63,16 +63,17 @@ def rebase(store: Store, run: Run, snapshot: Snapshot) -> bool:
 def _on(facts: RunFacts, snapshot: Snapshot) -> RunFacts:
     # The user's builds are of the files on disk, which are not the snapshot's while a buffer is unsaved.
     built_before = (snapshot.location / "record.json").stat().st_mtime if snapshot.unsaved else time.time()
+    surroundings = Surroundings(tuple(record_of(snapshot).dependencies), (), built_before)
     return replace(
         facts,
         snapshot=snapshot,
         earlier=(*facts.earlier, facts.snapshot),
-        surroundings=Surroundings(tuple(record_of(snapshot).dependencies), (), built_before),
+        surroundings=surroundings,
         decisions=facts.decisions + 1,  # A check of the mix that is under way is then stale.
         evidence=None,
         mix=None,
         trouble=None,
-        for_apps=None,
+        for_apps=facts.for_apps and replace(facts.for_apps, surroundings=surroundings),
     )
 
 

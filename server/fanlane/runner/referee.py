@@ -76,7 +76,7 @@ def _prompt(store: Store, run: Run, spec: LaneSpec, level: Collection[str]) -> I
     yield instructions(run, spec)
     if level:
         yield f"It matters most to tell these lanes apart: {', '.join(sorted(level))}."
-    for each in (each for each in run.facts.rulings if each.answer in _RULINGS and each.source):
+    for each in (each for each in run.facts.rulings if each.answer in _RULINGS and each.source and not each.has_lapsed):
         yield f"The user has said that this test {_RULINGS[each.answer]}:\n{each.source}"
     yield f"The lanes' task was:\n\n{run.facts.task}"
     if attached := task_attachments(store, run):

@@ -204,6 +204,7 @@ def prune_contents(store: Store, run_id: str) -> None:
         changes += [change for hunk in hunks if isinstance(hunk, FileHunk) for change in hunk.changes]
         changes += store.lane_records.changes_seen(run_id)
         changes += run.facts.surroundings.files if run.facts.surroundings else ()
+        changes += run.facts.for_apps.surroundings.files if run.facts.for_apps else ()
         entries = [entry for change in changes for entry in (change.old, change.new) if entry]
         entries += [hunk.base for hunk in hunks if not isinstance(hunk, FileHunk)]
         entries += (entry for work in works for files in work.taken.values() for entry in files.values() if entry)

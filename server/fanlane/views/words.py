@@ -127,7 +127,7 @@ def failed_cross_tests(run: Run, lane: Lane) -> list[str]:
     """The lanes whose new tests it fails. As in the ranking, one that may only pin the old behaviour does not count."""
     evidence = run.facts.evidence
     if evidence and lane.check and any(each.target == lane.id and each.state == "failed" for each in evidence.grid):
-        return [cell.author for cell in votes.count(evidence, {}, rulings=run.facts.rulings)[lane.id].failed]
+        return [cell.author for cell in votes.count(evidence, {}, rulings=run.rulings_in_force)[lane.id].failed]
     return []
 
 

@@ -1,8 +1,10 @@
 """Diffs that follow a lane at work, and diffs' tabs after a reload."""
 
+import contextlib
 import re
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 from tests.editors.vscode.diff_editor import DiffEditor, spaced
@@ -94,8 +96,14 @@ def test_the_tabs_of_a_review_and_of_a_lanes_diff_still_decide_after_a_reload(wi
     # The files load in any order. Only the first hunk of a.txt has a row with both lenses.
     first = diff.lenses.filter(has_text=spaced("Reject file"))
     window.tabs.filter(has_text="Lane A").click()
-    first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click()
-    expect(diff.lens("Rejected")).to_be_visible()
+
+    def is_rejected():
+        """The tab is opened again if one of its files came too early, and a click can go with it."""
+        with contextlib.suppress(PlaywrightTimeoutError):
+            first.locator("a").filter(has_text=re.compile(r"Reject\s*$")).click(timeout=5000)
+        return appears(diff.lens("Rejected"), seconds=20)
+
+    eventually(is_rejected, "the lane's diff has lenses that decide")
     window.tabs.filter(has_text="(review)").click()
     diff.line("two").click()
     window.expect_hunk(2)

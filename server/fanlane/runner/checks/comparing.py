@@ -83,7 +83,7 @@ async def _check_lanes(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
 
 
 async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
-    from fanlane.runner.rulings import without_lapsed
+    from fanlane.runner.rulings import with_lapses
 
     store, checked = sandboxes.store, [lane for lane in run.lanes if lane.check and not lane.has_markers]
     if not checked:
@@ -91,8 +91,7 @@ async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
     works = {lane.id: await checks.work(lane.id, store.hunks.result(run.id, lane.id)) for lane in checked}
     results = {lane.id: store.hunks.result(run.id, lane.id) for lane in run.lanes if lane.has_tests_to_run}
     referees = {name: await checks.work(name, changes) for name, changes in results.items()}
-    combined = {lane.id for lane in checked if not run.works_alone(lane)}
-    evidence = await checks.judge(checked[0].spec).evidence(works, combined, referees)
+    evidence = await checks.judge(checked[0].spec).evidence(works, run.independent, referees)
     with store.database.transaction():
         now = store.runs.get(run.id)
         before = {lane.id: (lane.turn, lane.check) for lane in run.lanes}
@@ -100,4 +99,4 @@ async def _cross_test(sandboxes: Sandboxes, checks: Checks, run: Run) -> None:
             # A referee has no verdict that would show that it has been changed or discarded meanwhile.
             for name in (name for name in results if store.hunks.result(run.id, name) != results[name]):
                 evidence = evidence.without(name)
-            store.runs.update(run.id, evidence=evidence, rulings=without_lapsed(store, now))
+            store.runs.update(run.id, evidence=evidence, rulings=with_lapses(store, now))

@@ -185,7 +185,7 @@ def find_offer(run: Run, offers: Iterable[Offer], name: str) -> Offer:
 def _agreed(run: Run, offers: Sequence[Offer]) -> set[str]:
     from fanlane.compare.agreement import majority
 
-    voters = [lane.id for lane in run.lanes if lane.state == "done" and lane.files and run.works_alone(lane)]
+    voters = run.independent([lane.id for lane in run.lanes if lane.state == "done" and lane.files])
     # Without their accepts: one that an editor has undone since is on offer again.
     return {offer.hunk.id for offer in majority((replace(each, accepted=None) for each in offers), voters)}
 

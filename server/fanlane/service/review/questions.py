@@ -56,7 +56,7 @@ def settle(context: Context, run: Run, answer: Answer, about: str | None = None)
 def _against(run: Run, ruling: Ruling) -> dict[str, int]:
     assert run.facts.evidence
     votes = count(run.facts.evidence, {}, rulings=[ruling])
-    return {lane.id: lane.turn for lane in run.attempts if votes[lane.id].overruled}
+    return {lane.id: lane.at_turn for lane in run.attempts if votes[lane.id].overruled}
 
 
 def take_back(context: Context, run: Run) -> tuple[Run, Ruling]:
