@@ -216,6 +216,10 @@ dependencies { testImplementation 'junit:junit:4.x' }
 """
 
 
+BRIEFLY = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+"""A JVM that soon ends gains nothing from its best compiler."""
+
+
 def with_java(files, setup=""):
     return Sample(
         JAVA | files, "src/main/java/shop/Shop.java", "shop.ShopTest > adds", "shop.ShopTest > doubles", setup
@@ -335,6 +339,8 @@ SAMPLES = {
         "cmake -B build -DWITH_DOUBLES=ON; cmake --build build",
     ),
     "meson": Sample(C | {"meson.build": MESON}, "shop.c", "adds", "doubles", narrows=False),
-    "maven": with_java({"pom.xml": POM, ".mvn/maven.config": "-Dmaven.repo.local=/usr/share/maven-repo\n"}),
+    "maven": with_java(
+        {"pom.xml": POM, ".mvn/maven.config": "-Dmaven.repo.local=/usr/share/maven-repo\n", ".mvn/jvm.config": BRIEFLY}
+    ),
     "gradle": with_java({"build.gradle": GRADLE, "gradle.properties": "org.gradle.daemon=false\n"}),
 }

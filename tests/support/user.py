@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support import preloaded
+
 FANLANE = str(Path(sys.executable).with_name("fanlane"))
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 31))
 
@@ -107,16 +109,16 @@ class User:
     def read(self, name):
         return (self.project / name).read_bytes().decode()
 
-    def fanlane(self, *arguments, status=0, cwd=None):
+    def fanlane(self, *arguments, status=0, cwd=None, quickly=False):
         """Returns the parsed JSON with --json, and else all that was printed. `status=None` takes any."""
-        done = subprocess.run(
+        command, how = (
             [self.program, *map(str, arguments)],
-            cwd=cwd or self.project,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=240,
+            {"cwd": cwd or self.project, "env": self.env, "timeout": 240},
         )
+        if quickly and self.program == FANLANE and preloaded.suits(self.env):
+            done = preloaded.run(command, **how)
+        else:
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, **how)
         printed = os.fsdecode(done.stdout + done.stderr)
         assert "Traceback" not in os.fsdecode(done.stderr), printed
         assert status in (None, done.returncode), f"exit {done.returncode}: {printed}"
@@ -125,10 +127,10 @@ class User:
     def run(self, *commands, options=(), status=0, task="a task"):
         """Fans out to one lane per shell command. Returns the Run."""
         lanes = [word for command in commands for word in ("--command", command)]
-        return self.fanlane("run", task, *lanes, *options, "--json", status=status)
+        return self.fanlane("run", task, *lanes, *options, "--json", status=status, quickly=True)
 
     def status(self, *options):
-        return self.fanlane("status", "last", *options, "--json", status=None)
+        return self.fanlane("status", "last", *options, "--json", status=None, quickly=True)
 
     def wait_for(self, condition, seconds=90):
         """Returns the last run, once the condition holds of its lanes."""
@@ -140,7 +142,7 @@ class User:
         return eventually(look, "the lanes", seconds)
 
     def hunks(self, *lane):
-        return self.fanlane("hunks", "last", *lane, "--json")["hunks"]
+        return self.fanlane("hunks", "last", *lane, "--json", quickly=True)["hunks"]
 
     def hunk(self, text):
         """The one hunk that adds this text."""

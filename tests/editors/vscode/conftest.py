@@ -53,8 +53,8 @@ def window(shared_window, code, user):
         shared_window.tidy()
         shared_window.set_style("inline")
     finally:  # A run that stayed would fail the next test too.
-        for run in user.fanlane("status", "--json")["runs"]:
-            user.fanlane("discard", run["id"], "--yes")
+        for run in user.fanlane("status", "--json", quickly=True)["runs"]:
+            user.fanlane("discard", run["id"], "--yes", quickly=True)
         user.configure("")
     expect(shared_window.sidebar.get_by_role("treeitem")).to_have_count(0)
 
