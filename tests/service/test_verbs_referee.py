@@ -21,7 +21,7 @@ def compared(user):
 
 async def test_its_tests_rank_the_lanes_and_go_in_beside_the_pick(user, front):
     level_lanes(user)
-    assert compared(user)["referee_offer"].startswith("Lanes A, B are level.")
+    assert compared(user)["referee_offer"].startswith("By the tests alone, lanes A and B are level.")
     tries = 'for lane in A B; do sh "$FANLANE_LANES/try.sh" $lane 2>&1 | tail -n 1; done'
     reads = "! grep -ri claude $FANLANE_LANES || exit 1"
     solves = "sed -i 's/0/abs(n)/' shop.py"

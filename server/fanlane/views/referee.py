@@ -53,8 +53,11 @@ def offer(run: Run, ranking: "Ranking") -> str:
     """Why a referee may help. It is not offered again once one has finished."""
     if not ranking.level or any(lane.is_referee and lane.state == "done" for lane in run.lanes):
         return ""
-    how = "contradict each other" if ranking.question else "are level"
-    return f"L{words.lanes_named(sorted(ranking.level))[1:]} {how}. A referee can write tests that tell them apart."
+    *others, last = sorted(ranking.level)
+    lanes = f"{words.listed(others, 8)} and {last}"
+    if ranking.question:
+        return f"Lanes {lanes} contradict each other. A referee can write tests that tell them apart."
+    return f"By the tests alone, lanes {lanes} are level. A referee can write tests that tell them apart."
 
 
 def referees(run: Run) -> list[wire.Referee]:
