@@ -33,12 +33,13 @@ def _shell(command):
 def prepare(user):
     user.write({"test_adapters.py": TEST})
     _, _, newer = commit_older(user)
+    release = newer.rename(user.home / "release")  # The picture shows its path.
     user.sh("git config user.name u; git config user.email u@example.test")
     moves[:] = [
         Call("Read", {"file_path": "requests/adapters.py"}),
         Call("TaskCreate", {"subject": "Key the pools by their TLS settings", "description": "In the adapter"}),
         _shell("grep -n verify requests/sessions.py"),
-        _shell(f"cp {newer}/adapters.py requests/"),
+        _shell("cp ~/release/adapters.py requests/"),
         Say(SUMMARY),
         _shell("sed -i 's/has been deprecated in favor of/gives way to/' requests/adapters.py"),
         Say(LATER),
@@ -46,7 +47,7 @@ def prepare(user):
     ]
     with ModelApi(user.root) as api:
         api.trouble = lambda model: None if "haiku" in model else moves.pop(0) if moves else Hang()
-        user.configure(f'mounts = ["{newer.parent}"]{CONFIG}{api.config}')
+        user.configure(f'mounts = ["{release}"]{CONFIG}{api.config}')
         user.env |= api.keys | {"PATH": agents_path()}
         yield
 
