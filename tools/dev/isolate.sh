@@ -42,9 +42,10 @@ mkdir -m 700 "$scratch"/{home,tmp,run,reflink,small}
 truncate -s 1G "$scratch/reflink.img"
 mkfs.xfs -q "$scratch/reflink.img"
 mount -o loop,noatime "$scratch/reflink.img" "$scratch/reflink"
-# And one that a test can fill.
+# And one that a test can fill. It gets a real disk's blocks: with smaller ones, SQLite's shared memory has holes, and
+# writing to those on a full disk kills the process.
 truncate -s 128M "$scratch/small.img"
-mkfs.ext4 -q -m 0 "$scratch/small.img"
+mkfs.ext4 -q -m 0 -b 4096 "$scratch/small.img"
 mount -o loop "$scratch/small.img" "$scratch/small"
 chown "$user:" "$scratch" "$scratch"/{home,tmp,run,reflink,small}
 
