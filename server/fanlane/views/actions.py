@@ -8,6 +8,7 @@ from fanlane.model.lane import Lane
 from fanlane.model.run import Run, Tally
 from fanlane.protocol.wire import Action, Input
 from fanlane.service.confirming import stage
+from fanlane.service.review.comparing import Ranking
 from fanlane.service.review.unneeded import obstacle
 from fanlane.views import preview_actions, unneeded, words
 
@@ -141,7 +142,7 @@ def lane_actions(run: Run, lane: Lane, tally: Tally) -> Iterator[Action]:
     yield on_lane("discard", "Discard {lane}", "discard", confirm=True)
 
 
-def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> Iterator[Action]:
+def run_actions(run: Run, *, under_review: bool, ranking: Ranking | None = None) -> Iterator[Action]:
     ended, proposing = all(lane.has_ended for lane in run.lanes), [lane for lane in run.lanes if lane.files]
 
     def on_run(
@@ -158,7 +159,7 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("review-all", "Review all lanes", "review")
     yield on_run("compare", "Compare the lanes", "compare")
     yield from preview_actions.of_run(run)
-    if has_question:
+    if ranking and ranking.question:
         yield on_run("question", "Say which lanes are right", "question")
     if any(lane.unstarted and not lane.is_busy for lane in run.lanes):
         yield on_run("start-lane", "Start the remaining lanes in turn", "startLane")
@@ -168,8 +169,12 @@ def run_actions(run: Run, *, under_review: bool, has_question: bool = False) -> 
         yield on_run("referee", "Have a referee write tests that tell the lanes apart", "referee")
     if run.facts.rulings:
         yield on_run("question-undo", "Take back your last answer", "question", undo=True)
-    if ended and not run.search and not all(obstacle(run, lane) for lane in run.attempts):
-        yield on_run("unneeded", "Find the pick's hunks that no test needs", "unneeded")
+    if ended and not run.search and (fit := [lane.id for lane in run.attempts if not obstacle(run, lane)]):
+        if ranking and ranking.pick not in fit and proposing[1:]:
+            ask = Input(argument="lane", prompt="Leave out the hunks of lane", kind="choice", options=fit)
+            yield on_run("unneeded", "Find a lane's hunks that no test needs", "unneeded", ask)
+        else:
+            yield on_run("unneeded", "Find the pick's hunks that no test needs", "unneeded")
     if ended and len(proposing) > 1:
         yield on_run("agreed", "Accept what most lanes agree on", "accept", confirm=True, agreed=True)
     if run.facts.decisions:

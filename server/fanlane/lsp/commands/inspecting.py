@@ -49,8 +49,8 @@ def actions(call: Call, params: commands.ActionsParams) -> wire.Menu:
         lane = run.lane(params.lane)
         title = words.joined(f"Lane {lane.id} ({agent_names(run)[lane.id]})", call.run_list.title(run))
         return wire.Menu(actions=_lane_actions(call, run, lane.id), title=title)
-    has_question = bool(run.facts.evidence and run.facts.evidence.grid and ranking(call.context, run).question)
-    offered = run_actions(run, under_review=call.review.state.is_of(run), has_question=has_question)
+    ranked = ranking(call.context, run) if run.facts.evidence else None
+    offered = run_actions(run, under_review=call.review.state.is_of(run), ranking=ranked)
     return wire.Menu(actions=list(offered), title=call.run_list.title(run))
 
 
