@@ -39,6 +39,7 @@ def refused(user, *arguments, status=2):
         ((*RUN, "--time-limit", "soon"), "like 90s, 30m"),
         ((*RUN, "--memory", "4"), "like 512M or 4G"),
         ((*RUN, "--budget", "nan"), "above 0"),
+        ((*RUN, "--total-budget", "2,50"), "'2,50' is not a budget"),
         ((*RUN, "--allow-host", "https://docs.example.test/"), "without a scheme"),
         ((*RUN, "--network", "none", "--allow-host", "a.test"), "--network model"),
         ((*RUN, "--image", "debian"), "--provider podman"),

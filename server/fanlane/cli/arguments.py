@@ -8,6 +8,7 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from fanlane.cli.output import note
 from fanlane.model.errors import UsageError
+from fanlane.model.quantities import amount
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -23,7 +24,8 @@ Attach = Annotated[
     list[str] | None, typer.Option("--attach", metavar="PATH", help="A file or an image for the agents to read.")
 ]
 Budget = Annotated[
-    float | None, typer.Option(metavar="USD", help="Stop a lane that has spent this, and keep its work.")
+    float | None,
+    typer.Option(metavar="USD", parser=amount, help="Stop a lane that has spent this, and keep its work."),
 ]
 Check = Annotated[str | None, typer.Option(metavar="SHELL", help="The test command. By default it is detected.")]
 CrossTests = Annotated[

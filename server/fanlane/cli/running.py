@@ -25,6 +25,7 @@ from fanlane.cli.arguments import (
 )
 from fanlane.cli.output import grid, note, say, say_json, say_table
 from fanlane.model.errors import UsageError
+from fanlane.model.quantities import amount
 from fanlane.model.text import shown_path
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ if TYPE_CHECKING:
 
 def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+def _dollars(name: str, help: str) -> Any:
+    return typer.Option(name, metavar="USD", parser=amount, help=help, rich_help_panel="Limits", show_default=False)
 
 
 class RunCommand(Command):
@@ -147,12 +152,9 @@ def run(
         typer.Option(min=1, metavar="N", help="Lanes at once. By default, as memory allows.", rich_help_panel="Limits"),
     ] = None,
     budget: Budget = None,
-    total_budget: Annotated[
-        float | None, _option("--total-budget", metavar="USD", help="For all lanes together.", panel="Limits")
-    ] = None,
+    total_budget: Annotated[float | None, _dollars("--total-budget", help="For all lanes together.")] = None,
     referee_budget: Annotated[
-        float | None,
-        _option("--referee-budget", metavar="USD", help="Start a referee if the best lanes are level.", panel="Limits"),
+        float | None, _dollars("--referee-budget", help="Start a referee if the best lanes are level.")
     ] = None,
     preview: Annotated[
         str | None,

@@ -32,17 +32,19 @@ def size(text: str) -> int:
     return count
 
 
-def dollars(amount: float) -> float:
-    if not (math.isfinite(amount) and amount > 0):
-        raise UsageError(f"{amount:g} is not a budget. Give an amount of US dollars above 0, like 2.50.")
-    return amount
+def dollars(usd: float) -> float:
+    if not (math.isfinite(usd) and usd > 0):
+        raise UsageError(f"{usd:g} is not a budget. Give an amount of US dollars above 0, like 2.50.")
+    return usd
 
 
-def typed_dollars(text: str) -> float:
+def amount(text: str) -> float:
     """`10`, `$2.50`, `2.50 USD`."""
-    if not (found := re.fullmatch(rf"\$? *{_NUMBER} *(?:\$|usd)?", text.strip().lower())):
-        raise UsageError(f"'{one_line(text, 40)}' is not a budget. Give an amount of US dollars above 0, like 2.50.")
-    return dollars(float(found[1]))
+    try:
+        return float(text.strip().lower().removesuffix("usd").strip("$ "))
+    except ValueError:
+        problem = f"'{one_line(text, 40)}' is not a budget. Give an amount of US dollars above 0, like 2.50."
+        raise UsageError(problem) from None
 
 
 def shares(text: str) -> dict[str, float]:

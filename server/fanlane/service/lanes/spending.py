@@ -6,7 +6,7 @@ from fanlane.broker.shared_budget import SharedBudget
 from fanlane.fs.errors import explained
 from fanlane.model.errors import FanlaneError, instead
 from fanlane.model.lane import Lane
-from fanlane.model.quantities import typed_dollars
+from fanlane.model.quantities import amount, dollars
 from fanlane.model.run import Run
 from fanlane.service.context import Context
 from fanlane.service.lanes.follow_ups import current_specs
@@ -39,9 +39,9 @@ def _startable(run: Run, name: str | None) -> list[Lane]:
     )
 
 
-def set_total_budget(context: Context, run: Run, amount: str) -> Run:
+def set_total_budget(context: Context, run: Run, typed: str) -> Run:
     """Lanes that are at work are held to it from their next call on."""
-    total = typed_dollars(amount)
+    total = dollars(amount(typed))
     require_total_budget(run)
     with context.store.database.transaction(), explained("The total budget cannot be changed"):
         context.store.runs.change(
