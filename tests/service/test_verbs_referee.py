@@ -86,6 +86,20 @@ def test_it_starts_by_itself_once_and_only_on_the_users_word(user):
     assert len(user.fanlane("follow-up", "last", "A", "true", "--json")["lanes"]) == 2
 
 
+def test_one_that_starts_by_itself_after_a_refresh_works_on_the_new_base(user):
+    user.configure('referee = "judge"\n[agents.judge]\ncommand = "cp spare test_sign.py"\n')
+    user.write({"shop.py": "def size(n):\n    return 0\n", "test_shop.py": TESTS})
+    waiting = "sed -i 's/0/abs(n)/' shop.py; until [ -e ~/go ]; do sleep 0.1; done"
+    user.run("sed -i 's/0/n/' shop.py", waiting, options=(*CHECK, "--referee-budget", "$1", "--detach"))
+    user.wait_for(lambda lanes: [lane["state"] for lane in lanes] == ["done", "running"])
+    user.write({"spare": spare_test(2)})
+    user.fanlane("refresh", "last", "A")
+    user.wait_for(lambda lanes: lanes[0]["check"])
+    (user.state / "runs/1/lanes/B/home/go").touch()
+    assert [lane["state"] for lane in user.status("--wait")["lanes"]] == ["done"] * 3
+    assert compared(user)["pick"] == "B"
+
+
 @pytest.mark.parametrize(
     ("options", "problem"), [(("--no-check",), "no test command"), (("--plan",), "no test can judge a plan")]
 )

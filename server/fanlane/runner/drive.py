@@ -92,8 +92,9 @@ class _Driver:
         self._stopped = asyncio.Event()
 
     def _turn_of(self, lane: Lane) -> TurnDriver:
-        sandboxes = self._sandboxes
-        return TurnDriver(sandboxes, within_total(sandboxes.store.home, sandboxes.run, lane), self._checks, self._slots)
+        checks = self._checks.current() if lane.is_referee else self._checks  # It applies the lanes' present patches.
+        sandboxes = checks.sandboxes
+        return TurnDriver(sandboxes, within_total(sandboxes.store.home, sandboxes.run, lane), checks, self._slots)
 
     def interrupt(self) -> None:
         self._stopped.set()

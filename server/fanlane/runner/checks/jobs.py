@@ -68,7 +68,7 @@ class Checks:
         self, sandboxes: Sandboxes, blobs: Blobs, command: str | None = None, *, remembers: bool = True
     ) -> None:
         """Without `remembers`, only the base's results are remembered."""
-        self._sandboxes, self._blobs, self._remembers = sandboxes, blobs, remembers
+        self.sandboxes, self._blobs, self._remembers = sandboxes, blobs, remembers
         self.command = command or sandboxes.settings.check
         self.setups = Setups(sandboxes)
         self._judges: dict[str | None, Judge] = {}
@@ -81,12 +81,12 @@ class Checks:
     @property
     def is_current(self) -> bool:
         """Whether its base is still the run's."""
-        run = self._sandboxes.run
-        return self._sandboxes.store.runs.refreshes(run.id) in (None, len(run.facts.earlier))
+        run = self.sandboxes.run
+        return self.sandboxes.store.runs.refreshes(run.id) in (None, len(run.facts.earlier))
 
     def current(self) -> "Checks":
         """Those on the run's base as it is now. A refresh does not wait for runners."""
-        sandboxes = self._sandboxes
+        sandboxes = self.sandboxes
         if self._next is None and not self.is_current and (run := sandboxes.store.runs.get(sandboxes.run.id)):
             self._next = Checks(sandboxes.on(run), self._blobs, self.command)
         return self._next.current() if self._next else self
@@ -101,7 +101,7 @@ class Checks:
 
         assert self.command
         if spec.image not in self._judges:
-            sandboxes = self._sandboxes
+            sandboxes = self.sandboxes
             self._judges[spec.image] = Judge(
                 self.command,
                 self.execution_in(spec),
@@ -117,7 +117,7 @@ class Checks:
 
     async def work(self, lane: str, changes: tuple[Change, ...]) -> Work:
         """A lane's changes, and the packages that it installed. Its sandbox must have ended."""
-        sandboxes, paths = self._sandboxes, [change.path for change in changes]
+        sandboxes, paths = self.sandboxes, [change.path for change in changes]
         home = sandboxes.store.home.lane(sandboxes.run.id, lane)
         snapshot = lane_snapshot(sandboxes.store, sandboxes.run, lane)
         kept = await in_thread(save_packages, snapshot, home.workspace, caches_of(home.home), paths, home.packages)
@@ -128,21 +128,21 @@ class Checks:
 
     async def base_failure(self, spec: LaneSpec) -> BaseFailure | None:
         """Checks the base. A failure that the user can fix is not cached, so that the next check sees the fix."""
-        snapshot, base = self._sandboxes.snapshot, await self.judge(spec).check(Work(()))
+        snapshot, base = self.sandboxes.snapshot, await self.judge(spec).check(Work(()))
         start = f"{snapshot.project.folder}/".lstrip("/")
         files = [path.removeprefix(start) for path in self._files if path.startswith(start)]
         given = {change.path for change in self._surroundings.files}
         left_out = [path for path in snapshot.ignored if path not in given]
         if found := await in_thread(diagnose, base, snapshot.project.root / start, files, left_out):
             forget(base_results(snapshot))
-        if found and found.install and self._sandboxes.settings.install:
+        if found and found.install and self.sandboxes.settings.install:
             # Installing it on this machine would not reach the lanes.
             return replace(found, install="", option=found.option or "setup")
         return found
 
     @cached_property
     def _files(self) -> list[str]:
-        return file_paths(self._sandboxes.snapshot)
+        return file_paths(self.sandboxes.snapshot)
 
     @cached_property
     def _compiles(self) -> bool:
@@ -150,11 +150,11 @@ class Checks:
 
     @cached_property
     def _surroundings(self) -> Surroundings:
-        return surroundings_of(self._sandboxes.run.facts)
+        return surroundings_of(self.sandboxes.run.facts)
 
     def _digest_conditions(self) -> str:
         """All that a result depends on, beside the job."""
-        sandboxes, around = self._sandboxes, self._surroundings
+        sandboxes, around = self.sandboxes, self._surroundings
         settings = replace(sandboxes.settings, parallel=0, ask=False, cross_tests=True, publish=(), keep_sandbox=False)
         folders = [sandboxes.run.root / path for path in around.dependencies]
         folders = [folder for folder in folders if not is_build_folder(folder)]
@@ -166,7 +166,7 @@ class Checks:
 
     async def _conditions_of(self, spec: LaneSpec) -> tuple[str, Path]:
         """Their digest, and where the base's builds under them are kept."""
-        sandboxes = self._sandboxes
+        sandboxes = self.sandboxes
         await sandboxes.views(spec)  # This copies the siblings, which are among the conditions.
         self._conditions = self._conditions or asyncio.create_task(in_thread(self._digest_conditions))
         conditions = digest(await asyncio.shield(self._conditions), spec.provider, spec.image)
@@ -176,12 +176,12 @@ class Checks:
     async def lay_for(self, spec: LaneSpec, job: Job, folder: Path) -> tuple[Setup | None, str]:
         """Lays a job's files in `folder` as a check has them, for a caller that runs its command. Gives that too."""
         setup, (_, builds) = await self.setups.of(spec), await self._conditions_of(spec)
-        allowance = NO_COPIES if (await self._sandboxes.probe(spec.provider)).needs_image else FOR_A_CHECK
+        allowance = NO_COPIES if (await self.sandboxes.probe(spec.provider)).needs_image else FOR_A_CHECK
         await in_thread(self._lay, job, folder, setup, builds, allowance)
         return setup, self._with_own_environments(job)
 
     async def _execute(self, spec: LaneSpec, job: Job) -> Execution:
-        sandboxes, is_base = self._sandboxes, not job.changes and not job.packages
+        sandboxes, is_base = self.sandboxes, not job.changes and not job.packages
         warms = is_base and job.is_whole and job.attempt == 1
         try:
             spec = spec.for_shell
@@ -201,7 +201,7 @@ class Checks:
             return Execution(None, b"", problem=f"did not start: {with_cause(one_line(str(error)))}")
 
     async def _run(self, spec: LaneSpec, job: Job, builds: Path, *, warms: bool) -> Execution:
-        sandboxes, setup = self._sandboxes, await self.setups.of(spec)
+        sandboxes, setup = self.sandboxes, await self.setups.of(spec)
         needs_image = (await sandboxes.probe(spec.provider)).needs_image
         async with self._slots, sandboxes.temporary_folder() as folder:
             # An overlay records reads even where the disk below it does not.
@@ -230,7 +230,7 @@ class Checks:
 
     def _with_own_environments(self, job: Job) -> str:
         """The job's command, with any virtualenv that a lane made, and the user lacks, on its PYTHONPATH."""
-        root, found = self._sandboxes.run.root, []
+        root, found = self.sandboxes.run.root, []
         for kept in filter(None, (find_saved(self._installers[name].packages) for name in job.packages)):
             made = (folder for folder in kept.folders if not (root / folder).exists())
             found += [str(root / path) for folder in made for path in site_folders(kept, folder)]
@@ -242,7 +242,7 @@ class Checks:
         kept = filter(None, map(find_saved, (builds, *(home.packages for home in homes))))
         dependencies = Dependencies(around.dependencies, around.built_before, list(kept))
         changes = {change.path: change for change in (*around.files, *job.changes)}
-        snapshot = self._sandboxes.snapshot
+        snapshot = self.sandboxes.snapshot
         lay_changes(snapshot, folder / "workspace", list(changes.values()), self._blobs, setup, allowance, dependencies)
         for caches in (*([setup.caches] if setup else ()), *(caches_of(home.home) for home in homes)):
             lay_caches(caches, caches_of(folder / "home"))
@@ -250,8 +250,8 @@ class Checks:
     def _sources(self, changes: Sequence[Change]) -> list[building.Watched]:
         written = [change.path for change in changes if change.new and change.new.mode != Mode.SYMLINK]
         files = {*self._files, *written} - {change.path for change in changes if change.new is None}
-        generated = tuple(self._sandboxes.snapshot.generated)
-        new, base = {change.path: change.new for change in changes}, SnapshotFiles(self._sandboxes.snapshot)
+        generated = tuple(self.sandboxes.snapshot.generated)
+        new, base = {change.path: change.new for change in changes}, SnapshotFiles(self.sandboxes.snapshot)
 
         def read(path: str) -> bytes:
             return self._blobs.read(found.oid) if (found := new.get(path)) else base.read(path) or b""
