@@ -11,10 +11,15 @@ CALL = (
 )
 
 
+def table(kind, options):
+    """Of the provider `far`."""
+    settings = {"kind": kind, **options, "image": image.NAME}
+    return "[providers.far]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+
+
 def configure(user, store, kind, options, more=""):
     """Makes the provider `far` the user's default."""
-    table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in {"kind": kind, **options}.items())
-    user.configure(f'[providers.far]\n{table}image = "{image.NAME}"\n{more}', provider="far")
+    user.configure(table(kind, options) + more, provider="far")
     user.env |= store
 
 

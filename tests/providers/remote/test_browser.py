@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.providers.remote import image
-from tests.providers.remote.jobs import configure
+from tests.providers.remote.far_vm import far_vm
+from tests.providers.remote.jobs import configure, table
 from tests.support.browser import give_browser
+from tests.support.probing import probing
 
 NAME = "localhost/fanlane-browser-test"
 DATA = ("/usr/lib/chromium", "/usr/share/X11/xkb", "/usr/share/fonts/truetype/dejavu", "/etc/fonts/fonts.conf")
@@ -45,15 +47,32 @@ def with_the_parts(node):
     return data.getvalue()
 
 
+@pytest.fixture(scope="module")
+def browser_image(store, tools):
+    subprocess.run(
+        ["podman", "import", "-", NAME], input=with_the_parts(tools / "node"), env=os.environ | store, check=True
+    )
+    return NAME
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("kind", ["podman-ssh"])
-def test_an_image_brings_its_own_browser(user, store, kind, far, tools):
-    archive = with_the_parts(tools / "node")
-    subprocess.run(["podman", "import", "-", NAME], input=archive, env=os.environ | store, check=True)
+def test_an_image_brings_its_own_browser(user, store, kind, far, browser_image):
     user.commit({"look.cjs": LOOK})
     give_browser(user)
     configure(user, store, kind, far.options)
-    user.run("node look.cjs", options=("--browser", "--image", NAME))
+    user.run("node look.cjs", options=("--browser", "--image", browser_image))
     assert user.hunk("mine")["path"] == "seen"
     assert "on a copy of the project, with no shared folder" in " ".join(user.fanlane("authority", "last", "A").split())
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_a_browser_in_a_vm_that_shares_no_folder(user, store, browser_image, tools, tmp_path_factory):
+    user.env |= store
+    with far_vm(tools, tmp_path_factory.mktemp("vm")) as options, probing(user, table("podman-ssh", options)) as probe:
+        probe.run_slowly("--provider", "far", "--image", browser_image)
+        card = probe.check("A")
+    assert "on a copy of the project, with no shared folder" in card
+    assert "browser's sandbox on" in card

@@ -1,7 +1,8 @@
-import json
-from pathlib import Path
+"""A browser lane that tries its own servers, a shop and a forged site, wherever it runs."""
 
-import pytest
+import json
+from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.browser import give_browser
 from tests.support.sites import site
@@ -21,6 +22,12 @@ class Probing:
         hosts = ("--allow-host", "shop.test", "--allow-host", "forged.test")
         return self.user.fanlane("run", "look", "--command", "node probe.cjs", "--browser", *hosts, *options)
 
+    def run_slowly(self, *options):
+        """For an emulated machine, which takes longer than a command of the tests may."""
+        self.run(*options, "--detach")
+        (lane,) = self.user.wait_for(lambda lanes: lanes[0]["state"] in ("done", "failed"), seconds=1500)["lanes"]
+        assert lane["state"] == "done", lane["reason"]
+
     def check(self, lane):
         """Returns the lane's card."""
         (hunk,) = self.user.hunks(lane)
@@ -39,14 +46,14 @@ class Probing:
         return " ".join(self.user.fanlane("authority", "last", lane).split())
 
 
-@pytest.fixture
-def probing(user):
+@contextmanager
+def probing(user, providers=""):
+    """`providers` is more of the user's configuration."""
     give_browser(user)
     trusted = make_certificates(user.root / "trusted", ["shop.test"])
     stranger = make_certificates(user.project / "stranger", ["forged.test", "localhost"])
     user.commit({"probe.cjs": Path(__file__).with_name("probe.cjs").read_bytes()})
     with site(trusted, {"/": SHOP}) as shop, site(stranger, {"/": "<h1>forged</h1>"}) as forged:
         routes = f'"shop.test" = "{shop.route}"\n"forged.test" = "{forged.route}"'
-        emulated = '[providers.emulated]\nkind = "quicksand"\naccel = "tcg"'
-        user.configure(f'{emulated}\n[network]\nca_file = "{trusted.ca}"\n[network.routes]\n{routes}')
+        user.configure(f'{providers}\n[network]\nca_file = "{trusted.ca}"\n[network.routes]\n{routes}')
         yield Probing(user, forged)
