@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # What the tests of the VM providers need: QEMU, and the parts of a Debian machine to emulate.
 
-# Microsandbox needs KVM. This machine's emulated processor has it, whatever the real one has.
+# Microsandbox needs KVM. This machine's emulated processor has it, whatever the real one has. podman-ssh logs into it too.
 install_outer_machine() {
   local folder=$tools/outer-machine
   say "installing a Debian machine to emulate into $folder"
