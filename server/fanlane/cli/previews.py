@@ -8,6 +8,7 @@ import typer
 from fanlane.cli.arguments import AsJson, RunName, the_run
 from fanlane.cli.output import note, say, say_json
 from fanlane.model.errors import UsageError
+from fanlane.model.preview import live_title
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -53,7 +54,7 @@ def preview(
     name = lane and live_subject(found, lane)
     found = take_pictures(context, found, command, page or (), again=again)
     if name:
-        _serve(context, found, preview_page.live_title(found, name), preview_page.live_path(name, 1))
+        _serve(context, found, live_title(found.id, name), preview_page.live_path(name, 1))
         return
     found = wait_for_pictures(context, found)
     shown = previews_of(context, found)

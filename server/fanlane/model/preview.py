@@ -116,3 +116,11 @@ def _listed(text: str) -> list[str]:
     parts = re.split(_BETWEEN_PAGES, text.replace("\ufeff", "").strip())
     parts = [each for part in parts for each in ([part] if re.search("[?#]", part) else part.split(","))]
     return [each for each in parts if each.strip()] or [text]
+
+
+def subject_name(name: str) -> str:
+    return "the base" if name == BASE else f"lane {name}"
+
+
+def live_title(run_id: str, name: str) -> str:
+    return f"The app of {subject_name(name)} of run {run_id}"

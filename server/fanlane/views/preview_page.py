@@ -21,10 +21,6 @@ def title(run: Run) -> str:
     return f"Pictures of run {run.id}"
 
 
-def live_title(run: Run, name: str) -> str:
-    return f"The app of {'the base' if name == BASE else f'lane {name}'} of run {run.id}"
-
-
 def live_path(name: str, page: int) -> str:
     return f"live/{name}/{page}/"
 

@@ -3,6 +3,7 @@
 import asyncio
 
 from fanlane.lsp.commands.call import Call
+from fanlane.model.preview import live_title
 from fanlane.model.run import Run
 from fanlane.protocol import commands, wire
 from fanlane.service.previews.choosing import suggestion
@@ -28,7 +29,7 @@ async def live(call: Call, params: commands.LiveParams) -> wire.Reply:
     name = live_subject(run, params.lane)
     if run.facts.previews is None:
         run = await asyncio.to_thread(take_pictures, call.context, run)
-    return await _showing(call, run, preview_page.live_title(run, name), preview_page.live_path(name, params.page))
+    return await _showing(call, run, live_title(run.id, name), preview_page.live_path(name, params.page))
 
 
 async def _showing(call: Call, run: Run, title: str, path: str) -> wire.Reply:

@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from fanlane.browser.parts import find_modules
 from fanlane.model.errors import FanlaneError
-from fanlane.model.preview import BASE, MOST_PAGES
+from fanlane.model.preview import MOST_PAGES, live_title, subject_name
 from fanlane.model.run import Run
 from fanlane.pages.server import serve
 from fanlane.pages.stream import Status, stream
@@ -82,7 +82,7 @@ class _Site:
         return granting_nothing(self._context, configuration(self._context, run.root), run)
 
     def _status(self, name: str, app: LiveApp) -> Status:
-        whose = "the base" if name == BASE else f"lane {name}"
+        whose = subject_name(name)
         detail = "It is starting." if app.is_starting else "It runs in a sandbox with no key. Nothing here is kept."
         alert = f"This is {whose} as it was. For how it is now, close this page and open it again." * app.is_outdated
-        return Status(f"The app of {whose} of run {self._run_id}", detail, "user", alert, back="../../../")
+        return Status(live_title(self._run_id, name), detail, "user", alert, back="../../../")
