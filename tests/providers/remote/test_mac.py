@@ -22,7 +22,7 @@ SMALL_NODE = {
     "usr/local/bin/node": "#!/bin/sh\n",
     "usr/local/bin/npm": """#!/bin/sh -e
         test "$1" = test && exec sh test.sh
-        test "$2" = --prefix && exit
+        test "$2" = --prefix && exec mkdir -p "$3"
         mkdir node_modules; curl -fsS "$npm_config_registry/library" > node_modules/library""",
 }
 
