@@ -22,6 +22,7 @@ def test_a_run_is_found_and_run_again_and_its_tabs_survive_a_reload(window, user
 
     def keep_tab(title):
         expect(window.tab).to_contain_text(title)
+        expect(window.editor).to_have_class(re.compile(r"\bfocused\b"))  # The tab is drawn before its editor.
         window.tab.dblclick()
 
     def find_the_walrus():

@@ -71,9 +71,19 @@ class Window:
         self.press(KEYS[command])
 
     def palette(self, title):
-        self.press("F1")
-        self.picker.locator("input[type=text]").fill(f">{title}")
-        self._row(exactly(title)).click()
+        """An editor that is still opening takes the focus, which closes the palette. Then it is opened again."""
+        row, box = self._row(exactly(title)), self.picker.locator("input[type=text]")
+
+        def is_offered():
+            self.press("F1")
+            with contextlib.suppress(PlaywrightTimeoutError):
+                box.fill(f">{title}", timeout=10_000)
+                row.wait_for(timeout=10_000)
+                return True
+            return False
+
+        eventually(is_offered, f"the palette offers {title}")
+        row.click()
 
     def pick(self, label):
         """Chooses in the quick pick that a command has opened."""
