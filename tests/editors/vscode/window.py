@@ -278,6 +278,9 @@ class Window:
             return not left.count()
 
         eventually(is_tidy, "the window is empty")
+        if (terminals := self.page.locator(".terminal.xterm")).count():  # One would take later tests' room and keys.
+            self.palette("Terminal: Kill All Terminals")
+            expect(terminals).to_have_count(0)
 
     def close(self):
         self.page.close(run_before_unload=False)
