@@ -190,7 +190,8 @@ async def crash(trial: Trial) -> None:
     await trial.provider.destroy(names[0])
     same(list(await trial.provider.list(trial.owner)), [], "the sandboxes that are still listed")
     with contextlib.suppress(psutil.NoSuchProcess):
-        same(running.status(), psutil.STATUS_ZOMBIE, "the state of the module's process")
+        # One that is in the middle of exiting still counts as running, but has given up its memory and arguments.
+        same(running.cmdline(), [], "the command line of the module's process")
     same(tree(trial.folder / "project"), {"file": "work"}, "the work done before the crash")
 
 
