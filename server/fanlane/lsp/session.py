@@ -59,6 +59,8 @@ class WindowSession:
         self._review = Review(client, self._context)
         self._comments = CommentWatch(client, self._context)
         self._window = Window()
+        self._arriving = asyncio.Lock()
+        """Starts commands in the order in which they came. Threads alone would let one overtake another."""
         self._taken = TakenWatch(client, self._context, self._tasks.spawn, self._window.writing)
         self._review.besides = self._taken.besides
         self._run_list = RunList(client, self._context, self._review, self._tasks.spawn, self._taken.status)
@@ -122,7 +124,7 @@ class WindowSession:
             self._typing.touch(path)
 
     def changed(self, path: Path) -> None:
-        # An accept that is under way ends with a refresh of its own.
+        # A decision that is under way ends with a refresh of its own.
         if (self._concerns(path) or self._run_list.run_of_page(path)) and not self._window.writing.locked():
             self._tasks.spawn(self._refresh([path], loads_runs=False))
 
@@ -201,9 +203,10 @@ class WindowSession:
 
     async def _run(self, command: str, arguments: Sequence[Any]) -> wire.Wire:
         params = _parse(command, arguments)
-        context = await asyncio.to_thread(
-            _context_for, params, self._context, self._client.folder_uris, self._review.state
-        )
+        async with self._arriving:
+            context = await asyncio.to_thread(
+                _context_for, params, self._context, self._client.folder_uris, self._review.state
+            )
         call = Call(self._client, context, self._run_list, self._review, self._window, self._tasks.spawn, self._run)
         before = self._run_list.runs
         try:

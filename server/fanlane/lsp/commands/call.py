@@ -29,7 +29,7 @@ class Window:
     """What commands remember from one call to the next."""
 
     writing: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held from planning an accept or an undo until it is recorded."""
+    """Held from planning a decision or an undo until it is recorded. Ask for it before any `await`, to keep order."""
     edited: set[Path] = field(default_factory=set)
     """The files with an accept that is not saved yet."""
     projects: set[Path] = field(default_factory=set)

@@ -65,8 +65,7 @@ async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
 
 async def write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool) -> wire.Reply:
     editor = OpenBuffers(call.client)
-    async with call.window.writing:
-        writing = await asyncio.to_thread(verb, editor)
+    writing = await _in_turn(call, partial(verb, editor))
     if not dry_run:
         return await written(call, editor, writing)
     lines = [
@@ -102,16 +101,21 @@ async def written(call: Call, editor: OpenBuffers, writing: Writing) -> wire.Rep
     )
 
 
-@in_thread
-def reject(call: Call, params: commands.RejectParams) -> wire.Reply:
+async def _in_turn[T](call: Call, decide: Callable[[], T]) -> T:
+    async with call.window.writing:
+        return await asyncio.to_thread(decide)
+
+
+async def reject(call: Call, params: commands.RejectParams) -> wire.Reply:
     selection = replace(_selection(params), unneeded=params.unneeded)
-    done = reviewing.reject(call.context, call.find(params), selection, call.buffers())
+    done = await _in_turn(call, lambda: reviewing.reject(call.context, call.find(params), selection, call.buffers()))
     return replies.rejected(done)
 
 
-@in_thread
-def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
-    return replies.restored(reviewing.restore(call.context, call.find(params), _selection(params), call.buffers()))
+async def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
+    selection = _selection(params)
+    done = await _in_turn(call, lambda: reviewing.restore(call.context, call.find(params), selection, call.buffers()))
+    return replies.restored(done)
 
 
 @in_thread
