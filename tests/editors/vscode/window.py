@@ -256,8 +256,7 @@ class Window:
 
         def is_all_saved():
             self.do("workbench.action.files.saveFiles")
-            expect(self.unsaved).to_have_count(0)
-            return not self.unsaved_badge.count()
+            return not self.unsaved.or_(self.unsaved_badge).count()
 
         eventually(is_all_saved, "every file is saved")
 
