@@ -184,14 +184,18 @@ async def crash(trial: Trial) -> None:
     maker = await in_child(trial, _work_until_killed)
     assert maker.stdout
     running = psutil.Process(int(await maker.stdout.readline() or await outcome(maker)))
-    maker.kill()
-    names = await trial.provider.list(trial.owner)
-    same(len(names), 1, "the number of sandboxes that the dead maker has")
-    await trial.provider.destroy(names[0])
-    same(list(await trial.provider.list(trial.owner)), [], "the sandboxes that are still listed")
-    with contextlib.suppress(psutil.NoSuchProcess):
-        # One that is in the middle of exiting still counts as running, but has given up its memory and arguments.
-        same(running.cmdline(), [], "the command line of the module's process")
+    running.suspend()  # Otherwise it would end by itself with its maker, whatever `destroy` did.
+    try:
+        maker.kill()
+        names = await trial.provider.list(trial.owner)
+        same(len(names), 1, "the number of sandboxes that the dead maker has")
+        await trial.provider.destroy(names[0])
+        same(list(await trial.provider.list(trial.owner)), [], "the sandboxes that are still listed")
+        with contextlib.suppress(psutil.NoSuchProcess):
+            same(running.status(), psutil.STATUS_ZOMBIE, "the state of the module's process")
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            running.kill()
     same(tree(trial.folder / "project"), {"file": "work"}, "the work done before the crash")
 
 
