@@ -8,7 +8,6 @@ import typer
 from fanlane.cli.arguments import AsJson, RunName, the_run
 from fanlane.cli.output import note, say, say_json
 from fanlane.model.errors import UsageError
-from fanlane.model.preview import live_title
 
 if TYPE_CHECKING:
     from fanlane.model.run import Run
@@ -43,6 +42,7 @@ def preview(
 
     Example: fanlane preview last --preview "npm run dev" --page /settings
     """
+    from fanlane.model.preview import live_title
     from fanlane.service.previews.taking import live_subject, take_pictures
     from fanlane.views import preview_page
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -34,12 +35,11 @@ if TYPE_CHECKING:
     from fanlane.service.start.request import Request
 
 
-def _option(*names: str, metavar: str | None = None, help: str, panel: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+def _option(*names: str, panel: str, **more: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=panel, show_default=False, **more)
 
 
-def _dollars(name: str, help: str) -> Any:
-    return typer.Option(name, metavar="USD", parser=amount, help=help, rich_help_panel="Limits", show_default=False)
+_dollars = partial(_option, metavar="USD", parser=amount, panel="Limits")
 
 
 class RunCommand(Command):
