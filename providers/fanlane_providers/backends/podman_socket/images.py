@@ -58,8 +58,8 @@ async def build_image(service: Service, name: str, containerfile: str, say: Call
             while (line := await asyncio.to_thread(next, lines, None)) is not None:
                 event = json.loads(line or "{}")
                 if error := event.get("error"):
-                    # It quotes the whole step first.
-                    raise ProviderError(f"Podman cannot build {name}: {printable(error.strip()[-300:])}.")
+                    reason = error.strip().rpartition('": ')[2]  # It quotes the whole step first.
+                    raise ProviderError(f"Podman cannot build {name}: {printable(reason[-300:])}.")
                 for text in event.get("stream", "").splitlines():
                     say(text)
         finally:
