@@ -1,6 +1,7 @@
 """The question that parts lanes which contradict each other."""
 
 from tests.support.contradiction import contradict
+from tests.support.user import in_a_shell
 
 
 async def test_an_answer_ranks_the_lanes_becomes_a_test_and_can_be_taken_back(user, front):
@@ -46,6 +47,17 @@ def test_a_fork_is_no_second_vote_and_an_answer_outlasts_the_lane_that_it_was_ab
     assert compared["pick"] == "B" and "goes against your answer" in compared["verdicts"][1]["reason"]
 
     user.fanlane("follow-up", "last", "C", "sed -i 's/n + 0/abs(n) + 0/; s/, -2)/, 2)/' shop.py test_shop.py")
+    assert "your answer" not in str(user.fanlane("compare", "last", "--json")["verdicts"])
+
+
+def test_a_discarded_test_stops_counting_against_a_lane_that_is_changed_in_its_shell(user):
+    contradict(user)
+    assert user.fanlane("question", "last", "--answer", "yes", "--json")["pick"] == "A"
+    user.fanlane("discard", "last", "A", "--yes")
+    in_a_shell(user, "B", "cat shop.py")
+    assert "goes against your answer" in str(user.fanlane("compare", "last", "--json")["verdicts"])
+    in_a_shell(user, "B", "sed -i 's/abs(n)/n/; s/, 2)/, -2)/' shop.py test_shop.py")
+    user.status("--wait")
     assert "your answer" not in str(user.fanlane("compare", "last", "--json")["verdicts"])
 
 

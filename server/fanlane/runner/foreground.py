@@ -12,7 +12,7 @@ from fanlane.model.check import Check
 from fanlane.model.errors import FanlaneError
 from fanlane.model.files import Change
 from fanlane.model.lane import Cancel, Lane, LaneSpec
-from fanlane.model.run import Lease, Run
+from fanlane.model.run import Lease, Run, RunFacts
 from fanlane.model.snapshot import Setup
 from fanlane.runner.checks.cache import forget
 from fanlane.runner.checks.jobs import Checks, base_results
@@ -83,13 +83,25 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
             if breach := opened.breach:
                 logging.getLogger(__name__).warning("The shell was ended: %s.", breach)
     if is_own:
+        before = store.hunks.result(run.id, lane.id)
         found = await collect(store, run, lane)
+        if found.changes != before:
+            store.runs.change(run.id, lambda facts: _edited(facts, lane.id))
         store.runs.change_lane(run.id, lane.id, found.applied)
         if found.changes is None:
             store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
             raise FanlaneError(f"The shell in lane {lane.id} has ended, but {found.remark}")
         await in_thread(_finish_shell, store, run, lane.id, found.changes)
     return status
+
+
+def _edited(facts: RunFacts, lane: str) -> RunFacts:
+    """A shell takes no turn, but what the user's answers said of the lane's earlier code may no longer be true."""
+    rulings = (
+        replace(each, against={name: turn for name, turn in each.against.items() if name != lane})
+        for each in facts.rulings
+    )
+    return replace(facts, rulings=tuple(rulings))
 
 
 def _finish_shell(store: Store, run: Run, lane: str, changes: tuple[Change, ...]) -> None:
