@@ -48,3 +48,15 @@ def test_the_user_approves_one_request_and_no_other_is_sent(user, tmp_path):
     assert "The user denied this request" in user.hunks()[0]["new_text"]
     assert "You approved: POST to shop.test" in user.fanlane("log", "last", "A")
     assert "1 approved, 1 denied, 1 withdrawn" in user.fanlane("authority", "last", "A")
+
+
+def test_an_npm_install_does_not_wait_at_the_gate_for_its_audit(user, tmp_path):
+    user.commit({"package.json": "{}", "money/package.json": '{"name": "money", "version": "1.0.0"}'})
+    install = "npm install --no-update-notifier --registry https://shop.test ./$(npm pack --silent ./money)"
+    with shop(user, tmp_path) as received:
+        user.run(install, f"{install} --audit", options=["--browser", "--no-check", "--detach"])
+        run = user.wait_for(lambda lanes: {lane["state"] for lane in lanes} <= {"done", "failed", "blocked"})
+        plain, asked_for = run["lanes"]
+        assert plain["state"] == "done" and "POST to shop.test" in asked_for["question"]["text"]
+        user.fanlane("cancel", "last")
+    assert not received
