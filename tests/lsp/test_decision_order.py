@@ -34,3 +34,10 @@ async def test_an_undo_takes_back_the_decision_that_was_sent_just_before_it(user
         assert undone["message"] == "Undid a reject: 1 hunk on offer again."
     editor.save("f")
     assert [each["state"] for each in user.hunks()] == ["accepted", "pending"] * 5
+
+
+async def test_a_check_sees_the_accept_that_was_sent_just_before_it(editor, hunks):
+    _, checked = await asyncio.gather(
+        editor.do("accept", hunks=[hunks[2]]), editor.do("check", check="grep 'line 2$' f")
+    )
+    assert "as it is now: failed" in checked["message"]

@@ -61,6 +61,11 @@ class Call:
     def buffers(self) -> Buffers:
         return unsaved(self.client.documents.by_path)
 
+    async def settled_buffers(self) -> Buffers:
+        """Once the decisions that were sent before this command have been carried out."""
+        async with self.window.writing:
+            return self.buffers()
+
 
 def in_terminal(*arguments: str) -> wire.Reply:
     return wire.Reply(terminal=[sys.executable, "-E", "-P", "-m", "fanlane", *arguments])

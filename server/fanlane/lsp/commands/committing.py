@@ -11,7 +11,7 @@ from fanlane.service.review.working_copy import Buffers
 
 
 async def commit(call: Call, params: commands.CommitParams) -> wire.Reply:
-    return await asyncio.to_thread(_commit, call, params, call.buffers())
+    return await asyncio.to_thread(_commit, call, params, await call.settled_buffers())
 
 
 def _commit(call: Call, params: commands.CommitParams, buffers: Buffers) -> wire.Reply:

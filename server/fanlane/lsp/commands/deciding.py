@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from fanlane.lsp.applying import OpenBuffers
 from fanlane.lsp.check_output import check_document
-from fanlane.lsp.commands.call import Call, in_thread
+from fanlane.lsp.commands.call import Call
 from fanlane.lsp.uris import named_path
 from fanlane.model.errors import UsageError
 from fanlane.protocol import commands, wire
@@ -21,6 +21,7 @@ from fanlane.service.review.choosing import Accepting, HunkSelection
 from fanlane.service.review.comparing import check_mix
 from fanlane.service.review.intents import Writing
 from fanlane.service.review.rechecking import check_lanes
+from fanlane.service.review.working_copy import Buffers
 from fanlane.service.start.request import Request
 from fanlane.views import needs, replies, words, write_summary
 from fanlane.views.next_steps import as_actions
@@ -118,14 +119,17 @@ async def restore(call: Call, params: commands.HunksParams) -> wire.Reply:
     return replies.restored(done)
 
 
-@in_thread
-def check(call: Call, params: commands.CheckParams) -> wire.Reply:
+async def check(call: Call, params: commands.CheckParams) -> wire.Reply:
+    return await asyncio.to_thread(_check, call, params, await call.settled_buffers())
+
+
+def _check(call: Call, params: commands.CheckParams, buffers: Buffers) -> wire.Reply:
     run = call.find(params)
     if params.lanes:
         given = Request(task="", **params.model_dump(include=set(Request.model_fields)))
         check_lanes(call.context, run, given)
         return wire.Reply(message=f"Checking the lanes of run {run.id} again.")
-    result = check_mix(call.context, run, call.buffers(), params.check)
+    result = check_mix(call.context, run, buffers, params.check)
     details = check_document(f"Check of the accepted mix of run {run.id}", run, result, call.client.uri)
     message = f"The check of the project as it is now: {words.verdict(result)}."
     return wire.Reply(message=message, document=None if result.state == "passed" else details)

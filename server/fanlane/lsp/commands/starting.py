@@ -111,7 +111,7 @@ def plan(call: Call, params: commands.StartParams) -> wire.Plan:
 
 
 async def run(call: Call, params: commands.StartParams) -> wire.Run:
-    buffers = call.buffers()
+    buffers = await call.settled_buffers()
 
     def begin() -> Run:
         started = start(call.context, _plan(call, params), buffers, GoAhead(shown=params.shown))
