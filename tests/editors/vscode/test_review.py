@@ -101,6 +101,21 @@ def test_a_key_that_waits_for_the_server_does_not_decide_the_hunk_that_the_curso
     assert [user.hunk(text)["state"] for text in ("meant", "passed")] == ["pending"] * 2
 
 
+def test_an_undo_does_not_overtake_a_reject_that_waits_for_the_server(window, user, edit_held):
+    user.write({"overtaken.txt": TEN})
+    window.review(user.run("sed -i -e 's/^line 2$/held/' -e 's/^line 5$/meant/' overtaken.txt"))
+
+    with edit_held(lambda: window.decide("held")):
+        window.go_to(5)
+        window.expect_hunk(2)
+        window.page.keyboard.type("typed ")
+        window.press("Alt+n")
+        window.press("Alt+u")
+    window.expect_message("Undid a reject")
+    expect(window.line("held")).to_be_visible()
+    assert user.hunk("meant")["state"] != "rejected"
+
+
 def test_the_server_keeps_step_with_typing_below_odd_characters(window, user):
     lines = ["😀 wide\n", "form\ffeed\n", "line\u2028separator\n", "gap\n", "target\n", "gap\n", "last\n"]
     user.write({"odd.txt": "".join(lines)})

@@ -134,7 +134,9 @@ function takeFile(run: string, lane: Lane, file: vscode.Uri): Action {
   return { ...action, title: `Take this file from lane ${lane.id} (${agentOf(lane)})` };
 }
 
-export function registerReviewCommands({ server, review, surfaces, actions, lastSteps }: Parts): vscode.Disposable[] {
+export function registerReviewCommands(parts: Parts): vscode.Disposable[] {
+  const { server, review, surfaces, actions, navigation, lastSteps } = parts;
+
   function underReview(): string {
     if (!review.state.run) throw new Error("Nothing is under review. Start with Fanlane: Review.");
     return review.state.run;
@@ -153,7 +155,10 @@ export function registerReviewCommands({ server, review, surfaces, actions, last
   const commands: Record<string, () => unknown> = {
     stop: () => actions.perform(actionOf("fanlane.review", { stop: true })),
     undo: () =>
-      surfaces.whileMoving(() => actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true)),
+      surfaces.whileMoving(async () => {
+        await navigation.settledCursor(); // A decision's key waits for this too, and must not be overtaken.
+        await actions.perform(actionOf("fanlane.undoDecision", { run: underReview() }), true);
+      }),
     finish: () => lastSteps.offer(true),
     commit: () => actions.perform(actionOf("fanlane.commit", { run: underReview() }), true),
     refresh: () => actions.perform(actionOf("fanlane.refresh", { run: underReview() }), true),
