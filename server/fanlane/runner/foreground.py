@@ -85,12 +85,12 @@ async def _run_shell(store: Store, run: Run, lease: Lease, lane: Lane, secrets: 
     if is_own:
         before = store.hunks.result(run.id, lane.id)
         found = await collect(store, run, lane)
-        if found.changes != before:
-            store.runs.change(run.id, lambda facts: _edited(facts, lane.id))
         store.runs.change_lane(run.id, lane.id, found.applied)
         if found.changes is None:
             store.runs.change_lane(run.id, lane.id, Lane.without_sandbox)
             raise FanlaneError(f"The shell in lane {lane.id} has ended, but {found.remark}")
+        if found.changes != before:
+            store.runs.change(run.id, lambda facts: _edited(facts, lane.id))
         await in_thread(_finish_shell, store, run, lane.id, found.changes)
     return status
 
