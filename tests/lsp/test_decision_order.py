@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.editor import JsonRpcException, hanging, until
 from tests.support.user import NUMBERS
 
 ROWS = range(2, 30, 3)
@@ -41,3 +42,16 @@ async def test_a_check_sees_the_accept_that_was_sent_just_before_it(editor, hunk
         editor.do("accept", hunks=[hunks[2]]), editor.do("check", check="grep 'line 2$' f")
     )
     assert "as it is now: failed" in checked["message"]
+
+
+async def test_a_reject_and_a_check_do_not_wait_for_the_setup_of_a_refresh(user, editor):
+    user.commit({"f": "old\n"})
+    await editor.reviewing("echo new > f", setup="[ ! -e slow ] || sleep 600")
+    user.write({"slow": ""})
+    refreshing = asyncio.create_task(editor.do("refresh"))
+    (setup,) = await until(lambda: hanging(editor), "the setup runs")
+    assert "Rejected 1 hunk" in (await editor.do("reject", lane="A"))["message"]
+    assert "passed" in (await editor.do("check", check="grep old f"))["message"]
+    setup.kill()
+    with pytest.raises(JsonRpcException, match="not refreshed"):
+        await refreshing

@@ -1,11 +1,8 @@
 """The check that a mix gets by itself, and accepts that wait unsaved."""
 
-from contextlib import suppress
-
-import psutil
 import pytest
 
-from tests.support.editor import JsonRpcException, until
+from tests.support.editor import JsonRpcException, hanging, until
 from tests.support.user import NUMBERS
 
 LANES = "sed -i 's/^line 5$/five/; s/^line 20$/twenty/' f", "sed -i 's/^line 9$/nine/' f"
@@ -30,12 +27,6 @@ async def shows(editor, text):
 async def take(editor, *texts):
     hunks = {each["new_text"]: each["id"] for each in editor.heard["fanlane/hunks"][-1]["hunks"]}
     await editor.do("accept", hunks=[hunks[f"{text}\n"] for text in texts])
-
-
-def hanging(editor):
-    """The `sleep` of each check that this window runs."""
-    with suppress(psutil.NoSuchProcess):
-        return [each for each in psutil.Process(editor.process.pid).children(recursive=True) if each.name() == "sleep"]
 
 
 async def test_a_mix_is_checked_with_its_buffers_and_the_result_never_outlives_it(user, open_editor):

@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 
+import psutil
 import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -21,6 +22,12 @@ async def until(condition, what="the condition", seconds=90):
         assert time.monotonic() < deadline, f"not within {seconds} s: {what}"
         await asyncio.sleep(0.02)
     return value
+
+
+def hanging(editor):
+    """The `sleep` of each check or setup that this window runs."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return [each for each in psutil.Process(editor.process.pid).children(recursive=True) if each.name() == "sleep"]
 
 
 def plain(value):

@@ -124,7 +124,7 @@ class WindowSession:
             self._typing.touch(path)
 
     def changed(self, path: Path) -> None:
-        # A decision that is under way ends with a refresh of its own.
+        # An accept that is under way ends with a refresh of its own.
         if (self._concerns(path) or self._run_list.run_of_page(path)) and not self._window.writing.locked():
             self._tasks.spawn(self._refresh([path], loads_runs=False))
 

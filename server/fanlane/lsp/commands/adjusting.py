@@ -45,7 +45,7 @@ async def undo_decision(call: Call, params: commands.RunParams) -> wire.Reply:
     if (reviewed := call.review.state.run) and "run" not in params.model_fields_set:
         params = params.model_copy(update={"run": reviewed.id})
     editor = OpenBuffers(call.client)
-    async with call.window.writing:
+    async with call.window.deciding, call.window.writing:
         run = await asyncio.to_thread(call.find, params)
         undone = await asyncio.to_thread(last_decision.undo_decision, call.context, run, editor)
     if isinstance(what := undone.what, Writing):

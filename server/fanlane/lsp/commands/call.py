@@ -28,8 +28,10 @@ from fanlane.service.runs import find_run
 class Window:
     """What commands remember from one call to the next."""
 
+    deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Keeps decisions and undos in the order in which they were sent, so each asks for it before any other `await`."""
     writing: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held from planning a decision or an undo until it is recorded. Ask for it before any `await`, to keep order."""
+    """Held from planning an accept or an undo until it is recorded, and by a refresh, which can take minutes."""
     edited: set[Path] = field(default_factory=set)
     """The files with an accept that is not saved yet."""
     projects: set[Path] = field(default_factory=set)
@@ -63,7 +65,7 @@ class Call:
 
     async def settled_buffers(self) -> Buffers:
         """Once the decisions that were sent before this command have been carried out."""
-        async with self.window.writing:
+        async with self.window.deciding:
             return self.buffers()
 
 

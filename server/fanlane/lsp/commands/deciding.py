@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import partial
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -57,16 +57,24 @@ async def undo(call: Call, params: commands.UndoParams) -> wire.Reply:
     context, reviewed = call.context, call.review.state.run
     if reviewed and reviewed.root.is_relative_to(context.cwd):  # One folder can hold several projects.
         context = replace(context, cwd=reviewed.root)
-    also_in = [root for root in call.window.projects if not params.folder or root.is_relative_to(call.context.cwd)]
+
+    def also_in() -> list[Path]:
+        return [root for root in call.window.projects if not params.folder or root.is_relative_to(call.context.cwd)]
+
     if params.log:
-        return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context, also_in), params.folder)
-    asked, go = undoing.Undoing(params.accept, params.partly, also_in), GoAhead(shown=params.shown)
-    return await write(call, partial(undoing.undo, context, asked, go, dry_run=params.dry_run), dry_run=params.dry_run)
+        return replies.undo_log(await asyncio.to_thread(undoing.undo_log, context, also_in()), params.folder)
+
+    def verb(editor: Editor) -> Writing:
+        asked = undoing.Undoing(params.accept, params.partly, also_in())
+        return undoing.undo(context, asked, GoAhead(shown=params.shown), editor, dry_run=params.dry_run)
+
+    return await write(call, verb, dry_run=params.dry_run)
 
 
 async def write(call: Call, verb: Callable[[Editor], Writing], *, dry_run: bool) -> wire.Reply:
     editor = OpenBuffers(call.client)
-    writing = await _in_turn(call, partial(verb, editor))
+    async with call.window.deciding, call.window.writing:
+        writing = await asyncio.to_thread(verb, editor)
     if not dry_run:
         return await written(call, editor, writing)
     lines = [
@@ -103,7 +111,7 @@ async def written(call: Call, editor: OpenBuffers, writing: Writing) -> wire.Rep
 
 
 async def _in_turn[T](call: Call, decide: Callable[[], T]) -> T:
-    async with call.window.writing:
+    async with call.window.deciding:
         return await asyncio.to_thread(decide)
 
 

@@ -37,6 +37,7 @@ def comment(call: Call, params: commands.CommentParams) -> wire.Reply:
 
 
 async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:
+    buffers = await call.settled_buffers()
     run = await asyncio.to_thread(call.find, params)
     if params.drop:
         return talk.dropped(await asyncio.to_thread(sending.drop, call.context, run, params.lane))
@@ -47,7 +48,6 @@ async def follow_up(call: Call, params: commands.FollowUpParams) -> wire.Reply:
     given = await asyncio.to_thread(attached, run.root, params.text, params.attachments)
     files = await asyncio.to_thread(gathered, call.context, [*params.attach, *given.paths], given.files)
     wish = sending.Wish(given.text, budget, params.steer, params.refresh, files, params.held_back)
-    buffers = await call.settled_buffers()
     sent = await asyncio.to_thread(sending.follow_up, call.context, run, params.lane, wish, buffers)
     call.run_list.adopt(sent.run)
     return talk.sent(sent)
