@@ -200,12 +200,14 @@ async def test_hunks_keep_their_places_through_a_save_but_not_once_the_text_stay
     async def lenses_in_a_save():
         begin_save(user.project / "f")
         during = await editor.lenses("f")
+        editor.save("f", "")  # The word of an earlier save can arrive in the middle of this one.
+        late = await editor.lenses("f")
         editor.save("f")
         assert await editor.lenses("f") == before
-        return during
+        return during, late
 
     # A busy machine can make one save outlast the server's patience.
-    assert before in [await lenses_in_a_save() for _ in range(5)]
+    assert (before, before) in [await lenses_in_a_save() for _ in range(5)]
     begin_save(user.project / "f")
     await until(lambda: rows(editor) == [0])
 

@@ -133,7 +133,8 @@ def _clean(document: OpenDocument, saved: Saved) -> OpenDocument:
 
 def is_emptied(path: Path, document: OpenDocument | None) -> bool:
     """Whether the text that a buffer shows as saved is gone from the disk."""
-    if document is None or document.is_unsaved or not document.saved.content:
+    # Not by `saved`, which may itself have been read during a later save. Vim shows an empty file as one newline.
+    if document is None or document.is_unsaved or document.text in ("", "\n"):
         return False
     found = stamp(path)
     return found is None or found[2] == 0

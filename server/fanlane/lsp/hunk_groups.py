@@ -53,11 +53,13 @@ def placed_again(group: Group, documents: Mapping[Path, OpenDocument], draft: Dr
     basis = [(stamp(path), documents.get(path)) for path in group.paths]
     if basis == group.basis:
         return replace(group, emptied_at=None) if group.emptied_at else group
-    if group.basis is not None and any(is_emptied(path, documents.get(path)) for path in group.paths):
+    placed, parsed = place_file(group.offers, draft, group.crossed, group.parsed)
+    # Asked after the reading, since a save can begin, and even end, while that goes on.
+    looks = zip(group.paths, basis, strict=True)
+    if group.basis is not None and any(is_emptied(path, shown) or stamp(path) != was for path, (was, shown) in looks):
         if group.emptied_at is None:
             return replace(group, emptied_at=time.monotonic())
         if time.monotonic() - group.emptied_at < _SAVE_SECONDS:
             return group
-    placed, parsed = place_file(group.offers, draft, group.crossed, group.parsed)
     is_open = any(path in documents for path in group.paths)
     return replace(group, basis=basis, placed=placed, parsed=parsed if is_open else None, emptied_at=None)
