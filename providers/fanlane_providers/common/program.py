@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import BinaryIO
 
 
@@ -20,9 +21,13 @@ class Program(asyncio.subprocess.Process):
     async def connect(self, stdin: BinaryIO, stdout: BinaryIO, stderr: BinaryIO) -> None:
         """Takes over our ends of the three pipes."""
         loop, protocol = asyncio.get_running_loop(), asyncio.StreamReaderProtocol(asyncio.StreamReader())
-        transport, _ = await loop.connect_write_pipe(lambda: protocol, stdin)
-        self.stdin = asyncio.StreamWriter(transport, protocol, None, loop)
-        self.stdout, self.stderr = await _reader(stdout), await _reader(stderr)
+        # After a cancel the loop must not go on watching a pipe: whatever got its number next would never be woken.
+        with ExitStack() as failure:
+            transport, _ = await loop.connect_write_pipe(lambda: protocol, stdin)
+            failure.callback(transport.close)
+            self.stdin = asyncio.StreamWriter(transport, protocol, None, loop)
+            self.stdout, self.stderr = await _reader(stdout, failure), await _reader(stderr, failure)
+            failure.pop_all()
 
     def __repr__(self) -> str:
         return f"<Program {self.pid}>"
@@ -52,9 +57,10 @@ class Program(asyncio.subprocess.Process):
         self.send_signal(signal.SIGKILL)
 
 
-async def _reader(file: BinaryIO) -> asyncio.StreamReader:
-    reader = asyncio.StreamReader()
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
+async def _reader(file: BinaryIO, failure: ExitStack) -> asyncio.StreamReader:
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+    transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
+    failure.callback(transport.close)
     return reader
 
 
